@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/bytes.h"
+#include "core/exact_sum.h"
+#include "core/matrix.h"
+
+namespace manywing {
+
+/// All work across ranks. Every rank must make the same calls in the same order, also one that holds no rows.
+class Collective {
+ public:
+  virtual ~Collective() = default;
+
+  virtual size_t rank() const = 0;
+  virtual size_t size() const = 0;
+  bool is_root() const { return rank() == 0; }
+  /// How many cores this rank has to itself; at least 1.
+  virtual size_t cores() const = 0;
+
+  /// Each replaces `values`, on every rank, by its element-wise result over the ranks.
+  virtual void sum(std::span<float> values) = 0;
+  virtual void sum(std::span<std::int64_t> values) = 0;
+  virtual void maximum(std::span<float> values) = 0;
+  void sum(std::span<ExactSum> sums);
+
+  /// Gives every rank the bytes of rank `from`.
+  virtual void broadcast(Bytes& bytes, size_t from) = 0;
+  /// Gives every rank the root's values. The sizes must agree already.
+  template <class T>
+  void broadcast(std::span<T> values) {
+    Bytes bytes;
+    if (is_root()) pack<T>(bytes, values);
+    broadcast(bytes, 0);
+    Unpacker(bytes).take(values);
+  }
+
+  /// Sends `outgoing[r]` to rank r, and returns what each rank sent here.
+  virtual std::vector<Bytes> exchange(std::vector<Bytes> outgoing) = 0;
+  /// On the root, the rows of all ranks in rank order. Elsewhere, no rows.
+  Matrix gather_rows(ConstView local);
+
+  /// Runs `work`, which may be slow or fail but must not use this object, and waits for all ranks without spinning.
+  /// If it throws on any rank, every rank throws the error of the first such rank. `what` describes the work.
+  void together(std::string_view what, const std::function<void()>& work);
+  /// As `together`, with work for the root alone.
+  void on_root(std::string_view what, const std::function<void()>& work);
+  /// Whether `together` has thrown. If so, all ranks are leaving with the same error and one may speak for them.
+  bool failed_together() const { return failed_together_; }
+
+ protected:
+  /// Runs `work`, which does not throw, and returns when all ranks have.
+  virtual void run_and_wait(std::string_view what, const std::function<void()>& work) = 0;
+
+ private:
+  bool failed_together_ = false;
+};
+
+/// The collective of a program that runs alone.
+class SingleProcess final : public Collective {
+ public:
+  using Collective::broadcast;
+  using Collective::sum;
+
+  explicit SingleProcess(size_t cores = 1) : cores_(cores) {}
+
+  size_t rank() const override { return 0; }
+  size_t size() const override { return 1; }
+  size_t cores() const override { return cores_; }
+  void sum(std::span<float> /*values*/) override {}
+  void sum(std::span<std::int64_t> /*values*/) override {}
+  void maximum(std::span<float> /*values*/) override {}
+  void broadcast(Bytes& /*bytes*/, size_t /*from*/) override {}
+  std::vector<Bytes> exchange(std::vector<Bytes> outgoing) override { return outgoing; }
+
+ private:
+  void run_and_wait(std::string_view /*what*/, const std::function<void()>& work) override { work(); }
+
+  size_t cores_;
+};
+
+}  // namespace manywing

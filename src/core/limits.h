@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+/// Sizes are checked against these before anything is allocated. docs/configuration.md lists them.
+namespace manywing::limits {
+
+inline constexpr std::size_t kRows = 2'000'000'000;
+inline constexpr std::size_t kColumns = 10'000'000;
+inline constexpr std::size_t kClasses = 100'000;
+inline constexpr std::size_t kHiddenUnits = 100'000;
+inline constexpr std::size_t kLayers = 32;
+inline constexpr std::size_t kBatchSize = 1'000'000;
+inline constexpr std::size_t kEpochs = 1'000'000;
+inline constexpr std::size_t kParameters = 500'000'000;
+
+}  // namespace manywing::limits

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <new>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace manywing {
+
+using std::size_t;
+
+/// A window on row-major floats that something else owns. Rows start `stride` floats apart.
+template <class T>
+struct BasicView {
+  T* data = nullptr;
+  size_t rows = 0;
+  size_t columns = 0;
+  size_t stride = 0;
+
+  std::span<T> row(size_t r) const { return {data + r * stride, columns}; }
+  T& operator()(size_t r, size_t c) const { return data[r * stride + c]; }
+  BasicView slice_rows(size_t first, size_t count) const { return {data + first * stride, count, columns, stride}; }
+  BasicView slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
+  /// Rows `first`, `first + 2`, ... of an even number of rows.
+  BasicView alternate_rows(size_t first) const { return {data + first * stride, rows / 2, columns, 2 * stride}; }
+  operator BasicView<const T>() const requires(!std::is_const_v<T>) { return {data, rows, columns, stride}; }
+};
+
+using View = BasicView<float>;
+using ConstView = BasicView<const float>;
+
+template <class T>
+BasicView<T> as_row(std::span<T> values) {
+  return {values.data(), 1, values.size(), values.size()};
+}
+
+inline void fill(View target, float value) {
+  for (size_t r = 0; r < target.rows; ++r) std::ranges::fill(target.row(r), value);
+}
+
+inline void copy(ConstView source, View target) {
+  for (size_t r = 0; r < source.rows; ++r) std::ranges::copy(source.row(r), target.row(r).begin());
+}
+
+/// Starts every buffer on a cache line, so that vector loads of whole rows do not straddle two.
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{64};
+
+  CacheLineAllocator() = default;
+  template <class U>
+  explicit CacheLineAllocator(const CacheLineAllocator<U>& /*other*/) {}
+  T* allocate(size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kAlignment)); }
+  void deallocate(T* pointer, size_t /*count*/) { ::operator delete(pointer, kAlignment); }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+using Floats = std::vector<float, CacheLineAllocator<float>>;
+
+/// Owns a contiguous row-major matrix. It starts as zeros.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+  explicit Matrix(ConstView source) : Matrix(source.rows, source.columns) { copy(source, view()); }
+
+  size_t rows() const { return rows_; }
+  size_t columns() const { return columns_; }
+  size_t size() const { return values_.size(); }
+
+  View view() { return top(rows_); }
+  ConstView view() const { return top(rows_); }
+  /// The first `rows` rows: scratch space is sized for the largest batch and used for smaller ones.
+  View top(size_t rows) { return {values_.data(), rows, columns_, columns_}; }
+  ConstView top(size_t rows) const { return {values_.data(), rows, columns_, columns_}; }
+  std::span<float> flat() { return values_; }
+  std::span<const float> flat() const { return values_; }
+  std::span<float> row(size_t r) { return view().row(r); }
+  std::span<const float> row(size_t r) const { return view().row(r); }
+  float& operator()(size_t r, size_t c) { return values_[r * columns_ + c]; }
+  float operator()(size_t r, size_t c) const { return values_[r * columns_ + c]; }
+
+  void reserve_rows(size_t rows) { values_.reserve(rows * columns_); }
+  void resize_rows(size_t rows) {
+    rows_ = rows;
+    values_.resize(rows * columns_);
+  }
+  void append_row(std::span<const float> values) {
+    values_.insert(values_.end(), values.begin(), values.end());
+    ++rows_;
+  }
+  void append_rows(ConstView source) {
+    for (size_t r = 0; r < source.rows; ++r) append_row(source.row(r));
+  }
+
+  bool operator==(const Matrix&) const = default;
+
+ private:
+  size_t rows_ = 0;
+  size_t columns_ = 0;
+  Floats values_;
+};
+
+/// Matrices by their path in a model file, such as "views/bow/0/weight". Their addresses are stable.
+using Arrays = std::map<std::string, Matrix, std::less<>>;
+
+}  // namespace manywing

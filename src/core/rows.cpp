@@ -1,0 +1,124 @@
+#include "core/rows.h"
+
+#include <numeric>
+
+namespace manywing {
+
+Rows Rows::slice(size_t first, size_t count) const {
+  if (!is_sparse()) return dense_.slice_rows(first, count);
+  return SparseView{sparse_.starts + first, sparse_.indices, sparse_.values, count, sparse_.columns};
+}
+
+void Rows::copy_row(size_t r, std::span<float> target) const {
+  if (!is_sparse()) {
+    std::ranges::copy(dense_.row(r), target.begin());
+    return;
+  }
+  std::ranges::fill(target, 0.0F);
+  for_each_nonzero(r, [&](size_t column, float value) { target[column] = value; });
+}
+
+void Rows::copy_to(View target) const {
+  for (size_t r = 0; r < rows(); ++r) copy_row(r, target.row(r));
+}
+
+Rows RowStore::view() const {
+  if (!sparse_) return dense_.view();
+  return SparseView{starts_.data(), indices_.data(), values_.data(), rows(), columns()};
+}
+
+std::span<float> RowStore::values(size_t r) {
+  if (!sparse_) return dense_.row(r);
+  return std::span(values_).subspan(starts_[r], starts_[r + 1] - starts_[r]);
+}
+
+void RowStore::reserve(size_t rows, size_t entries) {
+  if (!sparse_) {
+    dense_.reserve_rows(rows);
+    return;
+  }
+  starts_.reserve(rows + 1);
+  indices_.reserve(entries);
+  values_.reserve(entries);
+}
+
+void RowStore::clear() {
+  dense_.resize_rows(0);
+  starts_.resize(1);
+  indices_.clear();
+  values_.clear();
+}
+
+void RowStore::append(const Rows& source, size_t r) {
+  if (source.is_sparse()) {
+    append_entries(source.indices(r), source.values(r));
+  } else if (!sparse_) {
+    dense_.append_row(source.values(r));
+  } else {
+    source.for_each_nonzero(r, [&](size_t column, float value) {
+      indices_.push_back(static_cast<std::uint32_t>(column));
+      values_.push_back(value);
+    });
+    starts_.push_back(values_.size());
+  }
+}
+
+void RowStore::append(const Rows& source) {
+  for (size_t r = 0; r < source.rows(); ++r) append(source, r);
+}
+
+void RowStore::append_entries(std::span<const std::uint32_t> indices, std::span<const float> values) {
+  if (sparse_) {
+    indices_.insert(indices_.end(), indices.begin(), indices.end());
+    values_.insert(values_.end(), values.begin(), values.end());
+    starts_.push_back(values_.size());
+    return;
+  }
+  const size_t r = dense_.rows();
+  dense_.resize_rows(r + 1);
+  for (size_t i = 0; i < indices.size(); ++i) dense_(r, indices[i]) = values[i];
+}
+
+RowStore RowStore::transposed() const {
+  const Rows source = view();
+  RowStore result(rows(), true);
+  result.starts_.assign(columns() + 1, 0);
+  for (size_t r = 0; r < rows(); ++r) {
+    source.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++result.starts_[column + 1]; });
+  }
+  std::partial_sum(result.starts_.begin(), result.starts_.end(), result.starts_.begin());
+  result.indices_.resize(result.starts_.back());
+  result.values_.resize(result.starts_.back());
+  std::vector<size_t> next = result.starts_;
+  for (size_t r = 0; r < rows(); ++r) {
+    source.for_each_nonzero(r, [&](size_t column, float value) {
+      result.indices_[next[column]] = static_cast<std::uint32_t>(r);
+      result.values_[next[column]++] = value;
+    });
+  }
+  return result;
+}
+
+void Input::clear_absent(View target) const {
+  for (size_t r = 0; r < present.size(); ++r) {
+    if (present[r] == 0) std::ranges::fill(target.row(r), 0.0F);
+  }
+}
+
+void Field::append(const Input& source, size_t r) {
+  values.append(source.values, r);
+  if (!source.present.empty()) present.push_back(source.present[r]);
+}
+
+void Field::clear() {
+  values.clear();
+  present.clear();
+}
+
+std::vector<Input> slice_all(std::span<const Input> inputs, size_t first, size_t count) {
+  std::vector<Input> slices;
+  for (const Input& input : inputs) slices.push_back(input.slice(first, count));
+  return slices;
+}
+
+}  // namespace manywing

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/matrix.h"
+
+namespace manywing {
+
+/// A window on compressed sparse rows. Within a row the column indices rise.
+struct SparseView {
+  const size_t* starts = nullptr;  ///< [rows + 1], offsets into `indices` and `values`
+  const std::uint32_t* indices = nullptr;
+  const float* values = nullptr;
+  size_t rows = 0;
+  size_t columns = 0;
+};
+
+/// A window on rows that are either dense or sparse.
+class Rows {
+ public:
+  Rows() = default;
+  Rows(ConstView dense) : dense_(dense) {}
+  Rows(View dense) : dense_(dense) {}
+  Rows(SparseView sparse) : sparse_(sparse) {}
+
+  bool is_sparse() const { return sparse_.starts != nullptr; }
+  ConstView dense() const { return dense_; }
+  SparseView sparse() const { return sparse_; }
+  size_t rows() const { return is_sparse() ? sparse_.rows : dense_.rows; }
+  size_t columns() const { return is_sparse() ? sparse_.columns : dense_.columns; }
+  Rows slice(size_t first, size_t count) const;
+
+  /// The values stored for row `r`: all of them if dense.
+  std::span<const float> values(size_t r) const {
+    if (!is_sparse()) return dense_.row(r);
+    return {sparse_.values + sparse_.starts[r], sparse_.values + sparse_.starts[r + 1]};
+  }
+  /// The columns of `values(r)`; empty if dense.
+  std::span<const std::uint32_t> indices(size_t r) const {
+    if (!is_sparse()) return {};
+    return {sparse_.indices + sparse_.starts[r], sparse_.indices + sparse_.starts[r + 1]};
+  }
+
+  /// Calls `visit(column, value)` for each value of row `r` other than zero, in column order.
+  template <class Visit>
+  void for_each_nonzero(size_t r, Visit&& visit) const {
+    const auto stored = values(r);
+    const auto where = indices(r);
+    for (size_t i = 0; i < stored.size(); ++i) {
+      if (stored[i] != 0) visit(where.empty() ? i : size_t{where[i]}, stored[i]);
+    }
+  }
+
+  void copy_row(size_t r, std::span<float> target) const;
+  void copy_to(View target) const;
+
+ private:
+  ConstView dense_;
+  SparseView sparse_;
+};
+
+/// Owns dense or sparse rows, and grows by a row at a time. Within what was reserved it never allocates.
+class RowStore {
+ public:
+  RowStore() = default;
+  RowStore(size_t columns, bool sparse) : sparse_(sparse), dense_(0, columns) {}
+  explicit RowStore(Matrix dense) : dense_(std::move(dense)) {}
+
+  bool is_sparse() const { return sparse_; }
+  size_t rows() const { return sparse_ ? starts_.size() - 1 : dense_.rows(); }
+  size_t columns() const { return dense_.columns(); }
+  size_t stored_values() const { return sparse_ ? values_.size() : dense_.size(); }
+  Rows view() const;
+  /// The stored values of row `r`, to change in place.
+  std::span<float> values(size_t r);
+
+  /// `entries` counts the stored values of all rows together, and matters only if sparse.
+  void reserve(size_t rows, size_t entries);
+  void clear();
+  /// Appends a row of either kind.
+  void append(const Rows& source, size_t r);
+  void append(const Rows& source);
+  /// Appends a row given by its rising column indices and their values.
+  void append_entries(std::span<const std::uint32_t> indices, std::span<const float> values);
+
+  /// The same values, sparse, with rows and columns exchanged.
+  RowStore transposed() const;
+
+ private:
+  bool sparse_ = false;
+  Matrix dense_;
+  std::vector<size_t> starts_{0};
+  std::vector<std::uint32_t> indices_;
+  std::vector<float> values_;
+};
+
+/// Rows of one view or target, with the marks of its mask.
+struct Input {
+  Rows values;
+  std::span<const float> present;  ///< 1 or 0 for each row; empty if there is no mask
+
+  bool has(size_t r) const { return present.empty() || present[r] != 0; }
+  Input slice(size_t first, size_t count) const {
+    return {values.slice(first, count), present.empty() ? present : present.subspan(first, count)};
+  }
+  /// Zeroes the rows of `target` that are absent here.
+  void clear_absent(View target) const;
+};
+
+/// The owner of an Input.
+struct Field {
+  RowStore values;
+  std::vector<float> present;
+
+  Input view() const { return {values.view(), present}; }
+  void append(const Input& source, size_t r);
+  void clear();
+};
+
+/// The rows [first, first + count) of each field.
+std::vector<Input> slice_all(std::span<const Input> inputs, size_t first, size_t count);
+
+}  // namespace manywing

@@ -1,0 +1,57 @@
+#include "kernels/processor.h"
+
+#include <cblas.h>
+#include <fmt/core.h>
+#include <hwy/targets.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#ifdef __SSE2__
+#include <pmmintrin.h>
+#endif
+
+namespace manywing {
+
+std::vector<int> allowed_cores() {
+  cpu_set_t set;
+  std::vector<int> cores;
+  if (sched_getaffinity(0, sizeof set, &set) != 0) return {0};
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
+BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()) {
+  constexpr std::size_t kMostUseful = 4;
+  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min({cores, saved_, kMostUseful})));
+}
+
+BlasThreads::~BlasThreads() { openblas_set_num_threads(static_cast<int>(saved_)); }
+
+std::size_t blas_threads() { return static_cast<std::size_t>(openblas_get_num_threads()); }
+
+std::string blas_kernel() { return openblas_get_corename(); }
+
+bool processor_has_avx2() { return (hwy::SupportedTargets() & HWY_AVX2) != 0; }
+
+std::optional<std::string> slow_kernel_warning(const std::string& kernel, bool has_avx2) {
+  if (!has_avx2 || (kernel != "Prescott" && kernel != "Katmai")) return std::nullopt;
+  return fmt::format(
+      "OpenBLAS does not know this processor and uses its {} kernels, which are several times slower. Set "
+      "OPENBLAS_CORETYPE=Haswell, or use a newer OpenBLAS.",
+      kernel);
+}
+
+#ifdef __SSE2__
+FlushSubnormals::FlushSubnormals() : saved_(_mm_getcsr()) {
+  _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+}
+FlushSubnormals::~FlushSubnormals() { _mm_setcsr(saved_); }
+#else
+FlushSubnormals::FlushSubnormals() = default;
+FlushSubnormals::~FlushSubnormals() = default;
+#endif
+
+}  // namespace manywing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace manywing {
+
+/// The cores that this process may run on.
+std::vector<int> allowed_cores();
+
+std::size_t blas_threads();
+
+/// Sets OpenBLAS's threads while it lives.
+class BlasThreads {
+ public:
+  /// With `wanted` 0: as many as `cores`, but no more than the products of a batch can use, nor than the environment
+  /// already allows.
+  BlasThreads(std::size_t wanted, std::size_t cores);
+  ~BlasThreads();
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+
+ private:
+  std::size_t saved_;
+};
+
+/// The name of the kernels that OpenBLAS chose, such as "Zen".
+std::string blas_kernel();
+/// A warning with the remedy, if OpenBLAS chose `kernel` although the processor runs far faster ones.
+std::optional<std::string> slow_kernel_warning(const std::string& kernel, bool has_avx2);
+bool processor_has_avx2();
+
+/// While it lives, this thread treats subnormal floats as zero. Optimiser state of rarely seen inputs decays into
+/// that range, where some processors are a hundred times slower.
+class FlushSubnormals {
+ public:
+  FlushSubnormals();
+  ~FlushSubnormals();
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+
+ private:
+  unsigned saved_ = 0;
+};
+
+}  // namespace manywing

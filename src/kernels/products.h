@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/matrix.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// Whether a product replaces what its result held, or is added to it.
+enum class Write { kReplace, kAdd };
+
+/// Matrix products: OpenBLAS for dense rows, vector loops for sparse ones. Any dimension may be zero.
+class Multiplier {
+ public:
+  /// c [m x n] = a [m x k] b [k x n]
+  void multiply(const Rows& a, ConstView b, View c, Write write = Write::kReplace) const;
+  /// c [m x n] = a [m x k] b^T, with b [n x k]
+  void multiply_transposed(ConstView a, ConstView b, View c, Write write = Write::kReplace) const;
+  /// c [m x n] = left^T right, with left [k x m] and right [k x n]: the sum of the k rows' outer products.
+  void sum_outer_products(const Rows& left, ConstView right, View c, Write write = Write::kReplace) const;
+};
+
+}  // namespace manywing

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/matrix.h"
+#include "core/random.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// sample = 1 where Key::uniform is below `probability`, else 0. `sample` may be `probability`.
+void sample_bernoulli(ConstView probability, Noise noise, View sample);
+
+/// Zeroes each value whose Key::uniform is below `rate`, and scales the others by 1 / (1 - rate).
+void drop_out(View x, float rate, Noise noise);
+/// The same, for dense or sparse rows: both kinds lose the same values.
+void drop_out(RowStore& x, float rate, Noise noise);
+
+}  // namespace manywing

@@ -1,0 +1,18 @@
+#include "kernels/sort.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+namespace manywing {
+
+struct Sorter::Engine {
+  hwy::Sorter sort;
+};
+
+Sorter::Sorter() : engine_(std::make_unique<Engine>()) {}
+Sorter::~Sorter() = default;
+
+void Sorter::descending(std::span<std::uint32_t> keys) const {
+  engine_->sort(keys.data(), keys.size(), hwy::SortDescending());
+}
+
+}  // namespace manywing

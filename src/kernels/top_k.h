@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace manywing {
+
+struct Match {
+  float score;
+  std::uint32_t index;
+  bool operator==(const Match&) const = default;
+};
+
+/// Replaces `best` by the `k` highest of `scores`, the highest first. Among equal scores the lower index wins.
+void top_k(std::span<const float> scores, std::size_t k, std::vector<Match>& best);
+
+}  // namespace manywing

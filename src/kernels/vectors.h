@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "core/matrix.h"
+
+namespace manywing {
+
+float sum(std::span<const float> x);
+float dot(std::span<const float> x, std::span<const float> y);
+/// In double, for vectors of millions.
+double precise_dot(std::span<const float> x, std::span<const float> y);
+/// y = scale * x + shift. `x` may be `y`.
+void affine(std::span<const float> x, float scale, float shift, std::span<float> y);
+/// y += scale * x.
+void add_scaled(std::span<const float> x, float scale, std::span<float> y);
+/// difference = x - y. Returns its squared length. `difference` may be either input.
+float subtract(std::span<const float> x, std::span<const float> y, std::span<float> difference);
+/// Whether every |x| is at most `bound`; false for a NaN.
+bool all_within(std::span<const float> x, float bound);
+
+inline void scale(std::span<float> x, float factor) { affine(x, factor, 0, x); }
+/// Scales `x` to length 1. Zeros stay zeros.
+void normalize(std::span<float> x);
+/// Adds `bias` [columns] to every row.
+void add_bias(View x, std::span<const float> bias);
+
+}  // namespace manywing
