@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "config/settings.h"
+#include "core/limits.h"
+
+// Every key with its allowed values, stated once. The reader and the writer are the two visitors.
+namespace manywing::schema {
+
+inline constexpr size_t kFormatVersion = 1;
+
+struct Whole {
+  size_t least = 0;
+  size_t most = std::numeric_limits<std::int64_t>::max();
+};
+
+struct Real {
+  double least;
+  double most;
+};
+
+struct OneOf {
+  Words choices;
+};
+
+/// Text that is a path, and is made absolute.
+struct Path {};
+
+inline constexpr Real kRate{0, 1000};
+inline constexpr Real kShare{0, 0.999};
+inline constexpr Real kWeight{0, 1e9};
+inline constexpr Whole kEpochs{0, limits::kEpochs};
+inline constexpr Whole kUnits{1, limits::kHiddenUnits};
+
+template <class Visitor>
+void describe(Visitor& v, DataSettings& s) {
+  v.key("file", s.file, Path{});
+  v.key("split_seed", s.split_seed, Whole{});
+  v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});
+  v.key("max_validation_rows", s.max_validation_rows, Whole{1, limits::kRows});
+}
+
+template <class Visitor>
+void describe(Visitor& v, ArraySettings& s) {
+  v.key("type", s.type);
+  v.key("array", s.array);
+  v.key("transform", s.transform);
+  v.key("mask", s.mask);
+}
+
+template <class Visitor>
+void describe(Visitor& v, ViewSettings& s) {
+  describe(v, static_cast<ArraySettings&>(s));
+  v.key("hidden", s.hidden, kUnits);
+  v.key("learning_rate", s.learning_rate, kRate);
+  v.key("dropout", s.dropout, kShare);
+}
+
+template <class Visitor>
+void describe(Visitor& v, TaskSettings& s) {
+  describe(v, static_cast<ArraySettings&>(s));
+  v.key("weight", s.weight, kWeight);
+}
+
+template <class Visitor>
+void describe(Visitor& v, JointSettings& s) {
+  v.key("hidden", s.hidden, kUnits);
+  v.key("learning_rate", s.learning_rate, kRate);
+}
+
+template <class Visitor>
+void describe(Visitor& v, PretrainSettings& s) {
+  v.key("epochs", s.epochs, kEpochs);
+  v.key("cd_steps", s.cd_steps, Whole{1, 10'000});
+  v.key("persistent", s.persistent);
+  v.key("momentum", s.momentum, kShare);
+  v.key("weight_decay", s.weight_decay, kRate);
+  v.key("sparsity_target", s.sparsity_target, Real{0, 1});
+  v.key("sparsity_weight", s.sparsity_weight, kRate);
+  v.key("visible_bias", s.visible_bias, OneOf{{"data", "zero"}});
+}
+
+template <class Visitor>
+void describe(Visitor& v, FinetuneSettings& s) {
+  v.key("epochs", s.epochs, kEpochs);
+  v.key("optimizer", s.optimizer, OneOf{{"adamw", "sgd", "cg"}});
+  v.key("learning_rate", s.learning_rate, kRate);
+  v.key("momentum", s.momentum, kShare);
+  v.key("weight_decay", s.weight_decay, kRate);
+  v.key("dropout", s.dropout, kShare);
+  v.key("select", s.select, OneOf{{"loss", "retrieval", "last"}});
+  v.key("freeze", s.freeze);
+}
+
+template <class Visitor>
+void describe(Visitor& v, EvaluateSettings& s) {
+  v.key("relevance", s.relevance);
+  v.key("gallery", s.gallery, OneOf{{"test", "train"}});
+  v.key("unlabelled", s.unlabelled, OneOf{{"zero", "skip"}});
+  v.key("max_queries", s.max_queries, Whole{0, limits::kRows});
+  v.key("baseline_rows", s.baseline_rows, Whole{0, limits::kRows});
+}
+
+template <class Visitor>
+void describe(Visitor& v, CheckpointSettings& s) {
+  v.key("every_seconds", s.every_seconds, Real{0, 1e9});
+  v.key("every_steps", s.every_steps, Whole{});
+  v.key("keep", s.keep, Whole{1, 1'000'000});
+}
+
+template <class Visitor>
+void describe(Visitor& v, Settings& s) {
+  v.key("model", s.model);
+  v.key("seed", s.seed, Whole{});
+  v.key("batch_size", s.batch_size, Whole{1, limits::kBatchSize});
+  v.key("threads", s.threads, Whole{0, 1024});
+  v.key("init_from", s.init_from, Path{});
+  v.table("data", s.data);
+  v.tables("views", s.views);
+  v.table("joint", s.joint);
+  v.table("pretrain", s.pretrain);
+  v.table("finetune", s.finetune);
+  v.tables("tasks", s.tasks);
+  v.table("evaluate", s.evaluate);
+  v.table("checkpoint", s.checkpoint);
+}
+
+}  // namespace manywing::schema

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace manywing {
+
+// docs/configuration.md explains each setting. An empty optional is a default that depends on the types or the data;
+// it is filled in before training, so stored settings have none.
+
+using std::size_t;
+using Words = std::vector<std::string>;
+
+struct DataSettings {
+  std::string file;
+  size_t split_seed = 0;
+  double validation_fraction = 0.1;
+  size_t max_validation_rows = 5000;
+};
+
+/// What views and tasks have in common: where their values come from.
+struct ArraySettings {
+  std::string name;
+  std::string type;
+  std::string array;
+  std::optional<Words> transform;
+  std::optional<std::string> mask;
+};
+
+struct ViewSettings : ArraySettings {
+  std::vector<size_t> hidden{200};
+  std::optional<double> learning_rate;
+  double dropout = 0.1;
+};
+
+struct TaskSettings : ArraySettings {
+  double weight = 1;
+};
+
+struct JointSettings {
+  std::optional<std::vector<size_t>> hidden;
+  double learning_rate = 0.1;
+};
+
+struct PretrainSettings {
+  std::optional<size_t> epochs;
+  size_t cd_steps = 1;
+  bool persistent = false;
+  double momentum = 0.5;
+  double weight_decay = 0.0002;
+  double sparsity_target = 0.2;
+  double sparsity_weight = 0.1;
+  std::string visible_bias = "data";
+};
+
+struct FinetuneSettings {
+  std::optional<size_t> epochs;
+  std::string optimizer = "adamw";
+  std::optional<double> learning_rate;
+  double momentum = 0.9;
+  std::optional<double> weight_decay;
+  double dropout = 0.1;
+  std::string select = "loss";
+  Words freeze;
+};
+
+struct EvaluateSettings {
+  std::string relevance;
+  std::optional<std::string> gallery;
+  std::string unlabelled = "zero";
+  size_t max_queries = 10'000;
+  size_t baseline_rows = 20'000;
+};
+
+struct CheckpointSettings {
+  double every_seconds = 60;
+  size_t every_steps = 0;
+  size_t keep = 3;
+};
+
+struct Settings {
+  std::string model = "dbn";
+  size_t seed = 1;
+  size_t batch_size = 100;
+  size_t threads = 0;
+  std::string init_from;
+  DataSettings data;
+  std::vector<ViewSettings> views;  ///< by name, in byte order
+  JointSettings joint;
+  PretrainSettings pretrain;
+  FinetuneSettings finetune;
+  std::vector<TaskSettings> tasks;  ///< by name, in byte order
+  EvaluateSettings evaluate;
+  CheckpointSettings checkpoint;
+
+  /// Whether the relevance labels can affect the model.
+  bool selects_by_retrieval() const { return finetune.select == "retrieval"; }
+};
+
+}  // namespace manywing

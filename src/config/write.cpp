@@ -1,0 +1,95 @@
+#include "config/write.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <sstream>
+
+#include "config/schema.h"
+#include "core/errors.h"
+
+namespace manywing {
+namespace {
+
+std::string show(bool value) { return value ? "true" : "false"; }
+std::string show(size_t value) { return std::to_string(value); }
+std::string show(double value) { return fmt::format("{}", value); }
+
+std::string show(const std::string& value) {
+  std::ostringstream text;
+  text << toml::toml_formatter(toml::value<std::string>(value), toml::format_flags::allow_unicode_strings);
+  return text.str();
+}
+
+template <class T>
+std::string show(const std::vector<T>& values) {
+  Words items;
+  for (const T& value : values) items.push_back(show(value));
+  return "[" + join(items) + "]";
+}
+
+std::string show_key(const std::string& name) {
+  const bool bare = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
+  return bare ? name : show(name);
+}
+
+/// Gives the settings both as TOML and as a map from dotted keys.
+class Writer {
+ public:
+  explicit Writer(Settings settings) {
+    key("format_version", schema::kFormatVersion);
+    schema::describe(*this, settings);
+  }
+
+  template <class T, class... Rule>
+  void key(const char* name, const T& value, const Rule&... /*rule*/) {
+    text += fmt::format("{} = {}\n", name, show(value));
+    values[prefix_ + name] = show(value);
+  }
+
+  template <class T, class... Rule>
+  void key(const char* name, const std::optional<T>& value, const Rule&... /*rule*/) {
+    if (value) key(name, *value);
+  }
+
+  template <class T>
+  void table(const std::string& name, T& settings) {
+    text += fmt::format("\n[{}]\n", name);
+    prefix_ = name + ".";
+    schema::describe(*this, settings);
+  }
+
+  template <class T>
+  void tables(const std::string& name, std::vector<T>& list) {
+    for (T& settings : list) table(name + "." + show_key(settings.name), settings);
+  }
+
+  std::string text;
+  std::map<std::string, std::string> values;
+
+ private:
+  std::string prefix_;
+};
+
+}  // namespace
+
+std::string to_toml(const Settings& settings) { return Writer(settings).text; }
+
+std::string text_override(const std::string& key, const std::string& text) { return key + "=" + show(text); }
+
+std::vector<Difference> differences(const Settings& before, const Settings& after) {
+  std::map<std::string, Difference> all;
+  for (const auto& [key, value] : Writer(before).values) all[key] = {key, value, "absent"};
+  for (const auto& [key, value] : Writer(after).values) {
+    all.try_emplace(key, Difference{key, "absent", ""}).first->second.after = value;
+  }
+  std::vector<Difference> changed;
+  for (const auto& [key, difference] : all) {
+    if (difference.before != difference.after) changed.push_back(difference);
+  }
+  return changed;
+}
+
+}  // namespace manywing

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/settings.h"
+
+namespace manywing {
+
+/// TOML that read_settings turns back into the same settings.
+std::string to_toml(const Settings& settings);
+
+/// An entry for Config::overrides that sets `key` to exactly this text.
+std::string text_override(const std::string& key, const std::string& text);
+
+struct Difference {
+  std::string key;     ///< such as "views.bow.hidden"
+  std::string before;  ///< as TOML, or "absent"
+  std::string after;
+};
+
+std::vector<Difference> differences(const Settings& before, const Settings& after);
+
+}  // namespace manywing

@@ -1,0 +1,135 @@
+#include "data/encoding.h"
+
+#include <numeric>
+#include <set>
+
+#include "core/limits.h"
+#include "data/field_reader.h"
+
+namespace manywing {
+namespace {
+
+using Effect = TransformType::Effect;
+
+bool holds_labels(Domain domain) {
+  return domain != Domain::kReal && domain != Domain::kCount && domain != Domain::kBinary;
+}
+
+/// The distinct values of each column. Sets `one_hot` to whether every row is a single 1 among zeros.
+std::vector<std::set<std::int64_t>> distinct_values(const Encoding& encoding, const std::vector<Split>& splits,
+                                                    bool& one_hot) {
+  std::vector<std::set<std::int64_t>> seen(encoding.columns);
+  one_hot = true;
+  for (const Split& split : splits) {
+    const FieldReader reader(split, encoding);
+    for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
+      const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
+      const std::vector<float> present = reader.read_mask(first, count);
+      const std::vector<std::int64_t> numbers = reader.read_class_numbers(first, count, present);
+      for (size_t r = 0; r < count; ++r) {
+        if (!present.empty() && present[r] == 0) continue;
+        const auto row = std::span(numbers).subspan(r * encoding.columns, encoding.columns);
+        one_hot = one_hot && std::ranges::count(row, 1) == 1 && std::ranges::count(row, 0) + 1 == std::ssize(row);
+        for (size_t c = 0; c < row.size(); ++c) {
+          if (seen[c].insert(row[c]).second && seen[c].size() > limits::kClasses) {
+            refuse("{} has more than {} different class numbers in one column, which is the limit. Check {}.",
+                   reader.where(), limits::kClasses, encoding.key);
+          }
+        }
+      }
+    }
+  }
+  return seen;
+}
+
+}  // namespace
+
+std::vector<size_t> Encoding::groups() const {
+  if (classes.empty()) return {columns};
+  std::vector<size_t> widths;
+  for (const auto& group : classes) widths.push_back(group.size());
+  return widths;
+}
+
+size_t Encoding::width() const {
+  const std::vector<size_t> widths = groups();
+  return std::accumulate(widths.begin(), widths.end(), size_t{0});
+}
+
+Domain Encoding::file_domain() const {
+  for (const Transform& step : transforms) {
+    if (step.type->effect != Effect::kKeepsSign) return Domain::kReal;
+    if (step.type->needs_nonnegative && domain != Domain::kBinary) return Domain::kCount;
+  }
+  return domain;
+}
+
+bool Encoding::keeps_zeros() const {
+  return std::ranges::none_of(transforms,
+                              [](const Transform& step) { return step.type->effect == Effect::kMakesSigned; });
+}
+
+bool Encoding::reads_like(const Encoding& other) const {
+  const auto same = [](const Transform& a, const Transform& b) {
+    return a.type == b.type && a.statistics == b.statistics;
+  };
+  return array == other.array && mask == other.mask && domain == other.domain &&
+         std::ranges::equal(transforms, other.transforms, same);
+}
+
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Domain domain) {
+  Encoding encoding;
+  encoding.key = key;
+  encoding.array = settings.array;
+  encoding.mask = settings.mask.value_or("");
+  encoding.domain = domain;
+  bool is_signed = false;
+  for (const std::string& name : settings.transform.value_or(Words())) {
+    const TransformType& type = find_transform(name, key + ".transform");
+    if (type.needs_nonnegative && is_signed) {
+      refuse("{}.transform: \"{}\" cannot take the negative values that \"standardize\" gives. Put it first.", key,
+             name);
+    }
+    if (type.effect != Effect::kKeepsSign) is_signed = type.effect == Effect::kMakesSigned;
+    encoding.transforms.push_back({&type, {}});
+  }
+  if (holds_labels(domain) && !encoding.transforms.empty()) {
+    refuse("{}.transform must be empty: the type \"{}\" takes its labels as they are.", key, settings.type);
+  }
+  if (is_signed && domain != Domain::kReal) {
+    refuse("{}.transform gives negative values, which the type \"{}\" cannot hold. Remove \"standardize\".", key,
+           settings.type);
+  }
+  return encoding;
+}
+
+void survey(Encoding& encoding, const std::vector<Split>& splits) {
+  encoding.columns = splits.front().open(encoding.array).columns();
+  const bool is_class_vector =
+      encoding.columns == 1 && (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass);
+  if (is_class_vector || encoding.domain == Domain::kCategories) {
+    bool one_hot = false;
+    const auto seen = distinct_values(encoding, splits, one_hot);
+    if (seen[0].empty())
+      refuse("{} has no row that is present, so its classes are unknown.", splits.front().open(encoding.array).where());
+    if (encoding.columns == 1 || !one_hot) {
+      for (const auto& column : seen) encoding.classes.emplace_back(column.begin(), column.end());
+    }
+  }
+  if (encoding.width() > limits::kColumns) {
+    refuse("{} has {} categories in all, and the limit is {}.", encoding.key, encoding.width(), limits::kColumns);
+  }
+  encoding.names = splits.front().names(encoding.array);
+  if (encoding.names.size() != encoding.width()) encoding.names.clear();
+}
+
+Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits) {
+  Encoding encoding;
+  encoding.key = "evaluate.relevance";
+  encoding.array = array;
+  encoding.domain = Domain::kLabels;
+  survey(encoding, splits);
+  return encoding;
+}
+
+}  // namespace manywing

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/settings.h"
+#include "core/domain.h"
+#include "data/split.h"
+#include "data/transforms.h"
+
+namespace manywing {
+
+/// How one array of a data file becomes the rows that a model sees. It is settled on the training rows and stored
+/// with the model, so that every later file is read the same way.
+struct Encoding {
+  std::string key;  ///< the table that asked for it, such as "views.bow"
+  std::string array;
+  std::string mask;  ///< empty if none
+  Domain domain = Domain::kReal;
+  std::vector<Transform> transforms;
+
+  size_t columns = 0;  ///< in the file
+  /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.
+  std::vector<std::vector<std::int64_t>> classes;
+  std::vector<std::string> names;  ///< of the model's columns, if the file had them
+
+  /// The widths of the one-hot groups; for any other array, its whole width.
+  std::vector<size_t> groups() const;
+  size_t width() const;
+  /// What the file's values must be, for the transforms to give values in `domain`.
+  Domain file_domain() const;
+  bool keeps_zeros() const;
+  /// Whether both give the same rows.
+  bool reads_like(const Encoding& other) const;
+};
+
+/// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Domain domain);
+
+/// Fills in the columns, classes and names from the file. Classes are gathered from all of `splits`.
+void survey(Encoding& encoding, const std::vector<Split>& splits);
+
+/// The encoding of the labels that decide relevance between the rows of `splits`.
+Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits);
+
+}  // namespace manywing

@@ -1,0 +1,215 @@
+#include "data/field_reader.h"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/vectors.h"
+
+namespace manywing {
+namespace {
+
+constexpr size_t kMostBlockRows = 1024;
+constexpr size_t kMostBlockValues = size_t{1} << 20;
+
+size_t dense_block_rows(size_t columns) { return std::clamp<size_t>(kMostBlockValues / columns, 1, kMostBlockRows); }
+
+std::string rule_for_not_finite(double value) {
+  return std::isnan(value) ? "NaN is never data. Put 0 there, and mark missing rows with a `mask` array."
+                           : "values must be finite in float32. Rescale or clip the array.";
+}
+
+bool belongs(float value, Domain domain) {
+  switch (domain) {
+    case Domain::kReal:
+      return true;
+    case Domain::kCount:
+      return value >= 0;
+    case Domain::kRanking:
+      return value >= 0 && value == std::floor(value);
+    default:
+      return value == 0 || value == 1;
+  }
+}
+
+std::string rule_of(const Encoding& encoding) {
+  const char* real = encoding.key.starts_with("tasks") ? "regression" : "real";
+  switch (encoding.file_domain()) {
+    case Domain::kCount:
+      return encoding.domain == Domain::kCount
+                 ? fmt::format("counts cannot be negative. Use type = \"{}\" for signed data.", real)
+                 : fmt::format("{}.transform cannot take negative values.", encoding.key);
+    case Domain::kBinary:
+      return fmt::format("binary values are 0 or 1. Set {0}.transform = [\"binarize\"], or choose another {0}.type.",
+                         encoding.key);
+    case Domain::kRanking:
+      return "a ranking holds places: 1 for the first, 2 for the second, and 0 for unranked.";
+    default:
+      return fmt::format("{} needs a matrix of 0s and 1s, or one column of class numbers.", encoding.key);
+  }
+}
+
+}  // namespace
+
+FieldReader::FieldReader(const Split& split, const Encoding& encoding)
+    : encoding_(&encoding), array_(split.open(encoding.array)) {
+  if (array_.columns() != encoding.columns) {
+    refuse("{} has {} columns, but {} has {} in the training data.", where(), array_.columns(), encoding.key,
+           encoding.columns);
+  }
+  // New rows need no mask: without one, all are present.
+  if (!encoding.mask.empty() && (split.has(encoding.mask) || split.name() == "train")) {
+    mask_ = split.open(encoding.mask);
+    if (mask_->columns() != 1) {
+      refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
+    }
+  }
+  sparse_ = encoding.keeps_zeros() && is_mostly_zeros();
+}
+
+bool FieldReader::is_mostly_zeros() const {
+  // Sparse products stop paying at about this share of values.
+  constexpr double kDensest = 0.12;
+  const auto width = static_cast<double>(encoding_->width());
+  if (!encoding_->classes.empty()) return static_cast<double>(encoding_->columns) < kDensest * width;
+  const size_t count = std::min(array_.rows(), dense_block_rows(array_.columns()));
+  const RowStore sample = array_.read(0, count);
+  double values = 0;
+  for (size_t r = 0; r < count; ++r) sample.view().for_each_nonzero(r, [&](size_t, float) { ++values; });
+  return values < kDensest * width * static_cast<double>(count);
+}
+
+size_t FieldReader::block_rows() const {
+  if (sparse_ && array_.is_sparse()) return kMostBlockRows;
+  return dense_block_rows(sparse_ ? encoding_->columns : encoding_->width());
+}
+
+void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
+  refuse("{} row {}, column {} is {}, but {}", where(), row, column,
+         std::isnan(value) ? "NaN" : fmt::format("{:.8g}", value), rule);
+}
+
+std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
+  if (!mask_) return std::vector<float>(encoding_->mask.empty() ? 0 : count, 1);
+  const std::vector<double> marks = mask_->read_exact(first, count);
+  for (size_t r = 0; r < count; ++r) {
+    if (marks[r] == 0 || marks[r] == 1) continue;
+    refuse("{} row {} is {}, but a mask holds 1 for present and 0 for missing.", mask_->where(), first + r, marks[r]);
+  }
+  return {marks.begin(), marks.end()};
+}
+
+std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t count,
+                                                          std::span<const float> present) const {
+  const size_t columns = array_.columns();
+  const std::vector<double> values = array_.read_exact(first, count);
+  std::vector<std::int64_t> numbers(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    const size_t r = i / columns;
+    if (!std::isfinite(values[i])) reject(first + r, i % columns, values[i], rule_for_not_finite(values[i]));
+    if (!present.empty() && present[r] == 0) continue;
+    if (values[i] != std::floor(values[i]) || std::abs(values[i]) >= 0x1p53) {
+      reject(first + r, i % columns, values[i],
+             fmt::format("{} needs whole class numbers below 2^53.", encoding_->key));
+    }
+    numbers[i] = static_cast<std::int64_t>(values[i]);
+  }
+  return numbers;
+}
+
+void FieldReader::check_row(const Input& block, size_t r, size_t file_row) const {
+  const Domain domain = block.has(r) ? encoding_->file_domain() : Domain::kReal;
+  const auto values = block.values.values(r);
+  const auto is_bad = [&](float value) { return !belongs(value, domain); };
+  if (!all_within(values, std::numeric_limits<float>::max()) || std::ranges::count_if(values, is_bad) > 0) {
+    block.values.for_each_nonzero(r, [&](size_t column, float value) {
+      if (!std::isfinite(value)) reject(file_row, column, value, rule_for_not_finite(value));
+      if (is_bad(value)) reject(file_row, column, value, rule_of(*encoding_));
+    });
+  }
+  if (domain == Domain::kClass && sum(values) != 1) {
+    refuse(
+        "{} row {} has {} labels, but {} needs exactly one. Use type = \"multilabel\", or a `mask` for rows with none.",
+        where(), file_row, sum(values), encoding_->key);
+  }
+}
+
+void FieldReader::append_one_hot(std::span<const std::int64_t> numbers, RowStore& rows) const {
+  std::vector<std::uint32_t> indices;
+  size_t offset = 0;
+  for (size_t c = 0; c < numbers.size(); ++c) {
+    const auto& classes = encoding_->classes[c];
+    const auto found = std::ranges::lower_bound(classes, numbers[c]);
+    if (found != classes.end() && *found == numbers[c]) indices.push_back(offset + (found - classes.begin()));
+    offset += classes.size();
+  }
+  rows.append_entries(indices, std::vector<float>(indices.size(), 1));
+}
+
+Field FieldReader::read(size_t first, size_t count) const {
+  Field field = empty_field();
+  field.present = read_mask(first, count);
+  field.values.reserve(count, 0);
+  const bool one_hot = !encoding_->classes.empty();
+  const auto numbers = one_hot ? read_class_numbers(first, count, field.present) : std::vector<std::int64_t>();
+  const RowStore stored = one_hot ? RowStore() : array_.read(first, count);
+  const Input block{stored.view(), field.present};
+  for (size_t r = 0; r < count; ++r) {
+    if (!one_hot) check_row(block, r, first + r);
+    if (!block.has(r)) {
+      field.values.append_entries({}, {});
+    } else if (one_hot) {
+      append_one_hot(std::span(numbers).subspan(r * array_.columns(), array_.columns()), field.values);
+    } else {
+      field.values.append(block.values, r);
+    }
+  }
+  return field;
+}
+
+void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
+                    const std::function<void(size_t, std::vector<Field>&)>& visit) {
+  std::vector<FieldReader> readers;
+  size_t block_rows = kMostBlockRows;
+  for (const Encoding* encoding : encodings)
+    block_rows = std::min(block_rows, readers.emplace_back(split, *encoding).block_rows());
+
+  std::vector<Field> fields;
+  for (const FieldReader& reader : readers) fields.push_back(reader.empty_field());
+  for (size_t first = 0, end = 0, visited = 0; first < split.rows(); first = end) {
+    const size_t start = split.file_row(first);
+    while (end < split.rows() && split.file_row(end) < start + block_rows) ++end;
+    for (size_t i = 0; i < readers.size(); ++i) {
+      const Field block = readers[i].read(start, split.file_row(end - 1) + 1 - start);
+      for (size_t index = first; index < end; ++index) fields[i].append(block.view(), split.file_row(index) - start);
+    }
+    // A thin selection is gathered into blocks that are worth a matrix product.
+    if (end - visited < block_rows && end < split.rows()) continue;
+    for (size_t i = 0; i < readers.size(); ++i) {
+      for (const Transform& step : encodings[i]->transforms) step.apply(fields[i]);
+    }
+    visit(std::exchange(visited, end), fields);
+    for (size_t i = 0; i < readers.size(); ++i) fields[i] = readers[i].empty_field();
+  }
+}
+
+Field read_field(const Split& split, const Encoding& encoding) {
+  Field all = FieldReader(split, encoding).empty_field();
+  for_each_block(split, {&encoding}, [&](size_t /*first*/, std::vector<Field>& block) {
+    for (size_t r = 0; r < block[0].values.rows(); ++r) all.append(block[0].view(), r);
+  });
+  return all;
+}
+
+std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings) {
+  std::vector<const Encoding*> pointers;
+  for (const Encoding& encoding : encodings) pointers.push_back(&encoding);
+  return pointers;
+}
+
+std::vector<Input> inputs_of(std::span<const Field> fields) {
+  std::vector<Input> inputs;
+  for (const Field& field : fields) inputs.push_back(field.view());
+  return inputs;
+}
+
+}  // namespace manywing

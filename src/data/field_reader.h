@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "data/encoding.h"
+
+namespace manywing {
+
+/// Reads an array as its encoding says, and refuses the first value that does not belong.
+/// `first` and `count` are rows of the file, whatever the split selects. The encoding must outlive the reader.
+class FieldReader {
+ public:
+  FieldReader(const Split& split, const Encoding& encoding);
+
+  std::string where() const { return array_.where(); }
+  const Encoding& encoding() const { return *encoding_; }
+  /// How many rows to read at a time.
+  size_t block_rows() const;
+  /// No rows, stored as `read` stores them: sparse if the array's first rows are mostly zeros that stay zeros.
+  Field empty_field() const { return {RowStore(encoding_->width(), sparse_), {}}; }
+
+  /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw.
+  Field read(size_t first, size_t count) const;
+  /// Empty if there is no mask.
+  std::vector<float> read_mask(size_t first, size_t count) const;
+  /// Row-major; 0 in absent rows.
+  std::vector<std::int64_t> read_class_numbers(size_t first, size_t count, std::span<const float> present) const;
+
+ private:
+  bool is_mostly_zeros() const;
+  void check_row(const Input& block, size_t r, size_t file_row) const;
+  void append_one_hot(std::span<const std::int64_t> numbers, RowStore& rows) const;
+  [[noreturn]] void reject(size_t row, size_t column, double value, const std::string& rule) const;
+
+  const Encoding* encoding_;
+  ArrayReader array_;
+  std::optional<ArrayReader> mask_;
+  bool sparse_ = false;
+};
+
+/// Calls `visit(first, fields)` on blocks of the split's selected rows, in order, with one transformed field for each
+/// encoding. `first` counts selected rows.
+void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
+                    const std::function<void(size_t, std::vector<Field>&)>& visit);
+
+/// All selected rows, transformed.
+Field read_field(const Split& split, const Encoding& encoding);
+
+std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings);
+std::vector<Input> inputs_of(std::span<const Field> fields);
+
+}  // namespace manywing

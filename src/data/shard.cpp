@@ -1,0 +1,102 @@
+#include "data/shard.h"
+
+#include <bit>
+
+#include "data/field_reader.h"
+
+namespace manywing {
+namespace {
+
+/// In each round rank r reads the r-th of the next blocks, and every rank calls `use(first row, block)`.
+void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
+                    const std::function<void(size_t, const Field&)>& use) {
+  const std::string what = "reading " + split.group().where() + "/" + encoding.array;
+  std::optional<FieldReader> reader;
+  collective.together(what, [&] { reader.emplace(split, encoding); });
+  const size_t rows = split.file_rows();
+  size_t round = 0;
+  do {
+    const size_t first = std::min(rows, round + collective.rank() * reader->block_rows());
+    Field block;
+    collective.together(what, [&] { block = reader->read(first, std::min(reader->block_rows(), rows - first)); });
+    use(first, block);
+    round += collective.size() * reader->block_rows();
+  } while (round < rows);
+}
+
+struct RowHeader {
+  std::uint32_t stored_values;
+  std::uint16_t held_out;
+  std::uint16_t present;
+};
+
+void pack_row(const Input& block, size_t r, bool held_out, Bytes& message) {
+  const auto values = block.values.values(r);
+  pack_value(message, RowHeader{static_cast<std::uint32_t>(values.size()), held_out, block.has(r)});
+  pack(message, block.values.indices(r));
+  pack(message, values);
+}
+
+void unpack_rows(const Bytes& message, bool masked, Shard& shard) {
+  std::vector<std::uint32_t> indices;
+  std::vector<float> values;
+  for (Unpacker unpacker(message); !unpacker.done();) {
+    const auto header = unpacker.value<RowHeader>();
+    Field& field = header.held_out != 0 ? shard.held_out : shard.training;
+    indices.resize(field.values.is_sparse() ? header.stored_values : 0);
+    values.resize(header.stored_values);
+    unpacker.take(std::span(indices));
+    unpacker.take(std::span(values));
+    if (field.values.is_sparse()) {
+      field.values.append_entries(indices, values);
+    } else {
+      field.values.append(as_row(std::span(values)));
+    }
+    if (masked) field.present.push_back(header.present);
+  }
+}
+
+}  // namespace
+
+std::uint64_t fingerprint(const Input& block, size_t first_row) {
+  std::uint64_t total = 0;
+  for (size_t r = 0; r < block.values.rows(); ++r) {
+    std::uint64_t row = block.has(r) ? 1 : 2;
+    block.values.for_each_nonzero(
+        r, [&](size_t column, float value) { row += mix(column << 32 | std::bit_cast<std::uint32_t>(value)); });
+    total += mix(row ^ mix(first_row + r));
+  }
+  return total;
+}
+
+Shard load_shard(const Split& split, const Encoding& encoding, const Deal& deal, std::pair<size_t, size_t> rows,
+                 Collective& collective) {
+  Shard shard;
+  read_in_rounds(split, encoding, collective, [&](size_t first, const Field& block) {
+    if (shard.training.values.columns() == 0) {
+      shard.training.values = shard.held_out.values = RowStore(block.values.columns(), block.values.is_sparse());
+      shard.training.values.reserve(rows.first, 0);
+      shard.held_out.values.reserve(rows.second, 0);
+    }
+    std::vector<Bytes> outgoing(collective.size());
+    for (size_t r = 0; r < block.values.rows(); ++r) {
+      const Deal::Seat seat = deal.seat(first + r);
+      pack_row(block.view(), r, seat.held_out, outgoing[seat.owner]);
+    }
+    shard.fingerprint += fingerprint(block.view(), first);
+    for (const Bytes& message : collective.exchange(std::move(outgoing)))
+      unpack_rows(message, !encoding.mask.empty(), shard);
+  });
+  // In halves, so that the sum over the ranks cannot overflow.
+  std::array halves{static_cast<std::int64_t>(shard.fingerprint >> 32),
+                    static_cast<std::int64_t>(shard.fingerprint & 0xffffffff)};
+  collective.sum(std::span<std::int64_t>(halves));
+  shard.fingerprint = (static_cast<std::uint64_t>(halves[0]) << 32) + static_cast<std::uint64_t>(halves[1]);
+  return shard;
+}
+
+void check_values(const Split& split, const Encoding& encoding, Collective& collective) {
+  read_in_rounds(split, encoding, collective, [](size_t /*first*/, const Field& /*block*/) {});
+}
+
+}  // namespace manywing

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/array_reader.h"
+#include "storage/hdf5_file.h"
+
+namespace manywing {
+
+/// The format of the data files that we write. Those of others need no mark.
+inline constexpr Format kDataFormat{"manywing-data", 1};
+
+/// A group of row-aligned arrays, or some of its rows.
+class Split {
+ public:
+  /// `anchor` names an array that must exist. All others must have as many rows.
+  Split(Node group, const std::string& anchor);
+
+  const Node& group() const { return group_; }
+  /// "train" for /train; "all" for a file without splits.
+  std::string name() const;
+  bool has(const std::string& array) const { return group_.has(array); }
+  ArrayReader open(const std::string& array) const;
+  /// The column or class names of an array, if the file has them.
+  std::vector<std::string> names(const std::string& array) const;
+
+  size_t file_rows() const { return file_rows_; }
+  /// The selected rows, which are all of them unless this came from `select`.
+  size_t rows() const { return selection_ ? selection_->size() : file_rows_; }
+  size_t file_row(size_t index) const { return selection_ ? (*selection_)[index] : index; }
+  /// The rows at these rising indices among the selected rows.
+  Split select(const std::vector<std::uint32_t>& indices) const;
+
+ private:
+  Node group_;
+  std::string anchor_;
+  size_t file_rows_;
+  std::optional<std::vector<std::uint32_t>> selection_;
+};
+
+class DataFile {
+ public:
+  /// `anchor` is an array that every split has: the first view.
+  DataFile(const fs::path& path, std::string anchor);
+
+  bool has(const std::string& split) const { return root_.has(split); }
+  /// Whether the arrays are in groups such as /train, rather than at the top.
+  bool has_splits() const;
+  /// Whether `manywing generate` wrote it.
+  bool is_synthetic() const { return !root_.integer_attribute("synthetic").empty(); }
+  /// A file without splits is taken whole, whatever `name` is.
+  Split split(const std::string& name) const;
+
+ private:
+  Node root_;
+  std::string anchor_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/random.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// Deals the rows of a split: some are held out for validation, and the rest go into `batch_size` lanes.
+/// Ranks own whole lanes, so nothing but `owner` depends on the number of ranks.
+class Deal {
+ public:
+  Deal(size_t rows, size_t held_out, size_t batch_size, size_t split_seed, size_t ranks);
+
+  struct Seat {
+    bool held_out;
+    size_t owner;  ///< a rank
+    size_t lane;   ///< unless held out
+    size_t place;  ///< within the lane
+  };
+  Seat seat(size_t row) const;
+
+  size_t rows() const { return rows_; }
+  size_t training_rows() const { return rows_ - held_out_; }
+  size_t lanes() const { return lanes_; }
+  /// Rank r owns the lanes from first_lane(r) up to first_lane(r + 1).
+  size_t first_lane(size_t rank) const { return (rank * lanes_ + ranks_ - 1) / ranks_; }
+  size_t lane_length(size_t lane) const { return (training_rows() + lanes_ - 1 - lane) / lanes_; }
+  size_t steps_per_epoch() const { return lane_length(0); }
+
+  /// In rising order: the rows held out, or the others; of all ranks, or of one.
+  std::vector<std::uint32_t> list(bool held_out) const;
+  std::vector<std::uint32_t> list(bool held_out, size_t rank) const;
+
+ private:
+  size_t rows_;
+  size_t held_out_;
+  size_t lanes_;
+  size_t ranks_;
+  Permutation order_;
+};
+
+/// This rank's part of one minibatch. Its row i comes from this rank's lane i.
+struct Batch {
+  std::span<const std::uint32_t> slots;  ///< where the rows are in this rank's shard
+  std::span<const std::uint32_t> rows;   ///< their numbers in the file
+  size_t global_rows;                    ///< of all ranks together
+};
+
+/// The minibatches of one rank, whose shard holds its training rows in the file's order.
+class Stream {
+ public:
+  Stream(const Deal& deal, size_t rank);
+
+  const Deal& deal() const { return deal_; }
+  size_t first_lane() const { return first_lane_; }
+  size_t lanes() const { return slots_.size(); }
+  size_t steps() const { return deal_.steps_per_epoch(); }
+  /// The file's number of each row in the shard.
+  const std::vector<std::uint32_t>& shard_rows() const { return shard_rows_; }
+
+  /// Each lane is shuffled by `epoch`, and gives its row number `step`. Valid until the next call.
+  Batch batch(Key epoch, size_t step);
+
+ private:
+  Deal deal_;
+  size_t first_lane_;
+  std::vector<std::uint32_t> shard_rows_;
+  std::vector<std::uint32_t> slot_of_seat_;  ///< [steps x lanes]
+  std::vector<std::uint32_t> slots_;
+  std::vector<std::uint32_t> rows_;
+};
+
+/// Copies a batch's rows out of a shard, into space that is allocated once.
+class BatchBuffer {
+ public:
+  BatchBuffer(Input shard, size_t most_rows);
+  Field& gather(std::span<const std::uint32_t> slots);
+
+ private:
+  Input shard_;
+  Field batch_;
+};
+
+}  // namespace manywing

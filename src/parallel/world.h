@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "core/collective.h"
+
+namespace manywing {
+
+/// False in a process that a launcher started as a rank other than 0. It does not start MPI.
+bool is_first_process();
+
+/// All ranks of this program. It starts MPI only under a launcher, so a lone process needs no MPI runtime.
+class World {
+ public:
+  /// Refuses a launcher that started several processes which MPI does not join into one job.
+  World();
+  ~World();
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  Collective& collective() { return *collective_; }
+  /// Ends every rank. For an error that the others know nothing of, and would wait for ever after.
+  [[noreturn]] void abort(int exit_code) const;
+
+ private:
+  bool started_mpi_ = false;
+  std::unique_ptr<Collective> collective_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,165 @@
+#include "storage/array_reader.h"
+
+#include <utility>
+
+#include "core/errors.h"
+#include "core/limits.h"
+
+namespace manywing {
+namespace {
+
+/// "csr" or "csc", as AnnData, h5sparse or scipy mark it.
+std::optional<std::string> marked_layout(const Node& group) {
+  for (const char* name : {"encoding-type", "h5sparse_format", "format"}) {
+    const auto mark = group.text_attribute(name);
+    if (mark && (mark->starts_with("csr") || mark->starts_with("csc"))) return mark->substr(0, 3);
+  }
+  return std::nullopt;
+}
+
+std::vector<std::int64_t> marked_shape(const Node& group) {
+  for (const char* name : {"shape", "h5sparse_shape"}) {
+    if (auto shape = group.integer_attribute(name); !shape.empty()) return shape;
+  }
+  return group.has("shape") ? group.open("shape").read_all<std::int64_t>() : std::vector<std::int64_t>();
+}
+
+}  // namespace
+
+ArrayReader::ArrayReader(Node node) : node_(std::move(node)) {
+  node_.is_group() ? open_compressed() : open_dense();
+  if (rows_ > limits::kRows) refuse("{} has {} rows, and the limit is {}.", where(), rows_, limits::kRows);
+  if (columns_ == 0 || columns_ > limits::kColumns) {
+    refuse("{} has {} columns, but must have 1 to {}.", where(), columns_, limits::kColumns);
+  }
+  if (compressed_ && by_column_) whole_ = read_compressed(0, columns_, rows_).transposed();
+}
+
+void ArrayReader::open_dense() {
+  const Shape shape = node_.shape();
+  if (shape.empty()) refuse("{} is a single value, where an array with a row for each object is needed.", where());
+  if (!node_.holds_numbers()) refuse("{} must hold numbers or booleans.", where());
+  // MATLAB writes its axes in reverse.
+  by_column_ = shape.size() == 2 && node_.text_attribute("MATLAB_class").has_value();
+  rows_ = shape[by_column_ ? 1 : 0];
+  double columns = 1;
+  for (size_t axis = 1; axis < shape.size(); ++axis) columns *= static_cast<double>(shape[by_column_ ? 0 : axis]);
+  columns_ = static_cast<size_t>(std::min(columns, 0x1p62));
+}
+
+void ArrayReader::open_compressed() {
+  if (!node_.has("data") || !node_.has("indices") || !node_.has("indptr")) {
+    refuse("{} is a group but not a sparse array, which has data, indices and indptr. It holds: {}.", where(),
+           join(node_.children()));
+  }
+  const auto shape = marked_shape(node_);
+  if (shape.size() != 2 || shape[0] < 0 || shape[1] < 0) {
+    refuse("{} needs an attribute `shape` that gives its rows and columns.", where());
+  }
+  rows_ = static_cast<size_t>(shape[0]);
+  columns_ = static_cast<size_t>(shape[1]);
+  compressed_ = {node_.open("data"), node_.open("indices"), node_.open("indptr")};
+  const auto& [values, indices, starts] = *compressed_;
+  for (const Node* part : {&values, &indices, &starts}) {
+    if (part->shape().size() != 1) refuse("{} must have one dimension.", part->where());
+  }
+  const auto layout = marked_layout(node_);
+  by_column_ = layout ? *layout == "csc" : starts.size() != rows_ + 1 && starts.size() == columns_ + 1;
+  const size_t lines = by_column_ ? columns_ : rows_;
+  if (starts.size() != lines + 1) {
+    refuse("{} has {} values, but the shape {} x {} needs {}.", starts.where(), starts.size(), rows_, columns_,
+           lines + 1);
+  }
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  starts.read(0, 1, &begin);
+  starts.read(lines, 1, &end);
+  if (begin != 0 || std::cmp_not_equal(end, values.size()) || values.size() != indices.size()) {
+    refuse("{} is broken: indptr runs from {} to {}, but there are {} values and {} indices.", where(), begin, end,
+           values.size(), indices.size());
+  }
+}
+
+RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) const {
+  std::vector<std::int64_t> starts(count + 1);
+  compressed_->starts.read(first, starts.size(), starts.data());
+  for (size_t i = 0; i <= count; ++i) {
+    const std::int64_t previous = i == 0 ? 0 : starts[i - 1];
+    if (starts[i] < previous || std::cmp_greater(starts[i], compressed_->values.size())) {
+      refuse("{} is broken: entry {} is {}, but entries may not fall, nor pass the {} values.",
+             compressed_->starts.where(), first + i, starts[i], compressed_->values.size());
+    }
+  }
+  const auto offset = static_cast<size_t>(starts.front());
+  const size_t stored = static_cast<size_t>(starts.back()) - offset;
+  if (stored > limits::kRows) refuse("{} has more than {} values in {} rows.", where(), limits::kRows, count);
+  std::vector<std::int64_t> indices(stored);
+  std::vector<float> values(stored);
+  compressed_->indices.read(offset, stored, indices.data());
+  compressed_->values.read(offset, stored, values.data());
+
+  RowStore block(width, true);
+  block.reserve(count, stored);
+  std::vector<std::pair<std::uint32_t, float>> entries;
+  std::vector<std::uint32_t> row_indices;
+  std::vector<float> row_values;
+  for (size_t r = 0, i = 0; r < count; ++r) {
+    entries.clear();
+    for (; offset + i < static_cast<size_t>(starts[r + 1]); ++i) {
+      if (indices[i] < 0 || std::cmp_greater_equal(indices[i], width)) {
+        refuse("{} is broken: entry {} is {}, but its shape allows 0 to {}.", compressed_->indices.where(), offset + i,
+               indices[i], static_cast<std::int64_t>(width) - 1);
+      }
+      entries.emplace_back(indices[i], values[i]);
+    }
+    const auto index_of = &std::pair<std::uint32_t, float>::first;
+    if (!std::ranges::is_sorted(entries, {}, index_of)) std::ranges::stable_sort(entries, {}, index_of);
+    row_indices.clear();
+    row_values.clear();
+    for (const auto& [index, value] : entries) {
+      if (!row_indices.empty() && row_indices.back() == index) {
+        row_values.back() += value;
+      } else {
+        row_indices.push_back(index);
+        row_values.push_back(value);
+      }
+    }
+    block.append_entries(row_indices, row_values);
+  }
+  return block;
+}
+
+RowStore ArrayReader::read(size_t first, size_t count) const {
+  if (whole_) {
+    RowStore block(columns_, true);
+    block.append(whole_->view().slice(first, count));
+    return block;
+  }
+  if (compressed_) return read_compressed(first, count, columns_);
+  Matrix block(count, columns_);
+  if (!by_column_) {
+    node_.read(first, count, block.flat().data());
+    return RowStore(std::move(block));
+  }
+  Matrix reversed(columns_, count);
+  node_.read(first, count, reversed.flat().data(), 1);
+  for (size_t r = 0; r < count; ++r) {
+    for (size_t c = 0; c < columns_; ++c) block(r, c) = reversed(c, r);
+  }
+  return RowStore(std::move(block));
+}
+
+std::vector<double> ArrayReader::read_exact(size_t first, size_t count) const {
+  std::vector<double> values(count * columns_);
+  if (!compressed_ && (!by_column_ || columns_ == 1)) {
+    node_.read(first, count, values.data(), by_column_ ? 1 : 0);
+    return values;
+  }
+  const RowStore block = read(first, count);
+  for (size_t r = 0; r < count; ++r) {
+    block.view().for_each_nonzero(r, [&](size_t column, float value) { values[r * columns_ + column] = value; });
+  }
+  return values;
+}
+
+}  // namespace manywing

@@ -1,0 +1,126 @@
+#include "storage/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <random>
+
+namespace manywing {
+namespace {
+
+constexpr std::string_view kTemporarySuffix = ".partial";
+
+/// A wrong path is the user's to mend; a full or failing disk is not.
+[[noreturn]] void fail(std::string_view verb, const fs::path& path, int error = errno) {
+  const std::string message = fmt::format("Cannot {} {}: {}.", verb, path.string(), std::strerror(error));
+  if (error == ENOSPC || error == EDQUOT || error == EIO || error == EFBIG) throw std::runtime_error(message);
+  throw InputError(message);
+}
+
+class Descriptor {
+ public:
+  /// Errors speak of `shown`, so that they never name a temporary.
+  Descriptor(const fs::path& path, int flags, std::string_view verb, fs::path shown)
+      : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), verb_(verb), shown_(std::move(shown)) {
+    if (number_ < 0) fail(verb_, shown_);
+  }
+  ~Descriptor() { ::close(number_); }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  void write(std::string_view content) const {
+    while (!content.empty()) content.remove_prefix(moved(::write(number_, content.data(), content.size())));
+  }
+
+  Bytes read(size_t enough) const {
+    Bytes content;
+    std::array<char, 1 << 16> buffer{};
+    while (const ssize_t count = ::read(number_, buffer.data(), buffer.size())) {
+      content.append(buffer.data(), moved(count));
+      if (content.size() >= enough) break;
+    }
+    return content;
+  }
+
+  void sync() const {
+    // Some file systems cannot sync a folder, and say so with EINVAL.
+    if (::fsync(number_) != 0 && errno != EINVAL) fail(verb_, shown_);
+  }
+
+ private:
+  size_t moved(ssize_t count) const {
+    if (count < 0 && errno != EINTR) fail(verb_, shown_);
+    return count < 0 ? 0 : static_cast<size_t>(count);
+  }
+
+  int number_;
+  std::string_view verb_;
+  fs::path shown_;
+};
+
+}  // namespace
+
+Bytes read_file(const fs::path& path, size_t enough) { return Descriptor(path, O_RDONLY, "read", path).read(enough); }
+
+void replace_file(const fs::path& path, std::string_view content) {
+  Replacement replacement(path);
+  Descriptor(replacement.temporary(), O_WRONLY, "write", path).write(content);
+  replacement.commit();
+}
+
+void append_to_file(const fs::path& path, std::string_view content) {
+  Descriptor(path, O_WRONLY | O_CREAT | O_APPEND, "write", path).write(content);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("make the folder", path, error.value());
+}
+
+Replacement::Replacement(const fs::path& target)
+    : target_(fs::is_symlink(target) ? fs::weakly_canonical(target) : target) {
+  if (fs::exists(target_) && !fs::is_regular_file(target_)) {
+    refuse("Cannot write {}: it exists and is not an ordinary file.", target_.string());
+  }
+  if (target_.has_parent_path()) make_folder(target_.parent_path());
+  const std::string name =
+      fmt::format(".{}.{:08x}{}", target_.filename().string(), std::random_device()(), kTemporarySuffix);
+  temporary_ = target_.parent_path() / name;
+  const Descriptor created(temporary_, O_WRONLY | O_CREAT | O_EXCL, "write", target_);
+}
+
+Replacement::~Replacement() {
+  std::error_code ignored;
+  fs::remove(temporary_, ignored);
+}
+
+void Replacement::commit() {
+  Descriptor(temporary_, O_WRONLY, "write", target_).sync();
+  if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail("write", target_);
+  Descriptor(fs::absolute(target_).parent_path(), O_RDONLY, "write", target_).sync();
+}
+
+void Replacement::remove_leftovers(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.') && name.ends_with(kTemporarySuffix)) fs::remove(entry.path());
+  }
+}
+
+FileLock::FileLock(const fs::path& path) : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail("write", path);
+}
+
+FileLock::~FileLock() { ::close(descriptor_); }
+
+FileLock::State FileLock::try_lock() const {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return State::kHeld;
+  return errno == EWOULDBLOCK ? State::kHeldByAnother : State::kUnsupported;
+}
+
+}  // namespace manywing

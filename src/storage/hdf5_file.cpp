@@ -1,0 +1,122 @@
+#include "storage/hdf5_file.h"
+
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstring>
+#include <random>
+
+#include "storage/library.h"
+
+namespace manywing {
+namespace {
+
+using hdf5::writing;
+
+constexpr size_t kUserBlockSize = 512;
+constexpr size_t kImageGrowth = 1 << 20;
+constexpr std::string_view kSealMark = "manywing seal 1\n";
+
+Handle access_properties() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Handle properties(H5Pcreate(H5P_FILE_ACCESS));
+  // Locks fail on NFS and Lustre. We need none: inputs are only read, and outputs get their name when complete.
+  H5Pset_file_locking(properties, false, true);
+  return properties;
+}
+
+Handle memory_properties() {
+  Handle properties = access_properties();
+  H5Pset_fapl_core(properties, kImageGrowth, false);
+  return properties;
+}
+
+/// HDF5 takes two files in memory for one if their names agree, and refuses the name of a file on disk.
+std::string image_name() {
+  return fmt::format("manywing-image-{:x}-{:x}", std::random_device()(), std::random_device()());
+}
+
+Node root_of(const Handle& file, const std::string& name) {
+  if (file < 0) refuse("Cannot open {} as an HDF5 file: {}.", name, hdf5::last_error());
+  return {Handle(H5Gopen2(file, "/", H5P_DEFAULT)), name, "/"};
+}
+
+void fill_file(const Handle& file, const std::string& name, Format format,
+               const std::function<void(const Node&)>& fill) {
+  writing<hid_t>(file, name);
+  const Node root = root_of(file, name);
+  root.set_attribute("format", std::string(format.name));
+  root.set_attribute("format_version", format.version);
+  fill(root);
+  writing(H5Fflush(file, H5F_SCOPE_GLOBAL), name);
+}
+
+Bytes user_block(std::string_view content) {
+  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
+  Bytes block = fmt::format("{}length {}\ncrc32 {:08x}\n", kSealMark, content.size(), checksum);
+  block.resize(kUserBlockSize);
+  return block;
+}
+
+void require_seal_mark(const Bytes& start, const std::string& name) {
+  if (start.starts_with(kSealMark)) return;
+  throw DamagedFile(fmt::format("{} is not a manywing model or checkpoint, or its start is damaged.", name));
+}
+
+}  // namespace
+
+void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+
+Node open_hdf5(const fs::path& path) {
+  if (::access(path.c_str(), R_OK) != 0) refuse("Cannot read {}: {}.", path.string(), std::strerror(errno));
+  const Handle properties = access_properties();
+  return root_of(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties)), path);
+}
+
+void require_readable_version(const Node& root, Format format) {
+  const auto version = root.integer_attribute("format_version");
+  if (root.text_attribute("format") == format.name && !version.empty() && version[0] > format.version) {
+    refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", root.file(), version[0],
+           format.version);
+  }
+}
+
+void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill) {
+  Replacement replacement(path);
+  const Handle properties = access_properties();
+  H5Pset_sieve_buf_size(properties, 0);
+  Handle file(H5Fcreate(replacement.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
+  fill_file(file, path, format, fill);
+  writing(H5Fclose(file.release()), path);
+  replacement.commit();
+}
+
+Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {
+  const Handle properties = memory_properties();
+  const Handle file(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
+  fill_file(file, format.name, format, fill);
+  const auto size = static_cast<size_t>(writing(H5Fget_file_image(file, nullptr, 0), format.name));
+  // HDF5 looks for its superblock at 512 too, and then takes what precedes it for a user block.
+  Bytes bytes(kUserBlockSize + size, '\0');
+  writing(H5Fget_file_image(file, &bytes[kUserBlockSize], size), format.name);
+  return bytes.replace(0, kUserBlockSize, user_block(std::string_view(bytes).substr(kUserBlockSize)));
+}
+
+Bytes read_sealed(const fs::path& path) {
+  require_seal_mark(read_file(path, kUserBlockSize), path);
+  return read_file(path);
+}
+
+Node unseal_hdf5(const Bytes& bytes, const std::string& name) {
+  require_seal_mark(bytes, name);
+  const auto content = std::string_view(bytes).substr(std::min(kUserBlockSize, bytes.size()));
+  if (!bytes.starts_with(user_block(content))) {
+    throw DamagedFile(fmt::format("{} is damaged: its length or checksum is not what was written.", name));
+  }
+  const Handle properties = memory_properties();
+  H5Pset_file_image(properties, const_cast<char*>(content.data()), content.size());
+  return root_of(Handle(H5Fopen(image_name().c_str(), H5F_ACC_RDONLY, properties)), name);
+}
+
+}  // namespace manywing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/bytes.h"
+#include "storage/files.h"
+#include "storage/node.h"
+
+namespace manywing {
+
+/// For `main`, before any other use of HDF5: its clean-up at exit crashes on a file that a full disk left open.
+void skip_hdf5_cleanup_at_exit();
+
+/// The root group of a file, for reading.
+Node open_hdf5(const fs::path& path);
+
+/// The kind of a file that we write, and the version of that kind. They are attributes of the root group.
+struct Format {
+  const char* name;
+  std::int64_t version;
+};
+
+/// Refuses a file that has a `format_version` above `format`'s.
+void require_readable_version(const Node& root, Format format);
+
+/// Writes a new file through `fill`. `path` is replaced only if all of it succeeds.
+void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill);
+
+/// Builds a file in memory. Its HDF5 user block holds the length and the checksum of the rest.
+Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill);
+
+/// A sealed file whose bytes are not those that were written.
+class DamagedFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// The bytes of a sealed file. A file of another kind, which may be huge, is refused by its start.
+Bytes read_sealed(const fs::path& path);
+/// Verifies sealed bytes before HDF5 sees any of them. `name` stands for them in messages.
+Node unseal_hdf5(const Bytes& bytes, const std::string& name);
+
+}  // namespace manywing

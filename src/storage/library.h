@@ -1,0 +1,47 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include "core/errors.h"
+#include "storage/node.h"
+
+// What the files of this folder share, and nothing outside it sees.
+namespace manywing::hdf5 {
+
+/// The innermost cause on HDF5's error stack.
+std::string last_error();
+
+template <class Result>
+Result reading(Result result, const Node& node) {
+  if (result < 0) refuse("Cannot read {}: {}.", node.where(), last_error());
+  return result;
+}
+
+template <class Result>
+Result writing(Result result, const std::string& file) {
+  if (result < 0) throw std::runtime_error(fmt::format("Cannot write {}: {}.", file, last_error()));
+  return result;
+}
+
+template <class T>
+hid_t memory_type() {
+  if constexpr (std::is_same_v<T, float>) return H5T_NATIVE_FLOAT;
+  if constexpr (std::is_same_v<T, double>) return H5T_NATIVE_DOUBLE;
+  if constexpr (std::is_same_v<T, std::int64_t>) return H5T_NATIVE_INT64;
+  if constexpr (std::is_same_v<T, std::uint8_t>) return H5T_NATIVE_UINT8;
+}
+
+/// The spaces in memory and in the file for `count` slices along `axis` of a data set.
+struct Slab {
+  Slab(const Node& data, size_t first, size_t count, size_t axis);
+  Handle memory;
+  Handle file;
+};
+
+Handle simple_space(const Shape& shape);
+
+}  // namespace manywing::hdf5

@@ -1,0 +1,124 @@
+#include <array>
+
+#include "storage/library.h"
+
+namespace manywing {
+namespace {
+
+using hdf5::writing;
+
+hid_t file_type(Stored type) {
+  const std::array types{H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_STD_I64LE, H5T_STD_I32LE, H5T_STD_U16LE, H5T_STD_U8LE};
+  return types.at(static_cast<size_t>(type));
+}
+
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  return type;
+}
+
+Handle link_properties() {
+  Handle properties(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(properties, 1);
+  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+  return properties;
+}
+
+/// Without time stamps, equal content gives equal files.
+Handle data_properties() {
+  Handle properties(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_obj_track_times(properties, false);
+  return properties;
+}
+
+void write_attribute(const Node& node, const std::string& name, hid_t type, const Shape& shape, const void* values) {
+  const Handle attribute(writing(
+      H5Acreate2(node.handle(), name.c_str(), type, hdf5::simple_space(shape), H5P_DEFAULT, H5P_DEFAULT), node.file()));
+  writing(H5Awrite(attribute, type, values), node.file());
+}
+
+}  // namespace
+
+Node Node::create_group(const std::string& path) const {
+  Handle group(writing(H5Gcreate2(handle_, path.c_str(), link_properties(), H5P_DEFAULT, H5P_DEFAULT), file_));
+  return {std::move(group), file_, path_to(path)};
+}
+
+Node Node::create_with(const std::string& path, hid_t type, const Handle& space, const Handle& properties) const {
+  // With no chunk cache, a full disk fails the write that meets it rather than a later close.
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  H5Pset_chunk_cache(access, 0, 0, 1);
+  Handle data(writing(H5Dcreate2(handle_, path.c_str(), type, space, link_properties(), properties, access), file_));
+  return {std::move(data), file_, path_to(path)};
+}
+
+Node Node::create(const std::string& path, const Shape& shape, Stored type) const {
+  return create_with(path, file_type(type), hdf5::simple_space(shape), data_properties());
+}
+
+Node Node::create_growing(const std::string& path, size_t columns, Stored type) const {
+  constexpr size_t kChunkValues = 1 << 15;
+  const int axes = columns == 0 ? 1 : 2;
+  const std::array<hsize_t, 2> extent{0, columns};
+  const std::array<hsize_t, 2> most{H5S_UNLIMITED, columns};
+  const std::array<hsize_t, 2> chunk{std::max<size_t>(1, kChunkValues / std::max<size_t>(1, columns)), columns};
+  const Handle properties = data_properties();
+  H5Pset_chunk(properties, axes, chunk.data());
+  return create_with(path, file_type(type), Handle(H5Screate_simple(axes, extent.data(), most.data())), properties);
+}
+
+template <class T>
+void Node::write_rows(size_t first, std::span<const T> values) const {
+  if (values.empty()) return;
+  const Shape now = shape();
+  size_t count = values.size();
+  for (size_t axis = 1; axis < now.size(); ++axis) count /= now[axis];
+  if (!now.empty() && first + count > now[0]) {
+    std::vector<hsize_t> extent(now.begin(), now.end());
+    extent[0] = first + count;
+    writing(H5Dset_extent(handle_, extent.data()), file_);
+  }
+  const hdf5::Slab slab(*this, first, count, 0);
+  writing(H5Dwrite(handle_, hdf5::memory_type<T>(), slab.memory, slab.file, H5P_DEFAULT, values.data()), file_);
+}
+
+void Node::write_texts(const std::string& path, const std::vector<std::string>& texts) const {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  const Node data = create_with(path, text_type(), hdf5::simple_space({texts.size()}), data_properties());
+  if (texts.empty()) return;
+  writing(H5Dwrite(data.handle_, text_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, pointers.data()), file_);
+}
+
+void Node::write_text(const std::string& path, const std::string& text) const {
+  const char* pointer = text.c_str();
+  const Node data = create_with(path, text_type(), hdf5::simple_space({}), data_properties());
+  writing(H5Dwrite(data.handle_, text_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, &pointer), file_);
+}
+
+void Node::copy_from(const Node& source, const std::string& path) const {
+  writing(H5Ocopy(source.handle_, ".", handle_, path.c_str(), H5P_DEFAULT, link_properties()), file_);
+}
+
+void Node::set_attribute(const std::string& name, const std::string& text) const {
+  const char* pointer = text.c_str();
+  write_attribute(*this, name, text_type(), {}, &pointer);
+}
+
+void Node::set_attribute(const std::string& name, std::int64_t number) const {
+  write_attribute(*this, name, H5T_NATIVE_INT64, {}, &number);
+}
+
+void Node::set_attribute(const std::string& name, const std::vector<std::int64_t>& numbers) const {
+  write_attribute(*this, name, H5T_NATIVE_INT64, {numbers.size()}, numbers.data());
+}
+
+template void Node::write_rows(size_t, std::span<const float>) const;
+template void Node::write_rows(size_t, std::span<const double>) const;
+template void Node::write_rows(size_t, std::span<const std::int64_t>) const;
+template void Node::write_rows(size_t, std::span<const std::uint8_t>) const;
+
+}  // namespace manywing
