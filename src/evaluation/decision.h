@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "core/domain.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// Chooses the labels whose probability reaches factor * (the row's highest probability)^exponent. Exponent 0 is a
+/// fixed threshold and 1 a share of the best label; the fit finds what suits the task (after Elisseeff and Weston).
+struct Threshold {
+  float factor = 1;
+  float exponent = 1;
+
+  float of(std::span<const float> probabilities) const;
+};
+
+/// The threshold with the best macro F1 on these rows. Both arguments are [rows x labels].
+Threshold fit_threshold(ConstView probabilities, const Rows& labels);
+
+/// Turns one row's scores into a prediction in the form of its target: values as they are, 0/1 for labels and
+/// classes, and places for a ranking.
+void decide(Outcome outcome, std::span<const float> scores, Threshold threshold, std::span<float> prediction);
+
+}  // namespace manywing

@@ -1,0 +1,42 @@
+#include "evaluation/neighbour_labels.h"
+
+#include "core/random.h"
+#include "kernels/top_k.h"
+
+namespace manywing {
+
+NeighbourLabels::NeighbourLabels(const Vectors& vectors, Rows labels, size_t seed)
+    : vectors_(&vectors), labels_(labels), similarity_(vectors) {
+  constexpr size_t kFittingRows = 2000;
+  const auto rows = draw_rows(Key(seed).with("neighbour threshold"), vectors.rows(), kFittingRows);
+  RowStore truth(labels.columns(), true);
+  for (const std::uint32_t row : rows) truth.append(labels, row);
+  threshold_ = fit_threshold(frequencies(vectors, rows).view(), truth.view());
+}
+
+Matrix NeighbourLabels::frequencies(const Vectors& queries) {
+  return frequencies(queries, draw_rows(Key(0), queries.rows(), 0));
+}
+
+Matrix NeighbourLabels::frequencies(const Vectors& queries, std::span<const std::uint32_t> rows) {
+  constexpr size_t kNeighbours = 30;
+  Matrix result(rows.size(), labels_.columns());
+  std::vector<Match> nearest;
+  for (size_t first = 0; first < rows.size(); first += similarity_.block_rows()) {
+    const auto block = rows.subspan(first, std::min(similarity_.block_rows(), rows.size() - first));
+    const ConstView cosines = similarity_.score(queries, block);
+    for (size_t q = 0; q < block.size(); ++q) {
+      top_k(cosines.row(q), kNeighbours + 1, nearest);
+      if (&queries == vectors_) std::erase_if(nearest, [&](Match match) { return match.index == block[q]; });
+      nearest.resize(std::min(nearest.size(), kNeighbours));
+      const float share = 1 / static_cast<float>(nearest.size());
+      for (const Match match : nearest) {
+        labels_.for_each_nonzero(match.index,
+                                 [&](size_t label, float /*value*/) { result(first + q, label) += share; });
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace manywing

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/figures.h"
+#include "evaluation/ranked_list.h"
+#include "evaluation/similarity.h"
+
+namespace manywing {
+
+/// Rows to search with, or among. Two rows are relevant to each other if they share a label.
+struct Collection {
+  const Vectors& vectors;
+  Rows labels;
+};
+
+struct RetrievalProtocol {
+  size_t max_queries = 0;  ///< 0 for all
+  size_t seed = 0;         ///< which draws them, if there are more
+  bool skip_unlabelled = false;
+};
+
+struct Retrieval {
+  size_t queries = 0;
+  size_t unlabelled_queries = 0;
+  QueryScores mean;
+
+  Figures figures() const;
+};
+
+/// Ranks the whole gallery for each query by cosine. If both have the same `vectors`, a query does not find itself.
+Retrieval measure_retrieval(const Collection& queries, const Collection& gallery, const RetrievalProtocol& protocol);
+
+}  // namespace manywing

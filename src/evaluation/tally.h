@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/domain.h"
+#include "core/figures.h"
+
+namespace manywing {
+
+/// The usual metrics of one kind of outcome, gathered a row at a time. docs/method.md defines them.
+class Tally {
+ public:
+  virtual ~Tally() = default;
+
+  /// `prediction` is what `decide` made of `scores`.
+  virtual void add(std::span<const float> scores, std::span<const float> prediction, std::span<const float> target) = 0;
+  /// Empty if no row was added.
+  virtual Figures figures() const = 0;
+};
+
+std::unique_ptr<Tally> make_tally(Outcome outcome, std::size_t columns);
+
+}  // namespace manywing

@@ -1,0 +1,144 @@
+#include "inference/model_file.h"
+
+#include <array>
+
+#include "config/read.h"
+#include "config/write.h"
+
+namespace manywing {
+namespace {
+
+void read_arrays_into(const Node& group, const std::string& prefix, Arrays& arrays) {
+  for (const std::string& name : group.children()) {
+    const Node child = group.open(name);
+    if (child.is_group()) {
+      read_arrays_into(child, prefix + name + "/", arrays);
+    } else {
+      arrays[prefix + name] = child.read_matrix();
+    }
+  }
+}
+
+/// "views.bow" is kept at "transforms/views/bow".
+std::string path_of(const Encoding& encoding) {
+  std::string path = encoding.key;
+  path[path.find('.')] = '/';
+  return "transforms/" + path;
+}
+
+void write_encoding(const Encoding& encoding, const Node& root) {
+  const Node group = root.create_group(path_of(encoding));
+  group.set_attribute("columns", static_cast<std::int64_t>(encoding.columns));
+  for (size_t i = 0; i < encoding.transforms.size(); ++i) {
+    const Node step = group.create_group("steps/" + std::to_string(i));
+    step.set_attribute("name", std::string(encoding.transforms[i].type->name));
+    write_arrays(encoding.transforms[i].statistics, step);
+  }
+  for (size_t c = 0; c < encoding.classes.size(); ++c) {
+    const auto& classes = encoding.classes[c];
+    group.write<std::int64_t>("classes/" + std::to_string(c), classes, {classes.size()}, Stored::kInt64);
+  }
+  if (!encoding.names.empty()) group.write_texts("names", encoding.names);
+}
+
+void read_encoding(const Node& root, Encoding& encoding) {
+  const Node group = root.open(path_of(encoding));
+  encoding.columns = static_cast<size_t>(group.integer_attribute("columns").at(0));
+  for (size_t i = 0; i < encoding.transforms.size(); ++i) {
+    encoding.transforms[i].statistics = read_arrays(group.open("steps/" + std::to_string(i)));
+  }
+  for (size_t c = 0; group.has("classes") && c < encoding.columns; ++c) {
+    encoding.classes.push_back(group.open("classes/" + std::to_string(c)).read_all<std::int64_t>());
+  }
+  if (group.has("names")) encoding.names = group.open("names").read_texts();
+}
+
+void write_provenance(const TrainedModel& model, const Node& group) {
+  Words arrays;
+  std::vector<std::int64_t> fingerprints;
+  for (const auto& [name, fingerprint] : model.fingerprints) {
+    arrays.push_back(name);
+    fingerprints.push_back(static_cast<std::int64_t>(fingerprint));
+  }
+  group.set_attribute("epoch", static_cast<std::int64_t>(model.epoch));
+  group.write_texts("arrays", arrays);
+  group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
+  group.write_texts("inherited", model.inherited);
+}
+
+void read_provenance(const Node& group, TrainedModel& model) {
+  const Words arrays = group.open("arrays").read_texts();
+  const auto fingerprints = group.open("fingerprints").read_all<std::int64_t>();
+  for (size_t i = 0; i < arrays.size(); ++i)
+    model.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
+  model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
+  model.inherited = group.open("inherited").read_texts();
+}
+
+}  // namespace
+
+void write_arrays(const Arrays& arrays, const Node& group) {
+  for (const auto& [name, matrix] : arrays) {
+    const bool is_vector = matrix.rows() == 1 && !name.ends_with("weight");
+    group.write(name, matrix.flat(), is_vector ? Shape{matrix.columns()} : Shape{matrix.rows(), matrix.columns()},
+                Stored::kFloat32);
+  }
+}
+
+Arrays read_arrays(const Node& group) {
+  Arrays arrays;
+  read_arrays_into(group, "", arrays);
+  return arrays;
+}
+
+void write_model(const TrainedModel& model, const Node& root) {
+  root.write_text("config", to_toml(model.settings));
+  Words order;
+  for (const ViewSettings& view : model.settings.views) order.push_back(view.name);
+  root.write_texts("view_order", order);
+  write_arrays(model.parameters, root.create_group("parameters"));
+  for (const Encoding& view : model.views) write_encoding(view, root);
+  for (const Encoding& task : model.tasks) write_encoding(task, root);
+  const Node thresholds = root.create_group("thresholds");
+  for (const auto& [task, threshold] : model.thresholds) {
+    thresholds.write<float>(task, std::array{threshold.factor, threshold.exponent}, {2}, Stored::kFloat32);
+  }
+  write_provenance(model, root.create_group("training"));
+}
+
+TrainedModel read_model(const Node& root) {
+  require_readable_version(root, kModelFormat);
+  require_readable_version(root, kCheckpointFormat);
+  TrainedModel model = TrainedModel::plan(read_settings({root.open("config").read_text(), root.file(), {}}));
+  for (Encoding& view : model.views) read_encoding(root, view);
+  for (Encoding& task : model.tasks) read_encoding(root, task);
+  model.parameters = read_arrays(root.open("parameters"));
+  for (const ParameterShape& shape : model.shapes()) {
+    const Matrix& values = model.parameters[shape.name];
+    if (values.rows() != shape.rows || values.columns() != shape.columns) {
+      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.name, shape.rows,
+             shape.columns);
+    }
+  }
+  for (const auto& [task, values] : read_arrays(root.open("thresholds"))) {
+    if (values.size() != 2) refuse("{}:/thresholds/{} must hold two numbers.", root.file(), task);
+    model.thresholds[task] = {values(0, 0), values(0, 1)};
+  }
+  read_provenance(root.open("training"), model);
+  return model;
+}
+
+void save_model(const TrainedModel& model, const fs::path& path) {
+  replace_file(path, seal_hdf5(kModelFormat, [&](const Node& root) { write_model(model, root); }));
+}
+
+fs::path model_path(const fs::path& file_or_run) {
+  return fs::is_directory(file_or_run) ? file_or_run / "model.h5" : file_or_run;
+}
+
+TrainedModel load_model(const fs::path& path) {
+  const fs::path file = model_path(path);
+  return read_model(unseal_hdf5(read_sealed(file), file));
+}
+
+}  // namespace manywing

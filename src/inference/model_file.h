@@ -1,0 +1,24 @@
+#pragma once
+
+#include "inference/trained_model.h"
+#include "storage/hdf5_file.h"
+
+namespace manywing {
+
+/// docs/model-format.md describes both. A checkpoint is a model file with more in it.
+inline constexpr Format kModelFormat{"manywing-model", 1};
+inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 1};
+
+void write_model(const TrainedModel& model, const Node& root);
+TrainedModel read_model(const Node& root);
+
+void save_model(const TrainedModel& model, const fs::path& path);
+/// `path` may be a run folder.
+TrainedModel load_model(const fs::path& path);
+fs::path model_path(const fs::path& file_or_run);
+
+/// Matrices under `group`, at their names. One row that is not a weight is written 1-D.
+void write_arrays(const Arrays& arrays, const Node& group);
+Arrays read_arrays(const Node& group);
+
+}  // namespace manywing

@@ -1,0 +1,54 @@
+#include "inference/trained_model.h"
+
+#include "data/field_reader.h"
+
+namespace manywing {
+
+TrainedModel TrainedModel::plan(Settings settings) {
+  TrainedModel model;
+  for (const ViewSettings& view : settings.views) {
+    model.views.push_back(plan_encoding("views." + view.name, view, type_of(view).domain));
+  }
+  for (const TaskSettings& task : settings.tasks) {
+    model.tasks.push_back(plan_encoding("tasks." + task.name, task, type_of(task).domain));
+  }
+  model.settings = std::move(settings);
+  return model;
+}
+
+std::vector<ParameterShape> TrainedModel::shapes() const {
+  Widths widths;
+  for (const Encoding& view : views) widths.views.push_back(view.width());
+  for (const Encoding& task : tasks) widths.tasks.push_back(task.width());
+  return kind_of(settings).shapes(settings, widths);
+}
+
+Compute TrainedModel::compute(size_t most_rows) const { return {most_rows, Multiplier()}; }
+
+std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
+  return kind_of(settings).encoder(settings, parameters, compute(most_rows));
+}
+
+std::vector<Head> TrainedModel::heads(size_t most_rows) const {
+  return make_heads(settings, parameters, compute(most_rows));
+}
+
+Threshold TrainedModel::threshold(size_t task) const {
+  const auto found = thresholds.find(settings.tasks[task].name);
+  return found == thresholds.end() ? Threshold() : found->second;
+}
+
+void for_each_embedded(const TrainedModel& model, const Split& split, const std::vector<const Encoding*>& extra,
+                       const std::function<void(size_t, ConstView, std::span<const Input>)>& visit) {
+  const auto encoder = model.encoder();
+  std::vector<const Encoding*> encodings = pointers_to(model.views);
+  encodings.insert(encodings.end(), extra.begin(), extra.end());
+  for_each_block(split, encodings, [&](size_t first, std::vector<Field>& fields) {
+    const std::vector<Input> inputs = inputs_of(fields);
+    encoder->encode_blocks(std::span(inputs).first(model.views.size()), [&](size_t offset, ConstView embedding) {
+      visit(first + offset, embedding, slice_all(inputs, offset, embedding.rows));
+    });
+  });
+}
+
+}  // namespace manywing

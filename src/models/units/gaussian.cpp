@@ -1,0 +1,29 @@
+#include <array>
+
+#include "kernels/vectors.h"
+#include "models/unit_type.h"
+
+namespace manywing {
+namespace {
+
+constexpr std::array<std::string_view, 1> kTransform{"standardize"};
+
+/// Tran et al., Eq. 8. The variance is 1.
+void mean(VisibleRow row, std::span<const float> bias) { add_scaled(bias, 1, row.values); }
+
+void sample(VisibleRow row, Key key, std::uint32_t row_number) {
+  for (size_t i = 0; i < row.values.size(); ++i) row.values[i] += key.normal(row_number, i);
+}
+
+}  // namespace
+
+const UnitType kGaussianUnits{.name = "real",
+                              .domain = Domain::kReal,
+                              .learning_rate = 0.01,
+                              .transform = kTransform,
+                              .bias_per_count = false,
+                              .mean = mean,
+                              .sample = sample,
+                              .bias_for_mean = identity_link};
+
+}  // namespace manywing

@@ -1,0 +1,33 @@
+#include <array>
+
+#include "kernels/activations.h"
+#include "kernels/vectors.h"
+#include "models/unit_type.h"
+
+namespace manywing {
+namespace {
+
+constexpr std::array<std::string_view, 2> kTransform{"log1p", "round"};
+
+/// The constrained Poisson rates of Tran et al., section 3.2: they add up to the row's total.
+void mean(VisibleRow row, std::span<const float> bias) {
+  add_scaled(bias, 1, row.values);
+  softmax(row.values, sum(row.data));
+}
+
+void sample(VisibleRow row, Key key, std::uint32_t row_number) {
+  for (size_t i = 0; i < row.values.size(); ++i) row.values[i] = key.poisson(row_number, i, row.values[i]);
+}
+
+}  // namespace
+
+const UnitType kPoissonUnits{.name = "count",
+                             .domain = Domain::kCount,
+                             .learning_rate = 0.02,
+                             .transform = kTransform,
+                             .bias_per_count = false,
+                             .mean = mean,
+                             .sample = sample,
+                             .bias_for_mean = log_link};
+
+}  // namespace manywing

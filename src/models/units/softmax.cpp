@@ -1,0 +1,71 @@
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/activations.h"
+#include "kernels/vectors.h"
+#include "models/unit_type.h"
+
+// Groups of units that share a softmax. A categorical group is drawn from once; the replicated softmax
+// (Salakhutdinov and Hinton) is one group that is drawn from once for each word of the row.
+namespace manywing {
+namespace {
+
+constexpr std::array<std::string_view, 2> kCountTransform{"log1p", "round"};
+
+/// Calls `visit(first unit, the group's values, the group's observed total)`.
+template <class Visit>
+void for_each_group(VisibleRow row, const Visit& visit) {
+  size_t first = 0;
+  for (const size_t width : row.groups) {
+    visit(first, row.values.subspan(first, width), sum(row.data.subspan(first, width)));
+    first += width;
+  }
+}
+
+void mean(VisibleRow row, std::span<const float> bias) {
+  add_scaled(bias, 1, row.values);
+  for_each_group(row, [](size_t /*first*/, std::span<float> values, float total) { softmax(values, total); });
+}
+
+/// Walks the units and the draws together. The draws come in falling order, each the largest of those that remain.
+void sample(VisibleRow row, Key key, std::uint32_t row_number) {
+  for_each_group(row, [&](size_t first, std::span<float> values, float total) {
+    const Key draws = key.with(first);
+    auto remaining = static_cast<size_t>(std::lround(total));
+    const auto next = [&](double above) {
+      return above * std::pow(1 - draws.uniform(row_number, remaining), 1 / static_cast<double>(remaining));
+    };
+    double bound = std::accumulate(values.begin(), values.end(), 0.0);
+    double draw = remaining > 0 ? next(bound) : 0;
+    for (float& value : values) {
+      bound -= value;
+      const bool is_last = &value == &values.back();
+      for (value = 0; remaining > 0 && (draw > bound || is_last); ++value) {
+        if (--remaining > 0) draw = next(draw);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+const UnitType kReplicatedSoftmaxUnits{.name = "replicated_softmax",
+                                       .domain = Domain::kCount,
+                                       .learning_rate = 0.0005,
+                                       .transform = kCountTransform,
+                                       .bias_per_count = true,
+                                       .mean = mean,
+                                       .sample = sample,
+                                       .bias_for_mean = log_link};
+
+const UnitType kCategoricalUnits{.name = "categorical",
+                                 .domain = Domain::kCategories,
+                                 .learning_rate = 0.1,
+                                 .transform = {},
+                                 .bias_per_count = false,
+                                 .mean = mean,
+                                 .sample = sample,
+                                 .bias_for_mean = log_link};
+
+}  // namespace manywing
