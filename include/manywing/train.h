@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "manywing/config.h"
+
+namespace manywing {
+
+struct TrainOptions {
+  /// The run folder. If it holds an unfinished run, that is resumed.
+  std::filesystem::path run;
+  /// Whether rank 0 reports progress on stderr. Warnings go there in any case.
+  bool show_progress = true;
+  /// Asked after each step. Once it is true on any rank, all ranks write a checkpoint and return.
+  std::function<bool()> should_stop;
+};
+
+enum class TrainResult { kFinished, kStopped };
+
+/// Trains on all ranks of `ranks`, which must all call it. Only rank 0's config is read. A fault in the input is thrown
+/// as the same InputError on every rank.
+TrainResult train(const Config& config, const TrainOptions& options, MPI_Comm ranks);
+
+}  // namespace manywing

@@ -1,0 +1,35 @@
+#include "cli/model_command.h"
+#include "inference/model_file.h"
+#include "inference/outputs.h"
+
+namespace manywing {
+namespace {
+
+class Embed final : public ModelCommand {
+ public:
+  std::string name() const override { return "embed"; }
+  std::string summary() const override { return "Write the embedding of each row."; }
+
+  std::vector<Option> options() override {
+    return with_model_options(
+        {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &out_, true}});
+  }
+
+  int run() override {
+    require_distinct(out_, {model_path(model_), data_});
+    const TrainedModel model = load_model(model_);
+    const Split split = model.open(data_).split(split_);
+    write_embedding(model, split, out_);
+    fmt::print(stderr, "Wrote {}:/embedding, {} x {}\n", out_, split.rows(), model.encoder()->dimensions());
+    return 0;
+  }
+
+ private:
+  std::string out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> embed_command() { return std::make_unique<Embed>(); }
+
+}  // namespace manywing

@@ -1,0 +1,76 @@
+#include <CLI/CLI.hpp>
+
+#include "cli/command.h"
+#include "parallel/world.h"
+#include "storage/hdf5_file.h"
+
+namespace manywing {
+namespace {
+
+/// Only decimal digits: the parser alone would take -1 for a huge number, and 010 for eight.
+std::string whole_number(std::string& text) {
+  if (text.empty() || text.size() > 18 || text.find_first_not_of("0123456789") != std::string::npos) {
+    return text + " is not a whole number of at most 18 digits";
+  }
+  text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  return "";
+}
+
+void add_option(CLI::App& verb, const Option& option) {
+  if (bool* const* flag = std::get_if<bool*>(&option.target)) {
+    verb.add_flag(option.name, **flag, option.help);
+    return;
+  }
+  CLI::Option* added =
+      std::visit([&](auto* target) { return verb.add_option(option.name, *target, option.help); }, option.target);
+  added->type_name(option.value_name)->required(option.required);
+  if (std::holds_alternative<size_t*>(option.target)) added->transform(CLI::Validator(whole_number, ""));
+  if (std::holds_alternative<std::vector<std::string>*>(option.target)) {
+    if (option.name.starts_with("--")) added->allow_extra_args(false);
+  } else if (!option.required) {
+    added->capture_default_str();
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Learns one compact vector for objects with several typed views, for retrieval and prediction.",
+               "manywing");
+  app.set_version_flag("--version", "manywing " MANYWING_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Exit codes: 0 done; 2 the input is at fault; 75 stopped with a checkpoint written; 1 anything else.");
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {train_command, evaluate_command, embed_command, predict_command, generate_command}) {
+    Command& command = *commands.emplace_back(make());
+    CLI::App& verb = *app.add_subcommand(command.name(), command.summary());
+    for (const Option& option : command.options()) add_option(verb, option);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return is_first_process() ? app.exit(request) : 0;
+  } catch (const CLI::ParseError& error) {
+    const std::string verb = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    // Under a launcher every rank meets the same error. Only the first says so, and only its exit ends the job.
+    if (!is_first_process()) return 0;
+    refuse("{}. See manywing {}--help.", error.what(), verb);
+  }
+  for (const auto& command : commands) {
+    if (app.got_subcommand(command->name())) return command->run();
+  }
+  std::cerr << app.help();
+  return kExitInputError;
+}
+
+}  // namespace
+}  // namespace manywing
+
+int main(int argc, char** argv) {
+  manywing::skip_hdf5_cleanup_at_exit();
+  try {
+    const int code = manywing::run(argc, argv);
+    if (std::fflush(stdout) != 0) throw std::runtime_error("Cannot write to standard output.");
+    return code;
+  } catch (const std::exception& error) {
+    return manywing::report(error);
+  }
+}

@@ -1,0 +1,35 @@
+#include "cli/model_command.h"
+#include "inference/model_file.h"
+#include "inference/outputs.h"
+
+namespace manywing {
+namespace {
+
+class Predict final : public ModelCommand {
+ public:
+  std::string name() const override { return "predict"; }
+  std::string summary() const override { return "Write each task's scores and prediction for each row."; }
+
+  std::vector<Option> options() override {
+    return with_model_options({{"--out", "OUT.h5", "Gets /<task>/scores, /<task>/prediction and /ids", &out_, true}});
+  }
+
+  int run() override {
+    require_distinct(out_, {model_path(model_), data_});
+    const TrainedModel model = load_model(model_);
+    const Split split = model.open(data_).split(split_);
+    write_predictions(model, split, out_);
+    for (const TaskSettings& task : model.settings.tasks)
+      fmt::print(stderr, "Wrote {}:/{}, {} rows\n", out_, task.name, split.rows());
+    return 0;
+  }
+
+ private:
+  std::string out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> predict_command() { return std::make_unique<Predict>(); }
+
+}  // namespace manywing

@@ -1,0 +1,59 @@
+#include "cli/result_table.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace manywing {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string section(const std::string& title, const Json& figures, const Json& baseline,
+                    const std::string& baseline_name) {
+  if (figures.empty()) return "";
+  std::string text = fmt::format("\n{}\n  {:<20}{:>10}", title, "", "model");
+  text += baseline.empty() ? "\n" : fmt::format("{:>10}{:>10}\n", baseline_name, "change");
+  for (const auto& [name, value] : figures.items()) {
+    if (!value.is_number()) continue;
+    text += fmt::format("  {:<20}{:>10.4f}", name, value.get<double>());
+    if (baseline.contains(name)) {
+      const double base = baseline[name];
+      text += fmt::format("{:>10.4f}", base);
+      if (base > 0) text += fmt::format("{:>+9.1f}%", 100 * (value.get<double>() / base - 1));
+    }
+    text += "\n";
+  }
+  return text;
+}
+
+std::string retrieval_title(const Json& protocol) {
+  const std::string gallery = protocol["gallery"];
+  const size_t unlabelled = protocol["unlabelled_queries"];
+  return fmt::format("Retrieval: {} queries{} among the {} rows", protocol["queries"].get<size_t>(),
+                     unlabelled > 0 ? fmt::format(" ({} without a label)", unlabelled) : "",
+                     protocol["split"] == gallery ? "other" : "/" + gallery);
+}
+
+}  // namespace
+
+std::string result_table(const std::string& metrics_json) {
+  const Json all = Json::parse(metrics_json);
+  const bool has_test = all.contains("protocol");
+  const Json& results = has_test ? all : all.at("validation");
+  std::string body = section(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results.at("retrieval"),
+                             results.value("baseline", Json::object()), "baseline");
+  for (const auto& [name, figures] : results.at("tasks").items()) {
+    body += section("Task " + name, figures, figures.value("baseline", Json::object()), "30-NN");
+  }
+  if (body.empty())
+    return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";
+  if (!has_test)
+    return fmt::format("Results on {} validation rows (the data has no /test)\n{}", results["rows"].get<size_t>(),
+                       body);
+  const Json& protocol = all["protocol"];
+  return fmt::format("Results on {} {} rows{}\n{}", protocol["rows"].get<size_t>(),
+                     protocol["split"].get<std::string>(), protocol["synthetic"] ? " of SYNTHETIC data" : "", body);
+}
+
+}  // namespace manywing

@@ -1,0 +1,84 @@
+#include "training/results.h"
+
+#include <nlohmann/json.hpp>
+
+#include "manywing/evaluate.h"
+
+namespace manywing {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json object_of(const Figures& figures) {
+  Json object = Json::object();
+  for (const auto& [name, value] : figures) object[name] = value;
+  return object;
+}
+
+Json object_of(const std::optional<Retrieval>& retrieval) {
+  return object_of(retrieval ? retrieval->figures() : Figures());
+}
+
+Json object_of(const std::vector<TaskResult>& tasks) {
+  Json object = Json::object();
+  for (const TaskResult& task : tasks) {
+    object[task.name] = object_of(task.figures);
+    if (!task.baseline.empty()) object[task.name]["baseline"] = object_of(task.baseline);
+  }
+  return object;
+}
+
+}  // namespace
+
+double EpochResult::loss() const {
+  double total = 0;
+  for (const auto& [name, value] : losses) total += value;
+  return total;
+}
+
+std::string log_line(const EpochResult& result) {
+  Json line{{"format_version", kFormatVersion},
+            {"stage", result.stage},
+            {"layer", result.layer},
+            {"epoch", result.epoch},
+            {"rows", result.rows},
+            {"seconds", result.seconds},
+            {"loss", result.loss()},
+            {"losses", object_of(result.losses)}};
+  if (!result.validation.empty()) line["validation"] = object_of(result.validation);
+  return line.dump() + "\n";
+}
+
+std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation,
+                         std::optional<size_t> epoch) {
+  Json json{{"format_version", kFormatVersion}};
+  if (test) {
+    const Retrieval counts = test->retrieval.value_or(Retrieval());
+    json["protocol"] = {{"split", test->split},
+                        {"gallery", test->gallery},
+                        {"rows", test->rows},
+                        {"queries", counts.queries},
+                        {"unlabelled_queries", counts.unlabelled_queries},
+                        {"neighbour_rows", test->neighbour_rows},
+                        {"synthetic", test->synthetic}};
+    json["retrieval"] = object_of(test->retrieval);
+    json["baseline"] = object_of(test->baseline);
+    json["tasks"] = object_of(test->tasks);
+  }
+  if (epoch) {
+    const Evaluation rows = validation.value_or(Evaluation());
+    json["validation"] = {{"epoch", *epoch},
+                          {"rows", rows.rows},
+                          {"retrieval", object_of(rows.retrieval)},
+                          {"tasks", object_of(rows.tasks)}};
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string evaluate(const Model& model, const std::filesystem::path& data, const std::string& split) {
+  return metrics_json(evaluate_split(*model.model_, model.model_->open(data), split));
+}
+
+}  // namespace manywing

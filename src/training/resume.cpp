@@ -1,0 +1,57 @@
+#include "training/resume.h"
+
+#include "config/write.h"
+
+namespace manywing {
+namespace {
+
+bool is_free_to_change(const std::string& key, const Settings& stored) {
+  if (key.starts_with("evaluate.")) {
+    return !stored.selects_by_retrieval() || key == "evaluate.gallery" || key == "evaluate.baseline_rows";
+  }
+  // The data file may move: what it holds is checked by its fingerprints.
+  return key.starts_with("checkpoint.") || key == "threads" || key == "data.file";
+}
+
+}  // namespace
+
+void require_same_settings(const Settings& stored, const Settings& now, bool has_checkpoints, const std::string& run) {
+  constexpr size_t kMostNamed = 6;
+  Words changes;
+  for (const auto& [key, before, after] : differences(stored, now)) {
+    if (is_free_to_change(key, stored)) continue;
+    const bool is_epochs = key == "pretrain.epochs" || key == "finetune.epochs";
+    if (is_epochs && has_checkpoints && std::stoull(after) > std::stoull(before)) continue;
+    // A view or task that came or went is named once, by its type.
+    if ((before == "absent" || after == "absent") && !key.ends_with(".type")) continue;
+    if (changes.size() < kMostNamed) changes.push_back(fmt::format("{} was {} and is now {}", key, before, after));
+  }
+  if (changes.empty()) return;
+  refuse("{} holds a run with other settings: {}. Restore them to resume it, or give another --out.", run,
+         join(changes, "; "));
+}
+
+void require_same_data(const std::map<std::string, std::uint64_t>& stored, const TrainedModel& now,
+                       const std::string& run) {
+  for (const auto* side : {&now.fingerprints, &stored}) {
+    for (const auto& [array, fingerprint] : *side) {
+      if (stored.contains(array) && now.fingerprints.contains(array) && stored.at(array) == now.fingerprints.at(array))
+        continue;
+      refuse(
+          "{} holds a run on other data: {}:{} is not what it was trained on. Restore the data to resume it, or give "
+          "another --out.",
+          run, now.settings.data.file, array);
+    }
+  }
+}
+
+bool lies_on(const Record& record, const Plan& plan) {
+  const size_t stage = record.finished_stages.size();
+  if (stage >= plan.stages.size()) return false;
+  for (size_t i = 0; i < stage; ++i) {
+    if (record.finished_stages[i] != plan.stages[i].epochs) return false;
+  }
+  return record.epoch + (record.step > 0 ? 1 : 0) <= plan.stages[stage].epochs;
+}
+
+}  // namespace manywing

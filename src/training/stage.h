@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "config/settings.h"
+#include "core/exact_sum.h"
+#include "data/stream.h"
+
+namespace manywing {
+
+/// What a stage needs besides the model's parameters to go on exactly where it was. Nothing in it belongs to a rank.
+struct State {
+  std::map<std::string, Matrix*> replicated;
+  std::map<std::string, Matrix*> per_lane;  ///< a row for each of this rank's lanes
+  std::map<std::string, double*> numbers;
+};
+
+struct Step {
+  Batch batch;
+  Noise noise;
+  size_t number;  ///< from 0, over the stage's epochs
+};
+
+/// One phase of training. The loop calls each function on all ranks.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  /// What its losses are called in the log.
+  virtual Words loss_names() const = 0;
+  /// Whether a step takes all rows rather than one batch, and so is a whole epoch.
+  virtual bool is_full_batch() const { return false; }
+
+  /// Sets starting values. Not called when the stage is resumed.
+  virtual void begin() {}
+  /// Learns from one batch, and adds this rank's rows to `losses`. It must not allocate.
+  virtual void step(const Step& step, std::span<ExactSum> losses) = 0;
+  virtual void end_epoch() {}
+  virtual State state() = 0;
+
+  /// If the numbers have run away: where, and the remedy. `losses` are those of all ranks so far in the epoch.
+  virtual std::optional<std::string> divergence(std::span<const ExactSum> losses) const = 0;
+};
+
+/// No sound weight comes near this, and one that grows exponentially soon passes it.
+inline constexpr float kRunawayWeight = 1e6F;
+
+struct StagePlan {
+  enum class Validation { kNone, kRetrieval, kSelection };
+
+  std::string name;
+  size_t layer;
+  std::string epochs_key;  ///< the setting that gives `epochs`
+  size_t epochs;
+  /// What is measured on the validation rows after each epoch. With kSelection, the epoch may be the one that is kept.
+  Validation validation;
+  /// Stages are made one at a time, because they may hold a copy of the shard's size.
+  std::function<std::unique_ptr<Stage>()> make;
+};
+
+struct Plan {
+  std::vector<StagePlan> stages;
+  std::string select_key;  ///< the setting that gives `select`
+  std::string select;
+};
+
+}  // namespace manywing

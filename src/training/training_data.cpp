@@ -1,0 +1,97 @@
+#include "training/training_data.h"
+
+namespace manywing {
+namespace {
+
+DataFile open_data(const Settings& settings) {
+  if (settings.data.file.empty())
+    refuse("No data file is named. Give --data FILE.h5, or `file` under [data] in the config.");
+  return {settings.data.file, settings.views.front().array};
+}
+
+size_t held_out_rows(const Settings& settings, const DataFile& file, const Split& whole) {
+  if (whole.rows() == 0) refuse("{} has no rows to train on.", whole.group().where());
+  if (file.has("validation")) return 0;
+  const auto share = static_cast<size_t>(settings.data.validation_fraction * static_cast<double>(whole.rows()) + 1e-6);
+  return std::min(share, settings.data.max_validation_rows);
+}
+
+}  // namespace
+
+Partition::Partition(const Settings& settings, size_t ranks)
+    : file(open_data(settings)),
+      whole(file.split("train")),
+      deal(whole.rows(), held_out_rows(settings, file, whole), settings.batch_size, settings.data.split_seed, ranks) {}
+
+std::optional<Split> Partition::validation() const {
+  if (!has_validation()) return std::nullopt;
+  return file.has("validation") ? file.split("validation") : whole.select(deal.list(true));
+}
+
+TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Collective& collective)
+    : stream(partition.deal, collective.rank()) {
+  std::optional<Split> own_split;
+  collective.together("opening the validation rows", [&] {
+    if (partition.file.has("validation")) own_split = partition.file.split("validation");
+  });
+  const Deal held_out =
+      own_split ? Deal(own_split->rows(), own_split->rows(), 1, 0, collective.size()) : partition.deal;
+  validation_rows = held_out.list(true, collective.rank());
+
+  const auto read = [&](const Split& split, const Encoding& encoding, const Deal& deal,
+                        std::pair<size_t, size_t> rows) {
+    Shard shard = load_shard(split, encoding, deal, rows, collective);
+    model.fingerprints[fmt::format("/{}/{} ({})", split.name(), encoding.array, encoding.key)] = shard.fingerprint;
+    return shard;
+  };
+  const auto load = [&](Encoding& encoding) {
+    Shard shard = read(partition.whole, encoding, partition.deal,
+                       {stream.shard_rows().size(), own_split ? 0 : validation_rows.size()});
+    if (own_split) shard.held_out = read(*own_split, encoding, held_out, {0, validation_rows.size()}).held_out;
+    for (Transform& step : encoding.transforms) {
+      if (step.type->fit != nullptr && step.statistics.empty())
+        step.statistics = step.type->fit(shard.training.view(), collective);
+      step.apply(shard.training);
+      step.apply(shard.held_out);
+    }
+    return shard;
+  };
+
+  for (Encoding& view : model.views) {
+    const Shard& shard = shards_.emplace_back(load(view));
+    training.views.push_back(shard.training.view());
+    validation.views.push_back(shard.held_out.view());
+  }
+  for (Encoding& task : model.tasks) {
+    Shard loaded = load(task);
+    // A task that reconstructs a view shares its memory.
+    const auto twin = std::ranges::find_if(model.views, [&](const Encoding& view) { return view.reads_like(task); });
+    const Shard& shard =
+        twin == model.views.end() ? shards_.emplace_back(std::move(loaded)) : shards_[twin - model.views.begin()];
+    training.targets.push_back(shard.training.view());
+    validation.targets.push_back(shard.held_out.view());
+  }
+}
+
+void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective) {
+  const std::string& relevance = model.settings.evaluate.relevance;
+  std::vector<std::pair<Split, Encoding>> arrays;
+  collective.together("opening the test rows", [&] {
+    const bool has_test = partition.file.has("test");
+    const Split last = has_test ? partition.file.split("test") : partition.whole;
+    if (has_test) {
+      for (const Encoding& view : model.views) arrays.emplace_back(last, view);
+      for (const Encoding& task : model.tasks) {
+        if (last.has(task.array)) arrays.emplace_back(last, task);
+      }
+    }
+    if (relevance.empty()) return;
+    arrays.emplace_back(last, relevance_encoding(relevance, {last}));
+    if (has_test && model.settings.evaluate.gallery == "train") {
+      arrays.emplace_back(partition.whole, relevance_encoding(relevance, {last, partition.whole}));
+    }
+  });
+  for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
+}
+
+}  // namespace manywing

@@ -1,0 +1,81 @@
+#include "training/validator.h"
+
+#include <array>
+#include <numeric>
+
+#include "data/field_reader.h"
+#include "inference/evaluator.h"
+
+namespace manywing {
+
+Validator::Validator(const Context& context, const Partition& partition)
+    : context_(context), encoder_(context.model.encoder()), heads_(context.model.heads()) {
+  Collective& collective = context.collective;
+  std::vector<Bytes> outgoing(collective.size());
+  pack<std::uint32_t>(outgoing[0], context.data.validation_rows);
+  std::vector<std::uint32_t> gathered;
+  for (const Bytes& message : collective.exchange(std::move(outgoing))) {
+    for (Unpacker unpacker(message); !unpacker.done();) gathered.push_back(unpacker.value<std::uint32_t>());
+  }
+  gathered_place_.resize(gathered.size());
+  std::iota(gathered_place_.begin(), gathered_place_.end(), 0);
+  std::ranges::sort(gathered_place_, {}, [&](size_t place) { return gathered[place]; });
+
+  collective.on_root("reading the validation rows' labels", [&] {
+    const std::string& array = context.settings().evaluate.relevance;
+    const std::optional<Split> split = partition.validation();
+    if (!split || split->rows() < 2 || !split->has(array)) return;
+    labels_ = read_field(*split, relevance_encoding(array, {*split}));
+  });
+  std::array<std::uint64_t, 3> facts{gathered.size(), labels_.values.rows(), manywing::fingerprint(labels_.view(), 0)};
+  collective.broadcast<std::uint64_t>(facts);
+  rows_ = facts[0];
+  has_relevance_ = facts[1] > 0;
+  fingerprint_ = facts[2];
+}
+
+Figures Validator::measure(bool with_tasks) {
+  if (rows_ == 0 || (!with_tasks && !has_relevance_)) return {};
+  const Matrix embedding = encoder_->encode_all(context_.data.validation.views);
+  Figures figures = with_tasks ? measure_tasks(embedding) : Figures();
+  if (has_relevance_) std::ranges::copy(measure_retrieval_of(embedding), std::back_inserter(figures));
+  return figures;
+}
+
+Figures Validator::measure_tasks(const Matrix& embedding) {
+  std::array<ExactSum, 3> sums;
+  auto& [loss, right, classified] = sums;
+  for (size_t first = 0; first < embedding.rows(); first += kEncodingBlock) {
+    const ConstView block = embedding.view().slice_rows(first, std::min(kEncodingBlock, embedding.rows() - first));
+    for (size_t t = 0; t < heads_.size(); ++t) {
+      const Input target = context_.data.validation.targets[t].slice(first, block.rows);
+      heads_[t].add_loss(block, target, loss);
+      if (heads_[t].type().outcome != Outcome::kClass) continue;
+      const ConstView scores = heads_[t].predict(block);
+      for (size_t r = 0; r < block.rows; ++r) {
+        const auto chosen = static_cast<size_t>(std::ranges::max_element(scores.row(r)) - scores.row(r).begin());
+        target.values.for_each_nonzero(r, [&](size_t label, float /*value*/) { sums[1].add(label == chosen ? 1 : 0); });
+        classified.add(target.has(r) ? 1 : 0);
+      }
+    }
+  }
+  context_.collective.sum(std::span<ExactSum>(sums));
+  Figures figures{{"loss", loss.value() / static_cast<double>(rows_)}};
+  if (classified.value() > 0) figures.emplace_back("accuracy", right.value() / classified.value());
+  return figures;
+}
+
+Figures Validator::measure_retrieval_of(const Matrix& embedding) {
+  const Matrix gathered = context_.collective.gather_rows(embedding.view());
+  Retrieval result;
+  context_.collective.on_root("measuring retrieval on the validation rows", [&] {
+    Vectors vectors;
+    for (const size_t place : gathered_place_) vectors.append(gathered.view().slice_rows(place, 1), rows_);
+    const Collection collection{vectors, labels_.values.view()};
+    result = measure_retrieval(collection, collection, protocol_of(context_.settings()));
+  });
+  context_.collective.broadcast(std::span(&result, 1));
+  return result.figures();
+}
+
+}  // namespace manywing
