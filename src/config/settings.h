@@ -32,7 +32,7 @@ struct ArraySettings {
 struct ViewSettings : ArraySettings {
   std::vector<size_t> hidden{200};
   std::optional<double> learning_rate;
-  double dropout = 0.1;
+  double dropout = 0.2;
 };
 
 struct TaskSettings : ArraySettings {
@@ -61,7 +61,7 @@ struct FinetuneSettings {
   std::optional<double> learning_rate;
   double momentum = 0.9;
   std::optional<double> weight_decay;
-  double dropout = 0.1;
+  double dropout = 0.2;
   std::string select = "loss";
   Words freeze;
 };

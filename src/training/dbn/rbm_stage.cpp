@@ -1,5 +1,8 @@
 #include "training/dbn/rbm_stage.h"
 
+#include <limits>
+
+#include "data/statistics.h"
 #include "kernels/vectors.h"
 #include "models/dbn.h"
 #include "models/rbm.h"
@@ -31,6 +34,7 @@ class RbmStage final : public Stage {
       rbms_.emplace_back(context.model.parameters, plan.layer, *plan.type, plan.groups, context.settings().pretrain,
                          context.compute());
       batches_.emplace_back(plan.shard, context.compute().most_rows);
+      worst_errors_.push_back(worst_error(plan));
     }
   }
 
@@ -69,17 +73,34 @@ class RbmStage final : public Stage {
   std::optional<std::string> divergence(std::span<const ExactSum> losses) const override {
     for (size_t i = 0; i < plans_.size(); ++i) {
       const RbmPlan& plan = plans_[i];
-      if (losses[i].is_finite() &&
+      if (losses[i].value() < worst_errors_[i] &&
           all_within(context_.model.parameters.at(plan.layer + "/weight").flat(), kRunawayWeight))
         continue;
       return fmt::format(
-          "the weights of {} ran away. Lower {}.learning_rate (now {}){}", plan.layer, plan.table, plan.learning_rate,
+          "the RBM {} is unstable. Lower {}.learning_rate (now {}){}", plan.layer, plan.table, plan.learning_rate,
           plan.type->domain == Domain::kReal ? ", or end " + plan.table + ".transform with \"standardize\"" : "");
     }
     return std::nullopt;
   }
 
  private:
+  /// Gaussian units can swing wildly for ever without overflowing, or kill every hidden unit on the way. What gives
+  /// them away is an epoch that reconstructs clearly worse than the untrained RBM, whose guess is its visible bias.
+  double worst_error(const RbmPlan& plan) const {
+    if (plan.type->domain != Domain::kReal) return std::numeric_limits<double>::infinity();
+    const PretrainSettings& settings = context_.settings().pretrain;
+    const auto [mean, deviation] = column_statistics(plan.shard, context_.collective);
+    // A persistent chain is another draw rather than a guess, which doubles its distance from the row.
+    const double margin = settings.persistent ? 2.4 : 1.2;
+    constexpr double kSamplingNoise = 3;
+    double row = 0;
+    for (size_t c = 0; c < mean.size(); ++c) {
+      const double offset = settings.visible_bias == "data" ? 0 : mean[c];
+      row += margin * (deviation[c] * deviation[c] + offset * offset) + kSamplingNoise;
+    }
+    return row * static_cast<double>(context_.data.stream.deal().training_rows());
+  }
+
   std::vector<Trainable> trainables() const {
     std::vector<Trainable> list;
     for (const RbmPlan& plan : plans_) {
@@ -96,6 +117,7 @@ class RbmStage final : public Stage {
   Optimizer optimizer_;
   std::vector<Rbm> rbms_;
   std::vector<BatchBuffer> batches_;
+  std::vector<double> worst_errors_;
 };
 
 Architecture architecture_of(const Context& context) {

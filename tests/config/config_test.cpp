@@ -1,0 +1,87 @@
+#include "config/read.h"
+#include "config/write.h"
+#include "support/helpers.h"
+
+namespace manywing {
+namespace {
+
+const std::string kView = "[views.a]\ntype = 'real'\n";
+
+Settings read(const std::string& toml, const Words& overrides = {}, const Fallbacks& fallbacks = {}) {
+  return read_settings({toml, "/folder/job.toml", overrides}, fallbacks);
+}
+
+std::string refusal(const std::string& toml, const Words& overrides = {}) {
+  return refusal_of([&] { read(toml, overrides); });
+}
+
+TEST(Config, AnUnknownKeyIsNamedWithItsLineAndTheNearestKey) {
+  EXPECT_EQ(refusal(kView + "[pretrain]\nepoch = 3"),
+            "/folder/job.toml line 4: unknown key pretrain.epoch. Did you mean \"epochs\"?");
+  EXPECT_EQ(refusal(kView, {"views.a.hiden=3"}), "--set: unknown key views.a.hiden. Did you mean \"hidden\"?");
+}
+
+TEST(Config, AValueOfTheWrongKindOrRangeIsRefused) {
+  for (const char* entry :
+       {"batch_size=0", "batch_size=1.5", "batch_size=true", "seed=-1", "finetune.dropout=1", "finetune.dropout=nan",
+        "finetune.select=best", "views.a.hidden=[0]", "views.a.hidden=[]", "pretrain=3", "views.a.type=4"}) {
+    const std::string key(entry, std::strchr(entry, '='));
+    EXPECT_THAT(refusal(kView, {entry}), HasSubstr(key)) << entry;
+  }
+}
+
+TEST(Config, NeedsAViewWithAType) {
+  EXPECT_THAT(refusal(""), HasSubstr("no enabled view"));
+  EXPECT_THAT(refusal(kView, {"views.a.enabled=false"}), HasSubstr("no enabled view"));
+  EXPECT_THAT(refusal("[views.a]"), HasSubstr("views.a.type is missing"));
+  EXPECT_THAT(refusal("[views.'a/b']\ntype = 'real'"), HasSubstr("cannot name"));
+  EXPECT_THAT(refusal("[views.a\n"), HasSubstr("line 1"));
+}
+
+TEST(Config, APathStartsFromItsFileOrFromTheWorkingFolder) {
+  EXPECT_EQ(read(kView + "[data]\nfile = 'x.h5'").data.file, "/folder/x.h5");
+  EXPECT_EQ(read(kView, {"data.file=x.h5"}).data.file, std::filesystem::current_path() / "x.h5");
+}
+
+TEST(Config, OverridesTakeBareTextListsAndSingleValues) {
+  const Settings settings =
+      read(kView, {"finetune.select=last", "views.a.hidden=[3, 4]", "joint.hidden=5", "seed=2", "seed=3"});
+  EXPECT_EQ(settings.finetune.select, "last");
+  EXPECT_THAT(settings.views[0].hidden, ElementsAre(3, 4));
+  EXPECT_THAT(*settings.joint.hidden, ElementsAre(5));
+  EXPECT_EQ(settings.seed, 3);
+}
+
+TEST(Config, WrittenSettingsReadBackTheSameWhateverTheirNames) {
+  const std::string awkward = "a \"b\".\\\n\xC3\xA9";
+  const Settings settings =
+      read("[views.'x.y \"z']\ntype = 'real'\nlearning_rate = 1e-7", {text_override("evaluate.relevance", awkward)});
+  const Settings again = read(to_toml(settings));
+  EXPECT_EQ(again.evaluate.relevance, awkward);
+  EXPECT_EQ(again.views[0].name, "x.y \"z");
+  EXPECT_EQ(again.views[0].learning_rate, 1e-7);
+  EXPECT_TRUE(differences(settings, again).empty());
+}
+
+TEST(Config, AResumedRunFillsInKeysButNeverAddsAView) {
+  const std::string stored =
+      to_toml(read(kView + "hidden = [7]\n[views.b]\ntype = 'count'", {"seed=9", "pretrain.momentum=0.1"}));
+  const Settings settings = read(kView, {"pretrain.momentum=0.2"}, {stored, ""});
+  EXPECT_EQ(settings.seed, 9);
+  EXPECT_EQ(settings.pretrain.momentum, 0.2);
+  ASSERT_EQ(settings.views.size(), 1);
+  EXPECT_THAT(settings.views[0].hidden, ElementsAre(7));
+}
+
+TEST(Config, AnInheritedModelGivesOnlyItsShape) {
+  const Settings settings = read(kView, {}, {"", to_toml(read(kView + "hidden = [7]", {"seed=9"}))});
+  EXPECT_THAT(settings.views[0].hidden, ElementsAre(7));
+  EXPECT_EQ(settings.seed, 1);
+}
+
+TEST(Config, ANewerFormatIsRefused) {
+  EXPECT_THAT(refusal("format_version = 2\nnew_key = 1\n" + kView), HasSubstr("newer manywing"));
+}
+
+}  // namespace
+}  // namespace manywing

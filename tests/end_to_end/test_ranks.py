@@ -1,0 +1,47 @@
+import os
+import re
+
+import numpy as np
+import pytest
+from product import arrays_in, assert_same_parameters, error_of, log, small_arrays, train, write_data
+
+
+@pytest.mark.parametrize("more", [(), ("pretrain.persistent=true", "finetune.optimizer=sgd", "views.tags.mask=mask")])
+def test_one_to_four_ranks_agree_to_rounding(data, more):
+    settings = ("pretrain.epochs=1", "finetune.epochs=1", *more)
+    train("alone", *settings)
+    for ranks in (1, 2, 3, 4):
+        train(f"on{ranks}", *settings, ranks=ranks)
+        assert_same_parameters("alone", f"on{ranks}", tolerance=2e-5)
+        assert [line["loss"] for line in log(f"on{ranks}")] == pytest.approx(
+            [line["loss"] for line in log("alone")], rel=1e-5
+        )
+        statistics = [arrays_in(f"{name}/model.h5", "transforms/views/real") for name in ("alone", f"on{ranks}")]
+        np.testing.assert_equal(*statistics)
+    train("other_seed", *settings, "seed=2")
+    with pytest.raises(AssertionError):
+        assert_same_parameters("alone", "other_seed", tolerance=1e-3)
+
+
+@pytest.mark.parametrize("rows, ranks", [(5, 2), (5, 3), (3, 4), (13, 3), (2500, 3)])
+def test_every_row_counts_once_even_with_empty_ranks_or_several_blocks(rows, ranks):
+    write_data("data.h5", {"train": small_arrays(rows, 1)})
+    settings = ("data.validation_fraction=0", "pretrain.epochs=0", "finetune.epochs=1", "finetune.optimizer=sgd")
+    train("alone", *settings)
+    train("shared", *settings, ranks=ranks)
+    assert {line["rows"] for line in log("shared")} == {rows}
+    assert_same_parameters("alone", "shared", tolerance=1e-5)
+
+
+@pytest.mark.parametrize("ranks", [None, 1, 2, 3])
+def test_ranks_times_threads_stays_within_the_cores(data, ranks):
+    clean = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    result = train("run", "threads=0", ranks=ranks, env={**clean, "OMPI_MCA_hwloc_base_binding_policy": "none"})
+    threads = int(re.search(r"of (\d+) thread", result.stderr)[1])
+    assert threads == min(4, max(1, len(os.sched_getaffinity(0)) // (ranks or 1)))
+
+
+def test_slurm_tasks_that_mpi_does_not_join_are_refused_before_writing(data):
+    result = train("run", env={**os.environ, "SLURM_STEP_NUM_TASKS": "4"}, code=2)
+    assert "--mpi=pmix" in error_of(result)
+    assert not os.path.exists("run")

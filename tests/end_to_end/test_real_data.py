@@ -1,0 +1,67 @@
+"""The figures of docs/results.md. With -s, each test prints what it measured."""
+
+import shutil
+import time
+from statistics import mean
+
+import h5py
+import pytest
+from product import RECIPES, assert_same_parameters, metrics, train
+
+SAMPLE = "nuswide-sample/nuswide-sample.h5"
+BOW_TO_TAGS = 'views.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
+MFEAT = "".join(f'views.{view}.type = "real"\n' for view in ("fac", "fou", "kar", "mor", "pix", "zer"))
+MFEAT += 'tasks.class.type = "multiclass"\nevaluate.relevance = "class"'
+
+
+def three_seeds(config, data, *settings):
+    """Returns a function from a path in metrics.json to its mean."""
+    results, seconds = [], []
+    for seed in (1, 2, 3):
+        shutil.rmtree("run", ignore_errors=True)
+        start = time.monotonic()
+        train("run", f"data.file={data}", f"seed={seed}", *settings, config=config, ranks=2)
+        seconds.append(time.monotonic() - start)
+        results.append(metrics("run"))
+
+    def figure(*path):
+        values = results
+        for key in path:
+            values = [value[key] for value in values]
+        print(
+            f"\n{'.'.join(path)} {mean(values):.4f} ({min(values):.4f} to {max(values):.4f}), {max(seconds):.0f} s a run"
+        )
+        return mean(values)
+
+    return figure
+
+
+@pytest.mark.parametrize(
+    "recipe, expected",
+    [("sample-bow", [0.1510, 0.1610, 0.1889, 0.1283]), ("sample-bow-tags", [0.5106, 0.6194, 0.5522, 0.3316])],
+)
+def test_the_baseline_is_numpys_and_concepts_do_not_affect_the_model(real_data, recipe, expected):
+    shutil.copyfile(real_data / SAMPLE, "shuffled.h5")
+    with h5py.File("shuffled.h5", "r+") as file:
+        for name in ("train/concepts", "train/class"):
+            file[name][()] = file[name][()][::-1]
+    for name, data in (("true", real_data / SAMPLE), ("shuffled", "shuffled.h5")):
+        train(name, f"data.file={data}", "pretrain.epochs=1", "finetune.epochs=3", config=RECIPES / f"{recipe}.toml")
+    assert list(metrics("true")["baseline"].values()) == pytest.approx(expected, abs=1e-3)
+    assert_same_parameters("true", "shuffled")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe, least", [("sample-bow", 0.21), ("sample-bow-tags", 0.57)])
+def test_the_papers_method_on_the_sample(real_data, recipe, least):
+    assert three_seeds(RECIPES / f"{recipe}.toml", real_data / SAMPLE)("retrieval", "mean_precision@100") >= least
+
+
+@pytest.mark.slow
+def test_defaults_on_the_sample(real_data):
+    assert three_seeds(BOW_TO_TAGS, real_data / SAMPLE)("retrieval", "mean_precision@100") >= 0.20
+
+
+@pytest.mark.slow
+def test_defaults_on_mfeat(real_data):
+    assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5")("tasks", "class", "accuracy") >= 0.97

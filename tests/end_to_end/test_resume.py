@@ -1,0 +1,151 @@
+import fcntl
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from product import (
+    PROGRAM,
+    assert_same_parameters,
+    checkpoints,
+    dense,
+    error_of,
+    kill_job,
+    launcher,
+    log,
+    metrics,
+    snapshot,
+    timeless_log,
+    train,
+    train_arguments,
+    write_data,
+)
+
+EVERY_STEP = ("checkpoint.every_steps=1", "checkpoint.keep=1000")
+
+
+def resume_from(source, index, *settings, ranks=None):
+    """Resumes a copy of a run that holds its checkpoints up to `index` and a log that ran ahead of them."""
+    shutil.rmtree("resumed", ignore_errors=True)
+    shutil.copytree(source, "resumed", ignore=shutil.ignore_patterns("model.h5", "metrics.json"))
+    for later in checkpoints("resumed")[index + 1 :]:
+        later.unlink()
+    assert "Resuming" in train("resumed", *settings, ranks=ranks).stderr
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
+    settings = ("pretrain.epochs=20", "finetune.epochs=20")
+    train("unbroken", *settings, ranks=ranks)
+    command = [*launcher(ranks), PROGRAM, *train_arguments("killed", *settings, "checkpoint.every_steps=5")]
+    for stage in ("views", "joint", "finetune"):
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+            while not any(stage in path.name for path in checkpoints("killed")):
+                assert job.poll() is None
+                time.sleep(0.001)
+            kill_job(job)
+        assert not Path("killed/model.h5").exists()
+    train("killed", *settings, ranks=ranks)
+    assert_same_parameters("unbroken", "killed")
+    assert timeless_log("unbroken") == timeless_log("killed")
+    assert not list(Path("killed").rglob("*.partial"))
+
+
+@pytest.mark.parametrize(
+    "more", [(), ("pretrain.persistent=true", "finetune.optimizer=cg", "views.real.hidden=[5, 4]")]
+)
+def test_a_run_resumes_to_the_same_bits_from_any_step(data, more):
+    train("whole", *EVERY_STEP, "batch_size=50", *more)
+    for index in range(len(checkpoints("whole")) - 1):
+        resume_from("whole", index, "batch_size=50", *more)
+        assert_same_parameters("whole", "resumed")
+        assert timeless_log("whole") == timeless_log("resumed")
+
+
+def test_a_run_resumes_on_another_number_of_ranks(data):
+    train("whole", *EVERY_STEP, "pretrain.persistent=true", "pretrain.epochs=1", "finetune.epochs=1", ranks=2)
+    resume_from("whole", 4, "pretrain.epochs=1", "finetune.epochs=1", ranks=3)
+    assert_same_parameters("whole", "resumed", tolerance=2e-5)
+    assert log("resumed")[0]["loss"] == pytest.approx(log("whole")[0]["loss"], rel=1e-6)
+
+
+def test_a_finished_run_changes_nothing_even_without_its_checkpoints(data):
+    first = train("run")
+    for _ in range(2):
+        before = snapshot("run")
+        assert train("run").stdout == first.stdout
+        assert snapshot("run") == before
+        shutil.rmtree("run/checkpoints", ignore_errors=True)
+    assert "finetune.epochs was 3 and is now 4" in error_of(train("run", "finetune.epochs=4", code=2))
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ("finetune.epochs=3", "finetune.epochs=6"),
+        ("finetune.epochs=0", "finetune.epochs=2"),
+        ("pretrain.epochs=2", "pretrain.epochs=3"),
+        ("pretrain.epochs=0", "pretrain.epochs=1"),
+    ],
+)
+def test_more_epochs_give_the_run_that_had_them_from_the_start(data, before, after):
+    train("grown", before)
+    train("grown", after)
+    train("direct", after)
+    assert_same_parameters("grown", "direct")
+    assert timeless_log("grown") == timeless_log("direct")
+    assert metrics("grown") == metrics("direct")
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        ("seed=2", "seed was 1 and is now 2"),
+        ("finetune.epochs=1", "finetune.epochs was 3"),
+        ("views.real.hidden=[3]", "views.real.hidden was [9]"),
+        ("views.tags.enabled=false", "views.tags.type"),
+        ("batch_size=5", "batch_size"),
+    ],
+)
+def test_changed_settings_are_refused_by_name(data, change, words):
+    train("run")
+    before = snapshot("run")
+    assert words in error_of(train("run", change, code=2))
+    assert snapshot("run") == before
+
+
+def test_changed_data_is_refused_by_name_but_a_moved_file_is_not(data):
+    train("run")
+    data["train"]["tags"] = dense(data["train"]["tags"])
+    write_data("moved.h5", data)
+    train("run", "data.file=moved.h5")
+    data["train"]["count"][129, 3] += 1
+    write_data("data.h5", data)
+    assert "/train/count" in error_of(train("run", code=2, ranks=2))
+
+
+def test_a_damaged_checkpoint_is_skipped_with_a_warning(data):
+    train("whole")
+    shutil.copytree("whole", "run", ignore=shutil.ignore_patterns("model.h5"))
+    newest = checkpoints("run")[-1]
+    newest.write_bytes(newest.read_bytes()[:-100])
+    assert train("run").stderr.count(f"warning: {newest} is damaged") == 1
+    assert_same_parameters("whole", "run")
+
+
+def test_only_the_last_few_checkpoints_and_the_ends_of_stages_stay(data):
+    train("run", "checkpoint.every_steps=1", "checkpoint.keep=2")
+    assert [path.stem for path in checkpoints("run")] == [
+        "000024-views0-end",
+        "000048-joint0-end",
+        "000083-finetune0",
+        "000084-finetune0-end",
+    ]
+
+
+def test_a_second_writer_is_refused(data):
+    train("run")
+    with open("run/.lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another job" in error_of(train("run", "finetune.epochs=9", code=2))

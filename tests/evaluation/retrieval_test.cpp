@@ -1,0 +1,83 @@
+#include "evaluation/retrieval.h"
+
+#include <cmath>
+
+#include "support/helpers.h"
+
+namespace manywing {
+namespace {
+
+QueryScores score(const std::vector<float>& cosines, const std::vector<std::uint32_t>& relevant, size_t k) {
+  std::vector<std::uint32_t> keys;
+  for (size_t i = 0; i < cosines.size(); ++i) keys.push_back(ranking_key(cosines[i]) | relevant[i]);
+  std::ranges::sort(keys, std::greater());
+  return score_ranked_list(keys, k, k);
+}
+
+TEST(RankedList, GivesTheValuesWorkedOutOnPaper) {
+  const QueryScores scores = score({0.9F, 0.5F, 0.1F, 0, -0.1F, -0.7F}, {1, 0, 1, 0, 1, 1}, 3);
+  EXPECT_NEAR(scores.mean_precision, 13.0 / 18, 1e-12);
+  EXPECT_NEAR(scores.top_average_precision, 5.0 / 6, 1e-12);
+  EXPECT_NEAR(scores.average_precision, (1 + 2.0 / 3 + 3.0 / 5 + 4.0 / 6) / 4, 1e-12);
+  EXPECT_NEAR(scores.ndcg, 1.5 / (1.5 + 1 / std::log2(3)), 1e-12);
+  EXPECT_NEAR(scores.precision_at_recall[4], 1, 1e-12);
+  EXPECT_NEAR(scores.precision_at_recall[5], 2.0 / 3, 1e-12);
+  EXPECT_NEAR(scores.precision_at_recall[14], 3.0 / 5, 1e-12);
+}
+
+TEST(RankedList, TiesScoreTheMeanOverAllTheirOrders) {
+  for (size_t k = 1; k <= 7; ++k) {
+    std::vector<std::uint32_t> relevant{0, 0, 0, 1, 1, 1, 1};
+    const QueryScores tied = score({1, 0.0F, -0.0F, 0, 0, 0, -1}, relevant, k);
+    QueryScores mean;
+    do {
+      mean.add(score({0.7F, 0.6F, 0.5F, 0.4F, 0.3F, 0.2F, 0.1F}, relevant, k), 0.1);
+    } while (std::next_permutation(relevant.begin() + 1, relevant.end() - 1));
+    EXPECT_NEAR(tied.mean_precision, mean.mean_precision, 1e-9);
+    EXPECT_NEAR(tied.ndcg, mean.ndcg, 1e-9);
+    EXPECT_NEAR(tied.top_average_precision, mean.top_average_precision, 1e-9);
+    EXPECT_NEAR(tied.average_precision, mean.average_precision, 1e-9);
+  }
+}
+
+Retrieval among_themselves(const Matrix& embedding, const Matrix& labels, RetrievalProtocol protocol = {}) {
+  Vectors vectors;
+  vectors.append(embedding.view());
+  return measure_retrieval({vectors, labels.view()}, {vectors, labels.view()}, protocol);
+}
+
+TEST(Retrieval, IdenticalEmbeddingsOfASortedFileScoreChance) {
+  const Matrix labels = matrix_of({{1, 0}, {1, 0}, {0, 1}, {0, 1}});
+  for (const float value : {1.0F, 0.0F}) {
+    const Matrix same = matrix_of({{value}, {value}, {value}, {value}});
+    EXPECT_NEAR(among_themselves(same, labels).mean.mean_precision, 1.0 / 3, 1e-12);
+  }
+}
+
+TEST(Retrieval, QueriesWithoutALabelCountAsZeroUnlessSkipped) {
+  const Matrix embedding = matrix_of({{1, 0}, {1, 0.1F}, {0, 1}, {-1, 0}});
+  const Matrix labels = matrix_of({{1, 1}, {0, 1}, {0, 0}, {0, 0}});
+  const Retrieval kept = among_themselves(embedding, labels);
+  EXPECT_EQ(kept.queries, 4);
+  EXPECT_EQ(kept.unlabelled_queries, 2);
+  EXPECT_EQ(kept.mean.average_precision, 0.5);
+  EXPECT_EQ(among_themselves(embedding, labels, {0, 0, true}).mean.average_precision, 1);
+  EXPECT_EQ(among_themselves(embedding, labels, {3, 0, false}).queries, 3);
+}
+
+TEST(Similarity, ViewsCountEquallyWhetherDenseOrSparse) {
+  const Matrix first = matrix_of({{30, 40}, {4, 3}, {0, 0}});
+  const RowStore second = sparse_copy(matrix_of({{1, 0}, {1, 0}, {5, 0}}));
+  Vectors vectors;
+  vectors.append(std::vector<Input>{{first.view(), {}}, {second.view(), {}}});
+  EXPECT_THAT(values_of(Similarity(vectors).score(vectors, first_numbers(1))),
+              Pointwise(FloatNear(1e-6), std::vector<float>{1, (0.96F + 1) / 2, std::sqrt(0.5F)}));
+}
+
+TEST(Similarity, TellsWhenEmbeddingsCoincide) {
+  EXPECT_TRUE(embeddings_coincide(matrix_of({{1, 1, 1e-9F}, {1, 1, 0}}).view()));
+  EXPECT_FALSE(embeddings_coincide(matrix_of({{1, 1, 0.01F}, {1, 1, 0}}).view()));
+}
+
+}  // namespace
+}  // namespace manywing

@@ -1,0 +1,179 @@
+#include <cmath>
+#include <numeric>
+
+#include "kernels/activations.h"
+#include "kernels/processor.h"
+#include "kernels/products.h"
+#include "kernels/sampling.h"
+#include "kernels/top_k.h"
+#include "kernels/updates.h"
+#include "kernels/vectors.h"
+#include "support/helpers.h"
+
+namespace manywing {
+namespace {
+
+/// Widths that end in a whole vector, a narrow one and single values, on every target.
+void for_each_width(const std::function<void(size_t)>& test) {
+  on_every_target([&] {
+    for (const size_t width : {1, 3, 8, 23, 64, 77, 200}) test(width);
+  });
+}
+
+TEST(Activations, SigmoidMatchesTheScalarOneAlsoFarOut) {
+  for_each_width([](size_t width) {
+    for (const float deviation : {2.0F, 500.0F}) {
+      const Matrix input = random_matrix(2, width, 1, deviation);
+      const Matrix bias = random_matrix(1, width, 2);
+      Matrix output = input;
+      add_bias_sigmoid(output.view(), bias.flat());
+      for (size_t c = 0; c < width; ++c)
+        ASSERT_NEAR(output(1, c), 1 / (1 + std::exp(-1.0 * input(1, c) - bias(0, c))), 3e-7);
+    }
+  });
+}
+
+TEST(Activations, SoftmaxKeepsItsTotalAndReturnsTheLogSum) {
+  for_each_width([](size_t width) {
+    const Matrix input = random_matrix(1, width, 1, 3);
+    double total = 0;
+    for (const double value : input.flat()) total += std::exp(value);
+    Matrix output = input;
+    affine(output.flat(), 1, 200, output.flat());
+    EXPECT_NEAR(softmax(output.flat(), 7), 200 + std::log(total), 1e-4);
+    for (size_t c = 0; c < width; ++c) ASSERT_NEAR(output(0, c), 7 * std::exp(input(0, c)) / total, 2e-4);
+  });
+}
+
+TEST(Sampling, VectorPhiloxGivesTheNumbersOfRandom123) {
+  for_each_width([](size_t width) {
+    const std::vector<std::uint32_t> rows{5, 4'000'000'000};
+    const Key key = Key(3).with("test");
+    Matrix at(2, width);
+    for (size_t i = 0; i < at.size(); ++i) at.flat()[i] = key.uniform(rows[i / width], i % width);
+    Matrix above = at;
+    affine(at.flat(), 1, 0x1p-24F, above.flat());
+    sample_bernoulli(at.view(), {key, rows}, at.view());
+    sample_bernoulli(above.view(), {key, rows}, above.view());
+    ASSERT_THAT(values_of(at.view()), ::testing::Each(0));
+    ASSERT_THAT(values_of(above.view()), ::testing::Each(1));
+  });
+}
+
+TEST(Sampling, DropoutTakesTheSameValuesFromDenseAndSparseRowsAndKeepsTheMean) {
+  const Matrix values = random_counts(50, 200, 1, 1);
+  const auto rows = first_numbers(50);
+  RowStore dense(values);
+  RowStore sparse = sparse_copy(values);
+  drop_out(dense, 0.3F, {Key(1), rows});
+  drop_out(sparse, 0.3F, {Key(1), rows});
+  Matrix result(50, 200);
+  sparse.view().copy_to(result.view());
+  EXPECT_EQ(result, Matrix(dense.view().dense()));
+  EXPECT_NE(result, values);
+  EXPECT_NEAR(sum(result.flat()) / sum(values.flat()), 1, 0.03);
+}
+
+TEST(Updates, MomentumAndAdamWFollowTheirFormulas) {
+  for_each_width([](size_t width) {
+    const UpdateRates rates{0.1F, 0.25F, 0.5F};
+    Matrix plain = random_matrix(1, width, 1);
+    Matrix adam = plain;
+    Matrix state(3, width);
+    double value = plain.flat().back(), adam_value = value, velocity = 0, mean = 0, square = 0;
+    for (int step = 1; step <= 3; ++step) {
+      const Matrix gradient = random_matrix(1, width, 10 + step);
+      momentum_update(plain.flat(), gradient.flat(), state.row(0), rates, 0.9F);
+      adamw_update(adam.flat(), gradient.flat(), state.row(1), state.row(2), rates, step);
+      const double slope = gradient.flat().back() / 4;
+      velocity = 0.9 * velocity - 0.1 * (slope + 0.5 * value);
+      value += velocity;
+      mean = 0.9 * mean + 0.1 * slope;
+      square = 0.999 * square + 0.001 * slope * slope;
+      adam_value = 0.95 * adam_value -
+                   0.1 * mean / (1 - std::pow(0.9, step)) / (std::sqrt(square / (1 - std::pow(0.999, step))) + 1e-8);
+    }
+    EXPECT_NEAR(plain.flat().back(), value, 1e-6);
+    EXPECT_NEAR(adam.flat().back(), adam_value, 1e-6);
+  });
+}
+
+TEST(Vectors, AllWithinSeesANaNAnywhere) {
+  for_each_width([](size_t width) {
+    for (size_t place = 0; place < width; ++place) {
+      std::vector<float> values(width, -2);
+      ASSERT_TRUE(all_within(values, 2));
+      values[place] = place % 2 == 0 ? std::nanf("") : 3;
+      ASSERT_FALSE(all_within(values, 2));
+    }
+  });
+}
+
+TEST(Vectors, NormalizeCopesWithZerosAndExtremes) {
+  for (const float unit : {0.0F, 1e-30F, 1e30F}) {
+    std::vector<float> values{3 * unit, 4 * unit};
+    normalize(values);
+    EXPECT_THAT(values, ElementsAre(FloatNear(unit > 0 ? 0.6 : 0, 1e-6), FloatNear(unit > 0 ? 0.8 : 0, 1e-6)));
+  }
+}
+
+Matrix transposed(const Matrix& matrix) {
+  Matrix result(matrix.columns(), matrix.rows());
+  RowStore(matrix).transposed().view().copy_to(result.view());
+  return result;
+}
+
+void expect_products(const Multiplier& multiplier, size_t m, size_t k, size_t n) {
+  // Small whole numbers, so that every order of summation is exact.
+  const Matrix a = random_counts(m, k, 1, 3);
+  const Matrix b = random_counts(k, n, 2, 3);
+  const Matrix a_across = transposed(a);
+  const std::vector<std::function<void(View, Write)>> ways{
+      [&](View c, Write write) { multiplier.multiply(a.view(), b.view(), c, write); },
+      [&](View c, Write write) { multiplier.multiply(sparse_copy(a).view(), b.view(), c, write); },
+      [&](View c, Write write) { multiplier.multiply_transposed(a.view(), transposed(b).view(), c, write); },
+      [&](View c, Write write) { multiplier.sum_outer_products(a_across.view(), b.view(), c, write); },
+      [&](View c, Write write) { multiplier.sum_outer_products(sparse_copy(a_across).view(), b.view(), c, write); }};
+  Matrix twice(m, n + 2);
+  fill(twice.view(), 7);
+  fill(twice.view().slice_columns(1, n), 0);
+  for (size_t i = 0; i < m * k * n; ++i)
+    twice(i / n / k, 1 + i % n) += 2 * a(i / n / k, i / n % k) * b(i / n % k, i % n);
+  for (size_t way = 0; way < ways.size(); ++way) {
+    Matrix wide(m, n + 2);
+    fill(wide.view(), 7);
+    ways[way](wide.view().slice_columns(1, n), Write::kReplace);
+    ways[way](wide.view().slice_columns(1, n), Write::kAdd);
+    ASSERT_TRUE(wide == twice) << "way " << way << " at " << m << " x " << k << " x " << n;
+  }
+}
+
+TEST(Products, EveryKindMatchesPlainLoopsAndStaysInItsWindow) {
+  for_each_width([](size_t width) {
+    for (const size_t rows : {0, 1, 5, 13}) {
+      for (const size_t depth : {0, 9, 300}) expect_products(Multiplier(), rows, depth, width);
+    }
+  });
+}
+
+TEST(TopK, MatchesAStableSort) {
+  for_each_width([](size_t width) {
+    const Matrix scores = random_counts(1, 5 * width, width, 20, 0.9F);
+    std::vector<Match> expected;
+    for (std::uint32_t i = 0; i < scores.size(); ++i) expected.push_back({scores(0, i), i});
+    std::ranges::stable_sort(expected, std::greater(), &Match::score);
+    expected.resize(std::min<size_t>(expected.size(), 10));
+    std::vector<Match> found;
+    top_k(scores.flat(), 10, found);
+    EXPECT_EQ(found, expected);
+  });
+}
+
+TEST(Processor, OnlyAFallbackKernelOnAFastProcessorIsWarnedOf) {
+  EXPECT_THAT(slow_kernel_warning("Prescott", true).value_or(""), HasSubstr("OPENBLAS_CORETYPE"));
+  EXPECT_FALSE(slow_kernel_warning("Prescott", false));
+  EXPECT_FALSE(slow_kernel_warning("Zen", true));
+}
+
+}  // namespace
+}  // namespace manywing

@@ -1,0 +1,178 @@
+"""Runs the program as a user does, and reads what it writes."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import scipy.sparse
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("MANYWING_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "manywing"
+RECIPES = ROOT / "launch" / "recipes"
+REAL_DATA = Path(os.environ.get("MANYWING_DATA", ROOT.parent / "shared" / "data"))
+
+CONFIG = """
+batch_size = 10
+threads = 1
+data.file = "data.h5"
+views.real = {type = "real", hidden = [9]}
+views.count = {type = "count", hidden = [8]}
+views.tags = {type = "binary", hidden = [7]}
+joint.hidden = [12]
+pretrain.epochs = 2
+finetune.epochs = 3
+tasks.class.type = "multiclass"
+tasks.labels.type = "multilabel"
+evaluate.relevance = "labels"
+"""
+
+
+def launcher(ranks):
+    if ranks is None:
+        return []
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    # Without the last two, every start probes for networks and every failure waits two seconds.
+    quick = ["--mca", "pml", "ob1", "--mca", "odls_base_sigkill_timeout", "0"]
+    return ["mpirun", "--quiet", "--oversubscribe", *as_root, *quick, "-np", str(ranks)]
+
+
+def run(*arguments, ranks=None, code=0, program=PROGRAM, timeout=300, **options):
+    command = [*launcher(ranks), program, *map(str, arguments)]
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, stdin=subprocess.DEVNULL, **options
+    )
+    assert result.returncode == code, result.stderr
+    return result
+
+
+def train_arguments(out, *settings, config=CONFIG):
+    if isinstance(config, str):
+        Path("job.toml").write_text(config)
+        config = "job.toml"
+    return ["train", config, "--out", out, *(word for setting in settings for word in ("--set", setting))]
+
+
+def train(out, *settings, config=CONFIG, **options):
+    return run(*train_arguments(out, *settings, config=config), **options)
+
+
+def error_of(result):
+    """The one error message of a failed command."""
+    errors = [line for line in result.stderr.splitlines() if line.startswith("manywing: error: ")]
+    assert len(errors) == 1, result.stderr
+    assert "HDF5-DIAG" not in result.stderr
+    return errors[0]
+
+
+def small_arrays(rows, seed):
+    """Synthetic rows in which every array depends on one of three classes."""
+    fixed, rng = np.random.default_rng(0), np.random.default_rng(seed)
+    kind = rng.permutation(np.arange(rows) % 3)
+    real = fixed.normal(size=(3, 6))[kind] + 0.7 * rng.normal(size=(rows, 6))
+    return {
+        "real": (50 + 10 * real).astype("f4"),
+        "count": rng.poisson(fixed.gamma(1, 3, size=(3, 12))[kind]),
+        "tags": scipy.sparse.csr_matrix(rng.random((rows, 40)) < 0.2 * (np.arange(40) % 3 == kind[:, None])),
+        "class": np.array([1, 5, 10])[kind],
+        "labels": np.column_stack([kind == 0, kind == 1, real[:, 0] > 0.5, real[:, 1] > 0.5]),
+        "places": (-real[:, :4]).argsort().argsort() + 1,
+        "mask": rng.random(rows) < 0.7,
+        "ids": np.array(
+            [f"row {i} \N{LATIN SMALL LETTER E WITH ACUTE}" for i in range(rows)], dtype=h5py.string_dtype()
+        ),
+    }
+
+
+def put(group, name, values):
+    if name in group:
+        del group[name]
+    if not scipy.sparse.issparse(values):
+        group[name] = values
+        return group[name]
+    sparse = group.create_group(name)
+    for part in ("data", "indices", "indptr"):
+        sparse[part] = getattr(values, part)
+    sparse.attrs.update({"shape": values.shape, "encoding-type": f"{values.format}_matrix"})
+    return sparse
+
+
+def write_data(path, splits):
+    with h5py.File(path, "w") as file:
+        for split, arrays in splits.items():
+            for name, values in arrays.items():
+                put(file.require_group(split), name, values)
+
+
+def dense(values):
+    return values.toarray() if scipy.sparse.issparse(values) else np.asarray(values)
+
+
+def arrays_in(path, group="/"):
+    found = {}
+    with h5py.File(path) as file:
+        file[group].visititems(
+            lambda name, item: found.update({name: item[()]} if isinstance(item, h5py.Dataset) else {})
+        )
+    return found
+
+
+def parameters(run_folder):
+    return arrays_in(f"{run_folder}/model.h5", "parameters")
+
+
+def assert_same_parameters(first, second, tolerance=0):
+    a, b = parameters(first), parameters(second)
+    assert a and a.keys() == b.keys()
+    for name in a:
+        np.testing.assert_allclose(a[name], b[name], rtol=0, atol=tolerance, equal_nan=False, err_msg=name)
+
+
+def metrics(run_folder):
+    return json.loads(Path(run_folder, "metrics.json").read_text())
+
+
+def log(run_folder, stage=None):
+    lines = [json.loads(line) for line in Path(run_folder, "log.jsonl").read_text().splitlines()]
+    return [line for line in lines if stage in (None, line["stage"])]
+
+
+def timeless_log(run_folder):
+    return [{**line, "seconds": 0} for line in log(run_folder)]
+
+
+def checkpoints(run_folder):
+    return sorted(Path(run_folder, "checkpoints").glob("*.h5"))
+
+
+def snapshot(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def embed(model, data="data.h5", split="test"):
+    run("embed", model, "--data", data, "--split", split, "--out", "embedding.h5")
+    return arrays_in("embedding.h5")["embedding"]
+
+
+def evaluate(model, *more, data="data.h5"):
+    return json.loads(run("evaluate", model, "--data", data, "--json", *more).stdout)
+
+
+def ranks_of(job):
+    """The process ids of a job's ranks: the children of its mpirun, or else the job itself."""
+    children = [
+        int(pid) for task in Path(f"/proc/{job.pid}/task").iterdir() for pid in (task / "children").read_text().split()
+    ]
+    return children or [job.pid]
+
+
+def kill_job(job):
+    for pid in ranks_of(job):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    job.wait()

@@ -1,0 +1,88 @@
+#include "support/small_job.h"
+#include "training/dbn/task_loss.h"
+
+namespace manywing {
+namespace {
+
+const std::string kViews = R"(
+views.real = {type = "real", hidden = [4, 3], dropout = 0.2}
+views.count = {type = "count", hidden = [3], mask = "mask"}
+views.tags = {type = "binary", hidden = [3], dropout = 0.2}
+views.words = {type = "replicated_softmax", array = "count", hidden = [2]}
+views.codes = {type = "categorical", hidden = [2]}
+joint.hidden = [5, 4]
+finetune.dropout = 0.25
+)";
+
+const Words kTasks{"tasks.real = {type = 'regression', weight = 0.5}\n",
+                   "tasks.flags = {type = 'logistic', mask = 'mask'}\n",
+                   "tasks.count = {type = 'poisson'}\n",
+                   "tasks.class = {type = 'multiclass', weight = 2}\n",
+                   "tasks.places = {type = 'ranking'}\n",
+                   "tasks.tags = {type = 'multilabel'}\n"};
+
+/// Returns the names of the arrays that are trained.
+Words expect_gradients(const std::string& toml, bool with_dropout) {
+  SmallJob job(toml, 0.9F);
+  TaskLoss objective(job.context());
+  const auto loss = [&] {
+    std::vector<ExactSum> losses(job.model.tasks.size());
+    for (size_t number = 0; number < job.data->stream.steps(); ++number) {
+      const Step step = job.step(number);
+      objective.add_batch(step.batch, with_dropout ? std::optional(step.noise) : std::nullopt, losses);
+    }
+    objective.gradient().finish();
+    double total = 0;
+    for (const ExactSum& one : losses) total += one.value();
+    return total;
+  };
+  Words names;
+  for (const Trainable& array : objective.gradient().arrays()) {
+    SCOPED_TRACE(array.name);
+    loss();
+    expect_gradient(*array.values, objective.gradient().of(*array.values), loss);
+    names.push_back(array.name);
+  }
+  return names;
+}
+
+TEST(Backprop, EveryGradientOfEachTaskMatchesFiniteDifferences) {
+  for (const std::string& task : kTasks) {
+    SCOPED_TRACE(task);
+    expect_gradients("views.real = {type = 'real', hidden = [4]}\njoint.hidden = [4]\n" + task, false);
+  }
+}
+
+TEST(Backprop, EveryGradientOfAllSixTasksOverDeepMaskedViewsMatchesFiniteDifferences) {
+  for (const bool with_dropout : {false, true})
+    EXPECT_EQ(expect_gradients(kViews + join(kTasks, ""), with_dropout).size(), 28);
+}
+
+TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
+  const auto trained = [](const std::string& freeze) {
+    return expect_gradients(kViews + join(kTasks, "") + "finetune.freeze = " + freeze, true);
+  };
+  EXPECT_THAT(trained("['views/real/0', 'views/count', 'joint/1']"),
+              ::testing::AllOf(::testing::SizeIs(22), ::testing::Contains("views/real/1/weight"),
+                               ::testing::Contains("joint/0/bias")));
+  EXPECT_EQ(trained("['views', 'joint/0']").size(), 14);
+  EXPECT_EQ(trained("['views', 'joint']").size(), 12);
+}
+
+TEST(Stages, NoStepAllocates) {
+  for (const std::string more :
+       {"", "finetune.optimizer = 'sgd'\npretrain.persistent = true\n", "finetune.optimizer = 'cg'\n"}) {
+    SmallJob job(kViews + join(kTasks, "") + more, 0.1F);
+    for (const StagePlan& plan : kDbnTrainer.plan(job.context()).stages) {
+      const auto stage = plan.make();
+      std::vector<ExactSum> losses(stage->loss_names().size());
+      const size_t before = allocations();
+      for (size_t number = 0; number < 3; ++number) stage->step(job.step(number), losses);
+      EXPECT_EQ(allocations(), before) << plan.name << " " << more;
+      EXPECT_NE(losses[0].value(), 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace manywing
