@@ -1,5 +1,6 @@
 #include "models/rbm.h"
 
+#include "kernels/ordered_products.h"
 #include "kernels/sampling.h"
 #include "kernels/vectors.h"
 
@@ -17,7 +18,7 @@ Rbm::Rbm(const Arrays& parameters, const std::string& name, const UnitType& type
       sample_(compute.most_rows, layer_.units()) {}
 
 void Rbm::reconstruct(ConstView hidden, ConstView data, Noise noise, View visible) const {
-  layer_.backward(hidden, visible);
+  sum_chosen_columns(hidden, layer_.weight().view(), visible);
   for (size_t r = 0; r < visible.rows; ++r) {
     const VisibleRow row{visible.row(r), data.row(r), groups_};
     type_->mean(row, visible_bias_->flat());

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "kernels/activations.h"
+#include "kernels/ordered_products.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/sampling.h"
@@ -151,7 +152,37 @@ void expect_products(const Multiplier& multiplier, size_t m, size_t k, size_t n)
 TEST(Products, EveryKindMatchesPlainLoopsAndStaysInItsWindow) {
   for_each_width([](size_t width) {
     for (const size_t rows : {0, 1, 5, 13}) {
-      for (const size_t depth : {0, 9, 300}) expect_products(Multiplier(), rows, depth, width);
+      for (const size_t depth : {0, 9, 300}) {
+        expect_products(Multiplier(), rows, depth, width);
+        expect_products(Multiplier(Multiplier::Engine::kOrdered), rows, depth, width + depth);
+      }
+    }
+  });
+}
+
+TEST(Products, AnOrderedRowHasTheSameBitsInAnyCompany) {
+  for_each_width([](size_t width) {
+    const Matrix a = random_matrix(23, 300, 1);
+    const Matrix b = random_matrix(300, width, 2);
+    Matrix together(23, width);
+    Matrix apart(23, width);
+    multiply_in_order({a.view()}, {b.view()}, together.view(), false);
+    for (size_t r = 0; r < 23; ++r)
+      multiply_in_order({a.view().slice_rows(r, 1)}, {b.view()}, apart.view().slice_rows(r, 1), false);
+    EXPECT_TRUE(together == apart);
+  });
+}
+
+TEST(Products, SummingChosenColumnsIsTheProductWithZerosAndOnes) {
+  for_each_width([](size_t width) {
+    for (const float filled : {0.2F, 1.0F}) {
+      const Matrix chosen = random_counts(130, 261, 1, 1, filled);
+      const Matrix b = random_counts(width, 261, 2, 9);
+      Matrix expected(130, width);
+      Matrix result = random_matrix(130, width, 3);
+      Multiplier().multiply_transposed(chosen.view(), b.view(), expected.view());
+      sum_chosen_columns(chosen.view(), b.view(), result.view());
+      EXPECT_TRUE(result == expected);
     }
   });
 }

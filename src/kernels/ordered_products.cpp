@@ -1,0 +1,224 @@
+#include "kernels/ordered_products.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ordered_products.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace manywing::HWY_NAMESPACE {
+
+using Vector = decltype(hn::Zero(Wide()));
+
+constexpr size_t kLanes = hn::MaxLanes(Wide());
+/// A block of b is packed to this depth and width, which fits the second-level cache with room to spare.
+constexpr size_t kDepth = 256;
+constexpr size_t kWidth = 256;
+/// Six rows of two vectors leave just enough of AVX2's 16 registers for the factors.
+constexpr size_t kTileRows = 6;
+constexpr size_t kPanel = 2 * kLanes;
+
+/// panel[k * width + j] = source(j, k), for the first source.rows values of j.
+HWY_INLINE void pack_across(ConstView source, size_t width, float* HWY_RESTRICT panel) {
+  size_t j = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  const hn::FixedTag<uint64_t, 2> halves;
+  for (; j + 4 <= source.rows; j += 4) {
+    size_t k = 0;
+    for (; k + 4 <= source.columns; k += 4) {
+      const auto row = [&](size_t i) HWY_ATTR { return hn::LoadU(d, &source(j + i, k)); };
+      const auto store = [&](size_t i, auto first, auto second) HWY_ATTR {
+        const auto a = hn::BitCast(halves, first);
+        const auto b = hn::BitCast(halves, second);
+        hn::StoreU(hn::BitCast(d, hn::InterleaveLower(halves, a, b)), d, panel + (k + i) * width + j);
+        hn::StoreU(hn::BitCast(d, hn::InterleaveUpper(halves, a, b)), d, panel + (k + i + 1) * width + j);
+      };
+      const auto row0 = row(0), row1 = row(1), row2 = row(2), row3 = row(3);
+      store(0, hn::InterleaveLower(d, row0, row1), hn::InterleaveLower(d, row2, row3));
+      store(2, hn::InterleaveUpper(d, row0, row1), hn::InterleaveUpper(d, row2, row3));
+    }
+    for (; k < source.columns; ++k) {
+      for (size_t i = j; i < j + 4; ++i) panel[k * width + i] = source(i, k);
+    }
+  }
+#endif
+  for (; j < source.rows; ++j) {
+    for (size_t k = 0; k < source.columns; ++k) panel[k * width + j] = source(j, k);
+  }
+}
+
+/// Lays a block of b out as panels [depth x kPanel], the last one padded with zeros.
+HWY_INLINE void pack(Factor b, size_t first_k, size_t depth, size_t first_column, size_t columns, float* packed) {
+  const size_t whole = columns / kPanel * kPanel;
+  if (whole < columns) std::fill_n(packed + whole * depth, kPanel * depth, 0.0F);
+  if (b.transposed) {
+    for (size_t j = 0; j < columns; j += kPanel) {
+      pack_across(b.stored.slice_rows(first_column + j, std::min(kPanel, columns - j)).slice_columns(first_k, depth),
+                  kPanel, packed + j * depth);
+    }
+    return;
+  }
+  const Wide d;
+  for (size_t k = 0; k < depth; ++k) {
+    const float* row = &b.stored(first_k + k, first_column);
+    for (size_t j = 0; j < whole; j += kPanel) {
+      hn::Store(hn::LoadU(d, row + j), d, packed + j * depth + k * kPanel);
+      hn::Store(hn::LoadU(d, row + j + kLanes), d, packed + j * depth + k * kPanel + kLanes);
+    }
+    float* rest = packed + whole * depth + k * kPanel;
+    for_lanes(columns - whole,
+              [=](auto tag, size_t i) HWY_ATTR { hn::StoreU(hn::LoadU(tag, row + whole + i), tag, rest + i); });
+  }
+}
+
+/// Some rows of a, where a(i, k) = data[i * row_step + k * depth_step].
+struct Strip {
+  const float* data;
+  size_t row_step;
+  size_t depth_step;
+  size_t depth;
+};
+
+template <size_t kRows, size_t kVectors>
+HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c, size_t stride, bool add) {
+  const Wide d;
+  Vector sums[kRows][kVectors];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kRows * kVectors; ++i) {
+    sums[i / kVectors][i % kVectors] =
+        add ? hn::LoadU(d, c + i / kVectors * stride + i % kVectors * kLanes) : hn::Zero(d);
+  }
+  const float* column = a.data;
+#pragma GCC unroll 4
+  for (const float* const end = panel + a.depth * kPanel; panel != end; panel += kPanel, column += a.depth_step) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kRows; ++i) {
+      const Vector factor = hn::Set(d, column[i * a.row_step]);
+#pragma GCC unroll 2
+      for (size_t v = 0; v < kVectors; ++v)
+        sums[i][v] = hn::MulAdd(factor, hn::Load(d, panel + v * kLanes), sums[i][v]);
+    }
+  }
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kRows * kVectors; ++i) {
+    hn::StoreU(sums[i / kVectors][i % kVectors], d, c + i / kVectors * stride + i % kVectors * kLanes);
+  }
+}
+
+/// The c.rows <= kRows rows of one strip, against a packed block.
+template <size_t kRows>
+HWY_INLINE void multiply_strip(const Strip& a, const float* packed, View c, bool add) {
+  if constexpr (kRows > 1) {
+    if (c.rows < kRows) return multiply_strip<kRows - 1>(a, packed, c, add);
+  }
+  size_t j = 0;
+  for (; j + kPanel <= c.columns; j += kPanel) tile<kRows, 2>(a, packed + j * a.depth, c.data + j, c.stride, add);
+  const View rest = c.slice_columns(j, c.columns - j);
+  if (rest.columns == kLanes) {
+    tile<kRows, 1>(a, packed + j * a.depth, rest.data, c.stride, add);
+  } else if (rest.columns > 0) {
+    HWY_ALIGN float spare[kRows * kPanel] = {};
+    const View padded{spare, kRows, rest.columns, kPanel};
+    if (add) copy(rest, padded);
+    tile<kRows, 2>(a, packed + j * a.depth, spare, kPanel, true);
+    copy(padded, rest);
+  }
+}
+
+void multiply_in_order(Factor a, Factor b, View c, bool add) {
+  alignas(64) float packed[kDepth * kWidth];
+  const size_t all_depth = a.transposed ? a.stored.rows : a.stored.columns;
+  const size_t row_step = a.transposed ? 1 : a.stored.stride;
+  const size_t depth_step = a.transposed ? a.stored.stride : 1;
+  for (size_t column = 0; column < c.columns; column += kWidth) {
+    const View block = c.slice_columns(column, std::min(kWidth, c.columns - column));
+    for (size_t k = 0; k < all_depth; k += kDepth) {
+      const size_t depth = std::min(kDepth, all_depth - k);
+      pack(b, k, depth, column, block.columns, packed);
+      for (size_t row = 0, rows = 0; row < c.rows; row += rows) {
+        // A strip of one to three rows has too few sums to keep the multipliers busy, so the last two share theirs.
+        const size_t left = c.rows - row;
+        rows = left <= kTileRows ? left : left < 2 * kTileRows ? left / 2 : kTileRows;
+        const Strip strip{a.stored.data + row * row_step + k * depth_step, row_step, depth_step, depth};
+        multiply_strip<kTileRows>(strip, packed, block.slice_rows(row, rows), add || k > 0);
+      }
+    }
+  }
+}
+
+/// For at most kDepth units and kChosenRows rows.
+constexpr size_t kChosenRows = 128;
+HWY_INLINE void add_chosen_block(ConstView chosen, ConstView b, View c, bool add) {
+  constexpr size_t kSpan = 4 * kLanes;
+  // Where each chosen unit's row starts in the panel.
+  uint16_t offsets[kChosenRows * kDepth + 1];
+  size_t ends[kChosenRows];
+  for (size_t r = 0, count = 0; r < chosen.rows; ends[r++] = count) {
+    for (size_t k = 0; k < chosen.columns; ++k) {
+      offsets[count] = static_cast<uint16_t>(k * kSpan);
+      count += chosen(r, k) > 0 ? 1 : 0;
+    }
+  }
+  const Wide d;
+  alignas(64) float panel[kDepth * kSpan];
+  for (size_t j = 0; j < c.columns; j += kSpan) {
+    const size_t columns = std::min(kSpan, c.columns - j);
+    if (columns < kSpan) std::fill_n(panel, chosen.columns * kSpan, 0.0F);
+    pack_across(b.slice_rows(j, columns), kSpan, panel);
+    for (size_t r = 0, i = 0; r < c.rows; ++r) {
+      HWY_ALIGN float spare[kSpan];
+      float* out = columns == kSpan ? &c(r, j) : spare;
+      if (out == spare && add) std::fill(std::copy_n(&c(r, j), columns, spare), spare + kSpan, 0.0F);
+      const auto start = [&](size_t v) HWY_ATTR { return add ? hn::LoadU(d, out + v * kLanes) : hn::Zero(d); };
+      Vector sum0 = start(0), sum1 = start(1), sum2 = start(2), sum3 = start(3);
+      for (; i < ends[r]; ++i) {
+        const float* unit = panel + offsets[i];
+        sum0 = hn::Add(sum0, hn::Load(d, unit));
+        sum1 = hn::Add(sum1, hn::Load(d, unit + kLanes));
+        sum2 = hn::Add(sum2, hn::Load(d, unit + 2 * kLanes));
+        sum3 = hn::Add(sum3, hn::Load(d, unit + 3 * kLanes));
+      }
+      hn::StoreU(sum0, d, out);
+      hn::StoreU(sum1, d, out + kLanes);
+      hn::StoreU(sum2, d, out + 2 * kLanes);
+      hn::StoreU(sum3, d, out + 3 * kLanes);
+      if (out == spare) std::copy_n(spare, columns, &c(r, j));
+    }
+  }
+}
+
+void sum_chosen_columns(ConstView chosen, ConstView b, View c) {
+  for (size_t row = 0; row < c.rows; row += kChosenRows) {
+    const size_t rows = std::min(kChosenRows, c.rows - row);
+    for (size_t k = 0; k < chosen.columns; k += kDepth) {
+      const size_t depth = std::min(kDepth, chosen.columns - k);
+      add_chosen_block(chosen.slice_rows(row, rows).slice_columns(k, depth), b.slice_columns(k, depth),
+                       c.slice_rows(row, rows), k > 0);
+    }
+  }
+}
+
+}  // namespace manywing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace manywing {
+
+HWY_EXPORT(multiply_in_order);
+HWY_EXPORT(sum_chosen_columns);
+
+void multiply_in_order(Factor a, Factor b, View c, bool add) {
+  if (c.rows == 0) return;
+  if (!add && (a.stored.rows == 0 || a.stored.columns == 0)) fill(c, 0);
+  HWY_DYNAMIC_DISPATCH(multiply_in_order)(a, b, c, add);
+}
+
+void sum_chosen_columns(ConstView chosen, ConstView b, View c) {
+  if (chosen.columns == 0) fill(c, 0);
+  HWY_DYNAMIC_DISPATCH(sum_chosen_columns)(chosen, b, c);
+}
+
+}  // namespace manywing
+#endif
