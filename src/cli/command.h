@@ -37,6 +37,7 @@ std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> embed_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> generate_command();
+std::unique_ptr<Command> import_command();
 
 /// Prints the error on stderr, and returns the exit code that goes with it.
 int report(const std::exception& error);

@@ -9,9 +9,6 @@
 
 namespace manywing {
 
-/// The format of the data files that we write. Those of others need no mark.
-inline constexpr Format kDataFormat{"manywing-data", 1};
-
 /// A group of row-aligned arrays, or some of its rows.
 class Split {
  public:

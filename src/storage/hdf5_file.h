@@ -21,6 +21,9 @@ struct Format {
   std::int64_t version;
 };
 
+/// The data files that we write. Those of others need no mark.
+inline constexpr Format kDataFormat{"manywing-data", 1};
+
 /// Refuses a file that has a `format_version` above `format`'s.
 void require_readable_version(const Node& root, Format format);
 

@@ -28,9 +28,8 @@ def three_seeds(config, data, *settings):
         values = results
         for key in path:
             values = [value[key] for value in values]
-        print(
-            f"\n{'.'.join(path)} {mean(values):.4f} ({min(values):.4f} to {max(values):.4f}), {max(seconds):.0f} s a run"
-        )
+        spread = f"{min(values):.4f} to {max(values):.4f}"
+        print(f"\n{'.'.join(path)} {mean(values):.4f} ({spread}), {max(seconds):.0f} s a run")
         return mean(values)
 
     return figure
@@ -65,3 +64,28 @@ def test_defaults_on_the_sample(real_data):
 @pytest.mark.slow
 def test_defaults_on_mfeat(real_data):
     assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5")("tasks", "class", "accuracy") >= 0.97
+
+
+@pytest.mark.slow
+def test_conjugate_gradients_on_the_sample(real_data):
+    figure = three_seeds(RECIPES / "sample-bow.toml", real_data / SAMPLE, "finetune.optimizer=cg", "finetune.epochs=50")
+    assert figure("retrieval", "mean_precision@100") >= 0.205
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe, least", [("sample-concepts-bow", 0.39), ("sample-concepts-bow-tags", 0.82)])
+def test_concept_labelling_on_the_sample(real_data, recipe, least):
+    figure = three_seeds(RECIPES / f"{recipe}.toml", real_data / SAMPLE)
+    assert figure("tasks", "concepts", "baseline", "macro_f1") < figure("tasks", "concepts", "macro_f1") >= least
+
+
+@pytest.mark.slow
+def test_defaults_on_scene(real_data):
+    figure = three_seeds('views.x.type = "real"\ntasks.labels.type = "multilabel"', real_data / "scene/scene.h5")
+    assert figure("tasks", "labels", "baseline", "macro_f1") < figure("tasks", "labels", "macro_f1") >= 0.76
+
+
+@pytest.mark.slow
+def test_defaults_on_iris(real_data):
+    figure = three_seeds('views.x.type = "real"\ntasks.ranking.type = "ranking"', real_data / "ranking/iris.h5")
+    assert figure("tasks", "ranking", "kendall_tau") >= 0.9

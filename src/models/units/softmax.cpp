@@ -52,7 +52,7 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 const UnitType kReplicatedSoftmaxUnits{.name = "replicated_softmax",
                                        .domain = Domain::kCount,
-                                       .learning_rate = 0.0005,
+                                       .learning_rate = 0.002,
                                        .transform = kCountTransform,
                                        .bias_per_count = true,
                                        .mean = mean,

@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+import reference
+import scipy.stats
+from product import CONFIG, RECIPES, arrays_in, assert_same_parameters, log, metrics, run, train, write_data
+from sklearn import metrics as scores
+
+ALL_TASKS = (
+    CONFIG
+    + """
+tasks.price = {type = "regression", array = "price"}
+tasks.real = {type = "regression", weight = 0.3}
+tasks.count = {type = "poisson", weight = 0.1}
+tasks.flags = {type = "logistic", array = "labels"}
+tasks.places.type = "ranking"
+"""
+)
+LEARN = ("finetune.epochs=30", "finetune.learning_rate=0.02")
+
+
+def predictions(model="run", data="data.h5"):
+    run("predict", model, "--data", data, "--out", "predictions.h5")
+    return arrays_in("predictions.h5")
+
+
+def macro(truth, predicted):
+    precision, recall, f1, _ = scores.precision_recall_fscore_support(
+        truth, predicted, average="macro", zero_division=0
+    )
+    return {"precision": precision, "recall": recall, "macro_f1": f1}
+
+
+def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
+    for arrays in data.values():
+        arrays["price"] = 1e4 + 100 * arrays["real"][:, 0]
+    write_data("data.h5", data)
+    train("run", *LEARN, config=ALL_TASKS, ranks=2)
+    out, test, ours = predictions(), data["test"], metrics("run")["tasks"]
+    counts = np.rint(np.log1p(test["count"]))
+    taus = [scipy.stats.kendalltau(a, b)[0] for a, b in zip(test["places"], out["places/prediction"], strict=True)]
+    expected = {
+        "class": {
+            "accuracy": np.mean(out["class/prediction"] == test["class"]),
+            **macro(test["class"], out["class/prediction"]),
+        },
+        "labels": {
+            **macro(test["labels"], out["labels/prediction"]),
+            "micro_f1": scores.f1_score(test["labels"], out["labels/prediction"], average="micro"),
+        },
+        "flags": {
+            **macro(test["labels"], out["flags/prediction"]),
+            "accuracy": np.mean(test["labels"] == out["flags/prediction"]),
+            "log_loss": scores.log_loss(test["labels"].ravel(), out["flags/scores"].ravel()),
+        },
+        "price": {
+            "r2": scores.r2_score(test["price"], out["price/prediction"]),
+            "mae": scores.mean_absolute_error(test["price"], out["price/prediction"]),
+        },
+        "real": {"rmse": scores.mean_squared_error(test["real"], out["real/prediction"]) ** 0.5},
+        "count": {"deviance": scores.mean_poisson_deviance(counts.ravel(), out["count/prediction"].ravel())},
+        "places": {"kendall_tau": np.mean(taus)},
+    }
+    for task, figures in expected.items():
+        assert {name: ours[task][name] for name in figures} == pytest.approx(figures, rel=1e-3), task
+    assert list(out["class/classes"]) == [1, 5, 10] and len(out["ids"]) == 60
+    np.testing.assert_allclose(out["class/scores"].sum(axis=1), 1, atol=1e-5)
+    assert ours["class"]["accuracy"] > 0.9 and ours["places"]["kendall_tau"] > 0.3 and ours["flags"]["accuracy"] > 0.75
+    assert min(ours[task]["r2"] for task in ("price", "real", "count")) > 0.2
+
+
+def test_the_baseline_thresholds_label_frequencies_among_30_neighbours(data):
+    for arrays in data.values():
+        arrays["labels"] = arrays["labels"][:, :2]
+    write_data("data.h5", data)
+    train("run")
+    train_rows, test_rows = (reference.baseline("run/model.h5", data[split]) for split in ("train", "test"))
+    frequencies = data["train"]["labels"][np.argsort(-test_rows @ train_rows.T)[:, :30]].mean(axis=1)
+    possible = [macro(data["test"]["labels"], frequencies > (count + 0.5) / 30)["macro_f1"] for count in range(5, 25)]
+    ours = metrics("run")["tasks"]["labels"]["baseline"]["macro_f1"]
+    assert ours > 0.9 and ours == pytest.approx(min(possible, key=lambda value: abs(value - ours)))
+
+
+@pytest.mark.parametrize(
+    "table, array, junk", [("tasks.class", "class", -1), ("tasks.labels", "labels", 7), ("views.real", "real", 1e6)]
+)
+def test_what_a_mask_hides_has_no_effect(data, table, array, junk):
+    settings = (f"{table}.mask=mask", "evaluate.relevance=")
+    train("first", *settings)
+    for arrays in data.values():
+        arrays[array] = arrays[array].astype(float)
+        arrays[array][~arrays["mask"]] = junk
+    write_data("data.h5", data)
+    train("second", *settings)
+    assert_same_parameters("first", "second")
+    assert metrics("first") == metrics("second")
+
+
+def test_targets_are_needed_only_in_training_and_an_unseen_class_is_an_error_of_the_model(data):
+    del data["test"]["labels"]
+    data["test"]["class"][:30] = 99
+    write_data("data.h5", data)
+    train("run", *LEARN, "evaluate.relevance=class")
+    assert list(metrics("run")["tasks"]) == ["class"]
+    assert 0.4 < metrics("run")["tasks"]["class"]["accuracy"] <= 0.5
+    assert predictions()["labels/prediction"].shape == (60, 4)
+
+
+@pytest.mark.parametrize(
+    "view", ['{type = "categorical", array = "places"}', '{type = "replicated_softmax", array = "count"}']
+)
+@pytest.mark.parametrize("persistent", ["false", "true"])
+def test_the_further_unit_types_learn(data, view, persistent):
+    config = f'data.file = "data.h5"\nbatch_size = 10\nviews.x = {view}\ntasks.class.type = "multiclass"'
+    train(
+        "run",
+        "pretrain.epochs=10",
+        *LEARN,
+        f"pretrain.persistent={persistent}",
+        "views.x.hidden=[50, 30]",
+        config=config,
+    )
+    assert {line["layer"] for line in log("run", "views")} == {0, 1}
+    assert metrics("run")["tasks"]["class"]["accuracy"] > 0.7
+
+
+@pytest.mark.parametrize("source", ["generated", "sample"])
+def test_five_conjugate_gradient_iterations_fall_and_agree_on_one_and_three_ranks(source, request):
+    if source == "generated":
+        run("generate", "--train-rows", 1000, "--test-rows", 0, "--out", data := "data.h5")
+    else:
+        data = request.getfixturevalue("real_data") / "nuswide-sample/nuswide-sample.h5"
+    settings = (f"data.file={data}", "pretrain.epochs=3", "finetune.epochs=5", "finetune.select=last")
+    for ranks in (1, 3):
+        train(f"on{ranks}", *settings, "evaluate.relevance=", config=RECIPES / "table2-bow.toml", ranks=ranks)
+    one, three = ([line["loss"] for line in log(name, "finetune")] for name in ("on1", "on3"))
+    assert len(one) == 5 and all(np.diff(one) < 0)
+    assert three == pytest.approx(one, abs=1e-4)
+    assert_same_parameters("on1", "on3", tolerance=1e-4)
