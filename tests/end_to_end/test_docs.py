@@ -1,0 +1,34 @@
+import re
+import tomllib
+from pathlib import Path
+
+import numpy as np
+from product import BUILD, ROOT, arrays_in, launcher, run, train
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_readmes_commands_run_and_the_numpy_example_matches():
+    Path("job.toml").write_text(blocks("README.md", "toml")[0] + "[pretrain]\nepochs = 2\n[finetune]\nepochs = 2\n")
+    Path("build").symlink_to(BUILD)
+    run("-ec", blocks("README.md", "sh")[1].replace("mpirun -np 2", " ".join(launcher(2))), program="bash")
+    example = {}
+    exec(blocks("docs/model-format.md", "python")[0], example)
+    np.testing.assert_allclose(example["embedding"], arrays_in("vectors.h5")["embedding"], atol=1e-5)
+
+
+def test_every_setting_is_documented(data):
+    def keys(table):
+        return {name for key, value in table.items() for name in (keys(value) if isinstance(value, dict) else [key])}
+
+    train("run")
+    page = (ROOT / "docs/configuration.md").read_text()
+    assert [key for key in keys(tomllib.loads(Path("run/config.toml").read_text())) if f"| `{key}`" not in page] == []
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("datasets/*.md")]:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
