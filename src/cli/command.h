@@ -36,6 +36,7 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> embed_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> generate_command();
 std::unique_ptr<Command> import_command();
 

@@ -95,6 +95,13 @@ void describe(Visitor& v, FinetuneSettings& s) {
 }
 
 template <class Visitor>
+void describe(Visitor& v, HarmoniumSettings& s) {
+  v.key("c1", s.c1, Real{1e-9, 1e9});
+  v.key("c2", s.c2, Real{1e-9, 1e9});
+  v.key("select", s.select, OneOf{{"accuracy", "retrieval"}});
+}
+
+template <class Visitor>
 void describe(Visitor& v, EvaluateSettings& s) {
   v.key("relevance", s.relevance);
   v.key("gallery", s.gallery, OneOf{{"test", "train"}});
@@ -122,6 +129,7 @@ void describe(Visitor& v, Settings& s) {
   v.table("joint", s.joint);
   v.table("pretrain", s.pretrain);
   v.table("finetune", s.finetune);
+  v.table("harmonium", s.harmonium);
   v.tables("tasks", s.tasks);
   v.table("evaluate", s.evaluate);
   v.table("checkpoint", s.checkpoint);

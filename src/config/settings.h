@@ -8,7 +8,7 @@
 namespace manywing {
 
 // docs/configuration.md explains each setting. An empty optional is a default that depends on the types or the data;
-// it is filled in before training, so stored settings have none.
+// it is filled in before training, unless the kind of model has no use for it.
 
 using std::size_t;
 using Words = std::vector<std::string>;
@@ -41,15 +41,15 @@ struct TaskSettings : ArraySettings {
 
 struct JointSettings {
   std::optional<std::vector<size_t>> hidden;
-  double learning_rate = 0.1;
+  std::optional<double> learning_rate;
 };
 
 struct PretrainSettings {
   std::optional<size_t> epochs;
-  size_t cd_steps = 1;
+  std::optional<size_t> cd_steps;
   bool persistent = false;
-  double momentum = 0.5;
-  double weight_decay = 0.0002;
+  std::optional<double> momentum;
+  std::optional<double> weight_decay;
   double sparsity_target = 0.2;
   double sparsity_weight = 0.1;
   std::string visible_bias = "data";
@@ -64,6 +64,12 @@ struct FinetuneSettings {
   double dropout = 0.2;
   std::string select = "loss";
   Words freeze;
+};
+
+struct HarmoniumSettings {
+  std::vector<double> c1{0.06};
+  std::vector<double> c2{10};
+  std::string select = "accuracy";
 };
 
 struct EvaluateSettings {
@@ -91,12 +97,13 @@ struct Settings {
   JointSettings joint;
   PretrainSettings pretrain;
   FinetuneSettings finetune;
+  HarmoniumSettings harmonium;
   std::vector<TaskSettings> tasks;  ///< by name, in byte order
   EvaluateSettings evaluate;
   CheckpointSettings checkpoint;
 
   /// Whether the relevance labels can affect the model.
-  bool selects_by_retrieval() const { return finetune.select == "retrieval"; }
+  bool selects_by_retrieval() const { return finetune.select == "retrieval" || harmonium.select == "retrieval"; }
 };
 
 }  // namespace manywing

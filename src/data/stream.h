@@ -78,6 +78,8 @@ class BatchBuffer {
  public:
   BatchBuffer(Input shard, size_t most_rows);
   Field& gather(std::span<const std::uint32_t> slots);
+  /// What `gather` gave last.
+  Field& batch() { return batch_; }
 
  private:
   Input shard_;

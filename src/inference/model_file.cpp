@@ -64,6 +64,8 @@ void write_provenance(const TrainedModel& model, const Node& group) {
   group.write_texts("arrays", arrays);
   group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
+  const Node chosen = group.create_group("chosen");
+  for (const auto& [name, value] : model.chosen) chosen.write<double>(name, {&value, 1}, {}, Stored::kFloat64);
 }
 
 void read_provenance(const Node& group, TrainedModel& model) {
@@ -73,6 +75,9 @@ void read_provenance(const Node& group, TrainedModel& model) {
     model.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.inherited = group.open("inherited").read_texts();
+  const Node chosen = group.open("chosen");
+  for (const std::string& name : chosen.children())
+    model.chosen.emplace_back(name, chosen.open(name).read_all<double>().at(0));
 }
 
 }  // namespace
@@ -125,6 +130,7 @@ TrainedModel read_model(const Node& root) {
     model.thresholds[task] = {values(0, 0), values(0, 1)};
   }
   read_provenance(root.open("training"), model);
+  if (root.has("inherited")) model.inherited_values = read_arrays(root.open("inherited"));
   return model;
 }
 

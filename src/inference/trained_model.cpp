@@ -23,6 +23,12 @@ std::vector<ParameterShape> TrainedModel::shapes() const {
   return kind_of(settings).shapes(settings, widths);
 }
 
+void TrainedModel::reset_parameters() {
+  for (auto& [name, values] : make_parameters(shapes(), Key(settings.seed).with("parameters")))
+    parameters[name] = std::move(values);
+  for (const auto& [name, values] : inherited_values) parameters[name] = values;
+}
+
 Compute TrainedModel::compute(size_t most_rows) const { return {most_rows, Multiplier()}; }
 
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/settings.h"
+#include "core/figures.h"
 #include "data/encoding.h"
 #include "evaluation/decision.h"
 #include "models/head.h"
@@ -25,11 +26,17 @@ struct TrainedModel {
   std::map<std::string, std::uint64_t> fingerprints;
   /// The layers and heads that came from `init_from`.
   Words inherited;
+  /// Their arrays as they came. Only checkpoints keep these, for a run that has to start again.
+  Arrays inherited_values;
+  /// The settings that won on the validation rows, where several were tried.
+  Figures chosen;
 
   /// A model with its encodings planned, and nothing known of the data yet.
   static TrainedModel plan(Settings settings);
 
   std::vector<ParameterShape> shapes() const;
+  /// Sets every array to its starting value. Arrays that exist keep their address.
+  void reset_parameters();
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
   Compute compute(size_t most_rows) const;
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;

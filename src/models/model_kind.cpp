@@ -8,7 +8,7 @@
 namespace manywing {
 
 const ModelKind& kind_of(const Settings& settings) {
-  return find_named(std::array{&kDbnKind}, settings.model, "model");
+  return find_named(std::array{&kDbnKind, &kDwhKind, &kTwhKind, &kMmhKind, &kMmtwhKind}, settings.model, "model");
 }
 
 const UnitType& type_of(const ViewSettings& view) { return find_unit_type(view.type, "views." + view.name + ".type"); }

@@ -36,5 +36,9 @@ const UnitType& type_of(const ViewSettings& view);
 Arrays make_parameters(const std::vector<ParameterShape>& shapes, Key key);
 
 extern const ModelKind kDbnKind;
+extern const ModelKind kDwhKind;
+extern const ModelKind kTwhKind;
+extern const ModelKind kMmhKind;
+extern const ModelKind kMmtwhKind;
 
 }  // namespace manywing

@@ -36,14 +36,15 @@ void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, Gradient
   const View hidden = both_hidden.alternate_rows(0);
   const View hidden_again = both_hidden.alternate_rows(1);
   const View sample = sample_.top(rows);
+  const size_t steps = settings_.cd_steps.value_or(1);
 
   data.values.copy_to(visible);
   layer_.forward(data.values, hidden);
   if (!settings_.persistent || first_step) sample_bernoulli(hidden, noise.with(0), sample);
-  for (size_t step = 1; step <= settings_.cd_steps; ++step) {
+  for (size_t step = 1; step <= steps; ++step) {
     reconstruct(sample, visible, noise.with(2 * step - 1), reconstruction);
     layer_.forward(reconstruction, hidden_again);
-    if (settings_.persistent || step < settings_.cd_steps) sample_bernoulli(hidden_again, noise.with(2 * step), sample);
+    if (settings_.persistent || step < steps) sample_bernoulli(hidden_again, noise.with(2 * step), sample);
   }
 
   // Eqs. 5 and 6 weigh the data by h + (gamma / eta) (q - h). It is negated here, because optimisers descend.

@@ -17,6 +17,12 @@ const UnitType& find_unit_type(std::string_view name, std::string_view key) {
   return find_named(table, name, key);
 }
 
+void bernoulli_variance(std::span<float> means) {
+  for (float& mean : means) mean *= 1 - mean;
+}
+
+void poisson_variance(std::span<float> /*means*/) {}
+
 float identity_link(double mean) { return static_cast<float>(mean); }
 
 float logit_link(double mean) { return log_link(mean) - log_link(1 - mean); }

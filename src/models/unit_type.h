@@ -27,6 +27,8 @@ struct UnitType {
   void (*mean)(VisibleRow row, std::span<const float> bias);
   /// Turns means into a sample.
   void (*sample)(VisibleRow row, Key key, std::uint32_t row_number);
+  /// Turns means into variances, taking the units as independent.
+  void (*variance)(std::span<float> means);
   /// The visible bias under which a unit has this mean while the weights are zero.
   float (*bias_for_mean)(double mean);
 };
@@ -38,6 +40,9 @@ const UnitType& find_unit_type(std::string_view name, std::string_view key);
 float identity_link(double mean);
 float logit_link(double mean);
 float log_link(double mean);
+
+void bernoulli_variance(std::span<float> means);
+void poisson_variance(std::span<float> means);
 
 extern const UnitType kBinaryUnits;
 extern const UnitType kGaussianUnits;

@@ -12,6 +12,7 @@ Bytes seal_checkpoint(const TrainedModel& model, const Progress& progress) {
                              Stored::kUint8);
     write_arrays(progress.state, root.create_group("state"));
     write_arrays(progress.best, root.create_group("best"));
+    write_arrays(model.inherited_values, root.create_group("inherited"));
     root.write_text("log", progress.log);
   });
 }

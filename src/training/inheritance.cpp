@@ -32,7 +32,8 @@ bool copy_layer(const TrainedModel& source, const std::string& layer, TrainedMod
     if (found->second.rows() != values.rows() || found->second.columns() != values.columns()) return false;
     names.push_back(name);
   }
-  for (const std::string& name : names) model.parameters.at(name) = source.parameters.at(name);
+  for (const std::string& name : names)
+    model.inherited_values[name] = model.parameters.at(name) = source.parameters.at(name);
   if (!names.empty()) model.inherited.push_back(layer);
   return !names.empty();
 }

@@ -92,16 +92,9 @@ class Job {
         if (origin_) inherit_encodings(*origin_, model_);
       }
       // A resumed run may have no checkpoint that lies on its new plan, so it needs the starting values too.
-      model_.parameters = make_parameters(model_.shapes(), Key(settings.seed).with("parameters"));
+      model_.reset_parameters();
       if (start_ == Start::kFresh && origin_) inherit_parameters(*origin_, model_);
-      for (auto& [name, values] : model_.parameters) {
-        if (start_ == Start::kCheckpoint && is_inherited(name)) values = origin_->parameters.at(name);
-      }
     });
-  }
-
-  bool is_inherited(const std::string& array) const {
-    return std::ranges::count(model_.inherited, array.substr(0, array.rfind('/'))) > 0;
   }
 
   TrainResult train() {
@@ -139,6 +132,10 @@ class Job {
   }
 
   void check_selection(const Plan& plan, const Validator& validator) const {
+    if (plan.select == "accuracy" && (validator.rows() == 0 || model_.tasks.empty())) {
+      refuse("{} = \"accuracy\" needs validation rows and a multiclass task to choose among several settings.",
+             plan.select_key);
+    }
     if (plan.select != "retrieval" || validator.has_relevance()) return;
     refuse(
         "{} = \"retrieval\" needs at least two validation rows, and their labels in the array that evaluate.relevance "
@@ -197,12 +194,15 @@ class Job {
     console_.say(fmt::format("Wrote {}{}", folder_->model().string(),
                              model_.epoch > 0 ? fmt::format(", from epoch {}", model_.epoch) : ""));
 
+    for (const auto& [setting, value] : model_.chosen)
+      console_.say(fmt::format("The validation rows chose {} = {}", setting, value));
+
     std::optional<Evaluation> test;
     std::optional<Evaluation> validation;
     if (held_out) validation = evaluate_rows(model_, *held_out);
     if (partition_->file.has("test") && partition_->file.split("test").rows() > 0)
       test = evaluate_split(model_, partition_->file, "test");
-    replace_file(folder_->metrics(), metrics_json(test, validation, model_.epoch));
+    replace_file(folder_->metrics(), metrics_json(test, validation, model_.epoch, model_.chosen));
   }
 
   enum class Start { kFresh, kCheckpoint, kFinishedModel };

@@ -26,6 +26,7 @@ TrainResult Loop::run(Progress start) {
   }
   for (const auto& [name, values] : progress_.best) context_.model.parameters.at(name) = values;
   context_.model.epoch = record.best_epoch > 0 ? record.best_epoch : last_epoch;
+  context_.model.chosen = record.best_epoch > 0 ? plan_->stages.at(record.best_stage).candidate : Figures();
   return TrainResult::kFinished;
 }
 
@@ -40,6 +41,7 @@ TrainResult Loop::run_stage(Stage& stage) {
     return static_cast<double>(record.epoch) + static_cast<double>(record.step) / static_cast<double>(steps);
   };
 
+  record.planned_epochs = plan.epochs;
   restore(stage);
   StageDisplay display(*console_, plan, stream.deal().training_rows(), epochs_done());
   while (record.epoch < plan.epochs) {
@@ -111,11 +113,12 @@ EpochResult Loop::end_epoch(Stage& stage) {
   const StagePlan& plan = current();
   const std::vector<ExactSum> totals = collect_losses(stage);
   const Stopwatch watch;
-  stage.end_epoch();
+  stage.end_epoch(record.epoch + 1);
 
   const size_t rows = context_.data.stream.deal().training_rows();
   EpochResult result{
-      plan.name, plan.layer, ++record.epoch, rows, std::exchange(record.epoch_seconds, 0) + watch.seconds(), {}, {}};
+      plan.name, plan.layer, ++record.epoch, rows, std::exchange(record.epoch_seconds, 0) + watch.seconds(),
+      {},        {},         plan.candidate};
   const Words names = stage.loss_names();
   for (size_t i = 0; i < names.size(); ++i)
     result.losses.emplace_back(names[i], totals[i].value() / static_cast<double>(rows));
@@ -124,7 +127,8 @@ EpochResult Loop::end_epoch(Stage& stage) {
 
   if (plan.validation != Validation::kNone)
     result.validation = validator_->measure(plan.validation == Validation::kSelection);
-  if (plan.validation == Validation::kSelection) keep_if_best(result.validation);
+  if (plan.validation == Validation::kSelection && (!plan.anneals || record.epoch == plan.epochs))
+    keep_if_best(result.validation);
   context_.collective.on_root("writing the log", [&] {
     const std::string line = log_line(result);
     progress_.log += line;

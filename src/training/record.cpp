@@ -29,7 +29,8 @@ void transfer(Archive& archive, Record& record) {
     refuse("The checkpoint's record has version {}, and this manywing reads {}. Use a newer manywing.", version,
            kVersion);
   list(archive, record.finished_stages, [&](std::uint64_t& epochs) { archive(epochs); });
-  archive(record.epoch, record.step, record.epoch_seconds, record.best_epoch, record.best_stage, record.best_score);
+  archive(record.epoch, record.step, record.epoch_seconds, record.best_epoch, record.best_stage, record.best_score,
+          record.planned_epochs);
   list(archive, record.losses, [&](ExactSum& loss) { archive(loss.words); });
   std::vector<std::pair<std::string, double>> numbers(record.numbers.begin(), record.numbers.end());
   list(archive, numbers, [&](std::pair<std::string, double>& entry) {

@@ -23,6 +23,8 @@ struct Record {
   std::uint64_t best_epoch = 0;  ///< from 1; 0 while there is none
   std::uint64_t best_stage = 0;
   double best_score = 0;  ///< higher is better
+
+  std::uint64_t planned_epochs = 0;  ///< of the current stage
 };
 
 Bytes serialize_record(const Record& record);

@@ -47,12 +47,13 @@ std::string log_line(const EpochResult& result) {
             {"seconds", result.seconds},
             {"loss", result.loss()},
             {"losses", object_of(result.losses)}};
+  if (!result.candidate.empty()) line["candidate"] = object_of(result.candidate);
   if (!result.validation.empty()) line["validation"] = object_of(result.validation);
   return line.dump() + "\n";
 }
 
 std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation,
-                         std::optional<size_t> epoch) {
+                         std::optional<size_t> epoch, const Figures& chosen) {
   Json json{{"format_version", kFormatVersion}};
   if (test) {
     const Retrieval counts = test->retrieval.value_or(Retrieval());
@@ -66,6 +67,13 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
     json["tasks"] = object_of(test->tasks);
+    if (test->retrieval && test->baseline) {
+      Json& curve = json["precision_recall"];
+      for (size_t level = 1; level <= kRecallLevels; ++level)
+        curve["recall"].push_back(static_cast<double>(level) / kRecallLevels);
+      curve["retrieval"] = test->retrieval->mean.precision_at_recall;
+      curve["baseline"] = test->baseline->mean.precision_at_recall;
+    }
   }
   if (epoch) {
     const Evaluation rows = validation.value_or(Evaluation());
@@ -73,6 +81,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
                           {"rows", rows.rows},
                           {"retrieval", object_of(rows.retrieval)},
                           {"tasks", object_of(rows.tasks)}};
+    if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -15,6 +15,7 @@ struct EpochResult {
   double seconds;
   Figures losses;  ///< each a mean over the rows
   Figures validation;
+  Figures candidate;
 
   double loss() const;
 };
@@ -24,6 +25,6 @@ std::string log_line(const EpochResult& result);
 
 /// The content of metrics.json. `epoch` is the one that was kept; without it, this is what `evaluate --json` prints.
 std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation = {},
-                         std::optional<size_t> epoch = {});
+                         std::optional<size_t> epoch = {}, const Figures& chosen = {});
 
 }  // namespace manywing

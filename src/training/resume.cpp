@@ -20,10 +20,10 @@ void require_same_settings(const Settings& stored, const Settings& now, bool has
   Words changes;
   for (const auto& [key, before, after] : differences(stored, now)) {
     if (is_free_to_change(key, stored)) continue;
-    const bool is_epochs = key == "pretrain.epochs" || key == "finetune.epochs";
-    if (is_epochs && has_checkpoints && std::stoull(after) > std::stoull(before)) continue;
     // A view or task that came or went is named once, by its type.
     if ((before == "absent" || after == "absent") && !key.ends_with(".type")) continue;
+    const bool is_epochs = key == "pretrain.epochs" || key == "finetune.epochs";
+    if (is_epochs && has_checkpoints && std::stoull(after) > std::stoull(before)) continue;
     if (changes.size() < kMostNamed) changes.push_back(fmt::format("{} was {} and is now {}", key, before, after));
   }
   if (changes.empty()) return;
@@ -51,6 +51,7 @@ bool lies_on(const Record& record, const Plan& plan) {
   for (size_t i = 0; i < stage; ++i) {
     if (record.finished_stages[i] != plan.stages[i].epochs) return false;
   }
+  if (plan.stages[stage].anneals) return record.planned_epochs == plan.stages[stage].epochs;
   return record.epoch + (record.step > 0 ? 1 : 0) <= plan.stages[stage].epochs;
 }
 

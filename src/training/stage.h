@@ -7,6 +7,7 @@
 
 #include "config/settings.h"
 #include "core/exact_sum.h"
+#include "core/figures.h"
 #include "data/stream.h"
 
 namespace manywing {
@@ -38,7 +39,8 @@ class Stage {
   virtual void begin() {}
   /// Learns from one batch, and adds this rank's rows to `losses`. It must not allocate.
   virtual void step(const Step& step, std::span<ExactSum> losses) = 0;
-  virtual void end_epoch() {}
+  /// `epoch` counts from 1.
+  virtual void end_epoch(size_t /*epoch*/) {}
   virtual State state() = 0;
 
   /// If the numbers have run away: where, and the remedy. `losses` are those of all ranks so far in the epoch.
@@ -53,12 +55,15 @@ struct StagePlan {
 
   std::string name;
   size_t layer;
-  std::string epochs_key;  ///< the setting that gives `epochs`
   size_t epochs;
   /// What is measured on the validation rows after each epoch. With kSelection, the epoch may be the one that is kept.
   Validation validation;
   /// Stages are made one at a time, because they may hold a copy of the shard's size.
   std::function<std::unique_ptr<Stage>()> make;
+  /// Its rate falls to zero over its epochs. So only its last epoch may be kept, and given more it starts again.
+  bool anneals = false;
+  /// The settings that this stage tries, where stages compete.
+  Figures candidate{};
 };
 
 struct Plan {

@@ -6,7 +6,8 @@ StageDisplay::StageDisplay(Console& console, const StagePlan& plan, size_t rows,
     : console_(&console), plan_(&plan), rows_(rows), epochs_at_start_(epochs_done) {}
 
 std::string StageDisplay::title(size_t epoch) const {
-  const std::string name = plan_->layer == 0 ? plan_->name : fmt::format("{} {}", plan_->name, plan_->layer);
+  std::string name = plan_->layer == 0 ? plan_->name : fmt::format("{} {}", plan_->name, plan_->layer);
+  for (const auto& [setting, value] : plan_->candidate) name += fmt::format(" {}={}", setting, value);
   return fmt::format("{:<8} epoch {:>{}}/{}", name, epoch, std::to_string(plan_->epochs).size(), plan_->epochs);
 }
 

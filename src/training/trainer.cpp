@@ -1,7 +1,5 @@
 #include "training/trainer.h"
 
-#include <array>
-
 #include "data/statistics.h"
 
 namespace manywing {
@@ -30,7 +28,12 @@ void Context::start_bias(const std::string& bias, const Input& rows, float (*lin
 }
 
 const Trainer& trainer_of(const Settings& settings) {
-  return find_named(std::array{&kDbnTrainer}, settings.model, "model");
+  const std::map<const ModelKind*, const Trainer*> table{{&kDbnKind, &kDbnTrainer},
+                                                         {&kDwhKind, &kHarmoniumTrainer},
+                                                         {&kTwhKind, &kHarmoniumTrainer},
+                                                         {&kMmhKind, &kHarmoniumTrainer},
+                                                         {&kMmtwhKind, &kHarmoniumTrainer}};
+  return *table.at(&kind_of(settings));
 }
 
 size_t default_epochs(size_t usual, size_t updates, size_t steps_per_epoch) {

@@ -24,7 +24,6 @@ struct Context {
 
 /// How a kind of model is trained.
 struct Trainer {
-  std::string_view name;
   /// Fills in the defaults that belong to this kind, and refuses settings that it cannot honour.
   void (*complete)(Settings& settings, size_t steps_per_epoch);
   /// The stages refer to `context`.
@@ -40,5 +39,6 @@ void complete_settings(Settings& settings, size_t steps_per_epoch);
 size_t default_epochs(size_t usual, size_t updates, size_t steps_per_epoch);
 
 extern const Trainer kDbnTrainer;
+extern const Trainer kHarmoniumTrainer;
 
 }  // namespace manywing

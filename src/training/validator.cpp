@@ -1,33 +1,25 @@
 #include "training/validator.h"
 
 #include <array>
-#include <numeric>
 
 #include "data/field_reader.h"
 #include "inference/evaluator.h"
+#include "training/gather.h"
 
 namespace manywing {
 
 Validator::Validator(const Context& context, const Partition& partition)
     : context_(context), encoder_(context.model.encoder()), heads_(context.model.heads()) {
   Collective& collective = context.collective;
-  std::vector<Bytes> outgoing(collective.size());
-  pack<std::uint32_t>(outgoing[0], context.data.validation_rows);
-  std::vector<std::uint32_t> gathered;
-  for (const Bytes& message : collective.exchange(std::move(outgoing))) {
-    for (Unpacker unpacker(message); !unpacker.done();) gathered.push_back(unpacker.value<std::uint32_t>());
-  }
-  gathered_place_.resize(gathered.size());
-  std::iota(gathered_place_.begin(), gathered_place_.end(), 0);
-  std::ranges::sort(gathered_place_, {}, [&](size_t place) { return gathered[place]; });
-
+  size_t rows = 0;
   collective.on_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
     const std::optional<Split> split = partition.validation();
-    if (!split || split->rows() < 2 || !split->has(array)) return;
+    rows = split ? split->rows() : 0;
+    if (rows < 2 || !split->has(array)) return;
     labels_ = read_field(*split, relevance_encoding(array, {*split}));
   });
-  std::array<std::uint64_t, 3> facts{gathered.size(), labels_.values.rows(), manywing::fingerprint(labels_.view(), 0)};
+  std::array<std::uint64_t, 3> facts{rows, labels_.values.rows(), manywing::fingerprint(labels_.view(), 0)};
   collective.broadcast<std::uint64_t>(facts);
   rows_ = facts[0];
   has_relevance_ = facts[1] > 0;
@@ -66,11 +58,11 @@ Figures Validator::measure_tasks(const Matrix& embedding) {
 }
 
 Figures Validator::measure_retrieval_of(const Matrix& embedding) {
-  const Matrix gathered = context_.collective.gather_rows(embedding.view());
+  const Matrix gathered = gather_in_file_order(embedding.view(), context_.data.validation_rows, context_.collective);
   Retrieval result;
   context_.collective.on_root("measuring retrieval on the validation rows", [&] {
     Vectors vectors;
-    for (const size_t place : gathered_place_) vectors.append(gathered.view().slice_rows(place, 1), rows_);
+    vectors.append(gathered.view(), rows_);
     const Collection collection{vectors, labels_.values.view()};
     result = measure_retrieval(collection, collection, protocol_of(context_.settings()));
   });

@@ -29,9 +29,7 @@ class Validator {
   size_t rows_ = 0;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;
-  // On the root: the labels in the file's order, and where each of those rows is among the gathered ones.
-  Field labels_;
-  std::vector<size_t> gathered_place_;
+  Field labels_;  ///< on the root
 };
 
 }  // namespace manywing

@@ -89,3 +89,19 @@ def test_defaults_on_scene(real_data):
 def test_defaults_on_iris(real_data):
     figure = three_seeds('views.x.type = "real"\ntasks.ranking.type = "ranking"', real_data / "ranking/iris.h5")
     assert figure("tasks", "ranking", "kendall_tau") >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("topics, least", [(5, 0.81), (10, 0.83), (20, 0.83), (40, 0)])
+def test_max_margin_beats_the_two_stage_harmonium_on_the_sample(real_data, topics, least):
+    mmh, dwh = (
+        three_seeds(RECIPES / f"sample-{model}.toml", real_data / SAMPLE, f"joint.hidden={topics}")
+        for model in ("mmh", "dwh")
+    )
+    assert dwh("tasks", "class", "accuracy") < mmh("tasks", "class", "accuracy") >= least
+    assert dwh("retrieval", "map") < mmh("retrieval", "map")
+
+
+@pytest.mark.slow
+def test_max_margin_defaults_on_mfeat(real_data):
+    assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5", "model=mmh")("tasks", "class", "accuracy") >= 0.97

@@ -15,6 +15,7 @@ from product import (
     launcher,
     log,
     metrics,
+    resume_from,
     snapshot,
     timeless_log,
     train,
@@ -23,15 +24,6 @@ from product import (
 )
 
 EVERY_STEP = ("checkpoint.every_steps=1", "checkpoint.keep=1000")
-
-
-def resume_from(source, index, *settings, ranks=None):
-    """Resumes a copy of a run that holds its checkpoints up to `index` and a log that ran ahead of them."""
-    shutil.rmtree("resumed", ignore_errors=True)
-    shutil.copytree(source, "resumed", ignore=shutil.ignore_patterns("model.h5", "metrics.json"))
-    for later in checkpoints("resumed")[index + 1 :]:
-        later.unlink()
-    assert "Resuming" in train("resumed", *settings, ranks=ranks).stderr
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

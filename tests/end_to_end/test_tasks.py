@@ -113,7 +113,6 @@ def test_the_further_unit_types_learn(data, view, persistent):
     config = f'data.file = "data.h5"\nbatch_size = 10\nviews.x = {view}\ntasks.class.type = "multiclass"'
     train(
         "run",
-        "pretrain.epochs=10",
         *LEARN,
         f"pretrain.persistent={persistent}",
         "views.x.hidden=[50, 30]",

@@ -66,7 +66,7 @@ struct ScalarRbm {
       const Vector h = hidden(v);
       Vector v_again;
       Vector h_again = h;
-      for (size_t step = 0; step < settings.cd_steps; ++step) {
+      for (size_t step = 0; step < *settings.cd_steps; ++step) {
         for (size_t k = 0; k < h.size(); ++k)
           h_again[k] = noise.with(2 * step).key.uniform(noise.rows[r], k) < h_again[k] ? 1 : 0;
         v_again = visible(h_again, v);

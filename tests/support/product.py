@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -176,3 +177,12 @@ def kill_job(job):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     job.wait()
+
+
+def resume_from(source, index, *settings, **options):
+    """Resumes a copy of a run that holds its checkpoints up to `index` and a log that ran ahead of them."""
+    shutil.rmtree("resumed", ignore_errors=True)
+    shutil.copytree(source, "resumed", ignore=shutil.ignore_patterns("model.h5", "metrics.json"))
+    for later in checkpoints("resumed")[index + 1 :]:
+        later.unlink()
+    assert "Resuming" in train("resumed", *settings, **options).stderr

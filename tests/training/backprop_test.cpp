@@ -70,11 +70,14 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 }
 
 TEST(Stages, NoStepAllocates) {
-  for (const std::string more :
-       {"", "finetune.optimizer = 'sgd'\npretrain.persistent = true\n", "finetune.optimizer = 'cg'\n"}) {
-    SmallJob job(kViews + join(kTasks, "") + more, 0.1F);
-    for (const StagePlan& plan : kDbnTrainer.plan(job.context()).stages) {
+  const std::string dbn = kViews + join(kTasks, "");
+  for (const std::string& more :
+       {dbn, dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
+        kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
+    SmallJob job(more, 0.1F);
+    for (const StagePlan& plan : trainer_of(job.model.settings).plan(job.context()).stages) {
       const auto stage = plan.make();
+      stage->begin();
       std::vector<ExactSum> losses(stage->loss_names().size());
       const size_t before = allocations();
       for (size_t number = 0; number < 3; ++number) stage->step(job.step(number), losses);

@@ -21,6 +21,7 @@ const UnitType kBinaryUnits{.name = "binary",
                             .bias_per_count = false,
                             .mean = mean,
                             .sample = sample,
+                            .variance = bernoulli_variance,
                             .bias_for_mean = logit_link};
 
 }  // namespace manywing

@@ -15,6 +15,8 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
   for (size_t i = 0; i < row.values.size(); ++i) row.values[i] += key.normal(row_number, i);
 }
 
+void variance(std::span<float> means) { std::ranges::fill(means, 1.0F); }
+
 }  // namespace
 
 const UnitType kGaussianUnits{.name = "real",
@@ -24,6 +26,7 @@ const UnitType kGaussianUnits{.name = "real",
                               .bias_per_count = false,
                               .mean = mean,
                               .sample = sample,
+                              .variance = variance,
                               .bias_for_mean = identity_link};
 
 }  // namespace manywing

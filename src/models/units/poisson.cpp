@@ -28,6 +28,7 @@ const UnitType kPoissonUnits{.name = "count",
                              .bias_per_count = false,
                              .mean = mean,
                              .sample = sample,
+                             .variance = poisson_variance,
                              .bias_for_mean = log_link};
 
 }  // namespace manywing

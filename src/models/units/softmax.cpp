@@ -52,11 +52,12 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 const UnitType kReplicatedSoftmaxUnits{.name = "replicated_softmax",
                                        .domain = Domain::kCount,
-                                       .learning_rate = 0.002,
+                                       .learning_rate = 0.02,
                                        .transform = kCountTransform,
                                        .bias_per_count = true,
                                        .mean = mean,
                                        .sample = sample,
+                                       .variance = poisson_variance,
                                        .bias_for_mean = log_link};
 
 const UnitType kCategoricalUnits{.name = "categorical",
@@ -66,6 +67,7 @@ const UnitType kCategoricalUnits{.name = "categorical",
                                  .bias_per_count = false,
                                  .mean = mean,
                                  .sample = sample,
+                                 .variance = bernoulli_variance,
                                  .bias_for_mean = log_link};
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #include "training/dbn/rbm_stage.h"
 
 #include <limits>
+#include <numeric>
 
 #include "data/statistics.h"
 #include "kernels/vectors.h"
@@ -29,7 +30,7 @@ class RbmStage final : public Stage {
         plans_(std::move(plans)),
         lower_(std::move(lower)),
         gradient_(context.gradient(trainables())),
-        optimizer_(Optimizer::sgd(*gradient_, context.settings().pretrain.momentum)) {
+        optimizer_(Optimizer::sgd(*gradient_, context.settings().pretrain.momentum.value())) {
     for (const RbmPlan& plan : plans_) {
       rbms_.emplace_back(context.model.parameters, plan.layer, *plan.type, plan.groups, context.settings().pretrain,
                          context.compute());
@@ -105,7 +106,13 @@ class RbmStage final : public Stage {
     std::vector<Trainable> list;
     for (const RbmPlan& plan : plans_) {
       add_trainables(list, context_.model.parameters, plan.layer, {"weight", "bias", "visible_bias"},
-                     plan.learning_rate, context_.settings().pretrain.weight_decay);
+                     plan.learning_rate, context_.settings().pretrain.weight_decay.value());
+      if (!plan.type->bias_per_count) continue;
+      // Such a bias gets a gradient that is a row's total times as large, and then acts that many times as strongly.
+      const std::vector<double> means = column_statistics(plan.shard, context_.collective).mean;
+      const double total = std::max(1.0, std::accumulate(means.begin(), means.end(), 0.0));
+      std::ranges::find(list, plan.layer + "/bias", &Trainable::name)->learning_rate /=
+          static_cast<float>(total * total);
     }
     return list;
   }
@@ -140,7 +147,8 @@ std::unique_ptr<Stage> make_view_stage(const Context& context, const std::vector
         depth == 0
             ? RbmPlan{view.name, "views." + view.name, layer, &type_of(view), context.model.views[v].groups(),
                       view.learning_rate.value(), shard}
-            : RbmPlan{view.name, "joint", layer, &kBinaryUnits, {}, context.settings().joint.learning_rate, shard});
+            : RbmPlan{
+                  view.name, "joint", layer, &kBinaryUnits, {}, context.settings().joint.learning_rate.value(), shard});
   }
   return std::make_unique<RbmStage>(context, std::move(plans), std::move(lower));
 }
@@ -151,7 +159,7 @@ std::unique_ptr<Stage> make_joint_stage(const Context& context, size_t depth) {
   const Input shard =
       lower.through({architecture.towers, architecture.joint.below(depth)}, context.data.training.views);
   const RbmPlan plan{"joint",       "joint", architecture.joint.layers[depth].name(),
-                     &kBinaryUnits, {},      context.settings().joint.learning_rate,
+                     &kBinaryUnits, {},      context.settings().joint.learning_rate.value(),
                      shard};
   return std::make_unique<RbmStage>(context, std::vector{plan}, std::move(lower));
 }

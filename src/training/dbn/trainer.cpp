@@ -28,6 +28,10 @@ void complete(Settings& settings, size_t steps_per_epoch) {
   const bool adamw = finetune.optimizer == "adamw";
   if (!settings.joint.hidden) settings.joint.hidden.emplace(1, 200);
   if (!settings.pretrain.epochs) settings.pretrain.epochs = default_epochs(50, 1500, steps_per_epoch);
+  if (!settings.joint.learning_rate) settings.joint.learning_rate = kBinaryUnits.learning_rate;
+  if (!settings.pretrain.cd_steps) settings.pretrain.cd_steps = 1;
+  if (!settings.pretrain.momentum) settings.pretrain.momentum = 0.5;
+  if (!settings.pretrain.weight_decay) settings.pretrain.weight_decay = 0.0002;
   if (!finetune.epochs) finetune.epochs = finetune.optimizer == "cg" ? 100 : default_epochs(20, 1000, steps_per_epoch);
   if (settings.tasks.empty()) finetune.epochs = 0;
   if (!finetune.learning_rate) finetune.learning_rate = adamw ? 0.001 : 0.01;
@@ -54,23 +58,22 @@ Plan plan(const Context& context) {
         views.push_back(v);
     }
     if (views.empty()) continue;
-    plan.stages.push_back({"views", depth, "pretrain.epochs", epochs, Validation::kNone,
-                           [=] { return make_view_stage(context, views, depth); }});
+    plan.stages.push_back(
+        {"views", depth, epochs, Validation::kNone, [=] { return make_view_stage(context, views, depth); }});
   }
   for (size_t depth = 0; depth < settings.joint.hidden->size(); ++depth) {
     if (!is_new("joint", depth)) continue;
     const Validation validation =
         depth + 1 == settings.joint.hidden->size() ? Validation::kRetrieval : Validation::kNone;
-    plan.stages.push_back(
-        {"joint", depth, "pretrain.epochs", epochs, validation, [=] { return make_joint_stage(context, depth); }});
+    plan.stages.push_back({"joint", depth, epochs, validation, [=] { return make_joint_stage(context, depth); }});
   }
-  plan.stages.push_back({"finetune", 0, "finetune.epochs", settings.finetune.epochs.value(), Validation::kSelection,
+  plan.stages.push_back({"finetune", 0, settings.finetune.epochs.value(), Validation::kSelection,
                          [=] { return make_finetune_stage(context); }});
   return plan;
 }
 
 }  // namespace
 
-const Trainer kDbnTrainer{"dbn", complete, plan};
+const Trainer kDbnTrainer{complete, plan};
 
 }  // namespace manywing

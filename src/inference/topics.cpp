@@ -1,0 +1,51 @@
+#include "inference/topics.h"
+
+#include <array>
+
+#include "data/field_reader.h"
+#include "kernels/top_k.h"
+
+namespace manywing {
+namespace {
+
+std::string column_name(const Encoding& encoding, size_t column) {
+  if (!encoding.names.empty()) return encoding.names[column];
+  for (size_t c = 0; c < encoding.classes.size(); column -= encoding.classes[c++].size()) {
+    if (column < encoding.classes[c].size()) return fmt::format("#{}={}", c, encoding.classes[c][column]);
+  }
+  return fmt::format("#{}", column);
+}
+
+}  // namespace
+
+std::vector<TopicColumns> strongest_columns(const TrainedModel& model, size_t view, size_t count) {
+  // A row for each column, and a last one of zeros.
+  const size_t columns = model.views[view].width();
+  std::vector<Field> probes;
+  for (const Encoding& encoding : model.views) {
+    RowStore& rows = probes.emplace_back(Field{RowStore(encoding.width(), true), {}}).values;
+    for (std::uint32_t c = 0; c <= columns; ++c) {
+      const size_t ones = &encoding == &model.views[view] && c < columns ? 1 : 0;
+      rows.append_entries({&c, ones}, {std::array{1.0F}.data(), ones});
+    }
+  }
+  const Matrix embedding = model.encoder()->encode_all(inputs_of(probes));
+
+  std::vector<TopicColumns> topics(embedding.columns());
+  std::vector<float> effects(columns);
+  std::vector<Match> best;
+  for (size_t k = 0; k < topics.size(); ++k) {
+    for (const float sign : {1.0F, -1.0F}) {
+      for (size_t c = 0; c < columns; ++c) effects[c] = sign * (embedding(c, k) - embedding(columns, k));
+      top_k(effects, std::min(count, columns), best);
+      for (const Match match : best) {
+        if (match.score > 0)
+          (sign > 0 ? topics[k].raising : topics[k].lowering)
+              .push_back({column_name(model.views[view], match.index), sign * match.score});
+      }
+    }
+  }
+  return topics;
+}
+
+}  // namespace manywing

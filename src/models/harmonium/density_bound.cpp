@@ -1,0 +1,73 @@
+#include "models/harmonium/density_bound.h"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/ordered_products.h"
+#include "kernels/vectors.h"
+
+namespace manywing {
+
+DensityBound::DensityBound(std::vector<RealWing> wings, size_t topics) : wings_(std::move(wings)) {
+  if (wings_.empty()) return;
+  size_t widest = 0;
+  for (const RealWing& wing : wings_) widest = std::max(widest, wing.weight->rows());
+  gram_ = power_ = square_ = Matrix(topics, topics);
+  scaled_ = Matrix(widest, topics);
+  factor_.resize(topics * topics);
+}
+
+void DensityBound::compute_gram() {
+  for (const RealWing& wing : wings_) {
+    const View scaled = scaled_.top(wing.weight->rows());
+    for (size_t i = 0; i < scaled.rows; ++i) affine(wing.weight->row(i), (*wing.sigma)(0, i), 0, scaled.row(i));
+    multiply_in_order({scaled, true}, {scaled}, gram_.view(), &wing != wings_.data());
+  }
+}
+
+/// kLargest^2 I - gram has a Cholesky factor exactly if every singular value is below the bound.
+bool DensityBound::is_within_bound() {
+  const size_t n = gram_.rows();
+  for (size_t i = 0; i < n; ++i) {
+    for (size_t j = 0; j <= i; ++j) {
+      double rest = (i == j ? kLargest * kLargest : 0.0) - gram_(i, j);
+      for (size_t k = 0; k < j; ++k) rest -= factor_[i * n + k] * factor_[j * n + k];
+      if (i == j && rest <= 0) return false;
+      factor_[i * n + j] = i == j ? std::sqrt(rest) : rest / factor_[j * n + j];
+    }
+  }
+  return true;
+}
+
+void DensityBound::shrink_leading_directions() {
+  // A high power of the Gram matrix is nearly a projection on its leading directions, and takes only a few products.
+  constexpr int kSquarings = 5;
+  constexpr double kLeastShrink = 0.01;
+  copy(gram_.view(), power_.view());
+  normalize(power_.flat());
+  for (int i = 0; i < kSquarings; ++i) {
+    multiply_in_order({power_.view()}, {power_.view()}, square_.view(), false);
+    std::swap(power_, square_);
+    normalize(power_.flat());
+  }
+  double trace = 0;
+  for (size_t k = 0; k < power_.rows(); ++k) trace += power_(k, k);
+  const double leading = std::sqrt(precise_dot(power_.flat(), gram_.flat()) / trace);
+  scale(power_.flat(), -static_cast<float>(std::max(0.0, 1 - kLargest / leading) * (1 - kLeastShrink) + kLeastShrink));
+  for (const RealWing& wing : wings_) {
+    const View before = scaled_.top(wing.weight->rows());
+    copy(wing.weight->view(), before);
+    multiply_in_order({before}, {power_.view()}, wing.weight->view(), true);
+  }
+}
+
+void DensityBound::enforce() {
+  if (wings_.empty()) return;
+  // Weights that are not finite are left for the check on divergence.
+  for (compute_gram(); all_within(gram_.flat(), std::numeric_limits<float>::max()) && !is_within_bound();
+       compute_gram()) {
+    shrink_leading_directions();
+  }
+}
+
+}  // namespace manywing

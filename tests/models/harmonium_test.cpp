@@ -1,0 +1,214 @@
+#include "models/harmonium/harmonium.h"
+
+#include <cmath>
+
+#include "models/harmonium/density_bound.h"
+#include "models/harmonium/topics.h"
+#include "support/helpers.h"
+
+namespace manywing {
+namespace {
+
+using Vector = std::vector<double>;
+constexpr size_t kTopics = 2;
+
+/// A harmonium with three binary units, two real ones and a label of three classes.
+class TinyHarmonium : public ::testing::Test {
+ protected:
+  TinyHarmonium() {
+    for (size_t w = 0; w < 3; ++w) {
+      arrays[names[w] + "/weight"] = random_matrix(data[w].columns(), kTopics, 10 + w, 0.4F);
+      arrays[names[w] + "/visible_bias"] = random_matrix(1, data[w].columns(), 20 + w, 0.4F);
+    }
+    arrays["real/sigma"] = matrix_of({{0.7F, 1.1F}});
+  }
+
+  Matrix& weight(size_t w) { return arrays[names[w] + "/weight"]; }
+  Matrix& bias(size_t w) { return arrays[names[w] + "/visible_bias"]; }
+  double variance(size_t i) { return std::pow(arrays["real/sigma"](0, i), 2); }
+
+  PlainGradient gradient(size_t rounds, bool sparse = false) {
+    std::vector<Wing> wings;
+    std::vector<RowStore> stored;
+    const std::array types{&kBinaryUnits, &kGaussianUnits, &kCategoricalUnits};
+    for (size_t w = 0; w < 3; ++w) {
+      wings.emplace_back(arrays, names[w], *types[w], std::vector{data[w].columns()}, w == 2, 4);
+      stored.push_back(sparse ? sparse_copy(data[w]) : RowStore(data[w]));
+    }
+    Harmonium harmonium(std::move(wings), rounds, {4, {}});
+    PlainGradient sum;
+    std::vector<ExactSum> errors(3);
+    harmonium.sum_gradient(std::vector<Input>{{stored[0].view(), {}}, {stored[1].view(), {}}, {stored[2].view(), {}}},
+                           sum, errors);
+    harmonium.add_variance_terms([&](const Matrix& parameter) { return sum.of(parameter).view(); });
+    return sum;
+  }
+
+  using State = std::array<Vector, 3>;
+
+  State observed(size_t r) {
+    State state;
+    for (size_t w = 0; w < 3; ++w) state[w].assign(data[w].row(r).begin(), data[w].row(r).end());
+    return state;
+  }
+
+  Vector topics(const State& state) {
+    Vector v(kTopics);
+    for (size_t w = 0; w < 3; ++w) {
+      for (size_t i = 0; i < state[w].size() * kTopics; ++i)
+        v[i % kTopics] += state[w][i / kTopics] * weight(w).flat()[i];
+    }
+    return v;
+  }
+
+  /// The log of the unnormalised density, with the topics integrated out.
+  double log_mass(const State& state) {
+    double total = 0;
+    for (const double v : topics(state)) total += v * v / 2;
+    for (size_t w = 0; w < 3; ++w) {
+      for (size_t i = 0; i < state[w].size(); ++i) total += bias(w)(0, i) * state[w][i];
+    }
+    for (size_t i = 0; i < 2; ++i) total -= std::pow(state[1][i], 2) / (2 * variance(i));
+    return total;
+  }
+
+  /// Eq. 6.
+  State mean_field(State state, size_t rounds) {
+    for (size_t round = 0; round < rounds; ++round) {
+      const Vector v = topics(state);
+      const auto input = [&](size_t w, size_t i) {
+        return bias(w)(0, i) + weight(w)(i, 0) * v[0] + weight(w)(i, 1) * v[1];
+      };
+      const double classes = std::exp(input(2, 0)) + std::exp(input(2, 1)) + std::exp(input(2, 2));
+      for (size_t i = 0; i < 3; ++i) state[0][i] = 1 / (1 + std::exp(-input(0, i)));
+      for (size_t i = 0; i < 2; ++i) state[1][i] = variance(i) * input(1, i);
+      for (size_t i = 0; i < 3; ++i) state[2][i] = std::exp(input(2, i)) / classes;
+    }
+    return state;
+  }
+
+  /// Every setting of the binary units and the label, with these real values.
+  static std::vector<State> discrete_states(const Vector& reals) {
+    std::vector<State> states;
+    for (int i = 0; i < 24; ++i) {
+      states.push_back({Vector{1.0 * (i & 1), 1.0 * (i >> 1 & 1), 1.0 * (i >> 2 & 1)}, reals, Vector(3)});
+      states.back()[2][i / 8] = 1;
+    }
+    return states;
+  }
+
+  /// By enumeration. The log mass is quadratic in the real units, so two points give each one's expectation exactly.
+  double expected_log_mass(const State& means) {
+    double total = 0;
+    for (int signs = 0; signs < 4; ++signs) {
+      const Vector reals{means[1][0] + (signs % 2 * 2 - 1) * std::sqrt(variance(0)),
+                         means[1][1] + (signs < 2 ? 1 : -1) * std::sqrt(variance(1))};
+      for (const State& state : discrete_states(reals)) {
+        double chance = 0.25;
+        for (size_t i = 0; i < 3; ++i)
+          chance *= (state[0][i] > 0 ? means[0][i] : 1 - means[0][i]) * (state[2][i] > 0 ? means[2][i] : 1);
+        total += chance * log_mass(state);
+      }
+    }
+    return total;
+  }
+
+  /// By enumeration, and a grid over the real units that is fine enough to be exact.
+  double log_likelihood() {
+    constexpr double kGrid = 0.5;
+    double partition = 0;
+    for (int a = -50; a <= 50; ++a) {
+      for (int b = -50; b <= 50; ++b) {
+        for (const State& state : discrete_states({a * kGrid, b * kGrid}))
+          partition += std::exp(log_mass(state)) * kGrid * kGrid;
+      }
+    }
+    double total = 0;
+    for (size_t r = 0; r < 4; ++r) total += log_mass(observed(r)) - std::log(partition);
+    return total / 4;
+  }
+
+  const Words names{"binary", "real", "label"};
+  const std::vector<Matrix> data{matrix_of({{1, 1, 0}, {0, 0, 1}, {1, 0, 0}, {0, 1, 1}}),
+                                 matrix_of({{1, 1.2F}, {-0.8F, -1.4F}, {0.5F, 0.9F}, {-0.6F, -0.7F}}),
+                                 matrix_of({{1, 0, 0}, {0, 1, 0}, {1, 0, 0}, {0, 0, 1}})};
+  Arrays arrays;
+};
+
+TEST_F(TinyHarmonium, TheGradientsOfAllWingsAndTheLabelMatchFiniteDifferencesOfTheVariationalObjective) {
+  std::vector<State> means;
+  for (size_t r = 0; r < 4; ++r) means.push_back(mean_field(observed(r), 2));
+  const auto objective = [&] {
+    double total = 0;
+    for (size_t r = 0; r < 4; ++r) total += expected_log_mass(means[r]) - log_mass(observed(r));
+    return total;
+  };
+  for (const bool sparse : {false, true}) {
+    PlainGradient sum = gradient(2, sparse);
+    for (size_t w = 0; w < 3; ++w) {
+      SCOPED_TRACE(names[w]);
+      expect_gradient(weight(w), sum.of(weight(w)).view(), objective, 1e-4);
+      expect_gradient(bias(w), sum.of(bias(w)).view(), objective, 1e-4);
+    }
+  }
+}
+
+TEST_F(TinyHarmonium, TheExactLikelihoodRises) {
+  DensityBound bound({{&weight(1), &arrays["real/sigma"]}}, kTopics);
+  for (size_t w = 0; w < 3; ++w) scale(weight(w).flat(), 0.2F);
+  Vector likelihoods{log_likelihood()};
+  for (int step = 1; step <= 200; ++step) {
+    PlainGradient sum = gradient(3);
+    for (auto& [name, values] : arrays) add_scaled(sum.of(values).flat(), -0.02F / 4, values.flat());
+    bound.enforce();
+    if (step == 40 || step == 200) likelihoods.push_back(log_likelihood());
+  }
+  EXPECT_LT(likelihoods[0], likelihoods[1]);
+  EXPECT_LT(likelihoods[1], likelihoods[2]);
+  EXPECT_GT(likelihoods[2], likelihoods[0] + 0.5);
+}
+
+TEST(Hinge, HasItsDefinedValueAndAGradientThatMatchesFiniteDifferences) {
+  Settings settings;
+  settings.views.resize(2);
+  settings.views[0].name = "a";
+  settings.views[1].name = "b";
+  settings.tasks.emplace_back().name = "class";
+  settings.joint.hidden = {2};
+  Arrays arrays{{"views/a/0/weight", matrix_of({{1, 0}, {0, 1}})},
+                {"views/b/0/weight", matrix_of({{0.5F, 0.25F}})},
+                {"tasks/class/weight", matrix_of({{1, 0, -1}, {0, 1, 0.5F}})}};
+  // A row beyond the margin, one inside it, one on the wrong side, and one without a label.
+  const Matrix a = matrix_of({{3, 0}, {0.2F, 0.5F}, {0.5F, -1}, {5, 5}});
+  const RowStore b = sparse_copy(matrix_of({{0}, {0}, {2}, {1}}));
+  const Matrix labels = matrix_of({{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}});
+  Topics topics(settings, arrays, {4, {}});
+  const auto hinge = [&](PlainGradient& sum) {
+    ExactSum loss;
+    topics.add_hinge(std::vector<Input>{{a.view(), {}}, {b.view(), {}}}, {labels.view(), {}},
+                     arrays["tasks/class/weight"], 2, sum, loss);
+    return loss.value();
+  };
+  PlainGradient gradient;
+  EXPECT_NEAR(hinge(gradient), 2 * ((1 + 0.2 - 0.5) + (1 + 1.5 + 1.75)), 1e-5);
+  for (const char* name : {"views/a/0/weight", "views/b/0/weight"}) {
+    PlainGradient unused;
+    expect_gradient(
+        arrays[name], gradient.of(arrays[name]).view(), [&] { return hinge(unused); }, 1e-4);
+  }
+}
+
+TEST(DensityBound, ShrinksOnlyTheDirectionsThatPassIt) {
+  // Stacked and scaled, the singular values are 50, 0.5 and 3.
+  Matrix first = matrix_of({{15, 0, 0}, {0, 0.5F, 0}});
+  Matrix second = matrix_of({{40, 0, 0}, {0, 0, -3}});
+  const Matrix sigma_first = matrix_of({{2, 1}});
+  const Matrix sigma_second = matrix_of({{1, 1}});
+  DensityBound({{&first, &sigma_first}, {&second, &sigma_second}}, 3).enforce();
+  EXPECT_NEAR(std::hypot(2 * first(0, 0), second(0, 0)), 0.98, 0.01);
+  EXPECT_NEAR(second(1, 2), -0.98, 0.01);
+  EXPECT_NEAR(first(1, 1), 0.5, 1e-4);
+}
+
+}  // namespace
+}  // namespace manywing
