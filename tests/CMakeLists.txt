@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp)
 add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
 target_link_libraries(unit_tests PRIVATE manywing_cli hwy::hwy GTest::gmock_main)
@@ -14,3 +14,13 @@ target_link_libraries(api_example PRIVATE manywing_training)
 
 add_executable(sgemm_rate bench/sgemm_rate.cpp)
 target_link_libraries(sgemm_rate PRIVATE manywing_kernels)
+
+# Only tests/fuzz/run links the entry, but every build compiles it.
+add_library(fuzz_entry OBJECT fuzz/entry.cpp)
+target_include_directories(fuzz_entry PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+if(MANYWING_FUZZ)
+  add_executable(fuzzer fuzz/targets.cpp ../src/training/record.cpp)
+  target_include_directories(fuzzer PRIVATE ../src)
+  target_link_libraries(fuzzer PRIVATE fuzz_entry manywing_config manywing_importers cereal::cereal)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

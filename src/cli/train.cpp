@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/result_table.h"
+#include "cli/stop_request.h"
 #include "config/write.h"
 #include "parallel/world.h"
 #include "storage/files.h"
@@ -22,11 +23,24 @@ class Train final : public Command {
             {"--set", "KEY=VALUE", "Change a setting, such as finetune.epochs=10; may be repeated", &overrides_},
             {"--init-from", "MODEL.h5", "Start from this model's layers, and pretrain only those that it lacks",
              &init_from_},
+            {"--time-limit", "TIME",
+             "Stop with a checkpoint after this long, such as 3600, 90m or 03:50:00; so do USR1, TERM and INT",
+             &time_limit_},
+            {"--stall-timeout", "TIME", "End the job when a rank has not been heard from for this long; 0 for never",
+             &stall_timeout_},
             {"--quiet", "", "Show no progress", &quiet_}};
   }
 
   int run() override {
-    World world;
+    std::optional<StopRequest> stop;
+    double stall_seconds = 0;
+    try {
+      stop.emplace(time_limit_);
+      stall_seconds = parse_duration(stall_timeout_, "--stall-timeout");
+    } catch (const InputError& error) {
+      return is_first_process() ? report(error) : 0;
+    }
+    World world(stall_seconds);
     Collective& collective = world.collective();
     try {
       Config config;
@@ -34,7 +48,7 @@ class Train final : public Command {
       config.overrides = overrides_;
       if (!data_.empty()) config.overrides.push_back(text_override("data.file", data_));
       if (!init_from_.empty()) config.overrides.push_back(text_override("init_from", init_from_));
-      if (train(config, {out_, !quiet_, {}}, collective) == TrainResult::kStopped) return kExitStopped;
+      if (train(config, {out_, !quiet_, *stop}, collective) == TrainResult::kStopped) return kExitStopped;
       if (collective.is_root()) fmt::print("{}", result_table(read_file(fs::path(out_) / "metrics.json")));
       return 0;
     } catch (const std::exception& error) {
@@ -49,6 +63,8 @@ class Train final : public Command {
   std::string data_;
   std::string init_from_;
   std::vector<std::string> overrides_;
+  std::string time_limit_;
+  std::string stall_timeout_ = "300";
   bool quiet_ = false;
 };
 

@@ -91,6 +91,7 @@ struct Settings {
   size_t seed = 1;
   size_t batch_size = 100;
   size_t threads = 0;
+  bool reproducible = false;
   std::string init_from;
   DataSettings data;
   std::vector<ViewSettings> views;  ///< by name, in byte order

@@ -9,6 +9,12 @@ void Collective::sum(std::span<ExactSum> sums) {
   for (ExactSum& one : sums) sum(std::span<std::int64_t>(one.words));
 }
 
+std::vector<Bytes> Collective::exchange(std::vector<Bytes> outgoing) {
+  std::vector<Bytes> incoming(size());
+  exchange(outgoing, incoming);
+  return incoming;
+}
+
 Matrix Collective::gather_rows(ConstView local) {
   std::vector<Bytes> outgoing(size());
   for (size_t r = 0; r < local.rows; ++r) pack(outgoing[0], local.row(r));

@@ -22,6 +22,7 @@ class Collective {
   bool is_root() const { return rank() == 0; }
   /// How many cores this rank has to itself; at least 1.
   virtual size_t cores() const = 0;
+  virtual size_t ranks_on_host() const = 0;
 
   /// Each replaces `values`, on every rank, by its element-wise result over the ranks.
   virtual void sum(std::span<float> values) = 0;
@@ -40,8 +41,12 @@ class Collective {
     Unpacker(bytes).take(values);
   }
 
-  /// Sends `outgoing[r]` to rank r, and returns what each rank sent here.
-  virtual std::vector<Bytes> exchange(std::vector<Bytes> outgoing) = 0;
+  /// Sends `outgoing[r]` to rank r, and fills `incoming[r]` with what rank r sent here. Both keep their memory for the
+  /// next call, but what `outgoing` held is lost.
+  virtual void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) = 0;
+  std::vector<Bytes> exchange(std::vector<Bytes> outgoing);
+  /// Gives every rank the values [starts[r], starts[r + 1]) of each rank r.
+  virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
   /// On the root, the rows of all ranks in rank order. Elsewhere, no rows.
   Matrix gather_rows(ConstView local);
 
@@ -65,6 +70,7 @@ class Collective {
 class SingleProcess final : public Collective {
  public:
   using Collective::broadcast;
+  using Collective::exchange;
   using Collective::sum;
 
   explicit SingleProcess(size_t cores = 1) : cores_(cores) {}
@@ -72,11 +78,13 @@ class SingleProcess final : public Collective {
   size_t rank() const override { return 0; }
   size_t size() const override { return 1; }
   size_t cores() const override { return cores_; }
+  size_t ranks_on_host() const override { return 1; }
   void sum(std::span<float> /*values*/) override {}
   void sum(std::span<std::int64_t> /*values*/) override {}
   void maximum(std::span<float> /*values*/) override {}
   void broadcast(Bytes& /*bytes*/, size_t /*from*/) override {}
-  std::vector<Bytes> exchange(std::vector<Bytes> outgoing) override { return outgoing; }
+  void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override { incoming[0].swap(outgoing[0]); }
+  void share_slices(std::span<float> /*values*/, std::span<const size_t> /*starts*/) override {}
 
  private:
   void run_and_wait(std::string_view /*what*/, const std::function<void()>& work) override { work(); }

@@ -63,19 +63,23 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
       refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
     }
   }
-  sparse_ = encoding.keeps_zeros() && is_mostly_zeros();
-}
-
-bool FieldReader::is_mostly_zeros() const {
   // Sparse products stop paying at about this share of values.
   constexpr double kDensest = 0.12;
-  const auto width = static_cast<double>(encoding_->width());
-  if (!encoding_->classes.empty()) return static_cast<double>(encoding_->columns) < kDensest * width;
+  sparse_ = encoding.keeps_zeros() && values_per_row() < kDensest * static_cast<double>(encoding.width());
+}
+
+double FieldReader::values_per_row() const {
+  if (!encoding_->classes.empty()) return static_cast<double>(encoding_->columns);
   const size_t count = std::min(array_.rows(), dense_block_rows(array_.columns()));
   const RowStore sample = array_.read(0, count);
   double values = 0;
   for (size_t r = 0; r < count; ++r) sample.view().for_each_nonzero(r, [&](size_t, float) { ++values; });
-  return values < kDensest * width * static_cast<double>(count);
+  return values / static_cast<double>(std::max<size_t>(1, count));
+}
+
+double FieldReader::bytes_per_row() const {
+  if (!sparse_) return static_cast<double>(sizeof(float) * encoding_->width());
+  return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * values_per_row();
 }
 
 size_t FieldReader::block_rows() const {

@@ -17,6 +17,8 @@ class FieldReader {
   const Encoding& encoding() const { return *encoding_; }
   /// How many rows to read at a time.
   size_t block_rows() const;
+  /// An estimate of what a row takes in memory.
+  double bytes_per_row() const;
   /// No rows, stored as `read` stores them: sparse if the array's first rows are mostly zeros that stay zeros.
   Field empty_field() const { return {RowStore(encoding_->width(), sparse_), {}}; }
 
@@ -28,7 +30,8 @@ class FieldReader {
   std::vector<std::int64_t> read_class_numbers(size_t first, size_t count, std::span<const float> present) const;
 
  private:
-  bool is_mostly_zeros() const;
+  /// The mean number of values that are not zero, in the first rows.
+  double values_per_row() const;
   void check_row(const Input& block, size_t r, size_t file_row) const;
   void append_one_hot(std::span<const std::int64_t> numbers, RowStore& rows) const;
   [[noreturn]] void reject(size_t row, size_t column, double value, const std::string& rule) const;

@@ -29,7 +29,9 @@ void TrainedModel::reset_parameters() {
   for (const auto& [name, values] : inherited_values) parameters[name] = values;
 }
 
-Compute TrainedModel::compute(size_t most_rows) const { return {most_rows, Multiplier()}; }
+Compute TrainedModel::compute(size_t most_rows) const {
+  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : Multiplier::Engine::kBlas)};
+}
 
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
   return kind_of(settings).encoder(settings, parameters, compute(most_rows));

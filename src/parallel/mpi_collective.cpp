@@ -1,12 +1,13 @@
 #include "parallel/mpi_collective.h"
 
 #include <chrono>
-#include <thread>
 
 #include "kernels/processor.h"
 
 namespace manywing {
 namespace {
+
+using Wait = Watchdog::Wait;
 
 /// Calls `send(pointer, count)` on pieces whose length fits MPI's int.
 template <class T, class Send>
@@ -17,10 +18,59 @@ void in_pieces(std::span<T> values, const Send& send) {
   }
 }
 
-/// Each core that this rank may use counts in equal parts for all the ranks of the host that may use it.
-size_t share_of_cores(MPI_Comm communicator) {
+size_t ask(int (*question)(MPI_Comm, int*), MPI_Comm communicator) {
+  int answer = 0;
+  question(communicator, &answer);
+  return static_cast<size_t>(answer);
+}
+
+/// Rounds in which every rank says whether it is still working. A round ends only if all ranks are alive.
+class RollCall {
+ public:
+  explicit RollCall(MPI_Comm communicator) : communicator_(communicator) {}
+
+  /// Joins a round unless one is open, and returns whether that has ended.
+  bool answer(bool working) {
+    if (request_ == MPI_REQUEST_NULL) {
+      anyone_working_ = working ? 1 : 0;
+      MPI_Iallreduce(MPI_IN_PLACE, &anyone_working_, 1, MPI_INT, MPI_MAX, communicator_, &request_);
+    }
+    // A collective advances only inside MPI calls, by one stage each.
+    int ended = 0;
+    for (int tries = 0; tries < 16 && ended == 0; ++tries) MPI_Test(&request_, &ended, MPI_STATUS_IGNORE);
+    return ended != 0;
+  }
+
+  bool anyone_working() const { return anyone_working_ != 0; }
+
+ private:
+  MPI_Comm communicator_;
+  MPI_Request request_ = MPI_REQUEST_NULL;
+  int anyone_working_ = 0;
+};
+
+}  // namespace
+
+MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
+    : rank_(ask(MPI_Comm_rank, communicator)),
+      size_(ask(MPI_Comm_size, communicator)),
+      watchdog_(rank_, size_ > 1 ? stall_seconds : 0),
+      lengths_(size_),
+      counts_(size_),
+      offsets_(size_) {
+  const Wait wait(watchdog_, "connecting");
+  MPI_Comm_dup(communicator, &communicator_);
+  MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+  survey_host();
+}
+
+MpiCollective::~MpiCollective() { MPI_Comm_free(&communicator_); }
+
+void MpiCollective::survey_host() {
   MPI_Comm host = MPI_COMM_NULL;
-  MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  ranks_on_host_ = ask(MPI_Comm_size, host);
+  // Each core that this rank may use counts in equal parts for all the ranks that may use it.
   const std::vector<int> mine = allowed_cores();
   int slots = mine.back() + 1;
   MPI_Allreduce(MPI_IN_PLACE, &slots, 1, MPI_INT, MPI_MAX, host);
@@ -30,38 +80,27 @@ size_t share_of_cores(MPI_Comm communicator) {
   MPI_Comm_free(&host);
   double share = 1e-6;
   for (const int core : mine) share += 1.0 / users[core];
-  return std::max<size_t>(1, static_cast<size_t>(share));
+  cores_ = std::max<size_t>(1, static_cast<size_t>(share));
 }
-
-}  // namespace
-
-MpiCollective::MpiCollective(MPI_Comm communicator) {
-  MPI_Comm_dup(communicator, &communicator_);
-  MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
-  int number = 0;
-  MPI_Comm_rank(communicator_, &number);
-  rank_ = static_cast<size_t>(number);
-  MPI_Comm_size(communicator_, &number);
-  size_ = static_cast<size_t>(number);
-  cores_ = share_of_cores(communicator_);
-}
-
-MpiCollective::~MpiCollective() { MPI_Comm_free(&communicator_); }
 
 template <class T>
-void MpiCollective::allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) {
+void MpiCollective::allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation, std::string_view what) {
   if (size_ == 1) return;
+  const Wait wait(watchdog_, what);
   in_pieces(values,
             [&](T* piece, int count) { MPI_Allreduce(MPI_IN_PLACE, piece, count, type, operation, communicator_); });
 }
 
-void MpiCollective::sum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_SUM); }
+void MpiCollective::sum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_SUM, "summing the gradients"); }
 
-void MpiCollective::sum(std::span<std::int64_t> values) { allreduce(values, MPI_INT64_T, MPI_SUM); }
+void MpiCollective::sum(std::span<std::int64_t> values) {
+  allreduce(values, MPI_INT64_T, MPI_SUM, "summing a step's flags, or statistics");
+}
 
-void MpiCollective::maximum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_MAX); }
+void MpiCollective::maximum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_MAX, "comparing results"); }
 
 void MpiCollective::broadcast(Bytes& bytes, size_t from) {
+  const Wait wait(watchdog_, "broadcasting");
   const auto root = static_cast<int>(from);
   std::uint64_t length = bytes.size();
   MPI_Bcast(&length, 1, MPI_UINT64_T, root, communicator_);
@@ -69,39 +108,54 @@ void MpiCollective::broadcast(Bytes& bytes, size_t from) {
   in_pieces(std::span(bytes), [&](char* piece, int count) { MPI_Bcast(piece, count, MPI_BYTE, root, communicator_); });
 }
 
-std::vector<Bytes> MpiCollective::exchange(std::vector<Bytes> outgoing) {
-  std::vector<std::uint64_t> lengths(size_);
-  for (size_t peer = 0; peer < size_; ++peer) lengths[peer] = outgoing[peer].size();
-  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, lengths.data(), 1, MPI_UINT64_T, communicator_);
+void MpiCollective::exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) {
+  const Wait wait(watchdog_, "exchanging rows");
+  for (size_t peer = 0; peer < size_; ++peer) lengths_[peer] = outgoing[peer].size();
+  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, lengths_.data(), 1, MPI_UINT64_T, communicator_);
 
-  std::vector<Bytes> incoming(size_);
-  std::vector<MPI_Request> requests;
-  incoming[rank_] = std::move(outgoing[rank_]);
+  requests_.clear();
+  incoming[rank_].swap(outgoing[rank_]);
   for (size_t peer = 0; peer < size_; ++peer) {
     if (peer == rank_) continue;
-    incoming[peer].resize(lengths[peer]);
+    incoming[peer].resize(lengths_[peer]);
     in_pieces(std::span(incoming[peer]), [&](char* piece, int count) {
-      MPI_Irecv(piece, count, MPI_BYTE, static_cast<int>(peer), 0, communicator_, &requests.emplace_back());
+      MPI_Irecv(piece, count, MPI_BYTE, static_cast<int>(peer), 0, communicator_, &requests_.emplace_back());
     });
     in_pieces(std::span(outgoing[peer]), [&](char* piece, int count) {
-      MPI_Isend(piece, count, MPI_BYTE, static_cast<int>(peer), 0, communicator_, &requests.emplace_back());
+      MPI_Isend(piece, count, MPI_BYTE, static_cast<int>(peer), 0, communicator_, &requests_.emplace_back());
     });
   }
-  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
-  return incoming;
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
 }
 
-void MpiCollective::run_and_wait(std::string_view /*what*/, const std::function<void()>& work) {
-  using std::chrono::microseconds;
-  work();
-  // MPI's own waiting spins, which would take a core from the rank that is still working.
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(communicator_, &request);
-  const auto start = std::chrono::steady_clock::now();
-  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
-    const auto waited = std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start);
-    if (waited > microseconds(200)) std::this_thread::sleep_for(std::min(waited / 16, microseconds(5000)));
+void MpiCollective::share_slices(std::span<float> values, std::span<const size_t> starts) {
+  const Wait wait(watchdog_, "gathering the gradient");
+  // The limit on parameters keeps these within an int.
+  for (size_t peer = 0; peer < size_; ++peer) {
+    offsets_[peer] = static_cast<int>(starts[peer]);
+    counts_[peer] = static_cast<int>(starts[peer + 1] - starts[peer]);
   }
+  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), counts_.data(), offsets_.data(), MPI_FLOAT, communicator_);
+}
+
+void MpiCollective::run_and_wait(std::string_view what, const std::function<void()>& work) {
+  using std::chrono::microseconds;
+  RollCall roll(communicator_);
+  {
+    // The work makes no MPI call, so meanwhile the watchdog may answer for this rank: slow work is then no stall.
+    const std::function<bool()> beat = [&] { return roll.answer(true); };
+    const Wait working(watchdog_, what, &beat);
+    work();
+  }
+  const auto start = std::chrono::steady_clock::now();
+  do {
+    const Wait wait(watchdog_, what);
+    while (!roll.answer(false)) {
+      // MPI's own waiting spins, which would take a core from the rank that is still working.
+      const auto waited = std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start);
+      if (waited > microseconds(200)) std::this_thread::sleep_for(std::min(waited / 16, microseconds(5000)));
+    }
+  } while (roll.anyone_working());
 }
 
 }  // namespace manywing

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include "core/collective.h"
+#include "parallel/watchdog.h"
 
 namespace manywing {
 
@@ -10,31 +11,43 @@ namespace manywing {
 class MpiCollective final : public Collective {
  public:
   using Collective::broadcast;
+  using Collective::exchange;
   using Collective::sum;
 
-  explicit MpiCollective(MPI_Comm communicator);
+  /// A `stall_seconds` above 0 starts a watchdog, which needs MPI_THREAD_SERIALIZED.
+  explicit MpiCollective(MPI_Comm communicator, double stall_seconds = 0);
   ~MpiCollective() override;
   MpiCollective(const MpiCollective&) = delete;
   MpiCollective& operator=(const MpiCollective&) = delete;
 
   size_t rank() const override { return rank_; }
   size_t size() const override { return size_; }
+  size_t cores() const override { return cores_; }
+  size_t ranks_on_host() const override { return ranks_on_host_; }
   void sum(std::span<float> values) override;
   void sum(std::span<std::int64_t> values) override;
   void maximum(std::span<float> values) override;
   void broadcast(Bytes& bytes, size_t from) override;
-  std::vector<Bytes> exchange(std::vector<Bytes> outgoing) override;
-  size_t cores() const override { return cores_; }
+  void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override;
+  void share_slices(std::span<float> values, std::span<const size_t> starts) override;
 
  private:
   void run_and_wait(std::string_view what, const std::function<void()>& work) override;
   template <class T>
-  void allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation);
+  void allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation, std::string_view what);
+  void survey_host();
 
+  size_t rank_;
+  size_t size_;
+  Watchdog watchdog_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
-  size_t rank_ = 0;
-  size_t size_ = 1;
   size_t cores_ = 1;
+  size_t ranks_on_host_ = 1;
+  // Kept between calls, so that a training step allocates nothing.
+  std::vector<std::uint64_t> lengths_;
+  std::vector<int> counts_;
+  std::vector<int> offsets_;
+  std::vector<MPI_Request> requests_;
 };
 
 }  // namespace manywing

@@ -21,15 +21,25 @@ long launched_rank() {
   return -1;
 }
 
+/// Launching is slow on a busy machine, however short a stall in training is.
+void watched(std::string_view what, double stall_seconds, const std::function<void()>& call) {
+  constexpr double kLeast = 30;
+  Watchdog watchdog(static_cast<size_t>(launched_rank()), stall_seconds > 0 ? std::max(stall_seconds, kLeast) : 0);
+  const Watchdog::Wait wait(watchdog, what);
+  call();
+}
+
 }  // namespace
 
 bool is_first_process() { return launched_rank() <= 0; }
 
-World::World() : started_mpi_(launched_rank() >= 0) {
+World::World(double stall_seconds) : started_mpi_(launched_rank() >= 0), stall_seconds_(stall_seconds) {
   if (started_mpi_) {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    collective_ = std::make_unique<MpiCollective>(MPI_COMM_WORLD);
+    watched("starting MPI", stall_seconds,
+            [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided); });
+    collective_ =
+        std::make_unique<MpiCollective>(MPI_COMM_WORLD, provided >= MPI_THREAD_SERIALIZED ? stall_seconds : 0);
   } else {
     collective_ = std::make_unique<SingleProcess>(allowed_cores().size());
   }
@@ -45,11 +55,11 @@ World::World() : started_mpi_(launched_rank() >= 0) {
 
 World::~World() {
   collective_.reset();
-  if (started_mpi_) MPI_Finalize();
+  if (started_mpi_) watched("ending MPI", stall_seconds_, MPI_Finalize);
 }
 
 void World::abort(int exit_code) const {
-  if (started_mpi_) MPI_Abort(MPI_COMM_WORLD, exit_code);
+  if (started_mpi_) watched("aborting the job", stall_seconds_, [&] { MPI_Abort(MPI_COMM_WORLD, exit_code); });
   std::_Exit(exit_code);
 }
 

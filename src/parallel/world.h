@@ -13,7 +13,8 @@ bool is_first_process();
 class World {
  public:
   /// Refuses a launcher that started several processes which MPI does not join into one job.
-  World();
+  /// A rank ends itself after waiting `stall_seconds` for the others; 0 for never.
+  explicit World(double stall_seconds);
   ~World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -23,7 +24,8 @@ class World {
   [[noreturn]] void abort(int exit_code) const;
 
  private:
-  bool started_mpi_ = false;
+  bool started_mpi_;
+  double stall_seconds_;
   std::unique_ptr<Collective> collective_;
 };
 

@@ -8,6 +8,7 @@
 #include "parallel/mpi_collective.h"
 #include "training/inheritance.h"
 #include "training/loop.h"
+#include "training/memory.h"
 #include "training/resume.h"
 
 namespace manywing {
@@ -30,7 +31,8 @@ class Job {
 
   TrainResult run(const Config& config) {
     prepare_model(settle_settings(config));
-    const BlasThreads threads(model_.settings.threads, collective_.cores());
+    // Validation retrieval uses OpenBLAS in any case, and its last bits vary with the number of threads.
+    const BlasThreads threads(model_.settings.reproducible ? 1 : model_.settings.threads, collective_.cores());
     if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) console_.warn(*warning);
     if (train() == TrainResult::kStopped) return TrainResult::kStopped;
     collective_.on_root("evaluating", [&] { write_results(); });
@@ -74,6 +76,7 @@ class Job {
   }
 
   void prepare_model(Settings settings) {
+    const double available = memory_for_rank(collective_.ranks_on_host());
     collective_.together("opening the data file", [&] {
       partition_.emplace(settings, collective_.size());
       complete_settings(settings, partition_->deal.steps_per_epoch());
@@ -91,6 +94,7 @@ class Job {
         model_ = std::move(surveyed);
         if (origin_) inherit_encodings(*origin_, model_);
       }
+      require_memory(model_, *partition_, collective_.size(), available);
       // A resumed run may have no checkpoint that lies on its new plan, so it needs the starting values too.
       model_.reset_parameters();
       if (start_ == Start::kFresh && origin_) inherit_parameters(*origin_, model_);

@@ -62,7 +62,7 @@ TrainResult Loop::run_stage(Stage& stage) {
 
     if (diverged > 0) collect_losses(stage);
     if (record.step == steps) display.after_epoch(end_epoch(stage));
-    if (stop > 0 || due > 0 || record.epoch == plan.epochs) save(stage);
+    if (stop > 0 || due > 0 || record.epoch == plan.epochs) save(stage, number + 1);
     if (stop > 0) {
       console_->say(fmt::format(
           "Stopped in the stage {} after {:.4g} of {} epochs, with a checkpoint. Run the same command to go on.",
@@ -125,10 +125,11 @@ EpochResult Loop::end_epoch(Stage& stage) {
   record.step = 0;
   record.losses.assign(names.size(), {});
 
+  const bool selects = plan.validation == Validation::kSelection;
+  const bool is_last = record.epoch == plan.epochs;
   if (plan.validation != Validation::kNone)
-    result.validation = validator_->measure(plan.validation == Validation::kSelection);
-  if (plan.validation == Validation::kSelection && (!plan.anneals || record.epoch == plan.epochs))
-    keep_if_best(result.validation);
+    result.validation = validator_->measure(selects && (plan.predicts_midway || is_last));
+  if (selects && (!plan.anneals || is_last)) keep_if_best(result.validation);
   context_.collective.on_root("writing the log", [&] {
     const std::string line = log_line(result);
     progress_.log += line;
@@ -151,7 +152,7 @@ void Loop::keep_if_best(const Figures& validation) {
   if (context_.collective.is_root()) progress_.best = context_.model.parameters;
 }
 
-void Loop::save(Stage& stage) {
+void Loop::save(Stage& stage, size_t steps_done) {
   Record& record = progress_.record;
   if (record.step > 0) collect_losses(stage);
   const State state = stage.state();
@@ -161,7 +162,8 @@ void Loop::save(Stage& stage) {
     for (const auto& [name, values] : state.replicated) progress_.state[name] = *values;
     record.numbers.clear();
     for (const auto& [name, value] : state.numbers) record.numbers[name] = *value;
-    folder_->add_checkpoint(fmt::format("{}{}", current().name, current().layer), record.epoch == current().epochs,
+    folder_->add_checkpoint(fmt::format("{}{}", current().name, current().layer),
+                            record.epoch < current().epochs ? std::optional(steps_done) : std::nullopt,
                             seal_checkpoint(context_.model, progress_), context_.settings().checkpoint.keep);
   });
   progress_.state.clear();

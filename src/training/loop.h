@@ -28,7 +28,7 @@ class Loop {
   /// Moves all ranks' losses to the root, and fails if the stage has diverged.
   std::vector<ExactSum> collect_losses(const Stage& stage);
   void keep_if_best(const Figures& validation);
-  void save(Stage& stage);
+  void save(Stage& stage, size_t steps_done);
 
   Context context_;
   const Plan* plan_;

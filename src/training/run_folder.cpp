@@ -95,9 +95,9 @@ void RunFolder::prepare() {
   damaged_.clear();
 }
 
-void RunFolder::add_checkpoint(const std::string& stage, bool ends_stage, const Bytes& bytes, size_t keep) {
+void RunFolder::add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep) {
   const std::vector<Entry> older = checkpoints();
-  const std::string label = stage + std::string(ends_stage ? kEndMark : "");
+  const std::string label = stage + (steps ? fmt::format("-step{}", *steps) : std::string(kEndMark));
   replace_file(path_ / "checkpoints" / fmt::format("{:06}-{}.h5", older.empty() ? 1 : older.front().number + 1, label),
                bytes);
   std::set<std::string> seen{label};

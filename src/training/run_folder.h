@@ -38,7 +38,8 @@ class RunFolder {
   void prepare();
   /// Adds the newest checkpoint, and removes all but `keep` of the older ones. Those that end a stage always stay: a
   /// run that is given more epochs goes back to them.
-  void add_checkpoint(const std::string& stage, bool ends_stage, const Bytes& bytes, size_t keep);
+  /// `steps` counts from the start of the stage, and is empty at its end.
+  void add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep);
 
  private:
   struct Entry {

@@ -62,6 +62,8 @@ struct StagePlan {
   std::function<std::unique_ptr<Stage>()> make;
   /// Its rate falls to zero over its epochs. So only its last epoch may be kept, and given more it starts again.
   bool anneals = false;
+  /// If not, its tasks are measured only after its last epoch.
+  bool predicts_midway = true;
   /// The settings that this stage tries, where stages compete.
   Figures candidate{};
 };

@@ -1,6 +1,7 @@
 #include "training/trainer.h"
 
 #include "data/statistics.h"
+#include "training/ordered_gradient.h"
 
 namespace manywing {
 namespace {
@@ -20,6 +21,7 @@ void complete_task(TaskSettings& task, const std::vector<ViewSettings>& views) {
 }  // namespace
 
 std::unique_ptr<Gradient> Context::gradient(std::vector<Trainable> arrays) const {
+  if (settings().reproducible) return std::make_unique<OrderedGradient>(std::move(arrays), collective);
   return std::make_unique<AllreducedGradient>(std::move(arrays), collective);
 }
 

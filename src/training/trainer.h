@@ -28,6 +28,8 @@ struct Trainer {
   void (*complete)(Settings& settings, size_t steps_per_epoch);
   /// The stages refer to `context`.
   Plan (*plan)(const Context& context);
+  /// What its hungriest stage keeps for each row of the shard, besides the data.
+  size_t (*kept_floats_per_row)(const Settings& settings);
 };
 
 const Trainer& trainer_of(const Settings& settings);

@@ -73,6 +73,7 @@ def test_each_learns_and_is_measured_as_the_paper_does(data, model):
     assert list(arrays_in("out.h5")["class/prediction"]) == list(np.array([1, 5, 10])[scores.argmax(axis=1)])
 
 
+@pytest.mark.filterwarnings("ignore:Liblinear failed to converge")  # It says so whatever this solver did.
 @pytest.mark.parametrize("source, c1", [("small", 0.02), ("small", 5), ("sample", 0.02), ("sample", 0.002)])
 def test_the_svms_objective_is_within_one_percent_of_liblinears(data, source, c1, request):
     settings = (

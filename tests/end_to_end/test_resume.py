@@ -11,10 +11,11 @@ from product import (
     checkpoints,
     dense,
     error_of,
-    kill_job,
+    kill_all,
     launcher,
     log,
     metrics,
+    ranks_of,
     resume_from,
     snapshot,
     timeless_log,
@@ -36,7 +37,7 @@ def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
             while not any(stage in path.name for path in checkpoints("killed")):
                 assert job.poll() is None
                 time.sleep(0.001)
-            kill_job(job)
+            kill_all(ranks_of(job))
         assert not Path("killed/model.h5").exists()
     train("killed", *settings, ranks=ranks)
     assert_same_parameters("unbroken", "killed")
@@ -131,7 +132,7 @@ def test_only_the_last_few_checkpoints_and_the_ends_of_stages_stay(data):
     assert [path.stem for path in checkpoints("run")] == [
         "000024-views0-end",
         "000048-joint0-end",
-        "000083-finetune0",
+        "000083-finetune0-step35",
         "000084-finetune0-end",
     ]
 

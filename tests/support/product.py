@@ -6,6 +6,8 @@ import os
 import shutil
 import signal
 import subprocess
+import time
+import zlib
 from pathlib import Path
 
 import h5py
@@ -164,19 +166,55 @@ def evaluate(model, *more, data="data.h5"):
     return json.loads(run("evaluate", model, "--data", data, "--json", *more).stdout)
 
 
+def reseal(path, change):
+    """Lets `change` edit a sealed file through h5py, and gives it a valid seal again."""
+    with h5py.File(path, "r+") as file:
+        change(file)
+    content = path.read_bytes()[512:]
+    path.write_bytes(
+        f"manywing seal 1\nlength {len(content)}\ncrc32 {zlib.crc32(content):08x}\n".encode().ljust(512, b"\0")
+        + content
+    )
+
+
+def wait_until(condition, seconds=30, pause=0.002):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
+
+
+def has_logged(run_folder, lines=1):
+    path = Path(run_folder, "log.jsonl")
+    return path.exists() and path.read_text().count("\n") >= lines
+
+
+def status_of(pid):
+    """The fields of /proc/PID/stat from the state on; none for a process that has gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except OSError:
+        return []
+
+
+def is_alive(pid):
+    return status_of(pid)[:1] not in ([], ["Z"])
+
+
+def processor_seconds(pid):
+    return sum(map(int, status_of(pid)[11:13])) / os.sysconf("SC_CLK_TCK")
+
+
 def ranks_of(job):
     """The process ids of a job's ranks: the children of its mpirun, or else the job itself."""
-    children = [
-        int(pid) for task in Path(f"/proc/{job.pid}/task").iterdir() for pid in (task / "children").read_text().split()
-    ]
-    return children or [job.pid]
+    pids = sorted(int(name) for name in os.listdir("/proc") if name.isdigit())
+    return [pid for pid in pids if status_of(pid)[1:2] == [str(job.pid)]] or [job.pid]
 
 
-def kill_job(job):
-    for pid in ranks_of(job):
+def kill_all(pids):
+    for pid in pids:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-    job.wait()
 
 
 def resume_from(source, index, *settings, **options):

@@ -72,8 +72,14 @@ Plan plan(const Context& context) {
   return plan;
 }
 
+size_t kept_floats_per_row(const Settings& settings) {
+  size_t joined = 0;
+  for (const ViewSettings& view : settings.views) joined += view.hidden.back();
+  return settings.pretrain.epochs > 0 && settings.init_from.empty() ? joined : 0;
+}
+
 }  // namespace
 
-const Trainer kDbnTrainer{complete, plan};
+const Trainer kDbnTrainer{complete, plan, kept_floats_per_row};
 
 }  // namespace manywing

@@ -55,6 +55,7 @@ Plan plan(const Context& context) {
       StagePlan stage{"harmonium", 0, settings.pretrain.epochs.value(), StagePlan::Validation::kSelection,
                       [=] { return make_harmonium_stage(context, c1, c2); }};
       stage.anneals = true;
+      stage.predicts_midway = variant_of(settings).has_hinge || variant_of(settings).has_label_wing;
       if (searches) stage.candidate = {{"c1", c1}, {"c2", c2}};
       plan.stages.push_back(std::move(stage));
     }
@@ -62,8 +63,12 @@ Plan plan(const Context& context) {
   return plan;
 }
 
+size_t kept_floats_per_row(const Settings& settings) {
+  return settings.tasks.empty() ? 0 : settings.joint.hidden->front();
+}
+
 }  // namespace
 
-const Trainer kHarmoniumTrainer{complete, plan};
+const Trainer kHarmoniumTrainer{complete, plan, kept_floats_per_row};
 
 }  // namespace manywing

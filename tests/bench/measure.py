@@ -1,0 +1,46 @@
+"""What the benchmarks share."""
+
+import argparse
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median, quantiles
+
+import h5py
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+import product  # noqa: E402
+
+FULL_SHAPE = Path(__file__).with_name("full_shape.toml")
+
+
+@contextlib.contextmanager
+def synthetic_file(rows, test_rows=0):
+    """With a `class` of ten values besides: the row's first concept among the commonest nine, if any."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "synthetic.h5")
+        product.run("generate", "--train-rows", rows, "--test-rows", test_rows, "--out", path)
+        with h5py.File(path, "r+") as file:
+            common = file["train/concepts"][:, :9]
+            file["train/class"] = (common.argmax(axis=1) + 1) * common.any(axis=1)
+        yield path
+
+
+def epoch_seconds(data, ranks, *settings):
+    """The last epoch of each stage, added up."""
+    with tempfile.TemporaryDirectory() as out:
+        product.train(out, f"data.file={data}", *settings, config=FULL_SHAPE, ranks=ranks)
+        return sum({line["stage"]: line["seconds"] for line in product.log(out)}.values())
+
+
+def alternate(description, title, one_round):
+    """`one_round` returns named figures. Its ratios are of runs next to each other, so slow spells cancel."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rounds", type=int, default=20, help="alternations (default 20)")
+    rounds = [one_round() for _ in range(max(2, parser.parse_args().rounds))]
+    print(f"{title}; median (quartiles) of {len(rounds)} alternations")
+    for name in rounds[0]:
+        values = [one[name] for one in rounds]
+        low, _, high = quantiles(values)
+        print(f"  {name:<44}{median(values):8.3f}  ({low:.3f} to {high:.3f})")

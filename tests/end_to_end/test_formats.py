@@ -1,0 +1,35 @@
+"""tests/formats/v<N> holds what a release wrote at format version N. Those files are never rewritten."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import ROOT, arrays_in, assert_same_parameters, embed, log, metrics, run, train
+
+RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
+
+
+@pytest.mark.parametrize("stored", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
+    data = stored.parent / "data.h5"
+    np.testing.assert_allclose(embed(stored, data), arrays_in(stored / "embedding.h5")["embedding"], atol=1e-5)
+    run("predict", stored, "--data", data, "--out", "prediction.h5")
+    now = arrays_in("prediction.h5")
+    for name, values in arrays_in(stored / "prediction.h5").items():
+        assert now[name] == pytest.approx(values, abs=1e-5), name
+
+    shutil.copytree(stored / "checkpoints", "run/checkpoints")
+    assert "Resuming" in train("run", f"data.file={data}", config=stored / "config.toml").stderr
+    assert_same_parameters(stored, "run", tolerance=1e-3)
+
+    def keys(value):
+        return {(key, *rest) for key in value for rest in keys(value[key])} if isinstance(value, dict) else {()}
+
+    assert keys(json.loads(Path(stored, "metrics.json").read_text())) <= keys(metrics("run"))
+    assert all(keys(old) <= keys(new) for old, new in zip(log(stored), log("run"), strict=True))
+
+
+def test_there_are_stored_runs():
+    assert len(RUNS) >= 2

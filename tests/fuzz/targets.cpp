@@ -1,0 +1,100 @@
+#include "fuzz/targets.h"
+
+#include <unistd.h>
+
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+#include "config/read.h"
+#include "config/write.h"
+#include "importers/nuswide.h"
+#include "storage/array_reader.h"
+#include "training/record.h"
+
+namespace manywing {
+namespace {
+
+/// The last line is an override.
+void read_config(const std::string& bytes) {
+  const size_t end = bytes.rfind('\n') + 1;
+  const Settings settings = read_settings({bytes.substr(0, end), "/job.toml", {bytes.substr(end)}});
+  try {
+    expect(differences(settings, read_settings({to_toml(settings), {}, {}})).empty(),
+           "written settings read back the same");
+  } catch (const InputError& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+/// Signed bytes: rows, columns, layout, the length of indptr; then indptr, and the indices.
+void read_sparse(const std::string& bytes) {
+  if (bytes.size() < 4) refuse("too short");
+  const std::vector<std::int64_t> numbers(reinterpret_cast<const signed char*>(bytes.data()),
+                                          reinterpret_cast<const signed char*>(bytes.data()) + bytes.size());
+  const auto starts = std::span(numbers).subspan(4, std::min<size_t>(numbers[3] & 0x7f, numbers.size() - 4));
+  const auto indices = std::span(numbers).subspan(4 + starts.size());
+  const Bytes file = seal_hdf5(kDataFormat, [&](const Node& root) {
+    const Node group = root.create_group("x");
+    group.set_attribute("shape", std::vector{numbers[0], numbers[1]});
+    if (numbers[2] % 3 != 0)
+      group.set_attribute("encoding-type", std::string(numbers[2] % 3 == 1 ? "csr_matrix" : "csc_matrix"));
+    group.write("indptr", starts, {starts.size()}, Stored::kInt32);
+    group.write("indices", indices, {indices.size()}, Stored::kInt32);
+    group.write<float>("data", std::vector<float>(indices.size(), 1), {indices.size()}, Stored::kFloat32);
+  });
+  const ArrayReader reader(unseal_hdf5(file, "fuzz").open("x"));
+  double total = 0;
+  for (size_t first = 0; first < reader.rows(); first += 2) {
+    Matrix block(std::min<size_t>(2, reader.rows() - first), reader.columns());
+    reader.read(first, block.rows()).view().copy_to(block.view());
+    for (const float value : block.flat()) total += value;
+  }
+  expect(total == static_cast<double>(indices.size()), "every stored value is read once");
+}
+
+void read_record(const std::string& bytes) {
+  const Bytes written = serialize_record(parse_record(bytes));
+  expect(serialize_record(parse_record(written)) == written, "a record survives being written and read");
+}
+
+/// The bytes are the files of a small release, with '|' between them.
+void import_release(const std::string& bytes) {
+  const fs::path folder = fs::temp_directory_path() / fmt::format("manywing-fuzz-{}", ::getpid());
+  const std::shared_ptr<void> remover(nullptr, [&](void* /*nothing*/) { fs::remove_all(folder); });
+  fs::create_directories(folder);
+  std::istringstream parts(bytes);
+  std::string part;
+  for (const char* name : {"Labels_sky.txt", "Labels_lake_Train.txt", "Labels_lake_Test.txt", "Imagelist.txt",
+                           "TrainImagelist.txt", "TestImagelist.txt", "Concepts81.txt", "Normalized_CH.dat"}) {
+    if (std::getline(parts, part, '|') && !part.empty()) std::ofstream(folder / name) << part;
+  }
+  Console silent(Console::Level::kSilent);
+  NuswideImport request;
+  request.folders = {folder};
+  import_nuswide(request, folder / "out.h5", silent);
+  const Node root = open_hdf5(folder / "out.h5");
+  if (!root.has("train/concepts")) return;
+  for (const float value : root.open("train/concepts").read_all<float>())
+    expect(value == 0 || value == 1, "labels are 0 or 1");
+}
+
+}  // namespace
+
+std::vector<FuzzTarget> fuzz_targets() {
+  std::string histogram;
+  for (int column = 0; column < 64; ++column) histogram += column % 16 == 0 ? "-1.5e-1 " : "0 ";
+  Record record;
+  record.finished_stages = {3};
+  record.losses.resize(1);
+  record.numbers["value"] = 1;
+  return {{"config", read_config,
+           "seed = 2\n[data]\nfile = \"a.h5\"\n[views.a]\ntype = 'real'\nhidden = [3, 4]\ntransform = "
+           "['unit']\n[tasks.\"b c\"]\ntype = 'x'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
+          {"sparse", read_sparse, {3, 4, 1, 4, 0, 3, 3, 5, 2, 0, 2, 1, 3}},
+          {"record", read_record, serialize_record(record)},
+          {"import", import_release,
+           "0\n1\n|-1130179\n|1\n|a\nb\n|b\n|a\n|lake\r\nsky\r\n|" + histogram + "\n" + histogram}};
+}
+
+}  // namespace manywing
