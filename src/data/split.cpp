@@ -36,6 +36,12 @@ DataFile::DataFile(const fs::path& path, std::string anchor) : root_(open_hdf5(p
   require_readable_version(root_, kDataFormat);
 }
 
+bool DataFile::has(const std::string& split) const {
+  if (!root_.has(split)) return false;
+  const Node node = root_.open(split);
+  return node.is_group() && !node.children().empty();
+}
+
 bool DataFile::has_splits() const { return has("train") || has("test") || has("validation") || !root_.has(anchor_); }
 
 Split DataFile::split(const std::string& name) const {

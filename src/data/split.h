@@ -42,7 +42,8 @@ class DataFile {
   /// `anchor` is an array that every split has: the first view.
   DataFile(const fs::path& path, std::string anchor);
 
-  bool has(const std::string& split) const { return root_.has(split); }
+  /// An empty group is no split.
+  bool has(const std::string& split) const;
   /// Whether the arrays are in groups such as /train, rather than at the top.
   bool has_splits() const;
   /// Whether `manywing generate` wrote it.

@@ -78,7 +78,9 @@ class LabelTally final : public Tally {
       recall += ratio(label.hits, label.positives);
       f1 += label.f1();
     }
-    const auto columns = static_cast<double>(labels_.size());
+    // Classes that training never saw count as one more, which is never found.
+    const double columns =
+        static_cast<double>(labels_.size()) + (outcome_ == Outcome::kClass && all.positives < rows_ ? 1 : 0);
     Figures result;
     if (outcome_ == Outcome::kClass) result = {{"accuracy", all.hits / rows_}};
     if (outcome_ == Outcome::kFlags) {

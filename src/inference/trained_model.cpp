@@ -20,7 +20,7 @@ std::vector<ParameterShape> TrainedModel::shapes() const {
   Widths widths;
   for (const Encoding& view : views) widths.views.push_back(view.width());
   for (const Encoding& task : tasks) widths.tasks.push_back(task.width());
-  return kind_of(settings).shapes(settings, widths);
+  return parameter_shapes(settings, widths);
 }
 
 void TrainedModel::reset_parameters() {

@@ -13,13 +13,18 @@ const ModelKind& kind_of(const Settings& settings) {
 
 const UnitType& type_of(const ViewSettings& view) { return find_unit_type(view.type, "views." + view.name + ".type"); }
 
-Arrays make_parameters(const std::vector<ParameterShape>& shapes, Key key) {
+std::vector<ParameterShape> parameter_shapes(const Settings& settings, const Widths& widths) {
+  std::vector<ParameterShape> shapes = kind_of(settings).shapes(settings, widths);
   size_t total = 0;
   for (const ParameterShape& shape : shapes) total += shape.rows * shape.columns;
   if (total > limits::kParameters) {
     refuse("The model would have {} parameters, and the limit is {}. Use smaller `hidden` sizes.", total,
            limits::kParameters);
   }
+  return shapes;
+}
+
+Arrays make_parameters(const std::vector<ParameterShape>& shapes, Key key) {
   Arrays parameters;
   for (const ParameterShape& shape : shapes) {
     Matrix& values = parameters[shape.name] = Matrix(shape.rows, shape.columns);

@@ -32,7 +32,9 @@ struct ModelKind {
 const ModelKind& kind_of(const Settings& settings);
 const UnitType& type_of(const ViewSettings& view);
 
-/// Each starting value depends only on `key`, the array's name and its place there. Refuses a model beyond the limit.
+/// Refuses a model beyond the limit.
+std::vector<ParameterShape> parameter_shapes(const Settings& settings, const Widths& widths);
+/// Each starting value depends only on `key`, the array's name and its place there.
 Arrays make_parameters(const std::vector<ParameterShape>& shapes, Key key);
 
 extern const ModelKind kDbnKind;

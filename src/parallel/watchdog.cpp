@@ -13,14 +13,27 @@ namespace {
 
 constexpr std::chrono::milliseconds kTick(100);
 
-/// On a host that is cut off, Open MPI's daemon would wait a quarter of an hour for TCP to give up on mpirun.
-void end_launch_daemon() {
+/// With a link cut, mpirun and its daemon on the far side each wait a quarter of an hour for TCP to give up on the
+/// other. So a child stays behind for a few seconds, and ends whichever of them started this rank unless it ends by
+/// itself.
+void end_launcher_if_it_hangs() {
   std::string name;
-  const pid_t parent = ::getppid();
-  std::ifstream(fmt::format("/proc/{}/comm", parent)) >> name;
-  if (name != "orted") return;
-  std::this_thread::sleep_for(std::chrono::seconds(1));  // It may yet pass our message on.
-  ::kill(parent, SIGTERM);
+  const pid_t launcher = ::getppid();
+  std::ifstream(fmt::format("/proc/{}/comm", launcher)) >> name;
+  if (name != "mpirun" && name != "mpiexec" && name != "orterun" && name != "orted") return;
+  // The launcher kills the process group of a rank that fails, and waits for its output to close.
+  if (const pid_t child = ::fork(); child != 0) {
+    if (child > 0) ::setpgid(child, child);
+    return;
+  }
+  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) ::close(descriptor);
+  constexpr int kTermAfterTicks = 50;
+  constexpr int kKillAfterTicks = 80;
+  for (int tick = 1; tick <= kKillAfterTicks; ++tick) {
+    std::this_thread::sleep_for(kTick);
+    if (::kill(launcher, tick == kTermAfterTicks ? SIGTERM : tick == kKillAfterTicks ? SIGKILL : 0) != 0) break;
+  }
+  std::_Exit(0);
 }
 
 }  // namespace
@@ -84,7 +97,7 @@ void Watchdog::give_up(bool own_work_stalled) const {
       "longer.\n",
       rank_, host.data(), cause);
   [[maybe_unused]] const ssize_t ignored = ::write(STDERR_FILENO, message.data(), message.size());
-  end_launch_daemon();
+  end_launcher_if_it_hangs();
   std::_Exit(1);
 }
 

@@ -72,6 +72,10 @@ void replace_file(const fs::path& path, std::string_view content) {
   replacement.commit();
 }
 
+void replace_if_changed(const fs::path& path, std::string_view content) {
+  if (!fs::exists(path) || read_file(path) != content) replace_file(path, content);
+}
+
 void append_to_file(const fs::path& path, std::string_view content) {
   Descriptor(path, O_WRONLY | O_CREAT | O_APPEND, "write", path).write(content);
 }

@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 Bytes read_file(const fs::path& path, size_t enough = SIZE_MAX);
 /// Afterwards `path` holds either its old content or all of the new, whenever the process or the machine stops.
 void replace_file(const fs::path& path, std::string_view content);
+/// Leaves a file that has this content untouched.
+void replace_if_changed(const fs::path& path, std::string_view content);
 void append_to_file(const fs::path& path, std::string_view content);
 void make_folder(const fs::path& path);
 

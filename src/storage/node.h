@@ -87,6 +87,7 @@ class Node {
   }
   void write_texts(const std::string& path, const std::vector<std::string>& texts) const;
   void write_text(const std::string& path, const std::string& text) const;
+  /// Copies a data set of any type, with at least one dimension.
   void copy_from(const Node& source, const std::string& path) const;
   void set_attribute(const std::string& name, const std::string& text) const;
   void set_attribute(const std::string& name, std::int64_t number) const;

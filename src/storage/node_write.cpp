@@ -100,7 +100,20 @@ void Node::write_text(const std::string& path, const std::string& text) const {
 }
 
 void Node::copy_from(const Node& source, const std::string& path) const {
-  writing(H5Ocopy(source.handle_, ".", handle_, path.c_str(), H5P_DEFAULT, link_properties()), file_);
+  // H5Ocopy crashes on a full disk, and would copy a virtual data set's references rather than its values.
+  constexpr size_t kBlockRows = 1 << 14;
+  const Shape extent = source.shape();
+  const Handle type(H5Tcopy(Handle(H5Dget_type(source.handle_))));
+  const Node target = create_with(path, type, hdf5::simple_space(extent), data_properties());
+  for (size_t first = 0; source.size() > 0 && first < extent.at(0); first += kBlockRows) {
+    const size_t count = std::min(kBlockRows, extent[0] - first);
+    const hdf5::Slab from(source, first, count, 0);
+    const hdf5::Slab to(target, first, count, 0);
+    std::vector<char> buffer(source.size() / extent[0] * count * H5Tget_size(type));
+    hdf5::reading(H5Dread(source.handle_, type, from.memory, from.file, H5P_DEFAULT, buffer.data()), source);
+    writing(H5Dwrite(target.handle_, type, to.memory, to.file, H5P_DEFAULT, buffer.data()), file_);
+    H5Dvlen_reclaim(type, from.memory, H5P_DEFAULT, buffer.data());
+  }
 }
 
 void Node::set_attribute(const std::string& name, const std::string& text) const {

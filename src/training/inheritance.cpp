@@ -72,8 +72,8 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
 
 void inherit_parameters(const TrainedModel& source, TrainedModel& model) {
   if (kind_of(source.settings).encoder != kind_of(model.settings).encoder) {
-    refuse("{} is a \"{}\" model, which a \"{}\" cannot start from.", model.settings.init_from, source.settings.model,
-           model.settings.model);
+    refuse("{} is a \"{}\" model, which a \"{}\" cannot start from. Set `model` to match.", model.settings.init_from,
+           source.settings.model, model.settings.model);
   }
   bool same_below = source.views.size() == model.views.size();
   for (const ViewSettings& view : model.settings.views)

@@ -62,10 +62,8 @@ class Job {
         file = SealedFile{source, read_sealed(source)};
         settings = read_settings(config, {.resumed = "", .inherited = stored_config()});
       }
-      if (fs::exists(config.path) && fs::exists(folder_->config()) && start_ == Start::kFresh &&
-          fs::equivalent(config.path, folder_->config())) {
-        keeps_config_ = true;
-      }
+      if (start_ == Start::kFresh) folder_->require_no_foreign_files(config.path);
+      if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
       toml = to_toml(settings);
     });
     collective_.broadcast(std::span(&start_, 1));
@@ -120,8 +118,7 @@ class Job {
 
     Progress start = resume(plan);
     collective_.on_root("preparing the run folder", [&] {
-      folder_->prepare();
-      if (!keeps_config_) replace_if_changed(folder_->config(), to_toml(model_.settings));
+      folder_->prepare(to_toml(model_.settings));
       replace_if_changed(folder_->log(), start.log);
     });
     Loop loop(context, plan, validator, folder_ ? &*folder_ : nullptr, console_, options_.should_stop);
@@ -180,24 +177,20 @@ class Job {
     return progress;
   }
 
-  static void replace_if_changed(const fs::path& path, const std::string& content) {
-    if (!fs::exists(path) || read_file(path) != content) replace_file(path, content);
-  }
-
+  /// A finished run keeps its model, but is measured again: its test rows may have changed.
   void write_results() {
-    // metrics.json is removed before a new model is written, so where both exist they belong together.
-    const std::optional<SealedFile> earlier = folder_->find_model();
-    if (earlier && fs::exists(folder_->metrics()) &&
-        differences(read_model(earlier->open()).settings, model_.settings).empty())
-      return;
-
     const std::optional<Split> held_out = partition_->validation();
-    fit_thresholds(model_, partition_->training(), held_out);
-    fs::remove(folder_->metrics());
-    save_model(model_, folder_->model());
-    console_.say(fmt::format("Wrote {}{}", folder_->model().string(),
-                             model_.epoch > 0 ? fmt::format(", from epoch {}", model_.epoch) : ""));
-
+    const std::optional<SealedFile> file = folder_->find_model();
+    const std::optional<TrainedModel> earlier = file ? std::optional(read_model(file->open())) : std::nullopt;
+    if (earlier && differences(earlier->settings, model_.settings).empty()) {
+      model_ = *earlier;
+    } else {
+      fit_thresholds(model_, partition_->training(), held_out);
+      fs::remove(folder_->metrics());  // It must never stand beside another model.
+      save_model(model_, folder_->model());
+      console_.say(fmt::format("Wrote {}{}", folder_->model().string(),
+                               model_.epoch > 0 ? fmt::format(", from epoch {}", model_.epoch) : ""));
+    }
     for (const auto& [setting, value] : model_.chosen)
       console_.say(fmt::format("The validation rows chose {} = {}", setting, value));
 
@@ -206,7 +199,7 @@ class Job {
     if (held_out) validation = evaluate_rows(model_, *held_out);
     if (partition_->file.has("test") && partition_->file.split("test").rows() > 0)
       test = evaluate_split(model_, partition_->file, "test");
-    replace_file(folder_->metrics(), metrics_json(test, validation, model_.epoch, model_.chosen));
+    replace_if_changed(folder_->metrics(), metrics_json(test, validation, model_.epoch, model_.chosen));
   }
 
   enum class Start { kFresh, kCheckpoint, kFinishedModel };
@@ -216,8 +209,6 @@ class Job {
   Console console_;
   std::optional<RunFolder> folder_;
   Start start_ = Start::kFresh;
-  /// The user's own config is the folder's config.toml, and is not to be overwritten.
-  bool keeps_config_ = false;
   /// The run so far, or else the model of `init_from`.
   std::optional<TrainedModel> origin_;
   std::optional<Partition> partition_;

@@ -162,9 +162,11 @@ void Loop::save(Stage& stage, size_t steps_done) {
     for (const auto& [name, values] : state.replicated) progress_.state[name] = *values;
     record.numbers.clear();
     for (const auto& [name, value] : state.numbers) record.numbers[name] = *value;
-    folder_->add_checkpoint(fmt::format("{}{}", current().name, current().layer),
-                            record.epoch < current().epochs ? std::optional(steps_done) : std::nullopt,
-                            seal_checkpoint(context_.model, progress_), context_.settings().checkpoint.keep);
+    const auto behind = std::span(plan_->stages).first(record.finished_stages.size());
+    folder_->add_checkpoint(
+        fmt::format("{}{}", current().name, std::ranges::count(behind, current().name, &StagePlan::name)),
+        record.epoch < current().epochs ? std::optional(steps_done) : std::nullopt,
+        seal_checkpoint(context_.model, progress_), context_.settings().checkpoint.keep);
   });
   progress_.state.clear();
   since_checkpoint_ = Stopwatch();

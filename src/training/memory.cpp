@@ -74,8 +74,8 @@ void require_memory(const TrainedModel& model, const Partition& partition, size_
 
   // The advice leaves room for what the estimate omits.
   const double room = 0.8 * available - fixed;
-  const std::string problem = fmt::format("Each of the {} ranks needs at least {} of memory, but one has only {}.",
-                                          ranks, gigabytes(need), gigabytes(available));
+  const std::string problem = fmt::format("On {} rank{}, each needs at least {} of memory, but has only {}.", ranks,
+                                          ranks == 1 ? "" : "s", gigabytes(need), gigabytes(available));
   if (room <= row)
     refuse("{} The model alone takes {}: use smaller `hidden` sizes, or fewer ranks on each host.", problem,
            gigabytes(fixed));

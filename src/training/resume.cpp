@@ -23,8 +23,11 @@ void require_same_settings(const Settings& stored, const Settings& now, bool has
     // A view or task that came or went is named once, by its type.
     if ((before == "absent" || after == "absent") && !key.ends_with(".type")) continue;
     const bool is_epochs = key == "pretrain.epochs" || key == "finetune.epochs";
-    if (is_epochs && has_checkpoints && std::stoull(after) > std::stoull(before)) continue;
-    if (changes.size() < kMostNamed) changes.push_back(fmt::format("{} was {} and is now {}", key, before, after));
+    const bool has_grown = is_epochs && std::stoull(after) > std::stoull(before);
+    if (has_grown && has_checkpoints) continue;
+    if (changes.size() < kMostNamed)
+      changes.push_back(fmt::format("{} was {} and is now {}{}", key, before, after,
+                                    has_grown ? ", which takes the checkpoints that the folder has lost" : ""));
   }
   if (changes.empty()) return;
   refuse("{} holds a run with other settings: {}. Restore them to resume it, or give another --out.", run,

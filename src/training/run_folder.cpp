@@ -10,6 +10,8 @@ namespace manywing {
 namespace {
 
 constexpr std::string_view kEndMark = "-end";
+constexpr std::string_view kConfigMark = "# Every setting of this run, as manywing resolved it.\n";
+constexpr long kNumberDigits = 6;
 
 SealedFile read_verified(const fs::path& path) {
   SealedFile file{path, read_file(path)};
@@ -51,7 +53,7 @@ std::vector<RunFolder::Entry> RunFolder::checkpoints() const {
     const std::string stem = file.path().stem();
     size_t number = 0;
     const auto [rest, error] = std::from_chars(stem.data(), stem.data() + stem.size(), number);
-    if (file.path().extension() == ".h5" && error == std::errc() && *rest == '-')
+    if (file.path().extension() == ".h5" && error == std::errc() && rest - stem.data() >= kNumberDigits && *rest == '-')
       entries.push_back({number, rest + 1, file.path()});
   }
   std::ranges::sort(entries, std::greater(), &Entry::number);
@@ -72,16 +74,35 @@ std::optional<SealedFile> RunFolder::find_checkpoint(const std::function<bool(co
   return std::nullopt;
 }
 
-std::optional<SealedFile> RunFolder::find_model() const {
+std::optional<SealedFile> RunFolder::find_model() {
   try {
-    if (fs::exists(model())) return read_verified(model());
+    if (!model_is_damaged_ && fs::exists(model())) return read_verified(model());
   } catch (const DamagedFile& error) {
-    warn_(fmt::format("{} It will be written again.", error.what()));
+    model_is_damaged_ = true;
+    warn_(error.what());
   }
   return std::nullopt;
 }
 
-void RunFolder::prepare() {
+bool RunFolder::has_own_config() const {
+  return fs::exists(config()) && read_file(config(), kConfigMark.size()).starts_with(kConfigMark);
+}
+
+void RunFolder::require_no_foreign_files(const fs::path& input) const {
+  if (has_own_config()) return;
+  std::vector<fs::path> files{config(), model(), metrics(), log()};
+  for (const Entry& entry : checkpoints()) files.push_back(entry.path);
+  for (const fs::path& file : files) {
+    std::error_code missing;
+    if (!fs::exists(file) || fs::equivalent(file, input, missing)) continue;
+    // A run from the user's own config.toml may have been killed before its first checkpoint.
+    if (file == log() && (fs::is_empty(file) || read_file(file, 1).starts_with("{\"format_version\""))) continue;
+    refuse("{} is not part of a sound manywing run, and would be overwritten. Move it, or give another --out.",
+           file.string());
+  }
+}
+
+void RunFolder::prepare(const std::string& settings_toml) {
   make_folder(path_ / "checkpoints");
   if (!lock_) {
     lock();
@@ -93,6 +114,7 @@ void RunFolder::prepare() {
   // Out of the way, so that they never count among the checkpoints that are kept.
   for (const fs::path& file : damaged_) fs::rename(file, fs::path(file) += ".damaged");
   damaged_.clear();
+  if (!fs::exists(config()) || has_own_config()) replace_if_changed(config(), std::string(kConfigMark) + settings_toml);
 }
 
 void RunFolder::add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep) {

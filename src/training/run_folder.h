@@ -32,10 +32,13 @@ class RunFolder {
   /// The newest checkpoint that `accept` takes. Damaged ones are passed over, with a warning.
   std::optional<SealedFile> find_checkpoint(const std::function<bool(const SealedFile&)>& accept);
   /// model.h5, unless it is missing or damaged.
-  std::optional<SealedFile> find_model() const;
+  std::optional<SealedFile> find_model();
 
-  /// Makes the folder ready for writing.
-  void prepare();
+  /// For a folder with no run to resume: refuses it if that would overwrite files of others. `input` is the user's
+  /// config.
+  void require_no_foreign_files(const fs::path& input) const;
+  /// Makes the folder ready for writing, and writes the settings unless config.toml is the user's own.
+  void prepare(const std::string& settings_toml);
   /// Adds the newest checkpoint, and removes all but `keep` of the older ones. Those that end a stage always stay: a
   /// run that is given more epochs goes back to them.
   /// `steps` counts from the start of the stage, and is empty at its end.
@@ -50,11 +53,13 @@ class RunFolder {
   /// The newest first.
   std::vector<Entry> checkpoints() const;
   void lock();
+  bool has_own_config() const;
 
   fs::path path_;
   Warn warn_;
   std::optional<FileLock> lock_;
   std::vector<fs::path> damaged_;
+  bool model_is_damaged_ = false;
 };
 
 }  // namespace manywing

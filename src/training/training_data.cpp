@@ -16,6 +16,16 @@ size_t held_out_rows(const Settings& settings, const DataFile& file, const Split
   return std::min(share, settings.data.max_validation_rows);
 }
 
+void require_some_rows(const Field& shard, const Encoding& encoding, Collective& collective) {
+  std::int64_t present = std::ranges::count(shard.present, 1);
+  collective.sum(std::span(&present, 1));
+  collective.together("checking a mask", [&] {
+    if (present == 0)
+      refuse("{}.mask: \"{}\" is 0 for every training row, but 1 marks the rows that are present.", encoding.key,
+             encoding.mask);
+  });
+}
+
 }  // namespace
 
 Partition::Partition(const Settings& settings, size_t ranks)
@@ -47,6 +57,7 @@ TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Coll
   const auto load = [&](Encoding& encoding) {
     Shard shard = read(partition.whole, encoding, partition.deal,
                        {stream.shard_rows().size(), own_split ? 0 : validation_rows.size()});
+    if (!encoding.mask.empty()) require_some_rows(shard.training, encoding, collective);
     if (own_split) shard.held_out = read(*own_split, encoding, held_out, {0, validation_rows.size()}).held_out;
     for (Transform& step : encoding.transforms) {
       if (step.type->fit != nullptr && step.statistics.empty())

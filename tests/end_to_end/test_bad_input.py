@@ -98,3 +98,9 @@ def test_a_failed_command_keeps_the_earlier_output(data):
     )
     assert "no split /tset" in error_of(run("evaluate", "run", "--data", "data.h5", "--split", "tset", code=2))
     assert snapshot(".") == before
+
+
+def test_a_mask_that_hides_every_row_is_refused(data):
+    data["train"]["mask"][:] = False
+    write_data("data.h5", data)
+    assert "is 0 for every training row" in error_of(train("run", "views.real.mask=mask", ranks=2, code=2))

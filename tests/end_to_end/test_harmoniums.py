@@ -10,6 +10,7 @@ from product import (
     ROOT,
     arrays_in,
     assert_same_parameters,
+    checkpoints,
     embed,
     error_of,
     log,
@@ -114,6 +115,7 @@ def test_the_validation_rows_choose_among_c1_and_c2(data):
     ends = [line for line in log("search") if line["epoch"] == 6]
     best = max(reversed(ends), key=lambda line: line["validation"]["mean_precision@100"])["candidate"]
     assert len(ends) == 6 and metrics("search")["validation"]["chosen"] == best != ends[-1]["candidate"]
+    assert checkpoints("search")[-1].stem.endswith("harmonium5-end")  # The Slurm script tells progress by these names.
     harmonium("single", *(f"harmonium.{name}={value}" for name, value in best.items()))
     assert_same_parameters("search", "single")
 
@@ -161,6 +163,7 @@ def test_one_view_needs_no_task_but_max_margin_does(data):
     harmonium("run", "model=dwh", *alone)
     assert embed("run").shape == (60, 4)
     assert "exactly one task" in error_of(harmonium("other", *alone, code=2))
+    assert "Set `model` to match" in error_of(train("other", "init_from=run", "views.tags.transform=[]", code=2))
     assert "number of topics" in error_of(harmonium("other", "joint.hidden=[4, 4]", code=2))
     assert "validation rows" in error_of(
         harmonium("other", "harmonium.c1=[1, 2]", "data.validation_fraction=0", code=2)

@@ -195,3 +195,11 @@ def test_the_demo_beats_the_baseline():
     assert "SYNTHETIC" in run(program=ROOT / "launch/demo", timeout=900).stdout
     figures = metrics(BUILD / "demo/run")
     assert figures["retrieval"]["mean_precision@100"] > 1.2 * figures["baseline"]["mean_precision@100"]
+
+
+@pytest.mark.parametrize("ids", [np.arange(60, dtype=">i8") + 2**60, np.array([b"a%d" % i for i in range(60)])])
+def test_ids_are_copied_in_their_own_type(data, ids):
+    write_data("data.h5", {**data, "test": {**data["test"], "ids": ids}})
+    train("run")
+    embed("run")
+    np.testing.assert_array_equal(arrays_in("embedding.h5")["ids"], ids, strict=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from product import (
+    CONFIG,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -17,6 +18,7 @@ from product import (
     metrics,
     ranks_of,
     resume_from,
+    small_arrays,
     snapshot,
     timeless_log,
     train,
@@ -142,3 +144,29 @@ def test_a_second_writer_is_refused(data):
     with open("run/.lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another job" in error_of(train("run", "finetune.epochs=9", code=2))
+
+
+def test_a_finished_run_measures_changed_test_rows_and_mends_its_metrics(data):
+    train("run")
+    model = snapshot("run")[Path("run/model.h5")]
+    write_data("data.h5", {**data, "test": small_arrays(25, 4)})
+    Path("run/metrics.json").write_text("")
+    assert "25 test rows" in train("run").stdout
+    assert snapshot("run")[Path("run/model.h5")] == model
+
+
+@pytest.mark.parametrize(
+    "name", ["config.toml", "model.h5", "metrics.json", "log.jsonl", "checkpoints/000010-other.h5"]
+)
+def test_the_files_of_others_are_never_overwritten(data, name):
+    Path("run/checkpoints").mkdir(parents=True)
+    Path("run", name).write_text("mine")
+    assert f"run/{name} is not part of" in error_of(train("run", code=2))
+    assert Path("run", name).read_text() == "mine"
+
+
+def test_a_config_in_its_own_run_folder_stays_as_it_is(data):
+    Path("config.toml").write_text(CONFIG)
+    for epochs in (3, 4):
+        train(".", f"finetune.epochs={epochs}", config=Path("config.toml"))
+    assert Path("config.toml").read_text() == CONFIG and len(log(".", "finetune")) == 4

@@ -102,6 +102,8 @@ def test_targets_are_needed_only_in_training_and_an_unseen_class_is_an_error_of_
     train("run", *LEARN, "evaluate.relevance=class")
     assert list(metrics("run")["tasks"]) == ["class"]
     assert 0.4 < metrics("run")["tasks"]["class"]["accuracy"] <= 0.5
+    expected = macro(data["test"]["class"], predictions()["class/prediction"])
+    assert metrics("run")["tasks"]["class"]["macro_f1"] == pytest.approx(expected["macro_f1"])
     assert predictions()["labels/prediction"].shape == (60, 4)
 
 

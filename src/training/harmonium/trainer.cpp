@@ -18,6 +18,8 @@ void check(const Settings& settings) {
   }
   if (settings.joint.hidden->size() != 1)
     refuse("A harmonium has one layer: joint.hidden must be its number of topics, such as [20].");
+  if (!settings.finetune.freeze.empty())
+    refuse("finetune.freeze is for a DBN: a harmonium trains all its weights. Remove it.");
   if (settings.pretrain.epochs == 0)
     refuse("pretrain.epochs is a harmonium's number of epochs, and must be at least 1.");
   if (settings.harmonium.c1.empty() || settings.harmonium.c2.empty())
@@ -41,6 +43,8 @@ void complete(Settings& settings, size_t steps_per_epoch) {
     // The likelihood of a row grows with its total, and with hundreds of words it would drown every other term.
     if (!view.transform && type_of(view).domain == Domain::kCount) view.transform = Words{"sqrt", "unit"};
   }
+  if (variant_of(settings).has_label_wing && !variant_of(settings).has_hinge)
+    settings.harmonium = {};  // It has no SVM.
   check(settings);
 }
 
