@@ -105,6 +105,7 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Do
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
   encoding.columns = splits.front().open(encoding.array).columns();
+  if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.
   const bool is_class_vector =
       encoding.columns == 1 && (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass);
   if (is_class_vector || encoding.domain == Domain::kCategories) {

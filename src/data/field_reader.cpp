@@ -57,7 +57,7 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
            encoding.columns);
   }
   // New rows need no mask: without one, all are present.
-  if (!encoding.mask.empty() && (split.has(encoding.mask) || split.name() == "train")) {
+  if (split.has(encoding.mask)) {
     mask_ = split.open(encoding.mask);
     if (mask_->columns() != 1) {
       refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());

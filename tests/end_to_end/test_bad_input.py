@@ -100,6 +100,11 @@ def test_a_failed_command_keeps_the_earlier_output(data):
     assert snapshot(".") == before
 
 
+def test_a_misspelt_mask_is_refused_in_a_file_without_splits_too(data):
+    write_data("data.h5", {"/": data["train"]})
+    assert 'Did you mean "mask"?' in error_of(train("run", "views.real.mask=masc", code=2))
+
+
 def test_a_mask_that_hides_every_row_is_refused(data):
     data["train"]["mask"][:] = False
     write_data("data.h5", data)

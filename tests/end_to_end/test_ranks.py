@@ -1,5 +1,6 @@
 import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,3 +46,9 @@ def test_slurm_tasks_that_mpi_does_not_join_are_refused_before_writing(data):
     result = train("run", env={**os.environ, "SLURM_STEP_NUM_TASKS": "4"}, code=2)
     assert "--mpi=pmix" in error_of(result)
     assert not os.path.exists("run")
+
+
+@pytest.mark.skipif(" avx2 " not in Path("/proc/cpuinfo").read_text(), reason="needs AVX2")
+def test_openblas_on_its_fallback_kernels_is_warned_of_once(data):
+    result = train("run", ranks=2, env={**os.environ, "OPENBLAS_CORETYPE": "Prescott"})
+    assert result.stderr.count("OPENBLAS_CORETYPE=Haswell") == 1

@@ -31,7 +31,7 @@ EVERY_STEP = ("checkpoint.every_steps=1", "checkpoint.keep=1000")
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
-    settings = ("pretrain.epochs=20", "finetune.epochs=20")
+    settings = ("pretrain.epochs=20", "finetune.epochs=60")
     train("unbroken", *settings, ranks=ranks)
     command = [*launcher(ranks), PROGRAM, *train_arguments("killed", *settings, "checkpoint.every_steps=5")]
     for stage in ("views", "joint", "finetune"):

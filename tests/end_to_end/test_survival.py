@@ -33,7 +33,7 @@ from product import (
     write_data,
 )
 
-LONG = ("pretrain.epochs=400", "finetune.epochs=100")
+LONG = ("pretrain.epochs=1200", "finetune.epochs=100")
 
 
 def start(out, *settings, ranks=2, more=()):
@@ -106,9 +106,17 @@ def test_a_long_evaluation_is_no_stall_and_the_waiting_rank_sleeps(data):
     time.sleep(1)
     waiting, working = sorted(processor_seconds(pid) - used for pid, used in zip(ranks, before, strict=True))
     job.communicate(timeout=600)
-    assert job.returncode == 0 and waiting < working / 3
+    assert job.returncode == 0
     if time.monotonic() - begin < 1.5:
         pytest.skip("this machine evaluates faster than the timeout")
+    assert waiting < working / 3
+
+
+def test_an_error_in_the_evaluation_ends_the_waiting_ranks_too(data):
+    train("run")
+    os.remove("run/metrics.json")
+    os.mkdir("run/metrics.json")
+    assert "metrics.json" in error_of(train("run", ranks=3, code=2, timeout=60))
 
 
 def test_kills_at_random_moments_never_lose_or_change_a_run(data):

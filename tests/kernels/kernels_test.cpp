@@ -61,6 +61,18 @@ TEST(Sampling, VectorPhiloxGivesTheNumbersOfRandom123) {
   });
 }
 
+TEST(Sampling, TwinRowsGetDifferentNoiseAndTheSameWhenTheyAreApart) {
+  const std::vector<std::uint32_t> rows{3, 8};
+  Matrix twins(2, 100);
+  fill(twins.view(), 0.5F);
+  Matrix together(2, 100);
+  Matrix apart(2, 100);
+  sample_bernoulli(twins.view(), {Key(1), rows}, together.view());
+  for (size_t r = 0; r < 2; ++r) sample_bernoulli(twins.top(1), {Key(1), {&rows[r], 1}}, apart.view().slice_rows(r, 1));
+  EXPECT_TRUE(together == apart);
+  EXPECT_FALSE(std::ranges::equal(together.row(0), together.row(1)));
+}
+
 TEST(Sampling, DropoutTakesTheSameValuesFromDenseAndSparseRowsAndKeepsTheMean) {
   const Matrix values = random_counts(50, 200, 1, 1);
   const auto rows = first_numbers(50);
