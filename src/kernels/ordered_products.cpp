@@ -96,9 +96,11 @@ HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c
 #pragma GCC unroll 16
     for (size_t i = 0; i < kRows; ++i) {
       const Vector factor = hn::Set(d, column[i * a.row_step]);
-#pragma GCC unroll 2
-      for (size_t v = 0; v < kVectors; ++v)
-        sums[i][v] = hn::MulAdd(factor, hn::Load(d, panel + v * kLanes), sums[i][v]);
+#pragma GCC unroll 3
+      for (size_t v = 0; v < kVectors; ++v) {
+        // A third vector is the first of the next panel.
+        sums[i][v] = hn::MulAdd(factor, hn::Load(d, panel + (v < 2 ? v * kLanes : a.depth * kPanel)), sums[i][v]);
+      }
     }
   }
 #pragma GCC unroll 16
@@ -107,23 +109,43 @@ HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c
   }
 }
 
+/// As `tile`, for kRows rows whose last vector may be only partly there.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void edge_tile(const Strip& a, const float* panel, View c, bool add) {
+  constexpr size_t kStride = kVectors * kLanes;
+  if (kLanes == 1 || c.columns == kStride) return tile<kRows, kVectors>(a, panel, c.data, c.stride, add);
+  HWY_ALIGN float spare[kRows * kStride];
+  const auto move = [&](const float* from, float* to) HWY_ATTR {
+    for_lanes(c.columns, [=](auto d, size_t i) HWY_ATTR { hn::StoreU(hn::LoadU(d, from + i), d, to + i); });
+  };
+  for (size_t r = 0; add && r < kRows; ++r) {
+    hn::Store(hn::Zero(Wide()), Wide(), spare + (r + 1) * kStride - kLanes);
+    move(&c(r, 0), spare + r * kStride);
+  }
+  tile<kRows, kVectors>(a, panel, spare, kStride, add);
+  for (size_t r = 0; r < kRows; ++r) move(spare + r * kStride, &c(r, 0));
+}
+
+/// A few topics may fill three vectors, which as two tiles would waste a quarter of the work.
+constexpr size_t kNarrowRows = 4;
+constexpr bool is_narrow(size_t columns) { return columns > kPanel && columns <= 3 * kLanes; }
+
 /// The c.rows <= kRows rows of one strip, against a packed block.
 template <size_t kRows>
 HWY_INLINE void multiply_strip(const Strip& a, const float* packed, View c, bool add) {
   if constexpr (kRows > 1) {
     if (c.rows < kRows) return multiply_strip<kRows - 1>(a, packed, c, add);
   }
+  if constexpr (kRows <= kNarrowRows) {
+    if (is_narrow(c.columns)) return edge_tile<kRows, 3>(a, packed, c, add);
+  }
   size_t j = 0;
   for (; j + kPanel <= c.columns; j += kPanel) tile<kRows, 2>(a, packed + j * a.depth, c.data + j, c.stride, add);
   const View rest = c.slice_columns(j, c.columns - j);
-  if (rest.columns == kLanes) {
-    tile<kRows, 1>(a, packed + j * a.depth, rest.data, c.stride, add);
+  if (rest.columns > kLanes) {
+    edge_tile<kRows, 2>(a, packed + j * a.depth, rest, add);
   } else if (rest.columns > 0) {
-    HWY_ALIGN float spare[kRows * kPanel] = {};
-    const View padded{spare, kRows, rest.columns, kPanel};
-    if (add) copy(rest, padded);
-    tile<kRows, 2>(a, packed + j * a.depth, spare, kPanel, true);
-    copy(padded, rest);
+    edge_tile<kRows, 1>(a, packed + j * a.depth, rest, add);
   }
 }
 
@@ -134,13 +156,14 @@ void multiply_in_order(Factor a, Factor b, View c, bool add) {
   const size_t depth_step = a.transposed ? a.stored.stride : 1;
   for (size_t column = 0; column < c.columns; column += kWidth) {
     const View block = c.slice_columns(column, std::min(kWidth, c.columns - column));
+    const size_t most = is_narrow(block.columns) ? kNarrowRows : kTileRows;
     for (size_t k = 0; k < all_depth; k += kDepth) {
       const size_t depth = std::min(kDepth, all_depth - k);
       pack(b, k, depth, column, block.columns, packed);
       for (size_t row = 0, rows = 0; row < c.rows; row += rows) {
         // A strip of one to three rows has too few sums to keep the multipliers busy, so the last two share theirs.
         const size_t left = c.rows - row;
-        rows = left <= kTileRows ? left : left < 2 * kTileRows ? left / 2 : kTileRows;
+        rows = left <= most ? left : left < 2 * most ? left / 2 : most;
         const Strip strip{a.stored.data + row * row_step + k * depth_step, row_step, depth_step, depth};
         multiply_strip<kTileRows>(strip, packed, block.slice_rows(row, rows), add || k > 0);
       }

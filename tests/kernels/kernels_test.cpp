@@ -17,7 +17,7 @@ namespace {
 /// Widths that end in a whole vector, a narrow one and single values, on every target.
 void for_each_width(const std::function<void(size_t)>& test) {
   on_every_target([&] {
-    for (const size_t width : {1, 3, 8, 23, 64, 77, 200}) test(width);
+    for (const size_t width : {1, 3, 8, 11, 23, 40, 64, 77, 200}) test(width);
   });
 }
 
