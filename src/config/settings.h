@@ -67,7 +67,7 @@ struct FinetuneSettings {
 };
 
 struct HarmoniumSettings {
-  std::vector<double> c1{0.06};
+  std::vector<double> c1{0.02};
   std::vector<double> c2{10};
   std::string select = "accuracy";
 };

@@ -35,7 +35,7 @@ void complete(Settings& settings, size_t steps_per_epoch) {
   if (!pretrain.cd_steps) pretrain.cd_steps = 3;
   if (!pretrain.momentum) pretrain.momentum = 0.9;
   // The hinge needs heavy decay to generalise. The likelihood alone is too weak a force to bear it.
-  if (!pretrain.weight_decay) pretrain.weight_decay = variant_of(settings).has_hinge ? 0.3 : 0.001;
+  if (!pretrain.weight_decay) pretrain.weight_decay = variant_of(settings).has_hinge ? 1 : 0.001;
   if (!settings.evaluate.gallery) settings.evaluate.gallery = "train";
   for (ViewSettings& view : settings.views) {
     if (!view.learning_rate) view.learning_rate = kRate;
