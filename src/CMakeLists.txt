@@ -27,7 +27,7 @@ target_include_directories(manywing_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR}
 
 manywing_layer(config USES core PRIVATE tomlplusplus::tomlplusplus)
 
-manywing_layer(kernels USES core PRIVATE hwy::hwy hwy::hwy_contrib ${OPENBLAS_LIBRARY})
+manywing_layer(kernels USES core PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads ${OPENBLAS_LIBRARY})
 target_include_directories(manywing_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 # The kernels say where they want fused multiply-adds, so that vector and scalar tails round alike.
 target_compile_options(manywing_kernels PRIVATE -ffp-contract=off)

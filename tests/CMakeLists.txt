@@ -12,8 +12,10 @@ add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 add_executable(api_example end_to_end/api_example.cpp)
 target_link_libraries(api_example PRIVATE manywing_training)
 
-add_executable(sgemm_rate bench/sgemm_rate.cpp)
-target_link_libraries(sgemm_rate PRIVATE manywing_kernels)
+foreach(name sgemm_rate products search)
+  add_executable(${name} bench/${name}.cpp)
+  target_link_libraries(${name} PRIVATE manywing_evaluation)
+endforeach()
 
 # Only tests/fuzz/run links the entry, but every build compiles it.
 add_library(fuzz_entry OBJECT fuzz/entry.cpp)

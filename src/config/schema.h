@@ -118,6 +118,14 @@ void describe(Visitor& v, CheckpointSettings& s) {
 }
 
 template <class Visitor>
+void describe(Visitor& v, ParallelSettings& s) {
+  v.key("shared_memory", s.shared_memory);
+  v.key("average_every", s.average_every, Whole{1, limits::kRows});
+  v.key("rate_scaling", s.rate_scaling, OneOf{{"none", "sqrt", "linear"}});
+  v.key("warmup_steps", s.warmup_steps, Whole{});
+}
+
+template <class Visitor>
 void describe(Visitor& v, Settings& s) {
   v.key("model", s.model);
   v.key("seed", s.seed, Whole{});
@@ -134,6 +142,7 @@ void describe(Visitor& v, Settings& s) {
   v.tables("tasks", s.tasks);
   v.table("evaluate", s.evaluate);
   v.table("checkpoint", s.checkpoint);
+  v.table("parallel", s.parallel);
 }
 
 }  // namespace manywing::schema

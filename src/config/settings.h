@@ -86,6 +86,13 @@ struct CheckpointSettings {
   size_t keep = 3;
 };
 
+struct ParallelSettings {
+  bool shared_memory = true;
+  size_t average_every = 1;
+  std::string rate_scaling = "none";
+  size_t warmup_steps = 0;
+};
+
 struct Settings {
   std::string model = "dbn";
   size_t seed = 1;
@@ -102,6 +109,7 @@ struct Settings {
   std::vector<TaskSettings> tasks;  ///< by name, in byte order
   EvaluateSettings evaluate;
   CheckpointSettings checkpoint;
+  ParallelSettings parallel;
 
   /// Whether the relevance labels can affect the model.
   bool selects_by_retrieval() const { return finetune.select == "retrieval" || harmonium.select == "retrieval"; }

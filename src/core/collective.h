@@ -2,13 +2,16 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/bytes.h"
 #include "core/exact_sum.h"
 #include "core/matrix.h"
+#include "core/team.h"
 
 namespace manywing {
 
@@ -47,6 +50,19 @@ class Collective {
   std::vector<Bytes> exchange(std::vector<Bytes> outgoing);
   /// Gives every rank the values [starts[r], starts[r + 1]) of each rank r.
   virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
+  /// Joins the ranks of each host into teams, whose memory has `floats` and then `floats_for_each` rank. Null on all
+  /// ranks if teams would have one rank, if the memory cannot be had, or if `of_all` and one team cannot hold all.
+  virtual std::unique_ptr<Team> form_team(size_t /*floats*/, size_t /*floats_for_each*/, bool /*of_all*/) {
+    return nullptr;
+  }
+
+  /// Seconds that this rank has spent since the last call, outside `together`.
+  struct Clock {
+    double in_messages = 0;  ///< with any waiting for their senders
+    double at_meetings = 0;  ///< of its team
+  };
+  Clock take_clock() { return std::exchange(clock_, {}); }
+
   /// On the root, the rows of all ranks in rank order. Elsewhere, no rows.
   Matrix gather_rows(ConstView local);
 
@@ -59,11 +75,13 @@ class Collective {
   bool failed_together() const { return failed_together_; }
 
  protected:
+  Clock& clock() { return clock_; }
   /// Runs `work`, which does not throw, and returns when all ranks have.
   virtual void run_and_wait(std::string_view what, const std::function<void()>& work) = 0;
 
  private:
   bool failed_together_ = false;
+  Clock clock_;
 };
 
 /// The collective of a program that runs alone.

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace manywing {
@@ -43,7 +44,7 @@ inline void fill(View target, float value) {
 }
 
 inline void copy(ConstView source, View target) {
-  for (size_t r = 0; r < source.rows; ++r) std::ranges::copy(source.row(r), target.row(r).begin());
+  for (size_t r = 0; r < source.rows; ++r) std::copy_n(source.row(r).data(), source.columns, target.row(r).data());
 }
 
 /// Starts every buffer on a cache line, so that vector loads of whole rows do not straddle two.
@@ -68,6 +69,16 @@ class Matrix {
   Matrix() = default;
   Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
   explicit Matrix(ConstView source) : Matrix(source.rows, source.columns) { copy(source, view()); }
+  Matrix(const Matrix& other) : Matrix(other.view()) {}
+  Matrix(Matrix&&) = default;
+  Matrix& operator=(const Matrix& other) { return *this = Matrix(other); }
+  Matrix& operator=(Matrix&&) = default;
+  ~Matrix() = default;
+
+  /// From now on the values are those at `memory`, which other ranks see too. Meanwhile it is not resized or assigned.
+  void borrow(float* memory) { borrowed_ = memory; }
+  /// Keeps a copy of them.
+  void stop_borrowing() { std::copy_n(std::exchange(borrowed_, nullptr), size(), values_.data()); }
 
   size_t rows() const { return rows_; }
   size_t columns() const { return columns_; }
@@ -76,14 +87,14 @@ class Matrix {
   View view() { return top(rows_); }
   ConstView view() const { return top(rows_); }
   /// The first `rows` rows: scratch space is sized for the largest batch and used for smaller ones.
-  View top(size_t rows) { return {values_.data(), rows, columns_, columns_}; }
-  ConstView top(size_t rows) const { return {values_.data(), rows, columns_, columns_}; }
-  std::span<float> flat() { return values_; }
-  std::span<const float> flat() const { return values_; }
+  View top(size_t rows) { return {data(), rows, columns_, columns_}; }
+  ConstView top(size_t rows) const { return {data(), rows, columns_, columns_}; }
+  std::span<float> flat() { return {data(), size()}; }
+  std::span<const float> flat() const { return {data(), size()}; }
   std::span<float> row(size_t r) { return view().row(r); }
   std::span<const float> row(size_t r) const { return view().row(r); }
-  float& operator()(size_t r, size_t c) { return values_[r * columns_ + c]; }
-  float operator()(size_t r, size_t c) const { return values_[r * columns_ + c]; }
+  float& operator()(size_t r, size_t c) { return data()[r * columns_ + c]; }
+  float operator()(size_t r, size_t c) const { return data()[r * columns_ + c]; }
 
   void reserve_rows(size_t rows) { values_.reserve(rows * columns_); }
   void resize_rows(size_t rows) {
@@ -91,16 +102,23 @@ class Matrix {
     values_.resize(rows * columns_);
   }
   void append_row(std::span<const float> values) {
-    values_.insert(values_.end(), values.begin(), values.end());
-    ++rows_;
+    // With an allocator of its own, a vector inserts one value at a time.
+    resize_rows(rows_ + 1);
+    std::copy_n(values.data(), columns_, row(rows_ - 1).data());
   }
   void append_rows(ConstView source) {
     for (size_t r = 0; r < source.rows; ++r) append_row(source.row(r));
   }
 
-  bool operator==(const Matrix&) const = default;
+  bool operator==(const Matrix& other) const {
+    return rows_ == other.rows_ && columns_ == other.columns_ && std::ranges::equal(flat(), other.flat());
+  }
 
  private:
+  float* data() { return borrowed_ != nullptr ? borrowed_ : values_.data(); }
+  const float* data() const { return borrowed_ != nullptr ? borrowed_ : values_.data(); }
+
+  float* borrowed_ = nullptr;
   size_t rows_ = 0;
   size_t columns_ = 0;
   Floats values_;

@@ -11,7 +11,7 @@ Rows Rows::slice(size_t first, size_t count) const {
 
 void Rows::copy_row(size_t r, std::span<float> target) const {
   if (!is_sparse()) {
-    std::ranges::copy(dense_.row(r), target.begin());
+    std::copy_n(dense_.row(r).data(), dense_.columns, target.data());
     return;
   }
   std::ranges::fill(target, 0.0F);

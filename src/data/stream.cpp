@@ -67,7 +67,14 @@ BatchBuffer::BatchBuffer(Input shard, size_t most_rows)
 
 Field& BatchBuffer::gather(std::span<const std::uint32_t> slots) {
   batch_.clear();
-  for (const std::uint32_t slot : slots) batch_.append(shard_, slot);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    // The rows lie anywhere in a shard that is larger than the cache.
+    constexpr size_t kAhead = 2;
+    const auto later = shard_.values.values(slots[std::min(i + kAhead, slots.size() - 1)]);
+    for (size_t column = 0; column < std::min<size_t>(later.size(), 256); column += 16)
+      __builtin_prefetch(&later[column]);
+    batch_.append(shard_, slots[i]);
+  }
   return batch_;
 }
 

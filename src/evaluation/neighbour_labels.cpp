@@ -21,19 +21,11 @@ Matrix NeighbourLabels::frequencies(const Vectors& queries) {
 Matrix NeighbourLabels::frequencies(const Vectors& queries, std::span<const std::uint32_t> rows) {
   constexpr size_t kNeighbours = 30;
   Matrix result(rows.size(), labels_.columns());
-  std::vector<Match> nearest;
-  for (size_t first = 0; first < rows.size(); first += similarity_.block_rows()) {
-    const auto block = rows.subspan(first, std::min(similarity_.block_rows(), rows.size() - first));
-    const ConstView cosines = similarity_.score(queries, block);
-    for (size_t q = 0; q < block.size(); ++q) {
-      top_k(cosines.row(q), kNeighbours + 1, nearest);
-      if (&queries == vectors_) std::erase_if(nearest, [&](Match match) { return match.index == block[q]; });
-      nearest.resize(std::min(nearest.size(), kNeighbours));
-      const float share = 1 / static_cast<float>(nearest.size());
-      for (const Match match : nearest) {
-        labels_.for_each_nonzero(match.index,
-                                 [&](size_t label, float /*value*/) { result(first + q, label) += share; });
-      }
+  const auto nearest = similarity_.nearest(queries, rows, kNeighbours);
+  for (size_t q = 0; q < rows.size(); ++q) {
+    const float share = 1 / static_cast<float>(nearest[q].size());
+    for (const Match match : nearest[q]) {
+      labels_.for_each_nonzero(match.index, [&](size_t label, float /*value*/) { result(q, label) += share; });
     }
   }
   return result;

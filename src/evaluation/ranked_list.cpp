@@ -1,7 +1,6 @@
 #include "evaluation/ranked_list.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace manywing {
@@ -99,14 +98,6 @@ void QueryScores::add(const QueryScores& other, double weight) {
   top_average_precision += weight * other.top_average_precision;
   average_precision += weight * other.average_precision;
   for (size_t i = 0; i < kRecallLevels; ++i) precision_at_recall[i] += weight * other.precision_at_recall[i];
-}
-
-std::uint32_t ranking_key(float cosine) {
-  // Below 2 a float's magnitude takes 30 bits, which leaves room for the sign and the mark.
-  constexpr std::uint32_t kZero = 1U << 30;
-  const auto bits = std::bit_cast<std::uint32_t>(cosine);
-  const std::uint32_t magnitude = std::min(bits & 0x7fffffffU, kZero - 1);
-  return (bits >> 31 != 0 ? kZero - magnitude : kZero + magnitude) << 1;
 }
 
 QueryScores score_ranked_list(std::span<const std::uint32_t> keys, size_t k, size_t ndcg_depth) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -21,7 +23,13 @@ struct QueryScores {
 };
 
 /// Orders like `cosine`, with the lowest bit left free to mark a relevant row.
-std::uint32_t ranking_key(float cosine);
+inline std::uint32_t ranking_key(float cosine) {
+  // Below 2 a float's magnitude takes 30 bits, which leaves room for the sign and the mark.
+  constexpr std::uint32_t kZero = 1U << 30;
+  const auto bits = std::bit_cast<std::uint32_t>(cosine);
+  const std::uint32_t magnitude = std::min(bits & 0x7fffffffU, kZero - 1);
+  return (bits >> 31 != 0 ? kZero - magnitude : kZero + magnitude) << 1;
+}
 
 /// Measures a list of keys in falling order. Rows with equal cosines could come in any order, so each measure is its
 /// exact mean over all those orders: no order of the file can profit.

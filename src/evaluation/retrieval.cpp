@@ -31,26 +31,25 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
   RowStore labels(gallery.labels.columns(), true);
   labels.append(gallery.labels);
   const RowStore rows_with_label = labels.transposed();
-  Similarity similarity(gallery.vectors);
-  const Sorter sorter;
-  std::vector<std::uint32_t> all_keys(gallery.vectors.rows());
-  for (size_t first = 0; first < rows.size(); first += similarity.block_rows()) {
-    const auto block = std::span(rows).subspan(first, std::min(similarity.block_rows(), rows.size() - first));
-    const ConstView cosines = similarity.score(queries.vectors, block);
-    for (size_t q = 0; q < block.size(); ++q) {
-      std::span keys(all_keys);
-      std::ranges::transform(cosines.row(q), keys.begin(), ranking_key);
-      queries.labels.for_each_nonzero(block[q], [&](size_t label, float /*value*/) {
-        for (const std::uint32_t row : rows_with_label.view().indices(label)) keys[row] |= 1;
-      });
-      if (&queries.vectors == &gallery.vectors) {
-        keys[block[q]] = keys.back();
-        keys = keys.first(keys.size() - 1);
-      }
-      sorter.descending(keys);
-      result.mean.add(score_ranked_list(keys, kDepth, kNdcgDepth), weight);
+  const Similarity similarity(gallery.vectors);
+  const std::vector<Sorter> sorters(similarity.workers());
+  std::vector<std::vector<std::uint32_t>> all_keys(similarity.workers());
+  std::vector<QueryScores> scores(rows.size());
+  similarity.for_each_query(queries.vectors, rows, [&](size_t worker, size_t q, std::span<const float> cosines) {
+    std::vector<std::uint32_t>& keys = all_keys[worker];
+    keys.resize(cosines.size());
+    std::ranges::transform(cosines, keys.begin(), [](float cosine) { return ranking_key(cosine); });
+    queries.labels.for_each_nonzero(rows[q], [&](size_t label, float /*value*/) {
+      for (const std::uint32_t row : rows_with_label.view().indices(label)) keys[row] |= 1;
+    });
+    if (&queries.vectors == &gallery.vectors) {
+      keys[rows[q]] = keys.back();
+      keys.pop_back();
     }
-  }
+    sorters[worker].descending(keys);
+    scores[q] = score_ranked_list(keys, kDepth, kNdcgDepth);
+  });
+  for (const QueryScores& one : scores) result.mean.add(one, weight);
   return result;
 }
 

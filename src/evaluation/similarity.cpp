@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
 
@@ -29,36 +30,57 @@ void Vectors::append(ConstView embedding, size_t expected_rows) {
   append(std::array{Input{embedding, {}}}, expected_rows);
 }
 
-Similarity::Similarity(const Vectors& gallery) : gallery_(&gallery), scores_(0, gallery.rows()) {
+Similarity::Similarity(const Vectors& gallery) : gallery_(&gallery), workers_(std::min<size_t>(blas_threads(), 8)) {
   for (const RowStore& part : gallery.parts()) by_column_.push_back(part.is_sparse() ? part.transposed() : RowStore());
 }
 
-size_t Similarity::block_rows() const {
+void Similarity::for_each_query(const Vectors& queries, std::span<const std::uint32_t> which,
+                                const std::function<void(size_t, size_t, std::span<const float>)>& visit) const {
+  // Enough queries at a time for a fast product, and few enough to bound the memory.
   constexpr size_t kMostScores = size_t{1} << 25;
-  return std::clamp<size_t>(kMostScores / std::max<size_t>(1, gallery_->rows()), 8, 256);
+  const size_t block_rows = std::clamp<size_t>(kMostScores / workers_ / std::max<size_t>(1, gallery_->rows()), 8, 128);
+  std::vector<Matrix> scores(workers_, Matrix(0, gallery_->rows()));
+  in_parallel((which.size() + block_rows - 1) / block_rows, workers_, [&](size_t worker, size_t block) {
+    const size_t first = block * block_rows;
+    scores[worker].resize_rows(std::min(block_rows, which.size() - first));
+    const View cosines = scores[worker].view();
+    score(queries, which.subspan(first, cosines.rows), cosines);
+    for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
+  });
 }
 
-ConstView Similarity::score(const Vectors& queries, std::span<const std::uint32_t> which) {
-  scores_.resize_rows(which.size());
+std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std::span<const std::uint32_t> which,
+                                                    size_t count) const {
+  std::vector<std::vector<Match>> all(which.size());
+  std::vector<std::vector<Match>> candidates(workers_);
+  for_each_query(queries, which, [&](size_t worker, size_t i, std::span<const float> cosines) {
+    std::vector<Match>& best = candidates[worker];
+    top_k(cosines, count + 1, best);
+    if (&queries == gallery_) std::erase_if(best, [&](Match match) { return match.index == which[i]; });
+    best.resize(std::min(best.size(), count));
+    all[i] = best;
+  });
+  return all;
+}
+
+void Similarity::score(const Vectors& queries, std::span<const std::uint32_t> which, View scores) const {
   for (size_t p = 0; p < by_column_.size(); ++p) {
     const Rows gallery = gallery_->parts()[p].view();
     RowStore block(gallery.columns(), gallery.is_sparse());
     for (const std::uint32_t row : which) block.append(queries.parts()[p].view(), row);
     if (!gallery.is_sparse()) {
-      Multiplier().multiply_transposed(block.view().dense(), gallery.dense(), scores_.view(),
+      Multiplier().multiply_transposed(block.view().dense(), gallery.dense(), scores,
                                        p == 0 ? Write::kReplace : Write::kAdd);
       continue;
     }
-    if (p == 0) fill(scores_.view(), 0);
+    if (p == 0) fill(scores, 0);
     const Rows by_column = by_column_[p].view();
     for (size_t q = 0; q < which.size(); ++q) {
-      const auto scores = scores_.row(q);
       block.view().for_each_nonzero(q, [&](size_t column, float weight) {
-        by_column.for_each_nonzero(column, [&](size_t row, float value) { scores[row] += weight * value; });
+        by_column.for_each_nonzero(column, [&](size_t row, float value) { scores(q, row) += weight * value; });
       });
     }
   }
-  return scores_.view();
 }
 
 bool embeddings_coincide(ConstView embedding) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "core/rows.h"
+#include "kernels/top_k.h"
 
 namespace manywing {
 
@@ -27,15 +29,24 @@ class Similarity {
  public:
   explicit Similarity(const Vectors& gallery);
 
-  /// How many queries to take at a time: enough for a fast product, and few enough to bound the memory.
-  size_t block_rows() const;
-  /// [queries x gallery rows] for the rows `which` of `queries`. Valid until the next call.
-  ConstView score(const Vectors& queries, std::span<const std::uint32_t> which);
+  /// How many threads `for_each_query` uses.
+  size_t workers() const { return workers_; }
+
+  /// Calls `visit(worker, i, cosines)` with the cosines of the row `which[i]` of `queries`, on several threads at once.
+  void for_each_query(const Vectors& queries, std::span<const std::uint32_t> which,
+                      const std::function<void(size_t, size_t, std::span<const float>)>& visit) const;
+
+  /// The `count` nearest rows for each of `which`, the nearest first. If `queries` is the gallery, a row does not find
+  /// itself.
+  std::vector<std::vector<Match>> nearest(const Vectors& queries, std::span<const std::uint32_t> which,
+                                          size_t count) const;
 
  private:
+  void score(const Vectors& queries, std::span<const std::uint32_t> which, View scores) const;
+
   const Vectors* gallery_;
   std::vector<RowStore> by_column_;  ///< of the sparse parts
-  Matrix scores_;
+  size_t workers_;
 };
 
 /// Whether the rows all point the same way, as when every hidden unit is saturated.

@@ -30,7 +30,7 @@ void TrainedModel::reset_parameters() {
 }
 
 Compute TrainedModel::compute(size_t most_rows) const {
-  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : Multiplier::Engine::kBlas)};
+  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : Multiplier::Engine::kFaster)};
 }
 
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {

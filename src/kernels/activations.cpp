@@ -13,13 +13,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace manywing::HWY_NAMESPACE {
 
-/// Highway's Exp is valid only up to 104. A much tighter bound changes no sum of floats, and keeps products of the
-/// results clear of the slow subnormal range.
+/// This bound changes no sum of floats, and keeps products of the results clear of the slow subnormal range.
 constexpr float kLargestExponent = 36;
 
+/// Within that bound 2^n is a normal float, so this needs half the instructions of Highway's Exp.
 template <class D, class V>
 HWY_INLINE V bounded_exp(D d, V x) {
-  return hn::Exp(d, hn::Clamp(x, hn::Set(d, -kLargestExponent), hn::Set(d, kLargestExponent)));
+  const hn::RebindToSigned<D> integers;
+  x = hn::Clamp(x, hn::Set(d, -kLargestExponent), hn::Set(d, kLargestExponent));
+  // Adding 1.5 * 2^23 rounds to the whole number n, and leaves it in the low bits with the exponent's bias.
+  const V rounder = hn::Set(d, 0x1.8p23F + 127);
+  const V biased = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
+  const V n = hn::Sub(biased, rounder);
+  // x - n log 2, with the logarithm in two parts of which the first multiplies exactly.
+  const V rest = hn::MulAdd(n, hn::Set(d, 2.12194440e-4F), hn::NegMulAdd(n, hn::Set(d, 0.693359375F), x));
+  V series = hn::Set(d, 1.0F / 720);
+#pragma GCC unroll 6
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    series = hn::MulAdd(series, rest, hn::Set(d, term));
+  return hn::Mul(series, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(integers, biased))));
 }
 
 template <class D, class V>

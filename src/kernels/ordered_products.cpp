@@ -18,6 +18,7 @@ constexpr size_t kWidth = 256;
 /// Six rows of two vectors leave just enough of AVX2's 16 registers for the factors.
 constexpr size_t kTileRows = 6;
 constexpr size_t kPanel = 2 * kLanes;
+constexpr size_t kLine = 16;
 
 /// panel[k * width + j] = source(j, k), for the first source.rows values of j.
 HWY_INLINE void pack_across(ConstView source, size_t width, float* HWY_RESTRICT panel) {
@@ -81,8 +82,31 @@ struct Strip {
   size_t depth;
 };
 
+/// A block of b, packed or where it is. Its vector v of row k starts at data[k * depth_step + v / 2 * panel_step + v %
+/// 2 * kLanes].
+struct Panels {
+  const float* data;
+  size_t depth_step;
+  size_t panel_step;
+
+  Panels from(size_t column) const { return {data + column / kPanel * panel_step, depth_step, panel_step}; }
+};
+
+/// Asks for memory that will be needed next, a little before each tile, so that it arrives during the arithmetic.
+struct Prefetcher {
+  const float* next = nullptr;
+  size_t step = 0;
+  size_t lines = 0;
+  size_t lines_a_tile = 0;
+
+  HWY_INLINE void advance() {
+    for (size_t line = 0; line < lines_a_tile && lines > 0; ++line, --lines, next += step)
+      __builtin_prefetch(next, 0, 2);
+  }
+};
+
 template <size_t kRows, size_t kVectors>
-HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c, size_t stride, bool add) {
+HWY_NOINLINE void tile(const Strip& a, Panels b, float* c, size_t stride, bool add) {
   const Wide d;
   Vector sums[kRows][kVectors];
 #pragma GCC unroll 16
@@ -92,14 +116,13 @@ HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c
   }
   const float* column = a.data;
 #pragma GCC unroll 4
-  for (const float* const end = panel + a.depth * kPanel; panel != end; panel += kPanel, column += a.depth_step) {
+  for (size_t k = 0; k < a.depth; ++k, b.data += b.depth_step, column += a.depth_step) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < kRows; ++i) {
       const Vector factor = hn::Set(d, column[i * a.row_step]);
 #pragma GCC unroll 3
       for (size_t v = 0; v < kVectors; ++v) {
-        // A third vector is the first of the next panel.
-        sums[i][v] = hn::MulAdd(factor, hn::Load(d, panel + (v < 2 ? v * kLanes : a.depth * kPanel)), sums[i][v]);
+        sums[i][v] = hn::MulAdd(factor, hn::LoadU(d, b.data + (v < 2 ? v * kLanes : b.panel_step)), sums[i][v]);
       }
     }
   }
@@ -111,7 +134,7 @@ HWY_NOINLINE void tile(const Strip& a, const float* HWY_RESTRICT panel, float* c
 
 /// As `tile`, for kRows rows whose last vector may be only partly there.
 template <size_t kRows, size_t kVectors>
-HWY_INLINE void edge_tile(const Strip& a, const float* panel, View c, bool add) {
+HWY_INLINE void edge_tile(const Strip& a, Panels panel, View c, bool add) {
   constexpr size_t kStride = kVectors * kLanes;
   if (kLanes == 1 || c.columns == kStride) return tile<kRows, kVectors>(a, panel, c.data, c.stride, add);
   HWY_ALIGN float spare[kRows * kStride];
@@ -132,20 +155,23 @@ constexpr bool is_narrow(size_t columns) { return columns > kPanel && columns <=
 
 /// The c.rows <= kRows rows of one strip, against a packed block.
 template <size_t kRows>
-HWY_INLINE void multiply_strip(const Strip& a, const float* packed, View c, bool add) {
+HWY_INLINE void multiply_strip(const Strip& a, Panels b, View c, bool add, Prefetcher& ahead) {
   if constexpr (kRows > 1) {
-    if (c.rows < kRows) return multiply_strip<kRows - 1>(a, packed, c, add);
+    if (c.rows < kRows) return multiply_strip<kRows - 1>(a, b, c, add, ahead);
   }
   if constexpr (kRows <= kNarrowRows) {
-    if (is_narrow(c.columns)) return edge_tile<kRows, 3>(a, packed, c, add);
+    if (is_narrow(c.columns)) return edge_tile<kRows, 3>(a, b, c, add);
   }
   size_t j = 0;
-  for (; j + kPanel <= c.columns; j += kPanel) tile<kRows, 2>(a, packed + j * a.depth, c.data + j, c.stride, add);
+  for (; j + kPanel <= c.columns; j += kPanel) {
+    ahead.advance();
+    tile<kRows, 2>(a, b.from(j), c.data + j, c.stride, add);
+  }
   const View rest = c.slice_columns(j, c.columns - j);
   if (rest.columns > kLanes) {
-    edge_tile<kRows, 2>(a, packed + j * a.depth, rest, add);
+    edge_tile<kRows, 2>(a, b.from(j), rest, add);
   } else if (rest.columns > 0) {
-    edge_tile<kRows, 1>(a, packed + j * a.depth, rest, add);
+    edge_tile<kRows, 1>(a, b.from(j), rest, add);
   }
 }
 
@@ -157,15 +183,33 @@ void multiply_in_order(Factor a, Factor b, View c, bool add) {
   for (size_t column = 0; column < c.columns; column += kWidth) {
     const View block = c.slice_columns(column, std::min(kWidth, c.columns - column));
     const size_t most = is_narrow(block.columns) ? kNarrowRows : kTileRows;
-    for (size_t k = 0; k < all_depth; k += kDepth) {
-      const size_t depth = std::min(kDepth, all_depth - k);
-      pack(b, k, depth, column, block.columns, packed);
-      for (size_t row = 0, rows = 0; row < c.rows; row += rows) {
-        // A strip of one to three rows has too few sums to keep the multipliers busy, so the last two share theirs.
-        const size_t left = c.rows - row;
-        rows = left <= most ? left : left < 2 * most ? left / 2 : most;
-        const Strip strip{a.stored.data + row * row_step + k * depth_step, row_step, depth_step, depth};
-        multiply_strip<kTileRows>(strip, packed, block.slice_rows(row, rows), add || k > 0);
+    const size_t strips = (c.rows + most - 1) / most;
+    const size_t tiles = strips * std::max<size_t>(1, block.columns / kPanel);
+    // Packing costs a pass over b, and gains nothing on short rows of whole vectors.
+    const bool has_short_rows = !b.transposed && b.stored.stride < kWidth;
+    const bool in_place = has_short_rows && block.columns % kLanes == 0;
+    // Two blocks must fit the cache where the next one is fetched ahead.
+    const size_t most_depth = has_short_rows ? kDepth / 2 : kDepth;
+    for (size_t k = 0, depth = 0; k < all_depth; k += depth) {
+      depth = (all_depth - k) / ((all_depth - k + most_depth - 1) / most_depth);
+      if (!in_place) pack(b, k, depth, column, block.columns, packed);
+      const Panels panels =
+          in_place ? Panels{&b.stored(k, column), b.stored.stride, kPanel} : Panels{packed, kPanel, depth * kPanel};
+      Prefetcher ahead;
+      if (has_short_rows && k + depth < all_depth) {
+        const size_t floats = (std::min(depth, all_depth - k - depth) - 1) * b.stored.stride + block.columns;
+        ahead = {&b.stored(k + depth, column), kLine, floats / kLine, floats / kLine / tiles + 1};
+      }
+      // Strips are of nearly equal height, because a low one has too few sums to keep the multipliers busy.
+      for (size_t strip = 0, row = 0; strip < strips; ++strip) {
+        const size_t rows = c.rows / strips + (strip < c.rows % strips ? 1 : 0);
+        const Strip factors{a.stored.data + row * row_step + k * depth_step, row_step, depth_step, depth};
+        // A transposed a is walked down its columns, which the processor does not foresee.
+        if (a.transposed && row % kLine < rows && row + 2 * kLine < c.rows) {
+          ahead = {factors.data + 2 * kLine - row % kLine, depth_step, depth, depth * strips / (2 * tiles) + 1};
+        }
+        multiply_strip<kTileRows>(factors, panels, block.slice_rows(row, rows), add || k > 0, ahead);
+        row += rows;
       }
     }
   }
@@ -190,7 +234,13 @@ HWY_INLINE void add_chosen_block(ConstView chosen, ConstView b, View c, bool add
     const size_t columns = std::min(kSpan, c.columns - j);
     if (columns < kSpan) std::fill_n(panel, chosen.columns * kSpan, 0.0F);
     pack_across(b.slice_rows(j, columns), kSpan, panel);
+    Prefetcher ahead;
+    if (b.stride <= kDepth && j + 2 * kSpan <= c.columns) {
+      const size_t lines = ((kSpan - 1) * b.stride + b.columns) / kLine;
+      ahead = {&b(j + kSpan, 0), kLine, lines, lines / c.rows + 1};
+    }
     for (size_t r = 0, i = 0; r < c.rows; ++r) {
+      ahead.advance();
       HWY_ALIGN float spare[kSpan];
       float* out = columns == kSpan ? &c(r, j) : spare;
       if (out == spare && add) std::fill(std::copy_n(&c(r, j), columns, spare), spare + kSpan, 0.0F);

@@ -6,6 +6,8 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #ifdef __SSE2__
 #include <pmmintrin.h>
@@ -32,9 +34,24 @@ BlasThreads::~BlasThreads() { openblas_set_num_threads(static_cast<int>(saved_))
 
 std::size_t blas_threads() { return static_cast<std::size_t>(openblas_get_num_threads()); }
 
+void in_parallel(std::size_t items, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& work) {
+  const BlasThreads one(1, 1);
+  std::atomic<std::size_t> next = 0;
+  const auto take_items = [&](std::size_t worker) {
+    for (std::size_t item = next++; item < items; item = next++) work(worker, item);
+  };
+  std::vector<std::future<void>> others;
+  for (std::size_t worker = 1; worker < std::min(workers, items); ++worker)
+    others.push_back(std::async(std::launch::async, take_items, worker));
+  take_items(0);
+  for (std::future<void>& other : others) other.get();
+}
+
 std::string blas_kernel() { return openblas_get_corename(); }
 
 bool processor_has_avx2() { return (hwy::SupportedTargets() & HWY_AVX2) != 0; }
+
+bool processor_has_avx512() { return (hwy::SupportedTargets() & HWY_AVX3) != 0; }
 
 std::optional<std::string> slow_kernel_warning(const std::string& kernel, bool has_avx2) {
   if (!has_avx2 || (kernel != "Prescott" && kernel != "Katmai")) return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,11 +27,15 @@ class BlasThreads {
   std::size_t saved_;
 };
 
+/// Calls `work(worker, item)` for each of `items` on `workers` threads, each with one thread of OpenBLAS.
+void in_parallel(std::size_t items, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& work);
+
 /// The name of the kernels that OpenBLAS chose, such as "Zen".
 std::string blas_kernel();
 /// A warning with the remedy, if OpenBLAS chose `kernel` although the processor runs far faster ones.
 std::optional<std::string> slow_kernel_warning(const std::string& kernel, bool has_avx2);
 bool processor_has_avx2();
+bool processor_has_avx512();
 
 /// While it lives, this thread treats subnormal floats as zero. Optimiser state of rarely seen inputs decays into
 /// that range, where some processors are a hundred times slower.

@@ -3,13 +3,24 @@
 #include <cblas.h>
 
 #include "kernels/ordered_products.h"
+#include "kernels/processor.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
 
+/// OpenBLAS packs both factors and clears the result first, which a few rows do not repay. The own kernels have one
+/// thread, and have been measured only on AVX2 (tests/bench/products.cpp).
+bool own_kernel_is_faster(size_t batch_rows) {
+  constexpr size_t kMostRows = 128;
+  static const bool is_measured = processor_has_avx2() && !processor_has_avx512();
+  return is_measured && batch_rows <= kMostRows && blas_threads() == 1;
+}
+
 void multiply_dense(Multiplier::Engine engine, Factor a, Factor b, View c, Write write) {
   const size_t depth = a.transposed ? a.stored.rows : a.stored.columns;
+  if (engine == Multiplier::Engine::kFaster && own_kernel_is_faster(a.stored.rows))
+    engine = Multiplier::Engine::kOrdered;
   // BLAS rejects the strides of an empty matrix.
   if (engine == Multiplier::Engine::kOrdered || c.rows == 0 || c.columns == 0 || depth == 0) {
     return multiply_in_order(a, b, c, write == Write::kAdd);

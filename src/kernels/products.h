@@ -11,8 +11,8 @@ enum class Write { kReplace, kAdd };
 /// Matrix products of dense or sparse rows. Any dimension may be zero.
 class Multiplier {
  public:
-  /// What multiplies dense rows: OpenBLAS's sgemm, or the kernels of ordered_products.h.
-  enum class Engine { kBlas, kOrdered };
+  /// What multiplies dense rows: OpenBLAS's sgemm, the kernels of ordered_products.h, or the faster of the two.
+  enum class Engine { kBlas, kOrdered, kFaster };
 
   Multiplier() = default;
   explicit Multiplier(Engine engine) : engine_(engine) {}
@@ -25,7 +25,7 @@ class Multiplier {
   void sum_outer_products(const Rows& left, ConstView right, View c, Write write = Write::kReplace) const;
 
  private:
-  Engine engine_ = Engine::kBlas;
+  Engine engine_ = Engine::kFaster;
 };
 
 }  // namespace manywing

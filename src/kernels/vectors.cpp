@@ -1,6 +1,8 @@
 #include "kernels/vectors.h"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/vectors.cpp"
@@ -81,9 +83,14 @@ bool all_within(std::span<const float> x, float bound) {
 }
 
 double precise_dot(std::span<const float> x, std::span<const float> y) {
-  double total = 0;
-  for (size_t i = 0; i < x.size(); ++i) total += static_cast<double>(x[i]) * y[i];
-  return total;
+  // Several sums, so that an addition need not wait for the one before.
+  std::array<double, 8> sums{};
+  size_t i = 0;
+  for (; i + sums.size() <= x.size(); i += sums.size()) {
+    for (size_t j = 0; j < sums.size(); ++j) sums[j] += static_cast<double>(x[i + j]) * y[i + j];
+  }
+  for (; i < x.size(); ++i) sums[0] += static_cast<double>(x[i]) * y[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 void normalize(std::span<float> x) {

@@ -1,8 +1,12 @@
 #include "parallel/mpi_collective.h"
 
+#include <atomic>
 #include <chrono>
+#include <numeric>
 
+#include "core/console.h"
 #include "kernels/processor.h"
+#include "parallel/shared_memory.h"
 
 namespace manywing {
 namespace {
@@ -51,6 +55,58 @@ class RollCall {
 
 }  // namespace
 
+/// The span of an MPI call, which is watched and timed.
+class MpiCollective::Call {
+ public:
+  Call(MpiCollective& owner, std::string_view what, double Clock::*account = &Clock::in_messages)
+      : wait_(owner.watchdog_, what), seconds_(&(owner.clock().*account)) {}
+  ~Call() { *seconds_ += watch_.seconds(); }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+ private:
+  Wait wait_;
+  double* seconds_;
+  Stopwatch watch_;
+};
+
+class MpiCollective::MpiTeam final : public Team {
+ public:
+  MpiTeam(MpiCollective& owner, std::shared_ptr<float> memory, size_t floats)
+      : owner_(&owner),
+        memory_(std::move(memory)),
+        floats_(floats),
+        rank_(ask(MPI_Comm_rank, owner.team_)),
+        size_(ask(MPI_Comm_size, owner.team_)) {}
+
+  size_t rank() const override { return rank_; }
+  size_t size() const override { return size_; }
+  std::span<float> memory() const override { return {memory_.get(), floats_}; }
+
+  size_t meet(size_t count) override {
+    const Call call(*owner_, "meeting the ranks of its host", &Clock::at_meetings);
+    std::uint64_t total = count;
+    std::atomic_thread_fence(std::memory_order_release);
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, owner_->team_);
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return total;
+  }
+
+  void sum_over_teams(std::span<float> values) override {
+    const Call call(*owner_, "summing the gradients");
+    in_pieces(values, [&](float* piece, int count) {
+      MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_FLOAT, MPI_SUM, owner_->across_teams_);
+    });
+  }
+
+ private:
+  MpiCollective* owner_;
+  std::shared_ptr<float> memory_;
+  size_t floats_;
+  size_t rank_;
+  size_t size_;
+};
+
 MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
     : rank_(ask(MPI_Comm_rank, communicator)),
       size_(ask(MPI_Comm_size, communicator)),
@@ -64,7 +120,9 @@ MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
   survey_host();
 }
 
-MpiCollective::~MpiCollective() { MPI_Comm_free(&communicator_); }
+MpiCollective::~MpiCollective() {
+  for (MPI_Comm* one : {&across_teams_, &team_, &communicator_}) MPI_Comm_free(one);
+}
 
 void MpiCollective::survey_host() {
   MPI_Comm host = MPI_COMM_NULL;
@@ -77,16 +135,40 @@ void MpiCollective::survey_host() {
   std::vector<int> users(static_cast<size_t>(slots));
   for (const int core : mine) users[core] = 1;
   MPI_Allreduce(MPI_IN_PLACE, users.data(), slots, MPI_INT, MPI_SUM, host);
+  divide_host(host);
   MPI_Comm_free(&host);
   double share = 1e-6;
   for (const int core : mine) share += 1.0 / users[core];
   cores_ = std::max<size_t>(1, static_cast<size_t>(share));
 }
 
+void MpiCollective::divide_host(MPI_Comm host) {
+  // Teams must be equal for their slices to match, and hosts need not be.
+  std::ranges::fill(counts_, static_cast<int>(ranks_on_host_));
+  MPI_Allgather(MPI_IN_PLACE, 1, MPI_INT, counts_.data(), 1, MPI_INT, communicator_);
+  int size = 0;
+  for (const int count : counts_) size = std::gcd(size, count);
+  const auto place = static_cast<int>(ask(MPI_Comm_rank, host));
+  MPI_Comm_split(host, place / std::max(size, 1), 0, &team_);
+  MPI_Comm_split(communicator_, static_cast<int>(ask(MPI_Comm_rank, team_)), 0, &across_teams_);
+}
+
+std::unique_ptr<Team> MpiCollective::form_team(size_t floats, size_t floats_for_each, bool of_all) {
+  const size_t members = ask(MPI_Comm_size, team_);
+  if (members == 1 || (of_all && members < size_)) return nullptr;
+  const Call call(*this, "sharing memory");
+  floats += members * floats_for_each;
+  std::shared_ptr<float> memory = share_memory(floats, team_);
+  int all_have_it = memory ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &all_have_it, 1, MPI_INT, MPI_MIN, communicator_);
+  if (all_have_it == 0) return nullptr;
+  return std::make_unique<MpiTeam>(*this, std::move(memory), floats);
+}
+
 template <class T>
 void MpiCollective::allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation, std::string_view what) {
   if (size_ == 1) return;
-  const Wait wait(watchdog_, what);
+  const Call call(*this, what);
   in_pieces(values,
             [&](T* piece, int count) { MPI_Allreduce(MPI_IN_PLACE, piece, count, type, operation, communicator_); });
 }
@@ -94,13 +176,15 @@ void MpiCollective::allreduce(std::span<T> values, MPI_Datatype type, MPI_Op ope
 void MpiCollective::sum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_SUM, "summing the gradients"); }
 
 void MpiCollective::sum(std::span<std::int64_t> values) {
-  allreduce(values, MPI_INT64_T, MPI_SUM, "summing a step's flags, or statistics");
+  allreduce(values, MPI_INT64_T, MPI_SUM, "summing statistics");
 }
 
-void MpiCollective::maximum(std::span<float> values) { allreduce(values, MPI_FLOAT, MPI_MAX, "comparing results"); }
+void MpiCollective::maximum(std::span<float> values) {
+  allreduce(values, MPI_FLOAT, MPI_MAX, "comparing a step's flags, or results");
+}
 
 void MpiCollective::broadcast(Bytes& bytes, size_t from) {
-  const Wait wait(watchdog_, "broadcasting");
+  const Call call(*this, "broadcasting");
   const auto root = static_cast<int>(from);
   std::uint64_t length = bytes.size();
   MPI_Bcast(&length, 1, MPI_UINT64_T, root, communicator_);
@@ -109,7 +193,7 @@ void MpiCollective::broadcast(Bytes& bytes, size_t from) {
 }
 
 void MpiCollective::exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) {
-  const Wait wait(watchdog_, "exchanging rows");
+  const Call call(*this, "exchanging rows");
   for (size_t peer = 0; peer < size_; ++peer) lengths_[peer] = outgoing[peer].size();
   MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, lengths_.data(), 1, MPI_UINT64_T, communicator_);
 
@@ -129,7 +213,7 @@ void MpiCollective::exchange(std::span<Bytes> outgoing, std::span<Bytes> incomin
 }
 
 void MpiCollective::share_slices(std::span<float> values, std::span<const size_t> starts) {
-  const Wait wait(watchdog_, "gathering the gradient");
+  const Call call(*this, "gathering the gradient");
   // The limit on parameters keeps these within an int.
   for (size_t peer = 0; peer < size_; ++peer) {
     offsets_[peer] = static_cast<int>(starts[peer]);

@@ -31,16 +31,24 @@ class MpiCollective final : public Collective {
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override;
   void share_slices(std::span<float> values, std::span<const size_t> starts) override;
 
+  std::unique_ptr<Team> form_team(size_t floats, size_t floats_for_each, bool of_all) override;
+
  private:
+  class Call;
+  class MpiTeam;
+
   void run_and_wait(std::string_view what, const std::function<void()>& work) override;
   template <class T>
   void allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation, std::string_view what);
   void survey_host();
+  void divide_host(MPI_Comm host);
 
   size_t rank_;
   size_t size_;
   Watchdog watchdog_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
+  MPI_Comm team_ = MPI_COMM_NULL;
+  MPI_Comm across_teams_ = MPI_COMM_NULL;  ///< the ranks with the same place in each team
   size_t cores_ = 1;
   size_t ranks_on_host_ = 1;
   // Kept between calls, so that a training step allocates nothing.

@@ -13,12 +13,18 @@ void add_trainables(std::vector<Trainable>& list, Arrays& parameters, const std:
   }
 }
 
-Gradient::Gradient(std::vector<Trainable> arrays) : arrays_(std::move(arrays)), claimed_(arrays_.size()) {
-  constexpr size_t kLine = 16;
+void set_work(std::vector<Trainable>& list, const std::string& layer, double work) {
+  for (Trainable& array : list) {
+    if (array.name == layer + "/weight") array.work = work;
+  }
+}
+
+Gradient::Gradient(std::vector<Trainable> arrays, Collective& collective, bool local)
+    : arrays_(std::move(arrays)), collective_(&collective), local_(local), claimed_(arrays_.size()) {
   size_t total = 0;
   for (const Trainable& array : arrays_) {
     offsets_.push_back(total);
-    total += (array.values->size() + kLine - 1) / kLine * kLine;
+    total += padded(array.values->size());
   }
   values_.resize(total);
 }
@@ -32,6 +38,38 @@ size_t Gradient::index_of(const Matrix& parameter) const {
   const auto found = std::ranges::find(arrays_, &parameter, &Trainable::values);
   expect(found != arrays_.end(), "a gradient for an array that is not being trained");
   return static_cast<size_t>(found - arrays_.begin());
+}
+
+std::vector<size_t> Gradient::cut(size_t count) const {
+  const auto work_of = [](const Trainable& array) { return array.work * static_cast<double>(array.values->size()); };
+  double total = 0;
+  for (const Trainable& array : arrays_) total += work_of(array);
+  std::vector<size_t> starts;
+  double before = 0;
+  for (size_t slice = 0, array = 0; slice < count; ++slice) {
+    const double share = total * static_cast<double>(slice) / static_cast<double>(count);
+    while (array + 1 < arrays_.size() && before + work_of(arrays_[array]) <= share) before += work_of(arrays_[array++]);
+    const Matrix& shape = *arrays_[array].values;
+    const auto rows =
+        static_cast<size_t>((share - before) / work_of(arrays_[array]) * static_cast<double>(shape.rows()));
+    starts.push_back(offsets_[array] + rows * shape.columns());
+  }
+  starts.push_back(size());
+  return starts;
+}
+
+size_t Gradient::row_at(size_t array, size_t place) const {
+  const Matrix& shape = *arrays_[array].values;
+  return (std::clamp(place, offsets_[array], offsets_[array] + shape.size()) - offsets_[array]) / shape.columns();
+}
+
+void Gradient::for_each_stored(const Visit& visit) {
+  const auto [from, to] = own_range();
+  for (size_t array = 0; array < arrays_.size(); ++array) {
+    const size_t first = std::max(from, offsets_[array]);
+    const size_t end = std::min(to, offsets_[array] + arrays_[array].values->size());
+    if (first < end) visit(array, first - offsets_[array], flat().subspan(first, end - first));
+  }
 }
 
 Write Gradient::claim(size_t array) {
@@ -60,7 +98,7 @@ void AllreducedGradient::add_rows(const Matrix& parameter, ConstView rows) {
 
 void AllreducedGradient::finish() {
   close_sum();
-  collective_->sum(flat());
+  if (!is_local()) sum_over_copies(flat());
 }
 
 }  // namespace manywing

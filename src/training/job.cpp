@@ -101,6 +101,11 @@ class Job {
 
   TrainResult train() {
     const FlushSubnormals flush;
+    // On a small batch, waking OpenBLAS's threads costs more than they save.
+    constexpr size_t kRowsForThreads = 256;
+    const bool is_small = model_.settings.threads == 0 && partition_->deal.first_lane(1) < kRowsForThreads;
+    const BlasThreads threads(is_small ? 1 : blas_threads(), 1);
+    const Stopwatch loading;
     TrainingData data(*partition_, model_, collective_);
     check_evaluation_data(*partition_, model_, collective_);
     const Context context{model_, data, collective_};
@@ -122,7 +127,7 @@ class Job {
       replace_if_changed(folder_->log(), start.log);
     });
     Loop loop(context, plan, validator, folder_ ? &*folder_ : nullptr, console_, options_.should_stop);
-    if (loop.run(std::move(start)) == TrainResult::kStopped) return TrainResult::kStopped;
+    if (loop.run(std::move(start), loading.seconds()) == TrainResult::kStopped) return TrainResult::kStopped;
     const auto sample = slice_all(data.training.views, 0, std::min(kEncodingBlock, data.stream.shard_rows().size()));
     if (collective_.is_root() && embeddings_coincide(model_.encoder()->encode(sample))) {
       console_.warn(

@@ -14,7 +14,8 @@ Loop::Loop(const Context& context, const Plan& plan, Validator& validator, RunFo
       console_(&console),
       should_stop_(std::move(should_stop)) {}
 
-TrainResult Loop::run(Progress start) {
+TrainResult Loop::run(Progress start, double loading_seconds) {
+  io_seconds_ = loading_seconds;
   progress_ = std::move(start);
   Record& record = progress_.record;
   size_t last_epoch = 0;
@@ -32,11 +33,11 @@ TrainResult Loop::run(Progress start) {
 
 TrainResult Loop::run_stage(Stage& stage) {
   const StagePlan& plan = current();
-  const CheckpointSettings& checkpoint = context_.settings().checkpoint;
+  const size_t every = context_.settings().checkpoint.every_steps;
   Record& record = progress_.record;
   Stream& stream = context_.data.stream;
   const size_t steps = stage.is_full_batch() ? 1 : stream.steps();
-  const Key key = Key(context_.settings().seed).with(plan.name).with(plan.layer);
+
   const auto epochs_done = [&] {
     return static_cast<double>(record.epoch) + static_cast<double>(record.step) / static_cast<double>(steps);
   };
@@ -45,25 +46,14 @@ TrainResult Loop::run_stage(Stage& stage) {
   restore(stage);
   StageDisplay display(*console_, plan, stream.deal().training_rows(), epochs_done());
   while (record.epoch < plan.epochs) {
-    const Stopwatch watch;
-    const size_t number = record.epoch * steps + record.step;
-    const Batch batch = stream.batch(key.with("order").with(record.epoch), record.step);
-    stage.step({batch, {key.with("noise").with(number), batch.rows}, number}, record.losses);
-    ++record.step;
-
-    // Any rank may raise a flag, and all act on it at the same step.
-    const bool is_due = (context_.collective.is_root() && since_checkpoint_.seconds() >= checkpoint.every_seconds) ||
-                        (checkpoint.every_steps > 0 && (number + 1) % checkpoint.every_steps == 0);
-    std::array<std::int64_t, 3> flags{should_stop_ && should_stop_(), is_due,
-                                      !std::ranges::all_of(record.losses, &ExactSum::is_finite)};
-    context_.collective.sum(std::span<std::int64_t>(flags));
-    const auto [stop, due, diverged] = flags;
-    record.epoch_seconds += watch.seconds();
-
-    if (diverged > 0) collect_losses(stage);
+    const size_t round_start = record.epoch * steps + record.step;
+    const auto [stop, due, diverged] = run_round(stage, steps);
+    const size_t steps_done = record.epoch * steps + record.step;
+    if (diverged) collect_losses(stage);
     if (record.step == steps) display.after_epoch(end_epoch(stage));
-    if (stop > 0 || due > 0 || record.epoch == plan.epochs) save(stage, number + 1);
-    if (stop > 0) {
+    const bool is_counted = every > 0 && steps_done / every > round_start / every;
+    if (stop || due || is_counted || record.epoch == plan.epochs) save(stage, steps_done);
+    if (stop) {
       console_->say(fmt::format(
           "Stopped in the stage {} after {:.4g} of {} epochs, with a checkpoint. Run the same command to go on.",
           plan.name, epochs_done(), plan.epochs));
@@ -72,6 +62,49 @@ TrainResult Loop::run_stage(Stage& stage) {
     if (record.epoch < plan.epochs) display.after_step(epochs_done());
   }
   return TrainResult::kFinished;
+}
+
+float Loop::rate_factor(size_t step) const {
+  constexpr double kUsualBatch = 100;
+  const ParallelSettings& settings = context_.settings().parallel;
+  const double growth = static_cast<double>(context_.data.stream.deal().lanes()) / kUsualBatch;
+  const double scaling = settings.rate_scaling == "linear" ? growth
+                         : settings.rate_scaling == "sqrt" ? std::sqrt(growth)
+                                                           : 1;
+  return static_cast<float>(
+      scaling * std::min(1.0, static_cast<double>(step + 1) / static_cast<double>(settings.warmup_steps + 1)));
+}
+
+Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
+  const Settings& settings = context_.settings();
+  Collective& collective = context_.collective;
+  Record& record = progress_.record;
+  const Key key = Key(settings.seed).with(current().name).with(current().layer);
+  const Stopwatch watch;
+  collective.take_clock();
+  for (const size_t end = std::min(steps, record.step + settings.parallel.average_every); record.step < end;
+       ++record.step) {
+    const size_t number = record.epoch * steps + record.step;
+    const Batch batch = context_.data.stream.batch(key.with("order").with(record.epoch), record.step);
+    stage.step(
+        {batch, {key.with("noise").with(number), batch.rows}, number, rate_factor(number), record.step + 1 == end},
+        record.losses);
+  }
+
+  // Any rank may raise a flag, and all act on it at the same step.
+  const auto flag = [](bool raised) { return raised ? 1.0F : 0.0F; };
+  const Collective::Clock clock = collective.take_clock();
+  std::array flags{flag(should_stop_ && should_stop_()),
+                   flag(collective.is_root() && since_checkpoint_.seconds() >= settings.checkpoint.every_seconds),
+                   flag(!std::ranges::all_of(record.losses, &ExactSum::is_finite)),
+                   -static_cast<float>(clock.in_messages)};
+  collective.maximum(flags);
+  // The rank that spent least in messages waited for nobody. What another spent beyond that was waiting.
+  const double needed = std::min<double>(clock.in_messages, -flags[3]);
+  record.communication_seconds += needed + collective.take_clock().in_messages;
+  record.waiting_seconds += clock.in_messages - needed + clock.at_meetings;
+  record.epoch_seconds += watch.seconds();
+  return {flags[0] > 0, flags[1] > 0, flags[2] > 0};
 }
 
 void Loop::restore(Stage& stage) {
@@ -118,7 +151,7 @@ EpochResult Loop::end_epoch(Stage& stage) {
   const size_t rows = context_.data.stream.deal().training_rows();
   EpochResult result{
       plan.name, plan.layer, ++record.epoch, rows, std::exchange(record.epoch_seconds, 0) + watch.seconds(),
-      {},        {},         plan.candidate};
+      {},        {},         plan.candidate, {}};
   const Words names = stage.loss_names();
   for (size_t i = 0; i < names.size(); ++i)
     result.losses.emplace_back(names[i], totals[i].value() / static_cast<double>(rows));
@@ -127,14 +160,25 @@ EpochResult Loop::end_epoch(Stage& stage) {
 
   const bool selects = plan.validation == Validation::kSelection;
   const bool is_last = record.epoch == plan.epochs;
+  const Stopwatch validating;
   if (plan.validation != Validation::kNone)
     result.validation = validator_->measure(selects && (plan.predicts_midway || is_last));
   if (selects && (!plan.anneals || is_last)) keep_if_best(result.validation);
+  const double communication = std::exchange(record.communication_seconds, 0);
+  const double waiting = std::exchange(record.waiting_seconds, 0);
+  result.time = {{"compute", result.seconds - communication - waiting},
+                 {"communication", communication},
+                 {"waiting", waiting},
+                 {"validation", validating.seconds()},
+                 {"io", io_seconds_}};
+
+  const Stopwatch writing;
   context_.collective.on_root("writing the log", [&] {
     const std::string line = log_line(result);
     progress_.log += line;
     append_to_file(folder_->log(), line);
   });
+  io_seconds_ = writing.seconds();
   return result;
 }
 
@@ -154,6 +198,7 @@ void Loop::keep_if_best(const Figures& validation) {
 
 void Loop::save(Stage& stage, size_t steps_done) {
   Record& record = progress_.record;
+  const Stopwatch watch;
   if (record.step > 0) collect_losses(stage);
   const State state = stage.state();
   for (const auto& [name, values] : state.per_lane)
@@ -170,6 +215,7 @@ void Loop::save(Stage& stage, size_t steps_done) {
   });
   progress_.state.clear();
   since_checkpoint_ = Stopwatch();
+  io_seconds_ += watch.seconds();
 }
 
 }  // namespace manywing

@@ -18,11 +18,19 @@ class Loop {
        std::function<bool()> should_stop);
 
   /// Goes on from `start`, to which the model's parameters must belong. When it finishes they are the kept epoch's.
-  TrainResult run(Progress start);
+  TrainResult run(Progress start, double loading_seconds);
 
  private:
   const StagePlan& current() const { return plan_->stages[progress_.record.finished_stages.size()]; }
   TrainResult run_stage(Stage& stage);
+  struct Flags {
+    bool stop;
+    bool checkpoint_is_due;
+    bool diverged;
+  };
+  /// Makes the steps up to the next point at which all ranks agree, in an epoch of `steps`: one, unless they average.
+  Flags run_round(Stage& stage, size_t steps);
+  float rate_factor(size_t step) const;
   void restore(Stage& stage);
   EpochResult end_epoch(Stage& stage);
   /// Moves all ranks' losses to the root, and fails if the stage has diverged.
@@ -38,6 +46,7 @@ class Loop {
   std::function<bool()> should_stop_;
   Progress progress_;
   Stopwatch since_checkpoint_;
+  double io_seconds_ = 0;  ///< since the last line of the log
 };
 
 }  // namespace manywing

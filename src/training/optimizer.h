@@ -17,10 +17,13 @@ class Optimizer {
 
  private:
   Optimizer(Gradient& gradient, bool adamw, double momentum);
+  /// Gives every copy the mean of all, each weighted by the rows that it has seen.
+  void average();
 
   Gradient* gradient_;
   bool adamw_;
   float momentum_;
+  float rows_since_average_ = 0;
   std::vector<Matrix> first_;   ///< the velocity, or AdamW's mean
   std::vector<Matrix> second_;  ///< AdamW's mean square
 };

@@ -2,111 +2,53 @@
 
 #include <utility>
 
-#include "kernels/vectors.h"
-
-// A message is made of four-byte words. For each call that touches the receiver's slice it has the number of rows, the
-// right factor, and the slice's columns of the left factor: dense, or for each row a count and that many entries.
 namespace manywing {
-namespace {
-
-struct Entry {
-  std::uint32_t column;
-  float value;
-};
-
-template <class T>
-const T* take(const char*& message, size_t count) {
-  return reinterpret_cast<const T*>(std::exchange(message, message + count * sizeof(T)));
-}
-
-ConstView take_matrix(const char*& message, size_t rows, size_t columns) {
-  return {take<float>(message, rows * columns), rows, columns, columns};
-}
-
-}  // namespace
 
 OrderedGradient::OrderedGradient(std::vector<Trainable> arrays, Collective& collective)
-    : Gradient(std::move(arrays)),
-      collective_(&collective),
+    : Gradient(std::move(arrays), collective, false),
+      starts_(cut(collective.size())),
       outgoing_(collective.size()),
       incoming_(collective.size()),
-      cursors_(collective.size()) {
-  // Equal shares, each moved back to the start of a row.
-  for (size_t rank = 0, array = 0; rank < collective.size(); ++rank) {
-    const size_t share = flat().size() * rank / collective.size();
-    while (array + 1 < this->arrays().size() && offset(array + 1) <= share) ++array;
-    const View values = of(array);
-    starts_.push_back(offset(array) + std::min(values.rows, (share - offset(array)) / values.columns) * values.columns);
-  }
-  starts_.push_back(flat().size());
-}
+      cursors_(collective.size()) {}
 
-std::pair<size_t, size_t> OrderedGradient::rows_of(size_t array, size_t rank) const {
-  const Matrix& shape = *arrays()[array].values;
-  const auto row_at = [&](size_t start) {
-    return (std::clamp(start, offset(array), offset(array) + shape.size()) - offset(array)) / shape.columns();
-  };
-  return {row_at(starts_[rank]), row_at(starts_[rank + 1])};
+Factors::Columns OrderedGradient::slice_of(size_t array, size_t rank) const {
+  return {row_at(array, starts_[rank]), row_at(array, starts_[rank + 1])};
 }
 
 void OrderedGradient::add_products(const Matrix& parameter, const Rows& left, ConstView right) {
-  post({index_of(parameter), left.is_sparse() ? Left::kSparse : Left::kDense}, left, right);
+  post({index_of(parameter), Factors::kind_of(left)}, left, right);
 }
 
 void OrderedGradient::add_rows(const Matrix& parameter, ConstView rows) {
-  post({index_of(parameter), Left::kOnes}, {}, rows);
+  post({index_of(parameter), Factors::Left::kOnes}, {}, rows);
 }
 
 void OrderedGradient::post(Call call, const Rows& left, ConstView right) {
   calls_.push_back(call);
   for (size_t rank = 0; rank < outgoing_.size(); ++rank) {
-    const auto [first, end] = rows_of(call.array, rank);
-    if (first == end) continue;
+    const Factors::Columns slice = slice_of(call.array, rank);
+    if (slice.count() == 0) continue;
     Bytes& message = outgoing_[rank];
-    pack_value(message, static_cast<std::uint32_t>(right.rows));
-    for (size_t r = 0; r < right.rows; ++r) pack(message, right.row(r));
-    for (size_t r = 0; r < right.rows && call.left == Left::kDense; ++r)
-      pack(message, left.values(r).subspan(first, end - first));
-    for (size_t r = 0; r < right.rows && call.left == Left::kSparse; ++r) {
-      const auto indices = left.indices(r);
-      const auto from = std::ranges::lower_bound(indices, first) - indices.begin();
-      const auto to = std::ranges::lower_bound(indices, end) - indices.begin();
-      pack_value(message, static_cast<std::uint32_t>(to - from));
-      for (auto i = from; i < to; ++i)
-        pack_value(message, Entry{static_cast<std::uint32_t>(indices[i] - first), left.values(r)[i]});
-    }
-  }
-}
-
-void OrderedGradient::add_posted(Call call, const char*& message, View slice, Write write) const {
-  const size_t rows = *take<std::uint32_t>(message, 1);
-  const ConstView right = take_matrix(message, rows, slice.columns);
-  if (call.left == Left::kDense) {
-    return Multiplier(Multiplier::Engine::kOrdered)
-        .sum_outer_products(take_matrix(message, rows, slice.rows), right, slice, write);
-  }
-  if (write == Write::kReplace) fill(slice, 0);
-  for (size_t r = 0; r < rows; ++r) {
-    if (call.left == Left::kOnes) {
-      add_scaled(right.row(r), 1, slice.row(0));
-      continue;
-    }
-    const size_t count = *take<std::uint32_t>(message, 1);
-    for (const Entry& entry : std::span(take<Entry>(message, count), count))
-      add_scaled(right.row(r), entry.value, slice.row(entry.column));
+    const size_t used = message.size() / sizeof(float);
+    message.resize((used + Factors::most_words(call.left, left, slice, right)) * sizeof(float));
+    auto* words = reinterpret_cast<float*>(message.data());
+    message.resize((Factors::write(call.left, left, slice, right, words + used) - words) * sizeof(float));
   }
 }
 
 void OrderedGradient::end_batch() {
-  collective_->exchange(outgoing_, incoming_);
-  std::ranges::transform(incoming_, cursors_.begin(), [](const Bytes& message) { return message.data(); });
+  collective().exchange(outgoing_, incoming_);
+  std::ranges::transform(incoming_, cursors_.begin(),
+                         [](const Bytes& message) { return reinterpret_cast<const float*>(message.data()); });
   for (const Call call : calls_) {
     Write write = claim(call.array);
-    const auto [first, end] = rows_of(call.array, collective_->rank());
-    if (first == end) continue;
+    const Factors::Columns slice = slice_of(call.array, collective().rank());
+    if (slice.count() == 0) continue;
+    const View target = of(call.array).slice_rows(slice.first, slice.count());
     // Ranks hold the batch's rows in order.
-    for (const char*& cursor : cursors_)
-      add_posted(call, cursor, of(call.array).slice_rows(first, end - first), std::exchange(write, Write::kAdd));
+    for (const float*& cursor : cursors_) {
+      Factors(call.left, target.rows, target.columns, cursor).multiply(0, target, std::exchange(write, Write::kAdd));
+    }
   }
   calls_.clear();
   for (Bytes& message : outgoing_) message.clear();
@@ -114,7 +56,7 @@ void OrderedGradient::end_batch() {
 
 void OrderedGradient::finish() {
   close_sum();
-  collective_->share_slices(flat(), starts_);
+  collective().share_slices(flat(), starts_);
 }
 
 }  // namespace manywing

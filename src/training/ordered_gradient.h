@@ -1,10 +1,11 @@
 #pragma once
 
+#include "training/factors.h"
 #include "training/gradient.h"
 
 namespace manywing {
 
-/// Gives the same bits on any number of ranks. Each rank owns a slice of the gradient. It gets the factors of all
+/// Gives the same bits on any number of ranks. Each rank owns a slice of the gradient. It is sent the factors of all
 /// ranks' rows for that slice, and adds their products in the order of the rows in the batch.
 class OrderedGradient final : public Gradient {
  public:
@@ -16,23 +17,19 @@ class OrderedGradient final : public Gradient {
   void finish() override;
 
  private:
-  enum class Left : std::uint8_t { kDense, kSparse, kOnes };
   struct Call {
     size_t array;
-    Left left;
+    Factors::Left left;
   };
 
-  /// The rows [first, end) of an array that lie in a rank's slice.
-  std::pair<size_t, size_t> rows_of(size_t array, size_t rank) const;
+  Factors::Columns slice_of(size_t array, size_t rank) const;
   void post(Call call, const Rows& left, ConstView right);
-  void add_posted(Call call, const char*& message, View slice, Write write) const;
 
-  Collective* collective_;
   std::vector<size_t> starts_;  ///< of each rank's slice of `flat`, and its end
   std::vector<Call> calls_;
   std::vector<Bytes> outgoing_;
   std::vector<Bytes> incoming_;
-  std::vector<const char*> cursors_;
+  std::vector<const float*> cursors_;
 };
 
 }  // namespace manywing

@@ -7,7 +7,7 @@
 namespace manywing {
 namespace {
 
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 
 /// cereal allocates whatever length it reads, so lists are grown here an item at a time: a false length then runs out
 /// of bytes instead of memory.
@@ -25,8 +25,8 @@ template <class Archive>
 void transfer(Archive& archive, Record& record) {
   std::uint32_t version = kVersion;
   archive(version);
-  if (version != kVersion)
-    refuse("The checkpoint's record has version {}, and this manywing reads {}. Use a newer manywing.", version,
+  if (version == 0 || version > kVersion)
+    refuse("The checkpoint's record has version {}, and this manywing reads up to {}. Use a newer manywing.", version,
            kVersion);
   list(archive, record.finished_stages, [&](std::uint64_t& epochs) { archive(epochs); });
   archive(record.epoch, record.step, record.epoch_seconds, record.best_epoch, record.best_stage, record.best_score,
@@ -38,6 +38,7 @@ void transfer(Archive& archive, Record& record) {
     archive(entry.second);
   });
   record.numbers = {numbers.begin(), numbers.end()};
+  if (version >= 2) archive(record.communication_seconds, record.waiting_seconds);
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ struct Record {
   std::uint64_t epoch = 0;  ///< finished in the current stage
   std::uint64_t step = 0;   ///< finished in the current epoch
   double epoch_seconds = 0;
+  double communication_seconds = 0;  ///< of those, on the root
+  double waiting_seconds = 0;
   std::vector<ExactSum> losses;           ///< of the current epoch so far
   std::map<std::string, double> numbers;  ///< the stage's own
 

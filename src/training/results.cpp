@@ -45,6 +45,7 @@ std::string log_line(const EpochResult& result) {
             {"epoch", result.epoch},
             {"rows", result.rows},
             {"seconds", result.seconds},
+            {"time", object_of(result.time)},
             {"loss", result.loss()},
             {"losses", object_of(result.losses)}};
   if (!result.candidate.empty()) line["candidate"] = object_of(result.candidate);

@@ -16,6 +16,7 @@ struct EpochResult {
   Figures losses;  ///< each a mean over the rows
   Figures validation;
   Figures candidate;
+  Figures time;  ///< in seconds, by what they went on
 
   double loss() const;
 };

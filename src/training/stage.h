@@ -22,7 +22,9 @@ struct State {
 struct Step {
   Batch batch;
   Noise noise;
-  size_t number;  ///< from 0, over the stage's epochs
+  size_t number;           ///< from 0, over the stage's epochs
+  float rate_factor = 1;   ///< on every learning rate
+  bool ends_round = true;  ///< whether all ranks must have the same parameters and state afterwards
 };
 
 /// One phase of training. The loop calls each function on all ranks.

@@ -2,6 +2,7 @@
 
 #include "data/statistics.h"
 #include "training/ordered_gradient.h"
+#include "training/team_gradient.h"
 
 namespace manywing {
 namespace {
@@ -20,9 +21,17 @@ void complete_task(TaskSettings& task, const std::vector<ViewSettings>& views) {
 
 }  // namespace
 
-std::unique_ptr<Gradient> Context::gradient(std::vector<Trainable> arrays) const {
-  if (settings().reproducible) return std::make_unique<OrderedGradient>(std::move(arrays), collective);
-  return std::make_unique<AllreducedGradient>(std::move(arrays), collective);
+std::unique_ptr<Gradient> Context::gradient(std::vector<Trainable> arrays, Use use) const {
+  const bool in_order = settings().reproducible;
+  const bool local = settings().parallel.average_every > 1 && use != Use::kFullBatch;
+  if (use == Use::kOptimizer && settings().parallel.shared_memory) {
+    const auto [common, for_each] = TeamGradient::memory_for(arrays, data.stream.deal().first_lane(1));
+    if (std::unique_ptr<Team> team = collective.form_team(common, for_each, in_order)) {
+      return std::make_unique<TeamGradient>(std::move(arrays), collective, local, std::move(team), in_order);
+    }
+  }
+  if (in_order) return std::make_unique<OrderedGradient>(std::move(arrays), collective);
+  return std::make_unique<AllreducedGradient>(std::move(arrays), collective, local);
 }
 
 void Context::start_bias(const std::string& bias, const Input& rows, float (*link)(double)) const {
@@ -43,6 +52,11 @@ size_t default_epochs(size_t usual, size_t updates, size_t steps_per_epoch) {
 }
 
 void complete_settings(Settings& settings, size_t steps_per_epoch) {
+  if (settings.reproducible && settings.parallel.average_every > 1) {
+    refuse(
+        "With parallel.average_every above 1 the result depends on the ranks, so it cannot go with reproducible = "
+        "true. Remove one.");
+  }
   trainer_of(settings).complete(settings, steps_per_epoch);
   for (ViewSettings& view : settings.views) {
     const UnitType& type = type_of(view);

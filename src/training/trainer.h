@@ -16,7 +16,10 @@ struct Context {
   const Settings& settings() const { return model.settings; }
   /// For this rank's part of a batch.
   Compute compute() const { return model.compute(data.stream.lanes()); }
-  std::unique_ptr<Gradient> gradient(std::vector<Trainable> arrays) const;
+  /// What a stage does with its gradient: it only hands each batch's to an Optimizer; it reads that or changes the
+  /// arrays itself; or it needs the exact sum over several batches.
+  enum class Use { kOptimizer, kWhole, kFullBatch };
+  std::unique_ptr<Gradient> gradient(std::vector<Trainable> arrays, Use use) const;
   bool is_inherited(const std::string& layer) const { return std::ranges::count(model.inherited, layer) > 0; }
   /// Sets `bias` [1 x columns] to `link` of each column's mean over all ranks.
   void start_bias(const std::string& bias, const Input& rows, float (*link)(double)) const;

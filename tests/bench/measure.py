@@ -13,6 +13,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import product  # noqa: E402
 
 FULL_SHAPE = Path(__file__).with_name("full_shape.toml")
+VIEWS = ("ch", "corr", "edh", "wt", "cm", "bow", "tags")
+DBN = ("tasks.tags.type=multilabel", "finetune.epochs=2")
+MMH = ("model=mmh", "tasks.class.type=multiclass")
 
 
 @contextlib.contextmanager
@@ -27,11 +30,33 @@ def synthetic_file(rows, test_rows=0):
         yield path
 
 
-def epoch_seconds(data, ranks, *settings):
-    """The last epoch of each stage, added up."""
+def peak_megabytes(ranks, *arguments):
+    """Runs the program, and gives each rank's peak, rising. Memory that ranks share counts for each."""
+    with tempfile.NamedTemporaryFile("r") as peaks:
+        product.run(
+            "-a",
+            "-o",
+            peaks.name,
+            "-f",
+            "%M",
+            product.PROGRAM,
+            *arguments,
+            program="/usr/bin/time",
+            ranks=ranks,
+            timeout=None,
+        )
+        return sorted(int(line) / 1e3 for line in peaks)
+
+
+def measured_run(data, ranks, *settings):
+    """The seconds of each stage's last epoch, and each rank's peak memory."""
     with tempfile.TemporaryDirectory() as out:
-        product.train(out, f"data.file={data}", *settings, config=FULL_SHAPE, ranks=ranks)
-        return sum({line["stage"]: line["seconds"] for line in product.log(out)}.values())
+        memory = peak_megabytes(ranks, *product.train_arguments(out, f"data.file={data}", *settings, config=FULL_SHAPE))
+        return {line["stage"]: line["seconds"] for line in product.log(out)}, memory
+
+
+def epoch_seconds(data, ranks, *settings):
+    return sum(measured_run(data, ranks, *settings)[0].values())
 
 
 def alternate(description, title, one_round):
@@ -43,4 +68,4 @@ def alternate(description, title, one_round):
     for name in rounds[0]:
         values = [one[name] for one in rounds]
         low, _, high = quantiles(values)
-        print(f"  {name:<44}{median(values):8.3f}  ({low:.3f} to {high:.3f})")
+        print(f"  {name:<56}{median(values):8.3f}  ({low:.3f} to {high:.3f})")

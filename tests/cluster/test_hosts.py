@@ -1,5 +1,3 @@
-"""Three hosts in network namespaces, whose only link is a bridge in a fourth."""
-
 import contextlib
 import os
 import shutil
@@ -8,88 +6,64 @@ import time
 from pathlib import Path
 
 import pytest
-from product import PROGRAM, assert_same_parameters, checkpoints, kill_all, run, train, train_arguments, wait_until
+from hosts import NAME, bytes_sent_by, hosts, ip, mpirun_over, processes_on
+from product import assert_same_parameters, checkpoints, run, train, train_arguments, wait_until
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="needs root, and launch/setup cluster"),
 ]
-NAME = f"manywing{os.getpid()}"
-SUBNET = "10.231.0"
-HOSTS = (1, 2, 3)
-# In place of ssh. Each host gets its own temporary folder, as a real one has.
-LOGIN = f"""#!/bin/sh
-host=${{1##*.}}
-shift
-mkdir -p "$PWD/tmp$host"
-TMPDIR="$PWD/tmp$host" exec ip netns exec {NAME}-$host sh -c "$*"
-"""
 
 
-def ip(*words):
-    return subprocess.run(["ip", *" ".join(words).split()], check=True, capture_output=True, text=True).stdout
-
-
-def processes():
-    return [int(pid) for host in HOSTS for pid in ip(f"netns pids {NAME}-{host}").split()]
-
-
-@pytest.fixture
-def hosts():
-    def remove(namespace):
-        kill_all(map(int, ip(f"netns pids {namespace}").split()))
-        ip(f"netns delete {namespace}")
-
+@pytest.fixture(autouse=True)
+def _three_hosts(_in_own_folder):
     with contextlib.ExitStack() as cleanup:
-        for name in ("hub", *HOSTS):
-            try:
-                ip(f"netns add {NAME}-{name}")
-            except subprocess.CalledProcessError as error:
-                pytest.skip(f"no network namespaces here: {error.stderr}")
-            cleanup.callback(remove, f"{NAME}-{name}")
-        ip(f"-n {NAME}-hub link add name switch up type bridge")
-        for host in HOSTS:
-            ip(f"-n {NAME}-hub link add name port{host} type veth peer name eth0 netns {NAME}-{host}")
-            ip(f"-n {NAME}-hub link set port{host} master switch up")
-            ip(f"-n {NAME}-{host} address add {SUBNET}.{host}/24 dev eth0")
-            for device in ("lo", "eth0"):
-                ip(f"-n {NAME}-{host} link set {device} up")
-        Path("login").write_text(LOGIN)
-        Path("login").chmod(0o755)
+        try:
+            cleanup.enter_context(hosts(3))
+        except subprocess.CalledProcessError as error:
+            pytest.skip(f"no network namespaces here: {error.stderr}")
         yield
 
 
-def mpirun(count):
-    options = {
-        "plm_rsh_agent": Path("login").resolve(),
-        "plm_rsh_no_tree_spawn": 1,
-        "pml": "ob1",
-        "btl": "self,tcp",
-        "btl_tcp_if_include": f"{SUBNET}.0/24",
-        "oob_tcp_if_include": f"{SUBNET}.0/24",
-        "mpi_yield_when_idle": 1,
-        "rtc": "^hwloc",
-    }
-    command = ["ip", "netns", "exec", f"{NAME}-1", "mpirun", "--allow-run-as-root", "--quiet", "--bind-to", "none"]
-    command += ["-H", ",".join(f"{SUBNET}.{host}" for host in HOSTS[:count]), "-np", str(count)]
-    return [*command, *(str(word) for option in options.items() for word in ("--mca", *option)), PROGRAM]
+def train_over(layout, out, *settings):
+    """Returns the bytes that host 2 sent."""
+    before = bytes_sent_by(2)
+    run(*mpirun_over(*layout), *train_arguments(out, *settings), program="ip")
+    return bytes_sent_by(2) - before
 
 
-def test_cutting_off_one_of_three_hosts_ends_the_job_everywhere_and_it_resumes_on_two(hosts, data):
+def test_cutting_off_one_of_three_hosts_ends_the_job_everywhere_and_it_resumes_on_two(data):
     settings = ("reproducible=true", "pretrain.epochs=150", "checkpoint.every_steps=100")
     train("unbroken", *settings)
     arguments = [*train_arguments("run", *settings), "--stall-timeout", "4"]
     with Path("errors").open("w") as errors:
-        job = subprocess.Popen([*mpirun(3), *arguments], stdin=subprocess.DEVNULL, stderr=errors)
+        job = subprocess.Popen(["ip", *mpirun_over(1, 1, 1), *arguments], stdin=subprocess.DEVNULL, stderr=errors)
     wait_until(lambda: checkpoints("run") or job.poll() is not None, 60)
-    assert all(ip(f"netns pids {NAME}-{host}") for host in HOSTS), Path("errors").read_text()
+    assert all(map(processes_on, (1, 2, 3))), Path("errors").read_text()
     ip(f"-n {NAME}-hub link set port3 nomaster")
     cut = time.monotonic()
     assert job.wait(60) != 0
-    wait_until(lambda: not processes(), 60)
+    wait_until(lambda: not any(map(processes_on, (1, 2, 3))), 60)
     print(f"no process was left {time.monotonic() - cut:.1f} s after the cut")
     assert "has waited 4 s for the other ranks while" in Path("errors").read_text()
 
-    result = run(*mpirun(2)[1:], *arguments, program="ip")
+    result = run(*mpirun_over(1, 1), *arguments, program="ip")
     assert "Resuming" in result.stderr and "2 ranks" in result.stderr
     assert_same_parameters("unbroken", "run")
+
+
+@pytest.mark.parametrize("layout", [(2, 2), (4, 2), (2, 1)], ids=str)
+def test_hosts_with_several_ranks_give_one_ranks_result(data, layout):
+    for mode, tolerance in (("false", 2e-5), ("true", 0)):
+        settings = (f"reproducible={mode}", "pretrain.epochs=1", "finetune.epochs=1")
+        train(f"alone-{mode}", *settings)
+        train_over(layout, f"spread-{mode}", *settings)
+        assert_same_parameters(f"alone-{mode}", f"spread-{mode}", tolerance)
+
+
+def test_hosts_average_as_single_ranks_do_and_send_far_less(data):
+    settings = ("joint.hidden=[2000]", "pretrain.epochs=0", "finetune.optimizer=sgd")
+    averaged = train_over((2, 2), "hosts", *settings, "parallel.average_every=12")
+    train("ranks", *settings, "parallel.average_every=12", "parallel.shared_memory=false", ranks=2)
+    assert_same_parameters("hosts", "ranks", tolerance=1e-5)
+    assert averaged < train_over((2, 2), "every_step", *settings) / 3

@@ -1,5 +1,4 @@
 import os
-import re
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +34,14 @@ def test_every_row_counts_once_even_with_empty_ranks_or_several_blocks(rows, ran
 
 
 @pytest.mark.parametrize("ranks", [None, 1, 2, 3])
-def test_ranks_times_threads_stays_within_the_cores(data, ranks):
+def test_ranks_times_threads_stays_within_the_cores(ranks):
     clean = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    result = train("run", "threads=0", ranks=ranks, env={**clean, "OMPI_MCA_hwloc_base_binding_policy": "none"})
-    threads = int(re.search(r"of (\d+) thread", result.stderr)[1])
-    assert threads == min(4, max(1, len(os.sched_getaffinity(0)) // (ranks or 1)))
+    write_data("data.h5", {"train": small_arrays(900, 1)})
+    clean["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    share = min(4, max(1, len(os.sched_getaffinity(0)) // (ranks or 1)))
+    for batch, expected in ((800, share), (100, 1)):
+        result = train(f"run{batch}", "threads=0", f"batch_size={batch}", ranks=ranks, env=clean)
+        assert f"of {expected} thread" in result.stderr
 
 
 def test_slurm_tasks_that_mpi_does_not_join_are_refused_before_writing(data):

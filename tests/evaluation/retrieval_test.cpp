@@ -1,7 +1,10 @@
 #include "evaluation/retrieval.h"
 
+#include <numbers>
+
 #include <cmath>
 
+#include "kernels/processor.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -70,8 +73,28 @@ TEST(Similarity, ViewsCountEquallyWhetherDenseOrSparse) {
   const RowStore second = sparse_copy(matrix_of({{1, 0}, {1, 0}, {5, 0}}));
   Vectors vectors;
   vectors.append(std::vector<Input>{{first.view(), {}}, {second.view(), {}}});
-  EXPECT_THAT(values_of(Similarity(vectors).score(vectors, first_numbers(1))),
-              Pointwise(FloatNear(1e-6), std::vector<float>{1, (0.96F + 1) / 2, std::sqrt(0.5F)}));
+  std::vector<float> cosines;
+  Similarity(vectors).for_each_query(vectors, first_numbers(1), [&](size_t, size_t, std::span<const float> row) {
+    cosines.assign(row.begin(), row.end());
+  });
+  EXPECT_THAT(cosines, Pointwise(FloatNear(1e-6), std::vector<float>{1, (0.96F + 1) / 2, std::sqrt(0.5F)}));
+}
+
+TEST(Similarity, ThreadsFindEachRowsNeighboursOnACircleAndNeverTheRowItself) {
+  constexpr size_t kRows = 500;
+  Matrix points(0, 2);
+  for (size_t r = 0; r < kRows; ++r) {
+    const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(r) / kRows;
+    points.append_row(std::array{std::cos(angle), std::sin(angle)});
+  }
+  Vectors vectors;
+  vectors.append(points.view());
+  const BlasThreads threads(3, 3);
+  const auto nearest = Similarity(vectors).nearest(vectors, first_numbers(kRows), 2);
+  for (size_t r = 0; r < kRows; ++r) {
+    EXPECT_THAT((std::array<size_t, 2>{nearest[r].at(0).index, nearest[r].at(1).index}),
+                ::testing::UnorderedElementsAre((r + 1) % kRows, (r + kRows - 1) % kRows));
+  }
 }
 
 TEST(Similarity, TellsWhenEmbeddingsCoincide) {

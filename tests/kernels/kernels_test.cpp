@@ -165,11 +165,16 @@ TEST(Products, EveryKindMatchesPlainLoopsAndStaysInItsWindow) {
   for_each_width([](size_t width) {
     for (const size_t rows : {0, 1, 5, 13}) {
       for (const size_t depth : {0, 9, 300}) {
-        expect_products(Multiplier(), rows, depth, width);
+        expect_products(Multiplier(Multiplier::Engine::kBlas), rows, depth, width);
         expect_products(Multiplier(Multiplier::Engine::kOrdered), rows, depth, width + depth);
       }
     }
   });
+}
+
+TEST(Products, WholeVectorsAreReadInPlaceOverSeveralBlocksAndStrips) {
+  for_each_width(
+      [](size_t width) { expect_products(Multiplier(Multiplier::Engine::kOrdered), 50, 300, width % 15 * 16 + 8); });
 }
 
 TEST(Products, AnOrderedRowHasTheSameBitsInAnyCompany) {

@@ -146,7 +146,7 @@ def log(run_folder, stage=None):
 
 
 def timeless_log(run_folder):
-    return [{**line, "seconds": 0} for line in log(run_folder)]
+    return [{**line, "seconds": 0, "time": 0} for line in log(run_folder)]
 
 
 def checkpoints(run_folder):

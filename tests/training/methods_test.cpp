@@ -51,7 +51,7 @@ TEST(ConjugateGradients, BacksOutOfAnInfiniteValueAndRestsAtAMinimum) {
 TEST(Optimizer, AShortBatchIsAveragedOverItsOwnRows) {
   Matrix bias(1, 1);
   SingleProcess alone;
-  AllreducedGradient gradient({{"bias", &bias, 0.5F, 0}}, alone);
+  AllreducedGradient gradient({{"bias", &bias, 0.5F, 0}}, alone, false);
   gradient.add_rows(bias, matrix_of({{1}, {2}, {9}}).view());
   gradient.finish();
   Optimizer::sgd(gradient, 0).update({{{}, {}, 3}, {Key(0), {}}, 0});
@@ -59,7 +59,7 @@ TEST(Optimizer, AShortBatchIsAveragedOverItsOwnRows) {
 }
 
 Record full_record() {
-  Record record{{50, 3}, 4, 5, 0.25, {ExactSum(), ExactSum()}, {{"value", -1.5}}, 2, 1, 0.75};
+  Record record{{50, 3}, 4, 5, 0.25, 0.125, 0.0625, {ExactSum(), ExactSum()}, {{"value", -1.5}}, 2, 1, 0.75};
   record.losses[1].add(3.5);
   return record;
 }
@@ -69,6 +69,7 @@ TEST(Record, ReadsBackWhatWasWritten) {
   EXPECT_THAT(record.finished_stages, ElementsAre(50, 3));
   EXPECT_EQ(std::tuple(record.epoch, record.step, record.epoch_seconds), std::tuple(4, 5, 0.25));
   EXPECT_EQ(std::tuple(record.best_epoch, record.best_stage, record.best_score), std::tuple(2, 1, 0.75));
+  EXPECT_EQ(std::tuple(record.communication_seconds, record.waiting_seconds), std::tuple(0.125, 0.0625));
   EXPECT_EQ(record.losses.at(1).value(), 3.5);
   EXPECT_EQ(record.numbers.at("value"), -1.5);
 }

@@ -29,7 +29,7 @@ class RbmStage final : public Stage {
       : context_(context),
         plans_(std::move(plans)),
         lower_(std::move(lower)),
-        gradient_(context.gradient(trainables())),
+        gradient_(context.gradient(trainables(), Context::Use::kOptimizer)),
         optimizer_(Optimizer::sgd(*gradient_, context.settings().pretrain.momentum.value())) {
     for (const RbmPlan& plan : plans_) {
       rbms_.emplace_back(context.model.parameters, plan.layer, *plan.type, plan.groups, context.settings().pretrain,
@@ -107,6 +107,7 @@ class RbmStage final : public Stage {
     for (const RbmPlan& plan : plans_) {
       add_trainables(list, context_.model.parameters, plan.layer, {"weight", "bias", "visible_bias"},
                      plan.learning_rate, context_.settings().pretrain.weight_decay.value());
+      if (plan.shard.values.is_sparse()) set_work(list, plan.layer, 0.6);  // Only the negative phase is dense.
       if (!plan.type->bias_per_count) continue;
       // Such a bias gets a gradient that is a row's total times as large, and then acts that many times as strongly.
       const std::vector<double> means = column_statistics(plan.shard, context_.collective).mean;

@@ -29,7 +29,13 @@ TaskLoss::TaskLoss(const Context& context)
   batch_.resize(inputs_.size());
   network_.emplace(std::move(architecture), rows);
   embedding_gradient_ = Matrix(rows, network_->dimensions());
-  gradient_ = context.gradient(std::move(arrays));
+  for (size_t v = 0; v < context.settings().views.size(); ++v) {
+    // With a few entries a row, little but the update is left.
+    if (context.data.training.views[v].values.is_sparse())
+      set_work(arrays, "views/" + context.settings().views[v].name + "/0", 0.3);
+  }
+  gradient_ = context.gradient(std::move(arrays),
+                               settings.optimizer == "cg" ? Context::Use::kFullBatch : Context::Use::kOptimizer);
 }
 
 Architecture TaskLoss::set_aside_frozen() {

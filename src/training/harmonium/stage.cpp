@@ -76,7 +76,7 @@ class HarmoniumStage final : public Stage {
         harmonium_(make_wings(), context.settings().pretrain.cd_steps.value(), context.compute()),
         topics_(context.settings(), context.model.parameters, context.compute()),
         bound_(real_wings(), topics_.dimensions()),
-        gradient_(context.gradient(trainables())),
+        gradient_(context.gradient(trainables(), Context::Use::kWhole)),
         optimizer_(Optimizer::sgd(*gradient_, context.settings().pretrain.momentum.value())),
         batch_(plans_.size()) {
     for (const WingPlan& plan : plans_) buffers_.emplace_back(plan.shard, context.compute().most_rows);
@@ -113,7 +113,7 @@ class HarmoniumStage final : public Stage {
     gradient_->end_batch();
     gradient_->finish();
     harmonium_.add_variance_terms([&](const Matrix& parameter) { return gradient_->of(parameter); });
-    for (size_t w = 0; w < plans_.size(); ++w) clip(plans_[w], harmonium_.wings()[w], step.batch.global_rows);
+    for (size_t w = 0; w < plans_.size(); ++w) clip(plans_[w], harmonium_.wings()[w], gradient_->rows_of(step.batch));
     const auto steps = static_cast<double>(settings.pretrain.epochs.value() * context_.data.stream.steps());
     optimizer_.update(step, static_cast<float>(1 - static_cast<double>(step.number) / steps));
     bound_.enforce();

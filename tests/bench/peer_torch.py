@@ -1,0 +1,200 @@
+"""Steps A, B and C, and MMH's steps, in PyTorch with manywing's default settings.
+
+Usage: peer_torch.py DATA RANK RANKS THREADS. Each line of input names an epoch to run, and gets its seconds and loss.
+CD is written in place with both phases in one product; one process adds that product straight into the velocity.
+Several processes share one flat gradient and so one allreduce a step.
+"""
+
+import sys
+from pathlib import Path
+
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from peer_data import REAL, read_views, serve
+
+DATA, RANK, RANKS, THREADS = Path(sys.argv[1]), *map(int, sys.argv[2:])
+BATCH, HIDDEN, TOPICS = 100, 200, 20
+OWN = BATCH // RANKS
+
+
+def shard(arrays):
+    return {name: torch.from_numpy(values[RANK::RANKS].copy()) for name, values in arrays.items()}
+
+
+def batches(rows):
+    return torch.randperm(len(rows)).split(OWN)
+
+
+def carve(shapes):
+    flat = torch.zeros(sum(torch.Size(shape).numel() for shape in shapes))
+    parts = flat.split([torch.Size(shape).numel() for shape in shapes])
+    return flat, [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def start_weight(inputs, outputs):
+    return 0.01 * torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(inputs))
+
+
+def drop(values, rate=0.2):
+    """Faster on a CPU than F.dropout."""
+    return values * torch.rand_like(values).ge_(rate).mul_(1 / (1 - rate))
+
+
+def to_means(name, field, data):
+    if name == "bow":
+        torch.mul(field.softmax(1), data.sum(1, keepdim=True), out=field)
+    elif name not in REAL:
+        field.sigmoid_()
+
+
+def start_bias(name, rows):
+    mean = rows.mean(0)
+    return mean if name in REAL else mean.clamp(min=1e-4).log() if name == "bow" else mean.logit(1e-4)
+
+
+class Rbm:
+    def __init__(self, name, rows):
+        self.name, self.rows = name, rows
+        self.rate = 0.01 if name in REAL else 0.02 if name == "bow" else 0.1
+        self.arrays = [start_weight(rows.shape[1], HIDDEN), torch.zeros(HIDDEN), start_bias(name, rows)]
+        self.velocities = [torch.zeros_like(array) for array in self.arrays]
+        self.visible, self.hidden = torch.empty(2 * OWN, rows.shape[1]), torch.empty(2 * OWN, HIDDEN)
+        self.sample = torch.empty(OWN, HIDDEN)
+
+    def infer(self, batch, gradient):
+        weight, bias, visible_bias = self.arrays
+        (data, again), (hidden, hidden_again) = self.visible.split(OWN), self.hidden.split(OWN)
+        torch.index_select(self.rows, 0, batch, out=data)
+        torch.addmm(bias, data, weight, out=hidden).sigmoid_()
+        torch.addmm(visible_bias, self.sample.uniform_().lt_(hidden), weight.T, out=again)
+        to_means(self.name, again, data)
+        torch.addmm(bias, again, weight, out=hidden_again).sigmoid_()
+        hidden.mul_(-0.9).sub_(0.02)
+        if RANKS > 1:
+            torch.mm(self.visible.T, self.hidden, out=gradient[0])
+        error = again - data
+        torch.sum(self.hidden, 0, out=gradient[1])
+        torch.sum(error, 0, out=gradient[2])
+        return error.view(-1).dot(error.view(-1))
+
+    def update(self, gradient):
+        scale = -self.rate / BATCH
+        if RANKS == 1:
+            self.velocities[0].addmm_(self.visible.T, self.hidden, beta=0.5, alpha=scale)
+        for velocity, slope in list(zip(self.velocities, gradient, strict=True))[RANKS == 1 :]:
+            velocity.mul_(0.5).add_(slope, alpha=scale)
+        self.velocities[0].add_(self.arrays[0], alpha=-self.rate * 0.0002)
+        torch._foreach_add_(self.arrays, self.velocities)
+
+
+def pretraining(rbms):
+    flat, parts = carve([array.shape for rbm in rbms for array in rbm.arrays])
+
+    @torch.no_grad()
+    def epoch():
+        loss = 0
+        for batch in batches(rbms[0].rows):
+            for i, rbm in enumerate(rbms):
+                loss += rbm.infer(batch, parts[3 * i : 3 * i + 3])
+                if RANKS == 1:
+                    rbm.update(parts[3 * i : 3 * i + 3])
+            if RANKS > 1:
+                dist.all_reduce(flat)
+                for i, rbm in enumerate(rbms):
+                    rbm.update(parts[3 * i : 3 * i + 3])
+        return loss / len(rbms[0].rows)
+
+    return epoch
+
+
+def finetuning(views, rbms):
+    tags = views["tags"]
+    layers = [rbm.arrays[:2] for rbm in rbms] + [[start_weight(HIDDEN, tags.shape[1]), start_bias("bow", tags)]]
+    arrays = [array.clone().requires_grad_() for layer in layers for array in layer]
+    weights, biases = arrays[::2], arrays[1::2]
+    groups = [{"params": weights, "weight_decay": 0.01}, {"params": biases, "weight_decay": 0}]
+    optimizer = torch.optim.AdamW(groups, lr=0.001, fused=True)
+    flat, parts = carve([array.shape for array in arrays])
+
+    def epoch():
+        total = 0
+        for batch in batches(tags):
+            towers = [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(views.values())]
+            top = torch.addmm(biases[-2], drop(torch.cat(towers, 1).sigmoid()), weights[-2]).sigmoid()
+            loss = F.cross_entropy(torch.addmm(biases[-1], drop(top), weights[-1]), tags[batch]) / RANKS
+            slopes = torch.autograd.grad(loss, arrays)
+            if RANKS > 1:
+                torch._foreach_copy_(parts, slopes)
+                dist.all_reduce(flat)
+            for array, slope in zip(arrays, parts if RANKS > 1 else slopes, strict=True):
+                array.grad = slope
+            optimizer.step()
+            total += loss.item() * BATCH
+        return total / len(tags)
+
+    return epoch
+
+
+def harmonium(views):
+    """All wings side by side in one matrix. V stays fixed: the SVM between epochs is not timed."""
+    labels = views.pop("class")
+    rows = torch.cat(list(views.values()), 1)
+    widths = [values.shape[1] for values in views.values()]
+    real = sum(widths[: len(REAL)])
+    variance = rows[:, :real].var(0)
+    weight, bias = start_weight(rows.shape[1], TOPICS), torch.cat([start_bias(*view) for view in views.items()])
+    classifier = 100 * start_weight(TOPICS, int(labels.max()) + 1)
+    velocities = [torch.zeros_like(weight), torch.zeros_like(bias)]
+    flat, (slope, bias_slope, spread) = carve([weight.shape, bias.shape, bias.shape])
+    limit = 0.99**2 * torch.eye(TOPICS)
+
+    def step(data, truth):
+        positive = topics = data @ weight
+        for _ in range(3):
+            means = torch.addmm(bias, topics, weight.T)
+            means[:, :real].mul_(variance)
+            for name, field, part in list(zip(views, means.split(widths, 1), data.split(widths, 1), strict=True))[-2:]:
+                to_means(name, field, part)
+            topics = means @ weight
+        dropped = drop(data)
+        rivals = (dropped @ weight @ classifier - F.one_hot(truth, classifier.shape[1])).argmax(1)
+        torch.mm(means.T, topics, out=slope).addmm_(data.T, positive, alpha=-1)
+        slope.addmm_(dropped.T, classifier.T[rivals] - classifier.T[truth], alpha=10)
+        error = means - data
+        torch.sum(error, 0, out=bias_slope)
+        torch.sum(means, 0, out=spread)
+        spread[:real] = OWN * variance
+        spread[-widths[-1] :] -= means[:, -widths[-1] :].square().sum(0)
+        if RANKS > 1:
+            dist.all_reduce(flat)
+        slope.addcmul_(weight, spread[:, None])
+        wings = slope.split(widths)
+        torch._foreach_mul_(wings, [min(1, 35 * BATCH / float(length)) for length in torch._foreach_norm(wings)])
+        velocities[0].mul_(0.9).add_(slope, alpha=-0.02 / BATCH).add_(weight, alpha=-0.02)
+        velocities[1].mul_(0.9).add_(bias_slope, alpha=-0.02 / BATCH)
+        torch._foreach_add_([weight, bias], velocities)
+        while torch.linalg.cholesky_ex(limit - (weight[:real].T * variance) @ weight[:real]).info:
+            weight[:real] *= 0.9
+        return error.view(-1).dot(error.view(-1))
+
+    return lambda: sum(step(rows[batch], labels[batch]) for batch in batches(rows)) / len(rows)
+
+
+def dbn():
+    views = shard(read_views(DATA, "dbn"))
+    rbms = [Rbm(name, rows) for name, rows in views.items()]
+    step_a = pretraining(rbms)
+    step_a()
+    joint = Rbm("joint", torch.cat([torch.addmm(r.arrays[1], r.rows, r.arrays[0]).sigmoid_() for r in rbms], 1))
+    step_b = pretraining([joint])
+    step_b()
+    return {"views": step_a, "joint": step_b, "finetune": finetuning(views, [*rbms, joint])}
+
+
+torch.set_num_threads(THREADS)
+torch.set_flush_denormal(True)
+torch.manual_seed(RANK)
+if RANKS > 1:
+    dist.init_process_group("gloo", f"file://{DATA}.rendezvous", rank=RANK, world_size=RANKS)
+serve({"dbn": dbn, "mmh": lambda: {"harmonium": harmonium(shard(read_views(DATA, "mmh")))}})

@@ -1,0 +1,102 @@
+"""The settings of [parallel], and the log's account of the time."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from product import (
+    PROGRAM,
+    assert_same_parameters,
+    checkpoints,
+    error_of,
+    log,
+    resume_from,
+    run,
+    small_arrays,
+    train,
+    train_arguments,
+    write_data,
+)
+
+APART = "parallel.shared_memory=false"
+PLAIN_SGD = ("pretrain.momentum=0", "finetune.optimizer=sgd", "finetune.momentum=0")
+MMH = ("model=mmh", "joint.hidden=[4]", "tasks.labels.enabled=false")
+
+
+@pytest.mark.parametrize("mode, tolerance", [("false", 2e-5), ("true", 0)])
+def test_messages_give_what_shared_memory_gives_also_on_a_layer_of_several_blocks(data, mode, tolerance):
+    settings = (
+        f"reproducible={mode}",
+        "views.tags.hidden=[450]",
+        "joint.hidden=[390]",
+        "finetune.optimizer=sgd",
+        "finetune.epochs=1",
+    )
+    train("shared", *settings, ranks=2)
+    train("sent", *settings, APART, ranks=3)
+    assert_same_parameters("shared", "sent", tolerance)
+
+
+@pytest.mark.skipif(not shutil.which("unshare"), reason="needs unshare")
+def test_ranks_that_cannot_share_memory_send_messages(data):
+    if subprocess.run(["unshare", "--ipc", "true"], capture_output=True).returncode != 0:
+        pytest.skip("may not make an IPC namespace")
+    run("--ipc", PROGRAM, *train_arguments("walled"), program="unshare", ranks=2)
+    train("sent", APART, ranks=2)
+    assert_same_parameters("walled", "sent")
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_averaging_after_one_step_of_plain_sgd_is_the_step_on_all_rows(ranks):
+    # With 2 rows a rank has none; with 7 the ranks' shares are unequal.
+    for rows in (2, 7):
+        write_data("data.h5", {"train": small_arrays(rows, 1)})
+        settings = (*PLAIN_SGD, "data.validation_fraction=0")
+        train(f"alone{rows}", *settings)
+        train(f"averaged{rows}", *settings, APART, "parallel.average_every=5", ranks=ranks)
+        assert_same_parameters(f"alone{rows}", f"averaged{rows}", tolerance=1e-5)
+
+
+@pytest.mark.parametrize("model", [(), MMH], ids=["dbn", "mmh"])
+def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_same_bits(data, model):
+    settings = (*model, APART, "parallel.average_every=5")
+    train("run", *settings, "checkpoint.every_steps=1", "checkpoint.keep=100", ranks=2)
+    steps = [int(path.stem.split("-step")[1]) for path in checkpoints("run") if "-step" in path.stem]
+    assert steps[:4] == [5, 10, 12, 17]  # An epoch has 12 steps.
+    for index in (1, len(checkpoints("run")) - 2):
+        resume_from("run", index, *settings, ranks=2)
+        assert_same_parameters("run", "resumed")
+    train("every_step", *model, APART, ranks=2)
+    with pytest.raises(AssertionError):
+        assert_same_parameters("run", "every_step", tolerance=1e-5)
+
+
+def test_ranks_that_share_one_copy_have_nothing_to_average(data):
+    train("every_step", ranks=2)
+    train("averaged", "parallel.average_every=5", ranks=2)
+    assert_same_parameters("every_step", "averaged")
+
+
+def test_averaging_cannot_be_reproducible(data):
+    assert "average_every" in error_of(train("run", "reproducible=true", "parallel.average_every=2", code=2))
+
+
+@pytest.mark.parametrize(
+    "setting, factor", [("rate_scaling=linear", 4), ("rate_scaling=sqrt", 2), ("warmup_steps=3", 1 / 4)]
+)
+def test_scaling_and_warm_up_multiply_the_first_steps_rate(setting, factor):
+    write_data("data.h5", {"train": small_arrays(400, 1)})
+    settings = (*PLAIN_SGD, "batch_size=400", "data.validation_fraction=0", "pretrain.epochs=0", "finetune.epochs=1")
+    train("scaled", *settings, "finetune.learning_rate=0.5", f"parallel.{setting}")
+    train("by_hand", *settings, f"finetune.learning_rate={0.5 * factor}")
+    assert_same_parameters("scaled", "by_hand", tolerance=1e-7)
+
+
+def test_the_log_divides_each_epochs_time(data):
+    train("run", APART, ranks=2)
+    for line in log("run"):
+        time = line["time"]
+        assert list(time) == ["compute", "communication", "waiting", "validation", "io"]
+        assert min(time.values()) >= 0 and min(time["compute"], time["communication"], time["io"]) > 0
+        np.testing.assert_allclose(time["compute"] + time["communication"] + time["waiting"], line["seconds"])
