@@ -12,6 +12,9 @@ function(manywing_layer name)
   add_library(manywing_${name} STATIC ${sources})
   target_include_directories(manywing_${name} PUBLIC ${headers})
   target_link_libraries(manywing_${name} PUBLIC ${LAYER_USES} ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+  # They go into the shared library too, where nothing may replace their functions.
+  set_target_properties(manywing_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(manywing_${name} PRIVATE -fno-semantic-interposition)
   manywing_warnings(manywing_${name})
 endfunction()
 
@@ -38,8 +41,15 @@ manywing_layer(data USES core config kernels storage)
 manywing_layer(models USES core config kernels)
 manywing_layer(evaluation USES core kernels)
 manywing_layer(inference USES data models evaluation storage)
-manywing_layer(training USES inference parallel PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
-manywing_layer(importers USES core storage)
+manywing_layer(report USES inference PRIVATE PNG::PNG cereal::cereal nlohmann_json::nlohmann_json)
+manywing_layer(training USES inference parallel report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
+manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ${CSV_LIBRARY})
+target_include_directories(manywing_importers SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
+  target_link_libraries(manywing_importers PRIVATE ${MATIO_LIBRARY})
+  target_include_directories(manywing_importers SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+  target_compile_definitions(manywing_importers PRIVATE MANYWING_HAS_MATIO)
+endif()
 manywing_layer(cli USES training importers PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(manywing cli/main.cpp)
@@ -48,3 +58,16 @@ target_compile_definitions(manywing PRIVATE MANYWING_VERSION="${PROJECT_VERSION}
 manywing_warnings(manywing)
 # Parsing arguments takes no time, and optimising the parser takes a lot.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# The public API. The two layers that define it draw in the rest.
+add_library(manywing_library SHARED $<TARGET_OBJECTS:manywing_training> $<TARGET_OBJECTS:manywing_inference>)
+add_library(manywing::manywing ALIAS manywing_library)
+set_target_properties(manywing_library PROPERTIES OUTPUT_NAME manywing EXPORT_NAME manywing LINKER_LANGUAGE CXX
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_libraries(manywing_library PUBLIC MPI::MPI_CXX PRIVATE manywing_training)
+target_link_options(manywing_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map)
+target_compile_features(manywing_library PUBLIC cxx_std_17)
+target_include_directories(manywing_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:include>)
+# Where the libraries came from modules, the installed files keep finding them.
+set_target_properties(manywing manywing_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -9,8 +9,8 @@ target_compile_options(unit_tests PRIVATE -O1)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <filesystem> <fmt/core.h>)
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
-add_executable(api_example end_to_end/api_example.cpp)
-target_link_libraries(api_example PRIVATE manywing_training)
+add_executable(api_example ../docs/example/example.cpp)
+target_link_libraries(api_example PRIVATE manywing::manywing)
 
 foreach(name sgemm_rate products search)
   add_executable(${name} bench/${name}.cpp)

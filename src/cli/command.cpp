@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <algorithm>
+
 #include <filesystem>
 
 #include "core/errors.h"
@@ -22,6 +24,11 @@ void require_distinct(const std::string& out, const std::vector<std::string>& in
     if (std::filesystem::equivalent(out, input, missing))
       refuse("--out {} would overwrite an input. Give another name.", out);
   }
+}
+
+void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices) {
+  if (!value.empty() && std::ranges::count(choices, value) == 0)
+    refuse("{} cannot be \"{}\". {}", flag, value, suggest(value, choices));
 }
 
 }  // namespace manywing

@@ -39,11 +39,16 @@ std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> generate_command();
 std::unique_ptr<Command> import_command();
+std::unique_ptr<Command> init_command();
+std::unique_ptr<Command> search_command();
+std::unique_ptr<Command> report_command();
 
 /// Prints the error on stderr, and returns the exit code that goes with it.
 int report(const std::exception& error);
 int exit_code_of(const std::exception& error);
 
+/// Refuses a flag's value that is neither empty nor among the choices.
+void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices);
 /// Refuses an output that is one of the command's own inputs.
 void require_distinct(const std::string& out, const std::vector<std::string>& inputs);
 

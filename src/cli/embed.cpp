@@ -12,20 +12,23 @@ class Embed final : public ModelCommand {
 
   std::vector<Option> options() override {
     return with_model_options(
-        {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &out_, true}});
+        {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &out_, true},
+         {"--normalize", "",
+          "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines", &normalize_}});
   }
 
   int run() override {
+    const TrainedModel model = load();
     require_distinct(out_, {model_path(model_), data_});
-    const TrainedModel model = load_model(model_);
     const Split split = model.open(data_).split(split_);
-    write_embedding(model, split, out_);
+    write_embedding(model, split, normalize_, out_);
     fmt::print(stderr, "Wrote {}:/embedding, {} x {}\n", out_, split.rows(), model.encoder()->dimensions());
     return 0;
   }
 
  private:
   std::string out_;
+  bool normalize_ = false;
 };
 
 }  // namespace

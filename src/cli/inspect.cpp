@@ -1,32 +1,36 @@
 #include <cmath>
 
 #include "cli/command.h"
+#include "cli/descriptions.h"
+#include "core/text.h"
 #include "inference/model_file.h"
 #include "inference/topics.h"
 
 namespace manywing {
 namespace {
 
-/// Names come from users' files, and may not steer the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return text;
-}
-
 class Inspect final : public Command {
  public:
   std::string name() const override { return "inspect"; }
-  std::string summary() const override { return "Show a model's views and tasks, and each topic's strongest columns."; }
+  std::string summary() const override {
+    return "Describe a data file, a run, or a model with each topic's strongest columns.";
+  }
 
   std::vector<Option> options() override {
-    return {{"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &model_, true},
+    return {{"PATH", "PATH", "A data file, a run folder, a model or a checkpoint", &model_, true},
             {"--top", "N", "Columns to show at each end of a topic; 0 for no topics", &top_},
             {"--view", "NAME",
              "Show this view's columns; may be repeated. By default, the views that have names, or else all", &views_}};
   }
 
   int run() override {
+    if (fs::is_directory(model_)) {
+      fmt::print("{}", describe_run(model_));
+      if (!fs::exists(model_path(model_))) return 0;
+    } else if (!is_sealed(model_)) {
+      fmt::print("{}", describe_data(model_));
+      return 0;
+    }
     const TrainedModel model = load_model(model_);
     const Settings& settings = model.settings;
     const std::vector<size_t> shown = choose_views(model);

@@ -39,8 +39,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Exit codes: 0 done; 2 the input is at fault; 75 stopped with a checkpoint written; 1 anything else.");
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {train_command, evaluate_command, embed_command, predict_command, inspect_command,
-                          generate_command, import_command}) {
+  for (const auto make : {import_command, init_command, train_command, search_command, report_command, evaluate_command,
+                          embed_command, predict_command, inspect_command, generate_command}) {
     Command& command = *commands.emplace_back(make());
     CLI::App& verb = *app.add_subcommand(command.name(), command.summary());
     for (const Option& option : command.options()) add_option(verb, option);

@@ -15,8 +15,8 @@ class Predict final : public ModelCommand {
   }
 
   int run() override {
+    const TrainedModel model = load();
     require_distinct(out_, {model_path(model_), data_});
-    const TrainedModel model = load_model(model_);
     const Split split = model.open(data_).split(split_);
     write_predictions(model, split, out_);
     for (const TaskSettings& task : model.settings.tasks)

@@ -241,6 +241,8 @@ Settings read_settings(const Config& config, const Fallbacks& fallbacks) {
   schema::describe(reader, settings);
   reader.refuse_unknown_keys();
 
+  // Version 1 trained on all rows of a file without splits.
+  if (version == 1 && !settings.data.test_fraction) settings.data.test_fraction = 0;
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
   }

@@ -9,7 +9,7 @@
 // Every key with its allowed values, stated once. The reader and the writer are the two visitors.
 namespace manywing::schema {
 
-inline constexpr size_t kFormatVersion = 1;
+inline constexpr size_t kFormatVersion = 2;
 
 struct Whole {
   size_t least = 0;
@@ -38,6 +38,7 @@ template <class Visitor>
 void describe(Visitor& v, DataSettings& s) {
   v.key("file", s.file, Path{});
   v.key("split_seed", s.split_seed, Whole{});
+  v.key("test_fraction", s.test_fraction, Real{0, 0.9});
   v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});
   v.key("max_validation_rows", s.max_validation_rows, Whole{1, limits::kRows});
 }

@@ -16,6 +16,7 @@ using Words = std::vector<std::string>;
 struct DataSettings {
   std::string file;
   size_t split_seed = 0;
+  std::optional<double> test_fraction;
   double validation_fraction = 0.1;
   size_t max_validation_rows = 5000;
 };

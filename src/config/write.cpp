@@ -77,6 +77,11 @@ class Writer {
 
 std::string to_toml(const Settings& settings) { return Writer(settings).text; }
 
+std::string toml_text(const std::string& text) { return show(text); }
+std::string toml_key(const std::string& name) { return show_key(name); }
+
+std::map<std::string, std::string> dotted_values(const Settings& settings) { return Writer(settings).values; }
+
 std::string text_override(const std::string& key, const std::string& text) { return key + "=" + show(text); }
 
 std::vector<Difference> differences(const Settings& before, const Settings& after) {

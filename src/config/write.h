@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,13 @@ std::string to_toml(const Settings& settings);
 
 /// An entry for Config::overrides that sets `key` to exactly this text.
 std::string text_override(const std::string& key, const std::string& text);
+
+/// Text, and a key, as TOML writes them.
+std::string toml_text(const std::string& text);
+std::string toml_key(const std::string& name);
+
+/// Each setting as TOML, by a key such as "views.bow.hidden".
+std::map<std::string, std::string> dotted_values(const Settings& settings);
 
 struct Difference {
   std::string key;     ///< such as "views.bow.hidden"

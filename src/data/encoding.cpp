@@ -42,6 +42,35 @@ std::vector<std::set<std::int64_t>> distinct_values(const Encoding& encoding, co
   return seen;
 }
 
+void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
+  constexpr size_t kBlockValues = 1 << 16;
+  std::vector<std::set<std::string>> seen(encoding.columns);
+  for (const Split& split : splits) {
+    const ArrayReader reader = split.open(encoding.array);
+    const size_t block_rows = std::max<size_t>(1, kBlockValues / reader.columns());
+    for (size_t first = 0; first < reader.rows() && reader.columns() == seen.size(); first += block_rows) {
+      const size_t count = std::min(block_rows, reader.rows() - first);
+      const auto present =
+          split.has(encoding.mask) ? split.open(encoding.mask).read_exact(first, count) : std::vector<double>(count, 1);
+      const std::vector<std::string> texts = reader.read_texts(first, count);
+      for (size_t i = 0; i < texts.size(); ++i) {
+        if (present[i / seen.size()] != 0) seen[i % seen.size()].insert(texts[i]);
+        if (seen[i % seen.size()].size() > limits::kClasses)
+          refuse("{} has more than {} different texts in one column, which is the limit. Check {}.", reader.where(),
+                 limits::kClasses, encoding.key);
+      }
+    }
+  }
+  for (const auto& column : seen) {
+    if (column.empty())
+      refuse("{} has no row that is present, so its classes are unknown.", splits.front().open(encoding.array).where());
+    encoding.class_texts.emplace_back(column.begin(), column.end());
+    std::vector<std::int64_t>& numbers = encoding.classes.emplace_back(column.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    encoding.names.insert(encoding.names.end(), column.begin(), column.end());
+  }
+}
+
 }  // namespace
 
 std::vector<size_t> Encoding::groups() const {
@@ -54,6 +83,16 @@ std::vector<size_t> Encoding::groups() const {
 size_t Encoding::width() const {
   const std::vector<size_t> widths = groups();
   return std::accumulate(widths.begin(), widths.end(), size_t{0});
+}
+
+std::vector<std::string> Encoding::column_names() const {
+  std::vector<std::string> all = names;
+  for (size_t c = 0; c < columns && names.empty(); ++c) {
+    if (classes.empty()) all.push_back(fmt::format("#{}", c));
+    for (size_t i = 0; !classes.empty() && i < classes[c].size(); ++i)
+      all.push_back(fmt::format("{}={}", columns == 1 ? array : fmt::format("#{}", c), classes[c][i]));
+  }
+  return all;
 }
 
 Domain Encoding::file_domain() const {
@@ -108,7 +147,10 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
   if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.
   const bool is_class_vector =
       encoding.columns == 1 && (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass);
-  if (is_class_vector || encoding.domain == Domain::kCategories) {
+  const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
+  if (has_classes && splits.front().open(encoding.array).holds_text()) {
+    survey_texts(encoding, splits);
+  } else if (has_classes) {
     bool one_hot = false;
     const auto seen = distinct_values(encoding, splits, one_hot);
     if (seen[0].empty())
@@ -120,7 +162,7 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
   if (encoding.width() > limits::kColumns) {
     refuse("{} has {} categories in all, and the limit is {}.", encoding.key, encoding.width(), limits::kColumns);
   }
-  encoding.names = splits.front().names(encoding.array);
+  if (encoding.class_texts.empty()) encoding.names = splits.front().names(encoding.array);
   if (encoding.names.size() != encoding.width()) encoding.names.clear();
 }
 

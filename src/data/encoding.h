@@ -22,11 +22,15 @@ struct Encoding {
   size_t columns = 0;  ///< in the file
   /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.
   std::vector<std::vector<std::int64_t>> classes;
+  /// If the file has text in place of class numbers: that of each column, sorted. A class's number is its place here.
+  std::vector<std::vector<std::string>> class_texts;
   std::vector<std::string> names;  ///< of the model's columns, if the file had them
 
   /// The widths of the one-hot groups; for any other array, its whole width.
   std::vector<size_t> groups() const;
   size_t width() const;
+  /// `names`, or else each column's class or number.
+  std::vector<std::string> column_names() const;
   /// What the file's values must be, for the transforms to give values in `domain`.
   Domain file_domain() const;
   bool keeps_zeros() const;

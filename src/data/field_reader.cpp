@@ -56,6 +56,10 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
     refuse("{} has {} columns, but {} has {} in the training data.", where(), array_.columns(), encoding.key,
            encoding.columns);
   }
+  if (!encoding.classes.empty() && array_.holds_text() == encoding.class_texts.empty()) {
+    refuse("{} holds {}, unlike the classes of {} in the training data.", where(),
+           array_.holds_text() ? "text" : "numbers", encoding.key);
+  }
   // New rows need no mask: without one, all are present.
   if (split.has(encoding.mask)) {
     mask_ = split.open(encoding.mask);
@@ -105,6 +109,15 @@ std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
 std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t count,
                                                           std::span<const float> present) const {
   const size_t columns = array_.columns();
+  if (!encoding_->class_texts.empty()) {
+    std::vector<std::int64_t> places;
+    for (const std::string& text : array_.read_texts(first, count)) {
+      const auto& known = encoding_->class_texts[places.size() % columns];
+      const auto found = std::ranges::lower_bound(known, text);
+      places.push_back(found != known.end() && *found == text ? found - known.begin() : -1);
+    }
+    return places;
+  }
   const std::vector<double> values = array_.read_exact(first, count);
   std::vector<std::int64_t> numbers(values.size());
   for (size_t i = 0; i < values.size(); ++i) {

@@ -10,7 +10,7 @@ namespace {
 /// In each round rank r reads the r-th of the next blocks, and every rank calls `use(first row, block)`.
 void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
                     const std::function<void(size_t, const Field&)>& use) {
-  const std::string what = "reading " + split.group().where() + "/" + encoding.array;
+  const std::string what = "reading " + split.where() + "/" + encoding.array;
   std::optional<FieldReader> reader;
   collective.together(what, [&] { reader.emplace(split, encoding); });
   const size_t rows = split.file_rows();
@@ -81,7 +81,7 @@ Shard load_shard(const Split& split, const Encoding& encoding, const Deal& deal,
     std::vector<Bytes> outgoing(collective.size());
     for (size_t r = 0; r < block.values.rows(); ++r) {
       const Deal::Seat seat = deal.seat(first + r);
-      pack_row(block.view(), r, seat.held_out, outgoing[seat.owner]);
+      if (seat.owner < outgoing.size()) pack_row(block.view(), r, seat.held_out, outgoing[seat.owner]);
     }
     shard.fingerprint += fingerprint(block.view(), first);
     for (const Bytes& message : collective.exchange(std::move(outgoing)))
@@ -97,6 +97,10 @@ Shard load_shard(const Split& split, const Encoding& encoding, const Deal& deal,
 
 void check_values(const Split& split, const Encoding& encoding, Collective& collective) {
   read_in_rounds(split, encoding, collective, [](size_t /*first*/, const Field& /*block*/) {});
+}
+
+std::string fingerprint_name(const Split& split, const Encoding& encoding) {
+  return fmt::format("/{}/{} ({})", split.name(), encoding.array, encoding.key);
 }
 
 }  // namespace manywing

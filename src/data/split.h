@@ -9,19 +9,26 @@
 
 namespace manywing {
 
-/// A group of row-aligned arrays, or some of its rows.
+/// Row-aligned arrays, or some of their rows. An array is named by "[FILE:]PATH", as docs/data-format.md describes.
 class Split {
  public:
-  /// `anchor` names an array that must exist. All others must have as many rows.
-  Split(Node group, const std::string& anchor);
+  /// `name` is "all" for the arrays at the top. `anchor` names an array that must exist; all others must have as many
+  /// rows.
+  Split(Node root, std::string name, const std::string& anchor);
 
-  const Node& group() const { return group_; }
-  /// "train" for /train; "all" for a file without splits.
-  std::string name() const;
-  bool has(const std::string& array) const { return group_.has(array); }
+  const std::string& name() const { return name_; }
+  const std::string& file() const { return root_.file(); }
+  /// Such as "data.h5:/train".
+  std::string where() const { return file() + (name_ == "all" ? ":/" : ":/" + name_); }
+
+  bool has(const std::string& array) const;
+  /// Whatever is there, unchecked.
+  Node node(const std::string& array) const;
   ArrayReader open(const std::string& array) const;
   /// The column or class names of an array, if the file has them.
   std::vector<std::string> names(const std::string& array) const;
+  /// Of the selected rows, as text. Their numbers in the file, if it has no `ids`.
+  std::vector<std::string> ids() const;
 
   size_t file_rows() const { return file_rows_; }
   /// The selected rows, which are all of them unless this came from `select`.
@@ -30,8 +37,12 @@ class Split {
   /// The rows at these rising indices among the selected rows.
   Split select(const std::vector<std::uint32_t>& indices) const;
 
+  /// All rows again.
+  Split whole() const;
+
  private:
-  Node group_;
+  Node root_;
+  std::string name_;
   std::string anchor_;
   size_t file_rows_;
   std::optional<std::vector<std::uint32_t>> selection_;

@@ -2,16 +2,18 @@
 
 namespace manywing {
 
-Deal::Deal(size_t rows, size_t held_out, size_t batch_size, size_t split_seed, size_t ranks)
+Deal::Deal(size_t rows, size_t held_out, size_t batch_size, size_t split_seed, size_t ranks, size_t test_rows)
     : rows_(rows),
       held_out_(held_out),
-      lanes_(std::max<size_t>(1, std::min(batch_size, rows - held_out))),
+      test_rows_(test_rows),
+      lanes_(std::max<size_t>(1, std::min(batch_size, training_rows()))),
       ranks_(ranks),
       order_(Key(split_seed).with("deal"), rows) {}
 
 Deal::Seat Deal::seat(size_t row) const {
   const size_t position = order_(row);
   if (position < held_out_) return {true, position % ranks_, 0, 0};
+  if (position >= rows_ - test_rows_) return {false, ranks_, 0, 0};
   const size_t lane = (position - held_out_) % lanes_;
   return {false, lane * ranks_ / lanes_, lane, (position - held_out_) / lanes_};
 }

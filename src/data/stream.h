@@ -8,22 +8,23 @@
 
 namespace manywing {
 
-/// Deals the rows of a split: some are held out for validation, and the rest go into `batch_size` lanes.
+/// Deals the rows of a split: some are held out for validation or testing, and the rest go into `batch_size` lanes.
 /// Ranks own whole lanes, so nothing but `owner` depends on the number of ranks.
 class Deal {
  public:
-  Deal(size_t rows, size_t held_out, size_t batch_size, size_t split_seed, size_t ranks);
+  Deal(size_t rows, size_t held_out, size_t batch_size, size_t split_seed, size_t ranks, size_t test_rows = 0);
 
   struct Seat {
     bool held_out;
-    size_t owner;  ///< a rank
+    size_t owner;  ///< a rank; for a test row, which nobody holds, the number of ranks
     size_t lane;   ///< unless held out
     size_t place;  ///< within the lane
   };
   Seat seat(size_t row) const;
 
   size_t rows() const { return rows_; }
-  size_t training_rows() const { return rows_ - held_out_; }
+  size_t held_out_rows() const { return held_out_; }
+  size_t training_rows() const { return rows_ - held_out_ - test_rows_; }
   size_t lanes() const { return lanes_; }
   /// Rank r owns the lanes from first_lane(r) up to first_lane(r + 1).
   size_t first_lane(size_t rank) const { return (rank * lanes_ + ranks_ - 1) / ranks_; }
@@ -33,10 +34,12 @@ class Deal {
   /// In rising order: the rows held out, or the others; of all ranks, or of one.
   std::vector<std::uint32_t> list(bool held_out) const;
   std::vector<std::uint32_t> list(bool held_out, size_t rank) const;
+  std::vector<std::uint32_t> list_test() const { return list(false, ranks_); }
 
  private:
   size_t rows_;
   size_t held_out_;
+  size_t test_rows_;
   size_t lanes_;
   size_t ranks_;
   Permutation order_;

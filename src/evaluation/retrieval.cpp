@@ -12,21 +12,24 @@ constexpr size_t kNdcgDepth = 10;
 
 }  // namespace
 
-Figures Retrieval::figures() const {
-  return {{"mean_precision@100", mean.mean_precision},
-          {"ndcg@10", mean.ndcg},
-          {"map@100", mean.top_average_precision},
-          {"map", mean.average_precision}};
+Figures figures_of(const QueryScores& scores) {
+  return {{"mean_precision@100", scores.mean_precision},
+          {"ndcg@10", scores.ndcg},
+          {"map@100", scores.top_average_precision},
+          {"map", scores.average_precision}};
 }
 
 Retrieval measure_retrieval(const Collection& queries, const Collection& gallery, const RetrievalProtocol& protocol) {
   Retrieval result;
   auto rows = draw_rows(Key(protocol.seed).with("queries"), queries.vectors.rows(), protocol.max_queries);
   result.queries = rows.size();
-  result.unlabelled_queries =
-      std::erase_if(rows, [&](size_t row) { return all_within(queries.labels.values(row), 0); });
+  const auto is_unlabelled = [&](size_t row) { return all_within(queries.labels.values(row), 0); };
+  for (const std::uint32_t row : rows) {
+    if (!protocol.skip_unlabelled || !is_unlabelled(row)) result.each.emplace_back(row, QueryScores());
+  }
+  result.unlabelled_queries = std::erase_if(rows, is_unlabelled);
   if (rows.empty() || gallery.vectors.rows() == 0) return result;
-  const double weight = 1 / static_cast<double>(protocol.skip_unlabelled ? rows.size() : result.queries);
+  const double weight = 1 / static_cast<double>(result.each.size());
 
   RowStore labels(gallery.labels.columns(), true);
   labels.append(gallery.labels);
@@ -34,7 +37,7 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
   const Similarity similarity(gallery.vectors);
   const std::vector<Sorter> sorters(similarity.workers());
   std::vector<std::vector<std::uint32_t>> all_keys(similarity.workers());
-  std::vector<QueryScores> scores(rows.size());
+
   similarity.for_each_query(queries.vectors, rows, [&](size_t worker, size_t q, std::span<const float> cosines) {
     std::vector<std::uint32_t>& keys = all_keys[worker];
     keys.resize(cosines.size());
@@ -47,9 +50,10 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
       keys.pop_back();
     }
     sorters[worker].descending(keys);
-    scores[q] = score_ranked_list(keys, kDepth, kNdcgDepth);
+    std::ranges::lower_bound(result.each, rows[q], {}, [](const auto& one) { return one.first; })->second =
+        score_ranked_list(keys, kDepth, kNdcgDepth);
   });
-  for (const QueryScores& one : scores) result.mean.add(one, weight);
+  for (const auto& [row, scores] : result.each) result.mean.add(scores, weight);
   return result;
 }
 

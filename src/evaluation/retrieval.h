@@ -18,12 +18,17 @@ struct RetrievalProtocol {
   bool skip_unlabelled = false;
 };
 
+Figures figures_of(const QueryScores& scores);
+
 struct Retrieval {
   size_t queries = 0;
   size_t unlabelled_queries = 0;
   QueryScores mean;
 
-  Figures figures() const;
+  /// Each query that counts, by its row.
+  std::vector<std::pair<std::uint32_t, QueryScores>> each;
+
+  Figures figures() const { return figures_of(mean); }
 };
 
 /// Ranks the whole gallery for each query by cosine. If both have the same `vectors`, a query does not find itself.

@@ -93,6 +93,12 @@ class LabelTally final : public Tally {
     return result;
   }
 
+  std::vector<Label> by_label() const override {
+    std::vector<Label> all;
+    for (const Counts& label : labels_) all.push_back({label.f1(), label.positives});
+    return all;
+  }
+
  private:
   struct Counts {
     double hits = 0;

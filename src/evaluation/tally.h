@@ -17,6 +17,13 @@ class Tally {
   virtual void add(std::span<const float> scores, std::span<const float> prediction, std::span<const float> target) = 0;
   /// Empty if no row was added.
   virtual Figures figures() const = 0;
+
+  struct Label {
+    double f1;
+    double positives;
+  };
+  /// Empty unless the outcome is labels.
+  virtual std::vector<Label> by_label() const { return {}; }
 };
 
 std::unique_ptr<Tally> make_tally(Outcome outcome, std::size_t columns);

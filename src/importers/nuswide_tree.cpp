@@ -1,21 +1,16 @@
 #include "importers/nuswide_tree.h"
 
 #include <algorithm>
-#include <cctype>
 #include <fstream>
 #include <set>
 
+#include "core/text.h"
 #include "importers/text_table.h"
 
 namespace manywing {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string lower(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 bool same_content(const fs::path& a, const fs::path& b) {
   if (fs::equivalent(a, b)) return true;
@@ -38,7 +33,7 @@ NuswideTree::NuswideTree(const std::vector<fs::path>& folders, std::optional<Nus
          end;
          entry != end; ++entry) {
       std::error_code broken_link;
-      if (entry->is_regular_file(broken_link)) files_.emplace(lower(entry->path().filename()), entry->path());
+      if (entry->is_regular_file(broken_link)) files_.emplace(lower(entry->path().filename().string()), entry->path());
       // Links may form a circle.
       if (entry->is_directory(broken_link) && !visited.insert(fs::canonical(entry->path())).second)
         entry.disable_recursion_pending();

@@ -1,4 +1,5 @@
 #include "importers/text_table.h"
+#include "core/text.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -13,11 +14,8 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 
-std::string_view trimmed(std::string_view line) {
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  while (!line.empty() && is_blank(line.front())) line.remove_prefix(1);
-  while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
-  return line;
+std::string_view content_of(std::string_view line) {
+  return trimmed(line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
 }
 
 /// A word of the file, short and printable.
@@ -36,7 +34,7 @@ std::string excerpt(const char* first, const char* end) {
 TextTable::TextTable(const std::filesystem::path& path) : name_(path), file_(path, std::ios::binary) {
   std::uint64_t offset = 0;
   for (std::uint64_t number = 1; std::getline(file_, line_); ++number, offset += line_.size() + 1) {
-    if (!trimmed(line_).empty()) lines_.push_back({offset, number});
+    if (!content_of(line_).empty()) lines_.push_back({offset, number});
   }
   if (!file_.eof()) refuse("Cannot read {}: {}.", name_, std::strerror(errno));
 }
@@ -51,7 +49,7 @@ std::string_view TextTable::text(std::size_t row) {
   }
   if (!std::getline(file_, line_)) refuse("Cannot read {}: the file has changed, or its disk fails.", where(row));
   position_ = offset + line_.size() + 1;
-  return trimmed(line_);
+  return content_of(line_);
 }
 
 std::vector<std::string> TextTable::texts() {

@@ -20,9 +20,9 @@ class NeighbourBaseline {
  public:
   NeighbourBaseline(const TrainedModel& model, const Encoding& target, const Split& training) {
     const size_t seed = model.settings.data.split_seed;
-    const std::vector<float> present = FieldReader(training, target).read_mask(0, training.rows());
+    const std::vector<float> present = FieldReader(training, target).read_mask(0, training.file_rows());
     std::vector<std::uint32_t> labelled = draw_rows(Key(0), training.rows(), 0);
-    std::erase_if(labelled, [&](size_t row) { return !present.empty() && present[row] == 0; });
+    std::erase_if(labelled, [&](size_t row) { return !present.empty() && present[training.file_row(row)] == 0; });
     const Split sample = training.select(labelled).select(
         draw_rows(Key(seed).with("neighbours"), labelled.size(), model.settings.evaluate.baseline_rows));
     vectors_ = raw_vectors(model, sample);
@@ -32,7 +32,7 @@ class NeighbourBaseline {
   }
 
   size_t rows() const { return vectors_.rows(); }
-  Figures figures() const { return tally_->figures(); }
+  const Tally& tally() const { return *tally_; }
 
   void add(std::span<const Input> views, const Input& target, ConstView truth) {
     if (!neighbours_) return;
@@ -90,40 +90,52 @@ Vectors measure_tasks(const TrainedModel& model, const Split& split, const std::
     const size_t views = model.views.size();
     for (size_t i = 0; i < meters.size(); ++i) meters[i].add(embedding, fields.first(views), fields[views + i]);
   });
-  for (const TaskMeter& meter : meters) {
-    result.tasks.push_back(
-        {meter.name, meter.tally->figures(), meter.baseline ? meter.baseline->figures() : Figures()});
+  for (size_t i = 0; i < meters.size(); ++i) {
+    const TaskMeter& meter = meters[i];
+    TaskResult& task = result.tasks.emplace_back(
+        TaskResult{meter.name, meter.tally->figures(), {}, targets[i]->column_names(), meter.tally->by_label(), {}});
+    if (!meter.baseline) continue;
+    task.baseline = meter.baseline->tally().figures();
+    task.baseline_labels = meter.baseline->tally().by_label();
   }
   return vectors;
 }
 
-Vectors embedded_vectors(const TrainedModel& model, const Split& split) {
-  Vectors vectors;
-  for_each_embedded(model, split, {},
-                    [&](size_t /*first*/, ConstView block, auto /*fields*/) { vectors.append(block, split.rows()); });
-  return vectors;
-}
+/// Searches the rows themselves, or the training rows with the vectors that `vectors_of` gives for them.
+class Searcher {
+ public:
+  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery)
+      : protocol_(protocol_of(settings)), gallery_(std::move(gallery)) {
+    const Encoding relevance = relevance_encoding(settings.evaluate.relevance, {rows, gallery_.value_or(rows)});
+    labels_ = read_field(rows, relevance);
+    if (gallery_) gallery_labels_ = read_field(*gallery_, relevance);
+  }
 
-/// Searches `gallery`, or the split itself, with whichever vectors `vectors_of` gives for a split.
-Retrieval search(const TrainedModel& model, const Split& split, const Vectors& queries,
-                 const std::optional<Split>& gallery, Vectors (*vectors_of)(const TrainedModel&, const Split&)) {
-  const Encoding relevance = relevance_encoding(model.settings.evaluate.relevance, {split, gallery.value_or(split)});
-  const Field labels = read_field(split, relevance);
-  const Collection own{queries, labels.values.view()};
-  if (!gallery) return measure_retrieval(own, own, protocol_of(model.settings));
-  return measure_retrieval(own, {vectors_of(model, *gallery), read_field(*gallery, relevance).values.view()},
-                           protocol_of(model.settings));
-}
+  Retrieval among_themselves(const Vectors& queries) const {
+    const Collection own{queries, labels_.values.view()};
+    return measure_retrieval(own, own, protocol_);
+  }
 
-Evaluation evaluate(const TrainedModel& model, const Split& split, const std::optional<Split>& training,
-                    const std::optional<Split>& gallery) {
+  Retrieval search(const Vectors& queries, const TrainedModel& model,
+                   Vectors (*vectors_of)(const TrainedModel&, const Split&)) const {
+    if (!gallery_) return among_themselves(queries);
+    return measure_retrieval({queries, labels_.values.view()},
+                             {vectors_of(model, *gallery_), gallery_labels_.values.view()}, protocol_);
+  }
+
+ private:
+  RetrievalProtocol protocol_;
+  std::optional<Split> gallery_;
+  Field labels_;
+  Field gallery_labels_;
+};
+
+Evaluation start_result(const Subject& subject) {
+  if (subject.rows.rows() == 0) refuse("{} has no rows to evaluate.", subject.rows.where());
   Evaluation result;
-  result.split = split.name();
-  result.gallery = gallery.value_or(split).name();
-  result.rows = split.rows();
-  const Vectors embedding = measure_tasks(model, split, training, result);
-  if (split.has(model.settings.evaluate.relevance))
-    result.retrieval = search(model, split, embedding, gallery, embedded_vectors);
+  result.split = result.gallery = subject.name;
+  result.rows = subject.rows.rows();
+  result.synthetic = subject.is_synthetic;
   return result;
 }
 
@@ -134,24 +146,39 @@ RetrievalProtocol protocol_of(const Settings& settings) {
 }
 
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows) {
-  return evaluate(model, rows, std::nullopt, std::nullopt);
+  Evaluation result;
+  result.rows = rows.rows();
+  const Vectors embedding = measure_tasks(model, rows, std::nullopt, result);
+  if (rows.has(model.settings.evaluate.relevance))
+    result.retrieval = Searcher(model.settings, rows, std::nullopt).among_themselves(embedding);
+  return result;
 }
 
-Evaluation evaluate_split(const TrainedModel& model, const DataFile& file, const std::string& split) {
-  const Split rows = file.split(split);
-  if (rows.rows() == 0) refuse("{} has no rows to evaluate.", rows.group().where());
-  const bool is_training = rows.name() == "train";
-  std::optional<Split> training;
-  if (!is_training && file.has("train")) training = file.split("train");
-  const bool among_training = model.settings.evaluate.gallery == "train" && !is_training;
-  if (among_training && !training && rows.has(model.settings.evaluate.relevance)) {
+Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject) {
+  Evaluation result = start_result(subject);
+  const bool has_relevance = subject.rows.has(model.settings.evaluate.relevance);
+  const bool among_training = model.settings.evaluate.gallery == "train" && subject.name != "train";
+  if (among_training && !subject.training && has_relevance) {
     refuse("evaluate.gallery is \"train\", but {} has no /train. Use --set evaluate.gallery=test.",
-           rows.group().file());
+           subject.rows.file());
   }
-  const std::optional<Split> gallery = among_training ? training : std::nullopt;
-  Evaluation result = evaluate(model, rows, training, gallery);
-  result.synthetic = file.is_synthetic();
-  if (result.retrieval) result.baseline = search(model, rows, raw_vectors(model, rows), gallery, raw_vectors);
+  if (among_training && subject.training) result.gallery = "train";
+  Vectors vectors = measure_tasks(model, subject.rows, subject.training, result);
+  if (!has_relevance) return result;
+  const Searcher searcher(model.settings, subject.rows, among_training ? subject.training : std::nullopt);
+  result.retrieval = searcher.search(std::exchange(vectors, {}), model, embedded_vectors);
+  result.baseline = searcher.search(raw_vectors(model, subject.rows), model, raw_vectors);
+  return result;
+}
+
+Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
+                          const Subject& subject) {
+  if (settings.evaluate.gallery == "train" && subject.name != "train")
+    refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
+  Evaluation result = start_result(subject);
+  const Searcher searcher(settings, subject.rows, std::nullopt);
+  result.retrieval = searcher.among_themselves(saved.vectors_of(subject.rows));
+  if (model != nullptr) result.baseline = searcher.among_themselves(raw_vectors(*model, subject.rows));
   return result;
 }
 

@@ -3,6 +3,9 @@
 #include <optional>
 
 #include "evaluation/retrieval.h"
+#include "evaluation/tally.h"
+#include "inference/embeddings.h"
+#include "inference/subject.h"
 #include "inference/trained_model.h"
 
 namespace manywing {
@@ -11,6 +14,9 @@ struct TaskResult {
   std::string name;
   Figures figures;
   Figures baseline;  ///< of 30-NN, for a multilabel task
+  Words label_names;
+  std::vector<Tally::Label> labels;
+  std::vector<Tally::Label> baseline_labels;
 };
 
 struct Evaluation {
@@ -24,8 +30,13 @@ struct Evaluation {
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
 };
 
-/// Measures a split of a file by the model's [evaluate] settings, beside the baselines.
-Evaluation evaluate_split(const TrainedModel& model, const DataFile& file, const std::string& split);
+/// Measures rows by the model's [evaluate] settings, beside the baselines.
+Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject);
+
+/// Measures the retrieval of saved vectors in the same way. The baseline takes a `model`, which may be null.
+Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
+                          const Subject& subject);
+
 /// Measures some rows among themselves, with no baselines.
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows);
 

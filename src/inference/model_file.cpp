@@ -38,6 +38,8 @@ void write_encoding(const Encoding& encoding, const Node& root) {
     const auto& classes = encoding.classes[c];
     group.write<std::int64_t>("classes/" + std::to_string(c), classes, {classes.size()}, Stored::kInt64);
   }
+  for (size_t c = 0; c < encoding.class_texts.size(); ++c)
+    group.write_texts("class_texts/" + std::to_string(c), encoding.class_texts[c]);
   if (!encoding.names.empty()) group.write_texts("names", encoding.names);
 }
 
@@ -50,6 +52,8 @@ void read_encoding(const Node& root, Encoding& encoding) {
   for (size_t c = 0; group.has("classes") && c < encoding.columns; ++c) {
     encoding.classes.push_back(group.open("classes/" + std::to_string(c)).read_all<std::int64_t>());
   }
+  for (size_t c = 0; group.has("class_texts") && c < encoding.columns; ++c)
+    encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
   if (group.has("names")) encoding.names = group.open("names").read_texts();
 }
 

@@ -6,8 +6,8 @@
 namespace manywing {
 
 /// docs/model-format.md describes both. A checkpoint is a model file with more in it.
-inline constexpr Format kModelFormat{"manywing-model", 1};
-inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 1};
+inline constexpr Format kModelFormat{"manywing-model", 2};
+inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 2};
 
 void write_model(const TrainedModel& model, const Node& root);
 TrainedModel read_model(const Node& root);

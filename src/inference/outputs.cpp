@@ -1,16 +1,17 @@
 #include "inference/outputs.h"
 
+#include "inference/embeddings.h"
 #include "inference/predictor.h"
+#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
 
-constexpr Format kEmbeddingFormat{"manywing-embedding", 1};
 constexpr Format kPredictionFormat{"manywing-prediction", 1};
 
 void copy_ids(const Split& split, const Node& root) {
   if (!split.has("ids")) return;
-  const Node ids = split.group().open("ids");
+  const Node ids = split.node("ids");
   if (const Shape shape = ids.shape(); shape.empty() || shape[0] != split.rows()) {
     refuse("{} must have one entry for each of the {} rows.", ids.where(), split.rows());
   }
@@ -32,13 +33,16 @@ class TaskOutput {
     }
     const Outcome outcome = predictor_.outcome();
     if (outcome == Outcome::kClass) {
-      prediction_ = group.create("prediction", {rows}, Stored::kInt64);
+      if (!target.class_texts.empty()) class_texts_ = target.class_texts[0];
+      prediction_ = group.create("prediction", {rows}, class_texts_.empty() ? Stored::kInt64 : Stored::kText);
     } else {
       const bool is_value = outcome == Outcome::kValues || outcome == Outcome::kCounts;
       const Stored type = is_value ? Stored::kFloat32 : outcome == Outcome::kRanking ? Stored::kInt32 : Stored::kUint8;
       prediction_ = group.create("prediction", {rows, target.width()}, type);
     }
-    if (outcome == Outcome::kClass || !target.classes.empty()) {
+    if (!target.class_texts.empty()) {
+      group.write_texts("classes", target.class_texts[0]);
+    } else if (outcome == Outcome::kClass || !target.classes.empty()) {
       group.write<std::int64_t>("classes", classes_, {classes_.size()}, Stored::kInt64);
     }
     if (!target.names.empty()) group.write_texts("names", target.names);
@@ -53,7 +57,10 @@ class TaskOutput {
       const auto row = prediction.row(r);
       chosen.push_back(classes_[std::ranges::max_element(row) - row.begin()]);
     }
-    prediction_->write_rows<std::int64_t>(first, chosen);
+    if (class_texts_.empty()) return prediction_->write_rows<std::int64_t>(first, chosen);
+    Words texts;
+    for (const std::int64_t number : chosen) texts.push_back(class_texts_[number]);
+    prediction_->write_text_rows(first, texts);
   }
 
  private:
@@ -61,16 +68,21 @@ class TaskOutput {
   Node scores_;
   std::optional<Node> prediction_;
   std::vector<std::int64_t> classes_;
+  Words class_texts_;
 };
 
 }  // namespace
 
-void write_embedding(const TrainedModel& model, const Split& split, const fs::path& out) {
+void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
   write_hdf5(out, kEmbeddingFormat, [&](const Node& root) {
     copy_ids(split, root);
+    root.set_attribute("model", mark_of(model));
     const Node data = root.create("embedding", {split.rows(), model.encoder()->dimensions()}, Stored::kFloat32);
-    for_each_embedded(model, split, {},
-                      [&](size_t first, ConstView block, auto /*fields*/) { write_block(data, first, block); });
+    for_each_embedded(model, split, {}, [&](size_t first, ConstView block, auto /*fields*/) {
+      Matrix rows(block);
+      for (size_t r = 0; r < rows.rows() && unit_length; ++r) normalize(rows.row(r));
+      write_block(data, first, rows.view());
+    });
   });
 }
 

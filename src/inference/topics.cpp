@@ -6,17 +6,6 @@
 #include "kernels/top_k.h"
 
 namespace manywing {
-namespace {
-
-std::string column_name(const Encoding& encoding, size_t column) {
-  if (!encoding.names.empty()) return encoding.names[column];
-  for (size_t c = 0; c < encoding.classes.size(); column -= encoding.classes[c++].size()) {
-    if (column < encoding.classes[c].size()) return fmt::format("#{}={}", c, encoding.classes[c][column]);
-  }
-  return fmt::format("#{}", column);
-}
-
-}  // namespace
 
 std::vector<TopicColumns> strongest_columns(const TrainedModel& model, size_t view, size_t count) {
   // A row for each column, and a last one of zeros.
@@ -34,14 +23,14 @@ std::vector<TopicColumns> strongest_columns(const TrainedModel& model, size_t vi
   std::vector<TopicColumns> topics(embedding.columns());
   std::vector<float> effects(columns);
   std::vector<Match> best;
+  const Words names = model.views[view].column_names();
   for (size_t k = 0; k < topics.size(); ++k) {
     for (const float sign : {1.0F, -1.0F}) {
       for (size_t c = 0; c < columns; ++c) effects[c] = sign * (embedding(c, k) - embedding(columns, k));
       top_k(effects, std::min(count, columns), best);
       for (const Match match : best) {
         if (match.score > 0)
-          (sign > 0 ? topics[k].raising : topics[k].lowering)
-              .push_back({column_name(model.views[view], match.index), sign * match.score});
+          (sign > 0 ? topics[k].raising : topics[k].lowering).push_back({names[match.index], sign * match.score});
       }
     }
   }

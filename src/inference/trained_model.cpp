@@ -29,8 +29,8 @@ void TrainedModel::reset_parameters() {
   for (const auto& [name, values] : inherited_values) parameters[name] = values;
 }
 
-Compute TrainedModel::compute(size_t most_rows) const {
-  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : Multiplier::Engine::kFaster)};
+Compute TrainedModel::compute(size_t most_rows, Multiplier::Engine usual) const {
+  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : usual)};
 }
 
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {

@@ -38,7 +38,7 @@ struct TrainedModel {
   /// Sets every array to its starting value. Arrays that exist keep their address.
   void reset_parameters();
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
-  Compute compute(size_t most_rows) const;
+  Compute compute(size_t most_rows, Multiplier::Engine usual = Multiplier::Engine::kBlas) const;
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;
   std::vector<Head> heads(size_t most_rows = kEncodingBlock) const;
   Threshold threshold(size_t task) const;

@@ -32,13 +32,12 @@ ArrayReader::ArrayReader(Node node) : node_(std::move(node)) {
   if (columns_ == 0 || columns_ > limits::kColumns) {
     refuse("{} has {} columns, but must have 1 to {}.", where(), columns_, limits::kColumns);
   }
-  if (compressed_ && by_column_) whole_ = read_compressed(0, columns_, rows_).transposed();
 }
 
 void ArrayReader::open_dense() {
   const Shape shape = node_.shape();
   if (shape.empty()) refuse("{} is a single value, where an array with a row for each object is needed.", where());
-  if (!node_.holds_numbers()) refuse("{} must hold numbers or booleans.", where());
+  if (!node_.holds_numbers() && !node_.holds_text()) refuse("{} must hold numbers, booleans or text.", where());
   // MATLAB writes its axes in reverse.
   by_column_ = shape.size() == 2 && node_.text_attribute("MATLAB_class").has_value();
   rows_ = shape[by_column_ ? 1 : 0];
@@ -129,8 +128,21 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   return block;
 }
 
+std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) const {
+  if (!compressed_ && !by_column_) return node_.read_texts(first, count);
+  std::vector<std::string> texts;
+  for (const double value : read_exact(first, count)) texts.push_back(fmt::format("{}", value));
+  return texts;
+}
+
 RowStore ArrayReader::read(size_t first, size_t count) const {
-  if (whole_) {
+  if (holds_text())
+    refuse(
+        "{} must hold numbers. It holds text, which serves only as the classes of a categorical view, of a task or of "
+        "evaluate.relevance.",
+        where());
+  if (compressed_ && by_column_) {
+    if (!whole_) whole_ = read_compressed(0, columns_, rows_).transposed();
     RowStore block(columns_, true);
     block.append(whole_->view().slice(first, count));
     return block;

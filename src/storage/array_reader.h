@@ -17,6 +17,10 @@ class ArrayReader {
   size_t columns() const { return columns_; }
   bool is_sparse() const { return compressed_.has_value(); }
 
+  bool holds_text() const { return !compressed_ && node_.holds_text(); }
+
+  /// Row-major. Numbers are written out.
+  std::vector<std::string> read_texts(size_t first, size_t count) const;
   /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed.
   RowStore read(size_t first, size_t count) const;
   /// Dense and row-major, in double, where class numbers stay exact.
@@ -38,8 +42,8 @@ class ArrayReader {
   size_t columns_ = 0;
   bool by_column_ = false;
   std::optional<Compressed> compressed_;
-  /// A CSC group has no blocks of rows, so it is read whole.
-  std::optional<RowStore> whole_;
+  /// A CSC group has no blocks of rows, so it is read whole when first needed.
+  mutable std::optional<RowStore> whole_;
 };
 
 }  // namespace manywing

@@ -92,6 +92,28 @@ void write_hdf5(const fs::path& path, Format format, const std::function<void(co
   replacement.commit();
 }
 
+void extend_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill) {
+  const Node original = open_hdf5(path);
+  require_readable_version(original, format);
+  const std::string kind = original.text_attribute("format").value_or("");
+  if (kind.starts_with("manywing-") && kind != format.name)
+    refuse("{} is a {} file. Give another --out.", path.string(), kind);
+  Replacement replacement(path);
+  fs::copy_file(path, replacement.temporary(), fs::copy_options::overwrite_existing);
+  const Handle properties = access_properties();
+  H5Pset_sieve_buf_size(properties, 0);
+  Handle file(H5Fopen(replacement.temporary().c_str(), H5F_ACC_RDWR, properties));
+  fill(root_of(file, path));
+  writing(H5Fflush(file, H5F_SCOPE_GLOBAL), path);
+  writing(H5Fclose(file.release()), path);
+  replacement.commit();
+}
+
+Node scratch_hdf5() {
+  const Handle properties = memory_properties();
+  return root_of(Handle(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties)), "a file in memory");
+}
+
 Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {
   const Handle properties = memory_properties();
   const Handle file(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
@@ -102,6 +124,8 @@ Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {
   writing(H5Fget_file_image(file, &bytes[kUserBlockSize], size), format.name);
   return bytes.replace(0, kUserBlockSize, user_block(std::string_view(bytes).substr(kUserBlockSize)));
 }
+
+bool is_sealed(const fs::path& path) { return read_file(path, kUserBlockSize).starts_with(kSealMark); }
 
 Bytes read_sealed(const fs::path& path) {
   require_seal_mark(read_file(path, kUserBlockSize), path);

@@ -30,6 +30,12 @@ void require_readable_version(const Node& root, Format format);
 /// Writes a new file through `fill`. `path` is replaced only if all of it succeeds.
 void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill);
 
+/// Adds to a file through `fill`, which works on a copy. Another program's file keeps its own marks.
+void extend_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill);
+
+/// The root of an empty file in memory.
+Node scratch_hdf5();
+
 /// Builds a file in memory. Its HDF5 user block holds the length and the checksum of the rest.
 Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill);
 
@@ -39,6 +45,7 @@ class DamagedFile : public InputError {
   using InputError::InputError;
 };
 
+bool is_sealed(const fs::path& path);
 /// The bytes of a sealed file. A file of another kind, which may be huge, is refused by its start.
 Bytes read_sealed(const fs::path& path);
 /// Verifies sealed bytes before HDF5 sees any of them. `name` stands for them in messages.

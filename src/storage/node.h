@@ -31,7 +31,7 @@ class Handle {
 };
 
 /// How numbers are kept in a file that we write.
-enum class Stored { kFloat32, kFloat64, kInt64, kInt32, kUint16, kUint8 };
+enum class Stored { kFloat32, kFloat64, kInt64, kInt32, kUint16, kUint8, kText };
 
 using Shape = std::vector<size_t>;
 
@@ -67,6 +67,8 @@ class Node {
   /// A 1-D data set becomes one row.
   Matrix read_matrix() const;
   std::vector<std::string> read_texts() const;
+  /// Of `count` rows. Numbers are written out, whole ones exactly.
+  std::vector<std::string> read_texts(size_t first, size_t count) const;
   std::string read_text() const;
 
   // Attributes. Each is empty if there is none of that name and kind.
@@ -85,6 +87,8 @@ class Node {
   void write(const std::string& path, std::span<const T> values, const Shape& shape, Stored type) const {
     create(path, shape, type).write_rows(0, values);
   }
+  void write_text_rows(size_t first, const std::vector<std::string>& texts) const;
+  void remove(const std::string& path) const;
   void write_texts(const std::string& path, const std::vector<std::string>& texts) const;
   void write_text(const std::string& path, const std::string& text) const;
   /// Copies a data set of any type, with at least one dimension.
@@ -95,6 +99,7 @@ class Node {
 
  private:
   std::string path_to(const std::string& path) const;
+  void write_slab(size_t first, size_t size, std::int64_t type, const void* values) const;
   Node create_with(const std::string& path, std::int64_t type, const Handle& space, const Handle& properties) const;
 
   Handle handle_;

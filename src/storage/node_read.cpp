@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "core/limits.h"
+#include "storage/hdf5_file.h"
 #include "storage/library.h"
 
 namespace manywing {
@@ -27,6 +28,44 @@ void require_filters(const Node& data, const Handle& properties) {
         "try the package {}), point HDF5_PLUGIN_PATH at it, or write the array with gzip.",
         data.where(), name.data(), filter, package);
   }
+}
+
+/// HDF5 reads the part of a virtual data set whose source has gone as zeros.
+void require_sources(const Node& data, const Handle& properties) {
+  const auto name_from = [&](auto get) {
+    std::string name(static_cast<size_t>(reading(get(nullptr, 0), data)) + 1, '\0');
+    name.resize(static_cast<size_t>(get(name.data(), name.size())));
+    return name;
+  };
+  const fs::path own = name_from([&](char* to, size_t size) { return H5Fget_name(data.handle(), to, size); });
+  size_t count = 0;
+  H5Pget_virtual_count(properties, &count);
+  for (size_t i = 0; i < count && std::getenv("HDF5_VDS_PREFIX") == nullptr; ++i) {
+    const fs::path file =
+        name_from([&](char* to, size_t size) { return H5Pget_virtual_filename(properties, i, to, size); });
+    const std::string path =
+        name_from([&](char* to, size_t size) { return H5Pget_virtual_dsetname(properties, i, to, size); });
+    if ((file.string() + path).find('%') != std::string::npos) continue;  // A pattern for any number of sources.
+    // The places where HDF5 looks.
+    const std::array places{file == "." ? own : file, own.parent_path() / file, own.parent_path() / file.filename()};
+    if (std::ranges::any_of(
+            places, [&](const fs::path& place) { return fs::is_regular_file(place) && open_hdf5(place).has(path); }))
+      continue;
+    refuse("{} is a virtual data set, and its source {}:{} is missing. Put that file beside {}.", data.where(),
+           file.string(), path, own.string());
+  }
+}
+
+/// Names the target of a link that leads nowhere.
+void refuse_external_link(const Node& group, const std::string& path, const std::string& where) {
+  H5L_info_t link{};
+  if (H5Lget_info(group.handle(), path.c_str(), &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_EXTERNAL) return;
+  std::vector<char> value(link.u.val_size);
+  const char* file = "";
+  const char* target = "";
+  H5Lget_val(group.handle(), path.c_str(), value.data(), value.size(), H5P_DEFAULT);
+  H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &target);
+  refuse("{} is a link to {}:{}, which cannot be opened. Put that file beside {}.", where, file, target, group.file());
 }
 
 /// Access properties whose cache holds one row of chunks, so that reading blocks of rows unpacks each chunk once.
@@ -91,11 +130,16 @@ Node Node::open(const std::string& path) const {
            is_group() ? suggest(path, children()) : path_ + " is not a group.");
   }
   Node node(Handle(H5Oopen(handle_, path.c_str(), H5P_DEFAULT)), file_, path_to(path));
-  reading<hid_t>(node.handle_, node);
+  if (node.handle_ < 0) {
+    const std::string cause = hdf5::last_error();
+    refuse_external_link(*this, path, node.where());
+    refuse("Cannot read {}: {}.", node.where(), cause);
+  }
   if (H5Iget_type(node.handle_) != H5I_DATASET) return node;
 
   const Handle properties(H5Dget_create_plist(node.handle_));
   require_filters(node, properties);
+  if (H5Pget_layout(properties) == H5D_VIRTUAL) require_sources(node, properties);
   if (H5Pget_layout(properties) == H5D_CHUNKED) {
     const Handle access = cache_for_rows(node, properties);
     node.handle_ = Handle();  // The first handle on a data set fixes its cache.
@@ -172,6 +216,35 @@ std::vector<std::string> Node::read_texts() const {
   return read_strings(Handle(H5Dget_type(handle_)), size(), [&](hid_t type, void* buffer) {
     reading(H5Dread(handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer), *this);
   });
+}
+
+std::vector<std::string> Node::read_texts(size_t first, size_t count) const {
+  if (count == 0) return {};
+  const hdf5::Slab slab(*this, first, count, 0);
+  const auto size = static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory));
+  if (holds_text()) {
+    return read_strings(Handle(H5Dget_type(handle_)), size, [&](hid_t type, void* buffer) {
+      reading(H5Dread(handle_, type, slab.memory, slab.file, H5P_DEFAULT, buffer), *this);
+    });
+  }
+  std::vector<std::string> texts;
+  const auto spell = [&](const auto& values) {
+    for (const auto value : values) texts.push_back(fmt::format("{}", value));
+  };
+  if (class_of(*this) != H5T_INTEGER) {
+    std::vector<double> values(size);
+    read(first, count, values.data());
+    spell(values);
+  } else if (H5Tget_sign(Handle(H5Dget_type(handle_))) == H5T_SGN_NONE) {
+    std::vector<std::uint64_t> values(size);
+    reading(H5Dread(handle_, H5T_NATIVE_UINT64, slab.memory, slab.file, H5P_DEFAULT, values.data()), *this);
+    spell(values);
+  } else {
+    std::vector<std::int64_t> values(size);
+    read(first, count, values.data());
+    spell(values);
+  }
+  return texts;
 }
 
 std::string Node::read_text() const { return join(read_texts(), ""); }

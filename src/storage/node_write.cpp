@@ -7,16 +7,16 @@ namespace {
 
 using hdf5::writing;
 
-hid_t file_type(Stored type) {
-  const std::array types{H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_STD_I64LE, H5T_STD_I32LE, H5T_STD_U16LE, H5T_STD_U8LE};
-  return types.at(static_cast<size_t>(type));
-}
-
 Handle text_type() {
   Handle type(H5Tcopy(H5T_C_S1));
   H5Tset_size(type, H5T_VARIABLE);
   H5Tset_cset(type, H5T_CSET_UTF8);
   return type;
+}
+
+Handle file_type(Stored type) {
+  const std::array types{H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_STD_I64LE, H5T_STD_I32LE, H5T_STD_U16LE, H5T_STD_U8LE};
+  return type == Stored::kText ? text_type() : Handle(H5Tcopy(types.at(static_cast<size_t>(type))));
 }
 
 Handle link_properties() {
@@ -69,11 +69,10 @@ Node Node::create_growing(const std::string& path, size_t columns, Stored type) 
   return create_with(path, file_type(type), Handle(H5Screate_simple(axes, extent.data(), most.data())), properties);
 }
 
-template <class T>
-void Node::write_rows(size_t first, std::span<const T> values) const {
-  if (values.empty()) return;
+void Node::write_slab(size_t first, size_t size, hid_t type, const void* values) const {
+  if (size == 0) return;
   const Shape now = shape();
-  size_t count = values.size();
+  size_t count = size;
   for (size_t axis = 1; axis < now.size(); ++axis) count /= now[axis];
   if (!now.empty() && first + count > now[0]) {
     std::vector<hsize_t> extent(now.begin(), now.end());
@@ -81,17 +80,26 @@ void Node::write_rows(size_t first, std::span<const T> values) const {
     writing(H5Dset_extent(handle_, extent.data()), file_);
   }
   const hdf5::Slab slab(*this, first, count, 0);
-  writing(H5Dwrite(handle_, hdf5::memory_type<T>(), slab.memory, slab.file, H5P_DEFAULT, values.data()), file_);
+  writing(H5Dwrite(handle_, type, slab.memory, slab.file, H5P_DEFAULT, values), file_);
 }
 
-void Node::write_texts(const std::string& path, const std::vector<std::string>& texts) const {
+template <class T>
+void Node::write_rows(size_t first, std::span<const T> values) const {
+  write_slab(first, values.size(), hdf5::memory_type<T>(), values.data());
+}
+
+void Node::write_text_rows(size_t first, const std::vector<std::string>& texts) const {
   std::vector<const char*> pointers;
   pointers.reserve(texts.size());
   for (const std::string& text : texts) pointers.push_back(text.c_str());
-  const Node data = create_with(path, text_type(), hdf5::simple_space({texts.size()}), data_properties());
-  if (texts.empty()) return;
-  writing(H5Dwrite(data.handle_, text_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, pointers.data()), file_);
+  write_slab(first, pointers.size(), text_type(), static_cast<const void*>(pointers.data()));
 }
+
+void Node::write_texts(const std::string& path, const std::vector<std::string>& texts) const {
+  create(path, {texts.size()}, Stored::kText).write_text_rows(0, texts);
+}
+
+void Node::remove(const std::string& path) const { writing(H5Ldelete(handle_, path.c_str(), H5P_DEFAULT), file_); }
 
 void Node::write_text(const std::string& path, const std::string& text) const {
   const char* pointer = text.c_str();

@@ -17,8 +17,9 @@ bool same_reading(const ArraySettings& a, const ArraySettings& b) {
 std::optional<size_t> matching_task(const TrainedModel& source, const TrainedModel& model, size_t t) {
   const auto s = index_by_name(source.settings.tasks, model.settings.tasks[t].name);
   if (!s || !same_reading(source.settings.tasks[*s], model.settings.tasks[t])) return std::nullopt;
-  const bool fits =
-      source.tasks[*s].columns == model.tasks[t].columns && source.tasks[*s].classes == model.tasks[t].classes;
+  const bool fits = source.tasks[*s].columns == model.tasks[t].columns &&
+                    source.tasks[*s].classes == model.tasks[t].classes &&
+                    source.tasks[*s].class_texts == model.tasks[t].class_texts;
   return fits ? s : std::nullopt;
 }
 
@@ -62,6 +63,7 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
     }
     model.views[v].columns = source.views[*s].columns;
     model.views[v].classes = source.views[*s].classes;
+    model.views[v].class_texts = source.views[*s].class_texts;
     model.views[v].names = source.views[*s].names;
     model.views[v].transforms = source.views[*s].transforms;
   }

@@ -2,10 +2,12 @@
 
 #include "config/read.h"
 #include "config/write.h"
+#include "core/text.h"
 #include "inference/model_file.h"
 #include "inference/predictor.h"
 #include "kernels/processor.h"
 #include "parallel/mpi_collective.h"
+#include "report/report.h"
 #include "training/inheritance.h"
 #include "training/loop.h"
 #include "training/memory.h"
@@ -13,10 +15,6 @@
 
 namespace manywing {
 namespace {
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 Console::Level level_of(const TrainOptions& options, const Collective& collective) {
   if (!collective.is_root()) return Console::Level::kSilent;
@@ -77,6 +75,7 @@ class Job {
     const double available = memory_for_rank(collective_.ranks_on_host());
     collective_.together("opening the data file", [&] {
       partition_.emplace(settings, collective_.size());
+      if (!settings.data.test_fraction) settings.data.test_fraction = partition_->test_fraction;
       complete_settings(settings, partition_->deal.steps_per_epoch());
       if (start_ != Start::kFresh) {
         require_same_settings(origin_->settings, settings, start_ == Start::kCheckpoint, options_.run);
@@ -202,9 +201,16 @@ class Job {
     std::optional<Evaluation> test;
     std::optional<Evaluation> validation;
     if (held_out) validation = evaluate_rows(model_, *held_out);
-    if (partition_->file.has("test") && partition_->file.split("test").rows() > 0)
-      test = evaluate_split(model_, partition_->file, "test");
+    if (const std::optional<Split> rows = partition_->test()) {
+      const Split training = partition_->file.has("test") ? partition_->whole : partition_->training();
+      test = evaluate_subject(model_, {"test", *rows, training, partition_->file.is_synthetic()});
+    }
     replace_if_changed(folder_->metrics(), metrics_json(test, validation, model_.epoch, model_.chosen));
+    const fs::path report = options_.run / "report.html";
+    if (!is_free_for_report(report))
+      return console_.warn(report.string() + " is not a manywing report, so it is left as it is.");
+    write_report(options_.run, partition_->whole.file());
+    console_.say("Wrote " + report.string());
   }
 
   enum class Start { kFresh, kCheckpoint, kFinishedModel };

@@ -30,6 +30,14 @@ Json object_of(const std::vector<TaskResult>& tasks) {
   return object;
 }
 
+Json labels_of(const TaskResult& task) {
+  Json object{{"names", task.label_names}};
+  for (const Tally::Label& label : task.labels) object["positives"].push_back(static_cast<size_t>(label.positives));
+  for (const Tally::Label& label : task.labels) object["f1"].push_back(label.f1);
+  for (const Tally::Label& label : task.baseline_labels) object["baseline"].push_back(label.f1);
+  return object;
+}
+
 }  // namespace
 
 double EpochResult::loss() const {
@@ -68,12 +76,15 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
     json["tasks"] = object_of(test->tasks);
-    if (test->retrieval && test->baseline) {
+    for (const TaskResult& task : test->tasks) {
+      if (!task.labels.empty()) json["labels"][task.name] = labels_of(task);
+    }
+    if (test->retrieval) {
       Json& curve = json["precision_recall"];
       for (size_t level = 1; level <= kRecallLevels; ++level)
         curve["recall"].push_back(static_cast<double>(level) / kRecallLevels);
       curve["retrieval"] = test->retrieval->mean.precision_at_recall;
-      curve["baseline"] = test->baseline->mean.precision_at_recall;
+      if (test->baseline) curve["baseline"] = test->baseline->mean.precision_at_recall;
     }
   }
   if (epoch) {
@@ -88,7 +99,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
 }
 
 std::string evaluate(const Model& model, const std::filesystem::path& data, const std::string& split) {
-  return metrics_json(evaluate_split(*model.model_, model.model_->open(data), split));
+  return metrics_json(evaluate_subject(*model.model_, find_subject(*model.model_, data, split)));
 }
 
 }  // namespace manywing

@@ -15,7 +15,7 @@ struct Context {
 
   const Settings& settings() const { return model.settings; }
   /// For this rank's part of a batch.
-  Compute compute() const { return model.compute(data.stream.lanes()); }
+  Compute compute() const { return model.compute(data.stream.lanes(), Multiplier::Engine::kFaster); }
   /// What a stage does with its gradient: it only hands each batch's to an Optimizer; it reads that or changes the
   /// arrays itself; or it needs the exact sum over several batches.
   enum class Use { kOptimizer, kWhole, kFullBatch };

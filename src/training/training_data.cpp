@@ -3,19 +3,6 @@
 namespace manywing {
 namespace {
 
-DataFile open_data(const Settings& settings) {
-  if (settings.data.file.empty())
-    refuse("No data file is named. Give --data FILE.h5, or `file` under [data] in the config.");
-  return {settings.data.file, settings.views.front().array};
-}
-
-size_t held_out_rows(const Settings& settings, const DataFile& file, const Split& whole) {
-  if (whole.rows() == 0) refuse("{} has no rows to train on.", whole.group().where());
-  if (file.has("validation")) return 0;
-  const auto share = static_cast<size_t>(settings.data.validation_fraction * static_cast<double>(whole.rows()) + 1e-6);
-  return std::min(share, settings.data.max_validation_rows);
-}
-
 void require_some_rows(const Field& shard, const Encoding& encoding, Collective& collective) {
   std::int64_t present = std::ranges::count(shard.present, 1);
   collective.sum(std::span(&present, 1));
@@ -27,16 +14,6 @@ void require_some_rows(const Field& shard, const Encoding& encoding, Collective&
 }
 
 }  // namespace
-
-Partition::Partition(const Settings& settings, size_t ranks)
-    : file(open_data(settings)),
-      whole(file.split("train")),
-      deal(whole.rows(), held_out_rows(settings, file, whole), settings.batch_size, settings.data.split_seed, ranks) {}
-
-std::optional<Split> Partition::validation() const {
-  if (!has_validation()) return std::nullopt;
-  return file.has("validation") ? file.split("validation") : whole.select(deal.list(true));
-}
 
 TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Collective& collective)
     : stream(partition.deal, collective.rank()) {
@@ -51,7 +28,7 @@ TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Coll
   const auto read = [&](const Split& split, const Encoding& encoding, const Deal& deal,
                         std::pair<size_t, size_t> rows) {
     Shard shard = load_shard(split, encoding, deal, rows, collective);
-    model.fingerprints[fmt::format("/{}/{} ({})", split.name(), encoding.array, encoding.key)] = shard.fingerprint;
+    model.fingerprints[fingerprint_name(split, encoding)] = shard.fingerprint;
     return shard;
   };
   const auto load = [&](Encoding& encoding) {

@@ -4,24 +4,11 @@
 #include <optional>
 
 #include "core/collective.h"
+#include "data/partition.h"
 #include "data/shard.h"
 #include "inference/trained_model.h"
 
 namespace manywing {
-
-/// Which rows of a data file train, and which validate: those of /validation, or else some held out of /train.
-struct Partition {
-  Partition(const Settings& settings, size_t ranks);
-
-  DataFile file;
-  Split whole;  ///< all of /train
-  Deal deal;
-
-  Split training() const { return whole.select(deal.list(false)); }
-  /// Empty if there are no such rows.
-  std::optional<Split> validation() const;
-  bool has_validation() const { return deal.training_rows() < deal.rows() || file.has("validation"); }
-};
 
 /// One rank's rows of the model's views and tasks, transformed.
 struct Inputs {

@@ -59,15 +59,15 @@ Figures Validator::measure_tasks(const Matrix& embedding) {
 
 Figures Validator::measure_retrieval_of(const Matrix& embedding) {
   const Matrix gathered = gather_in_file_order(embedding.view(), context_.data.validation_rows, context_.collective);
-  Retrieval result;
+  QueryScores result;
   context_.collective.on_root("measuring retrieval on the validation rows", [&] {
     Vectors vectors;
     vectors.append(gathered.view(), rows_);
     const Collection collection{vectors, labels_.values.view()};
-    result = measure_retrieval(collection, collection, protocol_of(context_.settings()));
+    result = measure_retrieval(collection, collection, protocol_of(context_.settings())).mean;
   });
   context_.collective.broadcast(std::span(&result, 1));
-  return result.figures();
+  return figures_of(result);
 }
 
 }  // namespace manywing

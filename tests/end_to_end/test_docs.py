@@ -1,9 +1,10 @@
+import os
 import re
 import tomllib
 from pathlib import Path
 
 import numpy as np
-from product import BUILD, ROOT, arrays_in, launcher, run, train
+from product import BUILD, ROOT, arrays_in, launcher, run, small_arrays, train
 
 
 def blocks(page, language):
@@ -11,9 +12,12 @@ def blocks(page, language):
 
 
 def test_the_readmes_commands_run_and_the_numpy_example_matches():
-    Path("job.toml").write_text(blocks("README.md", "toml")[0] + "[pretrain]\nepochs = 2\n[finetune]\nepochs = 2\n")
-    Path("build").symlink_to(BUILD)
-    run("-ec", blocks("README.md", "sh")[1].replace("mpirun -np 2", " ".join(launcher(2))), program="bash")
+    arrays = small_arrays(100, 1)
+    for name, values in (("colours", arrays["real"]), ("words", np.tile(arrays["count"], 2))):
+        header = ",".join(f"{name}{column}" for column in range(values.shape[1])) + ",class"
+        np.savetxt(f"{name}.csv", np.column_stack([values, arrays["class"]]), "%g", ",", header=header, comments="")
+    commands = "".join(blocks("README.md", "sh")[1:]).replace("mpirun -np 2", " ".join(launcher(2)))
+    run("-ec", commands, program="bash", env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
     example = {}
     exec(blocks("docs/model-format.md", "python")[0], example)
     np.testing.assert_allclose(example["embedding"], arrays_in("vectors.h5")["embedding"], atol=1e-5)

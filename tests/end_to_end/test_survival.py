@@ -186,9 +186,9 @@ def test_a_disk_that_fills_at_any_point_costs_nothing(data, resize_disk):
 
 def test_a_checkpoint_of_a_newer_format_is_refused_and_left_alone(data):
     train("run")
-    reseal(checkpoints("run")[-1], lambda file: file.attrs.modify("format_version", 2))
+    reseal(checkpoints("run")[-1], lambda file: file.attrs.modify("format_version", 99))
     before = snapshot("run")
-    assert "format version 2" in error_of(train("run", code=2))
+    assert "format version 99" in error_of(train("run", code=2))
     assert snapshot("run") == before
 
 

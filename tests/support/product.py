@@ -125,6 +125,25 @@ def arrays_in(path, group="/"):
     return found
 
 
+def contents(path):
+    """Every array of a data file as lists: text decoded, and sparse arrays filled in."""
+    found = {}
+
+    def visit(group):
+        for item in group.values():
+            if isinstance(item, h5py.Dataset):
+                found[item.name[1:]] = (item.asstr() if h5py.check_string_dtype(item.dtype) else item)[()].tolist()
+            elif "indptr" in item:
+                parts = tuple(item[part][()] for part in ("data", "indices", "indptr"))
+                found[item.name[1:]] = scipy.sparse.csr_matrix(parts, item.attrs["shape"]).toarray().tolist()
+            else:
+                visit(item)
+
+    with h5py.File(path) as file:
+        visit(file)
+    return found
+
+
 def parameters(run_folder):
     return arrays_in(f"{run_folder}/model.h5", "parameters")
 

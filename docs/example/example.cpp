@@ -1,5 +1,5 @@
-// Uses the public API as a program of its own would: api_example CONFIG.toml DATA.h5 RUN STEPS
-// It trains for STEPS steps, stops, and then trains to the end.
+// Trains, embeds and evaluates through the library: mpirun -np 2 example CONFIG.toml DATA.h5 RUN [STEPS]
+// With STEPS it stops once after that many steps, and then resumes.
 #include <iostream>
 
 #include "manywing/errors.h"
@@ -7,7 +7,7 @@
 #include "manywing/train.h"
 
 int main(int argc, char** argv) {
-  if (argc != 5) return 2;
+  if (argc < 4) return 2;
   MPI_Init(&argc, &argv);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
     manywing::TrainOptions options;
     options.run = argv[3];
     options.show_progress = false;
-    int steps_left = std::stoi(argv[4]);
+    int steps_left = argc > 4 ? std::stoi(argv[4]) : 0;
     options.should_stop = [&] { return --steps_left == 0; };
     while (manywing::train(config, options, MPI_COMM_WORLD) == manywing::TrainResult::kStopped) {
       if (rank == 0) std::cerr << "stopped\n";

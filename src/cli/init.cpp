@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "config/write.h"
+#include "core/text.h"
+#include "data/profile.h"
+
+namespace manywing {
+namespace {
+
+using Kind = ArrayProfile::Kind;
+
+/// Empty if it cannot be a view.
+std::string view_type(const ArrayProfile& array) {
+  switch (array.kind) {
+    case Kind::kReal:
+    case Kind::kRanking:
+      return "real";
+    case Kind::kCount:
+      return "count";
+    case Kind::kBinary:
+      return "binary";
+    case Kind::kClasses:
+      return array.is_text || array.distinct <= 20 ? "categorical" : "real";
+    default:
+      return "";
+  }
+}
+
+std::string task_type(const ArrayProfile& array, bool is_masked) {
+  switch (array.kind) {
+    case Kind::kReal:
+      return "regression";
+    case Kind::kCount:
+      return "poisson";
+    case Kind::kBinary:
+      return array.is_one_hot && !is_masked ? "multiclass" : "multilabel";
+    case Kind::kClasses:
+      return array.columns == 1 ? "multiclass" : "";
+    case Kind::kRanking:
+      return "ranking";
+    default:
+      return "";
+  }
+}
+
+bool looks_like_labels(const ArrayProfile& array) {
+  const Words usual{"class",   "classes", "label", "labels", "concepts", "target",
+                    "targets", "y",       "gt",    "gnd",    "truth",    "category"};
+  return array.kind == Kind::kRanking ||
+         std::ranges::count(usual, lower(array.name.substr(array.name.rfind('/') + 1))) > 0;
+}
+
+class ConfigWriter {
+ public:
+  ConfigWriter(const std::string& path, Words labels)
+      : path_(path), file_(profile_file(path)), labels_(std::move(labels)) {
+    Words names;
+    for (const ArrayProfile& array : file_.arrays) names.push_back(array.name);
+    for (const std::string& name : labels_) {
+      const ArrayProfile* array = file_.find(name);
+      if (array == nullptr) refuse("--labels: {} has no array \"{}\". {}", path, name, suggest(name, names));
+      if (task_type(*array, false).empty())
+        refuse("--labels: \"{}\" cannot be predicted. It is {}", name, array->description());
+    }
+    labels_are_guessed_ = labels_.empty();
+  }
+
+  std::string text() const {
+    const size_t rows = training_rows();
+    std::string views;
+    std::string tasks;
+    std::string skipped;
+    std::string relevance;
+    for (const ArrayProfile& array : file_.arrays) {
+      const bool is_label =
+          std::ranges::count(labels_, array.name) > 0 || (labels_are_guessed_ && looks_like_labels(array));
+      const std::string type =
+          is_label ? task_type(array, file_.find(array.name + "_mask") != nullptr) : view_type(array);
+      const std::string problem = problem_of(array, rows, is_label);
+      if (!problem.empty() || type.empty()) {
+        if (array.kind != Kind::kMask)
+          skipped += comment(array.name + ": " + (problem.empty() || type.empty() ? array.description() : problem));
+      } else if (is_label) {
+        tasks += table("tasks", array, type);
+        if (relevance.empty() && type.starts_with("multi") && in_all_splits(array)) relevance = array.name;
+      } else {
+        // Beside named labels, an array that looks like labels too would give them away.
+        const bool is_suspect = looks_like_labels(array) && array.kind != Kind::kReal;
+        views += table("views", array, type) +
+                 (is_suspect ? "enabled = false  # It looks like labels, which are no input.\n" : "");
+      }
+    }
+    if (views.empty())
+      refuse("{} has no array that can be a view. `manywing inspect {}` shows what it has.", path_, path_);
+    return head(rows) + views +
+           (tasks.empty() ? "\n# No array looks like labels. To learn from some, and to measure by them, give init "
+                            "--labels ARRAY.\n"
+                          : "\n# What the vector is fine-tuned to predict. Types: multiclass, multilabel, ranking, "
+                            "regression, poisson, logistic.\n" +
+                                tasks) +
+           (relevance.empty()
+                ? ""
+                : fmt::format("\n[evaluate]\nrelevance = {}  # Rows that share a label here should find each other.\n",
+                              toml_text(relevance))) +
+           (skipped.empty() ? "" : "\n# Not used:\n" + skipped);
+  }
+
+ private:
+  static std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
+
+  /// The commonest number among the arrays of the first split.
+  size_t training_rows() const {
+    std::map<size_t, size_t> counts{{0, 0}};
+    for (const ArrayProfile& array : file_.arrays) {
+      if (array.rows.contains(file_.splits[0])) ++counts[array.rows.at(file_.splits[0])];
+    }
+    return std::ranges::max_element(counts, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); })
+        ->first;
+  }
+
+  bool has_split(const std::string& name) const { return std::ranges::count(file_.splits, name) > 0; }
+  bool in_all_splits(const ArrayProfile& array) const {
+    return (!has_split("test") || array.rows.contains("test")) &&
+           (!has_split("validation") || array.rows.contains("validation"));
+  }
+
+  std::string problem_of(const ArrayProfile& array, size_t rows, bool is_label) const {
+    if (!array.rows.contains(file_.splits[0]) || (!is_label && !in_all_splits(array))) return "not in every split";
+    return array.rows.at(file_.splits[0]) == rows ? "" : fmt::format("it has not {} rows, as the others have", rows);
+  }
+
+  std::string head(size_t rows) const {
+    return comment(fmt::format("For {}, with {} rows to learn from. The types are guesses from the values: check them.",
+                               path_, rows)) +
+           "# Train with: manywing train THIS.toml --out RUN\n\n" +
+           fmt::format("[data]\nfile = {}\n", toml_text(fs::absolute(path_).lexically_normal())) +
+           (has_split("test") ? ""
+                              : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n") +
+           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n";
+  }
+
+  std::string table(const std::string& kind, const ArrayProfile& array, const std::string& type) const {
+    std::string name = array.name;
+    std::ranges::replace(name, '/', '_');
+    std::string text = fmt::format("\n[{}.{}]  # {}, {}\ntype = \"{}\"\n", kind, toml_key(name),
+                                   counted(array.columns, "column"), array.description(), type);
+    if (name != array.name) text += fmt::format("array = {}\n", toml_text(array.name));
+    if (file_.find(array.name + "_mask") != nullptr)
+      text += fmt::format("mask = {}\n", toml_text(array.name + "_mask"));
+    if (kind == "tasks") return text;
+    // Standardising would fill in the zeros.
+    constexpr size_t kWide = 5000;
+    if (type == "real" && array.columns > kWide && array.nonzero_share < 0.1)
+      text += "transform = [\"unit\"]  # It stays sparse.\n";
+    const size_t width = type == "categorical" ? array.distinct : array.columns;
+    if (width < 20) text += fmt::format("hidden = [{}]\n", width < 4 ? 20 : 50);
+    return text;
+  }
+
+  std::string path_;
+  FileProfile file_;
+  Words labels_;
+  bool labels_are_guessed_;
+};
+
+class Init final : public Command {
+ public:
+  std::string name() const override { return "init"; }
+  std::string summary() const override { return "Print a config for a data file, with each array's likely type."; }
+
+  std::vector<Option> options() override {
+    return {{"FILE", "FILE.h5", "The data file", &file_, true},
+            {"--labels", "ARRAY",
+             "An array to predict and measure by; may be repeated. By default, those named like labels", &labels_}};
+  }
+
+  int run() override {
+    fmt::print("{}", ConfigWriter(file_, labels_).text());
+    return 0;
+  }
+
+ private:
+  std::string file_;
+  Words labels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> init_command() { return std::make_unique<Init>(); }
+
+}  // namespace manywing

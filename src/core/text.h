@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace manywing {
+
+/// Of ASCII letters only.
+std::string lower(std::string_view text);
+
+/// Without the blanks, tabs and carriage returns around it.
+inline std::string_view trimmed(std::string_view text) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::vector<std::string> split_at(std::string_view text, char separator);
+
+/// Users' text with '?' for each control character, so that it can neither steer a terminal nor end a comment.
+std::string printable(std::string_view text);
+
+/// Users' text as one cell of a CSV file. What a spreadsheet would take for a formula gets a leading apostrophe.
+std::string csv_cell(std::string_view text);
+
+/// Such as "1 view" or "2 views".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// Lines of cells, each column as wide as its widest. The cells are made printable.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace manywing

@@ -1,0 +1,192 @@
+#include "data/profile.h"
+
+#include <cmath>
+#include <set>
+
+#include "core/errors.h"
+#include "data/split.h"
+
+namespace manywing {
+namespace {
+
+using Kind = ArrayProfile::Kind;
+
+constexpr size_t kMostDistinct = 10'000;
+
+/// Groups nest, and links can make them nest for ever.
+void list_arrays(const Node& group, const std::string& prefix, std::vector<std::string>& found) {
+  constexpr long kDeepest = 6;
+  for (const std::string& name : group.children()) {
+    if (name.starts_with('#') || (group.path() == "/" && name == "names")) continue;
+    try {
+      const Node child = group.open(name);
+      if (child.is_group() && !child.has("indptr")) {
+        if (std::ranges::count(prefix, '/') < kDeepest) list_arrays(child, prefix + name + "/", found);
+        continue;
+      }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reading it gives the reason again.
+    }
+    if (std::ranges::count(found, prefix + name) == 0) found.push_back(prefix + name);
+  }
+}
+
+class Scan {
+ public:
+  explicit Scan(const std::string& name) { profile_.name = name; }
+
+  void add(const std::string& split, const Node& node) {
+    const ArrayReader reader(node);
+    if (!profile_.rows.empty() && reader.columns() != profile_.columns) {
+      refuse("{} has {} columns, and {} in another split.", reader.where(), reader.columns(), profile_.columns);
+    }
+    profile_.rows[split] = reader.rows();
+    profile_.columns = reader.columns();
+    profile_.is_sparse = reader.is_sparse();
+    profile_.is_text = reader.holds_text();
+    has_picture_shape_ = !node.is_group() && node.shape().size() > 2;
+    const size_t block_rows = reader.is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / reader.columns(), 1, 1 << 14);
+    for (size_t first = 0; first < reader.rows(); first += block_rows) {
+      const size_t count = std::min(block_rows, reader.rows() - first);
+      rows_ += count;
+      if ((profile_.is_text || profile_.columns == 1) && distinct_.size() < kMostDistinct) {
+        for (std::string& text : reader.read_texts(first, count)) distinct_.insert(std::move(text));
+      }
+      if (profile_.is_text) continue;
+      const RowStore block = reader.read(first, count);
+      for (size_t r = 0; r < count; ++r) add_row(block.view().values(r), reader, first + r);
+    }
+  }
+
+  ArrayProfile finish() {
+    const auto values = static_cast<double>(std::max<size_t>(1, rows_ * profile_.columns));
+    profile_.nonzero_share = nonzeros_ / values;
+    profile_.lowest = nonzeros_ < values ? std::min(lowest_, 0.0F) : lowest_;
+    profile_.highest = nonzeros_ < values ? std::max(highest_, 0.0F) : highest_;
+    profile_.distinct = distinct_.size();
+    profile_.kind = kind();
+    profile_.is_one_hot = profile_.kind == Kind::kBinary && one_hot_;
+    if (profile_.kind == Kind::kUnusable) profile_.problem = "Its texts hardly repeat, so they are no classes.";
+    return profile_;
+  }
+
+  ArrayProfile fail(const std::string& problem) {
+    profile_.problem = problem;
+    return profile_;
+  }
+
+ private:
+  void add_row(std::span<const float> row, const ArrayReader& reader, size_t number) {
+    double count = 0;
+    double total = 0;
+    float last_place = 0;
+    for (const float value : row) {
+      if (value == 0) continue;
+      if (!std::isfinite(value))
+        refuse("{} row {} has the value {}. Put 0 there, and mark missing rows with a mask.", reader.where(), number,
+               value);
+      lowest_ = std::min(lowest_, value);
+      highest_ = std::max(highest_, value);
+      last_place = std::max(last_place, value);
+      whole_ = whole_ && value == std::floor(value);
+      total += value;
+      ++count;
+    }
+    nonzeros_ += count;
+    one_hot_ = one_hot_ && count == 1;
+    // Places 1 to n. A few rows may have ties.
+    if (count > 0 && last_place == count && total == count * (count + 1) / 2) ++ranked_rows_;
+  }
+
+  Kind kind() const {
+    const std::string last = profile_.name.substr(profile_.name.rfind('/') + 1);
+    const bool binary = whole_ && profile_.lowest >= 0 && profile_.highest <= 1;
+    const bool repeats = profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_ * profile_.columns;
+    if (last == "ids") return Kind::kIds;
+    if (profile_.is_text) return repeats ? Kind::kClasses : Kind::kUnusable;
+    if (last == "thumbnails" && has_picture_shape_) return Kind::kPictures;
+    if (profile_.columns == 1 && binary && last.ends_with("mask")) return Kind::kMask;
+    if (profile_.columns == 1) return whole_ && repeats ? Kind::kClasses : Kind::kReal;
+    if (binary) return Kind::kBinary;
+    if (!whole_ || profile_.lowest < 0) return Kind::kReal;
+    if (profile_.highest <= static_cast<double>(profile_.columns) &&
+        (2 * ranked_rows_ > rows_ || last.starts_with("rank")) && profile_.nonzero_share > 0.1)
+      return Kind::kRanking;
+    // Measurements are often whole numbers too, but they have few columns or few zeros.
+    return profile_.columns >= 20 && profile_.nonzero_share < 0.9 ? Kind::kCount : Kind::kReal;
+  }
+
+  ArrayProfile profile_;
+  size_t rows_ = 0;
+  size_t ranked_rows_ = 0;
+  double nonzeros_ = 0;
+  float lowest_ = std::numeric_limits<float>::max();
+  float highest_ = std::numeric_limits<float>::lowest();
+  bool whole_ = true;
+  bool one_hot_ = true;
+  bool has_picture_shape_ = false;
+  std::set<std::string> distinct_;
+};
+
+}  // namespace
+
+std::string ArrayProfile::description() const {
+  const std::string range = fmt::format("{:.4g} to {:.4g}", lowest, highest);
+  const std::string filled = fmt::format("{:.2g}% not zero", 100 * nonzero_share);
+  switch (kind) {
+    case Kind::kReal:
+      return "real values, " + range;
+    case Kind::kCount:
+      return fmt::format("counts, {}, {}", range, filled);
+    case Kind::kBinary:
+      return is_one_hot ? "one-hot" : "0 or 1, " + filled;
+    case Kind::kClasses:
+      return fmt::format("{} classes, {}", distinct, is_text ? "as text" : range);
+    case Kind::kRanking:
+      return "rankings";
+    case Kind::kIds:
+      return "the rows' ids";
+    case Kind::kMask:
+      return fmt::format("a mask, {:.3g}% present", 100 * nonzero_share);
+    case Kind::kPictures:
+      return "pictures for the report";
+    default:
+      return "not usable. " + problem;
+  }
+}
+
+const ArrayProfile* FileProfile::find(const std::string& name) const {
+  const auto found = std::ranges::find(arrays, name, &ArrayProfile::name);
+  return found == arrays.end() ? nullptr : &*found;
+}
+
+FileProfile profile_file(const fs::path& path) {
+  const Node root = open_hdf5(path);
+  const DataFile file(path, "");
+  FileProfile profile;
+  profile.is_synthetic = file.is_synthetic();
+  for (const char* split : {"train", "validation", "test"}) {
+    if (file.has(split)) profile.splits.emplace_back(split);
+  }
+  for (const std::string& other : profile.splits.empty() ? std::vector<std::string>() : root.children()) {
+    if (other != "names" && std::ranges::count(profile.splits, other) == 0 && file.has(other))
+      profile.splits.push_back(other);
+  }
+  if (profile.splits.empty()) profile.splits.emplace_back("all");
+  const auto group_of = [&](const std::string& split) { return split == "all" ? root : root.open(split); };
+  std::vector<std::string> names;
+  for (const std::string& split : profile.splits) list_arrays(group_of(split), "", names);
+  for (const std::string& name : names) {
+    Scan scan(name);
+    try {
+      for (const std::string& split : profile.splits) {
+        if (group_of(split).has(name)) scan.add(split, group_of(split).open(name));
+      }
+      profile.arrays.push_back(scan.finish());
+    } catch (const InputError& error) {
+      profile.arrays.push_back(scan.fail(error.what()));
+    }
+  }
+  return profile;
+}
+
+}  // namespace manywing

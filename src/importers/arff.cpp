@@ -1,0 +1,212 @@
+// Weka's ARFF, dense and sparse, with the label list of Mulan or the label count of MEKA.
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <pugixml.hpp>
+#include <regex>
+
+#include "core/text.h"
+#include "importers/cells.h"
+#include "importers/formats.h"
+#include "importers/line_reader.h"
+
+namespace manywing {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The words of a line: bare, or in either kind of quotes with backslashes.
+class Words {
+ public:
+  explicit Words(std::string_view line) : rest_(line) { skip_blanks(); }
+
+  bool done() const { return rest_.empty() || rest_.front() == '%'; }
+  bool take(char mark) {
+    if (!rest_.starts_with(mark)) return false;
+    rest_.remove_prefix(1);
+    skip_blanks();
+    return true;
+  }
+  /// Valid until the next call.
+  std::string_view next() {
+    size_t end = 0;
+    std::string_view word;
+    if (rest_.starts_with('\'') || rest_.starts_with('"')) {
+      unquoted_.clear();
+      for (end = 1; end < rest_.size() && rest_[end] != rest_[0]; ++end) {
+        const bool is_escape = rest_[end] == '\\' && end + 1 < rest_.size();
+        const char letter = rest_[end += is_escape ? 1 : 0];
+        unquoted_ += is_escape && letter == 'n' ? '\n' : is_escape && letter == 't' ? '\t' : letter;
+      }
+      if (end++ == rest_.size()) refuse("a quote is not closed.");
+      word = unquoted_;
+    } else {
+      while (end < rest_.size() && rest_[end] != ',' && rest_[end] != '\t' && rest_[end] != ' ' && rest_[end] != '{' &&
+             rest_[end] != '}')
+        ++end;
+      word = rest_.substr(0, end);
+    }
+    rest_.remove_prefix(end);
+    skip_blanks();
+    return word;
+  }
+
+ private:
+  void skip_blanks() {
+    while (rest_.starts_with(' ') || rest_.starts_with('\t')) rest_.remove_prefix(1);
+  }
+
+  std::string_view rest_;
+  std::string unquoted_;
+};
+
+struct Header {
+  std::string relation;
+  std::vector<std::string> names;
+  std::vector<Table::Kind> kinds;
+  std::vector<bool> is_nominal;
+  /// What a sparse row means by leaving a column out, where that is not 0: a nominal attribute's first value.
+  std::map<size_t, std::string> defaults;
+
+  explicit Header(LineReader& lines) {
+    lines.located([&] {
+      for (std::string_view line; lines.next(line);) {
+        Words words(line);
+        if (words.done()) continue;
+        const std::string keyword = lower(words.next());
+        if (keyword == "@data" && !names.empty()) return;
+        if (keyword == "@relation") relation = line;
+        if (keyword == "@attribute") add_attribute(words);
+      }
+      refuse("an ARFF file has @attribute lines and then @data, and this has not.");
+    });
+  }
+
+  void add_attribute(Words& words) {
+    names.emplace_back(words.next());
+    is_nominal.push_back(words.take('{'));
+    if (!is_nominal.back()) {
+      const std::string type = lower(words.next());
+      const bool is_number = type == "numeric" || type == "real" || type == "integer";
+      if (!is_number && type != "string" && type != "date")
+        refuse("the type {} is not one of numeric, string, date or {{a,b}}.", shown(type));
+      kinds.push_back(is_number ? Table::Kind::kNumber : Table::Kind::kText);
+      return;
+    }
+    std::vector<std::string> values;
+    do values.emplace_back(words.next());
+    while (words.take(','));
+    // Flags are numbers. Other codes have no order, so they stay categories.
+    const bool is_flag = std::ranges::all_of(
+        values, [](const std::string& value) { return parse_number(value) == 0 || parse_number(value) == 1; });
+    kinds.push_back(is_flag ? Table::Kind::kNumber : Table::Kind::kText);
+    if (!is_flag || parse_number(values[0]) != 0) defaults[names.size() - 1] = values[0];
+  }
+
+  void read_row(Words words, CellSink& sink) const {
+    if (words.take('{')) {
+      read_sparse(words, sink);
+    } else {
+      for (size_t c = 0; c < names.size(); ++c, words.take(',')) {
+        if (words.done()) refuse("it has {} values, but there are {} attributes.", c, names.size());
+        sink.put_text(c, words.next());
+      }
+    }
+    while (words.take(',')) continue;
+    if (!words.done()) refuse("it goes on after the {} attributes. Rows cannot have weights.", names.size());
+    sink.end_row();
+  }
+
+  void read_sparse(Words& words, CellSink& sink) const {
+    auto fallback = defaults.begin();
+    const auto fill_up_to = [&](size_t end) {
+      for (; fallback != defaults.end() && fallback->first <= end; ++fallback) {
+        if (fallback->first < end) sink.put_text(fallback->first, fallback->second);
+      }
+    };
+    for (size_t least = 0, column = 0; !words.take('}'); least = column + 1, words.take(',')) {
+      const std::string_view index = words.next();
+      const auto [end, error] = std::from_chars(index.data(), index.data() + index.size(), column);
+      if (error != std::errc() || end != index.data() + index.size() || column < least || column >= names.size()) {
+        refuse("{} is not an attribute's number. They rise from 0 to {}, and }} ends them.", shown(index),
+               names.size() - 1);
+      }
+      fill_up_to(column);
+      sink.put_text(column, words.next());
+    }
+    fill_up_to(names.size());
+  }
+};
+
+/// The XML file beside it whose name is the longest start of its own, as scene.xml is of scene-train.arff.
+std::string label_list_beside(const fs::path& path) {
+  fs::path best;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), unreadable)) {
+    const std::string stem = lower(entry.path().stem().string());
+    if (lower(entry.path().extension().string()) != ".xml" || !lower(path.stem().string()).starts_with(stem)) continue;
+    if (stem.size() > best.stem().string().size()) best = path.parent_path() / entry.path().filename();
+  }
+  return best;
+}
+
+std::vector<size_t> listed_labels(const std::string& list, const Table& table) {
+  pugi::xml_document document;
+  if (const auto result = document.load_file(list.c_str()); !result)
+    refuse("Cannot read the label list {}: {}.", list, result.description());
+  std::set<size_t> columns;
+  for (const pugi::xpath_node& label : document.select_nodes("//*[local-name()='label']/@name")) {
+    const auto found = std::ranges::find(table.names, std::string_view(label.attribute().value()));
+    if (found == table.names.end())
+      refuse("{} lists the label {}, which {} lacks. Give the right list with --label-list.", list,
+             shown(label.attribute().value()), table.file);
+    columns.insert(found - table.names.begin());
+  }
+  if (columns.empty()) refuse("{} has no <label name=...>. Give Mulan's list with --label-list.", list);
+  return {columns.begin(), columns.end()};
+}
+
+}  // namespace
+
+Table open_arff(const std::string& path, const ReadOptions& options) {
+  LineReader lines(path);
+  const Header header(lines);
+  Table table;
+  table.file = path;
+  table.names = header.names;
+  table.kinds = header.kinds;
+  std::string_view line;
+  while (lines.next(line) && Words(line).done()) continue;
+  table.is_sparse = Words(line).take('{');
+
+  const size_t last = table.names.size() - 1;
+  const std::string list = options.label_list.empty() ? label_list_beside(path) : options.label_list;
+  std::smatch meka;
+  if (!list.empty()) {
+    table.parts.push_back({"labels", listed_labels(list, table), true});
+    options.note(fmt::format("{}: its labels are those of {}", path, list));
+  } else if (std::regex_search(header.relation, meka, std::regex(R"(-C (-?)([1-9]\d{0,6}))"))) {
+    const size_t count = std::min<size_t>(std::stoul(meka[2]), last + 1);
+    table.parts.push_back(
+        {"labels",
+         select_columns(table, meka[1] == "-" ? fmt::format("{}-", last + 1 - count) : fmt::format("0-{}", count - 1)),
+         true});
+  } else if (last > 0 && header.is_nominal[last] && header.is_nominal[last - 1] &&
+             table.kinds[last] == Table::Kind::kNumber) {
+    options.note(
+        fmt::format("{}: no label list is beside it, so any labels are among the features (see --label-list)", path));
+  } else if (header.is_nominal[last]) {
+    table.parts.push_back({lower(table.names[last]), {last}, true});  // Weka's class is the last attribute.
+  }
+  table.group_by_names();
+  table.read = [path](CellSink& sink) {
+    LineReader rows(path);
+    const Header own(rows);
+    rows.for_each([&](std::string_view row) {
+      if (!Words(row).done()) own.read_row(Words(row), sink);
+    });
+  };
+  return table;
+}
+
+}  // namespace manywing

@@ -1,0 +1,118 @@
+#include "importers/array_builder.h"
+
+#include <cmath>
+
+#include "importers/cells.h"
+
+namespace manywing {
+
+using Kind = Table::Kind;
+
+Kind ArrayBuilder::kind_of(const Table& table, const std::vector<size_t>& columns) {
+  if (columns.size() == 1) return table.kinds[columns[0]];
+  const auto is_number = [&](size_t column) { return table.kinds[column] == Kind::kNumber; };
+  if (std::ranges::all_of(columns, is_number)) return Kind::kNumber;
+  if (std::ranges::none_of(columns, is_number)) return Kind::kText;
+  refuse(
+      "{}: column {} holds text and column {} numbers, so they cannot make one array. Name each after a colon, as in "
+      "NAME=FILE:1-9, or see --text.",
+      table.where(), *std::ranges::find_if_not(columns, is_number), *std::ranges::find_if(columns, is_number));
+}
+
+ArrayBuilder::ArrayBuilder(const Table& table, const std::vector<size_t>& columns, const Node& group, std::string name,
+                           std::vector<std::string> ranked)
+    : group_(group),
+      name_(std::move(name)),
+      kind_(kind_of(table, columns)),
+      has_decimal_comma_(table.has_decimal_comma),
+      width_(kind_ == Kind::kRanking ? ranked.size() : columns.size()),
+      ranked_(std::move(ranked)),
+      is_sparse_(table.is_sparse && kind_ == Kind::kNumber) {
+  if (kind_ == Kind::kText) {
+    text_array_ = group.create_growing(name_, width_ == 1 ? 0 : width_, Stored::kText);
+    texts_.resize(width_);
+  } else if (width_ == 1) {
+    vector_.resize(1);
+  } else {
+    matrix_.emplace(group, name_, width_, is_sparse_ ? ArrayWriter::Layout::kSparse : ArrayWriter::Layout::kDense,
+                    kind_ == Kind::kRanking ? Stored::kInt32 : Stored::kFloat32);
+    values_.resize(is_sparse_ ? 0 : width_);
+  }
+}
+
+void ArrayBuilder::put_text(size_t place, std::string_view text) {
+  if (kind_ != Kind::kNumber) return put_other_text(place, text);
+  // Most values of tags, labels and counts are one digit.
+  const bool is_digit = text.size() == 1 && text[0] >= '0' && text[0] <= '9';
+  put_number(place, is_digit ? text[0] - '0' : number_or_missing(text, has_decimal_comma_));
+}
+
+void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
+  // "NA" can be a category: it is Namibia.
+  const bool is_absent = kind_ == Kind::kText ? text.empty() || text == "?" : is_missing(text);
+  row_is_present_ = row_is_present_ && !is_absent;
+  if (kind_ == Kind::kText) texts_[texts_.size() - width_ + place] = text;
+  if (kind_ == Kind::kText || is_absent) return;
+  for (const auto& [label, rank] : parse_ranking(text)) {
+    const auto found = std::ranges::find(ranked_, label);
+    if (found == ranked_.end())
+      refuse(
+          "the label {} is not among those that the data file has for this ranking. Import all splits in one command.",
+          shown(label));
+    put_number(found - ranked_.begin(), rank);
+  }
+}
+
+void ArrayBuilder::put_number(size_t place, double value) {
+  if (!(std::abs(value) <= std::numeric_limits<float>::max())) {
+    if (!std::isnan(value)) refuse("{} is beyond the range of float32.", value);
+    row_is_present_ = false;
+  } else if (!matrix_) {
+    if (std::abs(value) >= 0x1p53 && name_.ends_with("ids"))
+      refuse("this id is too long for a number. Give --text COLUMN.");
+    vector_.back() = value;
+  } else if (!is_sparse_) {
+    values_[place] = static_cast<float>(value);
+  } else if (value != 0) {
+    places_.push_back(static_cast<std::uint32_t>(place));
+    values_.push_back(static_cast<float>(value));
+  }
+}
+
+void ArrayBuilder::end_row() {
+  constexpr size_t kTextsHeld = 1 << 15;
+  present_.push_back(std::exchange(row_is_present_, true) ? 1 : 0);
+  if (text_array_) {
+    if (texts_.size() >= kTextsHeld) flush_texts();
+    texts_.resize(texts_.size() + width_);
+  } else if (!matrix_) {
+    vector_.push_back(0);
+  } else if (is_sparse_) {
+    const std::array<size_t, 2> starts{0, values_.size()};
+    matrix_->append(SparseView{starts.data(), places_.data(), values_.data(), 1, width_}, 0);
+    places_.clear();
+    values_.clear();
+  } else {
+    matrix_->append(values_);
+    std::ranges::fill(values_, 0.0F);
+  }
+}
+
+void ArrayBuilder::flush_texts() {
+  text_array_->write_text_rows(present_.size() - texts_.size() / width_, texts_);
+  texts_.clear();
+}
+
+void ArrayBuilder::finish() {
+  if (matrix_) return matrix_->finish();
+  if (text_array_) {
+    texts_.resize(texts_.size() - width_);
+    return flush_texts();
+  }
+  vector_.pop_back();
+  const bool is_whole =
+      std::ranges::all_of(vector_, [](double value) { return value == std::floor(value) && std::abs(value) < 0x1p53; });
+  group_.write<double>(name_, vector_, {vector_.size()}, is_whole ? Stored::kInt64 : Stored::kFloat32);
+}
+
+}  // namespace manywing

@@ -1,0 +1,87 @@
+// CSV, TSV and blank-separated text.
+#include <algorithm>
+
+#include "core/text.h"
+#include "importers/cells.h"
+#include "importers/dialect.h"
+#include "importers/formats.h"
+#include "importers/records.h"
+
+namespace manywing {
+namespace {
+
+/// pandas numbers the columns of each frame from 0. Where several were joined, a last one of one column is the class.
+void group_by_counting(Table& table) {
+  std::vector<std::vector<size_t>> frames;
+  for (size_t c = 0; c < table.names.size(); ++c) {
+    if (table.names[c] == "0") frames.emplace_back();
+    if (!frames.empty() && parse_number(table.names[c])) frames.back().push_back(c);
+  }
+  for (size_t i = 1; i < frames.size(); ++i) {
+    const bool is_class = i + 1 == frames.size() && frames[i].size() == 1;
+    table.parts.push_back({is_class ? "class" : fmt::format("columns{}", frames[i][0]), frames[i], is_class});
+  }
+}
+
+/// A first column of text that never repeats names the rows.
+bool starts_with_ids(const Dialect& dialect) {
+  std::set<std::string> seen;
+  for (const auto& row : dialect.sample) seen.insert(row[0]);
+  const bool has_own =
+      std::ranges::count(dialect.header, "id", lower) + std::ranges::count(dialect.header, "ids", lower) > 0;
+  return dialect.kinds.size() > 1 && dialect.kinds[0] == Table::Kind::kText && seen.size() == dialect.sample.size() &&
+         !has_own;
+}
+
+/// Ids stay text unless a number gives each back exactly, which it would not for "007".
+void keep_ids_as_written(Table& table, const Dialect& dialect) {
+  const auto ids = std::ranges::find(table.parts, "ids", &Table::Part::name);
+  if (ids == table.parts.end()) return;
+  const size_t c = ids->columns[0];
+  const auto is_plain = [&](const std::vector<std::string>& row) {
+    return c < row.size() && row[c].size() < 16 && fmt::format("{:.0f}", parse_number(row[c]).value_or(0)) == row[c];
+  };
+  if (!std::ranges::all_of(dialect.sample, is_plain)) table.kinds[c] = Table::Kind::kText;
+}
+
+}  // namespace
+
+Table open_delimited(const std::string& path, const ReadOptions& options) {
+  const Dialect dialect = detect_dialect(path, options);
+  Table table;
+  table.file = path;
+  table.kinds = dialect.kinds;
+  table.names = dialect.header;
+  table.has_decimal_comma = dialect.has_decimal_comma;
+  for (const std::string& list : options.text_columns) {
+    for (const size_t column : select_columns(table, list)) table.kinds[column] = Table::Kind::kText;
+  }
+  if (dialect.header_counts && !table.names.empty()) {
+    options.note(fmt::format("{}: the first row counts the columns, and is taken as a header (see --header)", path));
+    group_by_counting(table);
+  }
+  if (starts_with_ids(dialect)) table.parts.push_back({"ids", {0}, true});
+  table.group_by_names();
+  keep_ids_as_written(table, dialect);
+
+  table.read = [path, delimiter = dialect.delimiter, above = dialect.records_above,
+                width = table.kinds.size()](CellSink& sink) {
+    RecordReader reader(path, delimiter);
+    reader.lines().located([&] {
+      for (size_t record = 0; reader.next(); ++record) {
+        const auto& cells = reader.cells();
+        if (record < above) continue;
+        if (cells.size() > width || reader.written() < width) {
+          if (cells[0].starts_with('#')) continue;
+          refuse("it has {}, but the table has {}. Mend the line, or see --delimiter.", counted(cells.size(), "value"),
+                 counted(width, "column"));
+        }
+        for (size_t c = 0; c < width; ++c) sink.put_text(c, c < cells.size() ? cells[c] : "");
+        sink.end_row();
+      }
+    });
+  };
+  return table;
+}
+
+}  // namespace manywing

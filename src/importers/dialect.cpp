@@ -1,0 +1,275 @@
+#include "importers/dialect.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+
+#include "core/text.h"
+#include "importers/cells.h"
+#include "importers/records.h"
+
+namespace manywing {
+namespace {
+
+using Record = std::vector<std::string>;
+using Records = std::vector<Record>;
+using Kind = Table::Kind;
+
+Records read_sample(const std::string& path, char delimiter) {
+  constexpr size_t kMostRecords = 1000;
+  constexpr size_t kEnoughCells = 100'000;
+  constexpr size_t kFewestRecords = 20;
+  Records sample;
+  RecordReader reader(path, delimiter);
+  reader.lines().located([&] {
+    for (size_t cells = 0; sample.size() < (cells < kEnoughCells ? kMostRecords : kFewestRecords) && reader.next();) {
+      cells += sample.emplace_back(reader.cells().begin(), reader.cells().end()).size();
+    }
+  });
+  return sample;
+}
+
+/// Also numbers that we refuse, such as "1,234.5" or "12%": taken for categories, they would be misread in silence.
+bool looks_numeric(const std::string& cell) {
+  if (parse_number(cell) || parse_number(cell, true)) return !is_missing(cell);
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const auto belongs = [&](char letter) {
+    return is_digit(letter) || std::string_view(".,'%$() ").find(letter) != std::string_view::npos ||
+           (letter & 0x80) != 0;
+  };
+  const size_t start = cell.starts_with('-') ? 1 : 0;
+  const auto letters = std::ranges::count_if(cell, [](char letter) { return (letter & 0xc0) == 0xc0; });
+  return letters <= 2 && std::ranges::any_of(cell, is_digit) &&
+         std::all_of(cell.begin() + static_cast<long>(start), cell.end(), belongs);
+}
+
+/// The commonest number of cells; among equals the larger.
+size_t usual_width(const Records& records) {
+  std::map<size_t, size_t> counts;
+  for (const Record& record : records) counts[record.size()] += record[0].starts_with('#') ? 1 : 1000;
+  size_t usual = 0;
+  for (const auto& [width, count] : counts) usual = usual == 0 || count >= counts[usual] ? width : usual;
+  return usual;
+}
+
+/// The separator that leaves the largest share of numbers.
+char choose_delimiter(const std::string& path) {
+  char best = ',';
+  double best_share = -1;
+  for (const char candidate : {'\t', ',', ';', '|', kBlanks}) {
+    Records sample;
+    try {
+      sample = read_sample(path, candidate);
+    } catch (const InputError&) {
+      continue;  // Quotes need not close under the wrong separator.
+    }
+    if (usual_width(sample) < 2) continue;
+    double cells = 0;
+    double numbers = 0;
+    for (const Record& record : sample) {
+      for (const std::string& cell : record) {
+        cells += cell.empty() ? 0 : 1;
+        numbers += parse_number(cell) || parse_number(cell, true) ? 1 : 0;
+      }
+    }
+    // Blanks also stand inside names, so they count only where nothing else divides the lines, or between numbers.
+    const auto regular = std::ranges::count(sample, usual_width(sample), &Record::size);
+    const bool is_plausible = candidate != kBlanks || numbers > cells / 2 ||
+                              (best_share < 0 && numbers > 0 && 4 * regular >= 3 * std::ssize(sample));
+    if (is_plausible && numbers / cells > best_share)
+      std::tie(best, best_share) = std::pair(candidate, numbers / cells);
+  }
+  return best;
+}
+
+char given_delimiter(const std::string& name) {
+  const std::map<std::string, char> words{
+      {"tab", '\t'}, {"\\t", '\t'}, {"blank", kBlanks}, {"comma", ','}, {"semicolon", ';'}};
+  if (words.contains(name)) return words.at(name);
+  if (name.size() != 1 || name == "\"") refuse("--delimiter must be one character, or tab, blank, comma or semicolon.");
+  return name[0];
+}
+
+class Detector {
+ public:
+  Detector(const std::string& path, const ReadOptions& options) : path_(path), options_(options) {
+    dialect_.delimiter = options.delimiter.empty() ? choose_delimiter(path) : given_delimiter(options.delimiter);
+    rows_ = read_sample(path, dialect_.delimiter);
+    if (rows_.empty()) refuse("{} has no rows.", path);
+    width_ = usual_width(rows_);
+  }
+
+  Dialect run() {
+    find_kinds(rows_.size() > 1 ? 1 : 0);
+    skip_titles();
+    if (options_.header.empty() ? has_header() : options_.header == "yes") take_header();
+    if (rows_.empty()) refuse("{} has a header but no rows.", path_);
+    find_kinds(0);
+    dialect_.has_decimal_comma = options_.decimal.empty() ? has_decimal_comma() : options_.decimal == ",";
+    dialect_.sample = std::move(rows_);
+    return std::move(dialect_);
+  }
+
+ private:
+  void find_kinds(size_t first_row) {
+    dialect_.kinds.clear();
+    for (size_t c = 0; c < width_; ++c) {
+      size_t cells = 0;
+      size_t numbers = 0;
+      size_t rankings = 0;
+      for (const Record& row : std::span(rows_).subspan(first_row)) {
+        if (c >= row.size() || is_missing(row[c]) || 2 * row.size() < width_) continue;
+        ++cells;
+        numbers += looks_numeric(row[c]) ? 1 : 0;
+        // Not ">50K", nor "x>=3".
+        const size_t mark = row[c].find('>');
+        rankings += mark != std::string::npos && mark > 0 && !row[c].ends_with('>') &&
+                            row[c].find('<') == std::string::npos && row[c].find(">=") == std::string::npos
+                        ? 1
+                        : 0;
+      }
+      dialect_.kinds.push_back(2 * rankings > cells   ? Kind::kRanking
+                               : 2 * numbers >= cells ? Kind::kNumber
+                                                      : Kind::kText);
+    }
+  }
+
+  /// Whether it has words where the rows have numbers or rankings.
+  bool has_words(const Record& row) const {
+    for (size_t c = 0; c < std::min(row.size(), width_); ++c) {
+      if (is_missing(row[c])) continue;
+      if (dialect_.kinds[c] == Kind::kNumber && !looks_numeric(row[c])) return true;
+      if (dialect_.kinds[c] == Kind::kRanking && row[c].find('>') == std::string::npos) return true;
+    }
+    return false;
+  }
+
+  void drop_first_row() {
+    rows_.erase(rows_.begin());
+    ++dialect_.records_above;
+  }
+
+  void skip_titles() {
+    while (rows_.size() > 1) {
+      const Record& row = rows_[0];
+      const bool is_short =
+          row.size() < width_ && !looks_numeric(row[0]) && (row.size() == 1 || row.size() + 1 < width_);
+      const bool is_above_header = has_words(row) && has_words(rows_[1]) && row.size() < std::max<size_t>(2, width_);
+      const bool is_comment = row[0].starts_with('#') &&
+                              (row[0].starts_with("# ") || row.size() != width_ || dialect_.delimiter == kBlanks);
+      // A row of data can be short too, if its last values are missing.
+      if (!is_comment && !is_above_header && !(is_short && (has_words(row) || has_words(rows_[1]) || row.size() == 1)))
+        return;
+      if (!is_comment && !is_above_header && width_ == 2 && dialect_.delimiter == ',' && options_.delimiter.empty()) {
+        refuse(
+            "{} could be two columns under the title {}, or one column with decimal commas. Give --delimiter comma, or "
+            "--delimiter semicolon.",
+            path_, shown(row[0]));
+      }
+      options_.note(fmt::format("{}: passing over the line that starts with {}", path_, shown(row[0])));
+      drop_first_row();
+    }
+  }
+
+  /// Whether the first row's numbers are 0, 1, 2..., perhaps starting again, or 1, 2, 3...
+  bool first_row_counts() const {
+    double last = -1;
+    size_t numbers = 0;
+    size_t steps = 0;
+    for (const std::string& cell : rows_[0]) {
+      if (cell.empty() || cell.find_first_not_of("0123456789") != std::string::npos) {
+        if (looks_numeric(cell)) return false;
+        continue;
+      }
+      const double value = parse_number(cell).value_or(-1);
+      const bool follows = numbers > 0 && value == last + 1;
+      if (!follows && value != 0 && !(numbers == 0 && value == 1)) return false;
+      steps += follows ? 1 : 0;
+      last = value;
+      ++numbers;
+    }
+    return steps >= 2 && 3 * steps >= 2 * numbers - 1;
+  }
+
+  /// Whether other rows are like a first row that counts: whole numbers, and few or in the same range.
+  bool could_be_data() const {
+    double highest = 0;
+    for (const Record& row : std::span(rows_).subspan(1)) {
+      for (const std::string& cell : row) {
+        const double value = parse_number(cell).value_or(parse_number(cell, true).value_or(0));
+        if (value != std::floor(value)) return false;
+        highest = std::max(highest, value);
+      }
+    }
+    return (width_ < 8 && highest >= 2) || std::abs(highest - static_cast<double>(width_)) <= 1;
+  }
+
+  bool has_header() {
+    const Record& first = rows_[0];
+    dialect_.header_counts = first_row_counts();
+    if (has_words(first)) return true;
+    if (dialect_.header_counts && !first[0].empty() && could_be_data()) {
+      refuse("{}: the first row, {}, could be data or a header. Give --header yes or --header no.", path_,
+             shown(join(first, " ")));
+    }
+    if (dialect_.header_counts) return true;
+    if (std::ranges::count(dialect_.kinds, Kind::kText) != std::ssize(dialect_.kinds)) return false;
+    // Among nothing but text, names are what does not come again.
+    return std::none_of(rows_.begin() + 1, rows_.end(), [&](const Record& row) {
+      return !std::equal(row.begin(), row.begin() + static_cast<long>(std::min(row.size(), first.size())),
+                         first.begin(), std::not_equal_to());
+    });
+  }
+
+  void take_header() {
+    dialect_.header_counts = first_row_counts();
+    dialect_.header = rows_[0];
+    // R leaves out the name of its column of row names.
+    if (dialect_.header.size() + 1 == width_) {
+      RecordReader reader(path_, dialect_.delimiter);
+      for (size_t record = 0; record <= dialect_.records_above; ++record) reader.next();
+      if (reader.written() < width_) dialect_.header.insert(dialect_.header.begin(), "");
+    }
+    width_ = std::max(width_, dialect_.header.size());
+    dialect_.header.resize(width_);
+    drop_first_row();
+  }
+
+  bool has_decimal_comma() const {
+    size_t commas = 0;
+    size_t points = 0;
+    std::string doubtful;  // A number whose mark could divide thousands, while no other's is surely decimal.
+    bool is_sure = false;
+    for (const Record& row : rows_) {
+      for (size_t c = 0; c < std::min(row.size(), width_); ++c) {
+        const size_t mark = row[c].find_first_of(".,");
+        if (dialect_.kinds[c] != Kind::kNumber || mark == std::string::npos) continue;
+        ++(row[c][mark] == ',' ? commas : points);
+        const size_t sign = row[c].starts_with('-') ? 1 : 0;
+        is_sure = is_sure || row[c].size() != mark + 4 || mark == sign || mark > sign + 3 || row[c][sign] == '0';
+        doubtful = row[c];
+      }
+    }
+    const bool comma = commas > points;
+    if (!is_sure && !doubtful.empty() && comma != (dialect_.delimiter == ';')) {
+      refuse(
+          "{}: the mark in {} could be decimal, or divide thousands. If it is decimal, give --decimal '{}'; if not, "
+          "remove it.",
+          path_, shown(doubtful), comma ? ',' : '.');
+    }
+    return comma;
+  }
+
+  const std::string& path_;
+  const ReadOptions& options_;
+  Dialect dialect_;
+  Records rows_;
+  size_t width_ = 0;
+};
+
+}  // namespace
+
+Dialect detect_dialect(const std::string& path, const ReadOptions& options) { return Detector(path, options).run(); }
+
+}  // namespace manywing

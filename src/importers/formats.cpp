@@ -1,0 +1,63 @@
+#include "importers/formats.h"
+
+#include <map>
+
+#include "core/text.h"
+#include "importers/line_reader.h"
+#include "storage/array_reader.h"
+#include "storage/npy.h"
+
+namespace manywing {
+
+std::string format_of(const std::string& path) {
+  const std::map<std::string, std::string> known{{".csv", "text"},   {".tsv", "text"},      {".arff", "arff"},
+                                                 {".svm", "libsvm"}, {".libsvm", "libsvm"}, {".svmlight", "libsvm"},
+                                                 {".mat", "mat"},    {".npy", "npy"}};
+  const std::string extension = lower(fs::path(path).extension().string());
+  if (known.contains(extension)) return known.at(extension);
+  if (extension == ".h5" || extension == ".hdf5")
+    refuse("{} needs no import: give it to `manywing init` as it is.", path);
+  if (std::set<std::string>{".gz", ".bz2", ".xz", ".zip", ".npz", ".xlsx", ".xls"}.contains(extension)) {
+    refuse("{} cannot be read as it is. Unpack an archive first, and save a spreadsheet as CSV.", path);
+  }
+  LineReader lines(path);
+  std::string format = "text";
+  lines.located([&] {
+    for (std::string_view line; format == "text" && lines.number() < 50 && lines.next(line);) {
+      if (lower(trimmed(line).substr(0, 9)) == "@relation") format = "arff";
+      // A blank, an index, a colon and a value, after nothing but labels.
+      const size_t colon = line.find(':');
+      const size_t blank = line.find_last_not_of("0123456789", colon - 1);
+      if (colon == std::string_view::npos || blank == std::string_view::npos ||
+          line.find_first_not_of("0123456789+-.,e \t") < blank)
+        continue;
+      if ((line[blank] == ' ' || line[blank] == '\t') && blank + 1 < colon &&
+          line.find(',', colon) == std::string_view::npos)
+        format = "libsvm";
+    }
+  });
+  return format;
+}
+
+Table open_npy_table(const std::string& path) {
+  const ArrayReader reader(open_npy(path));
+  Table table;
+  table.file = path;
+  table.rows = reader.rows();
+  table.set_numbers(reader.columns());
+  table.read = [reader](CellSink& sink) {
+    const size_t block_rows = std::max<size_t>(1, (1 << 19) / reader.columns());
+    for (size_t first = 0; first < reader.rows(); first += block_rows) {
+      size_t column = 0;
+      for (const double value : reader.read_exact(first, std::min(block_rows, reader.rows() - first))) {
+        sink.put_number(column, value);
+        if (++column < reader.columns()) continue;
+        sink.end_row();
+        column = 0;
+      }
+    }
+  };
+  return table;
+}
+
+}  // namespace manywing

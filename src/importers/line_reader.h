@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fstream>
+#include <functional>
+#include <string>
+
+namespace manywing {
+
+/// The lines of a UTF-8 text file, without a byte-order mark or their line ends.
+class LineReader {
+ public:
+  explicit LineReader(const std::string& path);
+
+  /// False at the end. The line is valid until the next call.
+  bool next(std::string_view& line);
+  std::size_t number() const { return number_; }
+  /// Calls `visit` on each remaining line that is not blank, and adds the file and line to what it refuses.
+  void for_each(const std::function<void(std::string_view)>& visit);
+  /// Runs `work`, with the same addition.
+  void located(const std::function<void()>& work) const;
+
+ private:
+  std::string path_;
+  std::ifstream file_;
+  std::string line_;
+  std::size_t number_ = 0;
+};
+
+}  // namespace manywing

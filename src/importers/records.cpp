@@ -1,0 +1,66 @@
+#include "importers/records.h"
+
+#include <csv.h>
+
+#include <memory>
+
+#include "core/errors.h"
+#include "core/text.h"
+
+namespace manywing {
+
+bool RecordReader::next() {
+  for (std::string_view line; lines_.next(line);) {
+    cells_.clear();
+    if (delimiter_ == kBlanks) line = trimmed(line);
+    line.find('"') == std::string_view::npos ? split_plain(line) : split_quoted(line);
+    written_ = cells_.size();
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    if (!cells_.empty()) return true;
+  }
+  return false;
+}
+
+// Lines of numbers have no quotes, and libcsv would copy each of their bytes.
+void RecordReader::split_plain(std::string_view line) {
+  const char other = delimiter_ == kBlanks ? '\t' : delimiter_;
+  const char* const end = line.data() + line.size();
+  for (const char* first = line.data();;) {
+    const char* last = first;
+    while (last != end && *last != delimiter_ && *last != other) ++last;
+    if (last != first || delimiter_ != kBlanks) cells_.push_back(trimmed({first, last}));
+    if (last == end) return;
+    first = last + 1;
+  }
+}
+
+void RecordReader::split_quoted(std::string_view line) {
+  constexpr std::size_t kMostLines = 1000;
+  struct Progress {
+    std::vector<std::string>* cells;
+    bool skips_empty;
+    bool has_ended = false;
+  } progress{&unquoted_, delimiter_ == kBlanks};
+  const auto add_cell = [](void* text, std::size_t length, void* state) {
+    const Progress& own = *static_cast<Progress*>(state);
+    if (text == nullptr && own.skips_empty) return;
+    own.cells->emplace_back(text == nullptr ? std::string_view() : trimmed({static_cast<const char*>(text), length}));
+  };
+  const auto end_record = [](int /*terminator*/, void* state) { static_cast<Progress*>(state)->has_ended = true; };
+
+  unquoted_.clear();
+  csv_parser parser{};
+  csv_init(&parser, CSV_EMPTY_IS_NULL);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> cleanup(&parser, csv_free);
+  csv_set_delim(&parser, static_cast<unsigned char>(delimiter_));
+  for (const std::size_t first = lines_.number();;) {
+    for (const std::string_view piece : {line, std::string_view("\n")})
+      csv_parse(&parser, piece.data(), piece.size(), add_cell, end_record, &progress);
+    if (progress.has_ended) break;
+    if (lines_.number() > first + kMostLines || !lines_.next(line))
+      refuse("a quote that opens in line {} is not closed.", first);
+  }
+  cells_.assign(unquoted_.begin(), unquoted_.end());
+}
+
+}  // namespace manywing

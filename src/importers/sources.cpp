@@ -1,0 +1,226 @@
+#include "importers/sources.h"
+
+#include <map>
+#include <regex>
+
+#include "core/text.h"
+#include "importers/cells.h"
+#include "importers/formats.h"
+#include "storage/array_reader.h"
+
+namespace manywing {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Spec {
+  std::string name;
+  std::string file;
+  std::string part;  ///< what follows the file
+  std::string format;
+};
+
+Spec parse_spec(const std::string& text) {
+  // A file's own name may hold either mark.
+  for (const size_t equals : {std::string::npos, text.find('=')}) {
+    const std::string rest = text.substr(equals + 1);
+    for (size_t end = rest.size(); end != std::string::npos && end > 0; end = rest.rfind(':', end - 1)) {
+      std::error_code unusable;
+      if (!fs::is_regular_file(rest.substr(0, end), unusable)) continue;
+      return {equals == std::string::npos ? "" : text.substr(0, equals), rest.substr(0, end),
+              rest.substr(std::min(end + 1, rest.size())), ""};
+    }
+  }
+  refuse("{} names no ordinary file. A source is FILE, NAME=FILE, or NAME=FILE:COLUMNS.", text);
+}
+
+/// The split that a word in a file's name stands for, if any; and the name without that word.
+std::pair<std::string, std::string> split_and_stem(const std::string& file) {
+  const std::string stem = fs::path(file).stem();
+  std::smatch word;
+  if (!std::regex_search(
+          stem, word,
+          std::regex("(^|[-_. ])(train(?:ing)?|test(?:ing)?|val(?:id|idation)?)($|[-_. ])", std::regex::icase)))
+    return {"", stem};
+  const std::string rest =
+      word.prefix().str() + (word.prefix().length() > 0 ? word[3].str() : "") + word.suffix().str();
+  const std::string start = lower(word[2].str().substr(0, 2));
+  return {start == "tr" ? "train" : start == "te" ? "test" : "validation", rest.empty() ? "x" : rest};
+}
+
+/// Fit for a path in HDF5 and a bare key in TOML.
+std::string plain_name(const std::string& text) {
+  std::string name;
+  for (const char letter : text) {
+    const bool is_plain =
+        std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || (letter & 0x80) != 0;
+    if (is_plain || (!name.empty() && name.back() != '_')) name += is_plain ? letter : '_';
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name.empty() ? "x" : name;
+}
+
+class Opener {
+ public:
+  Opener(const ImportRequest& request, const Node& root) : request_(request), root_(root) {
+    std::set<std::string> named_splits;
+    for (const std::string& text : request.sources) {
+      Spec& spec = specs_.emplace_back(parse_spec(text));
+      spec.format = request.format.empty() ? format_of(spec.file) : request.format;
+      if (spec.format == "csv" || spec.format == "tsv") spec.format = "text";
+      named_splits.insert(split_and_stem(spec.file).first);
+    }
+    splits_by_name_ = request.split.empty() && named_splits.size() > 1 && !named_splits.contains("");
+  }
+
+  std::vector<Source> run() {
+    std::vector<Source> sources;
+    std::set<std::string> unused(request_.transposed.begin(), request_.transposed.end());
+    for (const Spec& spec : specs_) {
+      for (Table& table : spec.format == "mat" ? open_variables(spec) : std::vector{open_table(spec)}) {
+        const std::string columns = spec.part.substr(std::min(
+            spec.part.size(), table.variable.empty() ? 0 : spec.part.substr(0, spec.part.find(':')).size() + 1));
+        const std::string name = !spec.name.empty() ? spec.name : default_name(table);
+        if (is_transposed_by_user(name)) table = transposed(table);
+        unused.erase(name);
+        if (!columns.empty()) table.parts = {{name, select_columns(table, columns)}};
+        if (table.parts.size() == 1 && !spec.name.empty()) table.parts[0].name.clear();
+        const std::string split = split_of(spec);
+        for (Table::Part& part : table.parts)
+          part.name = !part.name.empty() && columns.empty() ? plain_name(part.name)
+                      : spec.name.empty()                   ? adopted(name, split, part.columns.size())
+                                                            : name;
+        sources.push_back({std::move(table), split});
+      }
+    }
+    if (!unused.empty())
+      refuse("--transpose {}: no source makes an array of that name. Write the source as {}=FILE.", *unused.begin(),
+             *unused.begin());
+    return sources;
+  }
+
+ private:
+  static std::string default_name(const Table& table) {
+    return plain_name(table.variable.empty() ? split_and_stem(table.file).second : table.variable);
+  }
+
+  bool is_transposed_by_user(const std::string& name) const {
+    return std::ranges::count(request_.transposed, name) > 0;
+  }
+
+  std::string split_of(const Spec& spec) const {
+    if (splits_by_name_) return split_and_stem(spec.file).first;
+    if (!request_.split.empty()) return request_.split;
+    const auto at_top = root_.children();
+    return splits_of(root_).empty() && std::ssize(at_top) > std::ranges::count(at_top, "names") ? "" : "train";
+  }
+
+  /// The one file of a new split gets the name of the one array as wide as it in the first split.
+  std::string adopted(const std::string& name, const std::string& split, size_t columns) const {
+    if (specs_.size() > 1 || split.empty() || root_.has(split) || !root_.has("train") || root_.has("train/" + name))
+      return name;
+    std::vector<std::string> fitting;
+    for (const std::string& other : root_.open("train").children()) {
+      const Node node = root_.open("train/" + other);
+      if (columns > 1 && (!node.is_group() || node.has("indptr")) && ArrayReader(node).columns() == columns)
+        fitting.push_back(other);
+    }
+    return fitting.size() == 1 ? fitting[0] : name;
+  }
+
+  Table open_table(const Spec& spec) const {
+    if (spec.format == "text") return open_delimited(spec.file, request_.options);
+    if (spec.format == "arff") return open_arff(spec.file, request_.options);
+    if (spec.format == "npy") return open_npy_table(spec.file);
+    const auto name_of = [](const Spec& one) {
+      return one.name.empty() ? plain_name(split_and_stem(one.file).second) : one.name;
+    };
+    // The columns must be those of the same array in the other splits, which its names give.
+    LibsvmShape shape;
+    const auto stored_numbers = [&](const std::string& array) {
+      std::set<double> numbers;
+      if (!root_.has("names/" + array)) return numbers;
+      for (const std::string& name : root_.open("names/" + array).read_texts())
+        numbers.insert(parse_number(name).value_or(1));
+      return numbers;
+    };
+    if (const auto indices = stored_numbers(name_of(spec)); !indices.empty() && *indices.begin() >= 0) {
+      shape.first_index = static_cast<size_t>(*indices.begin());
+      shape.last_index = shape.first_index + indices.size() - 1;
+      shape.labels = stored_numbers("labels");
+      shape.is_multilabel = !shape.labels.empty();
+    }
+    for (const Spec& other : specs_) {
+      if (other.format == "libsvm" && name_of(other) == name_of(spec)) shape.widen_for(other.file);
+    }
+    return open_libsvm(spec.file, shape);
+  }
+
+  std::vector<Table> open_variables(const Spec& spec) const {
+    const std::string wanted = spec.part.substr(0, spec.part.find(':'));
+    ReadOptions options = request_.options;
+    if (!wanted.empty()) options.note = [](const std::string& /*about another variable*/) {};
+    std::vector<Table> tables = open_mat(spec.file, options);
+    std::vector<std::string> listing;
+    for (const Table& table : tables)
+      listing.push_back(fmt::format("{} ({} x {})", table.variable, *table.rows, table.kinds.size()));
+    std::erase_if(tables, [&](const Table& table) {
+      return !wanted.empty() && table.variable != wanted && !table.variable.starts_with(wanted + "{");
+    });
+    if (tables.empty() || (tables.size() > 1 && !spec.name.empty())) {
+      refuse("{}: name one of its matrices after the colon. It has: {}.", spec.file, join(listing));
+    }
+    if (tables.size() > 1) orient(tables, spec.file, listing);
+    return tables;
+  }
+
+  /// MATLAB's users keep objects in rows or in columns. Their number is the size that all matrices have.
+  void orient(std::vector<Table>& tables, const std::string& file, const std::vector<std::string>& listing) const {
+    std::map<size_t, std::pair<size_t, size_t>> votes;  // From matrices with that size at all, and as their rows.
+    size_t matrices = 0;
+    for (const Table& table : tables) {
+      const size_t columns = table.kinds.size();
+      if (table.kinds[0] == Table::Kind::kText) continue;
+      matrices += columns > 1 ? 1 : 0;
+      votes[*table.rows].first += columns > 1 ? tables.size() : 1;
+      ++votes[*table.rows].second;
+      if (columns > 1 && columns != *table.rows) votes[columns].first += tables.size();
+    }
+    const auto best = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
+    if (best == votes.end() || best->second.first / tables.size() < matrices) {
+      refuse(
+          "The matrices of {0} have no number of rows in common. Name those of one split, as in NAME={0}:VARIABLE. It "
+          "has: {1}.",
+          file, join(listing));
+    }
+    std::erase_if(tables, [&](const Table& table) {
+      const bool fits = *table.rows == best->first || table.kinds.size() == best->first;
+      if (!fits) request_.options.note(fmt::format("{} is left out: it has not {} rows", table.where(), best->first));
+      return !fits;
+    });
+    for (Table& table : tables) {
+      if (*table.rows == best->first || is_transposed_by_user(default_name(table))) continue;
+      request_.options.note(fmt::format("{} is transposed, to have {} rows", table.where(), best->first));
+      table = transposed(table);
+    }
+  }
+
+  const ImportRequest& request_;
+  const Node& root_;
+  std::vector<Spec> specs_;
+  bool splits_by_name_ = false;
+};
+
+}  // namespace
+
+std::vector<Source> open_sources(const ImportRequest& request, const Node& root) { return Opener(request, root).run(); }
+
+std::vector<std::string> splits_of(const Node& root) {
+  std::vector<std::string> splits = root.children();
+  std::erase_if(splits, [&](const std::string& name) {
+    return name == "names" || !root.open(name).is_group() || root.has(name + "/indptr");
+  });
+  return splits;
+}
+
+}  // namespace manywing

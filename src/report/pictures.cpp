@@ -1,0 +1,47 @@
+#include "report/pictures.h"
+
+#include <png.h>
+
+#include <cereal/external/base64.hpp>
+
+#include "core/errors.h"
+
+namespace manywing {
+
+Pictures::Pictures(const Split& split) {
+  constexpr size_t kLongestSide = 512;
+  if (!split.has("thumbnails")) return;
+  const Node node = split.node("thumbnails");
+  const Shape shape = node.is_group() ? Shape() : node.shape();
+  const bool has_colours = shape.size() == 4 && (shape[3] == 1 || shape[3] == 3 || shape[3] == 4);
+  if ((shape.size() != 3 && !has_colours) || shape[0] != split.file_rows() || node.size() == 0 ||
+      std::max(shape[1], shape[2]) > kLongestSide) {
+    refuse("{} must be rows x height x width, or that x 3, and at most {} pixels a side.", node.where(), kLongestSide);
+  }
+  array_ = node;
+}
+
+Html Pictures::of(size_t file_row) const {
+  if (!array_) return {};
+  const Shape shape = array_->shape();
+  const size_t colours = shape.size() == 4 ? shape[3] : 1;
+  std::vector<float> values(shape[1] * shape[2] * colours);
+  array_->read(file_row, 1, values.data());
+  const float gain = std::ranges::max(values) <= 1 ? 255 : 1;
+  std::vector<std::uint8_t> pixels;
+  for (const float value : values)
+    pixels.push_back(static_cast<std::uint8_t>(value > 0 ? std::min(255.0F, gain * value) : 0));
+
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.height = static_cast<png_uint_32>(shape[1]);
+  image.width = static_cast<png_uint_32>(shape[2]);
+  image.format = colours == 1 ? PNG_FORMAT_GRAY : colours == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_RGBA;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<unsigned char> png(size);
+  expect(png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, nullptr) != 0,
+         "a picture becomes a PNG");
+  return Html::raw("<img alt='' src='data:image/png;base64," + cereal::base64::encode(png.data(), size) + "'>");
+}
+
+}  // namespace manywing

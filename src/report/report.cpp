@@ -1,0 +1,86 @@
+#include "report/report.h"
+
+#include "config/write.h"
+#include "core/errors.h"
+#include "core/text.h"
+#include "report/comparison.h"
+#include "report/sections.h"
+
+namespace manywing {
+namespace {
+
+constexpr std::string_view kMark = "<!DOCTYPE html>\n<!-- manywing report, format_version ";
+
+constexpr const char* kHead = R"(1 -->
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<link rel="icon" href="data:,">
+<style>
+body{font:15px/1.45 system-ui,sans-serif;color:#1d2530;background:#fff;max-width:1160px;margin:0 auto;padding:24px}
+h1{font-size:28px;margin:0;overflow-wrap:anywhere}h2{font-size:20px;margin:36px 0 2px;padding-top:16px;border-top:1px solid #e2e5ea}
+.note,small{color:#5d6773}.note{margin:0 0 14px;max-width:1000px}.good{color:#1d7a3c}.bad{color:#c02f2f}
+.warning{background:#fff4dc;border-left:4px solid #e8830c;padding:8px 12px}
+.charts{display:flex;flex-wrap:wrap;gap:22px 28px;margin-top:14px}.charts figure{width:364px;max-width:100%}.charts .fit{width:auto}
+figure{margin:0 0 10px}figcaption{font-weight:600;margin-bottom:4px}.map{max-width:880px}.map circle{opacity:.8}
+svg{width:100%;display:block}svg text{font-size:11px;fill:#5d6773}.grid{stroke:#e8ebef}.mark{stroke:#5d6773;stroke-dasharray:2 3}
+.curve{fill:none;stroke-linejoin:round;stroke-linecap:round}
+.key{font-size:13px;margin-right:10px;display:inline-block}.key i{display:inline-block;width:10px;height:10px;border-radius:5px;margin-right:5px}
+.scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}
+td,th{padding:5px 12px;text-align:right;border-bottom:1px solid #e8ebef}th{color:#5d6773;font-weight:500}
+td:first-child,th:first-child{text-align:left;padding-left:0}.left{text-align:left}
+.track{width:120px;height:7px;margin:2px 0;display:flex;background:#f1f3f6}.long{width:520px;height:16px;background:none}
+.labels{columns:330px;column-gap:40px;margin-bottom:8px}.label{display:grid;grid-template-columns:1fr 120px 34px;gap:10px;align-items:center;break-inside:avoid;overflow-wrap:anywhere}
+.cards{display:grid;grid-template-columns:repeat(9,minmax(96px,1fr));gap:8px;margin-bottom:10px}
+.card{display:flex;flex-direction:column;gap:2px;padding:7px;border-radius:6px;font-size:13px;background:#f4f5f8;overflow-wrap:anywhere}
+.card img{width:100%;border-radius:3px;image-rendering:pixelated}.foot{margin-top:auto}
+.query{background:#e3edfb;outline:2px solid #2563b8;outline-offset:-2px}.hit{background:#e4f5e9}.miss{background:#fdeaea}
+.chip{background:#eef1f5;border-radius:4px;padding:1px 6px;display:inline-block;margin:1px 0}
+summary{cursor:pointer;font-size:18px;font-weight:600;margin-top:24px}pre{columns:260px;font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere}
+</style>
+)";
+
+Html introduction(const Run& run) {
+  Words views;
+  Words tasks;
+  for (const ViewSettings& view : run.settings.views) views.push_back(fmt::format("{} ({})", view.name, view.type));
+  for (const TaskSettings& task : run.settings.tasks) tasks.push_back(fmt::format("{} ({})", task.name, task.type));
+  Html html = tag("p class='note'", fmt::format("A {} on {}, seed {}. Views: {}.{}", run.settings.model,
+                                                fs::path(run.settings.data.file).filename().string(), run.settings.seed,
+                                                join(views), tasks.empty() ? "" : " Tasks: " + join(tasks) + "."));
+  if (!run.is_finished())
+    return html + tag("p class='warning'", "This run has not finished. The page shows its newest checkpoint.");
+  const bool is_synthetic = run.metrics.value(Json::json_pointer("/protocol/synthetic"), false);
+  return html + (is_synthetic
+                     ? tag("p class='warning'", "The data is synthetic: these figures say nothing about real objects.")
+                     : Html());
+}
+
+Html all_about(const Run& run) {
+  Html settings;
+  for (const std::string& line : split_at(to_toml(run.settings), '\n')) settings += line + Html::raw("\n");
+  return introduction(run) + result_sections(run) + learning_section(run) + example_sections(run) + time_section(run) +
+         tag("details", tag("summary", "All settings") + tag("pre", settings));
+}
+
+}  // namespace
+
+std::string report_page(std::span<const Run> runs) {
+  const std::string title = runs.size() == 1 ? runs[0].name() : counted(runs.size(), "run");
+  Html body = tag("h1", title) + (runs.size() == 1 ? all_about(runs[0]) : comparison_sections(runs));
+  for (const Run& run : runs.subspan(runs.size() == 1 ? 1 : 0))
+    body += tag("details", tag("summary", run.folder.string()) + all_about(run));
+  return fmt::format("{}{}{}</head>\n{}</html>\n", kMark, kHead, tag("title", title + " - manywing").markup(),
+                     tag("body", body).markup());
+}
+
+bool is_free_for_report(const fs::path& path) {
+  return !fs::exists(path) || read_file(path, kMark.size()).starts_with(kMark);
+}
+
+void write_report(const fs::path& folder, const std::string& data_file) {
+  Run run(folder);
+  run.settings.data.file = data_file;
+  replace_if_changed(folder / "report.html", report_page({&run, 1}));
+}
+
+}  // namespace manywing

@@ -1,0 +1,97 @@
+// The sections that come from metrics.json.
+#include <numeric>
+
+#include "core/errors.h"
+#include "report/charts.h"
+#include "report/sections.h"
+
+namespace manywing {
+namespace {
+
+Html figure_table(const std::string& title, const Json& figures, const Json& baseline, const char* baseline_name) {
+  if (figures.empty()) return {};
+  std::vector<std::vector<Html>> rows{{"", "model"}};
+  if (!baseline.empty()) rows[0].insert(rows[0].end(), {baseline_name, "change", ""});
+  for (const auto& [name, value] : figures.items()) {
+    if (!value.is_number()) continue;
+    const double own = value;
+    std::vector<Html>& row = rows.emplace_back(std::vector<Html>{name, tag("strong", fmt::format("{:.3f}", own))});
+    if (!baseline.contains(name)) continue;
+    const double other = baseline.at(name);
+    row.insert(row.end(),
+               {fmt::format("{:.3f}", other),
+                other > 0 ? tag(own >= other ? "span class='good'" : "span class='bad'",
+                                fmt::format("{:+.0f}%", 100 * (own / other - 1)))
+                          : Html(),
+                tag("div class='track'", bar(own, colour(0))) + tag("div class='track'", bar(other, kGrey))});
+  }
+  return tag("figure class='fit'", tag("figcaption", title) + table_of(rows));
+}
+
+Html label_figure(const std::string& task, const Json& labels) {
+  constexpr size_t kMostShown = 40;
+  const std::vector<double> positives = labels.at("positives");
+  std::vector<size_t> order(positives.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t label) { return positives[label]; });
+  order.resize(std::min(order.size(), kMostShown));
+  Html cells;
+  for (const size_t label : order) {
+    const double f1 = labels.at("f1").at(label);
+    Html bars = tag("div class='track'", bar(f1, colour(0)));
+    if (labels.contains("baseline")) bars += tag("div class='track'", bar(labels.at("baseline").at(label), kGrey));
+    cells += tag("div class='label'", tag("span", labels.at("names").at(label).get<std::string>() + Html(" ") +
+                                                      tag("small", fmt::format("{}", positives[label]))) +
+                                          tag("div", bars) + tag("span", fmt::format("{:.2f}", f1)));
+  }
+  const std::string title = order.size() < positives.size()
+                                ? fmt::format("{}: the {} commonest of {} labels", task, order.size(), positives.size())
+                                : task;
+  return tag(
+      "figure",
+      tag("figcaption", title) + tag("div class='labels'", cells) +
+          (labels.contains("baseline") ? legend_entry("model", colour(0)) + legend_entry("30-NN", kGrey) : Html()));
+}
+
+std::string protocol_of(const Run& run) {
+  if (!run.metrics.contains("protocol"))
+    return fmt::format("On {} validation rows; the data has no test rows.", run.results().value("rows", 0));
+  const Json& protocol = run.metrics.at("protocol");
+  std::string text = fmt::format("On {} test rows.", protocol.value("rows", 0));
+  if (run.metrics.at("retrieval").empty()) return text;
+  return text + fmt::format(
+                    " {} of them search the {} rows by cosine, and a row is relevant if it shares a label in \"{}\". "
+                    "The baseline searches with the transformed views themselves.",
+                    protocol.value("queries", 0), protocol.at("gallery") == protocol.at("split") ? "other" : "training",
+                    run.settings.evaluate.relevance);
+}
+
+}  // namespace
+
+std::vector<std::pair<double, double>> precision_by_recall(const Run& run, const std::string& which) {
+  std::vector<std::pair<double, double>> points;
+  if (!run.metrics.contains("precision_recall") || !run.metrics.at("precision_recall").contains(which)) return points;
+  const Json& curves = run.metrics.at("precision_recall");
+  for (size_t i = 0; i < curves.at("recall").size(); ++i)
+    points.emplace_back(curves.at("recall").at(i), curves.at(which).at(i));
+  return points;
+}
+
+Html result_sections(const Run& run) {
+  if (!run.is_finished()) return {};
+  const Json& results = run.results();
+  Html figures =
+      figure_table("Retrieval", results.at("retrieval"), results.value("baseline", Json::object()), "baseline");
+  figures +=
+      line_chart({"Precision", "recall", true}, {{"model", precision_by_recall(run, "retrieval"), colour(0)},
+                                                 {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
+  for (const auto& [name, task] : results.at("tasks").items())
+    figures += figure_table("Task " + name, task, task.value("baseline", Json::object()), "30-NN");
+  Html labels;
+  const Json by_task = run.metrics.value("labels", Json::object());
+  for (const auto& [name, task] : by_task.items()) labels += label_figure(name, task);
+  return section("Results", protocol_of(run), figures.empty() ? Html() : tag("div class='charts'", figures)) +
+         section("F1 of each label", "The small number counts the test rows that have the label.", labels);
+}
+
+}  // namespace manywing

@@ -1,0 +1,57 @@
+#include "report/run.h"
+
+#include "config/read.h"
+#include "core/text.h"
+#include "inference/model_file.h"
+
+namespace manywing {
+namespace {
+
+fs::path newest_model(const fs::path& folder) {
+  if (fs::exists(folder / "model.h5")) return folder / "model.h5";
+  fs::path newest;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder / "checkpoints", absent)) {
+    if (entry.path().extension() == ".h5") newest = std::max(newest, entry.path());
+  }
+  return newest;
+}
+
+Json parse(const std::string& text, const fs::path& file, const char* key) {
+  Json json = Json::parse(text, nullptr, false);
+  if (!json.contains(key)) refuse("{} is damaged. Run the `train` command again, which rewrites it.", file.string());
+  if (json.value("format_version", 1) > 1) refuse("{} has a newer format. Use a newer manywing.", file.string());
+  return json;
+}
+
+}  // namespace
+
+Run::Run(const fs::path& path) : folder(path), model(newest_model(path)) {
+  if (!fs::exists(folder / "log.jsonl") && !fs::exists(folder / "model.h5"))
+    refuse("{} is not the folder of a run: it has no log.jsonl.", folder.string());
+  // The folder's config.toml may be the user's own, which lacks what the command line gave.
+  settings = model.empty() ? read_settings(Config::from_file(folder / "config.toml")) : load_model(model).settings;
+  if (fs::exists(folder / "metrics.json"))
+    metrics = parse(read_file(folder / "metrics.json"), folder / "metrics.json", "validation");
+  Words lines = split_at(fs::exists(folder / "log.jsonl") ? read_file(folder / "log.jsonl") : "", '\n');
+  lines.pop_back();  // Empty, or still being written.
+  for (const std::string& text : lines) {
+    Json line = parse(text, folder / "log.jsonl", "stage");
+    std::string title = line.at("stage");
+    if (line.value("layer", 0) > 0) title += fmt::format(" {}", line.value("layer", 0));
+    const Json candidate = line.value("candidate", Json::object());
+    for (const auto& [key, value] : candidate.items()) title += fmt::format(" {}={}", key, value.get<double>());
+    if (stages.empty() || stages.back().title != title) stages.push_back({title, {}});
+    stages.back().lines.push_back(std::move(line));
+  }
+}
+
+double Run::Stage::seconds() const {
+  double total = 0;
+  for (const Json& line : lines) total += line.value("seconds", 0.0);
+  return total;
+}
+
+std::string Run::name() const { return fs::weakly_canonical(folder).filename(); }
+
+}  // namespace manywing

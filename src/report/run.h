@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "config/settings.h"
+#include "storage/files.h"
+
+namespace manywing {
+
+using Json = nlohmann::ordered_json;
+
+/// What a run folder says of its run, finished or not.
+struct Run {
+  explicit Run(const fs::path& path);
+
+  struct Stage {
+    std::string title;        ///< such as "joint 1", or "harmonium c1=0.1 c2=10"
+    std::vector<Json> lines;  ///< of the log
+
+    double seconds() const;
+  };
+
+  bool is_finished() const { return !metrics.is_null(); }
+  std::string name() const;
+  /// The figures of the test rows, or else of the validation rows.
+  const Json& results() const { return metrics.contains("protocol") ? metrics : metrics.at("validation"); }
+
+  fs::path folder;
+  fs::path model;  ///< model.h5, or else the newest checkpoint; empty if there is neither
+  Settings settings;
+  std::vector<Stage> stages;
+  Json metrics;
+};
+
+}  // namespace manywing
