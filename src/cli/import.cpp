@@ -33,6 +33,8 @@ class Import final : public Command {
         {"--decimal", "MARK", "The decimal mark: . or ,", &text.decimal},
         {"--text", "COLUMNS", "These columns hold categories or names, even if they look like numbers",
          &text.text_columns},
+        {"--case", "fold|keep", "Whether categories that differ only in letter case are one, in lower case",
+         &text.letter_case},
         {"--label-list", "FILE.xml", "Mulan's list of an ARFF file's labels; by default, the one beside it",
          &text.label_list},
         {"--train-rows", "N",
@@ -46,6 +48,7 @@ class Import final : public Command {
     require_one_of("--format", files_.format,
                    {"csv", "tsv", "text", "arff", "libsvm", "mat", "npy", "nuswide", "nuswide-lite"});
     require_one_of("--header", files_.options.header, {"yes", "no"});
+    require_one_of("--case", files_.options.letter_case, {"fold", "keep"});
     require_one_of("--decimal", files_.options.decimal, {".", ","});
     if (files_.split == "names" || files_.split == "." || files_.split.find('/') != std::string::npos)
       refuse("--split cannot be \"{}\".", files_.split);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/text.h"
 #include "importers/cells.h"
 
 namespace manywing {
@@ -20,13 +21,14 @@ Kind ArrayBuilder::kind_of(const Table& table, const std::vector<size_t>& column
 }
 
 ArrayBuilder::ArrayBuilder(const Table& table, const std::vector<size_t>& columns, const Node& group, std::string name,
-                           std::vector<std::string> ranked)
+                           std::vector<std::string> ranked, std::string letter_case)
     : group_(group),
       name_(std::move(name)),
       kind_(kind_of(table, columns)),
       has_decimal_comma_(table.has_decimal_comma),
       width_(kind_ == Kind::kRanking ? ranked.size() : columns.size()),
       ranked_(std::move(ranked)),
+      letter_case_(std::move(letter_case)),
       is_sparse_(table.is_sparse && kind_ == Kind::kNumber) {
   if (kind_ == Kind::kText) {
     text_array_ = group.create_growing(name_, width_ == 1 ? 0 : width_, Stored::kText);
@@ -51,9 +53,15 @@ void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
   // "NA" can be a category: it is Namibia.
   const bool is_absent = kind_ == Kind::kText ? text.empty() || text == "?" : is_missing(text);
   row_is_present_ = row_is_present_ && !is_absent;
-  if (kind_ == Kind::kText) texts_[texts_.size() - width_ + place] = text;
-  if (kind_ == Kind::kText || is_absent) return;
-  for (const auto& [label, rank] : parse_ranking(text)) {
+  std::string value = letter_case_ == "fold" ? lower(text) : std::string(text);
+  if (kind_ == Kind::kText) {
+    require_one_spelling(place, value);
+    texts_[texts_.size() - width_ + place] = std::move(value);
+    return;
+  }
+  if (is_absent) return;
+  for (const auto& [label, rank] : parse_ranking(value)) {
+    require_one_spelling(place, label);
     const auto found = std::ranges::find(ranked_, label);
     if (found == ranked_.end())
       refuse(
@@ -61,6 +69,15 @@ void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
           shown(label));
     put_number(found - ranked_.begin(), rank);
   }
+}
+
+void ArrayBuilder::require_one_spelling(size_t place, const std::string& text) {
+  constexpr size_t kMostCategories = 10'000;
+  if (!letter_case_.empty() || spellings_.size() > kMostCategories) return;
+  const std::string& first = spellings_.try_emplace({place, lower(text)}, text).first->second;
+  if (first != text)
+    refuse("{} and {} differ only in letter case. Give --case fold to make all text lower case, or --case keep.",
+           shown(text), shown(first));
 }
 
 void ArrayBuilder::put_number(size_t place, double value) {

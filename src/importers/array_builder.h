@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "importers/table.h"
 #include "storage/array_writer.h"
 
@@ -10,7 +12,7 @@ class ArrayBuilder {
  public:
   /// `ranked` are the labels of a ranking, in the order of the array's columns.
   ArrayBuilder(const Table& table, const std::vector<size_t>& columns, const Node& group, std::string name,
-               std::vector<std::string> ranked);
+               std::vector<std::string> ranked, std::string letter_case);
 
   static Table::Kind kind_of(const Table& table, const std::vector<size_t>& columns);
 
@@ -25,6 +27,7 @@ class ArrayBuilder {
 
  private:
   void put_other_text(size_t place, std::string_view text);
+  void require_one_spelling(size_t place, const std::string& text);
   void flush_texts();
 
   Node group_;
@@ -33,6 +36,8 @@ class ArrayBuilder {
   bool has_decimal_comma_;
   size_t width_;
   std::vector<std::string> ranked_;
+  std::string letter_case_;
+  std::map<std::pair<size_t, std::string>, std::string> spellings_;  ///< by column and lower case
   std::vector<std::uint8_t> present_;
   bool row_is_present_ = true;
 

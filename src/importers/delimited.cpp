@@ -1,5 +1,6 @@
 // CSV, TSV and blank-separated text.
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 #include "importers/cells.h"
@@ -44,6 +45,11 @@ void keep_ids_as_written(Table& table, const Dialect& dialect) {
   if (!std::ranges::all_of(dialect.sample, is_plain)) table.kinds[c] = Table::Kind::kText;
 }
 
+bool is_total(std::string_view cell) {
+  constexpr std::array<std::string_view, 4> kWords{"total", "totals", "grand total", "sum"};
+  return !cell.empty() && cell[0] > '9' && std::ranges::count(kWords, lower(cell)) > 0;
+}
+
 }  // namespace
 
 Table open_delimited(const std::string& path, const ReadOptions& options) {
@@ -68,6 +74,8 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
                 width = table.kinds.size()](CellSink& sink) {
     RecordReader reader(path, delimiter);
     reader.lines().located([&] {
+      std::vector<size_t> totals;
+      size_t last = 0;
       for (size_t record = 0; reader.next(); ++record) {
         const auto& cells = reader.cells();
         if (record < above) continue;
@@ -76,9 +84,12 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
           refuse("it has {}, but the table has {}. Mend the line, or see --delimiter.", counted(cells.size(), "value"),
                  counted(width, "column"));
         }
+        if (is_total(cells[0])) totals.push_back(record);
+        last = record;
         for (size_t c = 0; c < width; ++c) sink.put_text(c, c < cells.size() ? cells[c] : "");
         sink.end_row();
       }
+      if (totals == std::vector{last}) refuse("the last row is a total, which is no object. Remove it.");
     });
   };
   return table;

@@ -16,14 +16,14 @@ using Record = std::vector<std::string>;
 using Records = std::vector<Record>;
 using Kind = Table::Kind;
 
-Records read_sample(const std::string& path, char delimiter) {
+Records read_sample(const std::string& path, char delimiter, size_t enough_cells) {
   constexpr size_t kMostRecords = 1000;
-  constexpr size_t kEnoughCells = 100'000;
+
   constexpr size_t kFewestRecords = 20;
   Records sample;
   RecordReader reader(path, delimiter);
   reader.lines().located([&] {
-    for (size_t cells = 0; sample.size() < (cells < kEnoughCells ? kMostRecords : kFewestRecords) && reader.next();) {
+    for (size_t cells = 0; sample.size() < (cells < enough_cells ? kMostRecords : kFewestRecords) && reader.next();) {
       cells += sample.emplace_back(reader.cells().begin(), reader.cells().end()).size();
     }
   });
@@ -60,7 +60,7 @@ char choose_delimiter(const std::string& path) {
   for (const char candidate : {'\t', ',', ';', '|', kBlanks}) {
     Records sample;
     try {
-      sample = read_sample(path, candidate);
+      sample = read_sample(path, candidate, 200);
     } catch (const InputError&) {
       continue;  // Quotes need not close under the wrong separator.
     }
@@ -95,7 +95,7 @@ class Detector {
  public:
   Detector(const std::string& path, const ReadOptions& options) : path_(path), options_(options) {
     dialect_.delimiter = options.delimiter.empty() ? choose_delimiter(path) : given_delimiter(options.delimiter);
-    rows_ = read_sample(path, dialect_.delimiter);
+    rows_ = read_sample(path, dialect_.delimiter, 50'000);
     if (rows_.empty()) refuse("{} has no rows.", path);
     width_ = usual_width(rows_);
   }
@@ -178,10 +178,7 @@ class Detector {
     size_t numbers = 0;
     size_t steps = 0;
     for (const std::string& cell : rows_[0]) {
-      if (cell.empty() || cell.find_first_not_of("0123456789") != std::string::npos) {
-        if (looks_numeric(cell)) return false;
-        continue;
-      }
+      if (!looks_numeric(cell)) continue;
       const double value = parse_number(cell).value_or(-1);
       const bool follows = numbers > 0 && value == last + 1;
       if (!follows && value != 0 && !(numbers == 0 && value == 1)) return false;

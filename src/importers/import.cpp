@@ -54,12 +54,13 @@ class Router final : public CellSink {
 struct RankedLabels final : CellSink {
   void put_text(size_t column, std::string_view text) override {
     if (column != wanted || is_missing(text)) return;
-    for (const auto& [label, place] : parse_ranking(text)) labels.insert(label);
+    for (const auto& [label, place] : parse_ranking(text)) labels.insert(folds ? lower(label) : label);
   }
   void put_number(size_t /*column*/, double /*value*/) override {}
   void end_row() override {}
 
   size_t wanted = 0;
+  bool folds = false;
   std::set<std::string> labels;
 };
 
@@ -76,7 +77,7 @@ bool same_values(const ArrayReader& a, const ArrayReader& b) {
 class Importer {
  public:
   Importer(const ImportRequest& request, const Node& root)
-      : note_(request.options.note), root_(root), sources_(open_sources(request, root)) {}
+      : options_(request.options), root_(root), sources_(open_sources(request, root)) {}
 
   std::string run() {
     for (const Source& source : sources_) write(source);
@@ -104,6 +105,7 @@ class Importer {
     }
     if (Words stored = stored_names(part.name); !stored.empty()) return stored;
     RankedLabels collector;
+    collector.folds = options_.letter_case == "fold";
     for (const Source& source : sources_) {
       const auto twin = std::ranges::find(source.table.parts, part.name, &Table::Part::name);
       if (twin == source.table.parts.end()) continue;
@@ -129,7 +131,8 @@ class Importer {
       }
       paths.push_back(root_.has(path) ? path + " again" : path);
       names.push_back(column_names(table, part));
-      router.add(part.columns, builders.emplace_back(table, part.columns, root_, paths.back(), names.back()));
+      router.add(part.columns, builders.emplace_back(table, part.columns, root_, paths.back(), names.back(),
+                                                     part.name == "ids" ? "keep" : options_.letter_case));
     }
     table.read(router);
     if (builders.at(0).present().empty()) refuse("{} has no rows.", table.where());
@@ -191,12 +194,11 @@ class Importer {
               const std::vector<std::uint8_t>& present) {
     const std::string path = path_of(source.split, part.name);
     const bool is_all = part.columns.size() == source.table.kinds.size();
+    const bool has_gaps = part.columns.back() - part.columns[0] >= part.columns.size();
     const std::string columns =
         part.columns.size() == 1
             ? fmt::format(", column {}", part.columns[0])
-            : fmt::format(", {} of the columns {}-{}",
-                          part.columns.back() - part.columns[0] < part.columns.size() ? "all" : "some", part.columns[0],
-                          part.columns.back());
+            : fmt::format(", {}columns {}-{}", has_gaps ? "some of the " : "", part.columns[0], part.columns.back());
     summary_.push_back({"  /" + path, fmt::format("{} x {}", array.rows(), array.columns()),
                         array.holds_text()  ? "text"
                         : array.is_sparse() ? "sparse"
@@ -209,7 +211,7 @@ class Importer {
       refuse("{} has missing values, but {}:/{}_mask exists. Give the array another name.", source.table.where(),
              root_.file(), path);
     root_.write<std::uint8_t>(path + "_mask", present, {present.size()}, Stored::kUint8);
-    note_(fmt::format(
+    options_.note(fmt::format(
         "{}: values are missing in {} of `{}`, first in row {}. They are 0 now, and {}_mask marks those rows as absent",
         source.table.where(), counted(missing, "row"), part.name, std::ranges::find(present, 0) - present.begin(),
         part.name));
@@ -224,7 +226,7 @@ class Importer {
     root_.write<std::uint8_t>("train/" + name + "_mask", std::vector<std::uint8_t>(rows, 1), {rows}, Stored::kUint8);
   }
 
-  Warn note_;
+  const ReadOptions& options_;
   const Node& root_;
   std::vector<Source> sources_;
   std::set<std::string> names_;  ///< of the new arrays

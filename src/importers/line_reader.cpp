@@ -13,7 +13,7 @@ LineReader::LineReader(const std::string& path) : path_(path), file_(path, std::
 }
 
 bool LineReader::next(std::string_view& line) {
-  if (!std::getline(file_, line_)) {
+  if (!std::getline(file_, line_, line_end_)) {
     if (!file_.eof()) refuse("cannot read on: {}.", std::strerror(errno));
     return false;
   }
@@ -22,9 +22,13 @@ bool LineReader::next(std::string_view& line) {
   if (++number_ > 1) return true;
   if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
   if (line.find('\0') != std::string_view::npos) refuse("this is not UTF-8 text. Unpack it, or save it as UTF-8.");
-  if (line.find('\r') != std::string_view::npos)
-    refuse("its lines end in a lone carriage return. Save it with LF or CRLF.");
-  return true;
+  if (line.find('\r') == std::string_view::npos) return true;
+  // Excel's "CSV (Macintosh)" ends its lines so.
+  line_end_ = '\r';
+  number_ = 0;
+  file_.clear();
+  file_.seekg(0);
+  return next(line);
 }
 
 void LineReader::for_each(const std::function<void(std::string_view)>& visit) {

@@ -24,6 +24,7 @@ class LineReader {
   std::ifstream file_;
   std::string line_;
   std::size_t number_ = 0;
+  char line_end_ = '\n';
 };
 
 }  // namespace manywing

@@ -57,8 +57,9 @@ struct ReadOptions {
   std::string delimiter;  ///< empty to tell from the file, as is the next
   std::string decimal;
   std::vector<std::string> text_columns;
-  std::string label_list;  ///< Mulan's XML file
-  Warn note;               ///< is told what was concluded about a file
+  std::string letter_case;  ///< "fold", "keep", or empty to refuse categories that differ only in case
+  std::string label_list;   ///< Mulan's XML file
+  Warn note;                ///< is told what was concluded about a file
 };
 
 /// Rows and columns exchanged. It holds all values in memory while it is read.

@@ -27,6 +27,7 @@ def refusal(text, *flags, name="t.csv"):
 FORMS = {
     "clean": CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
     "byte-order mark": "\ufeff" + CLEAN,
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "trailing separators below the header": CLEAN.replace("t\n", "t,\n").replace("g\n", "g,\n"),
@@ -71,7 +72,8 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
         ("a,b\n1,2\n3,1e99\n", "float32"),
         ('a,b\n1,"x\n2,y\n', "not closed"),
         ("a,r\n1,a>b\n2,a>a\n", "comes twice"),
-        (CLEAN.replace("\n", "\r"), "carriage return"),
+        (CLEAN + "Total,1.25,212.25,\n", "a total"),
+        (CLEAN + "d,1,2,Cat\n", "--case"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("", "no rows"),
     ],
@@ -86,6 +88,17 @@ def test_the_flags_settle_what_is_ambiguous():
     assert imported("a\tb\n1,250\t5\n2,500\t6\n", "--decimal", ",")["train/t"] == [[1.25, 5], [2.5, 6]]
     assert imported("weight\n1,5\n2,25\n", "--delimiter", ";")["train/t"] == [1.5, 2.25]
     assert imported("a,b\n1,2\n3,x4\n5,2\n", "--text", "b")["train/b"] == ["2", "x4", "2"]
+
+
+def test_letter_case_is_folded_or_kept_on_request():
+    text = "id,kind,order\nA,Cat,a>B\na,cat,b>A\n"
+    assert imported(text, "--case", "fold") == {
+        "train/ids": ["A", "a"],
+        "train/kind": ["cat", "cat"],
+        "train/order": [[1, 2], [2, 1]],
+        "names/order": ["a", "b"],
+    }
+    assert imported(text, "--case", "keep")["train/kind"] == ["Cat", "cat"]
 
 
 def test_a_header_that_counts_is_no_data_and_a_last_frame_is_the_class():

@@ -8,6 +8,7 @@
 
 #include "config/read.h"
 #include "config/write.h"
+#include "importers/import.h"
 #include "importers/nuswide.h"
 #include "storage/array_reader.h"
 #include "training/record.h"
@@ -79,6 +80,24 @@ void import_release(const std::string& bytes) {
     expect(value == 0 || value == 1, "labels are 0 or 1");
 }
 
+/// The bytes are one text file.
+void import_text(const std::string& bytes, const char* format) {
+  const fs::path folder = fs::temp_directory_path() / fmt::format("manywing-fuzz-{}", ::getpid());
+  const std::shared_ptr<void> remover(nullptr, [&](void* /*nothing*/) { fs::remove_all(folder); });
+  fs::create_directories(folder);
+  std::ofstream(folder / "x") << bytes;
+  ImportRequest request{{folder / "x"}, "", format, {}, {}};
+  request.options.note = [](const std::string& /*text*/) {};
+  import_files(request, folder / "out.h5");
+  const Node train = open_hdf5(folder / "out.h5").open("train");
+  for (const std::string& name : train.children()) {
+    const ArrayReader array(train.open(name));
+    expect(array.rows() == ArrayReader(train.open(train.children()[0])).rows(), "all arrays have the same rows");
+    if (array.holds_text() || array.columns() > 1000) continue;
+    for (const double value : array.read_exact(0, array.rows())) expect(std::isfinite(value), "values are finite");
+  }
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> fuzz_targets() {
@@ -92,6 +111,12 @@ std::vector<FuzzTarget> fuzz_targets() {
            "seed = 2\n[data]\nfile = \"a.h5\"\n[views.a]\ntype = 'real'\nhidden = [3, 4]\ntransform = "
            "['unit']\n[tasks.\"b c\"]\ntype = 'x'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
           {"sparse", read_sparse, {3, 4, 1, 4, 0, 3, 3, 5, 2, 0, 2, 1, 3}},
+          {"csv", [](const std::string& bytes) { import_text(bytes, "csv"); },
+           "Title\nid,a,b,r\nx,1.5,\"2\",a>b\ny,,3,b=a>c\n"},
+          {"arff", [](const std::string& bytes) { import_text(bytes, "arff"); },
+           "@relation '-C 1'\n@attribute l {0,1}\n@attribute a real\n@attribute c {x,'y z'}\n@data\n1,2,x\n{1 3,2 'y "
+           "z'}\n"},
+          {"libsvm", [](const std::string& bytes) { import_text(bytes, "libsvm"); }, "1,2 1:0.5 3:2\n 0:1 # x\n"},
           {"record", read_record, serialize_record(record)},
           {"import", import_release,
            "0\n1\n|-1130179\n|1\n|a\nb\n|b\n|a\n|lake\r\nsky\r\n|" + histogram + "\n" + histogram}};
