@@ -22,7 +22,7 @@ void require_distinct(const std::string& out, const std::vector<std::string>& in
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (std::filesystem::equivalent(out, input, missing))
-      refuse("--out {} would overwrite an input. Give another name.", out);
+      refuse("Writing {} would overwrite an input. Give another name.", out);
   }
 }
 

@@ -19,8 +19,8 @@ class Embed final : public ModelCommand {
 
   int run() override {
     const TrainedModel model = load();
-    require_distinct(out_, {model_path(model_), data_});
-    const Split split = model.open(data_).split(split_);
+    require_distinct(out_, files_read(model.settings));
+    const Split split = open_split(model.open(data_), split_);
     write_embedding(model, split, normalize_, out_);
     fmt::print(stderr, "Wrote {}:/embedding, {} x {}\n", out_, split.rows(), model.encoder()->dimensions());
     return 0;

@@ -46,17 +46,19 @@ class Evaluate final : public ModelCommand {
     if (model_.empty() && (embedding_.empty() || data_.empty()))
       refuse("Give a MODEL, or --embedding FILE with --data FILE.h5.");
     std::optional<TrainedModel> model = model_.empty() ? std::nullopt : std::optional(load());
-    require_distinct(per_query_, {model_path(model_), data_, embedding_});
+
     // Settings need a view, although saved vectors have no use for one.
     const Settings stored = model ? model->settings : read_settings({"views.none.type = 'real'", {}, {}});
     const Settings settings = changed(stored);
+    require_distinct(per_query_, files_read(settings));
+    require_distinct(per_query_, {embedding_});
     const std::string& relevance = settings.evaluate.relevance;
     if (relevance.empty() && !(embedding_.empty() && per_query_.empty()))
       refuse("Name the labels to measure retrieval by, with --relevance ARRAY.");
     if (model) model->settings = settings;
 
     const Subject subject =
-        model ? find_subject(*model, data_, split_) : find_subject(DataFile(data_, relevance), split_);
+        model ? find_subject(*model, data_, split_.empty() ? "test" : split_) : subject_in(DataFile(data_, relevance));
     if (!relevance.empty() && (relevance != stored.evaluate.relevance || !per_query_.empty()))
       subject.rows.open(relevance);
     const Evaluation result =
@@ -75,6 +77,8 @@ class Evaluate final : public ModelCommand {
   }
 
  private:
+  Subject subject_in(const DataFile& file) const { return find_subject(file, name_or_default(file, split_)); }
+
   Settings changed(const Settings& stored) const {
     Settings settings = read_settings({to_toml(stored), {}, overrides_});
     for (const Difference& difference : differences(stored, settings)) {

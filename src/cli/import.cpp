@@ -35,6 +35,8 @@ class Import final : public Command {
          &text.text_columns},
         {"--case", "fold|keep", "Whether categories that differ only in letter case are one, in lower case",
          &text.letter_case},
+        {"--empty-rows", "skip|mask", "Whether a row of empty cells is a spacer, or an object without values",
+         &text.empty_rows},
         {"--label-list", "FILE.xml", "Mulan's list of an ARFF file's labels; by default, the one beside it",
          &text.label_list},
         {"--train-rows", "N",
@@ -49,6 +51,7 @@ class Import final : public Command {
                    {"csv", "tsv", "text", "arff", "libsvm", "mat", "npy", "nuswide", "nuswide-lite"});
     require_one_of("--header", files_.options.header, {"yes", "no"});
     require_one_of("--case", files_.options.letter_case, {"fold", "keep"});
+    require_one_of("--empty-rows", files_.options.empty_rows, {"skip", "mask"});
     require_one_of("--decimal", files_.options.decimal, {".", ","});
     if (files_.split == "names" || files_.split == "." || files_.split.find('/') != std::string::npos)
       refuse("--split cannot be \"{}\".", files_.split);

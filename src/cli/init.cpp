@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <regex>
 
 #include "cli/command.h"
 #include "config/write.h"
@@ -36,6 +37,8 @@ std::string task_type(const ArrayProfile& array, bool is_masked) {
     case Kind::kBinary:
       return array.is_one_hot && !is_masked ? "multiclass" : "multilabel";
     case Kind::kClasses:
+      // A target with this many whole values is more likely a quantity.
+      if (!array.is_text && array.distinct > 30 && lower(array.name).starts_with("target")) return "regression";
       return array.columns == 1 ? "multiclass" : "";
     case Kind::kRanking:
       return "ranking";
@@ -44,11 +47,16 @@ std::string task_type(const ArrayProfile& array, bool is_masked) {
   }
 }
 
+/// Of its table: without slashes, or the mark of the split.
+std::string short_name(const ArrayProfile& array) {
+  std::string name = std::regex_replace(array.name, std::regex(R"([_/]?\{split\}[_/]?)"), "");
+  std::ranges::replace(name, '/', '_');
+  return name.empty() ? "x" : name;
+}
+
 bool looks_like_labels(const ArrayProfile& array) {
-  const Words usual{"class",   "classes", "label", "labels", "concepts", "target",
-                    "targets", "y",       "gt",    "gnd",    "truth",    "category"};
-  return array.kind == Kind::kRanking ||
-         std::ranges::count(usual, lower(array.name.substr(array.name.rfind('/') + 1))) > 0;
+  return array.kind == Kind::kRanking || is_label_name(short_name(array)) ||
+         is_label_name(array.name.substr(array.name.rfind('/') + 1));
 }
 
 class ConfigWriter {
@@ -141,8 +149,7 @@ class ConfigWriter {
   }
 
   std::string table(const std::string& kind, const ArrayProfile& array, const std::string& type) const {
-    std::string name = array.name;
-    std::ranges::replace(name, '/', '_');
+    const std::string name = short_name(array);
     std::string text = fmt::format("\n[{}.{}]  # {}, {}\ntype = \"{}\"\n", kind, toml_key(name),
                                    counted(array.columns, "column"), array.description(), type);
     if (name != array.name) text += fmt::format("array = {}\n", toml_text(array.name));

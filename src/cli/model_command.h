@@ -13,7 +13,9 @@ class ModelCommand : public Command {
     std::vector<Option> all{
         {"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &model_, required},
         {"--data", "FILE.h5", "The data file; by default, the one that the model was trained on", &data_},
-        {"--split", "NAME", "Its group of rows; a file without splits is taken whole", &split_}};
+        {"--split", "NAME",
+         "Its group of rows: by default test, or train if it has no test. A file without splits is taken whole",
+         &split_}};
     all.insert(all.end(), own.begin(), own.end());
     return all;
   }
@@ -24,9 +26,32 @@ class ModelCommand : public Command {
     return model;
   }
 
+  static Split open_split(const DataFile& file, const std::string& name) {
+    return file.split(name_or_default(file, name));
+  }
+  static std::string name_or_default(const DataFile& file, const std::string& name) {
+    return !name.empty() ? name : file.has("test") || !file.has("train") ? "test" : "train";
+  }
+
+  /// The files that the model reads: its own, the data file, and those beside that which its arrays name.
+  std::vector<std::string> files_read(const Settings& settings) const {
+    std::vector<std::string> files{model_path(model_), data_};
+    const auto add = [&](const std::string& array) {
+      for (const char* split : {"train", "validation", "test"}) {
+        std::string file = array.substr(0, array.find(':'));
+        if (const size_t at = file.find("{split}"); at != std::string::npos) file.replace(at, 7, split);
+        if (array.find(':') != std::string::npos) files.push_back(fs::path(data_).parent_path() / file);
+      }
+    };
+    for (const ViewSettings& view : settings.views) add(view.array);
+    for (const TaskSettings& task : settings.tasks) add(task.array);
+    add(settings.evaluate.relevance);
+    return files;
+  }
+
   std::string model_;
   std::string data_;
-  std::string split_ = "test";
+  std::string split_;
 };
 
 }  // namespace manywing

@@ -16,8 +16,8 @@ class Predict final : public ModelCommand {
 
   int run() override {
     const TrainedModel model = load();
-    require_distinct(out_, {model_path(model_), data_});
-    const Split split = model.open(data_).split(split_);
+    require_distinct(out_, files_read(model.settings));
+    const Split split = open_split(model.open(data_), split_);
     write_predictions(model, split, out_);
     for (const TaskSettings& task : model.settings.tasks)
       fmt::print(stderr, "Wrote {}:/{}, {} rows\n", out_, task.name, split.rows());

@@ -39,7 +39,8 @@ std::string retrieval_title(const Json& protocol) {
 
 std::string result_table(const std::string& metrics_json) {
   const Json all = Json::parse(metrics_json);
-  const bool has_test = all.contains("protocol");
+  const bool has_test = all.contains("protocol") &&
+                        !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
   const Json& results = has_test ? all : all.at("validation");
   std::string body = section(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results.at("retrieval"),
                              results.value("baseline", Json::object()), "baseline");
@@ -49,8 +50,8 @@ std::string result_table(const std::string& metrics_json) {
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";
   if (!has_test)
-    return fmt::format("Results on {} validation rows (the data has no /test)\n{}", results["rows"].get<size_t>(),
-                       body);
+    return fmt::format("Results on {} validation rows (the data has no /test with labels)\n{}",
+                       results["rows"].get<size_t>(), body);
   const Json& protocol = all["protocol"];
   return fmt::format("Results on {} {} rows{}\n{}", protocol["rows"].get<size_t>(),
                      protocol["split"].get<std::string>(), protocol["synthetic"] ? " of SYNTHETIC data" : "", body);

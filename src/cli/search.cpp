@@ -15,8 +15,6 @@ struct Searched {
 
 class Search final : public ModelCommand {
  public:
-  Search() { split_.clear(); }
-
   std::string name() const override { return "search"; }
   std::string summary() const override { return "Find the nearest rows for given ids, or for new rows."; }
 
@@ -56,13 +54,8 @@ class Search final : public ModelCommand {
   }
 
  private:
-  static Split open(const TrainedModel& model, const std::string& data, const std::string& split) {
-    const DataFile file = model.open(data);
-    return file.split(!split.empty() ? split : file.has("test") ? "test" : "train");
-  }
-
   static Searched embed(const TrainedModel& model, const std::string& data, const std::string& split) {
-    const Split rows = open(model, data, split);
+    const Split rows = open_split(model.open(data), split);
     if (rows.rows() == 0) refuse("{} has no rows.", rows.where());
     return {embedded_vectors(model, rows), rows.ids()};
   }
@@ -71,8 +64,7 @@ class Search final : public ModelCommand {
     SavedEmbedding saved(embedding_);
     if (model) saved.require_made_by(*model);
     if (data_is_given) {
-      const Split rows =
-          model ? open(*model, data_, split_) : DataFile(data_, "ids").split(split_.empty() ? "test" : split_);
+      const Split rows = open_split(model ? model->open(data_) : DataFile(data_, "ids"), split_);
       saved.require_rows_of(rows);
       if (saved.ids.empty()) saved.ids = rows.ids();
     }

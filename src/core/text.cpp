@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <set>
 
 namespace manywing {
 
@@ -65,6 +66,16 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
     text += '\n';
   }
   return text;
+}
+
+bool is_id_name(std::string_view name) {
+  return std::set<std::string>{"id", "ids", "index", "unnamed: 0", "name", "filename", "file"}.contains(lower(name));
+}
+
+bool is_label_name(std::string_view name) {
+  return std::set<std::string>{"class",    "classes",  "label", "labels", "target", "targets",
+                               "category", "concepts", "y",     "gt",     "gnd",    "truth"}
+      .contains(lower(name));
 }
 
 }  // namespace manywing

@@ -31,4 +31,8 @@ std::string counted(std::size_t count, std::string_view noun);
 /// Lines of cells, each column as wide as its widest. The cells are made printable.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
+/// Whether people usually give this name, in any case, to the ids of rows, or to their labels.
+bool is_id_name(std::string_view name);
+bool is_label_name(std::string_view name);
+
 }  // namespace manywing

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/errors.h"
+#include "core/text.h"
 #include "data/split.h"
 
 namespace manywing {
@@ -28,6 +29,23 @@ void list_arrays(const Node& group, const std::string& prefix, std::vector<std::
     }
     if (std::ranges::count(found, prefix + name) == 0) found.push_back(prefix + name);
   }
+}
+
+std::string replaced(std::string text, const std::string& word, const std::string& by) {
+  const size_t at = text.find(word);
+  return at == std::string::npos ? text : text.replace(at, word.size(), by);
+}
+
+/// If there are pairs such as x_train and x_test, keeps only the training arrays, as x_{split}.
+bool pair_by_split(const Node& root, std::vector<std::string>& names) {
+  const auto is_training = [](const std::string& name) { return name.find("train") != std::string::npos; };
+  if (std::ranges::none_of(names, [&](const std::string& name) {
+        return is_training(name) && root.has(replaced(name, "train", "test"));
+      }))
+    return false;
+  std::erase_if(names, std::not_fn(is_training));
+  for (std::string& name : names) name = replaced(name, "train", "{split}");
+  return true;
 }
 
 class Scan {
@@ -101,7 +119,7 @@ class Scan {
     const std::string last = profile_.name.substr(profile_.name.rfind('/') + 1);
     const bool binary = whole_ && profile_.lowest >= 0 && profile_.highest <= 1;
     const bool repeats = profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_ * profile_.columns;
-    if (last == "ids") return Kind::kIds;
+    if (last == "ids" || (is_id_name(last) && profile_.columns == 1 && !repeats)) return Kind::kIds;
     if (profile_.is_text) return repeats ? Kind::kClasses : Kind::kUnusable;
     if (last == "thumbnails" && has_picture_shape_) return Kind::kPictures;
     if (profile_.columns == 1 && binary && last.ends_with("mask")) return Kind::kMask;
@@ -171,15 +189,20 @@ FileProfile profile_file(const fs::path& path) {
     if (other != "names" && std::ranges::count(profile.splits, other) == 0 && file.has(other))
       profile.splits.push_back(other);
   }
-  if (profile.splits.empty()) profile.splits.emplace_back("all");
-  const auto group_of = [&](const std::string& split) { return split == "all" ? root : root.open(split); };
   std::vector<std::string> names;
-  for (const std::string& split : profile.splits) list_arrays(group_of(split), "", names);
+  for (const std::string& split : profile.splits) list_arrays(root.open(split), "", names);
+  const bool has_groups = !profile.splits.empty();
+  if (!has_groups) {
+    list_arrays(root, "", names);
+    profile.splits =
+        pair_by_split(root, names) ? std::vector<std::string>{"train", "test"} : std::vector<std::string>{"all"};
+  }
   for (const std::string& name : names) {
     Scan scan(name);
     try {
       for (const std::string& split : profile.splits) {
-        if (group_of(split).has(name)) scan.add(split, group_of(split).open(name));
+        const std::string place = has_groups ? split + "/" + name : replaced(name, "{split}", split);
+        if (root.has(place)) scan.add(split, root.open(place));
       }
       profile.arrays.push_back(scan.finish());
     } catch (const InputError& error) {

@@ -192,11 +192,14 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
          select_columns(table, meka[1] == "-" ? fmt::format("{}-", last + 1 - count) : fmt::format("0-{}", count - 1)),
          true});
   } else if (last > 0 && header.is_nominal[last] && header.is_nominal[last - 1] &&
-             table.kinds[last] == Table::Kind::kNumber) {
+             table.kinds[last] == Table::Kind::kNumber && table.kinds[last - 1] == Table::Kind::kNumber &&
+             !is_label_name(table.names[last])) {
     options.note(
         fmt::format("{}: no label list is beside it, so any labels are among the features (see --label-list)", path));
   } else if (header.is_nominal[last]) {
-    table.parts.push_back({lower(table.names[last]), {last}, true});  // Weka's class is the last attribute.
+    table.parts.push_back({is_label_name(table.names[last]) ? lower(table.names[last]) : "class",
+                           {last},
+                           true});  // Weka's class is the last attribute.
   }
   table.group_by_names();
   table.read = [path](CellSink& sink) {

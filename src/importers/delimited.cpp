@@ -15,7 +15,7 @@ namespace {
 void group_by_counting(Table& table) {
   std::vector<std::vector<size_t>> frames;
   for (size_t c = 0; c < table.names.size(); ++c) {
-    if (table.names[c] == "0") frames.emplace_back();
+    if (parse_number(table.names[c]) == 0) frames.emplace_back();
     if (!frames.empty() && parse_number(table.names[c])) frames.back().push_back(c);
   }
   for (size_t i = 1; i < frames.size(); ++i) {
@@ -50,6 +50,43 @@ bool is_total(std::string_view cell) {
   return !cell.empty() && cell[0] > '9' && std::ranges::count(kWords, lower(cell)) > 0;
 }
 
+void read_rows(const std::string& path, const Dialect& dialect, size_t width, const ReadOptions& options,
+               CellSink& sink) {
+  RecordReader reader(path, dialect.delimiter);
+  size_t totals = 0;
+  bool ends_in_total = false;
+  size_t empty_line = 0;
+  reader.lines().located([&] {
+    for (size_t above = dialect.records_above; above > 0 && reader.next();) above -= reader.cells().empty() ? 0 : 1;
+    while (reader.next()) {
+      const auto& cells = reader.cells();
+      if (cells.empty() && options.empty_rows != "mask") {
+        if (options.empty_rows.empty()) empty_line = reader.lines().number();
+        continue;
+      }
+      if (empty_line > 0 && options.has_company) {
+        refuse(
+            "line {} above has only empty cells, which could be a spacer or an object without values. Give "
+            "--empty-rows skip or --empty-rows mask.",
+            empty_line);
+      }
+      if (!cells.empty() && (cells.size() > width || reader.written() < width)) {
+        if (cells[0].starts_with('#')) continue;
+        refuse("it has {}, but the table has {}. Mend the line, or see --delimiter.", counted(cells.size(), "value"),
+               counted(width, "column"));
+      }
+      ends_in_total = !cells.empty() && is_total(cells[0]);
+      totals += ends_in_total ? 1 : 0;
+      for (size_t c = 0; c < width; ++c) sink.put_text(c, c < cells.size() ? cells[c] : "");
+      sink.end_row();
+    }
+    if (ends_in_total && totals == 1) refuse("the last row is a total, which is no object. Remove it.");
+  });
+  if (empty_line > 0)
+    options.note(
+        fmt::format("{}: passing over rows of empty cells, such as line {} (see --empty-rows)", path, empty_line));
+}
+
 }  // namespace
 
 Table open_delimited(const std::string& path, const ReadOptions& options) {
@@ -60,38 +97,26 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
   table.names = dialect.header;
   table.has_decimal_comma = dialect.has_decimal_comma;
   for (const std::string& list : options.text_columns) {
-    for (const size_t column : select_columns(table, list)) table.kinds[column] = Table::Kind::kText;
+    try {
+      for (const size_t column : select_columns(table, list)) table.kinds[column] = Table::Kind::kText;
+    } catch (const InputError& error) {
+      if (!options.has_company) throw;
+      options.note(fmt::format("--text: {}", error.what()));
+    }
   }
   if (dialect.header_counts && !table.names.empty()) {
     options.note(fmt::format("{}: the first row counts the columns, and is taken as a header (see --header)", path));
     group_by_counting(table);
   }
+  for (size_t c = 0; c < table.kinds.size(); ++c) {
+    if (table.kinds[c] == Table::Kind::kRanking)
+      options.note(fmt::format("{}: column {} is taken as rankings (see --text)", path, c));
+  }
   if (starts_with_ids(dialect)) table.parts.push_back({"ids", {0}, true});
   table.group_by_names();
   keep_ids_as_written(table, dialect);
 
-  table.read = [path, delimiter = dialect.delimiter, above = dialect.records_above,
-                width = table.kinds.size()](CellSink& sink) {
-    RecordReader reader(path, delimiter);
-    reader.lines().located([&] {
-      std::vector<size_t> totals;
-      size_t last = 0;
-      for (size_t record = 0; reader.next(); ++record) {
-        const auto& cells = reader.cells();
-        if (record < above) continue;
-        if (cells.size() > width || reader.written() < width) {
-          if (cells[0].starts_with('#')) continue;
-          refuse("it has {}, but the table has {}. Mend the line, or see --delimiter.", counted(cells.size(), "value"),
-                 counted(width, "column"));
-        }
-        if (is_total(cells[0])) totals.push_back(record);
-        last = record;
-        for (size_t c = 0; c < width; ++c) sink.put_text(c, c < cells.size() ? cells[c] : "");
-        sink.end_row();
-      }
-      if (totals == std::vector{last}) refuse("the last row is a total, which is no object. Remove it.");
-    });
-  };
+  table.read = [=, width = table.kinds.size()](CellSink& sink) { read_rows(path, dialect, width, options, sink); };
   return table;
 }
 

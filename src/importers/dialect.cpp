@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <span>
 
 #include "core/text.h"
@@ -16,15 +17,17 @@ using Record = std::vector<std::string>;
 using Records = std::vector<Record>;
 using Kind = Table::Kind;
 
-Records read_sample(const std::string& path, char delimiter, size_t enough_cells) {
+/// With `padded`, the empty cells at the end of a row are kept.
+Records read_sample(const std::string& path, char delimiter, size_t enough_cells, bool padded = false) {
   constexpr size_t kMostRecords = 1000;
-
   constexpr size_t kFewestRecords = 20;
   Records sample;
   RecordReader reader(path, delimiter);
   reader.lines().located([&] {
     for (size_t cells = 0; sample.size() < (cells < enough_cells ? kMostRecords : kFewestRecords) && reader.next();) {
+      if (reader.cells().empty()) continue;
       cells += sample.emplace_back(reader.cells().begin(), reader.cells().end()).size();
+      if (padded) sample.back().resize(reader.written());
     }
   });
   return sample;
@@ -43,6 +46,8 @@ bool looks_numeric(const std::string& cell) {
   return letters <= 2 && std::ranges::any_of(cell, is_digit) &&
          std::all_of(cell.begin() + static_cast<long>(start), cell.end(), belongs);
 }
+
+bool is_usual_name(const std::string& cell) { return is_id_name(cell) || is_label_name(cell); }
 
 /// The commonest number of cells; among equals the larger.
 size_t usual_width(const Records& records) {
@@ -67,12 +72,15 @@ char choose_delimiter(const std::string& path) {
     if (usual_width(sample) < 2) continue;
     double cells = 0;
     double numbers = 0;
+    double with_tabs = 0;
     for (const Record& record : sample) {
       for (const std::string& cell : record) {
         cells += cell.empty() ? 0 : 1;
+        with_tabs += cell.find('\t') == std::string::npos ? 0 : 1;
         numbers += parse_number(cell) || parse_number(cell, true) ? 1 : 0;
       }
     }
+    if (2 * with_tabs > static_cast<double>(sample.size())) continue;
     // Blanks also stand inside names, so they count only where nothing else divides the lines, or between numbers.
     const auto regular = std::ranges::count(sample, usual_width(sample), &Record::size);
     const bool is_plausible = candidate != kBlanks || numbers > cells / 2 ||
@@ -97,13 +105,22 @@ class Detector {
     dialect_.delimiter = options.delimiter.empty() ? choose_delimiter(path) : given_delimiter(options.delimiter);
     rows_ = read_sample(path, dialect_.delimiter, 50'000);
     if (rows_.empty()) refuse("{} has no rows.", path);
+    // The last columns may be missing in most rows.
+    const Records padded = read_sample(path, dialect_.delimiter, 200, true);
+    const size_t written = usual_width(padded);
     width_ = usual_width(rows_);
+    for (const Record& row : rows_) width_ = row.size() <= written ? std::max(width_, row.size()) : width_;
+    for (const Record& row : padded) written_.push_back(row.size());
   }
 
   Dialect run() {
     find_kinds(rows_.size() > 1 ? 1 : 0);
     skip_titles();
-    if (options_.header.empty() ? has_header() : options_.header == "yes") take_header();
+    if (comment_.size() == width_ && options_.header != "no" && !has_words(rows_[0]) && has_words(comment_)) {
+      dialect_.header = comment_;  // As NumPy's savetxt writes it.
+    } else if (options_.header.empty() ? has_header() : options_.header == "yes") {
+      take_header();
+    }
     if (rows_.empty()) refuse("{} has a header but no rows.", path_);
     find_kinds(0);
     dialect_.has_decimal_comma = options_.decimal.empty() ? has_decimal_comma() : options_.decimal == ",";
@@ -159,6 +176,9 @@ class Detector {
       const bool is_comment = row[0].starts_with('#') &&
                               (row[0].starts_with("# ") || row.size() != width_ || dialect_.delimiter == kBlanks);
       // A row of data can be short too, if its last values are missing.
+      const bool is_like_the_rest =
+          !has_words(rows_[1]) && std::ranges::count(rows_, row[0], [](const Record& other) { return other[0]; }) > 1;
+      if (!is_comment && is_like_the_rest) return;
       if (!is_comment && !is_above_header && !(is_short && (has_words(row) || has_words(rows_[1]) || row.size() == 1)))
         return;
       if (!is_comment && !is_above_header && width_ == 2 && dialect_.delimiter == ',' && options_.delimiter.empty()) {
@@ -167,7 +187,11 @@ class Detector {
             "--delimiter semicolon.",
             path_, shown(row[0]));
       }
-      options_.note(fmt::format("{}: passing over the line that starts with {}", path_, shown(row[0])));
+      comment_ = is_comment ? row : Record();
+      if (is_comment) comment_[0] = trimmed(std::string_view(row[0]).substr(1));
+      if (is_comment && comment_[0].empty()) comment_.erase(comment_.begin());
+      if (!is_comment)
+        options_.note(fmt::format("{}: passing over the line that starts with {}", path_, shown(row[0])));
       drop_first_row();
     }
   }
@@ -186,6 +210,8 @@ class Detector {
       last = value;
       ++numbers;
     }
+    // pandas leaves the corner above its index empty.
+    if (rows_[0][0].empty() && rows_[0].size() > 1 && rows_[0][1] == "0") return true;
     return steps >= 2 && 3 * steps >= 2 * numbers - 1;
   }
 
@@ -202,32 +228,70 @@ class Detector {
     return (width_ < 8 && highest >= 2) || std::abs(highest - static_cast<double>(width_)) <= 1;
   }
 
+  /// Whether a row's numbers are whole and rise in equal steps, as years or wavelengths do.
+  static bool is_progression(const Record& row, size_t fewest) {
+    std::vector<double> values;
+    for (const std::string& cell : row) {
+      if (const auto value = parse_number(cell)) values.push_back(*value);
+    }
+    for (size_t i = 1; i < values.size(); ++i) {
+      if (values[i] != std::floor(values[i]) || values[i] <= values[i - 1] ||
+          values[i] - values[i - 1] != values[1] - values[0])
+        return false;
+    }
+    return values.size() >= fewest;
+  }
+
+  [[noreturn]] void refuse_first_row() const {
+    refuse("{}: the first row, {}, could be data or a header. Give --header yes or --header no.", path_,
+           shown(join(rows_[0], " ")));
+  }
+
   bool has_header() {
     const Record& first = rows_[0];
-    dialect_.header_counts = first_row_counts();
-    if (has_words(first)) return true;
-    if (dialect_.header_counts && !first[0].empty() && could_be_data()) {
-      refuse("{}: the first row, {}, could be data or a header. Give --header yes or --header no.", path_,
-             shown(join(first, " ")));
+    const auto others = std::span(rows_).subspan(1);
+    const auto is_fraction = [](const std::string& cell) {
+      const double value = parse_number(cell).value_or(0);
+      return std::isfinite(value) && value != std::floor(value);
+    };
+    // One odd cell among measurements is a fault in the data, and is refused as that.
+    if (has_words(first))
+      return 2 * std::ranges::count_if(first, is_fraction) < std::ranges::count(dialect_.kinds, Kind::kNumber) ||
+             is_usual_name(first[0]) || !std::ranges::any_of(first, is_fraction);
+    if (first_row_counts()) {
+      if (!first[0].empty() && could_be_data()) refuse_first_row();
+      return true;
     }
-    if (dialect_.header_counts) return true;
-    if (std::ranges::count(dialect_.kinds, Kind::kText) != std::ssize(dialect_.kinds)) return false;
-    // Among nothing but text, names are what does not come again.
-    return std::none_of(rows_.begin() + 1, rows_.end(), [&](const Record& row) {
-      return !std::equal(row.begin(), row.begin() + static_cast<long>(std::min(row.size(), first.size())),
-                         first.begin(), std::not_equal_to());
-    });
+    const bool is_short_count = first == Record{"0", "1"} && std::ranges::all_of(others, [&](const Record& row) {
+                                  return std::ranges::any_of(row, is_fraction);
+                                });
+    const bool stands_out = is_progression(first, 3) &&
+                            std::ranges::none_of(others, [](const Record& row) { return is_progression(row, 3); });
+    if (!others.empty() && (is_short_count || stands_out)) refuse_first_row();
+    return std::ranges::count(dialect_.kinds, Kind::kText) == std::ssize(dialect_.kinds) && texts_have_header();
+  }
+
+  /// Among nothing but text, names are what does not come again.
+  bool texts_have_header() const {
+    const Record& first = rows_[0];
+    std::set<std::string> distinct;
+    for (const Record& row : std::span(rows_).subspan(1)) {
+      for (size_t c = 0; c < std::min(row.size(), first.size()); ++c) {
+        if (row[c] == first[c]) return false;
+      }
+      distinct.insert(row.back());
+    }
+    if (std::ranges::any_of(first, is_usual_name) || 10 * distinct.size() <= rows_.size()) return true;
+    if (first[0].find_first_of("0123456789") != std::string::npos) return false;  // Such as img1.jpg.
+    refuse_first_row();
   }
 
   void take_header() {
     dialect_.header_counts = first_row_counts();
     dialect_.header = rows_[0];
     // R leaves out the name of its column of row names.
-    if (dialect_.header.size() + 1 == width_) {
-      RecordReader reader(path_, dialect_.delimiter);
-      for (size_t record = 0; record <= dialect_.records_above; ++record) reader.next();
-      if (reader.written() < width_) dialect_.header.insert(dialect_.header.begin(), "");
-    }
+    if (dialect_.records_above < written_.size() && written_[dialect_.records_above] + 1 == width_)
+      dialect_.header.insert(dialect_.header.begin(), "");
     width_ = std::max(width_, dialect_.header.size());
     dialect_.header.resize(width_);
     drop_first_row();
@@ -263,6 +327,8 @@ class Detector {
   Dialect dialect_;
   Records rows_;
   size_t width_ = 0;
+  std::vector<size_t> written_;  ///< cells of the first records, with the empty ones at their end
+  Record comment_;               ///< the last one above the rows
 };
 
 }  // namespace

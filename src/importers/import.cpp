@@ -139,6 +139,14 @@ class Importer {
     for (ArrayBuilder& builder : builders) builder.finish();
     for (size_t i = 0; i < builders.size(); ++i) {
       const Table::Part& part = table.parts[i];
+      if (std::ranges::count(builders[i].present(), 1) == 0) {
+        if (part.columns.size() > 1)
+          refuse("{0}: every row of `{1}` misses a value. Leave out any empty column, as in {1}={0}:0-3,5-.",
+                 table.where(), part.name);
+        options_.note(fmt::format("{}: `{}` is empty, and is left out", table.where(), part.name));
+        root_.remove(paths[i]);
+        continue;
+      }
       const ArrayReader array(root_.open(paths[i]));
       require_fit(source, part.name, array, names[i]);
       if (paths[i] == path_of(source.split, part.name)) {
@@ -177,8 +185,8 @@ class Importer {
         return counted(one.columns(), "column") + (one.holds_text() ? " of text" : "");
       };
       refuse(
-          "{} gives `{}` {}, but it has {} in /{}. Import all splits in one command if the files leave out empty "
-          "columns.",
+          "{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
+          "must come in one command.",
           where, name, form(array), form(other), split);
     }
     const Words stored = stored_names(name);
@@ -205,6 +213,11 @@ class Importer {
                                             : "",
                         "from " + source.table.where() + (is_all ? "" : columns)});
     names_.insert(part.name);
+    if (source.split != "train" && root_.has("train") && !root_.has("train/" + part.name) &&
+        std::ranges::count(sources_, "train", &Source::split) == 0) {
+      options_.note(fmt::format("/train has no `{}`, so a model cannot use /{}. NAME={} gives it another name",
+                                part.name, path, source.table.file));
+    }
     const auto missing = std::ranges::count(present, 0);
     if (missing == 0 || part.name == "ids") return;
     if (root_.has(path + "_mask"))

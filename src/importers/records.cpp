@@ -12,11 +12,13 @@ namespace manywing {
 bool RecordReader::next() {
   for (std::string_view line; lines_.next(line);) {
     cells_.clear();
+    if (trimmed(line).empty() && line.find(delimiter_ == kBlanks ? '\n' : delimiter_) == std::string_view::npos)
+      continue;
     if (delimiter_ == kBlanks) line = trimmed(line);
     line.find('"') == std::string_view::npos ? split_plain(line) : split_quoted(line);
     written_ = cells_.size();
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
-    if (!cells_.empty()) return true;
+    return true;
   }
   return false;
 }

@@ -10,7 +10,8 @@ namespace manywing {
 /// Stands for any run of blanks and tabs between cells.
 inline constexpr char kBlanks = ' ';
 
-/// The rows of cells of a delimited text file. Blank lines, and lines of nothing but separators, are passed over.
+/// The rows of cells of a delimited text file. Blank lines are passed over. A line of nothing but separators has no
+/// cells.
 class RecordReader {
  public:
   RecordReader(const std::string& path, char delimiter) : lines_(path), delimiter_(delimiter) {}

@@ -36,7 +36,10 @@ Spec parse_spec(const std::string& text) {
 
 /// The split that a word in a file's name stands for, if any; and the name without that word.
 std::pair<std::string, std::string> split_and_stem(const std::string& file) {
-  const std::string stem = fs::path(file).stem();
+  // LIBSVM's sets have names such as a9a.train.
+  const std::string extension = lower(fs::path(file).extension().string());
+  const std::string stem =
+      extension == ".train" || extension == ".test" ? fs::path(file).filename() : fs::path(file).stem();
   std::smatch word;
   if (!std::regex_search(
           stem, word,
@@ -50,6 +53,11 @@ std::pair<std::string, std::string> split_and_stem(const std::string& file) {
 
 /// Fit for a path in HDF5 and a bare key in TOML.
 std::string plain_name(const std::string& text) {
+  try {
+    fs::path(text).u32string();
+  } catch (const fs::filesystem_error&) {
+    refuse("A column's or a file's name is not UTF-8. Save the file as UTF-8.");
+  }
   std::string name;
   for (const char letter : text) {
     const bool is_plain =
@@ -90,6 +98,10 @@ class Opener {
           part.name = !part.name.empty() && columns.empty() ? plain_name(part.name)
                       : spec.name.empty()                   ? adopted(name, split, part.columns.size())
                                                             : name;
+        for (Table::Part& part : table.parts) {
+          if (!part.may_repeat && std::ranges::count(table.parts, part.name, &Table::Part::name) > 1)
+            part.name += "_features";
+        }
         sources.push_back({std::move(table), split});
       }
     }
@@ -129,7 +141,13 @@ class Opener {
   }
 
   Table open_table(const Spec& spec) const {
-    if (spec.format == "text") return open_delimited(spec.file, request_.options);
+    ReadOptions options = request_.options;
+    const auto is_companion = [&](const Spec& other) {
+      return other.file != spec.file && split_of(other) == split_of(spec);
+    };
+    options.has_company =
+        split_of(spec).empty() || root_.has(split_of(spec)) || std::ranges::any_of(specs_, is_companion);
+    if (spec.format == "text") return open_delimited(spec.file, options);
     if (spec.format == "arff") return open_arff(spec.file, request_.options);
     if (spec.format == "npy") return open_npy_table(spec.file);
     const auto name_of = [](const Spec& one) {
@@ -187,7 +205,12 @@ class Opener {
       if (columns > 1 && columns != *table.rows) votes[columns].first += tables.size();
     }
     const auto best = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
-    if (best == votes.end() || best->second.first / tables.size() < matrices) {
+    // Labels that would be left out while they are longer show that the size is not that of the objects.
+    const auto is_longer_vector = [&](const Table& table) {
+      return table.kinds.size() == 1 && *table.rows > best->first;
+    };
+    if (best == votes.end() || best->second.first / tables.size() < matrices ||
+        std::ranges::any_of(tables, is_longer_vector)) {
       refuse(
           "The matrices of {0} have no number of rows in common. Name those of one split, as in NAME={0}:VARIABLE. It "
           "has: {1}.",

@@ -49,8 +49,7 @@ void Table::set_numbers(size_t columns) {
 }
 
 void Table::group_by_names() {
-  const std::set<std::string> ids{"id", "ids", "index", "unnamed: 0", "name", "filename", "file"};
-  const std::set<std::string> labels{"class", "label", "labels", "target", "category"};
+  const bool has_own_ids = std::ranges::count(names, "id", lower) + std::ranges::count(names, "ids", lower) > 0;
   std::set<size_t> taken;
   for (const Part& part : parts) taken.insert(part.columns.begin(), part.columns.end());
   const auto has_part = [&](const std::string& name) { return std::ranges::count(parts, name, &Part::name) > 0; };
@@ -58,12 +57,14 @@ void Table::group_by_names() {
   for (size_t c = 0; c < kinds.size(); ++c) {
     if (taken.contains(c)) continue;
     const std::string name = names.empty() ? "" : lower(names[c]);
-    // A last column "y" is a target, unless it is one of the coordinates.
-    const bool is_y =
-        name == "y" && std::ranges::none_of(names, [](const std::string& other) { return lower(other) == "x"; });
-    if (!has_part("ids") && (ids.contains(name) || (c == 0 && name.empty() && names.size() > 1))) {
+    // A column "y" is a target, unless it is one of the coordinates.
+    const bool is_label = is_label_name(name) && (name != "y" || std::ranges::count(names, "x", lower) == 0);
+    const bool is_index = name == "unnamed: 0" || (c == 0 && name.empty() && names.size() > 1);
+    if (!has_part("ids") && (has_own_ids ? name == "id" || name == "ids" : is_index || is_id_name(name))) {
       parts.push_back({"ids", {c}, true});
-    } else if (labels.contains(name) || is_y || kinds[c] != Kind::kNumber) {
+    } else if (is_index) {
+      parts.push_back({"index", {c}, true});
+    } else if (is_label || is_id_name(name) || kinds[c] != Kind::kNumber) {
       const bool is_last = c + 1 == kinds.size();
       std::string own = !name.empty() ? name : !is_last ? "" : kinds[c] == Kind::kRanking ? "ranking" : "class";
       if (own.empty() || has_part(own)) own = fmt::format("column{}", c);

@@ -57,9 +57,11 @@ struct ReadOptions {
   std::string delimiter;  ///< empty to tell from the file, as is the next
   std::string decimal;
   std::vector<std::string> text_columns;
-  std::string letter_case;  ///< "fold", "keep", or empty to refuse categories that differ only in case
-  std::string label_list;   ///< Mulan's XML file
-  Warn note;                ///< is told what was concluded about a file
+  std::string letter_case;   ///< "fold", "keep", or empty to refuse categories that differ only in case
+  std::string empty_rows;    ///< "skip", "mask", or empty
+  bool has_company = false;  ///< whether the rows must stay in step with those of another file
+  std::string label_list;    ///< Mulan's XML file
+  Warn note;                 ///< is told what was concluded about a file
 };
 
 /// Rows and columns exchanged. It holds all values in memory while it is read.

@@ -29,8 +29,9 @@ Subject find_subject(const DataFile& file, const std::string& split) {
 
 Subject find_subject(const TrainedModel& model, const fs::path& data, const std::string& split) {
   const DataFile file = model.open(data);
+  const bool has_drawn_test = model.settings.data.test_fraction > 0 && !file.has("test");
   const bool may_be_drawn =
-      model.settings.data.test_fraction > 0 && !file.has("test") && (file.has("train") || !file.has_splits());
+      (has_drawn_test || (split == "validation" && file.has("train"))) && (file.has("train") || !file.has_splits());
   if (!may_be_drawn || !was_trained_on(model, file.split("train"))) return find_subject(file, split);
   Settings settings = model.settings;
   settings.data.file = data;
@@ -40,6 +41,8 @@ Subject find_subject(const TrainedModel& model, const fs::path& data, const std:
   const std::optional<Split> rows = split == "test"         ? partition.test()
                                     : split == "validation" ? partition.validation()
                                                             : std::nullopt;
+  if (!rows && !file.has_splits())
+    refuse("{} has no split \"{}\". Its rows were drawn into train, validation and test.", data.string(), split);
   return rows ? Subject{split, *rows, partition.training(), file.is_synthetic()} : find_subject(file, split);
 }
 

@@ -54,8 +54,8 @@ Html label_figure(const std::string& task, const Json& labels) {
 }
 
 std::string protocol_of(const Run& run) {
-  if (!run.metrics.contains("protocol"))
-    return fmt::format("On {} validation rows; the data has no test rows.", run.results().value("rows", 0));
+  if (!run.has_test_results())
+    return fmt::format("On {} validation rows; the data has no labelled test rows.", run.results().value("rows", 0));
   const Json& protocol = run.metrics.at("protocol");
   std::string text = fmt::format("On {} test rows.", protocol.value("rows", 0));
   if (run.metrics.at("retrieval").empty()) return text;

@@ -23,7 +23,10 @@ struct Run {
   bool is_finished() const { return !metrics.is_null(); }
   std::string name() const;
   /// The figures of the test rows, or else of the validation rows.
-  const Json& results() const { return metrics.contains("protocol") ? metrics : metrics.at("validation"); }
+  const Json& results() const { return has_test_results() ? metrics : metrics.at("validation"); }
+  bool has_test_results() const {
+    return metrics.contains("protocol") && !(metrics.at("retrieval").empty() && metrics.at("tasks").empty());
+  }
 
   fs::path folder;
   fs::path model;  ///< model.h5, or else the newest checkpoint; empty if there is neither

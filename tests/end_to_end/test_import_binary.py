@@ -37,7 +37,8 @@ def test_damaged_or_foreign_binary_files_are_refused():
     for name in ("cut.npy", "cut.mat", "plain.mat"):
         Path(name).write_bytes(Path(name).read_bytes()[:-40])
     Path("words.mat").write_text("no matrix here")
-    for name in ("text.npy", "cut.npy", "cut.mat", "plain.mat", "words.mat"):
+    scipy.io.savemat("two.mat", {"Xtrain": np.ones((20, 5)), "ytrain": np.ones(20), "Xtest": np.ones((9, 5))})
+    for name in ("text.npy", "cut.npy", "cut.mat", "plain.mat", "words.mat", "two.mat"):
         assert name in error_of(run("import", name, "--out", "out.h5", code=2))
 
 

@@ -61,6 +61,13 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
     "text, words",
     [
         ("1,2,3\n3,1,2\n2,3,1\n", "--header"),
+        ("0,1\n0.5,0.25\n0.75,0.1\n", "--header"),
+        ("country,2019,2020,2021\nFR,1.5,2,3\nDE,2,3,7\n", "--header"),
+        ("cat\ndog\nbird\ndog\n", "--header"),
+        ("1.5,-,3.5\n2,3,4\n3,4,5\n", '"-" is not a number'),
+        ("a\t1,2,3\nb\t4,5,6\n", '"4,5,6"'),
+        ("a,b,c\n1,,3\n4,,6\n", "empty column"),
+        (b"a,Gr\xf6\xdfe\n1,x\n2,y\n", "UTF-8"),
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
         ("a;b\n1.234;5\n2.500;6\n", "--decimal"),
         ('a,b\n"1,234.5",5\n"2,500.25",6\n', "thousands"),
@@ -99,6 +106,31 @@ def test_letter_case_is_folded_or_kept_on_request():
         "names/order": ["a", "b"],
     }
     assert imported(text, "--case", "keep")["train/kind"] == ["Cat", "cat"]
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        (",0,1\n0,1.5,2\n1,2.5,3\n", {"t": [[1.5, 2], [2.5, 3]], "ids": [0, 1]}),
+        (",0\n0,7\n1,8\n", {"t": [7, 8], "ids": [0, 1]}),
+        (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102], "index": [0, 1]}),
+        ("# a,b,class\n1.5,2,3\n4,5,7\n", {"t": [[1.5, 2], [4, 5]], "class": [3, 7]}),
+        ("img1.jpg\nimg2.jpg\n", {"t": ["img1.jpg", "img2.jpg"]}),
+        ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[0, 0], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]}),
+        ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, 0], [4, 5, 0], [7, 8, 8]], "t_mask": [0, 0, 1]}),
+        ("a,t,label\n1.5,x,\n2,x,\n", {"t_features": [1.5, 2], "t": ["x", "x"]}),
+    ],
+)
+def test_no_first_row_or_column_is_lost_or_taken_for_a_feature(text, expected):
+    assert {name[6:]: values for name, values in imported(text).items() if name.startswith("train/")} == expected
+
+
+def test_an_empty_row_is_not_dropped_in_silence_where_files_must_stay_in_step():
+    Path("u.csv").write_text("a,b\n1,1\n,\n3,3\n")
+    Path("v.csv").write_text("c,d\n10,10\n20,20\n,\n")
+    assert "--empty-rows" in error_of(run("import", "u.csv", "v.csv", "--out", "out.h5", code=2))
+    run("import", "u.csv", "v.csv", "--out", "out.h5", "--empty-rows", "mask")
+    assert (contents("out.h5")["train/u_mask"], contents("out.h5")["train/v_mask"]) == ([1, 0, 1], [1, 1, 0])
 
 
 def test_a_header_that_counts_is_no_data_and_a_last_frame_is_the_class():

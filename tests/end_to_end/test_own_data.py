@@ -81,12 +81,13 @@ def test_an_array_may_be_under_any_path_or_in_another_file(data, array):
                 file[path] = arrays["real"]
     train("moved", f"views.real.array={array}")
     assert metrics("moved") == metrics("plain")
+    if ":" in array:
+        run("embed", "moved", "--out", array.split(":")[0].format(split="test"), code=2)
 
 
 def test_a_file_may_name_its_splits_only_in_its_arrays(data):
     write_data("data.h5", {"/": {f"{name}_{split}": data[split][name] for split in data for name in ("real", "class")}})
-    config = 'data.file = "data.h5"\nviews.x = {type = "real", array = "real_{split}"}'
-    train("run", "evaluate.relevance=class_{split}", "pretrain.epochs=1", config=config)
+    train("run", "pretrain.epochs=1", "finetune.epochs=1", config=run("init", "data.h5").stdout)
     assert metrics("run")["protocol"]["queries"] == 60
 
 
@@ -107,6 +108,7 @@ def test_a_file_without_splits_is_split_by_seed_and_its_test_rows_teach_nothing(
     write_data("changed.h5", {"/": arrays})
     train("changed", "data.file=changed.h5", ranks=2)
     assert_same_parameters("run", "changed")
+    assert "tset" in error_of(run("evaluate", "run", "--split", "tset", code=2))
     write_data("new.h5", {"/": small_arrays(200, 2)})
     assert evaluate("run", data="new.h5")["protocol"]["rows"] == 200
     train("version1", "format_version=1")
