@@ -30,7 +30,10 @@ def make_parser(description: str | None, out: str) -> argparse.ArgumentParser:
 
 
 def train(options: argparse.Namespace, recipe: str, name: str, settings: Sequence[str] = ()) -> Metrics:
-    """Trains or resumes one run for each seed. Exits with the code of a run that fails or is stopped."""
+    """Trains or resumes one run for each seed, which {seed} in a setting stands for.
+
+    Exits with the code of a run that fails or is stopped.
+    """
     if not PROGRAM.exists():
         sys.exit(f"{PROGRAM} does not exist. Run launch/demo --build-only first.")
     if options.seeds < 1:
@@ -45,7 +48,7 @@ def train(options: argparse.Namespace, recipe: str, name: str, settings: Sequenc
         command += [str(PROGRAM), "train", str(LAUNCH / "recipes" / f"{recipe}.toml")]
         command += ["--data", str(options.data), "--out", str(run)]
         for setting in (f"seed={seed}", *settings, *options.set):
-            command += ["--set", setting]
+            command += ["--set", setting.replace("{seed}", str(seed))]
         if code := subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode:
             sys.exit(code)
         results.append(json.loads((run / "metrics.json").read_text()))

@@ -13,12 +13,13 @@ class Embed final : public ModelCommand {
   std::vector<Option> options() override {
     return with_model_options(
         {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &out_, true},
+         {"--views", "A,B", "Use only these views; the file need not have the others", &views_},
          {"--normalize", "",
           "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines", &normalize_}});
   }
 
   int run() override {
-    const TrainedModel model = load();
+    const TrainedModel model = load().with_views(views_, "--views");
     require_distinct(out_, files_read(model.settings));
     const Split split = open_split(model.open(data_), split_);
     write_embedding(model, split, normalize_, out_);
@@ -28,6 +29,7 @@ class Embed final : public ModelCommand {
 
  private:
   std::string out_;
+  Words views_;
   bool normalize_ = false;
 };
 

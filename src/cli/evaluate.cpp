@@ -29,7 +29,7 @@ class Evaluate final : public ModelCommand {
   }
 
   std::vector<Option> options() override {
-    return with_model_options(
+    return with_view_options(
         {{"--json", "", "Print JSON in place of a table", &json_},
          {"--set", "KEY=VALUE", "Change an [evaluate] setting, such as evaluate.gallery=train", &overrides_},
          {"--relevance", "ARRAY", "Rows that share a label here should find each other; as evaluate.relevance",
@@ -37,8 +37,7 @@ class Evaluate final : public ModelCommand {
          {"--embedding", "FILE",
           "Measure these vectors of the split's rows: an HDF5 file with /embedding, FILE.h5:PATH, or a .npy",
           &embedding_},
-         {"--per-query", "OUT.csv", "Also write each query's retrieval scores", &per_query_}},
-        false);
+         {"--per-query", "OUT.csv", "Also write each query's retrieval scores", &per_query_}});
   }
 
   int run() override {
@@ -55,14 +54,21 @@ class Evaluate final : public ModelCommand {
     const std::string& relevance = settings.evaluate.relevance;
     if (relevance.empty() && !(embedding_.empty() && per_query_.empty()))
       refuse("Name the labels to measure retrieval by, with --relevance ARRAY.");
-    if (model) model->settings = settings;
+    if (!embedding_.empty() && query_views_.size() + gallery_views_.size() > 0)
+      refuse("Saved vectors have the views that they were made with.");
+    std::optional<TrainedModel> for_gallery;
+    if (model) {
+      model->settings = settings;
+      for_gallery = model->with_views(gallery_views_, "--gallery-views");
+      model = model->with_views(query_views_, "--query-views");
+    }
 
     const Subject subject =
         model ? find_subject(*model, data_, split_.empty() ? "test" : split_) : subject_in(DataFile(data_, relevance));
     if (!relevance.empty() && (relevance != stored.evaluate.relevance || !per_query_.empty()))
       subject.rows.open(relevance);
     const Evaluation result =
-        embedding_.empty() ? evaluate_subject(*model, subject)
+        embedding_.empty() ? evaluate_subject(*model, subject, &*for_gallery)
                            : evaluate_saved(SavedEmbedding(embedding_), settings, model ? &*model : nullptr, subject);
     if (!result.retrieval && result.tasks.empty()) {
       refuse(

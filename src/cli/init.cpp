@@ -76,7 +76,8 @@ class ConfigWriter {
 
   std::string text() const {
     const size_t rows = training_rows();
-    std::string views;
+    std::vector<const ArrayProfile*> inputs;
+
     std::string tasks;
     std::string skipped;
     std::string relevance;
@@ -95,27 +96,52 @@ class ConfigWriter {
       } else {
         // Beside named labels, an array that looks like labels too would give them away.
         const bool is_suspect = looks_like_labels(array) && array.kind != Kind::kReal;
-        views += table("views", array, type) +
-                 (is_suspect ? "enabled = false  # It looks like labels, which are no input.\n" : "");
+        if (is_suspect)
+          skipped += table("views", array, type) + "enabled = false  # It looks like labels, which are no input.\n";
+        if (!is_suspect) inputs.push_back(&array);
       }
     }
-    if (views.empty())
+    if (inputs.empty())
       refuse("{} has no array that can be a view. `manywing inspect {}` shows what it has.", path_, path_);
-    return head(rows) + views +
-           (tasks.empty() ? "\n# No array looks like labels. To learn from some, and to measure by them, give init "
-                            "--labels ARRAY.\n"
-                          : "\n# What the vector is fine-tuned to predict. Types: multiclass, multilabel, ranking, "
-                            "regression, poisson, logistic.\n" +
-                                tasks) +
-           (relevance.empty()
-                ? ""
-                : fmt::format("\n[evaluate]\nrelevance = {}  # Rows that share a label here should find each other.\n",
-                              toml_text(relevance))) +
-           (skipped.empty() ? "" : "\n# Not used:\n" + skipped);
+    const ArrayProfile* side = !relevance.empty() ? file_.find(relevance) : tasks.empty() ? find_tags(inputs) : nullptr;
+    std::string text = head(rows);
+    for (const ArrayProfile* view : inputs)
+      text +=
+          table("views", *view, view_type(*view)) + (side != nullptr && inputs.size() > 1 ? "drop_view = 0.1\n" : "");
+    text +=
+        tasks.empty()
+            ? "\n# No array looks like labels. To learn from some, and to measure by them, give init --labels ARRAY.\n"
+            : "\n# What to predict. Types: multiclass, max_margin, multilabel, ranking, regression, poisson, "
+              "logistic.\n" +
+                  tasks;
+    if (side != nullptr) text += neighbours(*side, relevance.empty());
+    if (!relevance.empty())
+      text += fmt::format("\n[evaluate]\nrelevance = {}  # Rows that share a label here should find each other.\n",
+                          toml_text(relevance));
+    return text + (skipped.empty() ? "" : "\n# Not used:\n" + skipped);
   }
 
  private:
   static std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
+
+  /// A view that looks like tags, which can teach the other views what is alike.
+  static const ArrayProfile* find_tags(const std::vector<const ArrayProfile*>& views) {
+    const auto found = std::ranges::find_if(views, [](const ArrayProfile* view) {
+      return view->kind == Kind::kBinary && !view->is_one_hot && view->columns >= 100 && view->nonzero_share < 0.05;
+    });
+    return found == views.end() || views.size() < 2 ? nullptr : *found;
+  }
+
+  std::string neighbours(const ArrayProfile& side, bool is_tags) const {
+    std::string text = fmt::format(
+        "\n[tasks.{}]  # Rows that are alike in this array get a high cosine.\ntype = \"neighbours\"\narray = {}\n",
+        toml_key(short_name(side) + "_neighbours"), toml_text(side.name));
+    if (file_.find(side.name + "_mask") != nullptr) text += fmt::format("mask = {}\n", toml_text(side.name + "_mask"));
+    if (is_tags) text += "transform = [\"idf\", \"unit\", \"pca:16\"]\n";
+    return text +
+           "\n[finetune]  # Without this table, the sigmoid network of the paper is pretrained first.\nactivation = "
+           "\"relu\"\nlearning_rate = 0.002\nschedule = \"linear\"\nweight_decay = 0.05\ndropout = 0.3\n";
+  }
 
   /// The commonest number among the arrays of the first split.
   size_t training_rows() const {
@@ -145,7 +171,8 @@ class ConfigWriter {
            fmt::format("[data]\nfile = {}\n", toml_text(fs::absolute(path_).lexically_normal())) +
            (has_split("test") ? ""
                               : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n") +
-           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n";
+           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n# drop_view is how often "
+           "training goes without a view, so that a query can too.\n";
   }
 
   std::string table(const std::string& kind, const ArrayProfile& array, const std::string& type) const {

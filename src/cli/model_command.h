@@ -20,6 +20,14 @@ class ModelCommand : public Command {
     return all;
   }
 
+  /// For the verbs that search.
+  std::vector<Option> with_view_options(std::vector<Option> own) {
+    own.push_back({"--query-views", "A,B", "Embed the queries from these views alone", &query_views_});
+    own.push_back(
+        {"--gallery-views", "A,B", "Embed the rows that are searched from these views alone", &gallery_views_});
+    return with_model_options(own, false);
+  }
+
   TrainedModel load() {
     TrainedModel model = load_model(model_);
     if (data_.empty()) data_ = model.settings.data.file;
@@ -52,6 +60,8 @@ class ModelCommand : public Command {
   std::string model_;
   std::string data_;
   std::string split_;
+  Words query_views_;
+  Words gallery_views_;
 };
 
 }  // namespace manywing

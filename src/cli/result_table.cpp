@@ -1,4 +1,5 @@
 #include "cli/result_table.h"
+#include "core/errors.h"
 
 #include <fmt/core.h>
 
@@ -30,9 +31,10 @@ std::string section(const std::string& title, const Json& figures, const Json& b
 std::string retrieval_title(const Json& protocol) {
   const std::string gallery = protocol["gallery"];
   const size_t unlabelled = protocol["unlabelled_queries"];
-  return fmt::format("Retrieval: {} queries{} among the {} rows", protocol["queries"].get<size_t>(),
-                     unlabelled > 0 ? fmt::format(" ({} without a label)", unlabelled) : "",
-                     protocol["split"] == gallery ? "other" : "/" + gallery);
+  const auto from = [&](const char* key) { return protocol.contains(key) ? " from " + join(protocol[key]) : ""; };
+  return fmt::format("Retrieval: {} queries{}{} among the {} rows{}", protocol["queries"].get<size_t>(),
+                     from("query_views"), unlabelled > 0 ? fmt::format(" ({} without a label)", unlabelled) : "",
+                     protocol["split"] == gallery ? "other" : "/" + gallery, from("gallery_views"));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ class Search final : public ModelCommand {
   std::string summary() const override { return "Find the nearest rows for given ids, or for new rows."; }
 
   std::vector<Option> options() override {
-    return with_model_options(
+    return with_view_options(
         {{"--id", "ID",
           "Search with this row of the split: its id, or its number where there are no ids; may be repeated", &ids_},
          {"--queries", "FILE.h5", "Search with each row of this data file", &queries_},
@@ -28,8 +28,7 @@ class Search final : public ModelCommand {
          {"--embedding", "FILE.h5", "Search among these saved vectors, in place of embedding the split", &embedding_},
          {"--top", "N", "How many rows to find for each query", &top_},
          {"--csv", "", "Print CSV in place of a table", &csv_},
-         {"--json", "", "Print JSON in place of a table", &json_}},
-        false);
+         {"--json", "", "Print JSON in place of a table", &json_}});
   }
 
   int run() override {
@@ -41,14 +40,22 @@ class Search final : public ModelCommand {
     if (top_ == 0 || (csv_ && json_)) refuse("--top must be at least 1, and --csv and --json exclude each other.");
     const bool data_is_given = !data_.empty();
     const std::optional<TrainedModel> model = model_.empty() ? std::nullopt : std::optional(load());
-    const Searched gallery = embedding_.empty() ? embed(*model, data_, split_) : reuse(model, data_is_given);
+    if (!embedding_.empty() && (!gallery_views_.empty() || (!model && !query_views_.empty())))
+      refuse("Saved vectors have the views that `embed --views` gave them, and --query-views needs a MODEL.");
+    const Searched gallery = embedding_.empty()
+                                 ? embed(model->with_views(gallery_views_, "--gallery-views"), data_, split_)
+                                 : reuse(model, data_is_given);
     const Similarity similarity(gallery.vectors);
-    if (!has_new_rows) {
-      print(ids_, similarity.nearest(gallery.vectors, rows_of_ids(gallery.ids), top_), gallery.ids);
+    if (!has_new_rows && query_views_ == gallery_views_) {
+      print(ids_, similarity.nearest(gallery.vectors, rows_of_ids(gallery.ids), top_, true), gallery.ids);
       return 0;
     }
-    const Searched queries = embed(*model, queries_.empty() ? data_ : queries_, query_split_);
-    print(queries.ids, similarity.nearest(queries.vectors, draw_rows(Key(0), queries.ids.size(), 0), top_),
+    const Searched queries = embed(model->with_views(query_views_, "--query-views"),
+                                   queries_.empty() ? data_ : queries_, has_new_rows ? query_split_ : split_);
+    if (!has_new_rows && queries.ids != gallery.ids)
+      refuse("{} is not of the rows of {}. Give the --split that it is of.", embedding_, data_);
+    const auto rows = has_new_rows ? draw_rows(Key(0), queries.ids.size(), 0) : rows_of_ids(gallery.ids);
+    print(has_new_rows ? queries.ids : ids_, similarity.nearest(queries.vectors, rows, top_, !has_new_rows),
           gallery.ids);
     return 0;
   }

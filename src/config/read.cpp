@@ -232,7 +232,7 @@ Settings read_settings(const Config& config, const Fallbacks& fallbacks) {
   fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});
   toml::table inherited = parse(fallbacks.inherited, "the config of init_from");
   inherited.erase("tasks");
-  fill_omitted(table, inherited, {"transform", "hidden"});
+  fill_omitted(table, inherited, {"transform", "hidden", "activation"});
 
   Settings settings;
   size_t version = 0;

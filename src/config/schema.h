@@ -57,12 +57,15 @@ void describe(Visitor& v, ViewSettings& s) {
   v.key("hidden", s.hidden, kUnits);
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("dropout", s.dropout, kShare);
+  v.key("drop_view", s.drop_view, kShare);
 }
 
 template <class Visitor>
 void describe(Visitor& v, TaskSettings& s) {
   describe(v, static_cast<ArraySettings&>(s));
   v.key("weight", s.weight, kWeight);
+  v.key("temperature", s.temperature, Real{0.01, 100});
+  v.key("target_temperature", s.target_temperature, Real{0.01, 100});
 }
 
 template <class Visitor>
@@ -86,7 +89,9 @@ void describe(Visitor& v, PretrainSettings& s) {
 template <class Visitor>
 void describe(Visitor& v, FinetuneSettings& s) {
   v.key("epochs", s.epochs, kEpochs);
+  v.key("activation", s.activation, OneOf{{"sigmoid", "relu"}});
   v.key("optimizer", s.optimizer, OneOf{{"adamw", "sgd", "cg"}});
+  v.key("schedule", s.schedule, OneOf{{"constant", "linear"}});
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("momentum", s.momentum, kShare);
   v.key("weight_decay", s.weight_decay, kRate);

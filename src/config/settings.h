@@ -34,10 +34,13 @@ struct ViewSettings : ArraySettings {
   std::vector<size_t> hidden{200};
   std::optional<double> learning_rate;
   double dropout = 0.2;
+  double drop_view = 0;
 };
 
 struct TaskSettings : ArraySettings {
   double weight = 1;
+  std::optional<double> temperature;
+  std::optional<double> target_temperature;
 };
 
 struct JointSettings {
@@ -58,7 +61,9 @@ struct PretrainSettings {
 
 struct FinetuneSettings {
   std::optional<size_t> epochs;
+  std::string activation = "sigmoid";
   std::string optimizer = "adamw";
+  std::string schedule = "constant";
   std::optional<double> learning_rate;
   double momentum = 0.9;
   std::optional<double> weight_decay;

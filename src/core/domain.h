@@ -11,9 +11,10 @@ enum class Domain {
   kClass,       ///< as kLabels, with exactly one label in each row
   kRanking,     ///< places: 1 is the first, 0 is unranked
   kCategories,  ///< columns of category numbers, or one one-hot matrix
+  kSide,        ///< any values, or one column of class numbers
 };
 
 /// What a task predicts, which decides how scores become a prediction and how that is measured.
-enum class Outcome { kValues, kCounts, kFlags, kClass, kRanking, kLabelSet };
+enum class Outcome { kValues, kCounts, kFlags, kClass, kRanking, kLabelSet, kNone };
 
 }  // namespace manywing

@@ -9,6 +9,7 @@ inline constexpr std::size_t kRows = 2'000'000'000;
 inline constexpr std::size_t kColumns = 10'000'000;
 inline constexpr std::size_t kClasses = 100'000;
 inline constexpr std::size_t kHiddenUnits = 100'000;
+inline constexpr std::size_t kProjectedColumns = 20'000;
 inline constexpr std::size_t kLayers = 32;
 inline constexpr std::size_t kBatchSize = 1'000'000;
 inline constexpr std::size_t kEpochs = 1'000'000;

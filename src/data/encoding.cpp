@@ -12,7 +12,7 @@ namespace {
 using Effect = TransformType::Effect;
 
 bool holds_labels(Domain domain) {
-  return domain != Domain::kReal && domain != Domain::kCount && domain != Domain::kBinary;
+  return domain != Domain::kSide && domain != Domain::kReal && domain != Domain::kCount && domain != Domain::kBinary;
 }
 
 /// The distinct values of each column. Sets `one_hot` to whether every row is a single 1 among zeros.
@@ -81,13 +81,20 @@ std::vector<size_t> Encoding::groups() const {
 }
 
 size_t Encoding::width() const {
+  size_t result = read_width();
+  for (const Transform& step : transforms) result = step.columns > 0 ? step.columns : result;
+  return result;
+}
+
+size_t Encoding::read_width() const {
   const std::vector<size_t> widths = groups();
   return std::accumulate(widths.begin(), widths.end(), size_t{0});
 }
 
 std::vector<std::string> Encoding::column_names() const {
   std::vector<std::string> all = names;
-  for (size_t c = 0; c < columns && names.empty(); ++c) {
+  for (size_t c = 0; is_projected() && c < width(); ++c) all.push_back(fmt::format("#{}", c));
+  for (size_t c = 0; c < columns && names.empty() && !is_projected(); ++c) {
     if (classes.empty()) all.push_back(fmt::format("#{}", c));
     for (size_t i = 0; !classes.empty() && i < classes[c].size(); ++i)
       all.push_back(fmt::format("{}={}", columns == 1 ? array : fmt::format("#{}", c), classes[c][i]));
@@ -104,8 +111,11 @@ Domain Encoding::file_domain() const {
 }
 
 bool Encoding::keeps_zeros() const {
-  return std::ranges::none_of(transforms,
-                              [](const Transform& step) { return step.type->effect == Effect::kMakesSigned; });
+  for (const Transform& step : transforms) {
+    if (step.type->effect == Effect::kProjects) break;  // It takes sparse rows.
+    if (step.type->effect == Effect::kMakesSigned) return false;
+  }
+  return true;
 }
 
 bool Encoding::reads_like(const Encoding& other) const {
@@ -124,20 +134,23 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Do
   encoding.domain = domain;
   bool is_signed = false;
   for (const std::string& name : settings.transform.value_or(Words())) {
-    const TransformType& type = find_transform(name, key + ".transform");
+    const TransformType& type = *encoding.transforms.emplace_back(plan_transform(name, key + ".transform")).type;
     if (type.needs_nonnegative && is_signed) {
-      refuse("{}.transform: \"{}\" cannot take the negative values that \"standardize\" gives. Put it first.", key,
-             name);
+      refuse(
+          "{}.transform: \"{}\" cannot take the negative values that \"standardize\" or a projection gives. Put it "
+          "first.",
+          key, name);
     }
-    if (type.effect != Effect::kKeepsSign) is_signed = type.effect == Effect::kMakesSigned;
-    encoding.transforms.push_back({&type, {}});
+    if (type.effect != Effect::kKeepsSign) is_signed = type.effect != Effect::kMakesBinary;
   }
   if (holds_labels(domain) && !encoding.transforms.empty()) {
     refuse("{}.transform must be empty: the type \"{}\" takes its labels as they are.", key, settings.type);
   }
-  if (is_signed && domain != Domain::kReal) {
-    refuse("{}.transform gives negative values, which the type \"{}\" cannot hold. Remove \"standardize\".", key,
-           settings.type);
+  if (is_signed && domain != Domain::kReal && domain != Domain::kSide) {
+    refuse(
+        "{}.transform gives negative values, which the type \"{}\" cannot hold. Remove \"standardize\" and any "
+        "projection, or use the type \"real\".",
+        key, settings.type);
   }
   return encoding;
 }
@@ -146,7 +159,8 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
   encoding.columns = splits.front().open(encoding.array).columns();
   if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.
   const bool is_class_vector =
-      encoding.columns == 1 && (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass);
+      encoding.columns == 1 &&
+      (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);
   const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
   if (has_classes && splits.front().open(encoding.array).holds_text()) {
     survey_texts(encoding, splits);
@@ -163,7 +177,14 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
     refuse("{} has {} categories in all, and the limit is {}.", encoding.key, encoding.width(), limits::kColumns);
   }
   if (encoding.class_texts.empty()) encoding.names = splits.front().names(encoding.array);
-  if (encoding.names.size() != encoding.width()) encoding.names.clear();
+  if (encoding.names.size() != encoding.width() || encoding.is_projected()) encoding.names.clear();
+  size_t inputs = encoding.read_width();
+  for (const Transform& step : encoding.transforms) {
+    if (inputs * step.columns > limits::kParameters)
+      refuse("{}.transform would keep {} x {} numbers, and the limit is {}.", encoding.key, inputs, step.columns,
+             limits::kParameters);
+    inputs = step.columns > 0 ? step.columns : inputs;
+  }
 }
 
 Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits) {

@@ -26,14 +26,20 @@ struct Encoding {
   std::vector<std::vector<std::string>> class_texts;
   std::vector<std::string> names;  ///< of the model's columns, if the file had them
 
+  /// Not stored. The array is not read, and every row is absent.
+  bool is_withheld = false;
+
   /// The widths of the one-hot groups; for any other array, its whole width.
   std::vector<size_t> groups() const;
+  /// Before the transforms, and after them.
+  size_t read_width() const;
   size_t width() const;
   /// `names`, or else each column's class or number.
   std::vector<std::string> column_names() const;
   /// What the file's values must be, for the transforms to give values in `domain`.
   Domain file_domain() const;
   bool keeps_zeros() const;
+  bool is_projected() const { return std::ranges::any_of(transforms, &Transform::columns); }
   /// Whether both give the same rows.
   bool reads_like(const Encoding& other) const;
 };

@@ -21,6 +21,7 @@ std::string rule_for_not_finite(double value) {
 bool belongs(float value, Domain domain) {
   switch (domain) {
     case Domain::kReal:
+    case Domain::kSide:
       return true;
     case Domain::kCount:
       return value >= 0;
@@ -69,7 +70,7 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
   }
   // Sparse products stop paying at about this share of values.
   constexpr double kDensest = 0.12;
-  sparse_ = encoding.keeps_zeros() && values_per_row() < kDensest * static_cast<double>(encoding.width());
+  sparse_ = encoding.keeps_zeros() && values_per_row() < kDensest * static_cast<double>(encoding.read_width());
 }
 
 double FieldReader::values_per_row() const {
@@ -82,13 +83,13 @@ double FieldReader::values_per_row() const {
 }
 
 double FieldReader::bytes_per_row() const {
-  if (!sparse_) return static_cast<double>(sizeof(float) * encoding_->width());
+  if (!sparse_ || encoding_->is_projected()) return static_cast<double>(sizeof(float) * encoding_->width());
   return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * values_per_row();
 }
 
 size_t FieldReader::block_rows() const {
   if (sparse_ && array_.is_sparse()) return kMostBlockRows;
-  return dense_block_rows(sparse_ ? encoding_->columns : encoding_->width());
+  return dense_block_rows(sparse_ ? encoding_->columns : encoding_->read_width());
 }
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
@@ -185,32 +186,43 @@ Field FieldReader::read(size_t first, size_t count) const {
 
 void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
                     const std::function<void(size_t, std::vector<Field>&)>& visit) {
-  std::vector<FieldReader> readers;
+  std::vector<std::optional<FieldReader>> readers;
   size_t block_rows = kMostBlockRows;
-  for (const Encoding* encoding : encodings)
-    block_rows = std::min(block_rows, readers.emplace_back(split, *encoding).block_rows());
-
+  for (const Encoding* encoding : encodings) {
+    std::optional<FieldReader>& reader = readers.emplace_back();
+    if (!encoding->is_withheld) block_rows = std::min(block_rows, reader.emplace(split, *encoding).block_rows());
+  }
+  const auto empty_field = [&](size_t i) {
+    return readers[i] ? readers[i]->empty_field() : Field{RowStore(encodings[i]->width(), true), {}};
+  };
   std::vector<Field> fields;
-  for (const FieldReader& reader : readers) fields.push_back(reader.empty_field());
+  for (size_t i = 0; i < readers.size(); ++i) fields.push_back(empty_field(i));
   for (size_t first = 0, end = 0, visited = 0; first < split.rows(); first = end) {
     const size_t start = split.file_row(first);
     while (end < split.rows() && split.file_row(end) < start + block_rows) ++end;
     for (size_t i = 0; i < readers.size(); ++i) {
-      const Field block = readers[i].read(start, split.file_row(end - 1) + 1 - start);
+      if (!readers[i]) {
+        for (size_t index = first; index < end; ++index) fields[i].values.append_entries({}, {});
+        fields[i].present.resize(fields[i].values.rows());
+        continue;
+      }
+      const Field block = readers[i]->read(start, split.file_row(end - 1) + 1 - start);
       for (size_t index = first; index < end; ++index) fields[i].append(block.view(), split.file_row(index) - start);
     }
     // A thin selection is gathered into blocks that are worth a matrix product.
     if (end - visited < block_rows && end < split.rows()) continue;
     for (size_t i = 0; i < readers.size(); ++i) {
+      if (!readers[i]) continue;
       for (const Transform& step : encodings[i]->transforms) step.apply(fields[i]);
     }
     visit(std::exchange(visited, end), fields);
-    for (size_t i = 0; i < readers.size(); ++i) fields[i] = readers[i].empty_field();
+    for (size_t i = 0; i < readers.size(); ++i) fields[i] = empty_field(i);
   }
 }
 
 Field read_field(const Split& split, const Encoding& encoding) {
   Field all = FieldReader(split, encoding).empty_field();
+  if (encoding.is_projected()) all.values = RowStore(encoding.width(), false);
   for_each_block(split, {&encoding}, [&](size_t /*first*/, std::vector<Field>& block) {
     for (size_t r = 0; r < block[0].values.rows(); ++r) all.append(block[0].view(), r);
   });

@@ -20,7 +20,7 @@ class FieldReader {
   /// An estimate of what a row takes in memory.
   double bytes_per_row() const;
   /// No rows, stored as `read` stores them: sparse if the array's first rows are mostly zeros that stay zeros.
-  Field empty_field() const { return {RowStore(encoding_->width(), sparse_), {}}; }
+  Field empty_field() const { return {RowStore(encoding_->read_width(), sparse_), {}}; }
 
   /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw.
   Field read(size_t first, size_t count) const;

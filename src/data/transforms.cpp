@@ -1,8 +1,10 @@
 #include "data/transforms.h"
 
 #include <array>
+#include <charconv>
 #include <cmath>
 
+#include "core/limits.h"
 #include "data/statistics.h"
 #include "kernels/vectors.h"
 
@@ -10,9 +12,10 @@ namespace manywing {
 namespace {
 
 using Effect = TransformType::Effect;
+using Indices = std::span<const std::uint32_t>;
 
 template <auto kFunction>
-void each_value(std::span<float> values, size_t /*columns*/, const Arrays& /*statistics*/) {
+void each_value(std::span<float> values, Indices /*indices*/, size_t /*columns*/, const Arrays& /*statistics*/) {
   for (float& value : values) value = kFunction(value);
 }
 
@@ -21,9 +24,11 @@ float nearest_whole(float x) { return std::rint(x); }
 float square_root(float x) { return std::sqrt(x); }
 float is_positive(float x) { return x > 0 ? 1 : 0; }
 
-void to_unit_length(std::span<float> values, size_t /*columns*/, const Arrays& /*statistics*/) { normalize(values); }
+void to_unit_length(std::span<float> values, Indices /*indices*/, size_t /*columns*/, const Arrays& /*statistics*/) {
+  normalize(values);
+}
 
-void balance(std::span<float> values, size_t columns, const Arrays& /*statistics*/) {
+void balance(std::span<float> values, Indices /*indices*/, size_t columns, const Arrays& /*statistics*/) {
   scale(values, 1 / std::sqrt(static_cast<float>(columns)));
 }
 
@@ -39,12 +44,34 @@ Arrays fit_standardize(const Input& local, Collective& collective) {
   return {{"mean", std::move(mean)}, {"scale", std::move(scale)}};
 }
 
-void standardize(std::span<float> values, size_t columns, const Arrays& statistics) {
+void standardize(std::span<float> values, Indices /*indices*/, size_t columns, const Arrays& statistics) {
   const auto mean = statistics.at("mean").flat();
   const auto scale = statistics.at("scale").flat();
   for (size_t c = 0; c < columns; ++c) values[c] = (values[c] - mean[c]) / scale[c];
 }
 
+Arrays fit_idf(const Input& local, Collective& collective) {
+  std::vector<std::int64_t> counts(local.values.columns() + 1);
+  for (size_t r = 0; r < local.values.rows(); ++r) {
+    counts.back() += local.has(r) ? 1 : 0;
+    local.values.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++counts[column]; });
+  }
+  collective.sum(std::span(counts));
+  Matrix factor(1, local.values.columns());
+  for (size_t c = 0; c < factor.columns(); ++c)
+    factor(0, c) =
+        static_cast<float>(std::log(static_cast<double>(1 + counts.back()) / static_cast<double>(1 + counts[c])));
+  return {{"factor", std::move(factor)}};
+}
+
+void weigh_by_idf(std::span<float> values, Indices indices, size_t /*columns*/, const Arrays& statistics) {
+  const auto factor = statistics.at("factor").flat();
+  for (size_t i = 0; i < values.size(); ++i) values[i] *= factor[indices.empty() ? i : indices[i]];
+}
+
+constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_by_idf};
+constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, &kPrincipalComponents};
+constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, &kLandmarkKernel};
 constexpr TransformType kUnit{"unit", Effect::kKeepsSign, false, nullptr, to_unit_length};
 constexpr TransformType kStandardize{"standardize", Effect::kMakesSigned, false, fit_standardize, standardize};
 constexpr TransformType kBalance{"balance", Effect::kKeepsSign, false, nullptr, balance};
@@ -55,13 +82,31 @@ constexpr TransformType kBinarize{"binarize", Effect::kMakesBinary, false, nullp
 
 }  // namespace
 
-const TransformType& find_transform(std::string_view name, std::string_view key) {
-  return find_named(std::array{&kUnit, &kStandardize, &kBalance, &kLog1p, &kSqrt, &kRound, &kBinarize}, name, key);
+Transform plan_transform(const std::string& name, const std::string& key) {
+  const std::array table{&kUnit, &kStandardize, &kBalance, &kLog1p, &kSqrt, &kRound, &kBinarize, &kIdf, &kPca, &kRbf};
+  const size_t colon = std::min(name.find(':'), name.size());
+  Transform step{&find_named(table, name.substr(0, colon), key), {}};
+  if (step.type->projection == nullptr) return {&find_named(table, name, key), {}};
+  const char* const end = name.data() + name.size();
+  if (colon == name.size() || std::from_chars(&name[colon + 1], end, step.columns).ptr != end || step.columns == 0 ||
+      step.columns > limits::kProjectedColumns) {
+    refuse("{}: \"{}\" needs its number of columns, from 1 to {}, as in \"{}:100\".", key, name,
+           limits::kProjectedColumns, step.type->name);
+  }
+  return step;
 }
 
 void Transform::apply(Field& field) const {
+  if (type->projection != nullptr) {
+    Matrix result(field.values.rows(), columns);
+    type->projection->apply(field.values.view(), statistics, result.view());
+    field.view().clear_absent(result.view());
+    field.values = RowStore(std::move(result));
+    return;
+  }
   for (size_t r = 0; r < field.values.rows(); ++r) {
-    if (field.view().has(r)) type->apply(field.values.values(r), field.values.columns(), statistics);
+    if (field.view().has(r))
+      type->apply(field.values.values(r), field.values.view().indices(r), field.values.columns(), statistics);
   }
 }
 

@@ -5,31 +5,37 @@
 
 #include "core/collective.h"
 #include "core/rows.h"
+#include "data/projections.h"
 
 namespace manywing {
 
 /// One step on the way from a file's values to a model's.
 struct TransformType {
-  enum class Effect { kKeepsSign, kMakesSigned, kMakesBinary };
+  enum class Effect { kKeepsSign, kMakesSigned, kMakesBinary, kProjects };
 
   std::string_view name;
   Effect effect;
   bool needs_nonnegative;
   /// The arrays [1 x columns] that it learns from the training rows. Null if none.
   Arrays (*fit)(const Input& local, Collective& collective);
-  /// Changes the stored values of one row. Only a kMakesSigned step may move zeros, and it gets dense rows.
-  void (*apply)(std::span<float> values, size_t columns, const Arrays& statistics);
+  /// Changes the stored values of one row, whose columns are `indices` if it is sparse. Only a kMakesSigned step may
+  /// move zeros, and it gets dense rows.
+  void (*apply)(std::span<float> values, std::span<const std::uint32_t> indices, size_t columns,
+                const Arrays& statistics);
+  /// In place of those two, for kProjects.
+  const Projection* projection = nullptr;
 };
-
-/// `key` is the setting that gave the name.
-const TransformType& find_transform(std::string_view name, std::string_view key);
 
 struct Transform {
   const TransformType* type;
   Arrays statistics;
+  size_t columns = 0;  ///< that a projection gives
 
   void apply(Field& field) const;
 };
+
+/// From a name such as "sqrt" or "pca:12". `key` is the setting that gave it.
+Transform plan_transform(const std::string& name, const std::string& key);
 
 /// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
 void restore_units(const std::vector<Transform>& steps, View values);

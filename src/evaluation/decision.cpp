@@ -84,6 +84,7 @@ void decide(Outcome outcome, std::span<const float> scores, Threshold threshold,
                            [&](float score) { return score >= least && score > 0 ? 1.0F : 0.0F; });
   };
   switch (outcome) {
+    case Outcome::kNone:
     case Outcome::kValues:
     case Outcome::kCounts:
       std::ranges::copy(scores, prediction.begin());

@@ -21,7 +21,7 @@ Matrix NeighbourLabels::frequencies(const Vectors& queries) {
 Matrix NeighbourLabels::frequencies(const Vectors& queries, std::span<const std::uint32_t> rows) {
   constexpr size_t kNeighbours = 30;
   Matrix result(rows.size(), labels_.columns());
-  const auto nearest = similarity_.nearest(queries, rows, kNeighbours);
+  const auto nearest = similarity_.nearest(queries, rows, kNeighbours, &queries == vectors_);
   for (size_t q = 0; q < rows.size(); ++q) {
     const float share = 1 / static_cast<float>(nearest[q].size());
     for (const Match match : nearest[q]) {

@@ -45,7 +45,7 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
     queries.labels.for_each_nonzero(rows[q], [&](size_t label, float /*value*/) {
       for (const std::uint32_t row : rows_with_label.view().indices(label)) keys[row] |= 1;
     });
-    if (&queries.vectors == &gallery.vectors) {
+    if (protocol.same_rows || &queries.vectors == &gallery.vectors) {
       keys[rows[q]] = keys.back();
       keys.pop_back();
     }

@@ -16,6 +16,7 @@ struct RetrievalProtocol {
   size_t max_queries = 0;  ///< 0 for all
   size_t seed = 0;         ///< which draws them, if there are more
   bool skip_unlabelled = false;
+  bool same_rows = false;  ///< whether other vectors of the queries are still of the gallery's rows
 };
 
 Figures figures_of(const QueryScores& scores);

@@ -50,13 +50,13 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
 }
 
 std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std::span<const std::uint32_t> which,
-                                                    size_t count) const {
+                                                    size_t count, bool same_rows) const {
   std::vector<std::vector<Match>> all(which.size());
   std::vector<std::vector<Match>> candidates(workers_);
   for_each_query(queries, which, [&](size_t worker, size_t i, std::span<const float> cosines) {
     std::vector<Match>& best = candidates[worker];
     top_k(cosines, count + 1, best);
-    if (&queries == gallery_) std::erase_if(best, [&](Match match) { return match.index == which[i]; });
+    if (same_rows) std::erase_if(best, [&](Match match) { return match.index == which[i]; });
     best.resize(std::min(best.size(), count));
     all[i] = best;
   });

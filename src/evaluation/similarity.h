@@ -36,10 +36,10 @@ class Similarity {
   void for_each_query(const Vectors& queries, std::span<const std::uint32_t> which,
                       const std::function<void(size_t, size_t, std::span<const float>)>& visit) const;
 
-  /// The `count` nearest rows for each of `which`, the nearest first. If `queries` is the gallery, a row does not find
-  /// itself.
-  std::vector<std::vector<Match>> nearest(const Vectors& queries, std::span<const std::uint32_t> which,
-                                          size_t count) const;
+  /// The `count` nearest rows for each of `which`, the nearest first. If the queries are of the `same_rows` as the
+  /// gallery, a row does not find itself.
+  std::vector<std::vector<Match>> nearest(const Vectors& queries, std::span<const std::uint32_t> which, size_t count,
+                                          bool same_rows) const;
 
  private:
   void score(const Vectors& queries, std::span<const std::uint32_t> which, View scores) const;

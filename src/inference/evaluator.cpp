@@ -76,7 +76,7 @@ Vectors measure_tasks(const TrainedModel& model, const Split& split, const std::
   std::vector<const Encoding*> targets;
   for (size_t t = 0; t < model.tasks.size(); ++t) {
     const Encoding& target = model.tasks[t];
-    if (!split.has(target.array)) continue;
+    if (!split.has(target.array) || !type_of(model.settings.tasks[t]).has_head()) continue;
     const Outcome outcome = type_of(model.settings.tasks[t]).outcome;
     targets.push_back(&target);
     meters.push_back({model.settings.tasks[t].name, Predictor(model, t), make_tally(outcome, target.width()), nullptr});
@@ -101,11 +101,12 @@ Vectors measure_tasks(const TrainedModel& model, const Split& split, const std::
   return vectors;
 }
 
-/// Searches the rows themselves, or the training rows with the vectors that `vectors_of` gives for them.
+/// Searches the rows themselves, or another gallery with the vectors that `vectors_of` gives for them.
 class Searcher {
  public:
-  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery)
+  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery, bool same_rows = false)
       : protocol_(protocol_of(settings)), gallery_(std::move(gallery)) {
+    protocol_.same_rows = same_rows;
     const Encoding relevance = relevance_encoding(settings.evaluate.relevance, {rows, gallery_.value_or(rows)});
     labels_ = read_field(rows, relevance);
     if (gallery_) gallery_labels_ = read_field(*gallery_, relevance);
@@ -129,6 +130,14 @@ class Searcher {
   Field labels_;
   Field gallery_labels_;
 };
+
+Words views_in_use(const TrainedModel& model) {
+  Words names;
+  for (size_t v = 0; v < model.views.size(); ++v) {
+    if (!model.views[v].is_withheld) names.push_back(model.settings.views[v].name);
+  }
+  return names;
+}
 
 Evaluation start_result(const Subject& subject) {
   if (subject.rows.rows() == 0) refuse("{} has no rows to evaluate.", subject.rows.where());
@@ -154,8 +163,13 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows) {
   return result;
 }
 
-Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject) {
+Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject, const TrainedModel* for_gallery) {
   Evaluation result = start_result(subject);
+  const TrainedModel& other = for_gallery == nullptr ? model : *for_gallery;
+  if (std::min(views_in_use(model).size(), views_in_use(other).size()) < model.views.size()) {
+    result.query_views = views_in_use(model);
+    result.gallery_views = views_in_use(other);
+  }
   const bool has_relevance = subject.rows.has(model.settings.evaluate.relevance);
   const bool among_training = model.settings.evaluate.gallery == "train" && subject.name != "train";
   if (among_training && !subject.training && has_relevance) {
@@ -165,9 +179,14 @@ Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject) {
   if (among_training && subject.training) result.gallery = "train";
   Vectors vectors = measure_tasks(model, subject.rows, subject.training, result);
   if (!has_relevance) return result;
-  const Searcher searcher(model.settings, subject.rows, among_training ? subject.training : std::nullopt);
-  result.retrieval = searcher.search(std::exchange(vectors, {}), model, embedded_vectors);
-  result.baseline = searcher.search(raw_vectors(model, subject.rows), model, raw_vectors);
+  const bool same_vectors = result.query_views == result.gallery_views;
+  const Searcher searcher(model.settings, subject.rows,
+                          among_training ? subject.training
+                          : same_vectors ? std::nullopt
+                                         : std::optional(subject.rows),
+                          !among_training);
+  result.retrieval = searcher.search(std::exchange(vectors, {}), other, embedded_vectors);
+  result.baseline = searcher.search(raw_vectors(model, subject.rows), other, raw_vectors);
   return result;
 }
 

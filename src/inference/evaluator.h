@@ -22,6 +22,8 @@ struct TaskResult {
 struct Evaluation {
   std::string split;
   std::string gallery;
+  Words query_views;  ///< both are empty unless a view is withheld
+  Words gallery_views;
   size_t rows = 0;
   size_t neighbour_rows = 0;  ///< the training rows that 30-NN searched
   bool synthetic = false;
@@ -30,8 +32,10 @@ struct Evaluation {
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
 };
 
-/// Measures rows by the model's [evaluate] settings, beside the baselines.
-Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject);
+/// Measures rows by the model's [evaluate] settings, beside the baselines. `for_gallery` is the same model with other
+/// views.
+Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject,
+                            const TrainedModel* for_gallery = nullptr);
 
 /// Measures the retrieval of saved vectors in the same way. The baseline takes a `model`, which may be null.
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,

@@ -87,13 +87,15 @@ void write_embedding(const TrainedModel& model, const Split& split, bool unit_le
 }
 
 void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out) {
-  if (model.tasks.empty())
+  const auto predicts = [](const TaskSettings& task) { return type_of(task).has_head(); };
+  if (std::ranges::none_of(model.settings.tasks, predicts))
     refuse("This model has no task to predict. Train one with a [tasks.NAME] table, or use `embed`.");
   write_hdf5(out, kPredictionFormat, [&](const Node& root) {
     copy_ids(split, root);
     std::vector<TaskOutput> outputs;
     for (size_t t = 0; t < model.tasks.size(); ++t) {
-      outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
+      if (predicts(model.settings.tasks[t]))
+        outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
     }
     for_each_embedded(model, split, {}, [&](size_t first, ConstView embedding, auto /*fields*/) {
       for (TaskOutput& output : outputs) output.write(first, embedding);

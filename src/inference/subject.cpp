@@ -8,7 +8,7 @@ namespace manywing {
 namespace {
 
 bool was_trained_on(const TrainedModel& model, const Split& whole) {
-  const Encoding& view = model.views.front();
+  const Encoding& view = model.first_view();
   const auto stored = model.fingerprints.find(fingerprint_name(whole, view));
   if (stored == model.fingerprints.end()) return false;
   const FieldReader reader(whole, view);

@@ -1,5 +1,6 @@
 #include "inference/trained_model.h"
 
+#include "core/text.h"
 #include "data/field_reader.h"
 
 namespace manywing {
@@ -37,8 +38,23 @@ std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
   return kind_of(settings).encoder(settings, parameters, compute(most_rows));
 }
 
-std::vector<Head> TrainedModel::heads(size_t most_rows) const {
+std::vector<std::optional<Head>> TrainedModel::heads(size_t most_rows) const {
   return make_heads(settings, parameters, compute(most_rows));
+}
+
+TrainedModel TrainedModel::with_views(const Words& names, const std::string& flag) const {
+  TrainedModel model = *this;
+  Words own;
+  for (const ViewSettings& view : settings.views) own.push_back(view.name);
+  for (Encoding& view : model.views) view.is_withheld = !names.empty();
+  for (const std::string& list : names) {
+    for (const std::string& name : std::ranges::count(own, list) > 0 ? Words{list} : split_at(list, ',')) {
+      const auto found = std::ranges::find(own, name);
+      if (found == own.end()) refuse("{}: the model has no view \"{}\". {}", flag, name, suggest(name, own));
+      model.views[found - own.begin()].is_withheld = false;
+    }
+  }
+  return model;
 }
 
 Threshold TrainedModel::threshold(size_t task) const {

@@ -40,9 +40,12 @@ struct TrainedModel {
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
   Compute compute(size_t most_rows, Multiplier::Engine usual = Multiplier::Engine::kBlas) const;
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;
-  std::vector<Head> heads(size_t most_rows = kEncodingBlock) const;
+  std::vector<std::optional<Head>> heads(size_t most_rows = kEncodingBlock) const;
   Threshold threshold(size_t task) const;
-  DataFile open(const fs::path& data) const { return {data, settings.views.front().array}; }
+  /// A copy that reads only these views, and takes the others as absent. No names mean all. `flag` gave them.
+  TrainedModel with_views(const Words& names, const std::string& flag) const;
+  const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }
+  DataFile open(const fs::path& data) const { return {data, first_view().array}; }
 };
 
 /// Streams a split's rows through the model. `visit(first row, embedding, fields)` gets the same rows of the views,

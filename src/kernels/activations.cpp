@@ -49,6 +49,27 @@ void add_bias_sigmoid(View x, const float* bias) {
   }
 }
 
+void add_bias_rectify(View x, const float* bias) {
+  for (size_t r = 0; r < x.rows; ++r) {
+    float* row = x.row(r).data();
+    for_lanes(x.columns, [=](auto d, size_t i) HWY_ATTR {
+      const auto value = hn::Add(hn::LoadU(d, row + i), hn::LoadU(d, bias + i));
+      hn::StoreU(hn::IfThenZeroElse(hn::Lt(value, hn::Zero(d)), value), d, row + i);
+    });
+  }
+}
+
+void rectify_backward(View gradient, ConstView output, float kept) {
+  for (size_t r = 0; r < gradient.rows; ++r) {
+    float* to = gradient.row(r).data();
+    const float* from = output.row(r).data();
+    for_lanes(gradient.columns, [=](auto d, size_t i) HWY_ATTR {
+      const auto slope = hn::IfThenElseZero(hn::Gt(hn::LoadU(d, from + i), hn::Zero(d)), hn::Set(d, 1 / kept));
+      hn::StoreU(hn::Mul(hn::LoadU(d, to + i), slope), d, to + i);
+    });
+  }
+}
+
 float sigmoid_with_softplus(float* x, size_t count) {
   return sum_lanes(count, [=](auto d, size_t i) HWY_ATTR {
     const auto value = hn::LoadU(d, x + i);
@@ -107,6 +128,13 @@ HWY_EXPORT(sigmoid_with_softplus);
 HWY_EXPORT(exponentiate);
 HWY_EXPORT(softmax);
 HWY_EXPORT(sigmoid_backward);
+HWY_EXPORT(add_bias_rectify);
+HWY_EXPORT(rectify_backward);
+
+void add_bias_rectify(View x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_rectify)(x, bias.data()); }
+void rectify_backward(View gradient, ConstView output, float kept) {
+  HWY_DYNAMIC_DISPATCH(rectify_backward)(gradient, output, kept);
+}
 
 void add_bias_sigmoid(View x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_sigmoid)(x, bias.data()); }
 

@@ -19,4 +19,9 @@ double softmax(std::span<float> x, float total = 1);
 /// which kept a share `kept` of the units and scaled them up.
 void sigmoid_backward(View gradient, ConstView output, float kept);
 
+/// x = max(0, x + bias) in every row.
+void add_bias_rectify(View x, std::span<const float> bias);
+/// As sigmoid_backward, for that.
+void rectify_backward(View gradient, ConstView output, float kept);
+
 }  // namespace manywing

@@ -1,4 +1,5 @@
 #include "models/dbn.h"
+#include "models/head.h"
 
 #include <cmath>
 
@@ -26,6 +27,7 @@ std::vector<ParameterShape> shapes(const Settings& settings, const Widths& width
   }
   const size_t dimensions = add_stack("joint", joined, settings.joint.hidden.value());
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
+    if (!type_of(settings.tasks[t]).has_head()) continue;
     all.push_back({"tasks/" + settings.tasks[t].name + "/weight", dimensions, widths.tasks[t], kSmall});
     all.push_back({"tasks/" + settings.tasks[t].name + "/bias", 1, widths.tasks[t], 0});
   }
@@ -52,6 +54,10 @@ Architecture dbn_architecture(const Settings& settings, const Arrays& parameters
   Architecture architecture{{}, stack("joint", settings.joint.hidden.value().size(), false)};
   for (const ViewSettings& view : settings.views) {
     architecture.towers.push_back(stack("views/" + view.name, view.hidden.size(), type_of(view).bias_per_count));
+  }
+  if (settings.finetune.activation == "relu") {
+    architecture.for_each_layer([](Layer& layer) { layer.activation = Layer::Activation::kRelu; });
+    architecture.joint.layers.back().activation = Layer::Activation::kLinear;
   }
   return architecture;
 }

@@ -40,16 +40,19 @@ void Head::add_loss(ConstView embedding, const Input& target, ExactSum& loss) {
   target.clear_absent(scores);
 }
 
-void Head::backward(ConstView embedding, GradientSum& gradient, View embedding_gradient, Write write) {
+void Head::backward(ConstView embedding, GradientSum& gradient, View embedding_gradient) {
   const ConstView delta = scores_.top(embedding.rows);
   gradient.add_products(*weight_, embedding, delta);
   gradient.add_rows(*bias_, delta);
-  multiplier_.multiply_transposed(delta, weight_->view(), embedding_gradient, write);
+  multiplier_.multiply_transposed(delta, weight_->view(), embedding_gradient, Write::kAdd);
 }
 
-std::vector<Head> make_heads(const Settings& settings, const Arrays& parameters, Compute compute) {
-  std::vector<Head> heads;
-  for (const TaskSettings& task : settings.tasks) heads.emplace_back(parameters, task, compute);
+std::vector<std::optional<Head>> make_heads(const Settings& settings, const Arrays& parameters, Compute compute) {
+  std::vector<std::optional<Head>> heads;
+  for (const TaskSettings& task : settings.tasks) {
+    heads.emplace_back();
+    if (type_of(task).has_head()) heads.back().emplace(parameters, task, compute);
+  }
   return heads;
 }
 

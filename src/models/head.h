@@ -18,8 +18,8 @@ class Head {
   View predict(ConstView embedding);
   /// Adds the weighted loss of the present rows to `loss`.
   void add_loss(ConstView embedding, const Input& target, ExactSum& loss);
-  /// After `add_loss`: adds this head's gradients, and passes the loss's gradient down to `embedding_gradient`.
-  void backward(ConstView embedding, GradientSum& gradient, View embedding_gradient, Write write);
+  /// After `add_loss`: adds this head's gradients, and the loss's gradient to `embedding_gradient`.
+  void backward(ConstView embedding, GradientSum& gradient, View embedding_gradient);
 
  private:
   View score(ConstView embedding);
@@ -35,6 +35,7 @@ class Head {
 };
 
 const TaskType& type_of(const TaskSettings& task);
-std::vector<Head> make_heads(const Settings& settings, const Arrays& parameters, Compute compute);
+/// One for each task; empty where the task has none.
+std::vector<std::optional<Head>> make_heads(const Settings& settings, const Arrays& parameters, Compute compute);
 
 }  // namespace manywing

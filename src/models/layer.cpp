@@ -18,7 +18,14 @@ void Layer::forward(const Rows& input, View output) const {
   if (bias_per_count_) {
     for (size_t r = 0; r < output.rows; ++r) add_scaled(bias_->flat(), sum(input.values(r)) - 1, output.row(r));
   }
-  add_bias_sigmoid(output, bias_->flat());
+  if (activation == Activation::kSigmoid) add_bias_sigmoid(output, bias_->flat());
+  if (activation == Activation::kRelu) add_bias_rectify(output, bias_->flat());
+  if (activation == Activation::kLinear) add_bias(output, bias_->flat());
+}
+
+void Layer::through_activation(View gradient, ConstView output, float kept) const {
+  if (activation == Activation::kSigmoid) sigmoid_backward(gradient, output, kept);
+  if (activation == Activation::kRelu) rectify_backward(gradient, output, kept);
 }
 
 void Layer::backward(ConstView above, View result) const {

@@ -13,7 +13,7 @@ struct Compute {
   Multiplier multiplier;
 };
 
-/// A layer of sigmoid units over the arrays `<name>/weight` [inputs x units] and `<name>/bias` [1 x units].
+/// A layer of units over the arrays `<name>/weight` [inputs x units] and `<name>/bias` [1 x units].
 class Layer {
  public:
   Layer(const Arrays& parameters, std::string name, bool bias_per_count, Compute compute);
@@ -23,13 +23,18 @@ class Layer {
   size_t inputs() const { return weight_->rows(); }
   size_t units() const { return weight_->columns(); }
 
-  /// output = sigmoid(input weight + bias): Tran et al., Eq. 4.
+  /// output = activation(input weight + bias); with the sigmoid, Tran et al., Eq. 4.
   void forward(const Rows& input, View output) const;
   /// result = above weight^T, for values [rows x units] that travel down.
   void backward(ConstView above, View result) const;
-  /// Adds the gradients of weight and bias, given the gradient [rows x units] at the sigmoid's input.
+  /// Adds the gradients of weight and bias, given the gradient [rows x units] at the activation's input.
   void add_gradient(const Rows& input, ConstView delta, GradientSum& gradient);
 
+  /// Turns the gradient at the output into that at the activation's input. Dropout kept a share `kept` of `output`.
+  void through_activation(View gradient, ConstView output, float kept) const;
+
+  enum class Activation : std::uint8_t { kSigmoid, kRelu, kLinear };
+  Activation activation = Activation::kSigmoid;
   bool frozen = false;
 
  private:

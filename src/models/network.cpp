@@ -1,6 +1,5 @@
 #include "models/network.h"
 
-#include "kernels/activations.h"
 #include "kernels/sampling.h"
 
 namespace manywing {
@@ -36,6 +35,8 @@ void Network::run(const Stack& stack, Inner& inner, Rows input, View output, Noi
     input = values;
   }
   stack.layers.empty() ? input.copy_to(output) : stack.layers.back().forward(input, output);
+  // A linear layer is the embedding itself, whose cosines should be those that a search will see.
+  if (!stack.layers.empty() && stack.layers.back().activation == Layer::Activation::kLinear) return;
   drop_out(output, dropout_, noise.with(inner.size()));
 }
 
@@ -59,7 +60,7 @@ void Network::unwind(Stack& stack, Inner& inner, const Rows& input, ConstView ou
   const size_t rows = output.rows;
   for (size_t i = stack.layers.size(); i-- > 0;) {
     // A dropped or absent unit's output is 0, and so is the slope that this derives from it.
-    sigmoid_backward(output_gradient, output, 1 - dropout_);
+    stack.layers[i].through_activation(output_gradient, output, 1 - dropout_);
     stack.layers[i].add_gradient(i == 0 ? input : inner[i - 1].output.top(rows), output_gradient, gradient);
     const View below = i == 0 ? input_gradient : inner[i - 1].gradient.top(rows);
     if (below.columns > 0) stack.layers[i].backward(output_gradient, below);

@@ -29,6 +29,9 @@ struct TaskType {
   void (*link)(std::span<float> scores);
   /// The bias to start from, for a column whose targets have this mean.
   float (*bias_for_mean)(double mean);
+
+  /// If not, it predicts nothing, and has none of these functions.
+  bool has_head() const { return outcome != Outcome::kNone; }
 };
 
 /// `key` is the setting that gave the name.
@@ -40,5 +43,7 @@ extern const TaskType kPoissonTask;
 extern const TaskType kMulticlassTask;
 extern const TaskType kRankingTask;
 extern const TaskType kMultilabelTask;
+extern const TaskType kMaxMarginTask;
+extern const TaskType kNeighboursTask;
 
 }  // namespace manywing

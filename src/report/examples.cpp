@@ -107,7 +107,7 @@ class Sample {
     Vectors vectors;
     vectors.append(embedding_.view());
     const auto chosen = draw_rows(Key(0).with("examples"), rows_.rows(), kQueries);
-    const auto nearest = Similarity(vectors).nearest(vectors, chosen, kNeighbours);
+    const auto nearest = Similarity(vectors).nearest(vectors, chosen, kNeighbours, true);
     const Pictures pictures(rows_);
     const auto card = [&](size_t row, const char* kind, const std::string& foot) {
       return tag(

@@ -77,6 +77,10 @@ void inherit_parameters(const TrainedModel& source, TrainedModel& model) {
     refuse("{} is a \"{}\" model, which a \"{}\" cannot start from. Set `model` to match.", model.settings.init_from,
            source.settings.model, model.settings.model);
   }
+  if (source.settings.finetune.activation != model.settings.finetune.activation) {
+    refuse("{} has finetune.activation = \"{}\". Use the same here.", model.settings.init_from,
+           source.settings.finetune.activation);
+  }
   bool same_below = source.views.size() == model.views.size();
   for (const ViewSettings& view : model.settings.views)
     same_below = copy_stack(source, "views/" + view.name, model) && same_below;

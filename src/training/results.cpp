@@ -73,6 +73,8 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
                         {"unlabelled_queries", counts.unlabelled_queries},
                         {"neighbour_rows", test->neighbour_rows},
                         {"synthetic", test->synthetic}};
+    if (!test->query_views.empty())
+      json["protocol"].update({{"query_views", test->query_views}, {"gallery_views", test->gallery_views}});
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
     json["tasks"] = object_of(test->tasks);

@@ -15,6 +15,12 @@ void complete_task(TaskSettings& task, const std::vector<ViewSettings>& views) {
     const bool reconstructs = type.domain == Domain::kReal || type.domain == type_of(*view).domain;
     if (!task.transform && reconstructs) task.transform = view->transform;
   }
+  if (!type.has_head()) {
+    task.temperature = task.temperature.value_or(0.3);
+    task.target_temperature = task.target_temperature.value_or(0.1);
+  } else if (task.temperature || task.target_temperature) {
+    refuse("tasks.{} has a temperature, which only the type \"neighbours\" takes. Remove it.", task.name);
+  }
   if (!task.mask) task.mask = "";
   if (!task.transform) task.transform.emplace(type.transform.begin(), type.transform.end());
 }

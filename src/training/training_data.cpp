@@ -1,4 +1,5 @@
 #include "training/training_data.h"
+#include "training/projection_fit.h"
 
 namespace manywing {
 namespace {
@@ -39,6 +40,10 @@ TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Coll
     for (Transform& step : encoding.transforms) {
       if (step.type->fit != nullptr && step.statistics.empty())
         step.statistics = step.type->fit(shard.training.view(), collective);
+      if (step.type->projection != nullptr && step.statistics.empty()) {
+        step.statistics =
+            fit_projection(step, shard.training.view(), stream.shard_rows(), partition.whole.rows(), collective);
+      }
       step.apply(shard.training);
       step.apply(shard.held_out);
     }

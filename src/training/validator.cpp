@@ -4,6 +4,7 @@
 
 #include "data/field_reader.h"
 #include "inference/evaluator.h"
+#include "models/tasks/neighbours.h"
 #include "training/gather.h"
 
 namespace manywing {
@@ -40,10 +41,11 @@ Figures Validator::measure_tasks(const Matrix& embedding) {
   for (size_t first = 0; first < embedding.rows(); first += kEncodingBlock) {
     const ConstView block = embedding.view().slice_rows(first, std::min(kEncodingBlock, embedding.rows() - first));
     for (size_t t = 0; t < heads_.size(); ++t) {
+      if (!heads_[t]) continue;
       const Input target = context_.data.validation.targets[t].slice(first, block.rows);
-      heads_[t].add_loss(block, target, loss);
-      if (heads_[t].type().outcome != Outcome::kClass) continue;
-      const ConstView scores = heads_[t].predict(block);
+      heads_[t]->add_loss(block, target, loss);
+      if (heads_[t]->type().outcome != Outcome::kClass) continue;
+      const ConstView scores = heads_[t]->predict(block);
       for (size_t r = 0; r < block.rows; ++r) {
         const auto chosen = static_cast<size_t>(std::ranges::max_element(scores.row(r)) - scores.row(r).begin());
         target.values.for_each_nonzero(r, [&](size_t label, float /*value*/) { sums[1].add(label == chosen ? 1 : 0); });
@@ -51,10 +53,34 @@ Figures Validator::measure_tasks(const Matrix& embedding) {
       }
     }
   }
+  for (size_t t = 0; t < heads_.size(); ++t) {
+    if (!heads_[t]) add_neighbour_loss(t, embedding, loss);
+  }
   context_.collective.sum(std::span<ExactSum>(sums));
   Figures figures{{"loss", loss.value() / static_cast<double>(rows_)}};
   if (classified.value() > 0) figures.emplace_back("accuracy", right.value() / classified.value());
   return figures;
+}
+
+void Validator::add_neighbour_loss(size_t task, const Matrix& embedding, ExactSum& loss) {
+  const size_t dimensions = embedding.columns();
+  const size_t columns = context_.model.tasks[task].width();
+  Matrix local(embedding.rows(), dimensions + columns);
+  copy(embedding.view(), local.view().slice_columns(0, dimensions));
+  context_.data.validation.targets[task].values.copy_to(local.view().slice_columns(dimensions, columns));
+  const Matrix all = gather_in_file_order(local.view(), context_.data.validation_rows, context_.collective);
+  context_.collective.on_root("measuring the neighbours on the validation rows", [&] {
+    const size_t batches = (rows_ + context_.settings().batch_size - 1) / context_.settings().batch_size;
+    SingleProcess alone;
+    NeighbourLoss neighbours(context_.settings().tasks[task], dimensions, columns, {0, (rows_ + batches - 1) / batches},
+                             alone, context_.compute().multiplier);
+    // A batch takes rows from all over the file, which may be sorted by class.
+    for (size_t first = 0; first < batches; ++first) {
+      const ConstView batch{all.row(first).data(), (rows_ - first + batches - 1) / batches, all.columns(),
+                            batches * all.columns()};
+      neighbours.add_loss(batch.slice_columns(0, dimensions), {batch.slice_columns(dimensions, columns), {}}, loss);
+    }
+  });
 }
 
 Figures Validator::measure_retrieval_of(const Matrix& embedding) {

@@ -21,11 +21,12 @@ class Validator {
 
  private:
   Figures measure_tasks(const Matrix& embedding);
+  void add_neighbour_loss(size_t task, const Matrix& embedding, ExactSum& loss);
   Figures measure_retrieval_of(const Matrix& embedding);
 
   Context context_;
   std::unique_ptr<Encoder> encoder_;
-  std::vector<Head> heads_;
+  std::vector<std::optional<Head>> heads_;
   size_t rows_ = 0;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;

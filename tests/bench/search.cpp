@@ -20,7 +20,7 @@ int main() {
   vectors.append(embedding.view());
 
   const Stopwatch searching;
-  Similarity(vectors).nearest(vectors, draw_rows(key, kRows, 0), 100);
+  Similarity(vectors).nearest(vectors, draw_rows(key, kRows, 0), 100, true);
   const double top = searching.seconds();
   const Stopwatch measuring;
   measure_retrieval({vectors, labels.view()}, {vectors, labels.view()}, {});

@@ -87,7 +87,7 @@ def test_an_array_may_be_under_any_path_or_in_another_file(data, array):
 
 def test_a_file_may_name_its_splits_only_in_its_arrays(data):
     write_data("data.h5", {"/": {f"{name}_{split}": data[split][name] for split in data for name in ("real", "class")}})
-    train("run", "pretrain.epochs=1", "finetune.epochs=1", config=run("init", "data.h5").stdout)
+    train("run", "pretrain.epochs=0", "finetune.epochs=1", config=run("init", "data.h5").stdout)
     assert metrics("run")["protocol"]["queries"] == 60
 
 
@@ -126,13 +126,18 @@ def test_init_guesses_each_type_and_its_config_trains_from_anywhere(data):
     config = tomllib.loads(text)
     types = {kind: {name: table["type"] for name, table in config[kind].items()} for kind in ("views", "tasks")}
     assert types["views"] == {"real": "real", "count": "count", "tags": "binary", 'odd "name"\n[x]': "real"}
-    assert types["tasks"] == {"class": "multiclass", "labels": "multilabel", "places": "ranking"}
+    assert types["tasks"] == {
+        "class": "multiclass",
+        "labels": "multilabel",
+        "places": "ranking",
+        "class_neighbours": "neighbours",
+    }
     assert config["views"]["tags"]["mask"] == "tags_mask" and "# bad: not usable" in text
     Path("elsewhere").mkdir()
     Path("elsewhere/job.toml").write_text(text)
-    train("run", "pretrain.epochs=1", "finetune.epochs=1", config=Path("elsewhere/job.toml"))
+    train("run", "pretrain.epochs=0", "finetune.epochs=1", config=Path("elsewhere/job.toml"))
     named = tomllib.loads(run("init", "data.h5", "--labels", "labels").stdout)
-    assert list(named["tasks"]) == ["labels"] and named["evaluate"]["relevance"] == "labels"
+    assert list(named["tasks"]) == ["labels", "labels_neighbours"] and named["evaluate"]["relevance"] == "labels"
     assert named["views"]["class"]["enabled"] is False
     assert 'Did you mean "labels"' in error_of(run("init", "data.h5", "--labels", "lables", code=2))
 

@@ -6,7 +6,7 @@ from statistics import mean
 
 import h5py
 import pytest
-from product import RECIPES, assert_same_parameters, metrics, train
+from product import RECIPES, assert_same_parameters, evaluate, log, metrics, run, train
 
 SAMPLE = "nuswide-sample/nuswide-sample.h5"
 BOW_TO_TAGS = 'views.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
@@ -14,8 +14,15 @@ MFEAT = "".join(f'views.{view}.type = "real"\n' for view in ("fac", "fou", "kar"
 MFEAT += 'tasks.class.type = "multiclass"\nevaluate.relevance = "class"'
 
 
-def three_seeds(config, data, *settings):
-    """Returns a function from a path in metrics.json to its mean."""
+def write_with_labels_reversed(source, target):
+    shutil.copyfile(source, target)
+    with h5py.File(target, "r+") as file:
+        for name in ("train/concepts", "train/class"):
+            file[name][()] = file[name][()][::-1]
+
+
+def three_seeds(config, data, *settings, views=()):
+    """Returns a function from a path in metrics.json to its mean. Each pair of `views` adds an evaluation."""
     results, seconds = [], []
     for seed in (1, 2, 3):
         shutil.rmtree("run", ignore_errors=True)
@@ -23,6 +30,10 @@ def three_seeds(config, data, *settings):
         train("run", f"data.file={data}", f"seed={seed}", *settings, config=config, ranks=2)
         seconds.append(time.monotonic() - start)
         results.append(metrics("run"))
+        for pair in views:
+            results[-1][" to ".join(pair)] = evaluate(
+                "run", "--query-views", pair[0], "--gallery-views", pair[1], data=data
+            )
 
     def figure(*path):
         values = results
@@ -40,10 +51,7 @@ def three_seeds(config, data, *settings):
     [("sample-bow", [0.1510, 0.1610, 0.1889, 0.1283]), ("sample-bow-tags", [0.5106, 0.6194, 0.5522, 0.3316])],
 )
 def test_the_baseline_is_numpys_and_concepts_do_not_affect_the_model(real_data, recipe, expected):
-    shutil.copyfile(real_data / SAMPLE, "shuffled.h5")
-    with h5py.File("shuffled.h5", "r+") as file:
-        for name in ("train/concepts", "train/class"):
-            file[name][()] = file[name][()][::-1]
+    write_with_labels_reversed(real_data / SAMPLE, "shuffled.h5")
     for name, data in (("true", real_data / SAMPLE), ("shuffled", "shuffled.h5")):
         train(name, f"data.file={data}", "pretrain.epochs=1", "finetune.epochs=3", config=RECIPES / f"{recipe}.toml")
     assert list(metrics("true")["baseline"].values()) == pytest.approx(expected, abs=1e-3)
@@ -105,3 +113,39 @@ def test_max_margin_beats_the_two_stage_harmonium_on_the_sample(real_data, topic
 @pytest.mark.slow
 def test_max_margin_defaults_on_mfeat(real_data):
     assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5", "model=mmh")("tasks", "class", "accuracy") >= 0.97
+
+
+@pytest.mark.parametrize("recipe", ["sample-bow-best", "sample-bow-tags-best"])
+def test_concepts_do_not_affect_the_best_recipes(real_data, recipe):
+    write_with_labels_reversed(real_data / SAMPLE, "shuffled.h5")
+    for name, data in (("true", real_data / SAMPLE), ("shuffled", "shuffled.h5")):
+        settings = ("finetune.epochs=2", 'views.bow.transform=["sqrt", "rbf:50"]')
+        train(name, f"data.file={data}", *settings, config=RECIPES / f"{recipe}.toml")
+    assert_same_parameters("true", "shuffled")
+    assert log("true")[0]["rows"] == 4000
+
+
+@pytest.mark.slow
+def test_the_best_recipes_on_the_sample_also_with_a_view_missing(real_data):
+    score = ("retrieval", "mean_precision@100")
+    alone = three_seeds(RECIPES / "sample-bow-best.toml", real_data / SAMPLE)(*score)
+    pairs = (("bow", "bow"), ("bow", "bow,tags"), ("bow", "tags"), ("tags", "bow"))
+    both = three_seeds(RECIPES / "sample-bow-tags-best.toml", real_data / SAMPLE, views=pairs)
+    across = [both(" to ".join(pair), *score) for pair in pairs]
+    suggested = [both("bow to bow", "tasks", "tags", *path, "micro_f1") for path in ((), ("baseline",))]
+    assert both(*score) >= 0.66 and alone >= 0.265
+    assert min(across) >= 0.95 * alone and suggested[0] > suggested[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, task, figure", [("mfeat", "class", "accuracy"), ("corel5k", "labels", "macro_f1")])
+def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
+    data = real_data / "mfeat/mfeat.h5"
+    plain = MFEAT
+    if name == "corel5k":
+        data = "corel5k.h5"
+        run("import", *(real_data / "corel5k").glob("*.arff"), "--out", data)
+        plain = 'views.Corel5k-sparse.type = "binary"\ntasks.labels.type = "multilabel"\nevaluate.relevance = "labels"'
+    before, after = three_seeds(plain, data), three_seeds(run("init", data).stdout, data)
+    for path in (("retrieval", "mean_precision@100"), ("tasks", task, figure)):
+        assert before(*path) - 0.005 <= after(*path)

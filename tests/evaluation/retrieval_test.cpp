@@ -90,7 +90,7 @@ TEST(Similarity, ThreadsFindEachRowsNeighboursOnACircleAndNeverTheRowItself) {
   Vectors vectors;
   vectors.append(points.view());
   const BlasThreads threads(3, 3);
-  const auto nearest = Similarity(vectors).nearest(vectors, first_numbers(kRows), 2);
+  const auto nearest = Similarity(vectors).nearest(vectors, first_numbers(kRows), 2, true);
   for (size_t r = 0; r < kRows; ++r) {
     EXPECT_THAT((std::array<size_t, 2>{nearest[r].at(0).index, nearest[r].at(1).index}),
                 ::testing::UnorderedElementsAre((r + 1) % kRows, (r + kRows - 1) % kRows));

@@ -58,6 +58,25 @@ TEST(Backprop, EveryGradientOfAllSixTasksOverDeepMaskedViewsMatchesFiniteDiffere
     EXPECT_EQ(expect_gradients(kViews + join(kTasks, ""), with_dropout).size(), 28);
 }
 
+const std::string kRetrievalTasks = R"(
+tasks.class.type = "max_margin"
+tasks.alike = {type = "neighbours", array = "flags", mask = "mask", weight = 2, temperature = 0.5}
+tasks.same = {type = "neighbours", array = "class"}
+views.real = {type = "real", transform = ["rbf:4"], hidden = [6], drop_view = 0.3}
+views.flags = {type = "binary", hidden = [5], drop_view = 0.3}
+joint.hidden = [4]
+)";
+
+TEST(Backprop, NeighboursAndTheHingeMatchFiniteDifferencesWithEitherActivationAndDroppedViews) {
+  for (const std::string activation : {"sigmoid", "relu"}) {
+    for (const bool with_dropout : {false, true}) {
+      SCOPED_TRACE(activation);
+      EXPECT_EQ(expect_gradients(kRetrievalTasks + "finetune.activation = '" + activation + "'", with_dropout).size(),
+                8);
+    }
+  }
+}
+
 TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
   const auto trained = [](const std::string& freeze) {
     return expect_gradients(kViews + join(kTasks, "") + "finetune.freeze = " + freeze, true);
@@ -72,7 +91,8 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 TEST(Stages, NoStepAllocates) {
   const std::string dbn = kViews + join(kTasks, "");
   for (const std::string& more :
-       {dbn, dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
+       {kRetrievalTasks + "finetune.activation = 'relu'", dbn,
+        dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
     SmallJob job(more, 0.1F);
     for (const StagePlan& plan : trainer_of(job.model.settings).plan(job.context()).stages) {

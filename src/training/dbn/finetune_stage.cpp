@@ -31,12 +31,16 @@ class MinibatchStage final : public FinetuneStage {
       : FinetuneStage(context),
         optimizer_(context.settings().finetune.optimizer == "adamw"
                        ? Optimizer::adamw(loss().gradient())
-                       : Optimizer::sgd(loss().gradient(), context.settings().finetune.momentum)) {}
+                       : Optimizer::sgd(loss().gradient(), context.settings().finetune.momentum)),
+        annealing_steps_(context.settings().finetune.schedule == "linear"
+                             ? context.settings().finetune.epochs.value() * context.data.stream.steps()
+                             : 0) {}
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     loss().add_batch(step.batch, step.noise, losses);
     loss().gradient().finish();
-    optimizer_.update(step);
+    optimizer_.update(
+        step, annealing_steps_ == 0 ? 1 : 1 - static_cast<float>(step.number) / static_cast<float>(annealing_steps_));
   }
 
   State state() override {
@@ -47,6 +51,7 @@ class MinibatchStage final : public FinetuneStage {
 
  private:
   Optimizer optimizer_;
+  size_t annealing_steps_;
 };
 
 /// A step is one line search on the exact loss of all training rows.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/tasks/neighbours.h"
 #include "training/dbn/lower_outputs.h"
 #include "training/trainer.h"
 
@@ -21,6 +22,9 @@ class TaskLoss {
  private:
   /// Computes the frozen lower layers once, and returns the rest.
   Architecture set_aside_frozen();
+  void add_neighbour_losses();
+  /// Marks whole views of the gathered rows as absent, but never a row's last.
+  void drop_views(Noise noise);
 
   Context context_;
   LowerOutputs lower_;
@@ -29,7 +33,10 @@ class TaskLoss {
   std::vector<BatchBuffer> targets_;
   std::vector<Input> batch_;
   std::optional<Network> network_;
-  std::vector<Head> heads_;
+  std::vector<std::optional<Head>> heads_;
+  SingleProcess alone_;
+  std::vector<std::optional<NeighbourLoss>> neighbours_;  ///< for each task without a head
+  bool drops_views_;
   Matrix embedding_gradient_;
   std::unique_ptr<Gradient> gradient_;
 };

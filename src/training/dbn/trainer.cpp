@@ -17,6 +17,12 @@ void check_freeze(const Settings& settings) {
     add_layers("views/" + view.name, view.hidden.size());
   }
   add_layers("joint", settings.joint.hidden->size());
+  const bool has_head =
+      std::ranges::any_of(settings.tasks, [](const TaskSettings& task) { return type_of(task).has_head(); });
+  if (!has_head && is_frozen(fmt::format("joint/{}", settings.joint.hidden->size() - 1), settings.finetune.freeze) &&
+      !settings.tasks.empty()) {
+    refuse("finetune.freeze must leave the last joint layer free: a neighbours task has no weights of its own.");
+  }
   for (const std::string& part : settings.finetune.freeze) {
     if (std::ranges::count(parts, part) == 0)
       refuse("finetune.freeze: the model has no \"{}\". {}", part, suggest(part, parts));
@@ -27,6 +33,12 @@ void complete(Settings& settings, size_t steps_per_epoch) {
   FinetuneSettings& finetune = settings.finetune;
   const bool adamw = finetune.optimizer == "adamw";
   if (!settings.joint.hidden) settings.joint.hidden.emplace(1, 200);
+  if (finetune.activation == "relu") {
+    if (settings.pretrain.epochs > 0 || settings.tasks.empty()) {
+      refuse("finetune.activation = \"relu\" needs a task, and pretrain.epochs = 0: the RBMs have sigmoid units.");
+    }
+    settings.pretrain.epochs = 0;
+  }
   if (!settings.pretrain.epochs) settings.pretrain.epochs = default_epochs(50, 1500, steps_per_epoch);
   if (!settings.joint.learning_rate) settings.joint.learning_rate = kBinaryUnits.learning_rate;
   if (!settings.pretrain.cd_steps) settings.pretrain.cd_steps = 1;
@@ -69,6 +81,7 @@ Plan plan(const Context& context) {
   }
   plan.stages.push_back({"finetune", 0, settings.finetune.epochs.value(), Validation::kSelection,
                          [=] { return make_finetune_stage(context); }});
+  plan.stages.back().anneals = settings.finetune.schedule == "linear" && settings.finetune.optimizer != "cg";
   return plan;
 }
 

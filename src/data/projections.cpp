@@ -1,0 +1,112 @@
+#include "data/projections.h"
+
+#include <cmath>
+
+#include "core/random.h"
+#include "kernels/activations.h"
+#include "kernels/products.h"
+#include "kernels/vectors.h"
+
+namespace manywing {
+namespace {
+
+Multiplier in_order() { return Multiplier(Multiplier::Engine::kOrdered); }
+
+Matrix transposed(ConstView matrix) {
+  Matrix result(matrix.columns, matrix.rows);
+  for (size_t r = 0; r < matrix.rows; ++r) {
+    for (size_t c = 0; c < matrix.columns; ++c) result(c, r) = matrix(r, c);
+  }
+  return result;
+}
+
+Matrix mean_of(const Rows& rows) {
+  std::vector<double> sums(rows.columns());
+  for (size_t r = 0; r < rows.rows(); ++r)
+    rows.for_each_nonzero(r, [&](size_t column, float value) { sums[column] += value; });
+  Matrix mean(1, rows.columns());
+  for (size_t c = 0; c < sums.size(); ++c) mean(0, c) = static_cast<float>(sums[c] / static_cast<double>(rows.rows()));
+  return mean;
+}
+
+/// Gram-Schmidt on the columns. One that adds no direction becomes zeros.
+void orthonormalize(Matrix& columns) {
+  Matrix rows = transposed(columns.view());
+  for (size_t k = 0; k < rows.rows(); ++k) {
+    normalize(rows.row(k));
+    for (int pass = 0; pass < 2; ++pass) {
+      for (size_t j = 0; j < k; ++j) add_scaled(rows.row(j), -dot(rows.row(j), rows.row(k)), rows.row(k));
+    }
+    if (dot(rows.row(k), rows.row(k)) < 1e-12F) std::ranges::fill(rows.row(k), 0.0F);
+    normalize(rows.row(k));
+  }
+  columns = transposed(rows.view());
+}
+
+void project(const Rows& rows, const Arrays& statistics, View result) {
+  const Matrix& weight = statistics.at("weight");
+  Matrix offset(1, weight.columns());
+  in_order().multiply(statistics.at("mean").view(), weight.view(), offset.view());
+  scale(offset.flat(), -1);
+  in_order().multiply(rows, weight.view(), result);
+  add_bias(result, offset.flat());
+  // A row without tags would otherwise be the neighbour of every other such row.
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    if (all_within(rows.values(r), 0)) std::ranges::fill(result.row(r), 0.0F);
+  }
+}
+
+/// Subspace iteration. The mean is taken off after each product, so that sparse rows stay sparse.
+Arrays fit_components(const Rows& sample, size_t columns) {
+  constexpr int kRounds = 60;
+  Arrays statistics{{"mean", mean_of(sample)}, {"weight", Matrix(sample.columns(), columns)}};
+  Matrix& weight = statistics.at("weight");
+  for (std::uint32_t r = 0; r < weight.rows(); ++r) {
+    for (size_t c = 0; c < columns; ++c) weight(r, c) = Key(0).normal(r, c);
+  }
+  Matrix scores(sample.rows(), columns);
+  for (int round = 0; round < kRounds; ++round) {
+    in_order().multiply(sample, weight.view(), scores.view());
+    Matrix offset = mean_of(scores.view());
+    scale(offset.flat(), -1);
+    add_bias(scores.view(), offset.flat());
+    in_order().sum_outer_products(sample, scores.view(), weight.view());
+    orthonormalize(weight);
+  }
+  return statistics;
+}
+
+Arrays fit_kernel(const Rows& sample, size_t columns) {
+  Matrix landmarks(columns, sample.columns());
+  for (size_t j = 0; j < columns; ++j) sample.copy_row(j % sample.rows(), landmarks.row(j));
+  const Matrix mean = mean_of(landmarks.view());
+  std::vector<float> offset(sample.columns());
+  double variance = 0;
+  for (size_t j = 0; j < columns; ++j)
+    variance += subtract(landmarks.row(j), mean.flat(), offset) / static_cast<double>(columns);
+  // Two rows at the mean squared distance, which is twice the variance, then have the kernel exp(-2).
+  Matrix gamma(1, 1);
+  gamma(0, 0) = std::isnormal(static_cast<float>(variance)) ? static_cast<float>(1 / variance) : 1;
+  return {{"landmarks", std::move(landmarks)}, {"gamma", std::move(gamma)}};
+}
+
+void apply_kernel(const Rows& rows, const Arrays& statistics, View result) {
+  const Matrix& landmarks = statistics.at("landmarks");
+  const float gamma = statistics.at("gamma")(0, 0);
+  std::vector<float> squares;
+  for (size_t j = 0; j < landmarks.rows(); ++j) squares.push_back(dot(landmarks.row(j), landmarks.row(j)));
+  in_order().multiply(rows, transposed(landmarks.view()).view(), result);
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    affine(result.row(r), 2 * gamma, -gamma * static_cast<float>(precise_dot(rows.values(r), rows.values(r))),
+           result.row(r));
+    add_scaled(squares, -gamma, result.row(r));
+    exponentiate(result.row(r));
+  }
+}
+
+}  // namespace
+
+const Projection kPrincipalComponents{fit_components, project};
+const Projection kLandmarkKernel{fit_kernel, apply_kernel};
+
+}  // namespace manywing
