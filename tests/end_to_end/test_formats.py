@@ -18,7 +18,11 @@ def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
     run("predict", stored, "--data", data, "--out", "prediction.h5")
     now = arrays_in("prediction.h5")
     for name, values in arrays_in(stored / "prediction.h5").items():
-        assert now[name] == pytest.approx(values, abs=1e-5), name
+        assert (
+            now[name].tolist() == values.tolist()
+            if values.dtype == object
+            else np.allclose(now[name], values, atol=1e-5)
+        ), name
 
     shutil.copytree(stored / "checkpoints", "run/checkpoints")
     assert "Resuming" in train("run", f"data.file={data}", config=stored / "config.toml").stderr
@@ -32,4 +36,4 @@ def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
 
 
 def test_there_are_stored_runs():
-    assert len(RUNS) >= 2
+    assert len(RUNS) >= 3
