@@ -25,7 +25,7 @@ void list_arrays(const Node& group, const std::string& prefix, std::vector<std::
         if (std::ranges::count(prefix, '/') < kDeepest) list_arrays(child, prefix + name + "/", found);
         continue;
       }
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reading it gives the reason again.
+    } catch (const InputError&) {  // Reading it gives the reason again.
     }
     if (std::ranges::count(found, prefix + name) == 0) found.push_back(prefix + name);
   }

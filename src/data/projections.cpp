@@ -29,16 +29,22 @@ Matrix mean_of(const Rows& rows) {
   return mean;
 }
 
-/// Gram-Schmidt on the columns. One that adds no direction becomes zeros.
+/// Gram-Schmidt on the columns. One that rounding has left without a direction of its own gets a random one, and
+/// those beyond the number of rows are zeros.
 void orthonormalize(Matrix& columns) {
   Matrix rows = transposed(columns.view());
-  for (size_t k = 0; k < rows.rows(); ++k) {
-    normalize(rows.row(k));
-    for (int pass = 0; pass < 2; ++pass) {
-      for (size_t j = 0; j < k; ++j) add_scaled(rows.row(j), -dot(rows.row(j), rows.row(k)), rows.row(k));
+  for (std::uint32_t k = 0; k < rows.rows(); ++k) {
+    const auto row = rows.row(k);
+    const auto clear_of_earlier = [&] {
+      normalize(row);
+      for (size_t j = 0; j < 2 * k; ++j) add_scaled(rows.row(j % k), -dot(rows.row(j % k), row), row);
+    };
+    clear_of_earlier();
+    if (dot(row, row) < 1e-12F || k >= row.size()) {
+      for (size_t c = 0; c < row.size(); ++c) row[c] = k < row.size() ? Key(1).normal(k, c) : 0;
+      clear_of_earlier();
     }
-    if (dot(rows.row(k), rows.row(k)) < 1e-12F) std::ranges::fill(rows.row(k), 0.0F);
-    normalize(rows.row(k));
+    normalize(row);
   }
   columns = transposed(rows.view());
 }
@@ -70,6 +76,8 @@ Arrays fit_components(const Rows& sample, size_t columns) {
     Matrix offset = mean_of(scores.view());
     scale(offset.flat(), -1);
     add_bias(scores.view(), offset.flat());
+    // Without this a round would square the ratio of two directions' scales, which float32 cannot hold.
+    orthonormalize(scores);
     in_order().sum_outer_products(sample, scores.view(), weight.view());
     orthonormalize(weight);
   }
@@ -90,8 +98,17 @@ Arrays fit_kernel(const Rows& sample, size_t columns) {
   return {{"landmarks", std::move(landmarks)}, {"gamma", std::move(gamma)}};
 }
 
-void apply_kernel(const Rows& rows, const Arrays& statistics, View result) {
-  const Matrix& landmarks = statistics.at("landmarks");
+void apply_kernel(const Rows& given, const Arrays& statistics, View result) {
+  // Distances come from products, which cancel where values lie far from 0. So dense rows are moved to the origin.
+  Matrix landmarks = statistics.at("landmarks");
+  Matrix moved(given.dense());
+  if (!given.is_sparse()) {
+    Matrix offset = mean_of(landmarks.view());
+    scale(offset.flat(), -1);
+    add_bias(landmarks.view(), offset.flat());
+    add_bias(moved.view(), offset.flat());
+  }
+  const Rows rows = given.is_sparse() ? given : moved.view();
   const float gamma = statistics.at("gamma")(0, 0);
   std::vector<float> squares;
   for (size_t j = 0; j < landmarks.rows(); ++j) squares.push_back(dot(landmarks.row(j), landmarks.row(j)));

@@ -11,8 +11,7 @@
 namespace manywing {
 
 std::optional<double> parse_number(std::string_view cell, bool decimal_comma) {
-  std::array<char, 64>
-      respelled;  // NOLINT(cppcoreguidelines-pro-type-member-init): cleared for every cell, it would be slow.
+  std::array<char, 64> respelled;  // Clearing it for every cell would be slow.
   if (cell.starts_with('+')) cell.remove_prefix(1);
   if (decimal_comma) {
     if (cell.size() > respelled.size() || cell.find('.') != std::string_view::npos) return std::nullopt;

@@ -2,36 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <span>
 
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/records.h"
+#include "importers/delimiter.h"
 
 namespace manywing {
 namespace {
 
-using Record = std::vector<std::string>;
-using Records = std::vector<Record>;
 using Kind = Table::Kind;
-
-/// With `padded`, the empty cells at the end of a row are kept.
-Records read_sample(const std::string& path, char delimiter, size_t enough_cells, bool padded = false) {
-  constexpr size_t kMostRecords = 1000;
-  constexpr size_t kFewestRecords = 20;
-  Records sample;
-  RecordReader reader(path, delimiter);
-  reader.lines().located([&] {
-    for (size_t cells = 0; sample.size() < (cells < enough_cells ? kMostRecords : kFewestRecords) && reader.next();) {
-      if (reader.cells().empty()) continue;
-      cells += sample.emplace_back(reader.cells().begin(), reader.cells().end()).size();
-      if (padded) sample.back().resize(reader.written());
-    }
-  });
-  return sample;
-}
 
 /// Also numbers that we refuse, such as "1,234.5" or "12%": taken for categories, they would be misread in silence.
 bool looks_numeric(const std::string& cell) {
@@ -47,57 +28,13 @@ bool looks_numeric(const std::string& cell) {
          std::all_of(cell.begin() + static_cast<long>(start), cell.end(), belongs);
 }
 
+/// Not ">50K", nor "x>=3", nor markup.
+bool looks_like_ranking(const std::string& cell) {
+  const auto has = [&](const char* mark) { return cell.find(mark) != std::string::npos; };
+  return has(">") && !has("<") && !has(">=") && !cell.starts_with('>') && !cell.ends_with('>');
+}
+
 bool is_usual_name(const std::string& cell) { return is_id_name(cell) || is_label_name(cell); }
-
-/// The commonest number of cells; among equals the larger.
-size_t usual_width(const Records& records) {
-  std::map<size_t, size_t> counts;
-  for (const Record& record : records) counts[record.size()] += record[0].starts_with('#') ? 1 : 1000;
-  size_t usual = 0;
-  for (const auto& [width, count] : counts) usual = usual == 0 || count >= counts[usual] ? width : usual;
-  return usual;
-}
-
-/// The separator that leaves the largest share of numbers.
-char choose_delimiter(const std::string& path) {
-  char best = ',';
-  double best_share = -1;
-  for (const char candidate : {'\t', ',', ';', '|', kBlanks}) {
-    Records sample;
-    try {
-      sample = read_sample(path, candidate, 200);
-    } catch (const InputError&) {
-      continue;  // Quotes need not close under the wrong separator.
-    }
-    if (usual_width(sample) < 2) continue;
-    double cells = 0;
-    double numbers = 0;
-    double with_tabs = 0;
-    for (const Record& record : sample) {
-      for (const std::string& cell : record) {
-        cells += cell.empty() ? 0 : 1;
-        with_tabs += cell.find('\t') == std::string::npos ? 0 : 1;
-        numbers += parse_number(cell) || parse_number(cell, true) ? 1 : 0;
-      }
-    }
-    if (2 * with_tabs > static_cast<double>(sample.size())) continue;
-    // Blanks also stand inside names, so they count only where nothing else divides the lines, or between numbers.
-    const auto regular = std::ranges::count(sample, usual_width(sample), &Record::size);
-    const bool is_plausible = candidate != kBlanks || numbers > cells / 2 ||
-                              (best_share < 0 && numbers > 0 && 4 * regular >= 3 * std::ssize(sample));
-    if (is_plausible && numbers / cells > best_share)
-      std::tie(best, best_share) = std::pair(candidate, numbers / cells);
-  }
-  return best;
-}
-
-char given_delimiter(const std::string& name) {
-  const std::map<std::string, char> words{
-      {"tab", '\t'}, {"\\t", '\t'}, {"blank", kBlanks}, {"comma", ','}, {"semicolon", ';'}};
-  if (words.contains(name)) return words.at(name);
-  if (name.size() != 1 || name == "\"") refuse("--delimiter must be one character, or tab, blank, comma or semicolon.");
-  return name[0];
-}
 
 class Detector {
  public:
@@ -139,12 +76,7 @@ class Detector {
         if (c >= row.size() || is_missing(row[c]) || 2 * row.size() < width_) continue;
         ++cells;
         numbers += looks_numeric(row[c]) ? 1 : 0;
-        // Not ">50K", nor "x>=3".
-        const size_t mark = row[c].find('>');
-        rankings += mark != std::string::npos && mark > 0 && !row[c].ends_with('>') &&
-                            row[c].find('<') == std::string::npos && row[c].find(">=") == std::string::npos
-                        ? 1
-                        : 0;
+        rankings += looks_like_ranking(row[c]) ? 1 : 0;
       }
       dialect_.kinds.push_back(2 * rankings > cells   ? Kind::kRanking
                                : 2 * numbers >= cells ? Kind::kNumber
@@ -255,9 +187,9 @@ class Detector {
       return std::isfinite(value) && value != std::floor(value);
     };
     // One odd cell among measurements is a fault in the data, and is refused as that.
-    if (has_words(first))
-      return 2 * std::ranges::count_if(first, is_fraction) < std::ranges::count(dialect_.kinds, Kind::kNumber) ||
-             is_usual_name(first[0]) || !std::ranges::any_of(first, is_fraction);
+    const auto fractions = std::ranges::count_if(first, is_fraction);
+    const bool is_measured = fractions > 0 && 2 * fractions >= std::ranges::count(dialect_.kinds, Kind::kNumber);
+    if (has_words(first)) return !is_measured || is_usual_name(first[0]);
     if (first_row_counts()) {
       if (!first[0].empty() && could_be_data()) refuse_first_row();
       return true;

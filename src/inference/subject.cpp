@@ -35,6 +35,7 @@ Subject find_subject(const TrainedModel& model, const fs::path& data, const std:
   if (!may_be_drawn || !was_trained_on(model, file.split("train"))) return find_subject(file, split);
   Settings settings = model.settings;
   settings.data.file = data;
+  settings.views.front().array = model.first_view().array;
   const Partition partition(settings, 1);
   if (split == "all") return {split, partition.whole, std::nullopt, file.is_synthetic()};
   if (split == "train") return {split, partition.training(), std::nullopt, file.is_synthetic()};

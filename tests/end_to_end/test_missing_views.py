@@ -24,6 +24,14 @@ def test_a_view_left_out_is_a_masked_one_and_need_not_be_in_the_file(data, model
     assert 'Did you mean "tags"' in error_of(run("embed", "run", "--views", "tag", "--out", "x.h5", code=2))
 
 
+def test_drawn_test_rows_are_found_again_in_a_file_with_fewer_views(data):
+    write_data("data.h5", {"/": data["train"]})
+    write_data("bare.h5", {"/": {name: data["train"][name] for name in ("tags", "labels")}})
+    train("run")
+    flags = ("--query-views", "tags", "--gallery-views", "tags")
+    assert evaluate("run", *flags, data="bare.h5")["retrieval"] == evaluate("run", *flags)["retrieval"]
+
+
 def test_queries_and_gallery_may_have_different_views_and_a_row_never_finds_itself(data):
     train("run", "evaluate.relevance=class", "finetune.epochs=30", "finetune.learning_rate=0.02")
     cosines = embed_from("real") @ embed_from("count,tags").T - 9 * np.eye(60)

@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from product import (
+    arrays_in,
     assert_same_parameters,
     dense,
     embed,
@@ -87,6 +88,27 @@ def test_idf_pca_and_the_kernel_are_what_their_names_say(data):
         np.testing.assert_allclose(
             kernel["3/mean"], np.exp(-gamma * cdist(rows, landmarks, "sqeuclidean")).mean(axis=0), rtol=1e-4
         )
+
+
+def test_projections_bear_columns_of_any_scale_or_offset(data):
+    config = 'data.file = "data.h5"\npretrain.epochs = 1\nevaluate.relevance = "class"\nviews.real.type = "real"'
+    scores = []
+    for offset in (0, 10_000):
+        write_data(
+            "data.h5", {split: arrays | {"real": arrays["real"] / 10 + offset} for split, arrays in data.items()}
+        )
+        train(f"run{offset}", 'views.real.transform=["rbf:20"]', config=config)
+        scores.append(metrics(f"run{offset}")["baseline"]["map"])
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+    values = data["train"]["real"] * [10_000, 1, 1, 1, 1, 1]
+    write_data("data.h5", {"train": data["train"] | {"real": values}})
+    for count in (3, 8):
+        train(
+            f"pca{count}", f'views.real.transform=["pca:{count}", "unit"]', "data.validation_fraction=0", config=config
+        )
+        variances = (values @ arrays_in(f"pca{count}/model.h5")["transforms/views/real/steps/0/weight"]).var(0, ddof=1)
+        assert variances == pytest.approx([*PCA().fit(values).explained_variance_, 0, 0][:count], rel=0.02)
 
 
 @pytest.mark.parametrize("task", ['type = "neighbours"', 'type = "max_margin"'])

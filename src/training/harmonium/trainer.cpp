@@ -12,8 +12,8 @@ void check(const Settings& settings) {
   const bool has_one_class_task = settings.tasks.size() == 1 && type_of(settings.tasks[0]).outcome == Outcome::kClass;
   if (!has_one_class_task && (needs_labels || !settings.tasks.empty())) {
     refuse(
-        "model = \"{}\" takes {} task, with type = \"multiclass\". Add one such as [tasks.class], and set enabled = "
-        "false on the others.",
+        "model = \"{}\" takes {} task, with type = \"multiclass\". Keep or add one such as [tasks.class], and set "
+        "enabled = false on any other.",
         settings.model, needs_labels ? "exactly one" : "at most one");
   }
   if (settings.joint.hidden->size() != 1)
