@@ -80,7 +80,7 @@ TEST(Config, AnInheritedModelGivesOnlyItsShape) {
 }
 
 TEST(Config, ANewerFormatIsRefused) {
-  EXPECT_THAT(refusal("format_version = 2\nnew_key = 1\n" + kView), HasSubstr("newer manywing"));
+  EXPECT_THAT(refusal("format_version = 99\nnew_key = 1\n" + kView), HasSubstr("newer manywing"));
 }
 
 }  // namespace
