@@ -39,10 +39,14 @@ manywing_layer(parallel USES core kernels PUBLIC MPI::MPI_CXX PRIVATE Threads::T
 manywing_layer(storage USES core PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 manywing_layer(data USES core config kernels storage)
 manywing_layer(models USES core config kernels)
+manywing_layer(optimization USES models)
 manywing_layer(evaluation USES core kernels)
-manywing_layer(inference USES data models evaluation storage)
+manywing_layer(inference USES data models evaluation storage PRIVATE nlohmann_json::nlohmann_json)
+manywing_layer(training USES inference optimization)
 manywing_layer(report USES inference PRIVATE PNG::PNG cereal::cereal nlohmann_json::nlohmann_json)
-manywing_layer(training USES inference parallel report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
+manywing_layer(run USES training report PUBLIC MPI::MPI_CXX PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
+manywing_layer(advice USES data)
+manywing_layer(api USES run parallel)
 manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ${CSV_LIBRARY})
 target_include_directories(manywing_importers SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
@@ -50,7 +54,7 @@ if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_include_directories(manywing_importers SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
   target_compile_definitions(manywing_importers PRIVATE MANYWING_HAS_MATIO)
 endif()
-manywing_layer(cli USES training importers PRIVATE nlohmann_json::nlohmann_json)
+manywing_layer(cli USES run parallel advice importers PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(manywing cli/main.cpp)
 target_link_libraries(manywing PRIVATE manywing_cli CLI11::CLI11)
@@ -59,12 +63,12 @@ manywing_warnings(manywing)
 # Parsing arguments takes no time, and optimising the parser takes a lot.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# The public API. The two layers that define it draw in the rest.
-add_library(manywing_library SHARED $<TARGET_OBJECTS:manywing_training> $<TARGET_OBJECTS:manywing_inference>)
+# The public API. The layer that defines it draws in the rest.
+add_library(manywing_library SHARED $<TARGET_OBJECTS:manywing_api>)
 add_library(manywing::manywing ALIAS manywing_library)
 set_target_properties(manywing_library PROPERTIES OUTPUT_NAME manywing EXPORT_NAME manywing LINKER_LANGUAGE CXX
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_link_libraries(manywing_library PUBLIC MPI::MPI_CXX PRIVATE manywing_training)
+target_link_libraries(manywing_library PUBLIC MPI::MPI_CXX PRIVATE manywing_api)
 target_link_options(manywing_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map)
 target_compile_features(manywing_library PUBLIC cxx_std_17)
 target_include_directories(manywing_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

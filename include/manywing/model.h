@@ -6,23 +6,36 @@
 #include <string>
 #include <vector>
 
+#include "manywing/data.h"
+#include "manywing/results.h"
+
 namespace manywing {
 
 struct TrainedModel;
 
-/// A trained model. Using one needs no MPI. Faults in files are thrown as InputError.
+/// A trained model. Using one needs no MPI. Faults in the input are thrown as InputError.
 class Model {
  public:
   /// Reads a model.h5, or a checkpoint.
   static Model load(const std::filesystem::path& path);
+  /// Writes a model.h5. It refuses to replace a file that is not one.
+  void save(const std::filesystem::path& path) const;
+  /// A copy that reads only these views, and takes the others as absent.
+  Model with_views(const std::vector<std::string>& names) const;
 
   std::size_t dimensions() const;
   /// The embeddings of a split's rows: row-major, rows x dimensions(). A file without splits is taken whole.
   std::vector<float> embed(const std::filesystem::path& data, const std::string& split = "test") const;
+  /// Row-major, rows x dimensions().
+  std::vector<float> embed(const Data& data) const;
+  /// `task` is the NAME of a [tasks.NAME] table.
+  Prediction predict(const Data& data, const std::string& task) const;
+  /// For each row of `queries`, the `count` nearest rows of `gallery` by cosine, the nearest first. It is exact.
+  std::vector<std::vector<Neighbour>> search(const Data& queries, const Data& gallery, std::size_t count) const;
 
  private:
   explicit Model(std::shared_ptr<const TrainedModel> model) : model_(std::move(model)) {}
-  friend std::string evaluate(const Model& model, const std::filesystem::path& data, const std::string& split);
+  friend struct Internals;
 
   std::shared_ptr<const TrainedModel> model_;
 };

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "manywing/config.h"
+#include "manywing/fit.h"
 
 namespace manywing {
 
@@ -14,14 +15,19 @@ struct TrainOptions {
   std::filesystem::path run;
   /// Whether rank 0 reports progress on stderr. Warnings go there in any case.
   bool show_progress = true;
-  /// Asked after each step. Once it is true on any rank, all ranks write a checkpoint and return.
+  /// Asked after each step. Once it is true on any rank, all ranks write a checkpoint and return. If it throws on any
+  /// rank, they write a checkpoint and all throw.
   std::function<bool()> should_stop;
 };
 
 enum class TrainResult { kFinished, kStopped };
 
 /// Trains on all ranks of `ranks`, which must all call it. Only rank 0's config is read. A fault in the input is thrown
-/// as the same InputError on every rank.
+/// as the same InputError on every rank. An error that the other ranks cannot be told of, such as running out of memory
+/// within a step, is printed and aborts the job.
 TrainResult train(const Config& config, const TrainOptions& options, MPI_Comm ranks);
+
+/// `fit` on all ranks of `ranks`, in the same way. Each must pass all of the same data, and gets the same model.
+Model fit(const Config& config, const Data& data, const FitOptions& options, MPI_Comm ranks);
 
 }  // namespace manywing

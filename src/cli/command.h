@@ -1,11 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "core/errors.h"
+#include "storage/files.h"
 
 namespace manywing {
 
@@ -22,26 +24,31 @@ struct Option {
 };
 
 /// One verb. Only main.cpp knows the parser, whose header takes long to compile.
-class Command {
- public:
-  virtual ~Command() = default;
-  virtual std::string name() const = 0;
-  virtual std::string summary() const = 0;
-  virtual std::vector<Option> options() = 0;
-  /// Returns the exit code.
-  virtual int run() = 0;
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  /// Called once the options' targets are filled in, which it keeps alive. Returns the exit code.
+  std::function<int()> run;
 };
 
-std::unique_ptr<Command> train_command();
-std::unique_ptr<Command> evaluate_command();
-std::unique_ptr<Command> embed_command();
-std::unique_ptr<Command> predict_command();
-std::unique_ptr<Command> inspect_command();
-std::unique_ptr<Command> generate_command();
-std::unique_ptr<Command> import_command();
-std::unique_ptr<Command> init_command();
-std::unique_ptr<Command> search_command();
-std::unique_ptr<Command> report_command();
+Command train_command();
+Command evaluate_command();
+Command embed_command();
+Command predict_command();
+Command inspect_command();
+Command generate_command();
+Command import_command();
+Command init_command();
+Command search_command();
+Command report_command();
+
+/// Writes to stdout. A reader that has gone, as `head` does, is no error.
+void print(std::string_view text);
+/// Fails unless all that was printed has been written.
+void finish_printing();
+/// Writes a line to stderr.
+void tell(const std::string& line);
 
 /// Prints the error on stderr, and returns the exit code that goes with it.
 int report(const std::exception& error);
@@ -50,6 +57,10 @@ int exit_code_of(const std::exception& error);
 /// Refuses a flag's value that is neither empty nor among the choices.
 void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices);
 /// Refuses an output that is one of the command's own inputs.
-void require_distinct(const std::string& out, const std::vector<std::string>& inputs);
+void require_distinct(const fs::path& out, const std::vector<fs::path>& inputs);
+
+Option force_option(bool& force);
+/// Refuses an output that would replace a file of another kind, unless --force was given.
+void require_replaceable(const fs::path& out, const FileKind& kind, bool force);
 
 }  // namespace manywing

@@ -1,15 +1,43 @@
 #include "cli/descriptions.h"
 
+#include <cmath>
+
+#include "advice/profile.h"
 #include "cli/result_table.h"
 #include "core/console.h"
 #include "core/text.h"
-#include "data/profile.h"
+#include "inference/topics.h"
 #include "report/run.h"
 
 namespace manywing {
+namespace {
+
+std::vector<size_t> choose_views(const TrainedModel& model, const Words& wanted) {
+  const Words names = names_in(model.settings.views);
+  for (const std::string& view : wanted) {
+    if (std::ranges::count(names, view) == 0)
+      refuse("--view: the model has no view \"{}\". {}", view, suggest(view, names));
+  }
+  const std::vector<Encoding>& views = model.schema.views;
+  const bool any_named = std::ranges::any_of(views, [](const Encoding& view) { return !view.names.empty(); });
+  std::vector<size_t> shown;
+  for (size_t v = 0; v < names.size(); ++v) {
+    if (wanted.empty() ? !any_named || !views[v].names.empty() : std::ranges::count(wanted, names[v]) > 0)
+      shown.push_back(v);
+  }
+  return shown;
+}
+
+std::string describe_end(const std::string& view, char sign, const std::vector<ColumnEffect>& columns) {
+  Words items;
+  for (const auto& [column, effect] : columns) items.push_back(fmt::format("{} {:.2g}", column, std::abs(effect)));
+  return items.empty() ? "" : printable(fmt::format("  {} {}  {}", view, sign, join(items))) + "\n";
+}
+
+}  // namespace
 
 std::string describe_data(const fs::path& file) {
-  const FileProfile profile = profile_file(file);
+  const FileProfile profile = profile_data(Dataset::open(file));
   std::vector<Words> table{{"array"}};
   for (const std::string& split : profile.splits) table[0].push_back(split == "all" ? "rows" : split);
   table[0].insert(table[0].end(), {"columns", "stored", "values"});
@@ -38,6 +66,41 @@ std::string describe_run(const fs::path& folder) {
   return fmt::format("{}: {} on {}\n\n{}\n{}", folder.string(),
                      run.is_finished() ? "a finished run" : "an unfinished run", printable(run.settings.data.file),
                      aligned(table), run.is_finished() ? result_table(run.metrics.dump()) + "\n" : "");
+}
+
+std::string describe_model(const TrainedModel& model) {
+  const Settings& settings = model.settings;
+  std::string text = fmt::format("{} with {} topics\n", name_of(settings.model), model.dimensions());
+  const auto describe = [&](const char* kind, const auto& array, const Encoding& encoding) {
+    text += fmt::format("  {} {}: {}, {} columns{}\n", kind, printable(array.name), name_of(array.type),
+                        encoding.width(), array.transform.empty() ? "" : "; " + join(array.transform));
+  };
+  for (size_t v = 0; v < settings.views.size(); ++v) describe("view", settings.views[v], model.schema.views[v]);
+  for (size_t t = 0; t < settings.tasks.size(); ++t) describe("task", settings.tasks[t], model.schema.tasks[t]);
+  for (const Operation& step : model.encoder(0)->operations()) {
+    if (step.kind != Operation::Kind::kDense) continue;
+    text += fmt::format("  {}: {} x {}, {}\n", printable(step.weight->path()), step.weight->rows(),
+                        step.weight->columns(), name_of(step.activation));
+  }
+  for (const auto& [setting, value] : model.chosen)
+    text += fmt::format("  chosen on the validation rows: {} = {}\n", setting, value);
+  return text;
+}
+
+std::string describe_topics(const TrainedModel& model, const Words& views, size_t top) {
+  const std::vector<size_t> shown = choose_views(model, views);
+  if (top == 0) return "";
+  std::vector<std::vector<TopicColumns>> topics;
+  for (const size_t view : shown) topics.push_back(strongest_columns(model, view, top));
+  std::string text;
+  for (size_t k = 0; k < model.dimensions(); ++k) {
+    text += fmt::format("\ntopic {}\n", k);
+    for (size_t i = 0; i < shown.size(); ++i) {
+      const std::string& view = model.settings.views[shown[i]].name;
+      text += describe_end(view, '+', topics[i][k].raising) + describe_end(view, '-', topics[i][k].lowering);
+    }
+  }
+  return text;
 }
 
 }  // namespace manywing

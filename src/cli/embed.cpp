@@ -1,40 +1,37 @@
-#include "cli/model_command.h"
-#include "inference/model_file.h"
+#include "cli/model_arguments.h"
 #include "inference/outputs.h"
 
 namespace manywing {
 namespace {
 
-class Embed final : public ModelCommand {
- public:
-  std::string name() const override { return "embed"; }
-  std::string summary() const override { return "Write the embedding of each row."; }
-
-  std::vector<Option> options() override {
-    return with_model_options(
-        {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &out_, true},
-         {"--views", "A,B", "Use only these views; the file need not have the others", &views_},
-         {"--normalize", "",
-          "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines", &normalize_}});
-  }
-
-  int run() override {
-    const TrainedModel model = load().with_views(views_, "--views");
-    require_distinct(out_, files_read(model.settings));
-    const Split split = open_split(model.open(data_), split_);
-    write_embedding(model, split, normalize_, out_);
-    fmt::print(stderr, "Wrote {}:/embedding, {} x {}\n", out_, split.rows(), model.encoder()->dimensions());
-    return 0;
-  }
-
- private:
-  std::string out_;
-  Words views_;
-  bool normalize_ = false;
+struct Arguments : ModelArguments {
+  std::string out;
+  bool normalize = false;
+  bool force = false;
 };
+
+int run(const Arguments& given) {
+  TrainedModel model = given.load();
+  model.use_views(given.views, "--views");
+  const Dataset data = given.open_data(model.settings);
+  given.require_not_read(given.out, model.settings, data);
+  require_replaceable(given.out, kEmbeddingFile, given.force);
+  const Split rows = model.select(data, given.split).rows;
+  write_embedding(model, rows, given.normalize, given.out);
+  tell(fmt::format("Wrote {}:/embedding, {} x {}", given.out, rows.rows(), model.dimensions()));
+  return 0;
+}
 
 }  // namespace
 
-std::unique_ptr<Command> embed_command() { return std::make_unique<Embed>(); }
+Command embed_command() {
+  const auto given = std::make_shared<Arguments>();
+  const std::vector<Option> options = given->for_rows(
+      {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &given->out, true},
+       {"--normalize", "", "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines",
+        &given->normalize},
+       force_option(given->force)});
+  return {"embed", "Write the embedding of each row.", options, [given] { return run(*given); }};
+}
 
 }  // namespace manywing

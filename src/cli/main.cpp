@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "cli/command.h"
 #include "parallel/world.h"
@@ -38,12 +39,12 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "manywing " MANYWING_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit codes: 0 done; 2 the input is at fault; 75 stopped with a checkpoint written; 1 anything else.");
-  std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {import_command, init_command, train_command, search_command, report_command, evaluate_command,
-                          embed_command, predict_command, inspect_command, generate_command}) {
-    Command& command = *commands.emplace_back(make());
-    CLI::App& verb = *app.add_subcommand(command.name(), command.summary());
-    for (const Option& option : command.options()) add_option(verb, option);
+  const std::vector commands{import_command(),  init_command(),     train_command(), search_command(),
+                             report_command(),  evaluate_command(), embed_command(), predict_command(),
+                             inspect_command(), generate_command()};
+  for (const Command& command : commands) {
+    CLI::App& verb = *app.add_subcommand(command.name, command.summary);
+    for (const Option& option : command.options) add_option(verb, option);
   }
   try {
     app.parse(argc, argv);
@@ -55,8 +56,8 @@ int run(int argc, char** argv) {
     if (!is_first_process()) return 0;
     refuse("{}. See manywing {}--help.", error.what(), verb);
   }
-  for (const auto& command : commands) {
-    if (app.got_subcommand(command->name())) return command->run();
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run();
   }
   std::cerr << app.help();
   return kExitInputError;
@@ -66,10 +67,12 @@ int run(int argc, char** argv) {
 }  // namespace manywing
 
 int main(int argc, char** argv) {
+  // The work goes on when nobody reads the output any more.
+  std::signal(SIGPIPE, SIG_IGN);
   manywing::skip_hdf5_cleanup_at_exit();
   try {
     const int code = manywing::run(argc, argv);
-    if (std::fflush(stdout) != 0) throw std::runtime_error("Cannot write to standard output.");
+    manywing::finish_printing();
     return code;
   } catch (const std::exception& error) {
     return manywing::report(error);

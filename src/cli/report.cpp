@@ -1,57 +1,56 @@
 #include "report/report.h"
-
 #include "cli/command.h"
 #include "report/comparison.h"
 
 namespace manywing {
 namespace {
 
-class Report final : public Command {
- public:
-  std::string name() const override { return "report"; }
-  std::string summary() const override { return "Write one HTML page about a run, or about several side by side."; }
+struct Arguments {
+  Words folders;
+  std::string out;
+  std::string data;
+  bool csv = false;
+  bool force = false;
+};
 
-  std::vector<Option> options() override {
-    return {{"RUN", "FOLDER", "Run folders, finished or not", &folders_, true},
-            {"--out", "FILE", "By default RUN/report.html for one run, report.html for several, and stdout for --csv",
-             &out_},
-            {"--data", "FILE.h5", "The data file, if it has moved", &data_},
-            {"--csv", "",
-             "In place of the page: the settings that differ, and each figure's mean and deviation over seeds", &csv_}};
+int run(const Arguments& given) {
+  std::vector<Run> runs(given.folders.begin(), given.folders.end());
+  for (Run& one : runs) {
+    if (!given.data.empty()) one.settings.data.file = given.data;
+    require_distinct(given.out, {one.settings.data.file, one.folder / "model.h5", one.folder / "metrics.json",
+                                 one.folder / "log.jsonl", one.folder / "config.toml"});
+    if (!one.is_finished())
+      tell(fmt::format("manywing: warning: {} has not finished, so it has no results yet.", one.folder.string()));
   }
-
-  int run() override {
-    std::vector<Run> runs(folders_.begin(), folders_.end());
-    for (Run& one : runs) {
-      if (!data_.empty()) one.settings.data.file = data_;
-      require_distinct(out_, {one.settings.data.file, one.folder / "model.h5", one.folder / "metrics.json",
-                              one.folder / "log.jsonl", one.folder / "config.toml"});
-      if (!one.is_finished())
-        fmt::print(stderr, "manywing: warning: {} has not finished, so it has no results yet.\n", one.folder.string());
-    }
-    if (csv_) {
-      out_.empty() ? fmt::print("{}", comparison_csv(runs)) : replace_file(out_, comparison_csv(runs));
-      return 0;
-    }
-    const fs::path page = !out_.empty()      ? fs::path(out_)
-                          : runs.size() == 1 ? runs[0].folder / "report.html"
-                                             : "report.html";
-    if (out_.empty() && !is_free_for_report(page))
-      refuse("{} is not a manywing report, and would be overwritten. Give --out.", page.string());
-    replace_file(page, report_page(runs));
-    fmt::print(stderr, "Wrote {}\n", page.string());
+  if (given.csv) {
+    require_replaceable(given.out, kComparisonFile, given.force);
+    given.out.empty() ? print(comparison_csv(runs)) : replace_file(given.out, comparison_csv(runs));
     return 0;
   }
-
- private:
-  std::vector<std::string> folders_;
-  std::string out_;
-  std::string data_;
-  bool csv_ = false;
-};
+  const fs::path usual = runs.size() == 1 ? runs[0].folder / "report.html" : "report.html";
+  const fs::path page = given.out.empty() ? usual : fs::path(given.out);
+  if (given.out.empty() && !given.force && !kReportFile.may_replace(page))
+    refuse("{} is not a manywing report, and would be overwritten. Give --out.", page.string());
+  require_replaceable(page, kReportFile, given.force);
+  replace_file(page, report_page(runs));
+  tell("Wrote " + page.string());
+  return 0;
+}
 
 }  // namespace
 
-std::unique_ptr<Command> report_command() { return std::make_unique<Report>(); }
+Command report_command() {
+  const auto given = std::make_shared<Arguments>();
+  const std::vector<Option> options{
+      {"RUN", "FOLDER", "Run folders, finished or not", &given->folders, true},
+      {"--out", "FILE", "By default RUN/report.html for one run, report.html for several, and stdout for --csv",
+       &given->out},
+      {"--data", "FILE.h5", "The data file, if it has moved", &given->data},
+      {"--csv", "", "In place of the page: the settings that differ, and each figure's mean and deviation over seeds",
+       &given->csv},
+      force_option(given->force)};
+  return {"report", "Write one HTML page about a run, or about several side by side.", options,
+          [given] { return run(*given); }};
+}
 
 }  // namespace manywing

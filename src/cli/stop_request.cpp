@@ -35,6 +35,7 @@ StopRequest::StopRequest(const std::string& time_limit)
   action.sa_handler = raise_flag;
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGUSR1, SIGTERM, SIGINT}) ::sigaction(signal, &action, nullptr);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) ::sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
 }
 
 bool StopRequest::operator()() const { return signalled || since_start_.seconds() >= limit_seconds_; }

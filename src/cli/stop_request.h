@@ -6,7 +6,7 @@
 
 namespace manywing {
 
-/// From its making on, USR1, TERM and INT only raise a flag. So does the end of a time limit.
+/// From its making on, USR1, TERM, INT and HUP only raise a flag. So does the end of a time limit.
 class StopRequest {
  public:
   /// `time_limit` is empty, a number of seconds, a number with s, m, h or d, or Slurm's [D-][HH:]MM:SS.

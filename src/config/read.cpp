@@ -27,12 +27,15 @@ std::string origin_of(const toml::node& node) {
 /// Fills settings from one TOML table, and refuses the keys that nobody asked for.
 class Reader {
  public:
-  Reader(const toml::table& table, std::string prefix, fs::path folder)
-      : table_(table), prefix_(std::move(prefix)), folder_(std::move(folder)) {}
+  Reader(const toml::table& table, std::string prefix, fs::path folder, std::set<std::string>& given)
+      : table_(table), prefix_(std::move(prefix)), folder_(std::move(folder)), given_(given) {}
 
   template <class T, class... Rule>
   void key(const char* name, T& value, const Rule&... rule) {
-    if (const toml::node* node = find(name)) read(*node, name, value, rule...);
+    const toml::node* node = find(name);
+    if (node == nullptr) return;
+    read(*node, name, value, rule...);
+    given_.insert(prefix_ + name);
   }
 
   template <class T>
@@ -54,16 +57,16 @@ class Reader {
       settings.name = settings.array = entry_name.str();
       bool enabled = true;
       Reader reader = outer.enter(entry, settings.name);
-      schema::describe(reader, settings);
       reader.key("enabled", enabled);
-      reader.refuse_unknown_keys();
       if (!enabled) continue;
+      schema::describe(reader, settings);
+      reader.refuse_unknown_keys();
       if (settings.name.empty() || settings.name == "." ||
           settings.name.find_first_of({"/\0", 2}) != std::string::npos) {
         refuse("{}: \"{}\" cannot name one of the {}. Choose a plain name, and give the path as `array`.",
                origin_of(entry), settings.name, name);
       }
-      if (settings.type.empty()) refuse("{}: {}type is missing.", origin_of(entry), reader.prefix_);
+      if (!reader.table_.contains("type")) refuse("{}: {}type is missing.", origin_of(entry), reader.prefix_);
       list.push_back(std::move(settings));
     }
   }
@@ -83,7 +86,7 @@ class Reader {
 
   Reader enter(const toml::node& node, const std::string& name) const {
     if (!node.is_table()) reject(node, name, fmt::format("a table, written [{}{}]", prefix_, name));
-    return {*node.as_table(), prefix_ + name + ".", folder_};
+    return {*node.as_table(), prefix_ + name + ".", folder_, given_};
   }
 
   [[noreturn]] void reject(const toml::node& node, std::string_view name, std::string_view wanted) const {
@@ -119,21 +122,23 @@ class Reader {
     value = node.as_string()->get();
   }
 
-  void read(const toml::node& node, const char* name, std::string& value, const schema::OneOf& rule) const {
-    read(node, name, value);
-    if (std::ranges::find(rule.choices, value) == rule.choices.end()) {
-      reject(node, name, "one of: " + join(rule.choices));
+  /// Without `allowed`, any value of the enumeration is.
+  template <class Choice, class = std::enable_if_t<std::is_enum_v<Choice>>>
+  void read(const toml::node& node, const char* name, Choice& value, const std::vector<Choice>& allowed = {}) const {
+    std::string text;
+    read(node, name, text);
+    const Words all = names_of(value);
+    Words offered = allowed.empty() ? all : Words();
+    for (const Choice choice : allowed) offered.push_back(name_of(choice));
+    if (std::ranges::count(offered, text) == 0) {
+      refuse("{}: {}{} cannot be \"{}\". {}", origin_of(node), prefix_, name, text, suggest(text, offered));
     }
+    value = static_cast<Choice>(std::ranges::find(all, text) - all.begin());
   }
 
   void read(const toml::node& node, const char* name, std::string& value, schema::Path /*rule*/) const {
     read(node, name, value);
     if (!value.empty()) value = fs::absolute(origin_of(node) == kOverride ? fs::path(value) : folder_ / value);
-  }
-
-  template <class T, class... Rule>
-  void read(const toml::node& node, const char* name, std::optional<T>& value, const Rule&... rule) const {
-    read(node, name, value.emplace(), rule...);
   }
 
   /// A single value stands for a list of one.
@@ -147,6 +152,7 @@ class Reader {
   const toml::table& table_;
   std::string prefix_;
   fs::path folder_;
+  std::set<std::string>& given_;
   Words known_;
 };
 
@@ -218,7 +224,7 @@ Config Config::from_file(const fs::path& path) {
   return {text.str(), path, {}};
 }
 
-Settings read_settings(const Config& config, const Fallbacks& fallbacks) {
+Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   const std::string origin = config.path.empty() ? "config" : config.path.string();
   toml::table table = parse(config.toml, origin);
   for (const std::string& entry : config.overrides) {
@@ -234,21 +240,22 @@ Settings read_settings(const Config& config, const Fallbacks& fallbacks) {
   inherited.erase("tasks");
   fill_omitted(table, inherited, {"transform", "hidden", "activation"});
 
-  Settings settings;
+  Draft draft;
+  Settings& settings = draft.settings;
   size_t version = 0;
-  Reader reader(table, "", config.path.parent_path());
+  Reader reader(table, "", config.path.parent_path(), draft.given);
   reader.key("format_version", version, schema::Whole{1, schema::kFormatVersion});
   schema::describe(reader, settings);
   reader.refuse_unknown_keys();
 
   // Version 1 trained on all rows of a file without splits.
-  if (version == 1 && !settings.data.test_fraction) settings.data.test_fraction = 0;
+  if (version == 1) draft.given.insert("data.test_fraction");
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
   }
   for (const ViewSettings& view : settings.views) check_layer_count(view.hidden, "views." + view.name, origin);
-  if (settings.joint.hidden) check_layer_count(*settings.joint.hidden, "joint", origin);
-  return settings;
+  if (draft.given.contains("joint.hidden")) check_layer_count(settings.joint.hidden, "joint", origin);
+  return draft;
 }
 
 }  // namespace manywing

@@ -13,7 +13,13 @@ struct Fallbacks {
   std::string inherited;  ///< of the model named by `init_from`: the keys that shape its layers
 };
 
-/// Checks each key by itself. Names of types and transforms are checked by the code that owns their tables.
-Settings read_settings(const Config& config, const Fallbacks& fallbacks = {});
+/// What a config says, before `resolve` has filled in the defaults that depend on something.
+struct Draft {
+  Settings settings;
+  std::set<std::string> given;  ///< such as "views.bow.hidden"
+};
+
+/// Checks each key by itself. The names of transforms are checked by the code that owns their table.
+Draft read_draft(const Config& config, const Fallbacks& fallbacks = {});
 
 }  // namespace manywing

@@ -21,10 +21,6 @@ struct Real {
   double most;
 };
 
-struct OneOf {
-  Words choices;
-};
-
 /// Text that is a path, and is made absolute.
 struct Path {};
 
@@ -45,7 +41,6 @@ void describe(Visitor& v, DataSettings& s) {
 
 template <class Visitor>
 void describe(Visitor& v, ArraySettings& s) {
-  v.key("type", s.type);
   v.key("array", s.array);
   v.key("transform", s.transform);
   v.key("mask", s.mask);
@@ -53,6 +48,7 @@ void describe(Visitor& v, ArraySettings& s) {
 
 template <class Visitor>
 void describe(Visitor& v, ViewSettings& s) {
+  v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
   v.key("hidden", s.hidden, kUnits);
   v.key("learning_rate", s.learning_rate, kRate);
@@ -62,6 +58,7 @@ void describe(Visitor& v, ViewSettings& s) {
 
 template <class Visitor>
 void describe(Visitor& v, TaskSettings& s) {
+  v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
   v.key("weight", s.weight, kWeight);
   v.key("temperature", s.temperature, Real{0.01, 100});
@@ -83,20 +80,20 @@ void describe(Visitor& v, PretrainSettings& s) {
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("sparsity_target", s.sparsity_target, Real{0, 1});
   v.key("sparsity_weight", s.sparsity_weight, kRate);
-  v.key("visible_bias", s.visible_bias, OneOf{{"data", "zero"}});
+  v.key("visible_bias", s.visible_bias);
 }
 
 template <class Visitor>
 void describe(Visitor& v, FinetuneSettings& s) {
   v.key("epochs", s.epochs, kEpochs);
-  v.key("activation", s.activation, OneOf{{"sigmoid", "relu"}});
-  v.key("optimizer", s.optimizer, OneOf{{"adamw", "sgd", "cg"}});
-  v.key("schedule", s.schedule, OneOf{{"constant", "linear"}});
+  v.key("activation", s.activation, std::vector{Activation::kSigmoid, Activation::kRelu});
+  v.key("optimizer", s.optimizer);
+  v.key("schedule", s.schedule);
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("momentum", s.momentum, kShare);
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("dropout", s.dropout, kShare);
-  v.key("select", s.select, OneOf{{"loss", "retrieval", "last"}});
+  v.key("select", s.select, std::vector{Selector::kLoss, Selector::kRetrieval, Selector::kLast});
   v.key("freeze", s.freeze);
 }
 
@@ -104,14 +101,14 @@ template <class Visitor>
 void describe(Visitor& v, HarmoniumSettings& s) {
   v.key("c1", s.c1, Real{1e-9, 1e9});
   v.key("c2", s.c2, Real{1e-9, 1e9});
-  v.key("select", s.select, OneOf{{"accuracy", "retrieval"}});
+  v.key("select", s.select, std::vector{Selector::kAccuracy, Selector::kRetrieval});
 }
 
 template <class Visitor>
 void describe(Visitor& v, EvaluateSettings& s) {
   v.key("relevance", s.relevance);
-  v.key("gallery", s.gallery, OneOf{{"test", "train"}});
-  v.key("unlabelled", s.unlabelled, OneOf{{"zero", "skip"}});
+  v.key("gallery", s.gallery);
+  v.key("unlabelled", s.unlabelled);
   v.key("max_queries", s.max_queries, Whole{0, limits::kRows});
   v.key("baseline_rows", s.baseline_rows, Whole{0, limits::kRows});
 }
@@ -127,7 +124,7 @@ template <class Visitor>
 void describe(Visitor& v, ParallelSettings& s) {
   v.key("shared_memory", s.shared_memory);
   v.key("average_every", s.average_every, Whole{1, limits::kRows});
-  v.key("rate_scaling", s.rate_scaling, OneOf{{"none", "sqrt", "linear"}});
+  v.key("rate_scaling", s.rate_scaling);
   v.key("warmup_steps", s.warmup_steps, Whole{});
 }
 

@@ -1,22 +1,22 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
+#include <algorithm>
+#include <set>
+
+#include "config/choices.h"
+#include "config/layer_id.h"
 
 namespace manywing {
 
-// docs/configuration.md explains each setting. An empty optional is a default that depends on the types or the data;
-// it is filled in before training, unless the kind of model has no use for it.
+// docs/configuration.md explains each setting. A default that depends on other settings or on the data is not given
+// here: `resolve` fills it in.
 
 using std::size_t;
-using Words = std::vector<std::string>;
 
 struct DataSettings {
   std::string file;
   size_t split_seed = 0;
-  std::optional<double> test_fraction;
+  double test_fraction{};
   double validation_fraction = 0.1;
   size_t max_validation_rows = 5000;
 };
@@ -24,64 +24,77 @@ struct DataSettings {
 /// What views and tasks have in common: where their values come from.
 struct ArraySettings {
   std::string name;
-  std::string type;
   std::string array;
-  std::optional<Words> transform;
-  std::optional<std::string> mask;
+  Words transform;
+  std::string mask;  ///< empty if none
 };
 
 struct ViewSettings : ArraySettings {
+  ViewType type{};
   std::vector<size_t> hidden{200};
-  std::optional<double> learning_rate;
+  double learning_rate{};
   double dropout = 0.2;
   double drop_view = 0;
+
+  Domain domain() const { return traits_of(type).domain; }
 };
 
 struct TaskSettings : ArraySettings {
+  TaskType type{};
   double weight = 1;
-  std::optional<double> temperature;
-  std::optional<double> target_temperature;
+  double temperature{};
+  double target_temperature{};
+
+  Domain domain() const { return traits_of(type).domain; }
+  Outcome outcome() const { return traits_of(type).outcome; }
+  /// If not, it has no weights and predicts nothing.
+  bool has_head() const { return outcome() != Outcome::kNone; }
 };
 
 struct JointSettings {
-  std::optional<std::vector<size_t>> hidden;
-  std::optional<double> learning_rate;
+  std::vector<size_t> hidden;
+  double learning_rate{};
 };
 
 struct PretrainSettings {
-  std::optional<size_t> epochs;
-  std::optional<size_t> cd_steps;
+  size_t epochs{};
+  size_t cd_steps{};
   bool persistent = false;
-  std::optional<double> momentum;
-  std::optional<double> weight_decay;
+  double momentum{};
+  double weight_decay{};
   double sparsity_target = 0.2;
   double sparsity_weight = 0.1;
-  std::string visible_bias = "data";
+  VisibleBias visible_bias = VisibleBias::kData;
 };
 
 struct FinetuneSettings {
-  std::optional<size_t> epochs;
-  std::string activation = "sigmoid";
-  std::string optimizer = "adamw";
-  std::string schedule = "constant";
-  std::optional<double> learning_rate;
+  size_t epochs{};
+  Activation activation = Activation::kSigmoid;
+  Method optimizer = Method::kAdamW;
+  Schedule schedule = Schedule::kConstant;
+  double learning_rate{};
   double momentum = 0.9;
-  std::optional<double> weight_decay;
+  double weight_decay{};
   double dropout = 0.2;
-  std::string select = "loss";
+  Selector select = Selector::kLoss;
   Words freeze;
+
+  bool freezes(const LayerId& layer) const {
+    return std::ranges::any_of(freeze,
+                               [&](const std::string& part) { return (layer.path() + "/").starts_with(part + "/"); });
+  }
 };
 
 struct HarmoniumSettings {
   std::vector<double> c1{0.02};
   std::vector<double> c2{10};
-  std::string select = "accuracy";
+  Selector select = Selector::kAccuracy;
 };
 
 struct EvaluateSettings {
   std::string relevance;
-  std::optional<std::string> gallery;
-  std::string unlabelled = "zero";
+  Gallery gallery{};
+  Unlabelled unlabelled = Unlabelled::kZero;
   size_t max_queries = 10'000;
   size_t baseline_rows = 20'000;
 };
@@ -95,12 +108,12 @@ struct CheckpointSettings {
 struct ParallelSettings {
   bool shared_memory = true;
   size_t average_every = 1;
-  std::string rate_scaling = "none";
+  RateScaling rate_scaling = RateScaling::kNone;
   size_t warmup_steps = 0;
 };
 
 struct Settings {
-  std::string model = "dbn";
+  ModelKind model = ModelKind::kDbn;
   size_t seed = 1;
   size_t batch_size = 100;
   size_t threads = 0;
@@ -116,9 +129,16 @@ struct Settings {
   EvaluateSettings evaluate;
   CheckpointSettings checkpoint;
   ParallelSettings parallel;
+  /// Keys that this model has no use for and that the config did not give. They are not written.
+  std::set<std::string> unused_keys;
 
+  bool is_harmonium() const { return model != ModelKind::kDbn; }
+  bool has_label_wing() const { return model == ModelKind::kTwh || model == ModelKind::kMmtwh; }
+  bool has_hinge() const { return model == ModelKind::kMmh || model == ModelKind::kMmtwh; }
   /// Whether the relevance labels can affect the model.
-  bool selects_by_retrieval() const { return finetune.select == "retrieval" || harmonium.select == "retrieval"; }
+  bool selects_by_retrieval() const {
+    return finetune.select == Selector::kRetrieval || harmonium.select == Selector::kRetrieval;
+  }
 };
 
 }  // namespace manywing

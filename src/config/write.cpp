@@ -23,6 +23,11 @@ std::string show(const std::string& value) {
   return text.str();
 }
 
+template <class Choice, class = std::enable_if_t<std::is_enum_v<Choice>>>
+std::string show(Choice choice) {
+  return show(name_of(choice));
+}
+
 template <class T>
 std::string show(const std::vector<T>& values) {
   Words items;
@@ -38,39 +43,39 @@ std::string show_key(const std::string& name) {
 /// Gives the settings both as TOML and as a map from dotted keys.
 class Writer {
  public:
-  explicit Writer(Settings settings) {
+  explicit Writer(Settings settings) : unused_(settings.unused_keys) {
     key("format_version", schema::kFormatVersion);
     schema::describe(*this, settings);
   }
 
   template <class T, class... Rule>
   void key(const char* name, const T& value, const Rule&... /*rule*/) {
+    if (unused_.contains(plain_prefix_ + name)) return;
     text += fmt::format("{} = {}\n", name, show(value));
     values[prefix_ + name] = show(value);
   }
 
-  template <class T, class... Rule>
-  void key(const char* name, const std::optional<T>& value, const Rule&... /*rule*/) {
-    if (value) key(name, *value);
-  }
-
   template <class T>
-  void table(const std::string& name, T& settings) {
-    text += fmt::format("\n[{}]\n", name);
-    prefix_ = name + ".";
+  void table(const std::string& name, T& settings, const std::string& entry = "") {
+    const std::string heading = entry.empty() ? name : name + "." + show_key(entry);
+    text += fmt::format("\n[{}]\n", heading);
+    prefix_ = heading + ".";
+    plain_prefix_ = (entry.empty() ? name : name + "." + entry) + ".";
     schema::describe(*this, settings);
   }
 
   template <class T>
   void tables(const std::string& name, std::vector<T>& list) {
-    for (T& settings : list) table(name + "." + show_key(settings.name), settings);
+    for (T& settings : list) table(name, settings, settings.name);
   }
 
   std::string text;
   std::map<std::string, std::string> values;
 
  private:
+  std::set<std::string> unused_;
   std::string prefix_;
+  std::string plain_prefix_;  ///< without quotes
 };
 
 }  // namespace

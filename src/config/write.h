@@ -8,7 +8,7 @@
 
 namespace manywing {
 
-/// TOML that read_settings turns back into the same settings.
+/// TOML that `stored_settings` turns back into the same settings.
 std::string to_toml(const Settings& settings);
 
 /// An entry for Config::overrides that sets `key` to exactly this text.

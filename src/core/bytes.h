@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstring>
-#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/errors.h"
+#include "core/matrix.h"
 
 namespace manywing {
 
@@ -15,13 +14,32 @@ namespace manywing {
 using Bytes = std::string;
 
 template <class T>
-void pack(Bytes& bytes, std::span<const T> values) {
+concept PlainValue = std::is_trivially_copyable_v<T>;
+
+/// Appends the values without their number.
+template <PlainValue T>
+void pack_values(Bytes& bytes, std::span<const T> values) {
   if (!values.empty()) bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
-template <class T>
-void pack_value(Bytes& bytes, const T& value) {
-  pack(bytes, std::span<const T>(&value, 1));
+template <PlainValue T>
+void pack(Bytes& bytes, const T& value) {
+  pack_values<T>(bytes, {&value, 1});
+}
+
+inline void pack(Bytes& bytes, const std::string& text) {
+  pack(bytes, text.size());
+  bytes += text;
+}
+
+inline void pack(Bytes& bytes, const Arrays& arrays) {
+  pack(bytes, arrays.size());
+  for (const auto& [name, matrix] : arrays) {
+    pack(bytes, name);
+    pack(bytes, matrix.rows());
+    pack(bytes, matrix.columns());
+    pack_values(bytes, matrix.flat());
+  }
 }
 
 /// Takes values out of a message in the order in which they were packed.
@@ -31,18 +49,30 @@ class Unpacker {
 
   bool done() const { return rest_.empty(); }
 
-  template <class T>
-  void take(std::span<T> values) {
+  template <PlainValue T>
+  void take_values(std::span<T> values) {
     expect(values.size_bytes() <= rest_.size(), "a message between ranks is too short");
     if (!values.empty()) std::memcpy(values.data(), rest_.data(), values.size_bytes());
     rest_.remove_prefix(values.size_bytes());
   }
 
   template <class T>
-  T value() {
-    T result{};
-    take(std::span<T>(&result, 1));
-    return result;
+  T take() {
+    T value{};
+    if constexpr (std::is_same_v<T, std::string>) {
+      value.resize(take<size_t>());
+      take_values<char>(value);
+    } else if constexpr (std::is_same_v<T, Arrays>) {
+      for (auto count = take<size_t>(); count > 0; --count) {
+        Matrix& matrix = value[take<std::string>()];
+        const auto rows = take<size_t>();
+        matrix = Matrix(rows, take<size_t>());
+        take_values(matrix.flat());
+      }
+    } else {
+      take_values<T>({&value, 1});
+    }
+    return value;
   }
 
  private:

@@ -9,27 +9,17 @@ void Collective::sum(std::span<ExactSum> sums) {
   for (ExactSum& one : sums) sum(std::span<std::int64_t>(one.words));
 }
 
-std::vector<Bytes> Collective::exchange(std::vector<Bytes> outgoing) {
-  std::vector<Bytes> incoming(size());
-  exchange(outgoing, incoming);
-  return incoming;
-}
-
-Matrix Collective::gather_rows(ConstView local) {
-  std::vector<Bytes> outgoing(size());
-  for (size_t r = 0; r < local.rows; ++r) pack(outgoing[0], local.row(r));
-  Matrix all(0, local.columns);
-  std::vector<float> row(local.columns);
-  for (const Bytes& message : exchange(std::move(outgoing))) {
-    for (Unpacker unpacker(message); !unpacker.done(); all.append_row(row)) unpacker.take(std::span(row));
-  }
-  return all;
+void Collective::broadcast_values(std::span<float> values) {
+  std::vector<size_t> starts(size() + 1, values.size());
+  starts[0] = 0;
+  share_slices(values, starts);
 }
 
 void Collective::together(std::string_view what, const std::function<void()>& work) {
   constexpr char kInputError = 'i';
   constexpr char kOtherError = 'o';
   Bytes failure;
+  std::exception_ptr own_error;
   run_and_wait(what, [&] {
     try {
       work();
@@ -39,14 +29,20 @@ void Collective::together(std::string_view what, const std::function<void()>& wo
       failure = kOtherError + fmt::format("rank {} ran out of memory while {}.", rank(), what);
     } catch (const std::exception& error) {
       failure = kOtherError + Bytes(error.what());
+      own_error = std::current_exception();
+    } catch (...) {
+      failure = kOtherError + fmt::format("rank {} failed while {}.", rank(), what);
+      own_error = std::current_exception();
     }
   });
   std::array ranks_from_end{failure.empty() ? 0.0F : static_cast<float>(size() - rank())};
   maximum(ranks_from_end);
   if (ranks_from_end[0] == 0) return;
 
-  broadcast(failure, size() - static_cast<size_t>(ranks_from_end[0]));
+  const size_t first_failed = size() - static_cast<size_t>(ranks_from_end[0]);
+  broadcast_bytes(failure, first_failed);
   failed_together_ = true;
+  if (own_error && rank() == first_failed) std::rethrow_exception(own_error);
   if (failure[0] == kInputError) throw InputError(failure.substr(1));
   throw std::runtime_error(failure.substr(1));
 }

@@ -34,20 +34,21 @@ class Collective {
   void sum(std::span<ExactSum> sums);
 
   /// Gives every rank the bytes of rank `from`.
-  virtual void broadcast(Bytes& bytes, size_t from) = 0;
-  /// Gives every rank the root's values. The sizes must agree already.
+  virtual void broadcast_bytes(Bytes& bytes, size_t from) = 0;
+  /// Gives every rank the root's value, which is of any type that `pack` takes.
   template <class T>
-  void broadcast(std::span<T> values) {
+  void broadcast(T& value) {
     Bytes bytes;
-    if (is_root()) pack<T>(bytes, values);
-    broadcast(bytes, 0);
-    Unpacker(bytes).take(values);
+    if (is_root()) pack(bytes, value);
+    broadcast_bytes(bytes, 0);
+    if (!is_root()) value = Unpacker(bytes).take<T>();
   }
+  /// Gives every rank the root's values, in place. The sizes must agree already.
+  void broadcast_values(std::span<float> values);
 
   /// Sends `outgoing[r]` to rank r, and fills `incoming[r]` with what rank r sent here. Both keep their memory for the
   /// next call, but what `outgoing` held is lost.
   virtual void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) = 0;
-  std::vector<Bytes> exchange(std::vector<Bytes> outgoing);
   /// Gives every rank the values [starts[r], starts[r + 1]) of each rank r.
   virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
   /// Joins the ranks of each host into teams, whose memory has `floats` and then `floats_for_each` rank. Null on all
@@ -63,14 +64,19 @@ class Collective {
   };
   Clock take_clock() { return std::exchange(clock_, {}); }
 
-  /// On the root, the rows of all ranks in rank order. Elsewhere, no rows.
-  Matrix gather_rows(ConstView local);
-
   /// Runs `work`, which may be slow or fail but must not use this object, and waits for all ranks without spinning.
   /// If it throws on any rank, every rank throws the error of the first such rank. `what` describes the work.
   void together(std::string_view what, const std::function<void()>& work);
   /// As `together`, with work for the root alone.
   void on_root(std::string_view what, const std::function<void()>& work);
+  /// As `on_root`, and gives every rank what `work` returned.
+  template <class Work>
+  auto from_root(std::string_view what, const Work& work) {
+    decltype(work()) result{};
+    on_root(what, [&] { result = work(); });
+    broadcast(result);
+    return result;
+  }
   /// Whether `together` has thrown. If so, all ranks are leaving with the same error and one may speak for them.
   bool failed_together() const { return failed_together_; }
 
@@ -87,8 +93,6 @@ class Collective {
 /// The collective of a program that runs alone.
 class SingleProcess final : public Collective {
  public:
-  using Collective::broadcast;
-  using Collective::exchange;
   using Collective::sum;
 
   explicit SingleProcess(size_t cores = 1) : cores_(cores) {}
@@ -100,7 +104,7 @@ class SingleProcess final : public Collective {
   void sum(std::span<float> /*values*/) override {}
   void sum(std::span<std::int64_t> /*values*/) override {}
   void maximum(std::span<float> /*values*/) override {}
-  void broadcast(Bytes& /*bytes*/, size_t /*from*/) override {}
+  void broadcast_bytes(Bytes& /*bytes*/, size_t /*from*/) override {}
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override { incoming[0].swap(outgoing[0]); }
   void share_slices(std::span<float> /*values*/, std::span<const size_t> /*starts*/) override {}
 

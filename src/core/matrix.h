@@ -16,34 +16,41 @@ using std::size_t;
 
 /// A window on row-major floats that something else owns. Rows start `stride` floats apart.
 template <class T>
-struct BasicView {
+struct BasicWindow {
   T* data = nullptr;
   size_t rows = 0;
   size_t columns = 0;
   size_t stride = 0;
 
   std::span<T> row(size_t r) const { return {data + r * stride, columns}; }
+  /// All values, of a window that has no gaps between its rows.
+  std::span<T> flat() const { return {data, rows * columns}; }
   T& operator()(size_t r, size_t c) const { return data[r * stride + c]; }
-  BasicView slice_rows(size_t first, size_t count) const { return {data + first * stride, count, columns, stride}; }
-  BasicView slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
+  BasicWindow slice_rows(size_t first, size_t count) const { return {data + first * stride, count, columns, stride}; }
+  BasicWindow slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
   /// Rows `first`, `first + 2`, ... of an even number of rows.
-  BasicView alternate_rows(size_t first) const { return {data + first * stride, rows / 2, columns, 2 * stride}; }
-  operator BasicView<const T>() const requires(!std::is_const_v<T>) { return {data, rows, columns, stride}; }
+  BasicWindow alternate_rows(size_t first) const { return {data + first * stride, rows / 2, columns, 2 * stride}; }
+  operator BasicWindow<const T>() const requires(!std::is_const_v<T>) { return {data, rows, columns, stride}; }
 };
 
-using View = BasicView<float>;
-using ConstView = BasicView<const float>;
+using Window = BasicWindow<float>;
+using ConstWindow = BasicWindow<const float>;
 
 template <class T>
-BasicView<T> as_row(std::span<T> values) {
+BasicWindow<T> as_row(std::span<T> values) {
   return {values.data(), 1, values.size(), values.size()};
 }
 
-inline void fill(View target, float value) {
+/// The first, among equals.
+inline size_t index_of_largest(std::span<const float> values) {
+  return static_cast<size_t>(std::ranges::max_element(values) - values.begin());
+}
+
+inline void fill(Window target, float value) {
   for (size_t r = 0; r < target.rows; ++r) std::ranges::fill(target.row(r), value);
 }
 
-inline void copy(ConstView source, View target) {
+inline void copy(ConstWindow source, Window target) {
   for (size_t r = 0; r < source.rows; ++r) std::copy_n(source.row(r).data(), source.columns, target.row(r).data());
 }
 
@@ -68,33 +75,23 @@ class Matrix {
  public:
   Matrix() = default;
   Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
-  explicit Matrix(ConstView source) : Matrix(source.rows, source.columns) { copy(source, view()); }
-  Matrix(const Matrix& other) : Matrix(other.view()) {}
-  Matrix(Matrix&&) = default;
-  Matrix& operator=(const Matrix& other) { return *this = Matrix(other); }
-  Matrix& operator=(Matrix&&) = default;
-  ~Matrix() = default;
-
-  /// From now on the values are those at `memory`, which other ranks see too. Meanwhile it is not resized or assigned.
-  void borrow(float* memory) { borrowed_ = memory; }
-  /// Keeps a copy of them.
-  void stop_borrowing() { std::copy_n(std::exchange(borrowed_, nullptr), size(), values_.data()); }
+  explicit Matrix(ConstWindow source) : Matrix(source.rows, source.columns) { copy(source, window()); }
 
   size_t rows() const { return rows_; }
   size_t columns() const { return columns_; }
   size_t size() const { return values_.size(); }
 
-  View view() { return top(rows_); }
-  ConstView view() const { return top(rows_); }
+  Window window() { return top(rows_); }
+  ConstWindow window() const { return top(rows_); }
   /// The first `rows` rows: scratch space is sized for the largest batch and used for smaller ones.
-  View top(size_t rows) { return {data(), rows, columns_, columns_}; }
-  ConstView top(size_t rows) const { return {data(), rows, columns_, columns_}; }
-  std::span<float> flat() { return {data(), size()}; }
-  std::span<const float> flat() const { return {data(), size()}; }
-  std::span<float> row(size_t r) { return view().row(r); }
-  std::span<const float> row(size_t r) const { return view().row(r); }
-  float& operator()(size_t r, size_t c) { return data()[r * columns_ + c]; }
-  float operator()(size_t r, size_t c) const { return data()[r * columns_ + c]; }
+  Window top(size_t rows) { return {values_.data(), rows, columns_, columns_}; }
+  ConstWindow top(size_t rows) const { return {values_.data(), rows, columns_, columns_}; }
+  std::span<float> flat() { return values_; }
+  std::span<const float> flat() const { return values_; }
+  std::span<float> row(size_t r) { return window().row(r); }
+  std::span<const float> row(size_t r) const { return window().row(r); }
+  float& operator()(size_t r, size_t c) { return values_[r * columns_ + c]; }
+  float operator()(size_t r, size_t c) const { return values_[r * columns_ + c]; }
 
   void reserve_rows(size_t rows) { values_.reserve(rows * columns_); }
   void resize_rows(size_t rows) {
@@ -106,25 +103,19 @@ class Matrix {
     resize_rows(rows_ + 1);
     std::copy_n(values.data(), columns_, row(rows_ - 1).data());
   }
-  void append_rows(ConstView source) {
+  void append_rows(ConstWindow source) {
     for (size_t r = 0; r < source.rows; ++r) append_row(source.row(r));
   }
 
-  bool operator==(const Matrix& other) const {
-    return rows_ == other.rows_ && columns_ == other.columns_ && std::ranges::equal(flat(), other.flat());
-  }
+  bool operator==(const Matrix& other) const = default;
 
  private:
-  float* data() { return borrowed_ != nullptr ? borrowed_ : values_.data(); }
-  const float* data() const { return borrowed_ != nullptr ? borrowed_ : values_.data(); }
-
-  float* borrowed_ = nullptr;
   size_t rows_ = 0;
   size_t columns_ = 0;
   Floats values_;
 };
 
-/// Matrices by their path in a model file, such as "views/bow/0/weight". Their addresses are stable.
+/// Matrices by name.
 using Arrays = std::map<std::string, Matrix, std::less<>>;
 
 }  // namespace manywing

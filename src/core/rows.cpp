@@ -6,7 +6,7 @@ namespace manywing {
 
 Rows Rows::slice(size_t first, size_t count) const {
   if (!is_sparse()) return dense_.slice_rows(first, count);
-  return SparseView{sparse_.starts + first, sparse_.indices, sparse_.values, count, sparse_.columns};
+  return SparseWindow{sparse_.starts + first, sparse_.indices, sparse_.values, count, sparse_.columns};
 }
 
 void Rows::copy_row(size_t r, std::span<float> target) const {
@@ -18,13 +18,13 @@ void Rows::copy_row(size_t r, std::span<float> target) const {
   for_each_nonzero(r, [&](size_t column, float value) { target[column] = value; });
 }
 
-void Rows::copy_to(View target) const {
+void Rows::copy_to(Window target) const {
   for (size_t r = 0; r < rows(); ++r) copy_row(r, target.row(r));
 }
 
-Rows RowStore::view() const {
-  if (!sparse_) return dense_.view();
-  return SparseView{starts_.data(), indices_.data(), values_.data(), rows(), columns()};
+Rows RowStore::window() const {
+  if (!sparse_) return dense_.window();
+  return SparseWindow{starts_.data(), indices_.data(), values_.data(), rows(), columns()};
 }
 
 std::span<float> RowStore::values(size_t r) {
@@ -79,8 +79,22 @@ void RowStore::append_entries(std::span<const std::uint32_t> indices, std::span<
   for (size_t i = 0; i < indices.size(); ++i) dense_(r, indices[i]) = values[i];
 }
 
+void RowStore::append_unsorted(std::vector<std::pair<std::uint32_t, float>>& entries) {
+  const auto column_of = &std::pair<std::uint32_t, float>::first;
+  if (!std::ranges::is_sorted(entries, {}, column_of)) std::ranges::stable_sort(entries, {}, column_of);
+  for (const auto& [column, value] : entries) {
+    if (values_.size() > starts_.back() && indices_.back() == column) {
+      values_.back() += value;
+    } else {
+      indices_.push_back(column);
+      values_.push_back(value);
+    }
+  }
+  starts_.push_back(values_.size());
+}
+
 RowStore RowStore::transposed() const {
-  const Rows source = view();
+  const Rows source = window();
   RowStore result(rows(), true);
   result.starts_.assign(columns() + 1, 0);
   for (size_t r = 0; r < rows(); ++r) {
@@ -99,7 +113,7 @@ RowStore RowStore::transposed() const {
   return result;
 }
 
-void Input::clear_absent(View target) const {
+void Input::clear_absent(Window target) const {
   for (size_t r = 0; r < present.size(); ++r) {
     if (present[r] == 0) std::ranges::fill(target.row(r), 0.0F);
   }
@@ -108,6 +122,10 @@ void Input::clear_absent(View target) const {
 void Field::append(const Input& source, size_t r) {
   values.append(source.values, r);
   if (!source.present.empty()) present.push_back(source.present[r]);
+}
+
+void Field::append(const Input& source) {
+  for (size_t r = 0; r < source.values.rows(); ++r) append(source, r);
 }
 
 void Field::clear() {

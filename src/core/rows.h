@@ -9,7 +9,7 @@
 namespace manywing {
 
 /// A window on compressed sparse rows. Within a row the column indices rise.
-struct SparseView {
+struct SparseWindow {
   const size_t* starts = nullptr;  ///< [rows + 1], offsets into `indices` and `values`
   const std::uint32_t* indices = nullptr;
   const float* values = nullptr;
@@ -21,13 +21,13 @@ struct SparseView {
 class Rows {
  public:
   Rows() = default;
-  Rows(ConstView dense) : dense_(dense) {}
-  Rows(View dense) : dense_(dense) {}
-  Rows(SparseView sparse) : sparse_(sparse) {}
+  Rows(ConstWindow dense) : dense_(dense) {}
+  Rows(Window dense) : dense_(dense) {}
+  Rows(SparseWindow sparse) : sparse_(sparse) {}
 
   bool is_sparse() const { return sparse_.starts != nullptr; }
-  ConstView dense() const { return dense_; }
-  SparseView sparse() const { return sparse_; }
+  ConstWindow dense() const { return dense_; }
+  SparseWindow sparse() const { return sparse_; }
   size_t rows() const { return is_sparse() ? sparse_.rows : dense_.rows; }
   size_t columns() const { return is_sparse() ? sparse_.columns : dense_.columns; }
   Rows slice(size_t first, size_t count) const;
@@ -54,11 +54,11 @@ class Rows {
   }
 
   void copy_row(size_t r, std::span<float> target) const;
-  void copy_to(View target) const;
+  void copy_to(Window target) const;
 
  private:
-  ConstView dense_;
-  SparseView sparse_;
+  ConstWindow dense_;
+  SparseWindow sparse_;
 };
 
 /// Owns dense or sparse rows, and grows by a row at a time. Within what was reserved it never allocates.
@@ -72,7 +72,7 @@ class RowStore {
   size_t rows() const { return sparse_ ? starts_.size() - 1 : dense_.rows(); }
   size_t columns() const { return dense_.columns(); }
   size_t stored_values() const { return sparse_ ? values_.size() : dense_.size(); }
-  Rows view() const;
+  Rows window() const;
   /// The stored values of row `r`, to change in place.
   std::span<float> values(size_t r);
 
@@ -84,6 +84,8 @@ class RowStore {
   void append(const Rows& source);
   /// Appends a row given by its rising column indices and their values.
   void append_entries(std::span<const std::uint32_t> indices, std::span<const float> values);
+  /// Appends a sparse row of (column, value) pairs in any order, which it sorts. Values of one column are summed.
+  void append_unsorted(std::vector<std::pair<std::uint32_t, float>>& entries);
 
   /// The same values, sparse, with rows and columns exchanged.
   RowStore transposed() const;
@@ -106,7 +108,7 @@ struct Input {
     return {values.slice(first, count), present.empty() ? present : present.subspan(first, count)};
   }
   /// Zeroes the rows of `target` that are absent here.
-  void clear_absent(View target) const;
+  void clear_absent(Window target) const;
 };
 
 /// The owner of an Input.
@@ -114,8 +116,9 @@ struct Field {
   RowStore values;
   std::vector<float> present;
 
-  Input view() const { return {values.view(), present}; }
+  Input window() const { return {values.window(), present}; }
   void append(const Input& source, size_t r);
+  void append(const Input& source);
   void clear();
 };
 

@@ -13,7 +13,7 @@ class Team {
   virtual std::size_t rank() const = 0;
   virtual std::size_t size() const = 0;
   /// Starts as zeros, on a cache line.
-  virtual std::span<float> memory() const = 0;
+  virtual std::span<float> memory() = 0;
 
   /// Waits for the whole team, after which each rank sees what the others wrote. Returns the sum of their `count`.
   virtual std::size_t meet(std::size_t count) = 0;

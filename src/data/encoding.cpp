@@ -15,6 +15,10 @@ bool holds_labels(Domain domain) {
   return domain != Domain::kSide && domain != Domain::kReal && domain != Domain::kCount && domain != Domain::kBinary;
 }
 
+[[noreturn]] void refuse_without_classes(const Array& array) {
+  refuse("{} has no row that is present, so its classes are unknown.", array.where());
+}
+
 /// The distinct values of each column. Sets `one_hot` to whether every row is a single 1 among zeros.
 std::vector<std::set<std::int64_t>> distinct_values(const Encoding& encoding, const std::vector<Split>& splits,
                                                     bool& one_hot) {
@@ -46,12 +50,13 @@ void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
   constexpr size_t kBlockValues = 1 << 16;
   std::vector<std::set<std::string>> seen(encoding.columns);
   for (const Split& split : splits) {
-    const ArrayReader reader = split.open(encoding.array);
+    const auto array = split.open(encoding.array);
+    const Array& reader = *array;
     const size_t block_rows = std::max<size_t>(1, kBlockValues / reader.columns());
     for (size_t first = 0; first < reader.rows() && reader.columns() == seen.size(); first += block_rows) {
       const size_t count = std::min(block_rows, reader.rows() - first);
-      const auto present =
-          split.has(encoding.mask) ? split.open(encoding.mask).read_exact(first, count) : std::vector<double>(count, 1);
+      const auto present = split.has(encoding.mask) ? split.open(encoding.mask)->read_exact(first, count)
+                                                    : std::vector<double>(count, 1);
       const std::vector<std::string> texts = reader.read_texts(first, count);
       for (size_t i = 0; i < texts.size(); ++i) {
         if (present[i / seen.size()] != 0) seen[i % seen.size()].insert(texts[i]);
@@ -62,8 +67,7 @@ void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
     }
   }
   for (const auto& column : seen) {
-    if (column.empty())
-      refuse("{} has no row that is present, so its classes are unknown.", splits.front().open(encoding.array).where());
+    if (column.empty()) refuse_without_classes(*splits.front().open(encoding.array));
     encoding.class_texts.emplace_back(column.begin(), column.end());
     std::vector<std::int64_t>& numbers = encoding.classes.emplace_back(column.size());
     std::iota(numbers.begin(), numbers.end(), 0);
@@ -120,20 +124,21 @@ bool Encoding::keeps_zeros() const {
 
 bool Encoding::reads_like(const Encoding& other) const {
   const auto same = [](const Transform& a, const Transform& b) {
-    return a.type == b.type && a.statistics == b.statistics;
+    return a.type == b.type && a.columns == b.columns && a.statistics == b.statistics;
   };
   return array == other.array && mask == other.mask && domain == other.domain &&
          std::ranges::equal(transforms, other.transforms, same);
 }
 
-Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Domain domain) {
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
+                       Domain domain) {
   Encoding encoding;
   encoding.key = key;
   encoding.array = settings.array;
-  encoding.mask = settings.mask.value_or("");
+  encoding.mask = settings.mask;
   encoding.domain = domain;
   bool is_signed = false;
-  for (const std::string& name : settings.transform.value_or(Words())) {
+  for (const std::string& name : settings.transform) {
     const TransformType& type = *encoding.transforms.emplace_back(plan_transform(name, key + ".transform")).type;
     if (type.needs_nonnegative && is_signed) {
       refuse(
@@ -144,31 +149,31 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Do
     if (type.effect != Effect::kKeepsSign) is_signed = type.effect != Effect::kMakesBinary;
   }
   if (holds_labels(domain) && !encoding.transforms.empty()) {
-    refuse("{}.transform must be empty: the type \"{}\" takes its labels as they are.", key, settings.type);
+    refuse("{}.transform must be empty: the type \"{}\" takes its labels as they are.", key, type_name);
   }
   if (is_signed && domain != Domain::kReal && domain != Domain::kSide) {
     refuse(
         "{}.transform gives negative values, which the type \"{}\" cannot hold. Remove \"standardize\" and any "
         "projection, or use the type \"real\".",
-        key, settings.type);
+        key, type_name);
   }
   return encoding;
 }
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
-  encoding.columns = splits.front().open(encoding.array).columns();
+  const auto array = splits.front().open(encoding.array);
+  encoding.columns = array->columns();
   if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.
   const bool is_class_vector =
       encoding.columns == 1 &&
       (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);
   const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
-  if (has_classes && splits.front().open(encoding.array).holds_text()) {
+  if (has_classes && array->holds_text()) {
     survey_texts(encoding, splits);
   } else if (has_classes) {
     bool one_hot = false;
     const auto seen = distinct_values(encoding, splits, one_hot);
-    if (seen[0].empty())
-      refuse("{} has no row that is present, so its classes are unknown.", splits.front().open(encoding.array).where());
+    if (seen[0].empty()) refuse_without_classes(*array);
     if (encoding.columns == 1 || !one_hot) {
       for (const auto& column : seen) encoding.classes.emplace_back(column.begin(), column.end());
     }

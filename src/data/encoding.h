@@ -5,7 +5,7 @@
 
 #include "config/settings.h"
 #include "core/domain.h"
-#include "data/split.h"
+#include "data/dataset.h"
 #include "data/transforms.h"
 
 namespace manywing {
@@ -45,7 +45,8 @@ struct Encoding {
 };
 
 /// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
-Encoding plan_encoding(const std::string& key, const ArraySettings& settings, Domain domain);
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
+                       Domain domain);
 
 /// Fills in the columns, classes and names from the file. Classes are gathered from all of `splits`.
 void survey(Encoding& encoding, const std::vector<Split>& splits);

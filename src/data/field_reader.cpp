@@ -53,13 +53,13 @@ std::string rule_of(const Encoding& encoding) {
 
 FieldReader::FieldReader(const Split& split, const Encoding& encoding)
     : encoding_(&encoding), array_(split.open(encoding.array)) {
-  if (array_.columns() != encoding.columns) {
-    refuse("{} has {} columns, but {} has {} in the training data.", where(), array_.columns(), encoding.key,
+  if (array_->columns() != encoding.columns) {
+    refuse("{} has {} columns, but {} has {} in the training data.", where(), array_->columns(), encoding.key,
            encoding.columns);
   }
-  if (!encoding.classes.empty() && array_.holds_text() == encoding.class_texts.empty()) {
+  if (!encoding.classes.empty() && array_->holds_text() == encoding.class_texts.empty()) {
     refuse("{} holds {}, unlike the classes of {} in the training data.", where(),
-           array_.holds_text() ? "text" : "numbers", encoding.key);
+           array_->holds_text() ? "text" : "numbers", encoding.key);
   }
   // New rows need no mask: without one, all are present.
   if (split.has(encoding.mask)) {
@@ -75,10 +75,10 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
 
 double FieldReader::values_per_row() const {
   if (!encoding_->classes.empty()) return static_cast<double>(encoding_->columns);
-  const size_t count = std::min(array_.rows(), dense_block_rows(array_.columns()));
-  const RowStore sample = array_.read(0, count);
+  const size_t count = std::min(array_->rows(), dense_block_rows(array_->columns()));
+  const RowStore sample = array_->read(0, count);
   double values = 0;
-  for (size_t r = 0; r < count; ++r) sample.view().for_each_nonzero(r, [&](size_t, float) { ++values; });
+  for (size_t r = 0; r < count; ++r) sample.window().for_each_nonzero(r, [&](size_t, float) { ++values; });
   return values / static_cast<double>(std::max<size_t>(1, count));
 }
 
@@ -88,7 +88,7 @@ double FieldReader::bytes_per_row() const {
 }
 
 size_t FieldReader::block_rows() const {
-  if (sparse_ && array_.is_sparse()) return kMostBlockRows;
+  if (sparse_ && array_->is_sparse()) return kMostBlockRows;
   return dense_block_rows(sparse_ ? encoding_->columns : encoding_->read_width());
 }
 
@@ -109,17 +109,17 @@ std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
 
 std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t count,
                                                           std::span<const float> present) const {
-  const size_t columns = array_.columns();
+  const size_t columns = array_->columns();
   if (!encoding_->class_texts.empty()) {
     std::vector<std::int64_t> places;
-    for (const std::string& text : array_.read_texts(first, count)) {
+    for (const std::string& text : array_->read_texts(first, count)) {
       const auto& known = encoding_->class_texts[places.size() % columns];
       const auto found = std::ranges::lower_bound(known, text);
       places.push_back(found != known.end() && *found == text ? found - known.begin() : -1);
     }
     return places;
   }
-  const std::vector<double> values = array_.read_exact(first, count);
+  const std::vector<double> values = array_->read_exact(first, count);
   std::vector<std::int64_t> numbers(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t r = i / columns;
@@ -169,14 +169,14 @@ Field FieldReader::read(size_t first, size_t count) const {
   field.values.reserve(count, 0);
   const bool one_hot = !encoding_->classes.empty();
   const auto numbers = one_hot ? read_class_numbers(first, count, field.present) : std::vector<std::int64_t>();
-  const RowStore stored = one_hot ? RowStore() : array_.read(first, count);
-  const Input block{stored.view(), field.present};
+  const RowStore stored = one_hot ? RowStore() : array_->read(first, count);
+  const Input block{stored.window(), field.present};
   for (size_t r = 0; r < count; ++r) {
     if (!one_hot) check_row(block, r, first + r);
     if (!block.has(r)) {
       field.values.append_entries({}, {});
     } else if (one_hot) {
-      append_one_hot(std::span(numbers).subspan(r * array_.columns(), array_.columns()), field.values);
+      append_one_hot(std::span(numbers).subspan(r * array_->columns(), array_->columns()), field.values);
     } else {
       field.values.append(block.values, r);
     }
@@ -196,7 +196,11 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
     return readers[i] ? readers[i]->empty_field() : Field{RowStore(encodings[i]->width(), true), {}};
   };
   std::vector<Field> fields;
-  for (size_t i = 0; i < readers.size(); ++i) fields.push_back(empty_field(i));
+  std::vector<Transformer> transformers;
+  for (size_t i = 0; i < readers.size(); ++i) {
+    fields.push_back(empty_field(i));
+    transformers.emplace_back(encodings[i]->transforms);
+  }
   for (size_t first = 0, end = 0, visited = 0; first < split.rows(); first = end) {
     const size_t start = split.file_row(first);
     while (end < split.rows() && split.file_row(end) < start + block_rows) ++end;
@@ -207,13 +211,12 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
         continue;
       }
       const Field block = readers[i]->read(start, split.file_row(end - 1) + 1 - start);
-      for (size_t index = first; index < end; ++index) fields[i].append(block.view(), split.file_row(index) - start);
+      for (size_t index = first; index < end; ++index) fields[i].append(block.window(), split.file_row(index) - start);
     }
     // A thin selection is gathered into blocks that are worth a matrix product.
     if (end - visited < block_rows && end < split.rows()) continue;
     for (size_t i = 0; i < readers.size(); ++i) {
-      if (!readers[i]) continue;
-      for (const Transform& step : encodings[i]->transforms) step.apply(fields[i]);
+      if (readers[i]) transformers[i].apply(fields[i]);
     }
     visit(std::exchange(visited, end), fields);
     for (size_t i = 0; i < readers.size(); ++i) fields[i] = empty_field(i);
@@ -223,9 +226,8 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
 Field read_field(const Split& split, const Encoding& encoding) {
   Field all = FieldReader(split, encoding).empty_field();
   if (encoding.is_projected()) all.values = RowStore(encoding.width(), false);
-  for_each_block(split, {&encoding}, [&](size_t /*first*/, std::vector<Field>& block) {
-    for (size_t r = 0; r < block[0].values.rows(); ++r) all.append(block[0].view(), r);
-  });
+  for_each_block(split, {&encoding},
+                 [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });
   return all;
 }
 
@@ -237,7 +239,7 @@ std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings)
 
 std::vector<Input> inputs_of(std::span<const Field> fields) {
   std::vector<Input> inputs;
-  for (const Field& field : fields) inputs.push_back(field.view());
+  for (const Field& field : fields) inputs.push_back(field.window());
   return inputs;
 }
 

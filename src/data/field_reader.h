@@ -13,7 +13,7 @@ class FieldReader {
  public:
   FieldReader(const Split& split, const Encoding& encoding);
 
-  std::string where() const { return array_.where(); }
+  std::string where() const { return array_->where(); }
   const Encoding& encoding() const { return *encoding_; }
   /// How many rows to read at a time.
   size_t block_rows() const;
@@ -37,8 +37,8 @@ class FieldReader {
   [[noreturn]] void reject(size_t row, size_t column, double value, const std::string& rule) const;
 
   const Encoding* encoding_;
-  ArrayReader array_;
-  std::optional<ArrayReader> mask_;
+  std::shared_ptr<const Array> array_;
+  std::shared_ptr<const Array> mask_;  ///< null if the split has none
   bool sparse_ = false;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 Multiplier in_order() { return Multiplier(Multiplier::Engine::kOrdered); }
 
-Matrix transposed(ConstView matrix) {
+Matrix transposed(ConstWindow matrix) {
   Matrix result(matrix.columns, matrix.rows);
   for (size_t r = 0; r < matrix.rows; ++r) {
     for (size_t c = 0; c < matrix.columns; ++c) result(c, r) = matrix(r, c);
@@ -32,7 +32,7 @@ Matrix mean_of(const Rows& rows) {
 /// Gram-Schmidt on the columns. One that rounding has left without a direction of its own gets a random one, and
 /// those beyond the number of rows are zeros.
 void orthonormalize(Matrix& columns) {
-  Matrix rows = transposed(columns.view());
+  Matrix rows = transposed(columns.window());
   for (std::uint32_t k = 0; k < rows.rows(); ++k) {
     const auto row = rows.row(k);
     const auto clear_of_earlier = [&] {
@@ -46,20 +46,22 @@ void orthonormalize(Matrix& columns) {
     }
     normalize(row);
   }
-  columns = transposed(rows.view());
+  columns = transposed(rows.window());
 }
 
-void project(const Rows& rows, const Arrays& statistics, View result) {
-  const Matrix& weight = statistics.at("weight");
-  Matrix offset(1, weight.columns());
-  in_order().multiply(statistics.at("mean").view(), weight.view(), offset.view());
+Projector prepare_components(const Arrays& statistics, bool /*for_sparse_rows*/) {
+  const ConstWindow weight = statistics.at("weight").window();
+  Matrix offset(1, weight.columns);
+  in_order().multiply(statistics.at("mean").window(), weight, offset.window());
   scale(offset.flat(), -1);
-  in_order().multiply(rows, weight.view(), result);
-  add_bias(result, offset.flat());
-  // A row without tags would otherwise be the neighbour of every other such row.
-  for (size_t r = 0; r < rows.rows(); ++r) {
-    if (all_within(rows.values(r), 0)) std::ranges::fill(result.row(r), 0.0F);
-  }
+  return [weight, offset](const Rows& rows, Window result) {
+    in_order().multiply(rows, weight, result);
+    add_bias(result, offset.flat());
+    // A row without tags would otherwise be the neighbour of every other such row.
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      if (all_within(rows.values(r), 0)) std::ranges::fill(result.row(r), 0.0F);
+    }
+  };
 }
 
 /// Subspace iteration. The mean is taken off after each product, so that sparse rows stay sparse.
@@ -72,13 +74,13 @@ Arrays fit_components(const Rows& sample, size_t columns) {
   }
   Matrix scores(sample.rows(), columns);
   for (int round = 0; round < kRounds; ++round) {
-    in_order().multiply(sample, weight.view(), scores.view());
-    Matrix offset = mean_of(scores.view());
+    in_order().multiply(sample, weight.window(), scores.window());
+    Matrix offset = mean_of(scores.window());
     scale(offset.flat(), -1);
-    add_bias(scores.view(), offset.flat());
+    add_bias(scores.window(), offset.flat());
     // Without this a round would square the ratio of two directions' scales, which float32 cannot hold.
     orthonormalize(scores);
-    in_order().sum_outer_products(sample, scores.view(), weight.view());
+    in_order().sum_outer_products(sample, scores.window(), weight.window());
     orthonormalize(weight);
   }
   return statistics;
@@ -87,7 +89,7 @@ Arrays fit_components(const Rows& sample, size_t columns) {
 Arrays fit_kernel(const Rows& sample, size_t columns) {
   Matrix landmarks(columns, sample.columns());
   for (size_t j = 0; j < columns; ++j) sample.copy_row(j % sample.rows(), landmarks.row(j));
-  const Matrix mean = mean_of(landmarks.view());
+  const Matrix mean = mean_of(landmarks.window());
   std::vector<float> offset(sample.columns());
   double variance = 0;
   for (size_t j = 0; j < columns; ++j)
@@ -98,32 +100,32 @@ Arrays fit_kernel(const Rows& sample, size_t columns) {
   return {{"landmarks", std::move(landmarks)}, {"gamma", std::move(gamma)}};
 }
 
-void apply_kernel(const Rows& given, const Arrays& statistics, View result) {
+Projector prepare_kernel(const Arrays& statistics, bool for_sparse_rows) {
   // Distances come from products, which cancel where values lie far from 0. So dense rows are moved to the origin.
   Matrix landmarks = statistics.at("landmarks");
-  Matrix moved(given.dense());
-  if (!given.is_sparse()) {
-    Matrix offset = mean_of(landmarks.view());
-    scale(offset.flat(), -1);
-    add_bias(landmarks.view(), offset.flat());
-    add_bias(moved.view(), offset.flat());
-  }
-  const Rows rows = given.is_sparse() ? given : moved.view();
+  Matrix offset = mean_of(landmarks.window());
+  scale(offset.flat(), -1);
+  if (!for_sparse_rows) add_bias(landmarks.window(), offset.flat());
   const float gamma = statistics.at("gamma")(0, 0);
   std::vector<float> squares;
   for (size_t j = 0; j < landmarks.rows(); ++j) squares.push_back(dot(landmarks.row(j), landmarks.row(j)));
-  in_order().multiply(rows, transposed(landmarks.view()).view(), result);
-  for (size_t r = 0; r < rows.rows(); ++r) {
-    affine(result.row(r), 2 * gamma, -gamma * static_cast<float>(precise_dot(rows.values(r), rows.values(r))),
-           result.row(r));
-    add_scaled(squares, -gamma, result.row(r));
-    exponentiate(result.row(r));
-  }
+  return [by_column = transposed(landmarks.window()), offset, gamma, squares](const Rows& given, Window result) {
+    Matrix moved(given.dense());
+    add_bias(moved.window(), offset.flat());
+    const Rows rows = given.is_sparse() ? given : moved.window();
+    in_order().multiply(rows, by_column.window(), result);
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      const auto own_square = static_cast<float>(precise_dot(rows.values(r), rows.values(r)));
+      affine(result.row(r), 2 * gamma, -gamma * own_square, result.row(r));
+      add_scaled(squares, -gamma, result.row(r));
+      exponentiate(result.row(r));
+    }
+  };
 }
 
 }  // namespace
 
-const Projection kPrincipalComponents{fit_components, project};
-const Projection kLandmarkKernel{fit_kernel, apply_kernel};
+const Projection kPrincipalComponents{fit_components, prepare_components};
+const Projection kLandmarkKernel{fit_kernel, prepare_kernel};
 
 }  // namespace manywing

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <functional>
+
 #include "core/rows.h"
 
 namespace manywing {
+
+/// Writes the projection of `rows` to `result`. A row's result does not depend on the other rows in the call.
+using Projector = std::function<void(const Rows& rows, Window result)>;
 
 /// A transform that gives a row other columns. It is learned from a sample of the training rows.
 struct Projection {
   /// `sample` has at least one row, and is in random order.
   Arrays (*fit)(const Rows& sample, size_t columns);
-  /// A row's result does not depend on the other rows in the call.
-  void (*apply)(const Rows& rows, const Arrays& statistics, View result);
+  /// Does the work that all blocks of rows have in common. The statistics must outlive the result.
+  Projector (*prepare)(const Arrays& statistics, bool for_sparse_rows);
 };
 
 /// On the leading principal components: (x - `mean`) `weight`.

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/row_exchange.h"
 #include "data/field_reader.h"
 
 namespace manywing {
@@ -24,38 +25,6 @@ void read_in_rounds(const Split& split, const Encoding& encoding, Collective& co
   } while (round < rows);
 }
 
-struct RowHeader {
-  std::uint32_t stored_values;
-  std::uint16_t held_out;
-  std::uint16_t present;
-};
-
-void pack_row(const Input& block, size_t r, bool held_out, Bytes& message) {
-  const auto values = block.values.values(r);
-  pack_value(message, RowHeader{static_cast<std::uint32_t>(values.size()), held_out, block.has(r)});
-  pack(message, block.values.indices(r));
-  pack(message, values);
-}
-
-void unpack_rows(const Bytes& message, bool masked, Shard& shard) {
-  std::vector<std::uint32_t> indices;
-  std::vector<float> values;
-  for (Unpacker unpacker(message); !unpacker.done();) {
-    const auto header = unpacker.value<RowHeader>();
-    Field& field = header.held_out != 0 ? shard.held_out : shard.training;
-    indices.resize(field.values.is_sparse() ? header.stored_values : 0);
-    values.resize(header.stored_values);
-    unpacker.take(std::span(indices));
-    unpacker.take(std::span(values));
-    if (field.values.is_sparse()) {
-      field.values.append_entries(indices, values);
-    } else {
-      field.values.append(as_row(std::span(values)));
-    }
-    if (masked) field.present.push_back(header.present);
-  }
-}
-
 }  // namespace
 
 std::uint64_t fingerprint(const Input& block, size_t first_row) {
@@ -69,23 +38,25 @@ std::uint64_t fingerprint(const Input& block, size_t first_row) {
   return total;
 }
 
-Shard load_shard(const Split& split, const Encoding& encoding, const Deal& deal, std::pair<size_t, size_t> rows,
-                 Collective& collective) {
+Shard load_shard(const Split& split, const Encoding& encoding, const RowAssignment& assignment,
+                 std::pair<size_t, size_t> rows, Collective& collective) {
   Shard shard;
   read_in_rounds(split, encoding, collective, [&](size_t first, const Field& block) {
     if (shard.training.values.columns() == 0) {
-      shard.training.values = shard.held_out.values = RowStore(block.values.columns(), block.values.is_sparse());
+      shard.training.values = shard.validation.values = RowStore(block.values.columns(), block.values.is_sparse());
       shard.training.values.reserve(rows.first, 0);
-      shard.held_out.values.reserve(rows.second, 0);
+      shard.validation.values.reserve(rows.second, 0);
     }
-    std::vector<Bytes> outgoing(collective.size());
+    RowExchange exchange(collective);
     for (size_t r = 0; r < block.values.rows(); ++r) {
-      const Deal::Seat seat = deal.seat(first + r);
-      if (seat.owner < outgoing.size()) pack_row(block.view(), r, seat.held_out, outgoing[seat.owner]);
+      const RowAssignment::Entry entry = assignment.of(first + r);
+      if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
     }
-    shard.fingerprint += fingerprint(block.view(), first);
-    for (const Bytes& message : collective.exchange(std::move(outgoing)))
-      unpack_rows(message, !encoding.mask.empty(), shard);
+    shard.fingerprint += fingerprint(block.window(), first);
+    exchange.deliver(block.values.window(), !encoding.mask.empty(), [&](std::uint32_t number, const Input& row) {
+      const bool trains = assignment.of(number).use == RowAssignment::Use::kTraining;
+      (trains ? shard.training : shard.validation).append(row);
+    });
   });
   // In halves, so that the sum over the ranks cannot overflow.
   std::array halves{static_cast<std::int64_t>(shard.fingerprint >> 32),

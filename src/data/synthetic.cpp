@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "core/random.h"
-#include "data/split.h"
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
 #include "storage/array_writer.h"
+#include "storage/hdf5_file.h"
 
 // Each row has a few concepts, or none. They place it in a small hidden space, beside a larger "style" that has
 // nothing to do with them. The visual views are noisy, non-linear pictures of both, so their nearest neighbours share
@@ -151,7 +151,20 @@ std::vector<std::string> numbered(std::string_view stem, size_t count) {
   return names;
 }
 
+bool is_only_synthetic(const fs::path& path) {
+  if (!has_format(path, kDataFormat)) return false;
+  const Node root = open_hdf5(path);
+  const auto is_as_written = [&](const std::string& group) {
+    const bool is_split = group == "train" || group == "test";
+    return (is_split || group == "names") &&
+           root.open(group).children().size() == (is_split ? kRealViews.size() + 3 : 2);
+  };
+  return !root.integer_attribute("synthetic").empty() && std::ranges::all_of(root.children(), is_as_written);
+}
+
 }  // namespace
+
+const FileKind kSyntheticFile{"unchanged synthetic data", is_only_synthetic};
 
 void generate_synthetic(const fs::path& path, size_t train_rows, size_t test_rows, std::uint64_t seed) {
   const Generator generator(Key(seed).with("synthetic"));

@@ -96,21 +96,25 @@ Transform plan_transform(const std::string& name, const std::string& key) {
   return step;
 }
 
-void Transform::apply(Field& field) const {
-  if (type->projection != nullptr) {
+void Transformer::apply(Field& field) {
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const auto& [type, statistics, columns] = steps_[i];
+    if (type->projection == nullptr) {
+      for (size_t r = 0; r < field.values.rows(); ++r) {
+        if (field.window().has(r))
+          type->apply(field.values.values(r), field.values.window().indices(r), field.values.columns(), statistics);
+      }
+      continue;
+    }
+    if (!projectors_[i]) projectors_[i] = type->projection->prepare(statistics, field.values.is_sparse());
     Matrix result(field.values.rows(), columns);
-    type->projection->apply(field.values.view(), statistics, result.view());
-    field.view().clear_absent(result.view());
+    projectors_[i](field.values.window(), result.window());
+    field.window().clear_absent(result.window());
     field.values = RowStore(std::move(result));
-    return;
-  }
-  for (size_t r = 0; r < field.values.rows(); ++r) {
-    if (field.view().has(r))
-      type->apply(field.values.values(r), field.values.view().indices(r), field.values.columns(), statistics);
   }
 }
 
-void restore_units(const std::vector<Transform>& steps, View values) {
+void restore_units(const std::vector<Transform>& steps, Window values) {
   if (steps.size() != 1 || steps[0].type != &kStandardize) return;
   const auto mean = steps[0].statistics.at("mean").flat();
   const auto scale = steps[0].statistics.at("scale").flat();

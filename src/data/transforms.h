@@ -30,14 +30,23 @@ struct Transform {
   const TransformType* type;
   Arrays statistics;
   size_t columns = 0;  ///< that a projection gives
+};
 
-  void apply(Field& field) const;
+/// Applies some steps to one block of rows after another, all dense or all sparse. The steps must outlive it.
+class Transformer {
+ public:
+  explicit Transformer(std::span<const Transform> steps) : steps_(steps), projectors_(steps.size()) {}
+  void apply(Field& field);
+
+ private:
+  std::span<const Transform> steps_;
+  std::vector<Projector> projectors_;  ///< made at their first use
 };
 
 /// From a name such as "sqrt" or "pca:12". `key` is the setting that gave it.
 Transform plan_transform(const std::string& name, const std::string& key);
 
 /// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
-void restore_units(const std::vector<Transform>& steps, View values);
+void restore_units(const std::vector<Transform>& steps, Window values);
 
 }  // namespace manywing

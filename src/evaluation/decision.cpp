@@ -15,7 +15,7 @@ struct Candidate {
 };
 
 /// Each row's most probable labels. No useful threshold reaches further down, and leaving out the rest bounds the cost.
-std::vector<Candidate> list_candidates(ConstView probabilities, const Rows& labels, std::vector<double>& positives) {
+std::vector<Candidate> list_candidates(ConstWindow probabilities, const Rows& labels, std::vector<double>& positives) {
   size_t most_labels = 0;
   for (size_t r = 0; r < labels.rows(); ++r) {
     size_t count = 0;
@@ -49,7 +49,7 @@ float Threshold::of(std::span<const float> probabilities) const {
   return factor * std::pow(std::ranges::max(probabilities), exponent);
 }
 
-Threshold fit_threshold(ConstView probabilities, const Rows& labels) {
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels) {
   std::vector<double> positives(probabilities.columns);
   std::vector<Candidate> candidates = list_candidates(probabilities, labels, positives);
   Threshold best;
@@ -97,7 +97,7 @@ void decide(Outcome outcome, std::span<const float> scores, Threshold threshold,
       break;
     case Outcome::kClass:
       std::ranges::fill(prediction, 0.0F);
-      prediction[std::ranges::max_element(scores) - scores.begin()] = 1;
+      prediction[index_of_largest(scores)] = 1;
       break;
     case Outcome::kRanking: {
       std::vector<std::uint32_t> order(scores.size());

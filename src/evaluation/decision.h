@@ -17,7 +17,7 @@ struct Threshold {
 };
 
 /// The threshold with the best macro F1 on these rows. Both arguments are [rows x labels].
-Threshold fit_threshold(ConstView probabilities, const Rows& labels);
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels);
 
 /// Turns one row's scores into a prediction in the form of its target: values as they are, 0/1 for labels and
 /// classes, and places for a ranking.

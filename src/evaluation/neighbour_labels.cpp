@@ -11,7 +11,7 @@ NeighbourLabels::NeighbourLabels(const Vectors& vectors, Rows labels, size_t see
   const auto rows = draw_rows(Key(seed).with("neighbour threshold"), vectors.rows(), kFittingRows);
   RowStore truth(labels.columns(), true);
   for (const std::uint32_t row : rows) truth.append(labels, row);
-  threshold_ = fit_threshold(frequencies(vectors, rows).view(), truth.view());
+  threshold_ = fit_threshold(frequencies(vectors, rows).window(), truth.window());
 }
 
 Matrix NeighbourLabels::frequencies(const Vectors& queries) {

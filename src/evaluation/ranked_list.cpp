@@ -31,7 +31,8 @@ struct Tie {
 };
 
 double log_choose(size_t n, size_t k) {
-  const auto log_factorial = [](size_t x) { return std::lgamma(static_cast<double>(x) + 1); };
+  int sign = 0;  // std::lgamma would leave it in a global, and queries are ranked on several threads.
+  const auto log_factorial = [&](size_t x) { return ::lgamma_r(static_cast<double>(x) + 1, &sign); };
   return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
 }
 

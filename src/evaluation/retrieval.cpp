@@ -43,7 +43,7 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
     keys.resize(cosines.size());
     std::ranges::transform(cosines, keys.begin(), [](float cosine) { return ranking_key(cosine); });
     queries.labels.for_each_nonzero(rows[q], [&](size_t label, float /*value*/) {
-      for (const std::uint32_t row : rows_with_label.view().indices(label)) keys[row] |= 1;
+      for (const std::uint32_t row : rows_with_label.window().indices(label)) keys[row] |= 1;
     });
     if (protocol.same_rows || &queries.vectors == &gallery.vectors) {
       keys[rows[q]] = keys.back();

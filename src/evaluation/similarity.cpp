@@ -26,7 +26,7 @@ void Vectors::append(std::span<const Input> parts, size_t expected_rows) {
   }
 }
 
-void Vectors::append(ConstView embedding, size_t expected_rows) {
+void Vectors::append(ConstWindow embedding, size_t expected_rows) {
   append(std::array{Input{embedding, {}}}, expected_rows);
 }
 
@@ -43,7 +43,7 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
   in_parallel((which.size() + block_rows - 1) / block_rows, workers_, [&](size_t worker, size_t block) {
     const size_t first = block * block_rows;
     scores[worker].resize_rows(std::min(block_rows, which.size() - first));
-    const View cosines = scores[worker].view();
+    const Window cosines = scores[worker].window();
     score(queries, which.subspan(first, cosines.rows), cosines);
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
@@ -63,27 +63,27 @@ std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std:
   return all;
 }
 
-void Similarity::score(const Vectors& queries, std::span<const std::uint32_t> which, View scores) const {
+void Similarity::score(const Vectors& queries, std::span<const std::uint32_t> which, Window scores) const {
   for (size_t p = 0; p < by_column_.size(); ++p) {
-    const Rows gallery = gallery_->parts()[p].view();
+    const Rows gallery = gallery_->parts()[p].window();
     RowStore block(gallery.columns(), gallery.is_sparse());
-    for (const std::uint32_t row : which) block.append(queries.parts()[p].view(), row);
+    for (const std::uint32_t row : which) block.append(queries.parts()[p].window(), row);
     if (!gallery.is_sparse()) {
-      Multiplier().multiply_transposed(block.view().dense(), gallery.dense(), scores,
+      Multiplier().multiply_transposed(block.window().dense(), gallery.dense(), scores,
                                        p == 0 ? Write::kReplace : Write::kAdd);
       continue;
     }
     if (p == 0) fill(scores, 0);
-    const Rows by_column = by_column_[p].view();
+    const Rows by_column = by_column_[p].window();
     for (size_t q = 0; q < which.size(); ++q) {
-      block.view().for_each_nonzero(q, [&](size_t column, float weight) {
+      block.window().for_each_nonzero(q, [&](size_t column, float weight) {
         by_column.for_each_nonzero(column, [&](size_t row, float value) { scores(q, row) += weight * value; });
       });
     }
   }
 }
 
-bool embeddings_coincide(ConstView embedding) {
+bool embeddings_coincide(ConstWindow embedding) {
   // Cosines in float32 cannot tell directions apart that are closer than this.
   constexpr float kSquaredDistance = 1e-6F;
   if (embedding.rows < 2) return false;

@@ -15,7 +15,7 @@ class Vectors {
   /// Appends rows: each part is scaled to unit length, and then the whole. For several views that is the baseline of
   /// Tran et al.; for one part, its plain cosine. `expected_rows` is how many there will be in the end, if known.
   void append(std::span<const Input> parts, size_t expected_rows = 0);
-  void append(ConstView embedding, size_t expected_rows = 0);
+  void append(ConstWindow embedding, size_t expected_rows = 0);
 
   size_t rows() const { return parts_.empty() ? 0 : parts_[0].rows(); }
   const std::vector<RowStore>& parts() const { return parts_; }
@@ -42,7 +42,7 @@ class Similarity {
                                           bool same_rows) const;
 
  private:
-  void score(const Vectors& queries, std::span<const std::uint32_t> which, View scores) const;
+  void score(const Vectors& queries, std::span<const std::uint32_t> which, Window scores) const;
 
   const Vectors* gallery_;
   std::vector<RowStore> by_column_;  ///< of the sparse parts
@@ -50,6 +50,6 @@ class Similarity {
 };
 
 /// Whether the rows all point the same way, as when every hidden unit is saturated.
-bool embeddings_coincide(ConstView embedding);
+bool embeddings_coincide(ConstWindow embedding);
 
 }  // namespace manywing

@@ -106,7 +106,7 @@ void ArrayBuilder::end_row() {
     vector_.push_back(0);
   } else if (is_sparse_) {
     const std::array<size_t, 2> starts{0, values_.size()};
-    matrix_->append(SparseView{starts.data(), places_.data(), values_.data(), 1, width_}, 0);
+    matrix_->append(SparseWindow{starts.data(), places_.data(), values_.data(), 1, width_}, 0);
     places_.clear();
     values_.clear();
   } else {

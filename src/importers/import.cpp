@@ -76,8 +76,10 @@ bool same_values(const ArrayReader& a, const ArrayReader& b) {
 
 class Importer {
  public:
-  Importer(const ImportRequest& request, const Node& root)
-      : options_(request.options), root_(root), sources_(open_sources(request, root)) {}
+  Importer(const ImportRequest& request, const Node& root, FileWatch& watch)
+      : options_(request.options), root_(root), sources_(open_sources(request, root)) {
+    for (const Source& source : sources_) watch.add(source.table.file);
+  }
 
   std::string run() {
     for (const Source& source : sources_) write(source);
@@ -249,9 +251,16 @@ class Importer {
 }  // namespace
 
 std::string import_files(const ImportRequest& request, const fs::path& out) {
+  const WriteTurn turn(out);
+  // Other programs take no turns, and nor does anyone on a file system without locks.
+  FileWatch watch;
+  watch.add(out);
   std::string summary;
-  (fs::exists(out) ? extend_hdf5 : write_hdf5)(out, kDataFormat,
-                                               [&](const Node& root) { summary = Importer(request, root).run(); });
+  const auto fill = [&](const Node& root) {
+    summary = Importer(request, root, watch).run();
+    watch.require_unchanged();
+  };
+  fs::exists(out) ? extend_hdf5(out, kDataFormat, fill) : write_hdf5(out, kDataFormat, fill);
   return summary;
 }
 

@@ -65,7 +65,7 @@ void read_sparse(const Variable& variable, const std::string& where, CellSink& s
   }
   const RowStore rows = by_column.transposed();
   for (size_t r = 0; r < rows.rows(); ++r, sink.end_row()) {
-    rows.view().for_each_nonzero(r, [&](size_t column, float value) { sink.put_number(column, value); });
+    rows.window().for_each_nonzero(r, [&](size_t column, float value) { sink.put_number(column, value); });
   }
 }
 

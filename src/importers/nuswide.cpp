@@ -272,6 +272,9 @@ class Importer {
 }  // namespace
 
 std::string import_nuswide(const NuswideImport& request, const fs::path& out, Console& console) {
+  const WriteTurn turn(out);
+  if (fs::exists(out))
+    refuse("{} exists, and import replaces no data. Remove it, or give another --out.", out.string());
   Importer importer(request, console);
   write_hdf5(out, kDataFormat, [&](const Node& root) { importer.write(root); });
   return importer.summary();

@@ -140,7 +140,7 @@ class Opener {
     return fitting.size() == 1 ? fitting[0] : name;
   }
 
-  Table open_table(const Spec& spec) const {
+  Table open_table(const Spec& spec) {
     ReadOptions options = request_.options;
     const auto is_companion = [&](const Spec& other) {
       return other.file != spec.file && split_of(other) == split_of(spec);
@@ -150,35 +150,43 @@ class Opener {
     if (spec.format == "text") return open_delimited(spec.file, options);
     if (spec.format == "arff") return open_arff(spec.file, request_.options);
     if (spec.format == "npy") return open_npy_table(spec.file);
-    const auto name_of = [](const Spec& one) {
-      return one.name.empty() ? plain_name(split_and_stem(one.file).second) : one.name;
-    };
+    return open_libsvm(spec.file, libsvm_shape(name_of(spec)));
+  }
+
+  static std::string name_of(const Spec& spec) {
+    return spec.name.empty() ? plain_name(split_and_stem(spec.file).second) : spec.name;
+  }
+
+  /// Of all the files that give this array.
+  const LibsvmShape& libsvm_shape(const std::string& name) {
+    if (libsvm_shapes_.contains(name)) return libsvm_shapes_.at(name);
     // The columns must be those of the same array in the other splits, which its names give.
-    LibsvmShape shape;
+    LibsvmShape& shape = libsvm_shapes_[name];
     const auto stored_numbers = [&](const std::string& array) {
       std::set<double> numbers;
       if (!root_.has("names/" + array)) return numbers;
-      for (const std::string& name : root_.open("names/" + array).read_texts())
-        numbers.insert(parse_number(name).value_or(1));
+      for (const std::string& text : root_.open("names/" + array).read_texts())
+        numbers.insert(parse_number(text).value_or(1));
       return numbers;
     };
-    if (const auto indices = stored_numbers(name_of(spec)); !indices.empty() && *indices.begin() >= 0) {
+    if (const auto indices = stored_numbers(name); !indices.empty() && *indices.begin() >= 0) {
       shape.first_index = static_cast<size_t>(*indices.begin());
       shape.last_index = shape.first_index + indices.size() - 1;
       shape.labels = stored_numbers("labels");
       shape.is_multilabel = !shape.labels.empty();
     }
     for (const Spec& other : specs_) {
-      if (other.format == "libsvm" && name_of(other) == name_of(spec)) shape.widen_for(other.file);
+      if (other.format == "libsvm" && name_of(other) == name) shape.widen_for(other.file);
     }
-    return open_libsvm(spec.file, shape);
+    return shape;
   }
 
-  std::vector<Table> open_variables(const Spec& spec) const {
+  std::vector<Table> open_variables(const Spec& spec) {
     const std::string wanted = spec.part.substr(0, spec.part.find(':'));
     ReadOptions options = request_.options;
     if (!wanted.empty()) options.note = [](const std::string& /*about another variable*/) {};
-    std::vector<Table> tables = open_mat(spec.file, options);
+    if (!mat_files_.contains(spec.file)) mat_files_[spec.file] = open_mat(spec.file, options);
+    std::vector<Table> tables = mat_files_.at(spec.file);
     std::vector<std::string> listing;
     for (const Table& table : tables)
       listing.push_back(fmt::format("{} ({} x {})", table.variable, *table.rows, table.kinds.size()));
@@ -232,6 +240,8 @@ class Opener {
   const Node& root_;
   std::vector<Spec> specs_;
   bool splits_by_name_ = false;
+  std::map<std::string, LibsvmShape> libsvm_shapes_;
+  std::map<std::string, std::vector<Table>> mat_files_;
 };
 
 }  // namespace

@@ -94,7 +94,7 @@ Table transposed(const Table& table) {
   result.read = [load](CellSink& sink) {
     const RowStore rows = load();
     for (size_t r = 0; r < rows.rows(); ++r, sink.end_row()) {
-      rows.view().for_each_nonzero(r, [&](size_t column, float value) { sink.put_number(column, value); });
+      rows.window().for_each_nonzero(r, [&](size_t column, float value) { sink.put_number(column, value); });
     }
   };
   return result;

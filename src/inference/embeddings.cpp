@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "data/shard.h"
 #include "kernels/vectors.h"
+#include "storage/array_reader.h"
 #include "storage/npy.h"
 
 namespace manywing {
@@ -10,13 +11,13 @@ namespace manywing {
 Vectors embedded_vectors(const TrainedModel& model, const Split& split) {
   Vectors vectors;
   for_each_embedded(model, split, {},
-                    [&](size_t /*first*/, ConstView block, auto /*fields*/) { vectors.append(block, split.rows()); });
+                    [&](size_t /*first*/, ConstWindow block, auto /*fields*/) { vectors.append(block, split.rows()); });
   return vectors;
 }
 
 std::string mark_of(const TrainedModel& model) {
   std::uint64_t mark = 0;
-  for (const auto& [name, values] : model.parameters) mark = mix(mark) + fingerprint({values.view(), {}}, 0);
+  for (const auto& [path, parameter] : model.parameters) mark = mix(mark) + fingerprint({parameter.values(), {}}, 0);
   return fmt::format("{:016x}", mark);
 }
 
@@ -33,17 +34,18 @@ SavedEmbedding::SavedEmbedding(const std::string& source) {
   for (size_t first = 0; first < reader.rows(); first += block_rows) {
     const RowStore block = reader.read(first, std::min(block_rows, reader.rows() - first));
     for (size_t r = 0; r < block.rows(); ++r) {
-      if (!all_within(block.view().values(r), std::numeric_limits<float>::max()))
+      if (!all_within(block.window().values(r), std::numeric_limits<float>::max()))
         refuse("{} row {} is not finite.", where, first + r);
     }
-    vectors.append(std::array{Input{block.view(), {}}}, reader.rows());
+    vectors.append(std::array{Input{block.window(), {}}}, reader.rows());
   }
   if (is_npy) return;
   const Node root = node.open("/");
   require_readable_version(root, kEmbeddingFormat);
   model_mark = root.text_attribute("model");
   const std::string group = node.path().substr(0, node.path().rfind('/'));
-  if (root.has(group + "/ids")) ids = Split(root, group.empty() ? "all" : group.substr(1), node.path()).ids();
+  if (!root.has(group + "/ids")) return;
+  ids = Split(Dataset::open(file).anchored_at(node.path()), group.empty() ? "all" : group.substr(1)).ids();
 }
 
 void SavedEmbedding::require_rows_of(const Split& split) const {
@@ -60,16 +62,20 @@ void SavedEmbedding::require_rows_of(const Split& split) const {
 }
 
 Vectors SavedEmbedding::vectors_of(const Split& split) const {
+  if (vectors.rows() == split.rows()) {
+    require_rows_of(split);
+    return vectors;
+  }
   require_rows_of(split.whole());
   Vectors chosen;
   for (size_t r = 0; r < split.rows(); ++r)
-    chosen.append(std::array{Input{vectors.parts()[0].view().slice(split.file_row(r), 1), {}}}, split.rows());
+    chosen.append(std::array{Input{vectors.parts()[0].window().slice(split.file_row(r), 1), {}}}, split.rows());
   return chosen;
 }
 
 void SavedEmbedding::require_made_by(const TrainedModel& model) const {
   const RowStore& values = vectors.parts().front();
-  if (values.columns() != model.encoder()->dimensions() || values.is_sparse() ||
+  if (values.columns() != model.dimensions() || values.is_sparse() ||
       model_mark.value_or(mark_of(model)) != mark_of(model)) {
     refuse("{} was not made by this model. Run `manywing embed` again.", where);
   }

@@ -2,6 +2,7 @@
 
 #include "evaluation/similarity.h"
 #include "inference/trained_model.h"
+#include "storage/hdf5_file.h"
 
 namespace manywing {
 
@@ -19,7 +20,7 @@ struct SavedEmbedding {
 
   /// Refuses vectors that are not those of the split's rows, as far as their number and ids tell.
   void require_rows_of(const Split& split) const;
-  /// After that check: those of the rows that the split selects.
+  /// Those of the rows that the split selects. It must have the vectors of just those rows, or of the whole split.
   Vectors vectors_of(const Split& split) const;
   /// Refuses vectors that the model cannot have made.
   void require_made_by(const TrainedModel& model) const;

@@ -10,7 +10,7 @@ namespace {
 
 Vectors raw_vectors(const TrainedModel& model, const Split& split) {
   Vectors raw;
-  for_each_block(split, pointers_to(model.views),
+  for_each_block(split, pointers_to(model.schema.views),
                  [&](size_t /*first*/, std::vector<Field>& views) { raw.append(inputs_of(views), split.rows()); });
   return raw;
 }
@@ -27,14 +27,14 @@ class NeighbourBaseline {
         draw_rows(Key(seed).with("neighbours"), labelled.size(), model.settings.evaluate.baseline_rows));
     vectors_ = raw_vectors(model, sample);
     labels_ = read_field(sample, target);
-    if (rows() > 0) neighbours_.emplace(vectors_, labels_.values.view(), seed);
+    if (rows() > 0) neighbours_.emplace(vectors_, labels_.values.window(), seed);
     tally_ = make_tally(Outcome::kLabelSet, target.width());
   }
 
   size_t rows() const { return vectors_.rows(); }
   const Tally& tally() const { return *tally_; }
 
-  void add(std::span<const Input> views, const Input& target, ConstView truth) {
+  void add(std::span<const Input> views, const Input& target, ConstWindow truth) {
     if (!neighbours_) return;
     Vectors queries;
     queries.append(views);
@@ -59,9 +59,9 @@ struct TaskMeter {
   std::unique_ptr<Tally> tally;
   std::unique_ptr<NeighbourBaseline> baseline;
 
-  void add(ConstView embedding, std::span<const Input> views, const Input& target) {
+  void add(ConstWindow embedding, std::span<const Input> views, const Input& target) {
     const auto [scores, prediction] = predictor.predict(embedding);
-    const ConstView truth = predictor.restore(target.values);
+    const ConstWindow truth = predictor.restore(target.values);
     for (size_t r = 0; r < truth.rows; ++r) {
       if (target.has(r)) tally->add(scores.row(r), prediction.row(r), truth.row(r));
     }
@@ -74,10 +74,10 @@ Vectors measure_tasks(const TrainedModel& model, const Split& split, const std::
                       Evaluation& result) {
   std::vector<TaskMeter> meters;
   std::vector<const Encoding*> targets;
-  for (size_t t = 0; t < model.tasks.size(); ++t) {
-    const Encoding& target = model.tasks[t];
-    if (!split.has(target.array) || !type_of(model.settings.tasks[t]).has_head()) continue;
-    const Outcome outcome = type_of(model.settings.tasks[t]).outcome;
+  for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
+    const Encoding& target = model.schema.tasks[t];
+    if (!split.has(target.array) || !model.settings.tasks[t].has_head()) continue;
+    const Outcome outcome = model.settings.tasks[t].outcome();
     targets.push_back(&target);
     meters.push_back({model.settings.tasks[t].name, Predictor(model, t), make_tally(outcome, target.width()), nullptr});
     if (outcome != Outcome::kLabelSet || !training || !training->has(target.array)) continue;
@@ -85,9 +85,9 @@ Vectors measure_tasks(const TrainedModel& model, const Split& split, const std::
     result.neighbour_rows = std::max(result.neighbour_rows, meters.back().baseline->rows());
   }
   Vectors vectors;
-  for_each_embedded(model, split, targets, [&](size_t /*first*/, ConstView embedding, std::span<const Input> fields) {
+  for_each_embedded(model, split, targets, [&](size_t /*first*/, ConstWindow embedding, std::span<const Input> fields) {
     if (!model.settings.evaluate.relevance.empty()) vectors.append(embedding, split.rows());
-    const size_t views = model.views.size();
+    const size_t views = model.schema.views.size();
     for (size_t i = 0; i < meters.size(); ++i) meters[i].add(embedding, fields.first(views), fields[views + i]);
   });
   for (size_t i = 0; i < meters.size(); ++i) {
@@ -113,15 +113,15 @@ class Searcher {
   }
 
   Retrieval among_themselves(const Vectors& queries) const {
-    const Collection own{queries, labels_.values.view()};
+    const Collection own{queries, labels_.values.window()};
     return measure_retrieval(own, own, protocol_);
   }
 
   Retrieval search(const Vectors& queries, const TrainedModel& model,
                    Vectors (*vectors_of)(const TrainedModel&, const Split&)) const {
     if (!gallery_) return among_themselves(queries);
-    return measure_retrieval({queries, labels_.values.view()},
-                             {vectors_of(model, *gallery_), gallery_labels_.values.view()}, protocol_);
+    return measure_retrieval({queries, labels_.values.window()},
+                             {vectors_of(model, *gallery_), gallery_labels_.values.window()}, protocol_);
   }
 
  private:
@@ -133,25 +133,25 @@ class Searcher {
 
 Words views_in_use(const TrainedModel& model) {
   Words names;
-  for (size_t v = 0; v < model.views.size(); ++v) {
-    if (!model.views[v].is_withheld) names.push_back(model.settings.views[v].name);
+  for (size_t v = 0; v < model.schema.views.size(); ++v) {
+    if (!model.schema.views[v].is_withheld) names.push_back(model.settings.views[v].name);
   }
   return names;
 }
 
-Evaluation start_result(const Subject& subject) {
-  if (subject.rows.rows() == 0) refuse("{} has no rows to evaluate.", subject.rows.where());
+Evaluation start_result(const Selection& selection) {
+  if (selection.rows.rows() == 0) refuse("{} has no rows to evaluate.", selection.rows.where());
   Evaluation result;
-  result.split = result.gallery = subject.name;
-  result.rows = subject.rows.rows();
-  result.synthetic = subject.is_synthetic;
+  result.split = result.gallery = selection.name;
+  result.rows = selection.rows.rows();
+  result.synthetic = selection.rows.source().is_synthetic();
   return result;
 }
 
 }  // namespace
 
 RetrievalProtocol protocol_of(const Settings& settings) {
-  return {settings.evaluate.max_queries, settings.data.split_seed, settings.evaluate.unlabelled == "skip"};
+  return {settings.evaluate.max_queries, settings.data.split_seed, settings.evaluate.unlabelled == Unlabelled::kSkip};
 }
 
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows) {
@@ -163,41 +163,41 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows) {
   return result;
 }
 
-Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject, const TrainedModel* for_gallery) {
-  Evaluation result = start_result(subject);
+Evaluation evaluate_model(const TrainedModel& model, const Selection& selection, const TrainedModel* for_gallery) {
+  Evaluation result = start_result(selection);
   const TrainedModel& other = for_gallery == nullptr ? model : *for_gallery;
-  if (std::min(views_in_use(model).size(), views_in_use(other).size()) < model.views.size()) {
+  if (std::min(views_in_use(model).size(), views_in_use(other).size()) < model.schema.views.size()) {
     result.query_views = views_in_use(model);
     result.gallery_views = views_in_use(other);
   }
-  const bool has_relevance = subject.rows.has(model.settings.evaluate.relevance);
-  const bool among_training = model.settings.evaluate.gallery == "train" && subject.name != "train";
-  if (among_training && !subject.training && has_relevance) {
+  const bool has_relevance = selection.rows.has(model.settings.evaluate.relevance);
+  const bool among_training = model.settings.evaluate.gallery == Gallery::kTraining && selection.name != "train";
+  if (among_training && !selection.training && has_relevance) {
     refuse("evaluate.gallery is \"train\", but {} has no /train. Use --set evaluate.gallery=test.",
-           subject.rows.file());
+           selection.rows.source().name());
   }
-  if (among_training && subject.training) result.gallery = "train";
-  Vectors vectors = measure_tasks(model, subject.rows, subject.training, result);
+  if (among_training && selection.training) result.gallery = "train";
+  Vectors vectors = measure_tasks(model, selection.rows, selection.training, result);
   if (!has_relevance) return result;
   const bool same_vectors = result.query_views == result.gallery_views;
-  const Searcher searcher(model.settings, subject.rows,
-                          among_training ? subject.training
+  const Searcher searcher(model.settings, selection.rows,
+                          among_training ? selection.training
                           : same_vectors ? std::nullopt
-                                         : std::optional(subject.rows),
+                                         : std::optional(selection.rows),
                           !among_training);
   result.retrieval = searcher.search(std::exchange(vectors, {}), other, embedded_vectors);
-  result.baseline = searcher.search(raw_vectors(model, subject.rows), other, raw_vectors);
+  result.baseline = searcher.search(raw_vectors(model, selection.rows), other, raw_vectors);
   return result;
 }
 
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
-                          const Subject& subject) {
-  if (settings.evaluate.gallery == "train" && subject.name != "train")
+                          const Selection& selection) {
+  if (settings.evaluate.gallery == Gallery::kTraining && selection.name != "train")
     refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
-  Evaluation result = start_result(subject);
-  const Searcher searcher(settings, subject.rows, std::nullopt);
-  result.retrieval = searcher.among_themselves(saved.vectors_of(subject.rows));
-  if (model != nullptr) result.baseline = searcher.among_themselves(raw_vectors(*model, subject.rows));
+  Evaluation result = start_result(selection);
+  const Searcher searcher(settings, selection.rows, std::nullopt);
+  result.retrieval = searcher.among_themselves(saved.vectors_of(selection.rows));
+  if (model != nullptr) result.baseline = searcher.among_themselves(raw_vectors(*model, selection.rows));
   return result;
 }
 

@@ -5,7 +5,6 @@
 #include "evaluation/retrieval.h"
 #include "evaluation/tally.h"
 #include "inference/embeddings.h"
-#include "inference/subject.h"
 #include "inference/trained_model.h"
 
 namespace manywing {
@@ -34,12 +33,12 @@ struct Evaluation {
 
 /// Measures rows by the model's [evaluate] settings, beside the baselines. `for_gallery` is the same model with other
 /// views.
-Evaluation evaluate_subject(const TrainedModel& model, const Subject& subject,
-                            const TrainedModel* for_gallery = nullptr);
+Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
+                          const TrainedModel* for_gallery = nullptr);
 
 /// Measures the retrieval of saved vectors in the same way. The baseline takes a `model`, which may be null.
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
-                          const Subject& subject);
+                          const Selection& selection);
 
 /// Measures some rows among themselves, with no baselines.
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "config/read.h"
+#include "config/resolve.h"
 #include "config/write.h"
 
 namespace manywing {
@@ -32,7 +32,7 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   for (size_t i = 0; i < encoding.transforms.size(); ++i) {
     const Node step = group.create_group("steps/" + std::to_string(i));
     step.set_attribute("name", std::string(encoding.transforms[i].type->name));
-    write_arrays(encoding.transforms[i].statistics, step);
+    for (const auto& [name, values] : encoding.transforms[i].statistics) write_array(step, name, values.window());
   }
   for (size_t c = 0; c < encoding.classes.size(); ++c) {
     const auto& classes = encoding.classes[c];
@@ -60,7 +60,7 @@ void read_encoding(const Node& root, Encoding& encoding) {
 void write_provenance(const TrainedModel& model, const Node& group) {
   Words arrays;
   std::vector<std::int64_t> fingerprints;
-  for (const auto& [name, fingerprint] : model.fingerprints) {
+  for (const auto& [name, fingerprint] : model.schema.fingerprints) {
     arrays.push_back(name);
     fingerprints.push_back(static_cast<std::int64_t>(fingerprint));
   }
@@ -76,7 +76,7 @@ void read_provenance(const Node& group, TrainedModel& model) {
   const Words arrays = group.open("arrays").read_texts();
   const auto fingerprints = group.open("fingerprints").read_all<std::int64_t>();
   for (size_t i = 0; i < arrays.size(); ++i)
-    model.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
+    model.schema.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.inherited = group.open("inherited").read_texts();
   const Node chosen = group.open("chosen");
@@ -86,12 +86,16 @@ void read_provenance(const Node& group, TrainedModel& model) {
 
 }  // namespace
 
-void write_arrays(const Arrays& arrays, const Node& group) {
-  for (const auto& [name, matrix] : arrays) {
-    const bool is_vector = matrix.rows() == 1 && !name.ends_with("weight");
-    group.write(name, matrix.flat(), is_vector ? Shape{matrix.columns()} : Shape{matrix.rows(), matrix.columns()},
-                Stored::kFloat32);
-  }
+const FileKind kModelFile{"a model", [](const fs::path& path) { return has_format(path, kModelFormat); }};
+
+void write_array(const Node& group, const std::string& name, ConstWindow values) {
+  const bool is_vector = values.rows == 1 && !name.ends_with("weight");
+  group.write(name, values.flat(), is_vector ? Shape{values.columns} : Shape{values.rows, values.columns},
+              Stored::kFloat32);
+}
+
+void write_parameters(const Parameters& parameters, const Node& group) {
+  for (const auto& [path, parameter] : parameters) write_array(group, path, parameter.values());
 }
 
 Arrays read_arrays(const Node& group) {
@@ -102,12 +106,10 @@ Arrays read_arrays(const Node& group) {
 
 void write_model(const TrainedModel& model, const Node& root) {
   root.write_text("config", to_toml(model.settings));
-  Words order;
-  for (const ViewSettings& view : model.settings.views) order.push_back(view.name);
-  root.write_texts("view_order", order);
-  write_arrays(model.parameters, root.create_group("parameters"));
-  for (const Encoding& view : model.views) write_encoding(view, root);
-  for (const Encoding& task : model.tasks) write_encoding(task, root);
+  root.write_texts("view_order", names_in(model.settings.views));
+  write_parameters(model.parameters, root.create_group("parameters"));
+  for (const Encoding& view : model.schema.views) write_encoding(view, root);
+  for (const Encoding& task : model.schema.tasks) write_encoding(task, root);
   const Node thresholds = root.create_group("thresholds");
   for (const auto& [task, threshold] : model.thresholds) {
     thresholds.write<float>(task, std::array{threshold.factor, threshold.exponent}, {2}, Stored::kFloat32);
@@ -118,14 +120,13 @@ void write_model(const TrainedModel& model, const Node& root) {
 TrainedModel read_model(const Node& root) {
   require_readable_version(root, kModelFormat);
   require_readable_version(root, kCheckpointFormat);
-  TrainedModel model = TrainedModel::plan(read_settings({root.open("config").read_text(), root.file(), {}}));
-  for (Encoding& view : model.views) read_encoding(root, view);
-  for (Encoding& task : model.tasks) read_encoding(root, task);
-  model.parameters = read_arrays(root.open("parameters"));
+  TrainedModel model(stored_settings({root.open("config").read_text(), root.file(), {}}));
+  for (Encoding& view : model.schema.views) read_encoding(root, view);
+  for (Encoding& task : model.schema.tasks) read_encoding(root, task);
+  model.parameters = Parameters(read_arrays(root.open("parameters")));
   for (const ParameterShape& shape : model.shapes()) {
-    const Matrix& values = model.parameters[shape.name];
-    if (values.rows() != shape.rows || values.columns() != shape.columns) {
-      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.name, shape.rows,
+    if (!model.parameters.fits(shape)) {
+      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.path(), shape.rows,
              shape.columns);
     }
   }
@@ -134,7 +135,7 @@ TrainedModel read_model(const Node& root) {
     model.thresholds[task] = {values(0, 0), values(0, 1)};
   }
   read_provenance(root.open("training"), model);
-  if (root.has("inherited")) model.inherited_values = read_arrays(root.open("inherited"));
+  if (root.has("inherited")) model.inherited_values = Parameters(read_arrays(root.open("inherited")));
   return model;
 }
 

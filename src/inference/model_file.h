@@ -9,6 +9,8 @@ namespace manywing {
 inline constexpr Format kModelFormat{"manywing-model", 2};
 inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 2};
 
+extern const FileKind kModelFile;
+
 void write_model(const TrainedModel& model, const Node& root);
 TrainedModel read_model(const Node& root);
 
@@ -17,8 +19,10 @@ void save_model(const TrainedModel& model, const fs::path& path);
 TrainedModel load_model(const fs::path& path);
 fs::path model_path(const fs::path& file_or_run);
 
-/// Matrices under `group`, at their names. One row that is not a weight is written 1-D.
-void write_arrays(const Arrays& arrays, const Node& group);
+/// One row that is not a weight is written 1-D.
+void write_array(const Node& group, const std::string& name, ConstWindow values);
+void write_parameters(const Parameters& parameters, const Node& group);
+/// All matrices under `group`, by their paths from there.
 Arrays read_arrays(const Node& group);
 
 }  // namespace manywing

@@ -1,36 +1,35 @@
 #include "inference/outputs.h"
 
+#include "core/text.h"
 #include "inference/embeddings.h"
 #include "inference/predictor.h"
 #include "kernels/vectors.h"
+#include "storage/array_reader.h"
 
 namespace manywing {
 namespace {
 
 constexpr Format kPredictionFormat{"manywing-prediction", 1};
+constexpr std::string_view kQueryScoresStart = "id,row,mean_precision@100";
 
+/// Those of a whole split keep their type. Drawn rows always get some, because nothing else tells which they are.
 void copy_ids(const Split& split, const Node& root) {
+  if (split.rows() < split.file_rows()) return root.write_texts("ids", split.ids());
   if (!split.has("ids")) return;
-  const Node ids = split.node("ids");
-  if (const Shape shape = ids.shape(); shape.empty() || shape[0] != split.rows()) {
-    refuse("{} must have one entry for each of the {} rows.", ids.where(), split.rows());
-  }
-  root.copy_from(ids, "ids");
-}
-
-void write_block(const Node& data, size_t first, ConstView block) {
-  data.write_rows<float>(first, {block.data, block.rows * block.columns});
+  const auto ids = split.open("ids");
+  const auto* stored = dynamic_cast<const ArrayReader*>(ids.get());
+  const bool is_plain = stored != nullptr && !ids->is_sparse() && stored->node().shape() == ids->shape();
+  is_plain ? root.copy_from(stored->node(), "ids") : root.write_texts("ids", split.ids());
 }
 
 /// The arrays of one task in the output file.
 class TaskOutput {
  public:
   TaskOutput(const TrainedModel& model, size_t task, size_t rows, const Node& group)
-      : predictor_(model, task), scores_(group.create("scores", {rows, model.tasks[task].width()}, Stored::kFloat32)) {
-    const Encoding& target = model.tasks[task];
-    for (size_t c = 0; c < target.width(); ++c) {
-      classes_.push_back(target.classes.empty() ? static_cast<std::int64_t>(c) : target.classes[0][c]);
-    }
+      : predictor_(model, task),
+        scores_(group.create("scores", {rows, model.schema.tasks[task].width()}, Stored::kFloat32)) {
+    const Encoding& target = model.schema.tasks[task];
+    classes_ = class_numbers(target);
     const Outcome outcome = predictor_.outcome();
     if (outcome == Outcome::kClass) {
       if (!target.class_texts.empty()) class_texts_ = target.class_texts[0];
@@ -48,15 +47,12 @@ class TaskOutput {
     if (!target.names.empty()) group.write_texts("names", target.names);
   }
 
-  void write(size_t first, ConstView embedding) {
+  void write(size_t first, ConstWindow embedding) {
     const auto [scores, prediction] = predictor_.predict(embedding);
-    write_block(scores_, first, scores);
-    if (predictor_.outcome() != Outcome::kClass) return write_block(*prediction_, first, prediction);
+    scores_.write_rows(first, scores.flat());
+    if (predictor_.outcome() != Outcome::kClass) return prediction_->write_rows(first, prediction.flat());
     std::vector<std::int64_t> chosen;
-    for (size_t r = 0; r < prediction.rows; ++r) {
-      const auto row = prediction.row(r);
-      chosen.push_back(classes_[std::ranges::max_element(row) - row.begin()]);
-    }
+    for (size_t r = 0; r < prediction.rows; ++r) chosen.push_back(classes_[index_of_largest(prediction.row(r))]);
     if (class_texts_.empty()) return prediction_->write_rows<std::int64_t>(first, chosen);
     Words texts;
     for (const std::int64_t number : chosen) texts.push_back(class_texts_[number]);
@@ -73,34 +69,47 @@ class TaskOutput {
 
 }  // namespace
 
+const FileKind kEmbeddingFile{"an embedding", [](const fs::path& path) { return has_format(path, kEmbeddingFormat); }};
+const FileKind kPredictionFile{"a file of predictions",
+                               [](const fs::path& path) { return has_format(path, kPredictionFormat); }};
+const FileKind kQueryScoresFile{"a table of queries' scores",
+                                [](const fs::path& path) { return file_starts_with(path, kQueryScoresStart); }};
+
 void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
   write_hdf5(out, kEmbeddingFormat, [&](const Node& root) {
     copy_ids(split, root);
     root.set_attribute("model", mark_of(model));
-    const Node data = root.create("embedding", {split.rows(), model.encoder()->dimensions()}, Stored::kFloat32);
-    for_each_embedded(model, split, {}, [&](size_t first, ConstView block, auto /*fields*/) {
+    const Node data = root.create("embedding", {split.rows(), model.dimensions()}, Stored::kFloat32);
+    for_each_embedded(model, split, {}, [&](size_t first, ConstWindow block, auto /*fields*/) {
       Matrix rows(block);
       for (size_t r = 0; r < rows.rows() && unit_length; ++r) normalize(rows.row(r));
-      write_block(data, first, rows.view());
+      data.write_rows<float>(first, rows.flat());
     });
   });
 }
 
 void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out) {
-  const auto predicts = [](const TaskSettings& task) { return type_of(task).has_head(); };
-  if (std::ranges::none_of(model.settings.tasks, predicts))
-    refuse("This model has no task to predict. Train one with a [tasks.NAME] table, or use `embed`.");
+  const std::vector<size_t> tasks = predicting_tasks(model);
   write_hdf5(out, kPredictionFormat, [&](const Node& root) {
     copy_ids(split, root);
     std::vector<TaskOutput> outputs;
-    for (size_t t = 0; t < model.tasks.size(); ++t) {
-      if (predicts(model.settings.tasks[t]))
-        outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
-    }
-    for_each_embedded(model, split, {}, [&](size_t first, ConstView embedding, auto /*fields*/) {
+    for (const size_t t : tasks)
+      outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
+    for_each_embedded(model, split, {}, [&](size_t first, ConstWindow embedding, auto /*fields*/) {
       for (TaskOutput& output : outputs) output.write(first, embedding);
     });
   });
+}
+
+void write_query_scores(const Retrieval& retrieval, const Split& rows, const fs::path& out) {
+  const Words ids = rows.ids();
+  std::string text = "id,row";
+  for (const auto& [name, value] : retrieval.figures()) text += "," + name;
+  for (const auto& [row, scores] : retrieval.each) {
+    text += fmt::format("\n{},{}", csv_cell(ids[row]), rows.file_row(row));
+    for (const auto& [name, value] : figures_of(scores)) text += fmt::format(",{:.6f}", value);
+  }
+  replace_file(out, text + "\n");
 }
 
 }  // namespace manywing

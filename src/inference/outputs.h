@@ -1,14 +1,23 @@
 #pragma once
 
+#include "evaluation/retrieval.h"
 #include "inference/trained_model.h"
+#include "storage/files.h"
 
 namespace manywing {
 
-// Both stream the rows in the file's order, and copy the split's `ids`.
+extern const FileKind kEmbeddingFile;
+extern const FileKind kPredictionFile;
+extern const FileKind kQueryScoresFile;
+
+// These two stream the rows in the file's order, and copy the split's `ids`.
 
 /// Writes /embedding.
 void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);
 /// Writes /<task>/scores and /<task>/prediction for each task.
 void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out);
+
+/// A CSV file with the scores of each query among `rows`.
+void write_query_scores(const Retrieval& retrieval, const Split& rows, const fs::path& out);
 
 }  // namespace manywing

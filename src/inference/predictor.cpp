@@ -1,54 +1,72 @@
 #include "inference/predictor.h"
 
+#include <numeric>
+
 namespace manywing {
 
 Predictor::Predictor(const TrainedModel& model, size_t task)
-    : encoding_(&model.tasks[task]),
-      head_(model.parameters, model.settings.tasks[task], model.compute(kEncodingBlock)),
+    : encoding_(&model.schema.tasks[task]),
+      outcome_(model.settings.tasks[task].outcome()),
+      task_(model.task(task, model.compute(kEncodingBlock))),
       threshold_(model.threshold(task)),
       prediction_(kEncodingBlock, encoding_->width()),
       targets_(kEncodingBlock, encoding_->width()) {}
 
-Predictor::Block Predictor::predict(ConstView embedding) {
-  const View scores = head_.predict(embedding);
+Predictor::Block Predictor::predict(ConstWindow embedding) {
+  const Window scores = task_->predict(embedding);
   restore_units(encoding_->transforms, scores);
   for (size_t r = 0; r < scores.rows; ++r) decide(outcome(), scores.row(r), threshold_, prediction_.row(r));
   return {scores, prediction_.top(scores.rows)};
 }
 
-ConstView Predictor::restore(const Rows& targets) {
-  const View dense = targets_.top(targets.rows());
+ConstWindow Predictor::restore(const Rows& targets) {
+  const Window dense = targets_.top(targets.rows());
   targets.copy_to(dense);
   restore_units(encoding_->transforms, dense);
   return dense;
 }
 
-void fit_thresholds(TrainedModel& model, const Split& training, const std::optional<Split>& held_out) {
-  constexpr size_t kFewestRows = 50;
-  constexpr size_t kMostRows = 5000;
-  for (size_t t = 0; t < model.tasks.size(); ++t) {
-    const Encoding& target = model.tasks[t];
-    if (type_of(model.settings.tasks[t]).outcome != Outcome::kLabelSet) continue;
-    Predictor predictor(model, t);
-    Matrix probabilities(0, target.width());
-    RowStore labels(target.width(), true);
-    const auto add_rows_of = [&](const Split& split) {
-      const Split sample =
-          split.select(draw_rows(Key(model.settings.data.split_seed).with("threshold"), split.rows(), kMostRows));
-      for_each_embedded(model, sample, {&target},
-                        [&](size_t /*first*/, ConstView embedding, std::span<const Input> fields) {
-                          const ConstView scores = predictor.predict(embedding).scores;
-                          for (size_t r = 0; r < scores.rows; ++r) {
-                            if (!fields.back().has(r)) continue;
-                            probabilities.append_row(scores.row(r));
-                            labels.append(fields.back().values, r);
-                          }
-                        });
-    };
-    if (held_out) add_rows_of(*held_out);
-    if (labels.rows() < kFewestRows) add_rows_of(training);
-    model.thresholds[model.settings.tasks[t].name] = fit_threshold(probabilities.view(), labels.view());
+std::vector<size_t> predicting_tasks(const TrainedModel& model) {
+  std::vector<size_t> indices;
+  for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
+    if (model.settings.tasks[t].has_head()) indices.push_back(t);
   }
+  if (indices.empty())
+    refuse("This model has no task to predict. Train one with a [tasks.NAME] table, or use `embed`.");
+  return indices;
+}
+
+std::vector<std::int64_t> class_numbers(const Encoding& target) {
+  if (!target.classes.empty()) return target.classes[0];
+  std::vector<std::int64_t> numbers(target.width());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task) {
+  const std::vector<size_t> indices = predicting_tasks(model);
+  Words names;
+  for (const size_t t : indices) names.push_back(model.settings.tasks[t].name);
+  const auto found = std::ranges::find(names, task);
+  if (found == names.end()) refuse("The model predicts no task \"{}\". {}", task, suggest(task, names));
+  const size_t index = indices[found - names.begin()];
+  const Encoding& target = model.schema.tasks[index];
+
+  Prediction all;
+  all.columns = target.names;
+  if (all.columns.empty()) {
+    for (const std::int64_t number : class_numbers(target)) all.columns.push_back(std::to_string(number));
+  }
+  Predictor predictor(model, index);
+  for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow embedding, auto /*fields*/) {
+    const auto [scores, prediction] = predictor.predict(embedding);
+    std::ranges::copy(scores.flat(), std::back_inserter(all.scores));
+    std::ranges::copy(prediction.flat(), std::back_inserter(all.values));
+    for (size_t r = 0; r < scores.rows && predictor.outcome() == Outcome::kClass; ++r) {
+      all.classes.push_back(all.columns[index_of_largest(prediction.row(r))]);
+    }
+  });
+  return all;
 }
 
 }  // namespace manywing

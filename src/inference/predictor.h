@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inference/trained_model.h"
+#include "manywing/results.h"
 
 namespace manywing {
 
@@ -9,27 +10,33 @@ class Predictor {
  public:
   Predictor(const TrainedModel& model, size_t task);
 
-  Outcome outcome() const { return head_.type().outcome; }
+  Outcome outcome() const { return outcome_; }
 
   struct Block {
-    ConstView scores;      ///< [rows x outputs]
-    ConstView prediction;  ///< the same shape, as `decide` gives it
+    ConstWindow scores;      ///< [rows x outputs]
+    ConstWindow prediction;  ///< the same shape, as `decide` gives it
   };
   /// Valid until the next call.
-  Block predict(ConstView embedding);
+  Block predict(ConstWindow embedding);
   /// The targets in the units of the predictions, dense. Valid until the next call.
-  ConstView restore(const Rows& targets);
+  ConstWindow restore(const Rows& targets);
 
  private:
   const Encoding* encoding_;
-  Head head_;
+  Outcome outcome_;
+  std::unique_ptr<Task> task_;
   Threshold threshold_;
   Matrix prediction_;
   Matrix targets_;
 };
 
-/// Fits and stores the threshold of each multilabel task, on the rows of `held_out` where they are enough, and else
-/// on a sample of `training`.
-void fit_thresholds(TrainedModel& model, const Split& training, const std::optional<Split>& held_out);
+/// The indices of the tasks that predict something. Refuses a model that has none.
+std::vector<size_t> predicting_tasks(const TrainedModel& model);
+
+/// The class of each column of a task's scores: its number, or where the classes are text, its place among them.
+std::vector<std::int64_t> class_numbers(const Encoding& target);
+
+/// All rows at once, for the task of this name.
+Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task);
 
 }  // namespace manywing

@@ -40,7 +40,7 @@ HWY_INLINE V sigmoid(D d, V x) {
   return hn::Div(one, hn::Add(one, bounded_exp(d, hn::Neg(x))));
 }
 
-void add_bias_sigmoid(View x, const float* bias) {
+void add_bias_sigmoid(Window x, const float* bias) {
   for (size_t r = 0; r < x.rows; ++r) {
     float* row = x.row(r).data();
     for_lanes(x.columns, [=](auto d, size_t i) HWY_ATTR {
@@ -49,7 +49,7 @@ void add_bias_sigmoid(View x, const float* bias) {
   }
 }
 
-void add_bias_rectify(View x, const float* bias) {
+void add_bias_rectify(Window x, const float* bias) {
   for (size_t r = 0; r < x.rows; ++r) {
     float* row = x.row(r).data();
     for_lanes(x.columns, [=](auto d, size_t i) HWY_ATTR {
@@ -59,7 +59,7 @@ void add_bias_rectify(View x, const float* bias) {
   }
 }
 
-void rectify_backward(View gradient, ConstView output, float kept) {
+void rectify_backward(Window gradient, ConstWindow output, float kept) {
   for (size_t r = 0; r < gradient.rows; ++r) {
     float* to = gradient.row(r).data();
     const float* from = output.row(r).data();
@@ -105,7 +105,7 @@ double softmax(float* x, size_t count, float total) {
   return top + std::log(static_cast<double>(exponentials));
 }
 
-void sigmoid_backward(View gradient, ConstView output, float kept) {
+void sigmoid_backward(Window gradient, ConstWindow output, float kept) {
   for (size_t r = 0; r < gradient.rows; ++r) {
     float* to = gradient.row(r).data();
     const float* from = output.row(r).data();
@@ -131,12 +131,12 @@ HWY_EXPORT(sigmoid_backward);
 HWY_EXPORT(add_bias_rectify);
 HWY_EXPORT(rectify_backward);
 
-void add_bias_rectify(View x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_rectify)(x, bias.data()); }
-void rectify_backward(View gradient, ConstView output, float kept) {
+void add_bias_rectify(Window x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_rectify)(x, bias.data()); }
+void rectify_backward(Window gradient, ConstWindow output, float kept) {
   HWY_DYNAMIC_DISPATCH(rectify_backward)(gradient, output, kept);
 }
 
-void add_bias_sigmoid(View x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_sigmoid)(x, bias.data()); }
+void add_bias_sigmoid(Window x, std::span<const float> bias) { HWY_DYNAMIC_DISPATCH(add_bias_sigmoid)(x, bias.data()); }
 
 float sigmoid_with_softplus(std::span<float> x) {
   return HWY_DYNAMIC_DISPATCH(sigmoid_with_softplus)(x.data(), x.size());
@@ -146,7 +146,7 @@ float exponentiate(std::span<float> x) { return HWY_DYNAMIC_DISPATCH(exponentiat
 
 double softmax(std::span<float> x, float total) { return HWY_DYNAMIC_DISPATCH(softmax)(x.data(), x.size(), total); }
 
-void sigmoid_backward(View gradient, ConstView output, float kept) {
+void sigmoid_backward(Window gradient, ConstWindow output, float kept) {
   HWY_DYNAMIC_DISPATCH(sigmoid_backward)(gradient, output, kept);
 }
 

@@ -7,7 +7,7 @@
 namespace manywing {
 
 /// x = sigmoid(x + bias) in every row.
-void add_bias_sigmoid(View x, std::span<const float> bias);
+void add_bias_sigmoid(Window x, std::span<const float> bias);
 /// x = sigmoid(x). Returns the sum of log(1 + exp(x)) over the values that came in.
 float sigmoid_with_softplus(std::span<float> x);
 /// x = exp(x). Returns their sum.
@@ -17,11 +17,11 @@ double softmax(std::span<float> x, float total = 1);
 
 /// Turns the gradient at a sigmoid layer's output into the gradient at its input. `output` is taken after dropout,
 /// which kept a share `kept` of the units and scaled them up.
-void sigmoid_backward(View gradient, ConstView output, float kept);
+void sigmoid_backward(Window gradient, ConstWindow output, float kept);
 
 /// x = max(0, x + bias) in every row.
-void add_bias_rectify(View x, std::span<const float> bias);
+void add_bias_rectify(Window x, std::span<const float> bias);
 /// As sigmoid_backward, for that.
-void rectify_backward(View gradient, ConstView output, float kept);
+void rectify_backward(Window gradient, ConstWindow output, float kept);
 
 }  // namespace manywing

@@ -21,7 +21,7 @@ constexpr size_t kPanel = 2 * kLanes;
 constexpr size_t kLine = 16;
 
 /// panel[k * width + j] = source(j, k), for the first source.rows values of j.
-HWY_INLINE void pack_across(ConstView source, size_t width, float* HWY_RESTRICT panel) {
+HWY_INLINE void pack_across(ConstWindow source, size_t width, float* HWY_RESTRICT panel) {
   size_t j = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::FixedTag<float, 4> d;
@@ -134,7 +134,7 @@ HWY_NOINLINE void tile(const Strip& a, Panels b, float* c, size_t stride, bool a
 
 /// As `tile`, for kRows rows whose last vector may be only partly there.
 template <size_t kRows, size_t kVectors>
-HWY_INLINE void edge_tile(const Strip& a, Panels panel, View c, bool add) {
+HWY_INLINE void edge_tile(const Strip& a, Panels panel, Window c, bool add) {
   constexpr size_t kStride = kVectors * kLanes;
   if (kLanes == 1 || c.columns == kStride) return tile<kRows, kVectors>(a, panel, c.data, c.stride, add);
   HWY_ALIGN float spare[kRows * kStride];
@@ -155,7 +155,7 @@ constexpr bool is_narrow(size_t columns) { return columns > kPanel && columns <=
 
 /// The c.rows <= kRows rows of one strip, against a packed block.
 template <size_t kRows>
-HWY_INLINE void multiply_strip(const Strip& a, Panels b, View c, bool add, Prefetcher& ahead) {
+HWY_INLINE void multiply_strip(const Strip& a, Panels b, Window c, bool add, Prefetcher& ahead) {
   if constexpr (kRows > 1) {
     if (c.rows < kRows) return multiply_strip<kRows - 1>(a, b, c, add, ahead);
   }
@@ -167,7 +167,7 @@ HWY_INLINE void multiply_strip(const Strip& a, Panels b, View c, bool add, Prefe
     ahead.advance();
     tile<kRows, 2>(a, b.from(j), c.data + j, c.stride, add);
   }
-  const View rest = c.slice_columns(j, c.columns - j);
+  const Window rest = c.slice_columns(j, c.columns - j);
   if (rest.columns > kLanes) {
     edge_tile<kRows, 2>(a, b.from(j), rest, add);
   } else if (rest.columns > 0) {
@@ -175,13 +175,13 @@ HWY_INLINE void multiply_strip(const Strip& a, Panels b, View c, bool add, Prefe
   }
 }
 
-void multiply_in_order(Factor a, Factor b, View c, bool add) {
+void multiply_in_order(Factor a, Factor b, Window c, bool add) {
   alignas(64) float packed[kDepth * kWidth];
   const size_t all_depth = a.transposed ? a.stored.rows : a.stored.columns;
   const size_t row_step = a.transposed ? 1 : a.stored.stride;
   const size_t depth_step = a.transposed ? a.stored.stride : 1;
   for (size_t column = 0; column < c.columns; column += kWidth) {
-    const View block = c.slice_columns(column, std::min(kWidth, c.columns - column));
+    const Window block = c.slice_columns(column, std::min(kWidth, c.columns - column));
     const size_t most = is_narrow(block.columns) ? kNarrowRows : kTileRows;
     const size_t strips = (c.rows + most - 1) / most;
     const size_t tiles = strips * std::max<size_t>(1, block.columns / kPanel);
@@ -217,7 +217,7 @@ void multiply_in_order(Factor a, Factor b, View c, bool add) {
 
 /// For at most kDepth units and kChosenRows rows.
 constexpr size_t kChosenRows = 128;
-HWY_INLINE void add_chosen_block(ConstView chosen, ConstView b, View c, bool add) {
+HWY_INLINE void add_chosen_block(ConstWindow chosen, ConstWindow b, Window c, bool add) {
   constexpr size_t kSpan = 4 * kLanes;
   // Where each chosen unit's row starts in the panel.
   uint16_t offsets[kChosenRows * kDepth + 1];
@@ -262,7 +262,7 @@ HWY_INLINE void add_chosen_block(ConstView chosen, ConstView b, View c, bool add
   }
 }
 
-void sum_chosen_columns(ConstView chosen, ConstView b, View c) {
+void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c) {
   for (size_t row = 0; row < c.rows; row += kChosenRows) {
     const size_t rows = std::min(kChosenRows, c.rows - row);
     for (size_t k = 0; k < chosen.columns; k += kDepth) {
@@ -282,13 +282,13 @@ namespace manywing {
 HWY_EXPORT(multiply_in_order);
 HWY_EXPORT(sum_chosen_columns);
 
-void multiply_in_order(Factor a, Factor b, View c, bool add) {
+void multiply_in_order(Factor a, Factor b, Window c, bool add) {
   if (c.rows == 0) return;
   if (!add && (a.stored.rows == 0 || a.stored.columns == 0)) fill(c, 0);
   HWY_DYNAMIC_DISPATCH(multiply_in_order)(a, b, c, add);
 }
 
-void sum_chosen_columns(ConstView chosen, ConstView b, View c) {
+void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c) {
   if (chosen.columns == 0) fill(c, 0);
   HWY_DYNAMIC_DISPATCH(sum_chosen_columns)(chosen, b, c);
 }

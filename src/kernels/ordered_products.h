@@ -8,14 +8,14 @@ namespace manywing {
 
 /// A matrix, or the transpose of one.
 struct Factor {
-  ConstView stored;
+  ConstWindow stored;
   bool transposed = false;
 };
 
 /// c = a b, or c += a b.
-void multiply_in_order(Factor a, Factor b, View c, bool add);
+void multiply_in_order(Factor a, Factor b, Window c, bool add);
 
 /// c [m x n] = chosen [m x k] b^T, where `chosen` holds only 0s and 1s. The time grows with the number of 1s.
-void sum_chosen_columns(ConstView chosen, ConstView b, View c);
+void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c);
 
 }  // namespace manywing

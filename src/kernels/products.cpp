@@ -17,7 +17,7 @@ bool own_kernel_is_faster(size_t batch_rows) {
   return is_measured && batch_rows <= kMostRows && blas_threads() == 1;
 }
 
-void multiply_dense(Multiplier::Engine engine, Factor a, Factor b, View c, Write write) {
+void multiply_dense(Multiplier::Engine engine, Factor a, Factor b, Window c, Write write) {
   const size_t depth = a.transposed ? a.stored.rows : a.stored.columns;
   if (engine == Multiplier::Engine::kFaster && own_kernel_is_faster(a.stored.rows))
     engine = Multiplier::Engine::kOrdered;
@@ -34,7 +34,7 @@ void multiply_dense(Multiplier::Engine engine, Factor a, Factor b, View c, Write
 
 }  // namespace
 
-void Multiplier::multiply(const Rows& a, ConstView b, View c, Write write) const {
+void Multiplier::multiply(const Rows& a, ConstWindow b, Window c, Write write) const {
   if (!a.is_sparse()) return multiply_dense(engine_, {a.dense()}, {b}, c, write);
   if (write == Write::kReplace) fill(c, 0);
   for (size_t r = 0; r < a.rows(); ++r) {
@@ -42,11 +42,11 @@ void Multiplier::multiply(const Rows& a, ConstView b, View c, Write write) const
   }
 }
 
-void Multiplier::multiply_transposed(ConstView a, ConstView b, View c, Write write) const {
+void Multiplier::multiply_transposed(ConstWindow a, ConstWindow b, Window c, Write write) const {
   multiply_dense(engine_, {a}, {b, true}, c, write);
 }
 
-void Multiplier::sum_outer_products(const Rows& left, ConstView right, View c, Write write) const {
+void Multiplier::sum_outer_products(const Rows& left, ConstWindow right, Window c, Write write) const {
   if (!left.is_sparse()) return multiply_dense(engine_, {left.dense(), true}, {right}, c, write);
   if (write == Write::kReplace) fill(c, 0);
   for (size_t r = 0; r < left.rows(); ++r) {

@@ -18,11 +18,11 @@ class Multiplier {
   explicit Multiplier(Engine engine) : engine_(engine) {}
 
   /// c [m x n] = a [m x k] b [k x n]
-  void multiply(const Rows& a, ConstView b, View c, Write write = Write::kReplace) const;
+  void multiply(const Rows& a, ConstWindow b, Window c, Write write = Write::kReplace) const;
   /// c [m x n] = a [m x k] b^T, with b [n x k]
-  void multiply_transposed(ConstView a, ConstView b, View c, Write write = Write::kReplace) const;
+  void multiply_transposed(ConstWindow a, ConstWindow b, Window c, Write write = Write::kReplace) const;
   /// c [m x n] = left^T right, with left [k x m] and right [k x n]: the sum of the k rows' outer products.
-  void sum_outer_products(const Rows& left, ConstView right, View c, Write write = Write::kReplace) const;
+  void sum_outer_products(const Rows& left, ConstWindow right, Window c, Write write = Write::kReplace) const;
 
  private:
   Engine engine_ = Engine::kFaster;

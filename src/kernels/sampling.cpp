@@ -87,13 +87,13 @@ namespace manywing {
 HWY_EXPORT(sample_row);
 HWY_EXPORT(drop_row);
 
-void sample_bernoulli(ConstView probability, Noise noise, View sample) {
+void sample_bernoulli(ConstWindow probability, Noise noise, Window sample) {
   for (size_t r = 0; r < probability.rows; ++r) {
     HWY_DYNAMIC_DISPATCH(sample_row)(probability.row(r), noise.key, noise.rows[r], sample.row(r).data());
   }
 }
 
-void drop_out(View x, float rate, Noise noise) {
+void drop_out(Window x, float rate, Noise noise) {
   if (rate == 0) return;
   for (size_t r = 0; r < x.rows; ++r) HWY_DYNAMIC_DISPATCH(drop_row)(x.row(r), rate, noise.key, noise.rows[r]);
 }
@@ -104,7 +104,7 @@ void drop_out(RowStore& x, float rate, Noise noise) {
   for (size_t r = 0; r < x.rows(); ++r) {
     const auto values = x.values(r);
     if (!x.is_sparse()) HWY_DYNAMIC_DISPATCH(drop_row)(values, rate, noise.key, noise.rows[r]);
-    const auto indices = x.view().indices(r);
+    const auto indices = x.window().indices(r);
     for (size_t i = 0; i < indices.size(); ++i) {
       values[i] = noise.key.uniform(noise.rows[r], indices[i]) < rate ? 0 : values[i] * gain;
     }

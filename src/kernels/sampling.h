@@ -7,10 +7,10 @@
 namespace manywing {
 
 /// sample = 1 where Key::uniform is below `probability`, else 0. `sample` may be `probability`.
-void sample_bernoulli(ConstView probability, Noise noise, View sample);
+void sample_bernoulli(ConstWindow probability, Noise noise, Window sample);
 
 /// Zeroes each value whose Key::uniform is below `rate`, and scales the others by 1 / (1 - rate).
-void drop_out(View x, float rate, Noise noise);
+void drop_out(Window x, float rate, Noise noise);
 /// The same, for dense or sparse rows: both kinds lose the same values.
 void drop_out(RowStore& x, float rate, Noise noise);
 

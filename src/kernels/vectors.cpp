@@ -101,7 +101,7 @@ void normalize(std::span<float> x) {
   for (float& value : x) value = static_cast<float>(value * factor);
 }
 
-void add_bias(View x, std::span<const float> bias) {
+void add_bias(Window x, std::span<const float> bias) {
   for (size_t r = 0; r < x.rows; ++r) add_scaled(bias, 1, x.row(r));
 }
 

@@ -23,6 +23,6 @@ inline void scale(std::span<float> x, float factor) { affine(x, factor, 0, x); }
 /// Scales `x` to length 1. Zeros stay zeros.
 void normalize(std::span<float> x);
 /// Adds `bias` [columns] to every row.
-void add_bias(View x, std::span<const float> bias);
+void add_bias(Window x, std::span<const float> bias);
 
 }  // namespace manywing

@@ -1,5 +1,4 @@
 #include "models/dbn.h"
-#include "models/head.h"
 
 #include <cmath>
 
@@ -9,56 +8,61 @@ namespace {
 std::vector<ParameterShape> shapes(const Settings& settings, const Widths& widths) {
   constexpr double kSmall = 0.01;
   std::vector<ParameterShape> all;
-  const auto add_stack = [&](const std::string& name, size_t inputs, const std::vector<size_t>& hidden) {
-    for (size_t depth = 0; depth < hidden.size(); inputs = hidden[depth++]) {
-      const std::string layer = name + "/" + std::to_string(depth);
-      // RBMs start small, as in the paper. Without them, weights that small would pass no signal up (Glorot and
-      // Bengio).
-      const double glorot = std::sqrt(2 / static_cast<double>(inputs + hidden[depth]));
-      all.push_back({layer + "/weight", inputs, hidden[depth], settings.pretrain.epochs == 0 ? glorot : kSmall});
-      all.push_back({layer + "/bias", 1, hidden[depth], 0});
-      all.push_back({layer + "/visible_bias", 1, inputs, 0});
-    }
-    return inputs;
+  const auto add_layer = [&](const LayerId& layer, const UnitType& type, size_t inputs, size_t units) {
+    // RBMs start small, as in the paper. Without them, weights that small would pass no signal up (Glorot and Bengio).
+    const double glorot = std::sqrt(2 / static_cast<double>(inputs + units));
+    all.push_back({layer, Role::kWeight, inputs, units, settings.pretrain.epochs == 0 ? glorot : kSmall});
+    all.push_back({layer, Role::kBias, 1, units});
+    for (const Role role : type.rbm_arrays) all.push_back({layer, role, 1, inputs});
+    return units;
   };
   size_t joined = 0;
   for (size_t v = 0; v < settings.views.size(); ++v) {
-    joined += add_stack("views/" + settings.views[v].name, widths.views[v], settings.views[v].hidden);
+    const ViewSettings& view = settings.views[v];
+    size_t width = widths.views[v];
+    for (size_t depth = 0; depth < view.hidden.size(); ++depth) {
+      const UnitType& type = depth == 0 ? units_of(view.type) : kBinaryUnits;
+      width = add_layer(LayerId::of_view(view.name, depth), type, width, view.hidden[depth]);
+    }
+    joined += width;
   }
-  const size_t dimensions = add_stack("joint", joined, settings.joint.hidden.value());
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) {
+    joined = add_layer(LayerId::joint(depth), kBinaryUnits, joined, settings.joint.hidden[depth]);
+  }
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
-    if (!type_of(settings.tasks[t]).has_head()) continue;
-    all.push_back({"tasks/" + settings.tasks[t].name + "/weight", dimensions, widths.tasks[t], kSmall});
-    all.push_back({"tasks/" + settings.tasks[t].name + "/bias", 1, widths.tasks[t], 0});
+    if (!settings.tasks[t].has_head()) continue;
+    const LayerId head = LayerId::head(settings.tasks[t].name);
+    all.push_back({head, Role::kWeight, joined, widths.tasks[t], kSmall});
+    all.push_back({head, Role::kBias, 1, widths.tasks[t]});
   }
   return all;
 }
 
-std::unique_ptr<Encoder> encoder(const Settings& settings, const Arrays& parameters, Compute compute) {
+std::unique_ptr<Encoder> encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
   return std::make_unique<Network>(dbn_architecture(settings, parameters, compute), compute.most_rows);
 }
 
 }  // namespace
 
-const ModelKind kDbnKind{"dbn", shapes, encoder};
+const ModelFamily kDeepBeliefNetworks{shapes, encoder};
 
-Architecture dbn_architecture(const Settings& settings, const Arrays& parameters, Compute compute) {
-  const auto stack = [&](const std::string& name, size_t depth, bool bias_per_count) {
-    std::vector<Layer> layers;
-    for (size_t i = 0; i < depth; ++i) {
-      layers.emplace_back(parameters, name + "/" + std::to_string(i), bias_per_count && i == 0, compute);
-    }
-    const size_t inputs = layers.front().inputs();
-    return Stack{inputs, std::move(layers)};
-  };
-  Architecture architecture{{}, stack("joint", settings.joint.hidden.value().size(), false)};
+Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute) {
+  Architecture architecture;
   for (const ViewSettings& view : settings.views) {
-    architecture.towers.push_back(stack("views/" + view.name, view.hidden.size(), type_of(view).bias_per_count));
+    Stack& tower = architecture.towers.emplace_back();
+    for (size_t depth = 0; depth < view.hidden.size(); ++depth) {
+      const bool bias_per_count = depth == 0 && units_of(view.type).bias_per_count;
+      tower.layers.emplace_back(parameters, LayerId::of_view(view.name, depth), bias_per_count, compute);
+    }
+    tower.inputs = tower.layers.front().inputs();
   }
-  if (settings.finetune.activation == "relu") {
-    architecture.for_each_layer([](Layer& layer) { layer.activation = Layer::Activation::kRelu; });
-    architecture.joint.layers.back().activation = Layer::Activation::kLinear;
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) {
+    architecture.joint.layers.emplace_back(parameters, LayerId::joint(depth), false, compute);
   }
+  architecture.joint.inputs = architecture.joint.layers.front().inputs();
+  architecture.for_each_layer([&](Layer& layer) { layer.activation = settings.finetune.activation; });
+  if (settings.finetune.activation == Activation::kRelu)
+    architecture.joint.layers.back().activation = Activation::kLinear;
   return architecture;
 }
 

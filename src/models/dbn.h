@@ -1,11 +1,11 @@
 #pragma once
 
-#include "models/model_kind.h"
+#include "models/model_family.h"
 #include "models/network.h"
 
 namespace manywing {
 
-/// The layers "views/<view>/<depth>" and "joint/<depth>" of a multityped deep belief network.
-Architecture dbn_architecture(const Settings& settings, const Arrays& parameters, Compute compute);
+/// The layers of a multityped deep belief network.
+Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
 
 }  // namespace manywing

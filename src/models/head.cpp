@@ -3,57 +3,62 @@
 #include "kernels/vectors.h"
 
 namespace manywing {
+namespace {
 
-const TaskType& type_of(const TaskSettings& task) { return find_task_type(task.type, "tasks." + task.name + ".type"); }
-
-Head::Head(const Arrays& parameters, const TaskSettings& settings, Compute compute)
-    : type_(&type_of(settings)),
-      loss_weight_(static_cast<float>(settings.weight)),
-      weight_(&parameters.at("tasks/" + settings.name + "/weight")),
-      bias_(&parameters.at("tasks/" + settings.name + "/bias")),
-      multiplier_(compute.multiplier),
-      scores_(compute.most_rows, weight_->columns()),
-      target_row_(weight_->columns()),
-      scratch_(weight_->columns()) {}
-
-View Head::score(ConstView embedding) {
-  const View scores = scores_.top(embedding.rows);
-  multiplier_.multiply(embedding, weight_->view(), scores);
-  add_bias(scores, bias_->flat());
-  return scores;
-}
-
-View Head::predict(ConstView embedding) {
-  const View scores = score(embedding);
-  for (size_t r = 0; r < scores.rows; ++r) type_->link(scores.row(r));
-  return scores;
-}
-
-void Head::add_loss(ConstView embedding, const Input& target, ExactSum& loss) {
-  const View scores = score(embedding);
-  for (size_t r = 0; r < scores.rows; ++r) {
-    if (!target.has(r)) continue;
-    target.values.copy_row(r, target_row_);
-    loss.add(loss_weight_ * type_->loss(scores.row(r), target_row_, scratch_));
-    if (loss_weight_ != 1) scale(scores.row(r), loss_weight_);
+class Head final : public Task {
+ public:
+  Head(const TaskSetup& setup, HeadRule rule)
+      : rule_(rule),
+        loss_weight_(static_cast<float>(setup.settings.weight)),
+        layer_(setup.parameters, LayerId::head(setup.settings.name), false, setup.compute),
+        multiplier_(setup.compute.multiplier),
+        scores_(setup.compute.most_rows, layer_.units()),
+        target_row_(layer_.units()),
+        scratch_(layer_.units()) {
+    layer_.activation = Activation::kLinear;
   }
-  target.clear_absent(scores);
-}
 
-void Head::backward(ConstView embedding, GradientSum& gradient, View embedding_gradient) {
-  const ConstView delta = scores_.top(embedding.rows);
-  gradient.add_products(*weight_, embedding, delta);
-  gradient.add_rows(*bias_, delta);
-  multiplier_.multiply_transposed(delta, weight_->view(), embedding_gradient, Write::kAdd);
-}
-
-std::vector<std::optional<Head>> make_heads(const Settings& settings, const Arrays& parameters, Compute compute) {
-  std::vector<std::optional<Head>> heads;
-  for (const TaskSettings& task : settings.tasks) {
-    heads.emplace_back();
-    if (type_of(task).has_head()) heads.back().emplace(parameters, task, compute);
+  void start(std::span<const double> target_means, Parameters& parameters) const override {
+    std::ranges::transform(target_means, parameters.at(layer_.id(), Role::kBias).flat().begin(), rule_.bias_for_mean);
   }
-  return heads;
-}
+
+  void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override {
+    const Window scores = scores_.top(embedding.rows);
+    layer_.forward(embedding, scores);
+    for (size_t r = 0; r < scores.rows; ++r) {
+      if (!target.has(r)) continue;
+      target.values.copy_row(r, target_row_);
+      loss.add(loss_weight_ * rule_.loss(scores.row(r), target_row_, scratch_));
+      if (loss_weight_ != 1) scale(scores.row(r), loss_weight_);
+    }
+    target.clear_absent(scores);
+  }
+
+  void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override {
+    const ConstWindow delta = scores_.top(embedding.rows);
+    layer_.add_gradient(embedding, delta, gradient);
+    multiplier_.multiply_transposed(delta, layer_.weight().values(), embedding_gradient, Write::kAdd);
+  }
+
+  Window predict(ConstWindow embedding) override {
+    const Window scores = scores_.top(embedding.rows);
+    layer_.forward(embedding, scores);
+    for (size_t r = 0; r < scores.rows; ++r) rule_.link(scores.row(r));
+    return scores;
+  }
+
+ private:
+  HeadRule rule_;
+  float loss_weight_;
+  Layer layer_;
+  Multiplier multiplier_;
+  Matrix scores_;
+  std::vector<float> target_row_;
+  TaskScratch scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_head(const TaskSetup& setup, HeadRule rule) { return std::make_unique<Head>(setup, rule); }
 
 }  // namespace manywing

@@ -1,41 +1,29 @@
 #pragma once
 
-#include "config/settings.h"
-#include "core/exact_sum.h"
-#include "models/layer.h"
-#include "models/task_type.h"
+#include "models/links.h"
+#include "models/task.h"
 
 namespace manywing {
 
-/// One task's linear map from the embedding: `tasks/<name>/weight` [dimensions x outputs] and `tasks/<name>/bias`.
-class Head {
- public:
-  Head(const Arrays& parameters, const TaskSettings& settings, Compute compute);
-
-  const TaskType& type() const { return *type_; }
-
-  /// What users see [rows x outputs]. Valid until the next call.
-  View predict(ConstView embedding);
-  /// Adds the weighted loss of the present rows to `loss`.
-  void add_loss(ConstView embedding, const Input& target, ExactSum& loss);
-  /// After `add_loss`: adds this head's gradients, and the loss's gradient to `embedding_gradient`.
-  void backward(ConstView embedding, GradientSum& gradient, View embedding_gradient);
-
- private:
-  View score(ConstView embedding);
-
-  const TaskType* type_;
-  float loss_weight_;
-  const Matrix* weight_;
-  const Matrix* bias_;
-  Multiplier multiplier_;
-  Matrix scores_;
-  std::vector<float> target_row_;
-  TaskScratch scratch_;
+/// Working memory for a loss, with room for one entry for each output.
+struct TaskScratch {
+  explicit TaskScratch(size_t outputs) : values(outputs), order(outputs), totals(outputs) {}
+  std::vector<float> values;
+  std::vector<std::uint32_t> order;
+  std::vector<double> totals;
 };
 
-const TaskType& type_of(const TaskSettings& task);
-/// One for each task; empty where the task has none.
-std::vector<std::optional<Head>> make_heads(const Settings& settings, const Arrays& parameters, Compute compute);
+/// What sets one kind of head apart.
+struct HeadRule {
+  /// Returns one row's loss, and turns its `scores` into the loss's gradient with respect to them.
+  double (*loss)(std::span<float> scores, std::span<const float> target, TaskScratch& scratch);
+  /// Turns one row's scores into what users see: values, rates or probabilities.
+  void (*link)(std::span<float> scores);
+  /// The bias to start from, for a column whose targets have this mean.
+  float (*bias_for_mean)(double mean);
+};
+
+/// A task whose scores are linear in the embedding, with a weight [dimensions x outputs] and a bias.
+std::unique_ptr<Task> make_head(const TaskSetup& setup, HeadRule rule);
 
 }  // namespace manywing

@@ -5,16 +5,16 @@
 
 namespace manywing {
 
-Layer::Layer(const Arrays& parameters, std::string name, bool bias_per_count, Compute compute)
-    : name_(std::move(name)),
-      weight_(&parameters.at(name_ + "/weight")),
-      bias_(&parameters.at(name_ + "/bias")),
+Layer::Layer(const Parameters& parameters, LayerId id, bool bias_per_count, Compute compute)
+    : id_(std::move(id)),
+      weight_(&parameters.at(id_, Role::kWeight)),
+      bias_(&parameters.at(id_, Role::kBias)),
       bias_per_count_(bias_per_count),
       multiplier_(compute.multiplier),
       totals_(bias_per_count ? 2 * compute.most_rows : 0, 1) {}  // An RBM passes both of its phases at once.
 
-void Layer::forward(const Rows& input, View output) const {
-  multiplier_.multiply(input, weight_->view(), output);
+void Layer::forward(const Rows& input, Window output) const {
+  multiplier_.multiply(input, weight_->values(), output);
   if (bias_per_count_) {
     for (size_t r = 0; r < output.rows; ++r) add_scaled(bias_->flat(), sum(input.values(r)) - 1, output.row(r));
   }
@@ -23,18 +23,22 @@ void Layer::forward(const Rows& input, View output) const {
   if (activation == Activation::kLinear) add_bias(output, bias_->flat());
 }
 
-void Layer::through_activation(View gradient, ConstView output, float kept) const {
+void Layer::through_activation(Window gradient, ConstWindow output, float kept) const {
   if (activation == Activation::kSigmoid) sigmoid_backward(gradient, output, kept);
   if (activation == Activation::kRelu) rectify_backward(gradient, output, kept);
 }
 
-void Layer::backward(ConstView above, View result) const {
-  multiplier_.multiply_transposed(above, weight_->view(), result);
+void Layer::backward(ConstWindow above, Window result) const {
+  multiplier_.multiply_transposed(above, weight_->values(), result);
 }
 
-void Layer::add_gradient(const Rows& input, ConstView delta, GradientSum& gradient) {
+void Layer::add_gradient(const Rows& input, ConstWindow delta, GradientSum& gradient) {
   if (frozen) return;
   gradient.add_products(*weight_, input, delta);
+  add_bias_gradient(input, delta, gradient);
+}
+
+void Layer::add_bias_gradient(const Rows& input, ConstWindow delta, GradientSum& gradient) {
   if (!bias_per_count_) return gradient.add_rows(*bias_, delta);
   for (size_t r = 0; r < delta.rows; ++r) totals_(r, 0) = sum(input.values(r));
   gradient.add_products(*bias_, totals_.top(delta.rows), delta);

@@ -27,25 +27,51 @@ Network::Network(Architecture architecture, size_t most_rows) : architecture_(st
   top_ = Matrix(architecture_.joint.layers.empty() ? 0 : most_rows, dimensions());
 }
 
-void Network::run(const Stack& stack, Inner& inner, Rows input, View output, Noise noise) const {
+std::vector<Operation> Network::operations() const {
+  const size_t views = architecture_.towers.size();
+  std::vector<Operation> list;
+  const auto add = [&](Operation operation) {
+    list.push_back(std::move(operation));
+    return views + list.size() - 1;
+  };
+  const auto add_stack = [&](const Stack& stack, size_t value) {
+    for (const Layer& layer : stack.layers) {
+      value = add({Operation::Kind::kDense,
+                   {value},
+                   &layer.weight(),
+                   &layer.bias(),
+                   layer.has_bias_per_count(),
+                   layer.activation});
+    }
+    return value;
+  };
+  std::vector<size_t> tops;
+  for (size_t v = 0; v < views; ++v) {
+    tops.push_back(add({Operation::Kind::kZeroIfAbsent, {add_stack(architecture_.towers[v], v), v}}));
+  }
+  add_stack(architecture_.joint, add({Operation::Kind::kConcatenate, tops}));
+  return list;
+}
+
+void Network::run(const Stack& stack, Inner& inner, Rows input, Window output, Noise noise) const {
   for (size_t i = 0; i < inner.size(); ++i) {
-    const View values = inner[i].output.top(output.rows);
+    const Window values = inner[i].output.top(output.rows);
     stack.layers[i].forward(input, values);
     drop_out(values, dropout_, noise.with(i));
     input = values;
   }
   stack.layers.empty() ? input.copy_to(output) : stack.layers.back().forward(input, output);
   // A linear layer is the embedding itself, whose cosines should be those that a search will see.
-  if (!stack.layers.empty() && stack.layers.back().activation == Layer::Activation::kLinear) return;
+  if (!stack.layers.empty() && stack.layers.back().activation == Activation::kLinear) return;
   drop_out(output, dropout_, noise.with(inner.size()));
 }
 
-ConstView Network::forward(std::span<const Input> views, float dropout, Noise noise) {
+ConstWindow Network::forward(std::span<const Input> views, float dropout, Noise noise) {
   dropout_ = dropout;
   const size_t rows = views.front().values.rows();
-  const View joined = joined_.output.top(rows);
+  const Window joined = joined_.output.top(rows);
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
-    const View output = joined.slice_columns(first, architecture_.towers[v].outputs());
+    const Window output = joined.slice_columns(first, architecture_.towers[v].outputs());
     run(architecture_.towers[v], tower_values_[v], views[v].values, output, noise.with(v));
     views[v].clear_absent(output);
     first += output.columns;
@@ -55,35 +81,35 @@ ConstView Network::forward(std::span<const Input> views, float dropout, Noise no
   return top_.top(rows);
 }
 
-void Network::unwind(Stack& stack, Inner& inner, const Rows& input, ConstView output, View output_gradient,
-                     View input_gradient, GradientSum& gradient) const {
+void Network::unwind(Stack& stack, Inner& inner, const Rows& input, ConstWindow output, Window output_gradient,
+                     Window input_gradient, GradientSum& gradient) const {
   const size_t rows = output.rows;
   for (size_t i = stack.layers.size(); i-- > 0;) {
     // A dropped or absent unit's output is 0, and so is the slope that this derives from it.
     stack.layers[i].through_activation(output_gradient, output, 1 - dropout_);
     stack.layers[i].add_gradient(i == 0 ? input : inner[i - 1].output.top(rows), output_gradient, gradient);
-    const View below = i == 0 ? input_gradient : inner[i - 1].gradient.top(rows);
+    const Window below = i == 0 ? input_gradient : inner[i - 1].gradient.top(rows);
     if (below.columns > 0) stack.layers[i].backward(output_gradient, below);
     if (i > 0) output = inner[i - 1].output.top(rows);
     output_gradient = below;
   }
 }
 
-void Network::backward(std::span<const Input> views, View output_gradient, GradientSum& gradient) {
+void Network::backward(std::span<const Input> views, Window output_gradient, GradientSum& gradient) {
   const size_t rows = output_gradient.rows;
-  const ConstView joined = joined_.output.top(rows);
-  View joined_gradient = output_gradient;
+  const ConstWindow joined = joined_.output.top(rows);
+  Window joined_gradient = output_gradient;
   if (!architecture_.joint.layers.empty()) {
     const bool needed =
         std::ranges::any_of(architecture_.towers, [](const Stack& tower) { return !tower.layers.empty(); });
     joined_gradient = joined_.gradient.top(rows);
     unwind(architecture_.joint, joint_values_, joined, top_.top(rows), output_gradient,
-           needed ? joined_gradient : View(), gradient);
+           needed ? joined_gradient : Window(), gradient);
   }
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const size_t width = architecture_.towers[v].outputs();
     unwind(architecture_.towers[v], tower_values_[v], views[v].values, joined.slice_columns(first, width),
-           joined_gradient.slice_columns(first, width), View(), gradient);
+           joined_gradient.slice_columns(first, width), Window(), gradient);
     first += width;
   }
 }

@@ -10,7 +10,7 @@ namespace manywing {
 
 /// Layers on top of each other. With none, the input passes through.
 struct Stack {
-  size_t inputs;
+  size_t inputs = 0;
   std::vector<Layer> layers;
 
   size_t outputs() const { return layers.empty() ? inputs : layers.back().units(); }
@@ -43,13 +43,14 @@ class Network final : public Encoder {
 
   size_t dimensions() const override { return architecture_.joint.outputs(); }
   size_t most_rows() const override { return joined_.output.rows(); }
-  ConstView encode(std::span<const Input> views) override { return forward(views, 0, {Key(0), {}}); }
+  ConstWindow encode(std::span<const Input> views) override { return forward(views, 0, {Key(0), {}}); }
+  std::vector<Operation> operations() const override;
 
   /// As `encode`, with a share `dropout` of every layer's output dropped.
-  ConstView forward(std::span<const Input> views, float dropout, Noise noise);
+  ConstWindow forward(std::span<const Input> views, float dropout, Noise noise);
   /// After `forward` on the same views: adds the gradients of the layers that are not frozen. `output_gradient`
   /// [rows x dimensions] is used up.
-  void backward(std::span<const Input> views, View output_gradient, GradientSum& gradient);
+  void backward(std::span<const Input> views, Window output_gradient, GradientSum& gradient);
 
  private:
   struct Buffers {
@@ -59,10 +60,10 @@ class Network final : public Encoder {
   /// The values between the layers of one stack.
   using Inner = std::vector<Buffers>;
 
-  void run(const Stack& stack, Inner& inner, Rows input, View output, Noise noise) const;
+  void run(const Stack& stack, Inner& inner, Rows input, Window output, Noise noise) const;
   /// `input_gradient` has no columns where nothing below needs it.
-  void unwind(Stack& stack, Inner& inner, const Rows& input, ConstView output, View output_gradient,
-              View input_gradient, GradientSum& gradient) const;
+  void unwind(Stack& stack, Inner& inner, const Rows& input, ConstWindow output, Window output_gradient,
+              Window input_gradient, GradientSum& gradient) const;
 
   Architecture architecture_;
   std::vector<Inner> tower_values_;

@@ -2,65 +2,71 @@
 
 #include "kernels/ordered_products.h"
 #include "kernels/sampling.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 
-Rbm::Rbm(const Arrays& parameters, const std::string& name, const UnitType& type, std::vector<size_t> groups,
-         PretrainSettings settings, Compute compute)
-    : layer_(parameters, name, type.bias_per_count, compute),
-      visible_bias_(&parameters.at(name + "/visible_bias")),
+Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
+         const PretrainSettings& settings, Compute compute)
+    : layer_(parameters, layer, type.bias_per_count, compute),
+      visible_bias_(&parameters.at(layer, Role::kVisibleBias)),
       type_(&type),
       groups_(std::move(groups)),
-      settings_(std::move(settings)),
-      visible_(2 * compute.most_rows, layer_.inputs()),
-      hidden_(2 * compute.most_rows, layer_.units()),
+      settings_(settings),
+      visible_(compute.most_rows, layer_.inputs()),
+      hidden_(compute.most_rows, layer_.units()),
       sample_(compute.most_rows, layer_.units()) {}
 
-void Rbm::reconstruct(ConstView hidden, ConstView data, Noise noise, View visible) const {
-  sum_chosen_columns(hidden, layer_.weight().view(), visible);
+// Tran et al., with (v, h_bar) from the positive phase and (v_bar, h_hat) from the negative one:
+//
+//   Eq. 5:  W += eta (v h_bar - v_bar h_hat) + gamma v (q - h_bar)  =  -eta (v_bar h_hat + v pull)
+//   Eq. 6:  b += eta (h_bar - h_hat)         + gamma (q - h_bar)    =  -eta (h_hat + pull)
+//   Eq. 7:  a += eta (v - v_bar)                                    =  -eta (v_bar - v)
+//
+// where pull = (gamma / eta - 1) h_bar - (gamma / eta) q. Optimisers descend, so the last brackets are the gradients.
+void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
+  const size_t rows = data.values.rows();
+  run_positive_phase(data.values);
+  run_negative_phase(rows, noise, first_step);
+
+  const auto sparsity = static_cast<float>(settings_.sparsity_weight);  // gamma / eta
+  const auto target = static_cast<float>(settings_.sparsity_target);    // q
+  const Window pull = hidden_.positive(rows);                           // takes the place of h_bar
+  for (size_t r = 0; r < rows; ++r) affine(pull.row(r), sparsity - 1, -sparsity * target, pull.row(r));
+  for (const Window part : {pull, hidden_.negative(rows), visible_.negative(rows)}) data.clear_absent(part);
+
+  for_both_phases(data.values, visible_, hidden_, [&](const Rows& visible, ConstWindow hidden) {
+    gradient.add_products(layer_.weight(), visible, hidden);  // Eq. 5
+    layer_.add_bias_gradient(visible, hidden, gradient);      // Eq. 6
+  });
+  gradient.add_rows(*visible_bias_, visible_.difference(rows, error));  // Eq. 7
+}
+
+/// v is the data, and h_bar = P(h | v).
+void Rbm::run_positive_phase(const Rows& data) {
+  data.copy_to(visible_.positive(data.rows()));
+  layer_.forward(data, hidden_.positive(data.rows()));
+}
+
+/// Each step of the chain samples h, and takes v_bar = E[v | h] and h_hat = P(h | v_bar).
+void Rbm::run_negative_phase(size_t rows, Noise noise, bool first_step) {
+  const Window sample = sample_.top(rows);
+  if (!settings_.persistent || first_step) sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
+  for (size_t step = 1; step <= settings_.cd_steps; ++step) {
+    reconstruct(sample, visible_.positive(rows), noise.with(2 * step - 1), visible_.negative(rows));
+    layer_.forward(visible_.negative(rows), hidden_.negative(rows));
+    const bool goes_on = settings_.persistent || step < settings_.cd_steps;
+    if (goes_on) sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
+  }
+}
+
+void Rbm::reconstruct(ConstWindow hidden, ConstWindow data, Noise noise, Window visible) const {
+  sum_chosen_columns(hidden, layer_.weight().values(), visible);
   for (size_t r = 0; r < visible.rows; ++r) {
     const VisibleRow row{visible.row(r), data.row(r), groups_};
     type_->mean(row, visible_bias_->flat());
     // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled.
     if (settings_.persistent) type_->sample(row, noise.key, noise.rows[r]);
   }
-}
-
-void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
-  const size_t rows = data.values.rows();
-  const View both_visible = visible_.top(2 * rows);
-  const View both_hidden = hidden_.top(2 * rows);
-  const View visible = both_visible.alternate_rows(0);
-  const View reconstruction = both_visible.alternate_rows(1);
-  const View hidden = both_hidden.alternate_rows(0);
-  const View hidden_again = both_hidden.alternate_rows(1);
-  const View sample = sample_.top(rows);
-  const size_t steps = settings_.cd_steps.value_or(1);
-
-  data.values.copy_to(visible);
-  layer_.forward(data.values, hidden);
-  if (!settings_.persistent || first_step) sample_bernoulli(hidden, noise.with(0), sample);
-  for (size_t step = 1; step <= steps; ++step) {
-    reconstruct(sample, visible, noise.with(2 * step - 1), reconstruction);
-    layer_.forward(reconstruction, hidden_again);
-    if (settings_.persistent || step < steps) sample_bernoulli(hidden_again, noise.with(2 * step), sample);
-  }
-
-  // Eqs. 5 and 6 weigh the data by h + (gamma / eta) (q - h). It is negated here, because optimisers descend.
-  const auto pull = static_cast<float>(settings_.sparsity_weight);
-  const auto target = static_cast<float>(settings_.sparsity_target);
-  for (size_t r = 0; r < rows; ++r) affine(hidden.row(r), pull - 1, -pull * target, hidden.row(r));
-  for (const View part : {hidden, hidden_again, reconstruction}) data.clear_absent(part);
-
-  if (data.values.is_sparse()) {
-    layer_.add_gradient(reconstruction, hidden_again, gradient);
-    layer_.add_gradient(data.values, hidden, gradient);
-  } else {
-    layer_.add_gradient(both_visible, both_hidden, gradient);
-  }
-  for (size_t r = 0; r < rows; ++r) error.add(subtract(reconstruction.row(r), visible.row(r), visible.row(r)));
-  gradient.add_rows(*visible_bias_, visible);  // Eq. 7: it now holds the reconstruction less the data.
 }
 
 }  // namespace manywing

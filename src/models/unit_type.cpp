@@ -1,20 +1,12 @@
 #include "models/unit_type.h"
 
 #include <array>
-#include <cmath>
-
-#include "core/errors.h"
 
 namespace manywing {
-namespace {
 
-constexpr double kRarest = 1e-4;
-
-}  // namespace
-
-const UnitType& find_unit_type(std::string_view name, std::string_view key) {
+const UnitType& units_of(ViewType type) {
   const std::array table{&kGaussianUnits, &kPoissonUnits, &kBinaryUnits, &kReplicatedSoftmaxUnits, &kCategoricalUnits};
-  return find_named(table, name, key);
+  return *table.at(static_cast<size_t>(type));
 }
 
 void bernoulli_variance(std::span<float> means) {
@@ -22,11 +14,5 @@ void bernoulli_variance(std::span<float> means) {
 }
 
 void poisson_variance(std::span<float> /*means*/) {}
-
-float identity_link(double mean) { return static_cast<float>(mean); }
-
-float logit_link(double mean) { return log_link(mean) - log_link(1 - mean); }
-
-float log_link(double mean) { return static_cast<float>(std::log(std::max(mean, kRarest))); }
 
 }  // namespace manywing

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <string_view>
-
-#include "core/domain.h"
-#include "core/matrix.h"
-#include "core/random.h"
+#include "config/choices.h"
+#include "models/links.h"
+#include "models/parameters.h"
 
 namespace manywing {
 
@@ -17,12 +15,6 @@ struct VisibleRow {
 
 /// A kind of visible unit: the distribution of a view given the hidden units.
 struct UnitType {
-  std::string_view name;
-  Domain domain;
-  double learning_rate;
-  std::span<const std::string_view> transform;  ///< the default
-  /// Whether the hidden bias is multiplied by the row's total.
-  bool bias_per_count;
   /// Turns the input from the hidden units into the units' means, given the visible bias.
   void (*mean)(VisibleRow row, std::span<const float> bias);
   /// Turns means into a sample.
@@ -31,15 +23,14 @@ struct UnitType {
   void (*variance)(std::span<float> means);
   /// The visible bias under which a unit has this mean while the weights are zero.
   float (*bias_for_mean)(double mean);
+  /// Whether the hidden bias is multiplied by the row's total.
+  bool bias_per_count = false;
+  /// The arrays [1 x columns] that the units have besides their weights: in an RBM, and in a harmonium.
+  std::vector<Role> rbm_arrays{Role::kVisibleBias};
+  std::vector<Role> wing_arrays{Role::kVisibleBias};
 };
 
-/// `key` is the setting that gave the name.
-const UnitType& find_unit_type(std::string_view name, std::string_view key);
-
-/// Links that several unit and task types share. They keep a mean of 0 or 1 from giving an infinite bias.
-float identity_link(double mean);
-float logit_link(double mean);
-float log_link(double mean);
+const UnitType& units_of(ViewType type);
 
 void bernoulli_variance(std::span<float> means);
 void poisson_variance(std::span<float> means);

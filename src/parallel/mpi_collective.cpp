@@ -81,7 +81,7 @@ class MpiCollective::MpiTeam final : public Team {
 
   size_t rank() const override { return rank_; }
   size_t size() const override { return size_; }
-  std::span<float> memory() const override { return {memory_.get(), floats_}; }
+  std::span<float> memory() override { return {memory_.get(), floats_}; }
 
   size_t meet(size_t count) override {
     const Call call(*owner_, "meeting the ranks of its host", &Clock::at_meetings);
@@ -114,6 +114,7 @@ MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
       lengths_(size_),
       counts_(size_),
       offsets_(size_) {
+  requests_.reserve(2 * size_);
   const Wait wait(watchdog_, "connecting");
   MPI_Comm_dup(communicator, &communicator_);
   MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
@@ -122,6 +123,12 @@ MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
 
 MpiCollective::~MpiCollective() {
   for (MPI_Comm* one : {&across_teams_, &team_, &communicator_}) MPI_Comm_free(one);
+}
+
+void MpiCollective::abort(const char* reason) const {
+  std::fprintf(stderr, "manywing: error: rank %zu ends the job: %s\n", rank_, reason);
+  MPI_Abort(communicator_, 1);
+  std::_Exit(1);
 }
 
 void MpiCollective::survey_host() {
@@ -183,7 +190,7 @@ void MpiCollective::maximum(std::span<float> values) {
   allreduce(values, MPI_FLOAT, MPI_MAX, "comparing a step's flags, or results");
 }
 
-void MpiCollective::broadcast(Bytes& bytes, size_t from) {
+void MpiCollective::broadcast_bytes(Bytes& bytes, size_t from) {
   const Call call(*this, "broadcasting");
   const auto root = static_cast<int>(from);
   std::uint64_t length = bytes.size();

@@ -10,8 +10,6 @@ namespace manywing {
 /// A Collective on its own duplicate of an MPI communicator.
 class MpiCollective final : public Collective {
  public:
-  using Collective::broadcast;
-  using Collective::exchange;
   using Collective::sum;
 
   /// A `stall_seconds` above 0 starts a watchdog, which needs MPI_THREAD_SERIALIZED.
@@ -27,11 +25,14 @@ class MpiCollective final : public Collective {
   void sum(std::span<float> values) override;
   void sum(std::span<std::int64_t> values) override;
   void maximum(std::span<float> values) override;
-  void broadcast(Bytes& bytes, size_t from) override;
+  void broadcast_bytes(Bytes& bytes, size_t from) override;
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override;
   void share_slices(std::span<float> values, std::span<const size_t> starts) override;
 
   std::unique_ptr<Team> form_team(size_t floats, size_t floats_for_each, bool of_all) override;
+
+  /// Prints why, and ends every rank. For an error that the others know nothing of.
+  [[noreturn]] void abort(const char* reason) const;
 
  private:
   class Call;

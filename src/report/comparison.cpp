@@ -98,6 +98,9 @@ Html curves(const Comparison& comparison) {
 
 }  // namespace
 
+const FileKind kComparisonFile{"a comparison of runs",
+                               [](const fs::path& path) { return file_starts_with(path, "runs,seeds"); }};
+
 std::string comparison_csv(std::span<const Run> runs) {
   const Comparison comparison(runs);
   std::string text = "runs,seeds";

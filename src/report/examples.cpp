@@ -29,7 +29,7 @@ struct NamedColumns {
     names = encoding->column_names();
     const Field field = read_field(split, *encoding);
     for (size_t r = 0; r < rows.size(); ++r)
-      field.values.view().for_each_nonzero(r, [&](size_t column, float /*value*/) { rows[r].push_back(column); });
+      field.values.window().for_each_nonzero(r, [&](size_t column, float /*value*/) { rows[r].push_back(column); });
   }
 
   std::string text(size_t row, size_t most) const {
@@ -42,7 +42,7 @@ struct NamedColumns {
 std::optional<Encoding> labels_for(const TrainedModel& model, const Split& split) {
   if (split.has(model.settings.evaluate.relevance))
     return relevance_encoding(model.settings.evaluate.relevance, {split});
-  for (const Encoding& task : model.tasks) {
+  for (const Encoding& task : model.schema.tasks) {
     if ((task.domain == Domain::kClass || task.domain == Domain::kLabels) && split.has(task.array)) return task;
   }
   return std::nullopt;
@@ -50,7 +50,7 @@ std::optional<Encoding> labels_for(const TrainedModel& model, const Split& split
 
 /// An array of named flags other than the labels, which says something about a row that has no picture.
 std::optional<Encoding> tags_for(const TrainedModel& model, const Split& split, const std::optional<Encoding>& labels) {
-  for (const auto* list : {&model.views, &model.tasks}) {
+  for (const auto* list : {&model.schema.views, &model.schema.tasks}) {
     for (const Encoding& array : *list) {
       const bool is_flags =
           (array.domain == Domain::kBinary || array.domain == Domain::kLabels) && !array.names.empty();
@@ -62,22 +62,22 @@ std::optional<Encoding> tags_for(const TrainedModel& model, const Split& split, 
 
 class Sample {
  public:
-  Sample(const TrainedModel& model, const Split& all, std::string kind)
-      : kind_(std::move(kind)),
-        rows_(all.select(draw_rows(Key(0).with("report"), all.rows(), kMostRows))),
+  Sample(const TrainedModel& model, const Selection& all)
+      : kind_(all.name),
+        rows_(all.rows.select(draw_rows(Key(0).with("report"), all.rows.rows(), kMostRows))),
         ids_(rows_.ids()),
         labels_(rows_, labels_for(model, rows_)),
         tags_(rows_, tags_for(model, rows_, labels_for(model, rows_))),
-        embedding_(0, model.encoder()->dimensions()) {
+        embedding_(0, model.dimensions()) {
     for_each_embedded(model, rows_, {},
-                      [&](size_t /*first*/, ConstView block, auto /*fields*/) { embedding_.append_rows(block); });
+                      [&](size_t /*first*/, ConstWindow block, auto /*fields*/) { embedding_.append_rows(block); });
   }
 
   Html map() const {
     const auto chosen = draw_rows(Key(0).with("map"), rows_.rows(), kMostPoints);
     Matrix vectors(0, embedding_.columns());
     for (const size_t row : chosen) vectors.append_row(embedding_.row(row));
-    const Matrix points = tsne(vectors.view());
+    const Matrix points = tsne(vectors.window());
     const std::vector<size_t> coloured = commonest_labels();
     Html dots;
     bool has_grey = false;
@@ -105,7 +105,7 @@ class Sample {
 
   Html queries() const {
     Vectors vectors;
-    vectors.append(embedding_.view());
+    vectors.append(embedding_.window());
     const auto chosen = draw_rows(Key(0).with("examples"), rows_.rows(), kQueries);
     const auto nearest = Similarity(vectors).nearest(vectors, chosen, kNeighbours, true);
     const Pictures pictures(rows_);
@@ -172,15 +172,21 @@ class Sample {
   Matrix embedding_;
 };
 
+Selection rows_to_show(const Partition& partition) {
+  if (const std::optional<Selection> test = partition.test()) return *test;
+  if (const std::optional<Split> validation = partition.validation()) return {"validation", *validation};
+  return {"training", partition.whole};
+}
+
 Html topic_section(const TrainedModel& model) {
   constexpr size_t kMostTopics = 12;
   constexpr size_t kMostColumns = 50'000;
   // The view that says most to a reader: one with names, and among those the widest.
-  const auto view = std::ranges::max_element(model.views, {}, [](const Encoding& one) {
+  const auto view = std::ranges::max_element(model.schema.views, {}, [](const Encoding& one) {
     return std::pair(one.width() <= kMostColumns && !one.names.empty(), one.width() <= kMostColumns ? one.width() : 0);
   });
   if (view->width() > kMostColumns) return {};
-  const auto index = static_cast<size_t>(view - model.views.begin());
+  const auto index = static_cast<size_t>(view - model.schema.views.begin());
   const std::vector<TopicColumns> topics = strongest_columns(model, index, 6);
   std::vector<size_t> order(topics.size());
   std::iota(order.begin(), order.end(), 0);
@@ -210,16 +216,9 @@ Html example_sections(const Run& run) {
   const TrainedModel model = load_model(run.model);
   Html html;
   try {
-    const Partition partition(run.settings, 1);
-    const std::optional<Split> test = partition.test();
-    const std::optional<Split> validation = partition.validation();
+    const Dataset data = run.data ? *run.data : Dataset::open(run.settings.data.file);
     const Sample sample(model,
-                        test         ? *test
-                        : validation ? *validation
-                                     : partition.whole,
-                        test         ? "test"
-                        : validation ? "validation"
-                                     : "training");
+                        rows_to_show(Partition(data.anchored_at(model.schema.first_view().array), model.settings)));
     html = sample.map();
     html += sample.queries();
   } catch (const InputError& error) {

@@ -11,22 +11,21 @@ namespace manywing {
 Pictures::Pictures(const Split& split) {
   constexpr size_t kLongestSide = 512;
   if (!split.has("thumbnails")) return;
-  const Node node = split.node("thumbnails");
-  const Shape shape = node.is_group() ? Shape() : node.shape();
+  array_ = split.open("thumbnails");
+  const std::vector<size_t> shape = array_->shape();
   const bool has_colours = shape.size() == 4 && (shape[3] == 1 || shape[3] == 3 || shape[3] == 4);
-  if ((shape.size() != 3 && !has_colours) || shape[0] != split.file_rows() || node.size() == 0 ||
-      std::max(shape[1], shape[2]) > kLongestSide) {
-    refuse("{} must be rows x height x width, or that x 3, and at most {} pixels a side.", node.where(), kLongestSide);
+  if ((shape.size() != 3 && !has_colours) || std::max(shape[1], shape[2]) > kLongestSide) {
+    refuse("{} must be rows x height x width, or that x 3, and at most {} pixels a side.", array_->where(),
+           kLongestSide);
   }
-  array_ = node;
 }
 
 Html Pictures::of(size_t file_row) const {
   if (!array_) return {};
-  const Shape shape = array_->shape();
+  const std::vector<size_t> shape = array_->shape();
   const size_t colours = shape.size() == 4 ? shape[3] : 1;
-  std::vector<float> values(shape[1] * shape[2] * colours);
-  array_->read(file_row, 1, values.data());
+  const RowStore picture = array_->read(file_row, 1);
+  const std::span values = picture.window().values(0);
   const float gain = std::ranges::max(values) <= 1 ? 255 : 1;
   std::vector<std::uint8_t> pixels;
   for (const float value : values)

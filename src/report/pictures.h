@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/split.h"
+#include "data/dataset.h"
 #include "report/html.h"
 
 namespace manywing {
@@ -14,7 +14,7 @@ class Pictures {
   Html of(size_t file_row) const;
 
  private:
-  std::optional<Node> array_;
+  std::shared_ptr<const Array> array_;
 };
 
 }  // namespace manywing

@@ -42,9 +42,11 @@ summary{cursor:pointer;font-size:18px;font-weight:600;margin-top:24px}pre{column
 Html introduction(const Run& run) {
   Words views;
   Words tasks;
-  for (const ViewSettings& view : run.settings.views) views.push_back(fmt::format("{} ({})", view.name, view.type));
-  for (const TaskSettings& task : run.settings.tasks) tasks.push_back(fmt::format("{} ({})", task.name, task.type));
-  Html html = tag("p class='note'", fmt::format("A {} on {}, seed {}. Views: {}.{}", run.settings.model,
+  for (const ViewSettings& view : run.settings.views)
+    views.push_back(fmt::format("{} ({})", view.name, name_of(view.type)));
+  for (const TaskSettings& task : run.settings.tasks)
+    tasks.push_back(fmt::format("{} ({})", task.name, name_of(task.type)));
+  Html html = tag("p class='note'", fmt::format("A {} on {}, seed {}. Views: {}.{}", name_of(run.settings.model),
                                                 fs::path(run.settings.data.file).filename().string(), run.settings.seed,
                                                 join(views), tasks.empty() ? "" : " Tasks: " + join(tasks) + "."));
   if (!run.is_finished())
@@ -73,14 +75,12 @@ std::string report_page(std::span<const Run> runs) {
                      tag("body", body).markup());
 }
 
-bool is_free_for_report(const fs::path& path) {
-  return !fs::exists(path) || read_file(path, kMark.size()).starts_with(kMark);
-}
+const FileKind kReportFile{"a report", [](const fs::path& path) { return file_starts_with(path, kMark); }};
 
-void write_report(const fs::path& folder, const std::string& data_file) {
+void write_report(const fs::path& folder, const Dataset& data, const fs::path& page) {
   Run run(folder);
-  run.settings.data.file = data_file;
-  replace_if_changed(folder / "report.html", report_page({&run, 1}));
+  run.data = data;
+  replace_if_changed(page, report_page({&run, 1}));
 }
 
 }  // namespace manywing

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
+
+#include "data/dataset.h"
+#include "storage/files.h"
 
 namespace manywing {
 
@@ -11,10 +13,9 @@ struct Run;
 /// One HTML page that needs no other file, and has no script.
 std::string report_page(std::span<const Run> runs);
 
-/// Whether there is no file, or one of our reports.
-bool is_free_for_report(const std::filesystem::path& path);
+extern const FileKind kReportFile;
 
-/// Brings the folder's report.html up to date.
-void write_report(const std::filesystem::path& folder, const std::string& data_file);
+/// Brings the page of one run up to date.
+void write_report(const fs::path& folder, const Dataset& data, const fs::path& page);
 
 }  // namespace manywing

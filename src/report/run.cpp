@@ -1,6 +1,6 @@
 #include "report/run.h"
 
-#include "config/read.h"
+#include "config/resolve.h"
 #include "core/text.h"
 #include "inference/model_file.h"
 
@@ -8,13 +8,15 @@ namespace manywing {
 namespace {
 
 fs::path newest_model(const fs::path& folder) {
-  if (fs::exists(folder / "model.h5")) return folder / "model.h5";
+  // A finished run that was given more epochs keeps its earlier model until it has finished again.
+  const bool has_model = fs::exists(folder / "model.h5");
+  if (has_model && fs::exists(folder / "metrics.json")) return folder / "model.h5";
   fs::path newest;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(folder / "checkpoints", absent)) {
     if (entry.path().extension() == ".h5") newest = std::max(newest, entry.path());
   }
-  return newest;
+  return newest.empty() && has_model ? folder / "model.h5" : newest;
 }
 
 Json parse(const std::string& text, const fs::path& file, const char* key) {
@@ -30,7 +32,7 @@ Run::Run(const fs::path& path) : folder(path), model(newest_model(path)) {
   if (!fs::exists(folder / "log.jsonl") && !fs::exists(folder / "model.h5"))
     refuse("{} is not the folder of a run: it has no log.jsonl.", folder.string());
   // The folder's config.toml may be the user's own, which lacks what the command line gave.
-  settings = model.empty() ? read_settings(Config::from_file(folder / "config.toml")) : load_model(model).settings;
+  settings = model.empty() ? stored_settings(Config::from_file(folder / "config.toml")) : load_model(model).settings;
   if (fs::exists(folder / "metrics.json"))
     metrics = parse(read_file(folder / "metrics.json"), folder / "metrics.json", "validation");
   Words lines = split_at(fs::exists(folder / "log.jsonl") ? read_file(folder / "log.jsonl") : "", '\n');

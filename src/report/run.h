@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/settings.h"
+#include "data/dataset.h"
 #include "storage/files.h"
 
 namespace manywing {
@@ -29,8 +30,9 @@ struct Run {
   }
 
   fs::path folder;
-  fs::path model;  ///< model.h5, or else the newest checkpoint; empty if there is neither
+  fs::path model;  ///< model.h5, or the newest checkpoint of an unfinished run; empty if there is neither
   Settings settings;
+  std::optional<Dataset> data;  ///< if it is open already
   std::vector<Stage> stages;
   Json metrics;
 };

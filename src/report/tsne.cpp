@@ -28,12 +28,12 @@ void to_chances(std::span<float> row, size_t own, double perplexity) {
   }
 }
 
-Matrix affinities(ConstView embedding) {
+Matrix affinities(ConstWindow embedding) {
   const size_t rows = embedding.rows;
   Matrix unit(embedding);
   for (size_t r = 0; r < rows; ++r) normalize(unit.row(r));
   Matrix chances(rows, rows);
-  multiply_in_order({unit.view()}, {unit.view(), true}, chances.view(), false);
+  multiply_in_order({unit.window()}, {unit.window(), true}, chances.window(), false);
   for (size_t r = 0; r < rows; ++r) to_chances(chances.row(r), r, std::clamp(static_cast<double>(rows) / 4, 1.5, 30.0));
   for (size_t r = 0; r < rows; ++r) {
     for (size_t c = 0; c < r; ++c)
@@ -68,7 +68,7 @@ void compute_slope(const Matrix& wanted, float exaggeration, const Matrix& point
 
 }  // namespace
 
-Matrix tsne(ConstView embedding) {
+Matrix tsne(ConstWindow embedding) {
   constexpr int kEarlySteps = 100;
   constexpr int kSteps = 350;
   const size_t rows = embedding.rows;

@@ -28,10 +28,7 @@ std::vector<std::int64_t> marked_shape(const Node& group) {
 
 ArrayReader::ArrayReader(Node node) : node_(std::move(node)) {
   node_.is_group() ? open_compressed() : open_dense();
-  if (rows_ > limits::kRows) refuse("{} has {} rows, and the limit is {}.", where(), rows_, limits::kRows);
-  if (columns_ == 0 || columns_ > limits::kColumns) {
-    refuse("{} has {} columns, but must have 1 to {}.", where(), columns_, limits::kColumns);
-  }
+  require_size_within_limits();
 }
 
 void ArrayReader::open_dense() {
@@ -100,8 +97,6 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   RowStore block(width, true);
   block.reserve(count, stored);
   std::vector<std::pair<std::uint32_t, float>> entries;
-  std::vector<std::uint32_t> row_indices;
-  std::vector<float> row_values;
   for (size_t r = 0, i = 0; r < count; ++r) {
     entries.clear();
     for (; offset + i < static_cast<size_t>(starts[r + 1]); ++i) {
@@ -111,40 +106,21 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
       }
       entries.emplace_back(indices[i], values[i]);
     }
-    const auto index_of = &std::pair<std::uint32_t, float>::first;
-    if (!std::ranges::is_sorted(entries, {}, index_of)) std::ranges::stable_sort(entries, {}, index_of);
-    row_indices.clear();
-    row_values.clear();
-    for (const auto& [index, value] : entries) {
-      if (!row_indices.empty() && row_indices.back() == index) {
-        row_values.back() += value;
-      } else {
-        row_indices.push_back(index);
-        row_values.push_back(value);
-      }
-    }
-    block.append_entries(row_indices, row_values);
+    block.append_unsorted(entries);
   }
   return block;
 }
 
 std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) const {
-  if (!compressed_ && !by_column_) return node_.read_texts(first, count);
-  std::vector<std::string> texts;
-  for (const double value : read_exact(first, count)) texts.push_back(fmt::format("{}", value));
-  return texts;
+  return compressed_ || by_column_ ? Array::read_texts(first, count) : node_.read_texts(first, count);
 }
 
 RowStore ArrayReader::read(size_t first, size_t count) const {
-  if (holds_text())
-    refuse(
-        "{} must hold numbers. It holds text, which serves only as the classes of a categorical view, of a task or of "
-        "evaluate.relevance.",
-        where());
+  if (holds_text()) refuse_text();
   if (compressed_ && by_column_) {
     if (!whole_) whole_ = read_compressed(0, columns_, rows_).transposed();
     RowStore block(columns_, true);
-    block.append(whole_->view().slice(first, count));
+    block.append(whole_->window().slice(first, count));
     return block;
   }
   if (compressed_) return read_compressed(first, count, columns_);
@@ -162,15 +138,9 @@ RowStore ArrayReader::read(size_t first, size_t count) const {
 }
 
 std::vector<double> ArrayReader::read_exact(size_t first, size_t count) const {
+  if (compressed_ || (by_column_ && columns_ > 1)) return Array::read_exact(first, count);
   std::vector<double> values(count * columns_);
-  if (!compressed_ && (!by_column_ || columns_ == 1)) {
-    node_.read(first, count, values.data(), by_column_ ? 1 : 0);
-    return values;
-  }
-  const RowStore block = read(first, count);
-  for (size_t r = 0; r < count; ++r) {
-    block.view().for_each_nonzero(r, [&](size_t column, float value) { values[r * columns_ + column] = value; });
-  }
+  node_.read(first, count, values.data(), by_column_ ? 1 : 0);
   return values;
 }
 

@@ -2,29 +2,27 @@
 
 #include <optional>
 
-#include "core/rows.h"
+#include "core/array.h"
 #include "storage/node.h"
 
 namespace manywing {
 
-/// Reads blocks of rows from an array of a data file: a dense data set, or a CSR or CSC group.
-class ArrayReader {
+/// An array of an HDF5 file: a dense data set, or a CSR or CSC group.
+class ArrayReader final : public Array {
  public:
   explicit ArrayReader(Node node);
 
-  std::string where() const { return node_.where(); }
-  size_t rows() const { return rows_; }
-  size_t columns() const { return columns_; }
-  bool is_sparse() const { return compressed_.has_value(); }
+  const Node& node() const { return node_; }
+  std::string where() const override { return node_.where(); }
+  size_t rows() const override { return rows_; }
+  size_t columns() const override { return columns_; }
+  Shape shape() const override { return compressed_ || by_column_ ? Array::shape() : node_.shape(); }
+  bool is_sparse() const override { return compressed_.has_value(); }
+  bool holds_text() const override { return !compressed_ && node_.holds_text(); }
 
-  bool holds_text() const { return !compressed_ && node_.holds_text(); }
-
-  /// Row-major. Numbers are written out.
-  std::vector<std::string> read_texts(size_t first, size_t count) const;
-  /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed.
-  RowStore read(size_t first, size_t count) const;
-  /// Dense and row-major, in double, where class numbers stay exact.
-  std::vector<double> read_exact(size_t first, size_t count) const;
+  RowStore read(size_t first, size_t count) const override;
+  std::vector<double> read_exact(size_t first, size_t count) const override;
+  std::vector<std::string> read_texts(size_t first, size_t count) const override;
 
  private:
   struct Compressed {

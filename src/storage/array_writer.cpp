@@ -23,7 +23,7 @@ void ArrayWriter::append(const Rows& rows, size_t r) {
 void ArrayWriter::flush() {
   const size_t stored = pending_.stored_values();
   if (pending_.is_sparse()) {
-    const SparseView block = pending_.view().sparse();
+    const SparseWindow block = pending_.window().sparse();
     std::vector<std::int64_t> ends(block.starts + 1, block.starts + 1 + block.rows);
     for (std::int64_t& end : ends) end += static_cast<std::int64_t>(values_written_);
     values_->write_rows<float>(values_written_, {block.values, stored});
@@ -31,7 +31,7 @@ void ArrayWriter::flush() {
                                        std::vector<std::int64_t>(block.indices, block.indices + stored));
     starts_->write_rows<std::int64_t>(rows_written_ + 1, ends);
   } else {
-    array_.write_rows<float>(rows_written_, {pending_.view().dense().data, stored});
+    array_.write_rows<float>(rows_written_, {pending_.window().dense().data, stored});
   }
   rows_written_ += pending_.rows();
   values_written_ += stored;

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <random>
+#include <thread>
+#include <utility>
 
 namespace manywing {
 namespace {
@@ -28,7 +31,10 @@ class Descriptor {
       : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), verb_(verb), shown_(std::move(shown)) {
     if (number_ < 0) fail(verb_, shown_);
   }
-  ~Descriptor() { ::close(number_); }
+  Descriptor(int number, fs::path shown) : number_(number), verb_("write"), shown_(std::move(shown)) {}
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
 
@@ -51,6 +57,11 @@ class Descriptor {
     if (::fsync(number_) != 0 && errno != EINVAL) fail(verb_, shown_);
   }
 
+  /// NFS and Lustre may report a full quota only here.
+  void close() {
+    if (::close(std::exchange(number_, -1)) != 0 && errno != EINTR) fail(verb_, shown_);
+  }
+
  private:
   size_t moved(ssize_t count) const {
     if (count < 0 && errno != EINTR) fail(verb_, shown_);
@@ -66,9 +77,22 @@ class Descriptor {
 
 Bytes read_file(const fs::path& path, size_t enough) { return Descriptor(path, O_RDONLY, "read", path).read(enough); }
 
+bool file_starts_with(const fs::path& path, std::string_view start) {
+  return read_file(path, start.size()).starts_with(start);
+}
+
+void sync_and_close(int descriptor, const fs::path& shown) {
+  Descriptor file(descriptor, shown);
+  file.sync();
+  file.close();
+}
+
 void replace_file(const fs::path& path, std::string_view content) {
   Replacement replacement(path);
-  Descriptor(replacement.temporary(), O_WRONLY, "write", path).write(content);
+  Descriptor file(replacement.temporary(), O_WRONLY, "write", path);
+  file.write(content);
+  file.sync();
+  file.close();
   replacement.commit();
 }
 
@@ -77,7 +101,9 @@ void replace_if_changed(const fs::path& path, std::string_view content) {
 }
 
 void append_to_file(const fs::path& path, std::string_view content) {
-  Descriptor(path, O_WRONLY | O_CREAT | O_APPEND, "write", path).write(content);
+  Descriptor file(path, O_WRONLY | O_CREAT | O_APPEND, "write", path);
+  file.write(content);
+  file.close();
 }
 
 void make_folder(const fs::path& path) {
@@ -104,7 +130,6 @@ Replacement::~Replacement() {
 }
 
 void Replacement::commit() {
-  Descriptor(temporary_, O_WRONLY, "write", target_).sync();
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail("write", target_);
   Descriptor(fs::absolute(target_).parent_path(), O_RDONLY, "write", target_).sync();
 }
@@ -126,5 +151,23 @@ FileLock::State FileLock::try_lock() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return State::kHeld;
   return errno == EWOULDBLOCK ? State::kHeldByAnother : State::kUnsupported;
 }
+
+bool FileLock::is_at(const fs::path& path) const {
+  struct stat own {};
+  struct stat named {};
+  return ::fstat(descriptor_, &own) == 0 && ::stat(path.c_str(), &named) == 0 && own.st_ino == named.st_ino;
+}
+
+WriteTurn::WriteTurn(const fs::path& target) {
+  const fs::path file = fs::weakly_canonical(fs::absolute(target));
+  make_folder(file.parent_path());
+  path_ = file.parent_path() / fmt::format(".{}.lock", file.filename().string());
+  // The holder before us removes the lock's file, and a lock on a removed file excludes nobody.
+  while (lock_.emplace(path_).try_lock() == FileLock::State::kHeldByAnother || !lock_->is_at(path_)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+WriteTurn::~WriteTurn() { ::unlink(path_.c_str()); }
 
 }  // namespace manywing

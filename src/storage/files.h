@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "core/bytes.h"
@@ -12,12 +13,26 @@ namespace fs = std::filesystem;
 
 /// Stops reading once it has `enough` bytes.
 Bytes read_file(const fs::path& path, size_t enough = SIZE_MAX);
+bool file_starts_with(const fs::path& path, std::string_view start);
 /// Afterwards `path` holds either its old content or all of the new, whenever the process or the machine stops.
 void replace_file(const fs::path& path, std::string_view content);
 /// Leaves a file that has this content untouched.
 void replace_if_changed(const fs::path& path, std::string_view content);
 void append_to_file(const fs::path& path, std::string_view content);
 void make_folder(const fs::path& path);
+
+/// A kind of file that we write. An output replaces only a file of its own kind, or an empty one.
+struct FileKind {
+  const char* name;  ///< such as "an embedding"
+  bool (*matches)(const fs::path& path);
+
+  bool may_replace(const fs::path& path) const {
+    return !fs::is_regular_file(path) || fs::is_empty(path) || matches(path);
+  }
+};
+
+/// Waits until what was written through this descriptor is on the disk, and closes it. Errors speak of `shown`.
+void sync_and_close(int descriptor, const fs::path& shown);
 
 /// A temporary beside `target` that takes its place on `commit`, and is removed otherwise.
 class Replacement {
@@ -28,6 +43,7 @@ class Replacement {
   Replacement& operator=(const Replacement&) = delete;
 
   const fs::path& temporary() const { return temporary_; }
+  /// Whoever wrote the temporary must have synced and closed it: only that descriptor is sure to report a failed write.
   void commit();
 
   /// Removes the temporaries that killed processes left in a folder which nobody else is writing to.
@@ -49,9 +65,25 @@ class FileLock {
   FileLock& operator=(const FileLock&) = delete;
 
   State try_lock() const;
+  /// Whether `path` still names its file.
+  bool is_at(const fs::path& path) const;
 
  private:
   int descriptor_;
+};
+
+/// While it lives, no other manywing process holds one for the same file. It waits for its turn, and leaves nothing
+/// behind. On a file system without locks it does nothing.
+class WriteTurn {
+ public:
+  explicit WriteTurn(const fs::path& target);
+  ~WriteTurn();
+  WriteTurn(const WriteTurn&) = delete;
+  WriteTurn& operator=(const WriteTurn&) = delete;
+
+ private:
+  fs::path path_;
+  std::optional<FileLock> lock_;
 };
 
 }  // namespace manywing

@@ -26,6 +26,13 @@ Handle access_properties() {
   return properties;
 }
 
+Handle writing_properties() {
+  Handle properties = access_properties();
+  H5Pset_fapl_sec2(properties);
+  H5Pset_sieve_buf_size(properties, 0);
+  return properties;
+}
+
 Handle memory_properties() {
   Handle properties = access_properties();
   H5Pset_fapl_core(properties, kImageGrowth, false);
@@ -52,6 +59,18 @@ void fill_file(const Handle& file, const std::string& name, Format format,
   writing(H5Fflush(file, H5F_SCOPE_GLOBAL), name);
 }
 
+/// Brings all of a file to the disk, or fails.
+void finish_writing(Handle file, const fs::path& shown) {
+  writing(H5Fflush(file, H5F_SCOPE_GLOBAL), shown);
+  void* descriptor = nullptr;
+  writing(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), shown);
+  // HDF5 writes its last bytes as it closes, so a duplicate of its descriptor stays open for the sync.
+  const int duplicate = ::dup(*static_cast<int*>(descriptor));
+  const herr_t closed = H5Fclose(file.release());
+  sync_and_close(duplicate, shown);
+  writing(closed, shown);
+}
+
 Bytes user_block(std::string_view content) {
   const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
   Bytes block = fmt::format("{}length {}\ncrc32 {:08x}\n", kSealMark, content.size(), checksum);
@@ -71,7 +90,17 @@ void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
 Node open_hdf5(const fs::path& path) {
   if (::access(path.c_str(), R_OK) != 0) refuse("Cannot read {}: {}.", path.string(), std::strerror(errno));
   const Handle properties = access_properties();
-  return root_of(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties)), path);
+  Node root = root_of(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties)), path);
+  root.watch().add(path, FileWatch::Reading::kHeldOpen);
+  return root;
+}
+
+bool has_format(const fs::path& path, Format format) {
+  try {
+    return open_hdf5(path).text_attribute("format") == format.name;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 void require_readable_version(const Node& root, Format format) {
@@ -84,11 +113,10 @@ void require_readable_version(const Node& root, Format format) {
 
 void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill) {
   Replacement replacement(path);
-  const Handle properties = access_properties();
-  H5Pset_sieve_buf_size(properties, 0);
+  const Handle properties = writing_properties();
   Handle file(H5Fcreate(replacement.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
   fill_file(file, path, format, fill);
-  writing(H5Fclose(file.release()), path);
+  finish_writing(std::move(file), path);
   replacement.commit();
 }
 
@@ -100,12 +128,10 @@ void extend_hdf5(const fs::path& path, Format format, const std::function<void(c
     refuse("{} is a {} file. Give another --out.", path.string(), kind);
   Replacement replacement(path);
   fs::copy_file(path, replacement.temporary(), fs::copy_options::overwrite_existing);
-  const Handle properties = access_properties();
-  H5Pset_sieve_buf_size(properties, 0);
+  const Handle properties = writing_properties();
   Handle file(H5Fopen(replacement.temporary().c_str(), H5F_ACC_RDWR, properties));
   fill(root_of(file, path));
-  writing(H5Fflush(file, H5F_SCOPE_GLOBAL), path);
-  writing(H5Fclose(file.release()), path);
+  finish_writing(std::move(file), path);
   replacement.commit();
 }
 
@@ -125,7 +151,7 @@ Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {
   return bytes.replace(0, kUserBlockSize, user_block(std::string_view(bytes).substr(kUserBlockSize)));
 }
 
-bool is_sealed(const fs::path& path) { return read_file(path, kUserBlockSize).starts_with(kSealMark); }
+bool is_sealed(const fs::path& path) { return file_starts_with(path, kSealMark); }
 
 Bytes read_sealed(const fs::path& path) {
   require_seal_mark(read_file(path, kUserBlockSize), path);

@@ -12,7 +12,7 @@ namespace manywing {
 /// For `main`, before any other use of HDF5: its clean-up at exit crashes on a file that a full disk left open.
 void skip_hdf5_cleanup_at_exit();
 
-/// The root group of a file, for reading.
+/// The root group of a file, for reading. Once another program changes the file, reading it throws InputError.
 Node open_hdf5(const fs::path& path);
 
 /// The kind of a file that we write, and the version of that kind. They are attributes of the root group.
@@ -23,6 +23,9 @@ struct Format {
 
 /// The data files that we write. Those of others need no mark.
 inline constexpr Format kDataFormat{"manywing-data", 1};
+
+/// Whether the file is HDF5, and of this kind in any version.
+bool has_format(const fs::path& path, Format format);
 
 /// Refuses a file that has a `format_version` above `format`'s.
 void require_readable_version(const Node& root, Format format);

@@ -28,6 +28,12 @@ std::string last_error() {
   return cause;
 }
 
+void read_values(const Node& data, hid_t type, hid_t memory_space, hid_t file_space, void* values) {
+  data.watch().require_unchanged();
+  reading(H5Dread(data.handle(), type, memory_space, file_space, H5P_DEFAULT, values), data);
+  data.watch().require_unchanged();
+}
+
 Handle simple_space(const Shape& shape) {
   const std::vector<hsize_t> extent(shape.begin(), shape.end());
   return Handle(H5Screate_simple(static_cast<int>(extent.size()), extent.data(), nullptr));

@@ -17,9 +17,13 @@ std::string last_error();
 
 template <class Result>
 Result reading(Result result, const Node& node) {
-  if (result < 0) refuse("Cannot read {}: {}.", node.where(), last_error());
-  return result;
+  if (result >= 0) return result;
+  node.watch().require_unchanged();
+  refuse("Cannot read {}: {}.", node.where(), last_error());
 }
+
+/// H5Dread, from files that are unchanged before and after it.
+void read_values(const Node& data, hid_t type, hid_t memory_space, hid_t file_space, void* values);
 
 template <class Result>
 Result writing(Result result, const std::string& file) {

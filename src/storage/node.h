@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/matrix.h"
+#include "storage/file_watch.h"
 
 namespace manywing {
 
@@ -39,14 +40,17 @@ using Shape = std::vector<size_t>;
 /// In the templates, T is float, double, std::int64_t or std::uint8_t; HDF5 converts to and from the file's type.
 class Node {
  public:
-  Node(Handle handle, std::string file, std::string path)
-      : handle_(std::move(handle)), file_(std::move(file)), path_(std::move(path)) {}
+  /// `watch` has the files that it reads from. The nodes that it opens share that, and add the files that they link to.
+  Node(Handle handle, std::string file, std::string path,
+       std::shared_ptr<FileWatch> watch = std::make_shared<FileWatch>())
+      : handle_(std::move(handle)), file_(std::move(file)), path_(std::move(path)), watch_(std::move(watch)) {}
 
   /// Such as "data.h5:/train/bow".
   std::string where() const { return file_ + ":" + path_; }
   const std::string& file() const { return file_; }
   const std::string& path() const { return path_; }
   const Handle& handle() const { return handle_; }
+  FileWatch& watch() const { return *watch_; }
 
   // Groups. A path is relative to this node unless it starts with '/'.
   bool is_group() const;
@@ -105,6 +109,7 @@ class Node {
   Handle handle_;
   std::string file_;
   std::string path_;
+  std::shared_ptr<FileWatch> watch_;
 };
 
 }  // namespace manywing

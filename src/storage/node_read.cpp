@@ -30,29 +30,38 @@ void require_filters(const Node& data, const Handle& properties) {
   }
 }
 
+/// `get(buffer, size)` is one of HDF5's calls that give a name, or its length.
+std::string name_from(const Node& node, const std::function<ssize_t(char*, size_t)>& get) {
+  std::string name(static_cast<size_t>(reading(get(nullptr, 0), node)) + 1, '\0');
+  name.resize(static_cast<size_t>(get(name.data(), name.size())));
+  return name;
+}
+
+/// Behind an external link, this is not the file that was opened.
+fs::path real_file_of(const Node& node) {
+  return name_from(node, [&](char* to, size_t size) { return H5Fget_name(node.handle(), to, size); });
+}
+
 /// HDF5 reads the part of a virtual data set whose source has gone as zeros.
 void require_sources(const Node& data, const Handle& properties) {
-  const auto name_from = [&](auto get) {
-    std::string name(static_cast<size_t>(reading(get(nullptr, 0), data)) + 1, '\0');
-    name.resize(static_cast<size_t>(get(name.data(), name.size())));
-    return name;
-  };
-  const fs::path own = name_from([&](char* to, size_t size) { return H5Fget_name(data.handle(), to, size); });
+  const fs::path own = real_file_of(data);
   size_t count = 0;
   H5Pget_virtual_count(properties, &count);
   for (size_t i = 0; i < count && std::getenv("HDF5_VDS_PREFIX") == nullptr; ++i) {
     const fs::path file =
-        name_from([&](char* to, size_t size) { return H5Pget_virtual_filename(properties, i, to, size); });
+        name_from(data, [&](char* to, size_t size) { return H5Pget_virtual_filename(properties, i, to, size); });
     const std::string path =
-        name_from([&](char* to, size_t size) { return H5Pget_virtual_dsetname(properties, i, to, size); });
+        name_from(data, [&](char* to, size_t size) { return H5Pget_virtual_dsetname(properties, i, to, size); });
     if ((file.string() + path).find('%') != std::string::npos) continue;  // A pattern for any number of sources.
     // The places where HDF5 looks.
     const std::array places{file == "." ? own : file, own.parent_path() / file, own.parent_path() / file.filename()};
-    if (std::ranges::any_of(
-            places, [&](const fs::path& place) { return fs::is_regular_file(place) && open_hdf5(place).has(path); }))
-      continue;
-    refuse("{} is a virtual data set, and its source {}:{} is missing. Put that file beside {}.", data.where(),
-           file.string(), path, own.string());
+    const auto* found = std::ranges::find_if(
+        places, [&](const fs::path& place) { return fs::is_regular_file(place) && open_hdf5(place).has(path); });
+    if (found == places.end()) {
+      refuse("{} is a virtual data set, and its source {}:{} is missing. Put that file beside {}.", data.where(),
+             file.string(), path, own.string());
+    }
+    data.watch().add(*found);
   }
 }
 
@@ -117,6 +126,7 @@ std::string Node::path_to(const std::string& path) const {
 bool Node::is_group() const { return H5Iget_type(handle_) == H5I_GROUP; }
 
 bool Node::has(const std::string& path) const {
+  watch_->require_unchanged();
   return !path.empty() && H5Lexists(handle_, path.c_str(), H5P_DEFAULT) > 0;
 }
 
@@ -129,12 +139,13 @@ Node Node::open(const std::string& path) const {
     refuse("{}:{} does not exist. {}", file_, path_to(path),
            is_group() ? suggest(path, children()) : path_ + " is not a group.");
   }
-  Node node(Handle(H5Oopen(handle_, path.c_str(), H5P_DEFAULT)), file_, path_to(path));
+  Node node(Handle(H5Oopen(handle_, path.c_str(), H5P_DEFAULT)), file_, path_to(path), watch_);
   if (node.handle_ < 0) {
     const std::string cause = hdf5::last_error();
     refuse_external_link(*this, path, node.where());
     refuse("Cannot read {}: {}.", node.where(), cause);
   }
+  if (const fs::path file = real_file_of(node); file != real_file_of(*this)) watch_->add(file);
   if (H5Iget_type(node.handle_) != H5I_DATASET) return node;
 
   const Handle properties(H5Dget_create_plist(node.handle_));
@@ -186,12 +197,12 @@ void Node::read(size_t first, size_t count, T* values, size_t axis) const {
   if (count == 0) return;
   const hdf5::Slab slab(*this, first, count, axis);
   if (class_of(*this) != H5T_BITFIELD) {
-    reading(H5Dread(handle_, hdf5::memory_type<T>(), slab.memory, slab.file, H5P_DEFAULT, values), *this);
+    hdf5::read_values(*this, hdf5::memory_type<T>(), slab.memory, slab.file, values);
     return;
   }
   // PyTables stores booleans as bit fields, which HDF5 converts only to other bit fields.
   std::vector<std::uint32_t> bits(static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory)));
-  reading(H5Dread(handle_, H5T_NATIVE_B32, slab.memory, slab.file, H5P_DEFAULT, bits.data()), *this);
+  hdf5::read_values(*this, H5T_NATIVE_B32, slab.memory, slab.file, bits.data());
   std::ranges::transform(bits, values, [](std::uint32_t value) { return static_cast<T>(value); });
 }
 
@@ -213,9 +224,8 @@ Matrix Node::read_matrix() const {
 
 std::vector<std::string> Node::read_texts() const {
   if (is_group() || !holds_text() || size() > limits::kRows) refuse("{} does not hold text.", where());
-  return read_strings(Handle(H5Dget_type(handle_)), size(), [&](hid_t type, void* buffer) {
-    reading(H5Dread(handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer), *this);
-  });
+  return read_strings(Handle(H5Dget_type(handle_)), size(),
+                      [&](hid_t type, void* buffer) { hdf5::read_values(*this, type, H5S_ALL, H5S_ALL, buffer); });
 }
 
 std::vector<std::string> Node::read_texts(size_t first, size_t count) const {
@@ -224,7 +234,7 @@ std::vector<std::string> Node::read_texts(size_t first, size_t count) const {
   const auto size = static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory));
   if (holds_text()) {
     return read_strings(Handle(H5Dget_type(handle_)), size, [&](hid_t type, void* buffer) {
-      reading(H5Dread(handle_, type, slab.memory, slab.file, H5P_DEFAULT, buffer), *this);
+      hdf5::read_values(*this, type, slab.memory, slab.file, buffer);
     });
   }
   std::vector<std::string> texts;
@@ -237,7 +247,7 @@ std::vector<std::string> Node::read_texts(size_t first, size_t count) const {
     spell(values);
   } else if (H5Tget_sign(Handle(H5Dget_type(handle_))) == H5T_SGN_NONE) {
     std::vector<std::uint64_t> values(size);
-    reading(H5Dread(handle_, H5T_NATIVE_UINT64, slab.memory, slab.file, H5P_DEFAULT, values.data()), *this);
+    hdf5::read_values(*this, H5T_NATIVE_UINT64, slab.memory, slab.file, values.data());
     spell(values);
   } else {
     std::vector<std::int64_t> values(size);

@@ -118,7 +118,7 @@ void Node::copy_from(const Node& source, const std::string& path) const {
     const hdf5::Slab from(source, first, count, 0);
     const hdf5::Slab to(target, first, count, 0);
     std::vector<char> buffer(source.size() / extent[0] * count * H5Tget_size(type));
-    hdf5::reading(H5Dread(source.handle_, type, from.memory, from.file, H5P_DEFAULT, buffer.data()), source);
+    hdf5::read_values(source, type, from.memory, from.file, buffer.data());
     writing(H5Dwrite(target.handle_, type, to.memory, to.file, H5P_DEFAULT, buffer.data()), file_);
     H5Dvlen_reclaim(type, from.memory, H5P_DEFAULT, buffer.data());
   }

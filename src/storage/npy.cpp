@@ -65,6 +65,7 @@ Node open_npy(const fs::path& path) {
                               H5P_DEFAULT)),
             path, "values");
   hdf5::reading<hid_t>(data.handle(), data);
+  data.watch().add(path);
   if (by_column) data.set_attribute("MATLAB_class", std::string("double"));
   return data;
 }

@@ -1,28 +1,36 @@
 #pragma once
 
 #include "core/console.h"
-#include "manywing/train.h"
-#include "training/checkpoint.h"
-#include "training/run_folder.h"
-#include "training/stage_display.h"
-#include "training/trainer.h"
+#include "training/observer.h"
 #include "training/validator.h"
 
 namespace manywing {
 
-/// The one training loop. It owns the position, the log, checkpoints and stopping, and knows no kind of model.
+/// How far training has come. By default, it has not begun.
+struct Progress {
+  Record record;
+  Arrays state;     ///< of the current stage, as in a Snapshot
+  Parameters best;  ///< those of the best epoch so far
+};
+
+/// The one training loop. It owns the position, validation, snapshots and stopping, and knows no kind of model.
 class Loop {
  public:
-  /// `folder` is null on all ranks but the root.
-  Loop(const Context& context, const Plan& plan, Validator& validator, RunFolder* folder, Console& console,
-       std::function<bool()> should_stop);
+  /// The model's parameters must belong to `start`.
+  Loop(const Context& context, const Plan& plan, Validator& validator, Observers observers, Progress start);
 
-  /// Goes on from `start`, to which the model's parameters must belong. When it finishes they are the kept epoch's.
-  TrainResult run(Progress start, double loading_seconds);
+  /// Returns false if it was stopped. Otherwise the parameters are the kept epoch's, on every rank.
+  bool run(double loading_seconds);
 
  private:
-  const StagePlan& current() const { return plan_->stages[progress_.record.finished_stages.size()]; }
-  TrainResult run_stage(Stage& stage);
+  const StagePlan& current() const { return plan_->stages[record_.finished_stages.size()]; }
+  /// Calls a function of each of the root's observers.
+  template <class Event, class... Arguments>
+  void tell(Event event, const Arguments&... arguments) const {
+    if (!context_.collective.is_root()) return;
+    for (Observer* observer : observers_) (observer->*event)(arguments...);
+  }
+  bool run_stage(Stage& stage);
   struct Flags {
     bool stop;
     bool checkpoint_is_due;
@@ -30,9 +38,10 @@ class Loop {
   };
   /// Makes the steps up to the next point at which all ranks agree, in an epoch of `steps`: one, unless they average.
   Flags run_round(Stage& stage, size_t steps);
+  bool wants_stop();
   float rate_factor(size_t step) const;
   void restore(Stage& stage);
-  EpochResult end_epoch(Stage& stage);
+  void end_epoch(Stage& stage);
   /// Moves all ranks' losses to the root, and fails if the stage has diverged.
   std::vector<ExactSum> collect_losses(const Stage& stage);
   void keep_if_best(const Figures& validation);
@@ -41,12 +50,13 @@ class Loop {
   Context context_;
   const Plan* plan_;
   Validator* validator_;
-  RunFolder* folder_;
-  Console* console_;
-  std::function<bool()> should_stop_;
-  Progress progress_;
+  Observers observers_;
+  Record record_;
+  Arrays stored_state_;
+  Parameters best_;  ///< on the root
+  std::exception_ptr observers_error_;
   Stopwatch since_checkpoint_;
-  double io_seconds_ = 0;  ///< since the last line of the log
+  double io_seconds_ = 0;  ///< since the last epoch ended
 };
 
 }  // namespace manywing

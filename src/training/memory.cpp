@@ -7,7 +7,8 @@
 #include <limits>
 
 #include "data/field_reader.h"
-#include "training/trainer.h"
+#include "storage/files.h"
+#include "training/stage.h"
 
 namespace manywing {
 namespace {
@@ -58,17 +59,17 @@ void require_memory(const TrainedModel& model, const Partition& partition, size_
   double fixed = 0;
   for (const ParameterShape& shape : model.shapes())
     fixed += 3.0 * sizeof(float) * static_cast<double>(shape.rows * shape.columns);
-  double row = sizeof(float) * static_cast<double>(trainer_of(model.settings).kept_floats_per_row(model.settings));
-  for (const Encoding& view : model.views) row += FieldReader(partition.whole, view).bytes_per_row();
-  for (const Encoding& task : model.tasks) {
+  double row = sizeof(float) * static_cast<double>(plan_training(model).kept_floats_per_row);
+  for (const Encoding& view : model.schema.views) row += FieldReader(partition.whole, view).bytes_per_row();
+  for (const Encoding& task : model.schema.tasks) {
     const bool is_view =
-        std::ranges::any_of(model.views, [&](const Encoding& view) { return view.array == task.array; });
+        std::ranges::any_of(model.schema.views, [&](const Encoding& view) { return view.array == task.array; });
     if (!is_view) row += FieldReader(partition.whole, task).bytes_per_row();
   }
 
   // Ranks hold whole lanes.
-  const auto lanes = static_cast<double>(partition.deal.lanes());
-  const double lane = row * static_cast<double>(partition.deal.steps_per_epoch());
+  const auto lanes = static_cast<double>(partition.assignment.lanes());
+  const double lane = row * static_cast<double>(partition.assignment.steps_per_epoch());
   const double need = fixed + lane * std::ceil(lanes / static_cast<double>(ranks));
   if (need <= available) return;
 
@@ -81,7 +82,7 @@ void require_memory(const TrainedModel& model, const Partition& partition, size_
            gigabytes(fixed));
   if (lane <= room)
     refuse("{} With that much each, {} ranks would do.", problem, std::ceil(lanes / std::floor(room / lane)));
-  const double enough = std::ceil(static_cast<double>(partition.deal.training_rows()) / std::floor(room / row));
+  const double enough = std::ceil(static_cast<double>(partition.assignment.training_rows()) / std::floor(room / row));
   refuse("{0} With that much each, {1} ranks would do, and they need batch_size = {1}.", problem, enough);
 }
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "core/bytes.h"
 #include "core/exact_sum.h"
 
 namespace manywing {
@@ -28,10 +27,5 @@ struct Record {
 
   std::uint64_t planned_epochs = 0;  ///< of the current stage
 };
-
-Bytes serialize_record(const Record& record);
-/// Throws InputError for bytes that are no record, or a newer one. It never allocates more than a multiple of their
-/// length.
-Record parse_record(const Bytes& bytes);
 
 }  // namespace manywing

@@ -1,22 +1,27 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
-#include <optional>
-
-#include "config/settings.h"
-#include "core/exact_sum.h"
 #include "core/figures.h"
-#include "data/stream.h"
+#include "inference/trained_model.h"
+#include "optimization/learner.h"
+#include "optimization/state.h"
+#include "training/training_data.h"
 
 namespace manywing {
 
-/// What a stage needs besides the model's parameters to go on exactly where it was. Nothing in it belongs to a rank.
-struct State {
-  std::map<std::string, Matrix*> replicated;
-  std::map<std::string, Matrix*> per_lane;  ///< a row for each of this rank's lanes
-  std::map<std::string, double*> numbers;
+/// What every stage works with.
+struct Context {
+  TrainedModel& model;
+  TrainingData& data;
+  Collective& collective;
+
+  const Settings& settings() const { return model.settings; }
+  /// For this rank's part of a batch.
+  Compute compute() const { return model.compute(data.stream.lanes(), Multiplier::Engine::kFaster); }
+  /// As the settings ask for it.
+  Cooperation cooperation() const {
+    return {data.stream.assignment().first_lane(1), settings().reproducible, settings().parallel.shared_memory,
+            settings().parallel.average_every > 1};
+  }
 };
 
 struct Step {
@@ -25,6 +30,10 @@ struct Step {
   size_t number;           ///< from 0, over the stage's epochs
   float rate_factor = 1;   ///< on every learning rate
   bool ends_round = true;  ///< whether all ranks must have the same parameters and state afterwards
+
+  Update update(float annealing = 1) const {
+    return {number, batch.rows.size(), batch.global_rows, rate_factor, annealing, ends_round};
+  }
 };
 
 /// One phase of training. The loop calls each function on all ranks.
@@ -61,7 +70,7 @@ struct StagePlan {
   /// What is measured on the validation rows after each epoch. With kSelection, the epoch may be the one that is kept.
   Validation validation;
   /// Stages are made one at a time, because they may hold a copy of the shard's size.
-  std::function<std::unique_ptr<Stage>()> make;
+  std::function<std::unique_ptr<Stage>(const Context&)> make;
   /// Its rate falls to zero over its epochs. So only its last epoch may be kept, and given more it starts again.
   bool anneals = false;
   /// If not, its tasks are measured only after its last epoch.
@@ -73,7 +82,17 @@ struct StagePlan {
 struct Plan {
   std::vector<StagePlan> stages;
   std::string select_key;  ///< the setting that gives `select`
-  std::string select;
+  Selector select;
+  /// What the hungriest stage keeps for each row of the shard, besides the data.
+  size_t kept_floats_per_row = 0;
 };
+
+Plan plan_dbn(const TrainedModel& model);
+Plan plan_harmonium(const TrainedModel& model);
+
+/// It depends only on the settings, and on which layers are inherited.
+inline Plan plan_training(const TrainedModel& model) {
+  return model.settings.is_harmonium() ? plan_harmonium(model) : plan_dbn(model);
+}
 
 }  // namespace manywing

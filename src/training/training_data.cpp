@@ -1,5 +1,6 @@
 #include "training/training_data.h"
-#include "training/projection_fit.h"
+
+#include "data/projection_fit.h"
 
 namespace manywing {
 namespace {
@@ -14,77 +15,74 @@ void require_some_rows(const Field& shard, const Encoding& encoding, Collective&
   });
 }
 
-}  // namespace
-
-TrainingData::TrainingData(const Partition& partition, TrainedModel& model, Collective& collective)
-    : stream(partition.deal, collective.rank()) {
-  std::optional<Split> own_split;
-  collective.together("opening the validation rows", [&] {
-    if (partition.file.has("validation")) own_split = partition.file.split("validation");
-  });
-  const Deal held_out =
-      own_split ? Deal(own_split->rows(), own_split->rows(), 1, 0, collective.size()) : partition.deal;
-  validation_rows = held_out.list(true, collective.rank());
-
-  const auto read = [&](const Split& split, const Encoding& encoding, const Deal& deal,
-                        std::pair<size_t, size_t> rows) {
-    Shard shard = load_shard(split, encoding, deal, rows, collective);
-    model.fingerprints[fingerprint_name(split, encoding)] = shard.fingerprint;
-    return shard;
-  };
-  const auto load = [&](Encoding& encoding) {
-    Shard shard = read(partition.whole, encoding, partition.deal,
-                       {stream.shard_rows().size(), own_split ? 0 : validation_rows.size()});
-    if (!encoding.mask.empty()) require_some_rows(shard.training, encoding, collective);
-    if (own_split) shard.held_out = read(*own_split, encoding, held_out, {0, validation_rows.size()}).held_out;
-    for (Transform& step : encoding.transforms) {
-      if (step.type->fit != nullptr && step.statistics.empty())
-        step.statistics = step.type->fit(shard.training.view(), collective);
-      if (step.type->projection != nullptr && step.statistics.empty()) {
-        step.statistics =
-            fit_projection(step, shard.training.view(), stream.shard_rows(), partition.whole.rows(), collective);
-      }
-      step.apply(shard.training);
-      step.apply(shard.held_out);
-    }
-    return shard;
-  };
-
-  for (Encoding& view : model.views) {
-    const Shard& shard = shards_.emplace_back(load(view));
-    training.views.push_back(shard.training.view());
-    validation.views.push_back(shard.held_out.view());
-  }
-  for (Encoding& task : model.tasks) {
-    Shard loaded = load(task);
-    // A task that reconstructs a view shares its memory.
-    const auto twin = std::ranges::find_if(model.views, [&](const Encoding& view) { return view.reads_like(task); });
-    const Shard& shard =
-        twin == model.views.end() ? shards_.emplace_back(std::move(loaded)) : shards_[twin - model.views.begin()];
-    training.targets.push_back(shard.training.view());
-    validation.targets.push_back(shard.held_out.view());
+/// `numbers` are those of the shard's training rows among `file_rows`.
+void fit_and_transform(Encoding& encoding, Shard& shard, std::span<const std::uint32_t> numbers, size_t file_rows,
+                       Collective& collective) {
+  for (Transform& step : encoding.transforms) {
+    if (step.type->fit != nullptr && step.statistics.empty())
+      step.statistics = step.type->fit(shard.training.window(), collective);
+    if (step.type->projection != nullptr && step.statistics.empty())
+      step.statistics = fit_projection(step, shard.training.window(), numbers, file_rows, collective);
+    // The file may have one split sparse and the other dense.
+    for (Field* field : {&shard.training, &shard.validation}) Transformer({&step, 1}).apply(*field);
   }
 }
 
-void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective) {
-  const std::string& relevance = model.settings.evaluate.relevance;
-  std::vector<std::pair<Split, Encoding>> arrays;
-  collective.together("opening the test rows", [&] {
-    const bool has_test = partition.file.has("test");
-    const Split last = has_test ? partition.file.split("test") : partition.whole;
-    if (has_test) {
-      for (const Encoding& view : model.views) arrays.emplace_back(last, view);
-      for (const Encoding& task : model.tasks) {
-        if (last.has(task.array)) arrays.emplace_back(last, task);
-      }
-    }
-    if (relevance.empty()) return;
-    arrays.emplace_back(last, relevance_encoding(relevance, {last}));
-    if (has_test && model.settings.evaluate.gallery == "train") {
-      arrays.emplace_back(partition.whole, relevance_encoding(relevance, {last, partition.whole}));
-    }
+}  // namespace
+
+TrainingData::TrainingData(const Partition& partition, Schema& schema, Collective& collective)
+    : stream(partition.assignment, collective.rank()) {
+  std::optional<Split> own_split;
+  collective.together("opening the validation rows", [&] {
+    if (partition.data.has("validation")) own_split = partition.data.split("validation");
   });
-  for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
+  const RowAssignment held_out =
+      own_split ? RowAssignment(own_split->rows(), own_split->rows(), 1, 0, collective.size()) : partition.assignment;
+  training.file_rows = stream.shard_rows();
+  validation.file_rows = held_out.rows_for(RowAssignment::Use::kValidation, collective.rank());
+  all_validation_rows = held_out.rows_for(RowAssignment::Use::kValidation);
+
+  const auto read = [&](const Split& split, const Encoding& encoding, const RowAssignment& assignment,
+                        std::pair<size_t, size_t> rows) {
+    Shard shard = load_shard(split, encoding, assignment, rows, collective);
+    schema.fingerprints[fingerprint_name(split, encoding)] = shard.fingerprint;
+    return shard;
+  };
+  const auto load = [&](Encoding& encoding) -> const Shard& {
+    const size_t rows = validation.file_rows.size();
+    Shard shard =
+        read(partition.whole, encoding, partition.assignment, {training.file_rows.size(), own_split ? 0 : rows});
+    if (!encoding.mask.empty()) require_some_rows(shard.training, encoding, collective);
+    if (own_split) shard.validation = read(*own_split, encoding, held_out, {0, rows}).validation;
+    fit_and_transform(encoding, shard, training.file_rows, partition.whole.rows(), collective);
+    return shards_.emplace_back(std::move(shard));
+  };
+  const auto copy_twin = [&](size_t view, Encoding& task) -> const Shard& {
+    task.transforms = schema.views[view].transforms;
+    for (const Split& split : {partition.whole, own_split.value_or(partition.whole)}) {
+      schema.fingerprints[fingerprint_name(split, task)] =
+          schema.fingerprints.at(fingerprint_name(split, schema.views[view]));
+    }
+    return shards_[view];
+  };
+
+  // A task that reconstructs a view shares its shard. That is told before either has been fitted.
+  std::vector<size_t> twins;
+  for (const Encoding& task : schema.tasks) {
+    const auto twin = std::ranges::find_if(schema.views, [&](const Encoding& view) { return view.reads_like(task); });
+    twins.push_back(twin - schema.views.begin());
+  }
+  schema.fingerprints.clear();
+  for (Encoding& view : schema.views) {
+    const Shard& shard = load(view);
+    training.views.push_back(shard.training.window());
+    validation.views.push_back(shard.validation.window());
+  }
+  for (size_t t = 0; t < schema.tasks.size(); ++t) {
+    const Shard& shard = twins[t] < schema.views.size() ? copy_twin(twins[t], schema.tasks[t]) : load(schema.tasks[t]);
+    training.targets.push_back(shard.training.window());
+    validation.targets.push_back(shard.validation.window());
+  }
 }
 
 }  // namespace manywing

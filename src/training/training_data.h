@@ -5,8 +5,8 @@
 
 #include "core/collective.h"
 #include "data/partition.h"
+#include "data/schema.h"
 #include "data/shard.h"
-#include "inference/trained_model.h"
 
 namespace manywing {
 
@@ -14,25 +14,23 @@ namespace manywing {
 struct Inputs {
   std::vector<Input> views;
   std::vector<Input> targets;
+  std::vector<std::uint32_t> file_rows;
 };
 
 /// What one rank holds in memory while it trains.
 class TrainingData {
  public:
-  /// Loads the shards. Transforms that have no statistics yet are fitted, and the model gets the arrays' fingerprints.
-  TrainingData(const Partition& partition, TrainedModel& model, Collective& collective);
+  /// Loads the shards. Transforms that have no statistics yet are fitted, and the schema gets the arrays' fingerprints.
+  TrainingData(const Partition& partition, Schema& schema, Collective& collective);
 
   Stream stream;
   Inputs training;
   Inputs validation;
-  /// The file's number of each of this rank's validation rows.
-  std::vector<std::uint32_t> validation_rows;
+  /// The file's number of each validation row of all ranks.
+  std::vector<std::uint32_t> all_validation_rows;
 
  private:
   std::deque<Shard> shards_;
 };
-
-/// Reads everything that the final evaluation will, so that a bad value there is found before training.
-void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective);
 
 }  // namespace manywing

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/figures.h"
-#include "training/trainer.h"
+#include "training/stage.h"
 
 namespace manywing {
 
@@ -10,7 +9,7 @@ class Validator {
  public:
   Validator(const Context& context, const Partition& partition);
 
-  size_t rows() const { return rows_; }
+  size_t rows() const { return context_.data.all_validation_rows.size(); }
   bool has_relevance() const { return has_relevance_; }
   /// Of the relevance labels.
   std::uint64_t fingerprint() const { return fingerprint_; }
@@ -20,14 +19,14 @@ class Validator {
   Figures measure(bool with_tasks);
 
  private:
-  Figures measure_tasks(const Matrix& embedding);
-  void add_neighbour_loss(size_t task, const Matrix& embedding, ExactSum& loss);
-  Figures measure_retrieval_of(const Matrix& embedding);
+  /// `own` is the embedding of this rank's rows, and `all`, on the root, that of all ranks' rows.
+  Figures measure_tasks(ConstWindow own, ConstWindow all);
+  void add_loss_in_batches(size_t task, ConstWindow all, ExactSum& loss);
+  Figures measure_retrieval_of(ConstWindow all);
 
   Context context_;
   std::unique_ptr<Encoder> encoder_;
-  std::vector<std::optional<Head>> heads_;
-  size_t rows_ = 0;
+  std::vector<std::unique_ptr<Task>> tasks_;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;
   Field labels_;  ///< on the root

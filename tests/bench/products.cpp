@@ -14,9 +14,9 @@ enum class Form : std::uint8_t { kForward, kBackward, kGradient };
 double rate(Multiplier multiplier, Form form, Matrix& in, std::vector<Matrix>& weights, Matrix& out) {
   const Stopwatch watch;
   for (Matrix& weight : weights) {
-    if (form == Form::kForward) multiplier.multiply(in.view(), weight.view(), out.view());
-    if (form == Form::kBackward) multiplier.multiply_transposed(out.view(), weight.view(), in.view());
-    if (form == Form::kGradient) multiplier.sum_outer_products(in.view(), out.view(), weight.view());
+    if (form == Form::kForward) multiplier.multiply(in.window(), weight.window(), out.window());
+    if (form == Form::kBackward) multiplier.multiply_transposed(out.window(), weight.window(), in.window());
+    if (form == Form::kGradient) multiplier.sum_outer_products(in.window(), out.window(), weight.window());
   }
   return 2e-9 * static_cast<double>(weights.size() * in.rows() * weights[0].size()) / watch.seconds();
 }

@@ -17,12 +17,12 @@ int main() {
     labels(r, r % labels.columns()) = 1;
   }
   Vectors vectors;
-  vectors.append(embedding.view());
+  vectors.append(embedding.window());
 
   const Stopwatch searching;
   Similarity(vectors).nearest(vectors, draw_rows(key, kRows, 0), 100, true);
   const double top = searching.seconds();
   const Stopwatch measuring;
-  measure_retrieval({vectors, labels.view()}, {vectors, labels.view()}, {});
+  measure_retrieval({vectors, labels.window()}, {vectors, labels.window()}, {});
   fmt::print("{} {}\n", top, measuring.seconds());
 }

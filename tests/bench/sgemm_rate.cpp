@@ -10,11 +10,11 @@ int main() {
   const manywing::BlasThreads one(1, 1);
   manywing::Matrix factor(kSize, kSize);
   manywing::Matrix product(kSize, kSize);
-  fill(factor.view(), 0.5F);
+  fill(factor.window(), 0.5F);
   double best = 0;
   for (int repeat = 0; repeat < 4; ++repeat) {
     const manywing::Stopwatch watch;
-    manywing::Multiplier().multiply(factor.view(), factor.view(), product.view());
+    manywing::Multiplier().multiply(factor.window(), factor.window(), product.window());
     best = std::max(best, 2e-9 * kSize * kSize * kSize / watch.seconds());
   }
   fmt::print("{}\n", best);

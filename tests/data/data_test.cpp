@@ -12,14 +12,15 @@ using Batches = std::vector<std::vector<std::uint32_t>>;
 
 /// The global batches of an epoch, put together from each rank's part.
 Batches epoch_on(size_t ranks, size_t rows, size_t held_out, size_t batch_size, size_t epoch) {
-  const Deal deal(rows, held_out, batch_size, 0, ranks);
-  Batches batches(deal.steps_per_epoch());
+  const RowAssignment assignment(rows, held_out, batch_size, 0, ranks);
+  Batches batches(assignment.steps_per_epoch());
   for (size_t rank = 0; rank < ranks; ++rank) {
-    Stream stream(deal, rank);
-    EXPECT_LE(stream.shard_rows().size(), (deal.lanes() + ranks - 1) / ranks * stream.steps());
+    Stream stream(assignment, rank);
+    EXPECT_LE(stream.shard_rows().size(), (assignment.lanes() + ranks - 1) / ranks * stream.steps());
     for (size_t step = 0; step < stream.steps(); ++step) {
       const Batch batch = stream.batch(Key(epoch), step);
-      for (size_t i = 0; i < batch.rows.size(); ++i) EXPECT_EQ(stream.shard_rows()[batch.slots[i]], batch.rows[i]);
+      for (size_t i = 0; i < batch.rows.size(); ++i)
+        EXPECT_EQ(stream.shard_rows()[batch.shard_indices[i]], batch.rows[i]);
       batches[step].insert(batches[step].end(), batch.rows.begin(), batch.rows.end());
       if (rank + 1 == ranks) EXPECT_EQ(batch.global_rows, batches[step].size());
     }
@@ -32,7 +33,7 @@ TEST(Stream, AnyNumberOfRanksSeesTheSameBatchesAndEveryRowOnce) {
        {std::tuple(5, 0, 2), {3, 0, 100}, {13, 0, 10}, {1000, 100, 100}, {257, 31, 7}, {9, 1, 1}}) {
     const Batches alone = epoch_on(1, rows, held_out, batch_size, 0);
     for (const size_t ranks : {2, 3, 4, 7}) EXPECT_EQ(epoch_on(ranks, rows, held_out, batch_size, 0), alone);
-    std::vector<std::uint32_t> seen = Deal(rows, held_out, batch_size, 0, 1).list(true);
+    std::vector<std::uint32_t> seen = RowAssignment(rows, held_out, batch_size, 0, 1).list(true);
     EXPECT_EQ(seen.size(), held_out);
     for (const auto& batch : alone) seen.insert(seen.end(), batch.begin(), batch.end());
     std::ranges::sort(seen);
@@ -51,7 +52,7 @@ TEST(Statistics, AreExactForAConstantColumnAndSkipAbsentRows) {
   const std::vector<float> present{1, 1, 0};
   SingleProcess alone;
   for (const RowStore& rows : {RowStore(values), sparse_copy(values)}) {
-    const ColumnStatistics statistics = column_statistics({rows.view(), present}, alone);
+    const ColumnStatistics statistics = column_statistics({rows.window(), present}, alone);
     EXPECT_THAT(statistics.mean, ElementsAre(0.1F, 1e6 + 2, -2));
     EXPECT_THAT(statistics.deviation, ElementsAre(0, 1, 2));
   }
@@ -61,10 +62,10 @@ std::vector<float> transformed(const Matrix& values, const Words& names) {
   SingleProcess alone;
   Field field{RowStore(values), {}};
   for (Transform step : plan_encoding("views.x", {"x", "real", "x", names, ""}, Domain::kReal).transforms) {
-    if (step.type->fit != nullptr) step.statistics = step.type->fit(field.view(), alone);
+    if (step.type->fit != nullptr) step.statistics = step.type->fit(field.window(), alone);
     step.apply(field);
   }
-  return values_of(field.values.view().dense());
+  return values_of(field.values.window().dense());
 }
 
 TEST(Transforms, GiveTheValuesWorkedOutOnPaper) {

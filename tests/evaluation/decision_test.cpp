@@ -7,7 +7,7 @@ namespace manywing {
 namespace {
 
 Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels) {
-  const Threshold threshold = fit_threshold(probabilities.view(), labels.view());
+  const Threshold threshold = fit_threshold(probabilities.window(), labels.window());
   Matrix predictions(labels.rows(), labels.columns());
   for (size_t r = 0; r < labels.rows(); ++r)
     decide(Outcome::kLabelSet, probabilities.row(r), threshold, predictions.row(r));

@@ -45,8 +45,8 @@ TEST(RankedList, TiesScoreTheMeanOverAllTheirOrders) {
 
 Retrieval among_themselves(const Matrix& embedding, const Matrix& labels, RetrievalProtocol protocol = {}) {
   Vectors vectors;
-  vectors.append(embedding.view());
-  return measure_retrieval({vectors, labels.view()}, {vectors, labels.view()}, protocol);
+  vectors.append(embedding.window());
+  return measure_retrieval({vectors, labels.window()}, {vectors, labels.window()}, protocol);
 }
 
 TEST(Retrieval, IdenticalEmbeddingsOfASortedFileScoreChance) {
@@ -72,7 +72,7 @@ TEST(Similarity, ViewsCountEquallyWhetherDenseOrSparse) {
   const Matrix first = matrix_of({{30, 40}, {4, 3}, {0, 0}});
   const RowStore second = sparse_copy(matrix_of({{1, 0}, {1, 0}, {5, 0}}));
   Vectors vectors;
-  vectors.append(std::vector<Input>{{first.view(), {}}, {second.view(), {}}});
+  vectors.append(std::vector<Input>{{first.window(), {}}, {second.window(), {}}});
   std::vector<float> cosines;
   Similarity(vectors).for_each_query(vectors, first_numbers(1), [&](size_t, size_t, std::span<const float> row) {
     cosines.assign(row.begin(), row.end());
@@ -88,7 +88,7 @@ TEST(Similarity, ThreadsFindEachRowsNeighboursOnACircleAndNeverTheRowItself) {
     points.append_row(std::array{std::cos(angle), std::sin(angle)});
   }
   Vectors vectors;
-  vectors.append(points.view());
+  vectors.append(points.window());
   const BlasThreads threads(3, 3);
   const auto nearest = Similarity(vectors).nearest(vectors, first_numbers(kRows), 2, true);
   for (size_t r = 0; r < kRows; ++r) {
@@ -98,8 +98,8 @@ TEST(Similarity, ThreadsFindEachRowsNeighboursOnACircleAndNeverTheRowItself) {
 }
 
 TEST(Similarity, TellsWhenEmbeddingsCoincide) {
-  EXPECT_TRUE(embeddings_coincide(matrix_of({{1, 1, 1e-9F}, {1, 1, 0}}).view()));
-  EXPECT_FALSE(embeddings_coincide(matrix_of({{1, 1, 0.01F}, {1, 1, 0}}).view()));
+  EXPECT_TRUE(embeddings_coincide(matrix_of({{1, 1, 1e-9F}, {1, 1, 0}}).window()));
+  EXPECT_FALSE(embeddings_coincide(matrix_of({{1, 1, 0.01F}, {1, 1, 0}}).window()));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ void read_sparse(const std::string& bytes) {
   double total = 0;
   for (size_t first = 0; first < reader.rows(); first += 2) {
     Matrix block(std::min<size_t>(2, reader.rows() - first), reader.columns());
-    reader.read(first, block.rows()).view().copy_to(block.view());
+    reader.read(first, block.rows()).window().copy_to(block.window());
     for (const float value : block.flat()) total += value;
   }
   expect(total == static_cast<double>(indices.size()), "every stored value is read once");

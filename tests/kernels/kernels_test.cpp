@@ -27,7 +27,7 @@ TEST(Activations, SigmoidMatchesTheScalarOneAlsoFarOut) {
       const Matrix input = random_matrix(2, width, 1, deviation);
       const Matrix bias = random_matrix(1, width, 2);
       Matrix output = input;
-      add_bias_sigmoid(output.view(), bias.flat());
+      add_bias_sigmoid(output.window(), bias.flat());
       for (size_t c = 0; c < width; ++c)
         ASSERT_NEAR(output(1, c), 1 / (1 + std::exp(-1.0 * input(1, c) - bias(0, c))), 3e-7);
     }
@@ -54,21 +54,22 @@ TEST(Sampling, VectorPhiloxGivesTheNumbersOfRandom123) {
     for (size_t i = 0; i < at.size(); ++i) at.flat()[i] = key.uniform(rows[i / width], i % width);
     Matrix above = at;
     affine(at.flat(), 1, 0x1p-24F, above.flat());
-    sample_bernoulli(at.view(), {key, rows}, at.view());
-    sample_bernoulli(above.view(), {key, rows}, above.view());
-    ASSERT_THAT(values_of(at.view()), ::testing::Each(0));
-    ASSERT_THAT(values_of(above.view()), ::testing::Each(1));
+    sample_bernoulli(at.window(), {key, rows}, at.window());
+    sample_bernoulli(above.window(), {key, rows}, above.window());
+    ASSERT_THAT(values_of(at.window()), ::testing::Each(0));
+    ASSERT_THAT(values_of(above.window()), ::testing::Each(1));
   });
 }
 
 TEST(Sampling, TwinRowsGetDifferentNoiseAndTheSameWhenTheyAreApart) {
   const std::vector<std::uint32_t> rows{3, 8};
   Matrix twins(2, 100);
-  fill(twins.view(), 0.5F);
+  fill(twins.window(), 0.5F);
   Matrix together(2, 100);
   Matrix apart(2, 100);
-  sample_bernoulli(twins.view(), {Key(1), rows}, together.view());
-  for (size_t r = 0; r < 2; ++r) sample_bernoulli(twins.top(1), {Key(1), {&rows[r], 1}}, apart.view().slice_rows(r, 1));
+  sample_bernoulli(twins.window(), {Key(1), rows}, together.window());
+  for (size_t r = 0; r < 2; ++r)
+    sample_bernoulli(twins.top(1), {Key(1), {&rows[r], 1}}, apart.window().slice_rows(r, 1));
   EXPECT_TRUE(together == apart);
   EXPECT_FALSE(std::ranges::equal(together.row(0), together.row(1)));
 }
@@ -81,8 +82,8 @@ TEST(Sampling, DropoutTakesTheSameValuesFromDenseAndSparseRowsAndKeepsTheMean) {
   drop_out(dense, 0.3F, {Key(1), rows});
   drop_out(sparse, 0.3F, {Key(1), rows});
   Matrix result(50, 200);
-  sparse.view().copy_to(result.view());
-  EXPECT_EQ(result, Matrix(dense.view().dense()));
+  sparse.window().copy_to(result.window());
+  EXPECT_EQ(result, Matrix(dense.window().dense()));
   EXPECT_NE(result, values);
   EXPECT_NEAR(sum(result.flat()) / sum(values.flat()), 1, 0.03);
 }
@@ -132,7 +133,7 @@ TEST(Vectors, NormalizeCopesWithZerosAndExtremes) {
 
 Matrix transposed(const Matrix& matrix) {
   Matrix result(matrix.columns(), matrix.rows());
-  RowStore(matrix).transposed().view().copy_to(result.view());
+  RowStore(matrix).transposed().window().copy_to(result.window());
   return result;
 }
 
@@ -141,22 +142,24 @@ void expect_products(const Multiplier& multiplier, size_t m, size_t k, size_t n)
   const Matrix a = random_counts(m, k, 1, 3);
   const Matrix b = random_counts(k, n, 2, 3);
   const Matrix a_across = transposed(a);
-  const std::vector<std::function<void(View, Write)>> ways{
-      [&](View c, Write write) { multiplier.multiply(a.view(), b.view(), c, write); },
-      [&](View c, Write write) { multiplier.multiply(sparse_copy(a).view(), b.view(), c, write); },
-      [&](View c, Write write) { multiplier.multiply_transposed(a.view(), transposed(b).view(), c, write); },
-      [&](View c, Write write) { multiplier.sum_outer_products(a_across.view(), b.view(), c, write); },
-      [&](View c, Write write) { multiplier.sum_outer_products(sparse_copy(a_across).view(), b.view(), c, write); }};
+  const std::vector<std::function<void(Window, Write)>> ways{
+      [&](Window c, Write write) { multiplier.multiply(a.window(), b.window(), c, write); },
+      [&](Window c, Write write) { multiplier.multiply(sparse_copy(a).window(), b.window(), c, write); },
+      [&](Window c, Write write) { multiplier.multiply_transposed(a.window(), transposed(b).window(), c, write); },
+      [&](Window c, Write write) { multiplier.sum_outer_products(a_across.window(), b.window(), c, write); },
+      [&](Window c, Write write) {
+        multiplier.sum_outer_products(sparse_copy(a_across).window(), b.window(), c, write);
+      }};
   Matrix twice(m, n + 2);
-  fill(twice.view(), 7);
-  fill(twice.view().slice_columns(1, n), 0);
+  fill(twice.window(), 7);
+  fill(twice.window().slice_columns(1, n), 0);
   for (size_t i = 0; i < m * k * n; ++i)
     twice(i / n / k, 1 + i % n) += 2 * a(i / n / k, i / n % k) * b(i / n % k, i % n);
   for (size_t way = 0; way < ways.size(); ++way) {
     Matrix wide(m, n + 2);
-    fill(wide.view(), 7);
-    ways[way](wide.view().slice_columns(1, n), Write::kReplace);
-    ways[way](wide.view().slice_columns(1, n), Write::kAdd);
+    fill(wide.window(), 7);
+    ways[way](wide.window().slice_columns(1, n), Write::kReplace);
+    ways[way](wide.window().slice_columns(1, n), Write::kAdd);
     ASSERT_TRUE(wide == twice) << "way " << way << " at " << m << " x " << k << " x " << n;
   }
 }
@@ -183,9 +186,9 @@ TEST(Products, AnOrderedRowHasTheSameBitsInAnyCompany) {
     const Matrix b = random_matrix(300, width, 2);
     Matrix together(23, width);
     Matrix apart(23, width);
-    multiply_in_order({a.view()}, {b.view()}, together.view(), false);
+    multiply_in_order({a.window()}, {b.window()}, together.window(), false);
     for (size_t r = 0; r < 23; ++r)
-      multiply_in_order({a.view().slice_rows(r, 1)}, {b.view()}, apart.view().slice_rows(r, 1), false);
+      multiply_in_order({a.window().slice_rows(r, 1)}, {b.window()}, apart.window().slice_rows(r, 1), false);
     EXPECT_TRUE(together == apart);
   });
 }
@@ -197,8 +200,8 @@ TEST(Products, SummingChosenColumnsIsTheProductWithZerosAndOnes) {
       const Matrix b = random_counts(width, 261, 2, 9);
       Matrix expected(130, width);
       Matrix result = random_matrix(130, width, 3);
-      Multiplier().multiply_transposed(chosen.view(), b.view(), expected.view());
-      sum_chosen_columns(chosen.view(), b.view(), result.view());
+      Multiplier().multiply_transposed(chosen.window(), b.window(), expected.window());
+      sum_chosen_columns(chosen.window(), b.window(), result.window());
       EXPECT_TRUE(result == expected);
     }
   });

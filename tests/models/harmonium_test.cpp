@@ -38,9 +38,9 @@ class TinyHarmonium : public ::testing::Test {
     Harmonium harmonium(std::move(wings), rounds, {4, {}});
     PlainGradient sum;
     std::vector<ExactSum> errors(3);
-    harmonium.sum_gradient(std::vector<Input>{{stored[0].view(), {}}, {stored[1].view(), {}}, {stored[2].view(), {}}},
-                           sum, errors);
-    harmonium.add_variance_terms([&](const Matrix& parameter) { return sum.of(parameter).view(); });
+    harmonium.sum_gradient(
+        std::vector<Input>{{stored[0].window(), {}}, {stored[1].window(), {}}, {stored[2].window(), {}}}, sum, errors);
+    harmonium.add_variance_terms([&](const Matrix& parameter) { return sum.of(parameter).window(); });
     return sum;
   }
 
@@ -147,8 +147,8 @@ TEST_F(TinyHarmonium, TheGradientsOfAllWingsAndTheLabelMatchFiniteDifferencesOfT
     PlainGradient sum = gradient(2, sparse);
     for (size_t w = 0; w < 3; ++w) {
       SCOPED_TRACE(names[w]);
-      expect_gradient(weight(w), sum.of(weight(w)).view(), objective, 1e-4);
-      expect_gradient(bias(w), sum.of(bias(w)).view(), objective, 1e-4);
+      expect_gradient(weight(w), sum.of(weight(w)).window(), objective, 1e-4);
+      expect_gradient(bias(w), sum.of(bias(w)).window(), objective, 1e-4);
     }
   }
 }
@@ -185,7 +185,7 @@ TEST(Hinge, HasItsDefinedValueAndAGradientThatMatchesFiniteDifferences) {
   Topics topics(settings, arrays, {4, {}});
   const auto hinge = [&](PlainGradient& sum) {
     ExactSum loss;
-    topics.add_hinge(std::vector<Input>{{a.view(), {}}, {b.view(), {}}}, {labels.view(), {}},
+    topics.add_hinge(std::vector<Input>{{a.window(), {}}, {b.window(), {}}}, {labels.window(), {}},
                      arrays["tasks/class/weight"], 2, sum, loss);
     return loss.value();
   };
@@ -194,7 +194,7 @@ TEST(Hinge, HasItsDefinedValueAndAGradientThatMatchesFiniteDifferences) {
   for (const char* name : {"views/a/0/weight", "views/b/0/weight"}) {
     PlainGradient unused;
     expect_gradient(
-        arrays[name], gradient.of(arrays[name]).view(), [&] { return hinge(unused); }, 1e-4);
+        arrays[name], gradient.of(arrays[name]).window(), [&] { return hinge(unused); }, 1e-4);
   }
 }
 

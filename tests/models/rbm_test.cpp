@@ -90,7 +90,7 @@ TEST_P(EachUnitType, StepEqualsAPlainScalarVersion) {
   const std::string& type = GetParam();
   Matrix data = type == "real" ? random_matrix(6, 11, 4) : random_counts(6, 11, 4, type == "binary" ? 1 : 3);
   const std::vector<float> present{1, 1, 0, 1, 1, 1};
-  fill(data.view().slice_rows(2, 2), 0);  // One absent row, and one of zeros.
+  fill(data.window().slice_rows(2, 2), 0);  // One absent row, and one of zeros.
   const std::vector<size_t> groups = type == "categorical" ? std::vector<size_t>{4, 7} : std::vector<size_t>{11};
   const std::vector<std::uint32_t> rows{9, 3, 4, 100, 7, 8};
   const Arrays arrays = rbm_arrays(11, 9, 0.3F);
@@ -102,11 +102,11 @@ TEST_P(EachUnitType, StepEqualsAPlainScalarVersion) {
       PlainGradient gradient;
       ExactSum error;
       Rbm(arrays, "rbm", find_unit_type(type, ""), groups, settings, {8, {}})
-          .sum_gradient({stored.view(), present}, {Key(5), rows}, false, gradient, error);
+          .sum_gradient({stored.window(), present}, {Key(5), rows}, false, gradient, error);
       for (const auto& [name, values] : arrays) {
         scale(gradient.of(values).flat(), -1);
-        EXPECT_THAT(values_of(gradient.of(values).view()),
-                    Pointwise(FloatNear(3e-5), values_of(expected.at(name).view())))
+        EXPECT_THAT(values_of(gradient.of(values).window()),
+                    Pointwise(FloatNear(3e-5), values_of(expected.at(name).window())))
             << name;
       }
     }
@@ -158,7 +158,7 @@ TEST(Rbm, TheExactLikelihoodOfATinyBinaryModelRisesUnderCdAndPersistentCd) {
   const Matrix patterns = matrix_of({{1, 1, 1, 0, 0, 0}, {0, 0, 0, 1, 1, 1}, {1, 1, 0, 0, 0, 1}, {0, 0, 1, 1, 1, 0}});
   Matrix data(0, 6);
   for (int copy = 0; copy < 10; ++copy)
-    data.append_rows(patterns.view());  // Enough rows for persistent chains to cover them.
+    data.append_rows(patterns.window());  // Enough rows for persistent chains to cover them.
   const auto rows = first_numbers(40);
   for (const bool persistent : {false, true}) {
     PretrainSettings settings;
@@ -170,7 +170,7 @@ TEST(Rbm, TheExactLikelihoodOfATinyBinaryModelRisesUnderCdAndPersistentCd) {
     for (size_t step = 0; step < 3000; ++step) {
       PlainGradient gradient;
       ExactSum error;
-      rbm.sum_gradient({data.view(), {}}, {Key(step), rows}, step == 0, gradient, error);
+      rbm.sum_gradient({data.window(), {}}, {Key(step), rows}, step == 0, gradient, error);
       for (auto& [name, values] : arrays) add_scaled(gradient.of(values).flat(), -0.04F / 40, values.flat());
       if (step + 1 == 700 || step + 1 == 3000) likelihoods.push_back(exact_log_likelihood(arrays, data));
     }

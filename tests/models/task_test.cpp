@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "models/task_type.h"
+#include "models/task.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -50,7 +50,7 @@ TEST(Tasks, EachGradientMatchesFiniteDifferences) {
     TaskScratch scratch(5);
     one.first->loss(gradient.flat(), one.second, scratch);
     expect_gradient(
-        scores, gradient.view(), [&] { return loss(*one.first, values_of(scores.view()), one.second); }, 3e-4);
+        scores, gradient.window(), [&] { return loss(*one.first, values_of(scores.window()), one.second); }, 3e-4);
   }
 }
 

@@ -44,9 +44,9 @@ TEST(ArrayWriter, ItsRowsReadBackAcrossFlushes) {
     });
     const ArrayReader reader(open_hdf5(folder / "a.h5").open("x"));
     Matrix tail(2990, 400);
-    reader.read(10, 2990).view().copy_to(tail.view());
+    reader.read(10, 2990).window().copy_to(tail.window());
     EXPECT_EQ(reader.rows(), 3000);
-    EXPECT_TRUE(tail == Matrix(values.view().slice_rows(10, 2990)));
+    EXPECT_TRUE(tail == Matrix(values.window().slice_rows(10, 2990)));
   }
 }
 

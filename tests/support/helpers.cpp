@@ -29,11 +29,11 @@ Matrix random_counts(size_t rows, size_t columns, std::uint64_t seed, int most, 
 
 RowStore sparse_copy(const Matrix& dense) {
   RowStore rows(dense.columns(), true);
-  rows.append(dense.view());
+  rows.append(dense.window());
   return rows;
 }
 
-std::vector<float> values_of(ConstView view) {
+std::vector<float> values_of(ConstWindow view) {
   const Matrix packed(view);
   return {packed.flat().begin(), packed.flat().end()};
 }
@@ -68,7 +68,7 @@ Matrix& PlainGradient::of(const Matrix& parameter) {
   return sums_.try_emplace(&parameter, parameter.rows(), parameter.columns()).first->second;
 }
 
-void PlainGradient::add_products(const Matrix& parameter, const Rows& left, ConstView right) {
+void PlainGradient::add_products(const Matrix& parameter, const Rows& left, ConstWindow right) {
   Matrix& sum = of(parameter);
   for (size_t r = 0; r < right.rows; ++r) {
     left.for_each_nonzero(r, [&](size_t i, float value) {
@@ -77,13 +77,13 @@ void PlainGradient::add_products(const Matrix& parameter, const Rows& left, Cons
   }
 }
 
-void PlainGradient::add_rows(const Matrix& parameter, ConstView rows) {
+void PlainGradient::add_rows(const Matrix& parameter, ConstWindow rows) {
   Matrix ones(rows.rows, 1);
-  fill(ones.view(), 1);
-  add_products(parameter, ones.view(), rows);
+  fill(ones.window(), 1);
+  add_products(parameter, ones.window(), rows);
 }
 
-void expect_gradient(Matrix& parameter, ConstView gradient, const std::function<double()>& loss, double tolerance) {
+void expect_gradient(Matrix& parameter, ConstWindow gradient, const std::function<double()>& loss, double tolerance) {
   // Large, because the loss is computed in float32. The error of a central difference is of order kStep^2.
   constexpr float kStep = 1.0F / 128;
   const std::vector<float> claimed = values_of(gradient);

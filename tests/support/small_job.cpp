@@ -24,7 +24,7 @@ SmallJob::SmallJob(const std::string& toml, float weight_deviation) {
                      folder / "job.toml",
                      {"data.file=" + (folder / "data.h5").string(), "data.validation_fraction=0", "batch_size=7"}});
   const Partition partition(settings, 1);
-  complete_settings(settings, partition.deal.steps_per_epoch());
+  complete_settings(settings, partition.assignment.steps_per_epoch());
   model = TrainedModel::plan(settings);
   for (Encoding& view : model.views) survey(view, {partition.whole});
   for (Encoding& task : model.tasks) survey(task, {partition.whole});

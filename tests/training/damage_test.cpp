@@ -1,8 +1,8 @@
 #include <fstream>
 
+#include "run/checkpoint.h"
+#include "run/run_folder.h"
 #include "support/small_job.h"
-#include "training/checkpoint.h"
-#include "training/run_folder.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "optimization/conjugate_gradients.h"
+#include "optimization/optimizer.h"
 #include "support/helpers.h"
-#include "training/conjugate_gradients.h"
-#include "training/optimizer.h"
 #include "training/record.h"
 
 namespace manywing {
@@ -52,7 +52,7 @@ TEST(Optimizer, AShortBatchIsAveragedOverItsOwnRows) {
   Matrix bias(1, 1);
   SingleProcess alone;
   AllreducedGradient gradient({{"bias", &bias, 0.5F, 0}}, alone, false);
-  gradient.add_rows(bias, matrix_of({{1}, {2}, {9}}).view());
+  gradient.add_rows(bias, matrix_of({{1}, {2}, {9}}).window());
   gradient.finish();
   Optimizer::sgd(gradient, 0).update({{{}, {}, 3}, {Key(0), {}}, 0});
   EXPECT_FLOAT_EQ(bias(0, 0), -2);

@@ -19,9 +19,10 @@ DensityBound::DensityBound(std::vector<RealWing> wings, size_t topics) : wings_(
 
 void DensityBound::compute_gram() {
   for (const RealWing& wing : wings_) {
-    const View scaled = scaled_.top(wing.weight->rows());
-    for (size_t i = 0; i < scaled.rows; ++i) affine(wing.weight->row(i), (*wing.sigma)(0, i), 0, scaled.row(i));
-    multiply_in_order({scaled, true}, {scaled}, gram_.view(), &wing != wings_.data());
+    const Window scaled = scaled_.top(wing.weight->rows());
+    for (size_t i = 0; i < scaled.rows; ++i)
+      affine(wing.weight->values().row(i), wing.sigma->flat()[i], 0, scaled.row(i));
+    multiply_in_order({scaled, true}, {scaled}, gram_.window(), &wing != wings_.data());
   }
 }
 
@@ -43,10 +44,10 @@ void DensityBound::shrink_leading_directions() {
   // A high power of the Gram matrix is nearly a projection on its leading directions, and takes only a few products.
   constexpr int kSquarings = 5;
   constexpr double kLeastShrink = 0.01;
-  copy(gram_.view(), power_.view());
+  copy(gram_.window(), power_.window());
   normalize(power_.flat());
   for (int i = 0; i < kSquarings; ++i) {
-    multiply_in_order({power_.view()}, {power_.view()}, square_.view(), false);
+    multiply_in_order({power_.window()}, {power_.window()}, square_.window(), false);
     std::swap(power_, square_);
     normalize(power_.flat());
   }
@@ -55,9 +56,9 @@ void DensityBound::shrink_leading_directions() {
   const double leading = std::sqrt(precise_dot(power_.flat(), gram_.flat()) / trace);
   scale(power_.flat(), -static_cast<float>(std::max(0.0, 1 - kLargest / leading) * (1 - kLeastShrink) + kLeastShrink));
   for (const RealWing& wing : wings_) {
-    const View before = scaled_.top(wing.weight->rows());
-    copy(wing.weight->view(), before);
-    multiply_in_order({before}, {power_.view()}, wing.weight->view(), true);
+    const Window before = scaled_.top(wing.weight->rows());
+    copy(wing.weight->values(), before);
+    multiply_in_order({before}, {power_.window()}, wing.weight->values(), true);
   }
 }
 

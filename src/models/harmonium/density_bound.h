@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/matrix.h"
+#include "models/parameters.h"
 
 namespace manywing {
 
@@ -13,8 +13,8 @@ class DensityBound {
   static constexpr float kLargest = 0.99F;
 
   struct RealWing {
-    Matrix* weight;
-    const Matrix* sigma;
+    Parameter* weight;
+    const Parameter* sigma;
   };
   DensityBound(std::vector<RealWing> wings, size_t topics);
 

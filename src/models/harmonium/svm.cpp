@@ -11,7 +11,7 @@ namespace {
 
 class Solver {
  public:
-  Solver(ConstView features, std::span<const std::uint32_t> labels, size_t classes, double cost)
+  Solver(ConstWindow features, std::span<const std::uint32_t> labels, size_t classes, double cost)
       : features_(features),
         labels_(labels),
         cost_(cost),
@@ -72,7 +72,7 @@ class Solver {
   void copy_weights(Matrix& target) const { std::ranges::copy(weights_, target.flat().begin()); }
 
  private:
-  ConstView features_;
+  ConstWindow features_;
   std::span<const std::uint32_t> labels_;
   double cost_;
   std::vector<double> duals_;
@@ -84,7 +84,7 @@ class Solver {
 
 }  // namespace
 
-Matrix solve_svm(ConstView features, std::span<const std::uint32_t> labels, size_t classes, double cost) {
+Matrix solve_svm(ConstWindow features, std::span<const std::uint32_t> labels, size_t classes, double cost) {
   constexpr double kGap = 0.002;
   // Bounds the time on badly scaled topics, in passes over all rows. The best weights so far are then returned.
   constexpr size_t kMostRounds = 300;

@@ -1,7 +1,6 @@
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task_type.h"
-#include "models/unit_type.h"
+#include "models/head.h"
 
 namespace manywing {
 namespace {
@@ -19,7 +18,6 @@ void link(std::span<float> scores) { softmax(scores); }
 
 }  // namespace
 
-const TaskType kMulticlassTask{"multiclass", Domain::kClass, Outcome::kClass, {}, loss, link, log_link};
-const TaskType kMultilabelTask{"multilabel", Domain::kLabels, Outcome::kLabelSet, {}, loss, link, log_link};
+std::unique_ptr<Task> make_labels(const TaskSetup& setup) { return make_head(setup, {loss, link, log_link}); }
 
 }  // namespace manywing

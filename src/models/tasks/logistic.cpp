@@ -1,7 +1,6 @@
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task_type.h"
-#include "models/unit_type.h"
+#include "models/head.h"
 
 namespace manywing {
 namespace {
@@ -18,6 +17,6 @@ void link(std::span<float> scores) { sigmoid_with_softplus(scores); }
 
 }  // namespace
 
-const TaskType kLogisticTask{"logistic", Domain::kBinary, Outcome::kFlags, {}, loss, link, logit_link};
+std::unique_ptr<Task> make_logistic(const TaskSetup& setup) { return make_head(setup, {loss, link, logit_link}); }
 
 }  // namespace manywing

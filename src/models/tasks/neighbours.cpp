@@ -1,38 +1,62 @@
-#include "models/tasks/neighbours.h"
-
 #include <cmath>
 
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task_type.h"
+#include "models/task.h"
 
 namespace manywing {
+namespace {
 
-// It has no head, and no loss that one row could give alone.
-const TaskType kNeighboursTask{"neighbours", Domain::kSide, Outcome::kNone, {}, nullptr, nullptr, nullptr};
+/// Asks each row to choose the same neighbours in a batch by the cosine of its embedding as by the cosine of its
+/// target. A row's loss is the KL divergence between the two softmax choices. Rows whose target is absent or all zeros
+/// take no part.
+class NeighbourLoss final : public Task {
+ public:
+  explicit NeighbourLoss(const TaskSetup& setup)
+      : weight_(static_cast<float>(setup.settings.weight)),
+        dimensions_(setup.dimensions),
+        share_(setup.batch.share),
+        multiplier_(setup.compute.multiplier),
+        first_(setup.batch.rows_before),
+        units_(first_ + setup.compute.most_rows + setup.batch.rows_after, dimensions_ + setup.target_columns + 1),
+        log_totals_(units_.rows(), 2),
+        given_{static_cast<float>(1 / setup.settings.temperature), Matrix(setup.compute.most_rows, units_.rows())},
+        wanted_{static_cast<float>(1 / setup.settings.target_temperature), given_.logits},
+        lengths_(setup.compute.most_rows),
+        chances_(2, units_.rows()),
+        slope_(setup.compute.most_rows, dimensions_) {}
 
-NeighbourLoss::NeighbourLoss(const TaskSettings& settings, size_t dimensions, size_t target_columns,
-                             std::vector<size_t> first_rows, Collective& collective, Multiplier multiplier)
-    : weight_(static_cast<float>(settings.weight)),
-      dimensions_(dimensions),
-      first_rows_(std::move(first_rows)),
-      starts_(first_rows_.size()),
-      collective_(&collective),
-      multiplier_(multiplier),
-      first_(first_rows_[collective.rank()]),
-      units_(first_rows_.back(), dimensions + target_columns + 1),
-      log_totals_(units_.rows(), 2),
-      given_{static_cast<float>(1 / settings.temperature.value()),
-             Matrix(first_rows_[collective.rank() + 1] - first_, units_.rows())},
-      wanted_{static_cast<float>(1 / settings.target_temperature.value()), given_.logits},
-      lengths_(given_.logits.rows()),
-      chances_(2, units_.rows()),
-      slope_(given_.logits.rows(), dimensions) {}
+  void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override;
+  /// The gradient is that of all ranks' losses with respect to this rank's rows.
+  void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override;
+  bool compares_rows() const override { return true; }
 
-void NeighbourLoss::share(Matrix& all) {
-  for (size_t rank = 0; rank < starts_.size(); ++rank) starts_[rank] = first_rows_[rank] * all.columns();
-  collective_->share_slices(all.flat(), starts_);
-}
+ private:
+  /// One of the two ways to choose.
+  struct Choice {
+    float sharpness;  ///< 1 / temperature
+    Matrix logits;    ///< [own rows x all rows]
+  };
+
+  /// Returns the log of the softmax's total, and leaves the chances in `chances`.
+  double choose(Choice& choice, size_t row, std::span<float> chances) const;
+
+  float weight_;
+  size_t dimensions_;
+  std::function<void(Matrix&)> share_;
+  Multiplier multiplier_;
+  size_t first_;
+  size_t rows_ = 0;
+
+  /// For each row of the batch: its embedding and its target at unit length, and whether it takes part.
+  Matrix units_;
+  Matrix log_totals_;  ///< for each row of the batch, of both choices
+  Choice given_;
+  Choice wanted_;
+  std::vector<float> lengths_;
+  Matrix chances_;  ///< two rows of scratch
+  Matrix slope_;
+};
 
 double NeighbourLoss::choose(Choice& choice, size_t row, std::span<float> chances) const {
   const auto logits = choice.logits.row(row);
@@ -46,11 +70,11 @@ double NeighbourLoss::choose(Choice& choice, size_t row, std::span<float> chance
   return softmax(chances);
 }
 
-void NeighbourLoss::add_loss(ConstView embedding, const Input& target, ExactSum& loss) {
+void NeighbourLoss::add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) {
   rows_ = embedding.rows;
-  const View embeddings = units_.view().slice_columns(0, dimensions_);
-  const View targets = units_.view().slice_columns(dimensions_, units_.columns() - dimensions_ - 1);
-  fill(units_.view().slice_rows(first_, lengths_.size()), 0);
+  const Window embeddings = units_.window().slice_columns(0, dimensions_);
+  const Window targets = units_.window().slice_columns(dimensions_, units_.columns() - dimensions_ - 1);
+  fill(units_.window().slice_rows(first_, lengths_.size()), 0);
   for (size_t r = 0; r < rows_; ++r) {
     lengths_[r] = static_cast<float>(std::sqrt(precise_dot(embedding.row(r), embedding.row(r))));
     if (!std::isfinite(lengths_[r])) loss.add(lengths_[r]);
@@ -60,7 +84,7 @@ void NeighbourLoss::add_loss(ConstView embedding, const Input& target, ExactSum&
     normalize(targets.row(first_ + r));
     units_.row(first_ + r).back() = 1;
   }
-  share(units_);
+  share_(units_);
   multiplier_.multiply_transposed(embeddings.slice_rows(first_, rows_), embeddings, given_.logits.top(rows_));
   multiplier_.multiply_transposed(targets.slice_rows(first_, rows_), targets, wanted_.logits.top(rows_));
   for (size_t r = 0; r < rows_; ++r) {
@@ -74,10 +98,10 @@ void NeighbourLoss::add_loss(ConstView embedding, const Input& target, ExactSum&
   }
 }
 
-void NeighbourLoss::backward(View embedding_gradient) {
+void NeighbourLoss::backward(ConstWindow /*embedding*/, GradientSum& /*gradient*/, Window embedding_gradient) {
   // Cosines are symmetric. So with the other rows' totals, a rank can tell how they choose its own rows.
-  share(log_totals_);
-  const View pulls = given_.logits.top(rows_);
+  share_(log_totals_);
+  const Window pulls = given_.logits.top(rows_);
   for (size_t r = 0; r < rows_; ++r) {
     for (size_t side = 0; side < 2; ++side) {
       const auto logits = (side == 0 ? given_ : wanted_).logits.row(r);
@@ -93,7 +117,7 @@ void NeighbourLoss::backward(View embedding_gradient) {
       if (units_.row(other).back() == 0) pulls(r, other) = 0;
     }
   }
-  const ConstView embeddings = units_.view().slice_columns(0, dimensions_);
+  const ConstWindow embeddings = units_.window().slice_columns(0, dimensions_);
   multiplier_.multiply(pulls, embeddings, slope_.top(rows_));
   for (size_t r = 0; r < rows_; ++r) {
     if (units_.row(first_ + r).back() == 0) continue;
@@ -102,5 +126,9 @@ void NeighbourLoss::backward(View embedding_gradient) {
     add_scaled(slope_.row(r), weight_ * given_.sharpness / lengths_[r], embedding_gradient.row(r));
   }
 }
+
+}  // namespace
+
+std::unique_ptr<Task> make_neighbours(const TaskSetup& setup) { return std::make_unique<NeighbourLoss>(setup); }
 
 }  // namespace manywing

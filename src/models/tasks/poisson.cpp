@@ -1,7 +1,6 @@
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task_type.h"
-#include "models/unit_type.h"
+#include "models/head.h"
 
 namespace manywing {
 namespace {
@@ -18,6 +17,6 @@ void link(std::span<float> scores) { exponentiate(scores); }
 
 }  // namespace
 
-const TaskType kPoissonTask{"poisson", Domain::kCount, Outcome::kCounts, {}, loss, link, log_link};
+std::unique_ptr<Task> make_poisson(const TaskSetup& setup) { return make_head(setup, {loss, link, log_link}); }
 
 }  // namespace manywing

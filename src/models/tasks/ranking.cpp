@@ -4,12 +4,10 @@
 
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task_type.h"
+#include "models/head.h"
 
 namespace manywing {
 namespace {
-
-using std::size_t;
 
 constexpr float kNothing = std::numeric_limits<float>::lowest();
 
@@ -58,10 +56,8 @@ double loss(std::span<float> scores, std::span<const float> places, TaskScratch&
 
 void link(std::span<float> scores) { softmax(scores); }
 
-float no_bias(double /*mean*/) { return 0; }
-
 }  // namespace
 
-const TaskType kRankingTask{"ranking", Domain::kRanking, Outcome::kRanking, {}, loss, link, no_bias};
+std::unique_ptr<Task> make_ranking(const TaskSetup& setup) { return make_head(setup, {loss, link, no_bias}); }
 
 }  // namespace manywing

@@ -1,13 +1,8 @@
-#include <array>
-
 #include "kernels/vectors.h"
-#include "models/task_type.h"
-#include "models/unit_type.h"
+#include "models/head.h"
 
 namespace manywing {
 namespace {
-
-constexpr std::array<std::string_view, 1> kTransform{"standardize"};
 
 /// Tran et al., Eq. 10.
 double loss(std::span<float> scores, std::span<const float> target, TaskScratch& /*scratch*/) {
@@ -18,6 +13,6 @@ void link(std::span<float> /*scores*/) {}
 
 }  // namespace
 
-const TaskType kRegressionTask{"regression", Domain::kReal, Outcome::kValues, kTransform, loss, link, identity_link};
+std::unique_ptr<Task> make_regression(const TaskSetup& setup) { return make_head(setup, {loss, link, identity_link}); }
 
 }  // namespace manywing

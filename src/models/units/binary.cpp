@@ -14,14 +14,7 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 }  // namespace
 
-const UnitType kBinaryUnits{.name = "binary",
-                            .domain = Domain::kBinary,
-                            .learning_rate = 0.1,
-                            .transform = {},
-                            .bias_per_count = false,
-                            .mean = mean,
-                            .sample = sample,
-                            .variance = bernoulli_variance,
-                            .bias_for_mean = logit_link};
+const UnitType kBinaryUnits{
+    .mean = mean, .sample = sample, .variance = bernoulli_variance, .bias_for_mean = logit_link};
 
 }  // namespace manywing

@@ -1,12 +1,8 @@
-#include <array>
-
 #include "kernels/vectors.h"
 #include "models/unit_type.h"
 
 namespace manywing {
 namespace {
-
-constexpr std::array<std::string_view, 1> kTransform{"standardize"};
 
 /// Tran et al., Eq. 8. The variance is 1.
 void mean(VisibleRow row, std::span<const float> bias) { add_scaled(bias, 1, row.values); }
@@ -19,14 +15,10 @@ void variance(std::span<float> means) { std::ranges::fill(means, 1.0F); }
 
 }  // namespace
 
-const UnitType kGaussianUnits{.name = "real",
-                              .domain = Domain::kReal,
-                              .learning_rate = 0.01,
-                              .transform = kTransform,
-                              .bias_per_count = false,
-                              .mean = mean,
+const UnitType kGaussianUnits{.mean = mean,
                               .sample = sample,
                               .variance = variance,
-                              .bias_for_mean = identity_link};
+                              .bias_for_mean = identity_link,
+                              .wing_arrays = {Role::kVisibleBias, Role::kSigma}};
 
 }  // namespace manywing

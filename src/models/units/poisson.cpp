@@ -1,13 +1,9 @@
-#include <array>
-
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
 #include "models/unit_type.h"
 
 namespace manywing {
 namespace {
-
-constexpr std::array<std::string_view, 2> kTransform{"log1p", "round"};
 
 /// The constrained Poisson rates of Tran et al., section 3.2: they add up to the row's total.
 void mean(VisibleRow row, std::span<const float> bias) {
@@ -21,14 +17,6 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 }  // namespace
 
-const UnitType kPoissonUnits{.name = "count",
-                             .domain = Domain::kCount,
-                             .learning_rate = 0.02,
-                             .transform = kTransform,
-                             .bias_per_count = false,
-                             .mean = mean,
-                             .sample = sample,
-                             .variance = poisson_variance,
-                             .bias_for_mean = log_link};
+const UnitType kPoissonUnits{.mean = mean, .sample = sample, .variance = poisson_variance, .bias_for_mean = log_link};
 
 }  // namespace manywing

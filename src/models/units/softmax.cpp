@@ -1,4 +1,3 @@
-#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -10,8 +9,6 @@
 // (Salakhutdinov and Hinton) is one group that is drawn from once for each word of the row.
 namespace manywing {
 namespace {
-
-constexpr std::array<std::string_view, 2> kCountTransform{"log1p", "round"};
 
 /// Calls `visit(first unit, the group's values, the group's observed total)`.
 template <class Visit>
@@ -50,24 +47,10 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 }  // namespace
 
-const UnitType kReplicatedSoftmaxUnits{.name = "replicated_softmax",
-                                       .domain = Domain::kCount,
-                                       .learning_rate = 0.02,
-                                       .transform = kCountTransform,
-                                       .bias_per_count = true,
-                                       .mean = mean,
-                                       .sample = sample,
-                                       .variance = poisson_variance,
-                                       .bias_for_mean = log_link};
+const UnitType kReplicatedSoftmaxUnits{
+    .mean = mean, .sample = sample, .variance = poisson_variance, .bias_for_mean = log_link, .bias_per_count = true};
 
-const UnitType kCategoricalUnits{.name = "categorical",
-                                 .domain = Domain::kCategories,
-                                 .learning_rate = 0.1,
-                                 .transform = {},
-                                 .bias_per_count = false,
-                                 .mean = mean,
-                                 .sample = sample,
-                                 .variance = bernoulli_variance,
-                                 .bias_for_mean = log_link};
+const UnitType kCategoricalUnits{
+    .mean = mean, .sample = sample, .variance = bernoulli_variance, .bias_for_mean = log_link};
 
 }  // namespace manywing

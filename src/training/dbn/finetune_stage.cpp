@@ -1,113 +1,105 @@
 #include "training/dbn/finetune_stage.h"
 
+#include <limits>
+
 #include "kernels/vectors.h"
-#include "training/conjugate_gradients.h"
+#include "optimization/conjugate_gradients.h"
 #include "training/dbn/task_loss.h"
-#include "training/optimizer.h"
 
 namespace manywing {
 namespace {
 
 class FinetuneStage : public Stage {
  public:
-  explicit FinetuneStage(const Context& context) : loss_(context) {}
+  FinetuneStage(const Context& context, Optimizer optimizer, Cooperation cooperation)
+      : context_(context),
+        learner_(finetuned_arrays(context), optimizer, cooperation, context.collective),
+        loss_(context, learner_.is_apart()) {}
 
-  Words loss_names() const override { return loss_.names(); }
+  Words loss_names() const override { return names_in(context_.settings().tasks); }
   void begin() override { loss_.start_heads(); }
+
   std::optional<std::string> divergence(std::span<const ExactSum> losses) const override {
-    return loss_.divergence(losses);
+    const std::string remedy =
+        fmt::format("Lower finetune.learning_rate (now {}), or scale the data down with a `transform`",
+                    context_.settings().finetune.learning_rate);
+    for (size_t t = 0; t < losses.size(); ++t) {
+      if (!losses[t].is_finite())
+        return fmt::format("the loss of the task {} is no longer finite. {}", loss_names()[t], remedy);
+    }
+    for (const Trainable& array : learner_.layout().arrays()) {
+      const std::string& path = array.parameter->path();
+      const float bound = path.ends_with("weight") ? kRunawayWeight : std::numeric_limits<float>::max();
+      if (!all_within(array.parameter->flat(), bound)) return fmt::format("{} ran away. {}", path, remedy);
+    }
+    return std::nullopt;
   }
 
  protected:
-  TaskLoss& loss() { return loss_; }
-
- private:
+  Context context_;
+  Learner learner_;
   TaskLoss loss_;
 };
 
 class MinibatchStage final : public FinetuneStage {
  public:
-  explicit MinibatchStage(const Context& context)
-      : FinetuneStage(context),
-        optimizer_(context.settings().finetune.optimizer == "adamw"
-                       ? Optimizer::adamw(loss().gradient())
-                       : Optimizer::sgd(loss().gradient(), context.settings().finetune.momentum)),
-        annealing_steps_(context.settings().finetune.schedule == "linear"
-                             ? context.settings().finetune.epochs.value() * context.data.stream.steps()
-                             : 0) {}
+  using FinetuneStage::FinetuneStage;
 
   void step(const Step& step, std::span<ExactSum> losses) override {
-    loss().add_batch(step.batch, step.noise, losses);
-    loss().gradient().finish();
-    optimizer_.update(
-        step, annealing_steps_ == 0 ? 1 : 1 - static_cast<float>(step.number) / static_cast<float>(annealing_steps_));
+    const FinetuneSettings& settings = context_.settings().finetune;
+    const float done =
+        static_cast<float>(step.number) / static_cast<float>(settings.epochs * context_.data.stream.steps());
+    learner_.step(step.update(settings.schedule == Schedule::kLinear ? 1 - done : 1),
+                  [&](GradientSum& gradient) { loss_.add_batch(step.batch, step.noise, gradient, losses); });
   }
 
-  State state() override {
-    State state;
-    optimizer_.add_to(state);
-    return state;
-  }
-
- private:
-  Optimizer optimizer_;
-  size_t annealing_steps_;
+  State state() override { return {learner_.state()}; }
 };
 
 /// A step is one line search on the exact loss of all training rows.
 class ConjugateGradientStage final : public FinetuneStage, private Objective {
  public:
-  explicit ConjugateGradientStage(const Context& context)
-      : FinetuneStage(context),
-        context_(context),
-        method_(loss().gradient().flat().size()),
-        point_(loss().gradient().flat().size()),
+  ConjugateGradientStage(const Context& context, Cooperation cooperation)
+      : FinetuneStage(context, Optimizer::sgd(0), cooperation),
+        method_(learner_.layout().size()),
         own_losses_(context.settings().tasks.size()),
         all_losses_(own_losses_.size()) {}
 
   bool is_full_batch() const override { return true; }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
-    Gradient& gradient = loss().gradient();
-    for (size_t i = 0; i < gradient.arrays().size(); ++i) {
-      std::ranges::copy(gradient.arrays()[i].values->flat(), &point_[gradient.offset(i)]);
-    }
-    method_.iterate(*this, point_, step.number == 0);
+    method_.iterate(*this, learner_.weights(), step.number == 0);
     std::ranges::copy(own_losses_, losses.begin());
   }
 
   State state() override { return method_.state(); }
 
  private:
-  double evaluate(std::span<const float> point, std::span<float> slope) override {
-    Gradient& gradient = loss().gradient();
+  /// The point is the weights themselves.
+  double evaluate(std::span<const float> /*point*/, std::span<float> slope) override {
     Stream& stream = context_.data.stream;
-    const auto& arrays = gradient.arrays();
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      std::copy_n(&point[gradient.offset(i)], arrays[i].values->size(), arrays[i].values->flat().begin());
-    }
     std::ranges::fill(own_losses_, ExactSum());
-    for (size_t step = 0; step < stream.steps(); ++step)
-      loss().add_batch(stream.batch(Key(0), step), std::nullopt, own_losses_);
-    gradient.finish();
+    Gradient& gradient = learner_.sum(stream.steps(), [&](size_t step, GradientSum& sum) {
+      loss_.add_batch(stream.batch(Key(0), step), std::nullopt, sum, own_losses_);
+    });
     all_losses_ = own_losses_;
     context_.collective.sum(std::span(all_losses_));
 
-    const auto rows = static_cast<double>(stream.deal().training_rows());
+    const auto rows = static_cast<double>(stream.assignment().training_rows());
     double value = 0;
     for (const ExactSum& one : all_losses_) value += one.value() / rows;
     affine(gradient.flat(), static_cast<float>(1 / rows), 0, slope);
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      const auto values = arrays[i].values->flat();
-      value += 0.5 * arrays[i].weight_decay * precise_dot(values, values);
-      add_scaled(values, arrays[i].weight_decay, slope.subspan(gradient.offset(i)));
+    const Layout& layout = learner_.layout();
+    for (size_t i = 0; i < layout.arrays().size(); ++i) {
+      const std::span values = layout.parameter(i).flat();
+      const float decay = layout.arrays()[i].weight_decay;
+      value += 0.5 * decay * precise_dot(values, values);
+      add_scaled(values, decay, layout.window(slope, i).flat());
     }
     return value;
   }
 
-  Context context_;
   ConjugateGradients method_;
-  Floats point_;
   std::vector<ExactSum> own_losses_;
   std::vector<ExactSum> all_losses_;
 };
@@ -115,8 +107,15 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
 }  // namespace
 
 std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
-  if (context.settings().finetune.optimizer == "cg") return std::make_unique<ConjugateGradientStage>(context);
-  return std::make_unique<MinibatchStage>(context);
+  const FinetuneSettings& settings = context.settings().finetune;
+  Cooperation cooperation = context.cooperation();
+  if (settings.optimizer == Method::kConjugateGradients) {
+    cooperation.share_memory = cooperation.apart = false;
+    return std::make_unique<ConjugateGradientStage>(context, cooperation);
+  }
+  const Optimizer optimizer =
+      settings.optimizer == Method::kAdamW ? Optimizer::adamw() : Optimizer::sgd(settings.momentum);
+  return std::make_unique<MinibatchStage>(context, optimizer, cooperation);
 }
 
 }  // namespace manywing

@@ -8,7 +8,7 @@ Input LowerOutputs::through(const Stack& layers, const Input& view) {
 }
 
 Input LowerOutputs::through(const Architecture& architecture, std::span<const Input> views) {
-  return {outputs_.emplace_back(Network(architecture, kEncodingBlock).encode_all(views)).view(), {}};
+  return {outputs_.emplace_back(Network(architecture, kEncodingBlock).encode_all(views)).window(), {}};
 }
 
 }  // namespace manywing

@@ -1,61 +1,57 @@
 #include "training/dbn/task_loss.h"
 
+#include "data/statistics.h"
 #include "kernels/sampling.h"
-#include "kernels/vectors.h"
 #include "models/dbn.h"
 
 namespace manywing {
+namespace {
 
-bool is_frozen(const std::string& layer, const Words& freeze) {
-  return std::ranges::any_of(freeze, [&](const std::string& part) { return (layer + "/").starts_with(part + "/"); });
-}
-
-TaskLoss::TaskLoss(const Context& context)
-    : context_(context),
-      heads_(context.model.heads(context.compute().most_rows)),
-      drops_views_(
-          std::ranges::any_of(context.settings().views, [](const ViewSettings& view) { return view.drop_view > 0; })) {
-  const FinetuneSettings& settings = context.settings().finetune;
-  const size_t rows = context.compute().most_rows;
-  std::vector<Trainable> arrays;
-  const auto learn = [&](const std::string& name) {
-    add_trainables(arrays, context.model.parameters, name, {"weight", "bias"}, settings.learning_rate.value(),
-                   settings.weight_decay.value());
+WholeBatch batch_of_all_ranks(const Context& context) {
+  const Stream& stream = context.data.stream;
+  const auto share = [&stream, &collective = context.collective,
+                      starts = std::vector<size_t>(context.collective.size() + 1)](Matrix& all) mutable {
+    for (size_t rank = 0; rank < starts.size(); ++rank)
+      starts[rank] = stream.assignment().first_lane(rank) * all.columns();
+    collective.share_slices(all.flat(), starts);
   };
-  Architecture architecture = set_aside_frozen();
-  architecture.for_each_layer([&](const Layer& layer) {
-    if (!layer.frozen) learn(layer.name());
-  });
-  for (const TaskSettings& task : context.settings().tasks) {
-    if (type_of(task).has_head()) learn("tasks/" + task.name);
-  }
-  for (const Input& target : context.data.training.targets) targets_.emplace_back(target, rows);
-
-  batch_.resize(inputs_.size());
-  network_.emplace(std::move(architecture), rows);
-  embedding_gradient_ = Matrix(rows, network_->dimensions());
-  for (size_t v = 0; v < context.settings().views.size(); ++v) {
-    // With a few entries a row, little but the update is left.
-    if (context.data.training.views[v].values.is_sparse())
-      set_work(arrays, "views/" + context.settings().views[v].name + "/0", 0.3);
-  }
-  gradient_ = context.gradient(std::move(arrays),
-                               settings.optimizer == "cg" ? Context::Use::kFullBatch : Context::Use::kOptimizer);
-  add_neighbour_losses();
+  return {stream.first_lane(), stream.assignment().lanes() - stream.first_lane() - stream.lanes(), share};
 }
 
-void TaskLoss::add_neighbour_losses() {
-  // Copies that learn apart send nothing between averages, so there a rank compares only its own rows.
-  const bool is_local = gradient_->is_local();
-  std::vector<size_t> first_rows{0};
-  for (size_t rank = 1; rank <= context_.collective.size() && !is_local; ++rank)
-    first_rows.push_back(context_.data.stream.deal().first_lane(rank));
-  if (is_local) first_rows.push_back(context_.data.stream.lanes());
-  neighbours_.resize(heads_.size());
-  for (size_t t = 0; t < heads_.size(); ++t) {
-    if (heads_[t]) continue;
-    neighbours_[t].emplace(context_.settings().tasks[t], network_->dimensions(), context_.model.tasks[t].width(),
-                           first_rows, is_local ? alone_ : context_.collective, context_.compute().multiplier);
+}  // namespace
+
+std::vector<Trainable> finetuned_arrays(const Context& context) {
+  const Settings& settings = context.settings();
+  std::vector<Trainable> arrays;
+  const auto learn = [&](const LayerId& layer, double work) {
+    if (settings.finetune.freezes(layer)) return;
+    add_trainables(arrays, context.model.parameters, layer, {Role::kBias}, settings.finetune.learning_rate,
+                   settings.finetune.weight_decay, work);
+  };
+  for (size_t v = 0; v < settings.views.size(); ++v) {
+    for (size_t depth = 0; depth < settings.views[v].hidden.size(); ++depth) {
+      // With a few entries a row, little but the update is left.
+      const bool is_sparse = depth == 0 && context.data.training.views[v].values.is_sparse();
+      learn(LayerId::of_view(settings.views[v].name, depth), is_sparse ? 0.3 : 1);
+    }
+  }
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth), 1);
+  for (const TaskSettings& task : settings.tasks) {
+    if (task.has_head()) learn(LayerId::head(task.name), 1);
+  }
+  return arrays;
+}
+
+TaskLoss::TaskLoss(const Context& context, bool apart)
+    : context_(context),
+      drops_views_(
+          std::ranges::any_of(context.settings().views, [](const ViewSettings& view) { return view.drop_view > 0; })),
+      network_(set_aside_frozen(), context.compute().most_rows),
+      batch_(inputs_.size()),
+      embedding_gradient_(network_.most_rows(), network_.dimensions()) {
+  for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
+    targets_.emplace_back(context.data.training.targets[t], network_.most_rows());
+    tasks_.push_back(context.model.task(t, context.compute(), apart ? WholeBatch() : batch_of_all_ranks(context)));
   }
 }
 
@@ -77,7 +73,7 @@ Architecture TaskLoss::set_aside_frozen() {
   const std::vector<Input>& views = context_.data.training.views;
   const size_t rows = context_.compute().most_rows;
   Architecture all = dbn_architecture(settings, context_.model.parameters, context_.compute());
-  all.for_each_layer([&](Layer& layer) { layer.frozen = is_frozen(layer.name(), settings.finetune.freeze); });
+  all.for_each_layer([&](Layer& layer) { layer.frozen = settings.finetune.freezes(layer.id()); });
 
   if (!drops_views_ &&
       std::ranges::all_of(all.towers, [](const Stack& tower) { return tower.frozen_depth() == tower.layers.size(); })) {
@@ -99,58 +95,32 @@ Architecture TaskLoss::set_aside_frozen() {
   return all;
 }
 
-Words TaskLoss::names() const {
-  Words names;
-  for (const TaskSettings& task : context_.settings().tasks) names.push_back(task.name);
-  return names;
-}
-
 void TaskLoss::start_heads() {
-  for (size_t t = 0; t < heads_.size(); ++t) {
-    const std::string name = "tasks/" + context_.settings().tasks[t].name;
-    if (!heads_[t] || context_.is_inherited(name)) continue;
-    context_.start_bias(name + "/bias", context_.data.training.targets[t], heads_[t]->type().bias_for_mean);
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    const TaskSettings& task = context_.settings().tasks[t];
+    if (!task.has_head() || context_.model.is_inherited(LayerId::head(task.name))) continue;
+    tasks_[t]->start(column_statistics(context_.data.training.targets[t], context_.collective).mean,
+                     context_.model.parameters);
   }
 }
 
-void TaskLoss::add_batch(const Batch& batch, std::optional<Noise> noise, std::span<ExactSum> losses) {
+void TaskLoss::add_batch(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
+                         std::span<ExactSum> losses) {
   for (size_t v = 0; v < inputs_.size(); ++v) {
-    Field& input = inputs_[v].gather(batch.slots);
+    Field& input = inputs_[v].gather(batch.shard_indices);
     if (noise) drop_out(input.values, input_dropout_[v], noise->with(0).with(v));
   }
   if (noise && drops_views_) drop_views(noise->with(2));
-  for (size_t v = 0; v < inputs_.size(); ++v) batch_[v] = inputs_[v].batch().view();
+  for (size_t v = 0; v < inputs_.size(); ++v) batch_[v] = inputs_[v].batch().window();
   const auto dropout = static_cast<float>(context_.settings().finetune.dropout);
-  const ConstView embedding = noise ? network_->forward(batch_, dropout, noise->with(1)) : network_->encode(batch_);
-  const View embedding_gradient = embedding_gradient_.top(embedding.rows);
+  const ConstWindow embedding = noise ? network_.forward(batch_, dropout, noise->with(1)) : network_.encode(batch_);
+  const Window embedding_gradient = embedding_gradient_.top(embedding.rows);
   fill(embedding_gradient, 0);
-  for (size_t t = 0; t < heads_.size(); ++t) {
-    const Input target = targets_[t].gather(batch.slots).view();
-    if (heads_[t]) {
-      heads_[t]->add_loss(embedding, target, losses[t]);
-      heads_[t]->backward(embedding, *gradient_, embedding_gradient);
-    } else {
-      neighbours_[t]->add_loss(embedding, target, losses[t]);
-      neighbours_[t]->backward(embedding_gradient);
-    }
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    tasks_[t]->add_loss(embedding, targets_[t].gather(batch.shard_indices).window(), losses[t]);
+    tasks_[t]->backward(embedding, gradient, embedding_gradient);
   }
-  network_->backward(batch_, embedding_gradient, *gradient_);
-  gradient_->end_batch();
-}
-
-std::optional<std::string> TaskLoss::divergence(std::span<const ExactSum> losses) const {
-  const std::string remedy =
-      fmt::format("Lower finetune.learning_rate (now {}), or scale the data down with a `transform`",
-                  context_.settings().finetune.learning_rate.value());
-  for (size_t t = 0; t < losses.size(); ++t) {
-    if (!losses[t].is_finite())
-      return fmt::format("the loss of the task {} is no longer finite. {}", names()[t], remedy);
-  }
-  for (const Trainable& array : gradient_->arrays()) {
-    const float bound = array.name.ends_with("weight") ? kRunawayWeight : std::numeric_limits<float>::max();
-    if (!all_within(array.values->flat(), bound)) return fmt::format("{} ran away. {}", array.name, remedy);
-  }
-  return std::nullopt;
+  network_.backward(batch_, embedding_gradient, gradient);
 }
 
 }  // namespace manywing

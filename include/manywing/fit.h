@@ -1,0 +1,16 @@
+#pragma once
+
+#include "manywing/config.h"
+#include "manywing/model.h"
+
+namespace manywing {
+
+struct FitOptions {
+  /// Whether to report progress on stderr. Warnings go there in any case.
+  bool show_progress = false;
+};
+
+/// Trains a model on `data`, in place of the config's `data.file`. It writes no file, and needs no MPI.
+Model fit(const Config& config, const Data& data, const FitOptions& options = {});
+
+}  // namespace manywing

@@ -1,0 +1,63 @@
+#include "api/internals.h"
+#include "inference/metrics_json.h"
+#include "inference/model_file.h"
+#include "inference/predictor.h"
+#include "inference/search.h"
+#include "manywing/evaluate.h"
+
+namespace manywing {
+
+Model Model::load(const fs::path& path) { return Internals::wrap(load_model(path)); }
+
+void Model::save(const fs::path& path) const {
+  if (!kModelFile.may_replace(path)) refuse("{} is not a model, and would be lost. Give another name.", path.string());
+  save_model(*model_, path);
+}
+
+Model Model::with_views(const Words& names) const {
+  TrainedModel model = *model_;
+  model.use_views(names, "with_views");
+  return Internals::wrap(std::move(model));
+}
+
+size_t Model::dimensions() const { return model_->dimensions(); }
+
+std::vector<float> Model::embed(const fs::path& data, const std::string& split) const {
+  const Data file = Data::open(data);
+  const Dataset anchored = Internals::of(file).anchored_at(model_->schema.first_view().array);
+  return embed(anchored.has_splits() || anchored.has(split) ? file.split(split) : file);
+}
+
+std::vector<float> Model::embed(const Data& data) const {
+  std::vector<float> all;
+  for_each_embedded(*model_, Internals::select(*this, data).rows, {},
+                    [&](size_t /*first*/, ConstWindow block, auto /*fields*/) {
+                      all.insert(all.end(), block.flat().begin(), block.flat().end());
+                    });
+  return all;
+}
+
+Prediction Model::predict(const Data& data, const std::string& task) const {
+  return predict_rows(*model_, Internals::select(*this, data).rows, task);
+}
+
+std::vector<std::vector<Neighbour>> Model::search(const Data& queries, const Data& gallery, size_t count) const {
+  const EmbeddedRows asked = embed_rows(*model_, Internals::select(*this, queries).rows);
+  const EmbeddedRows searched = embed_rows(*model_, Internals::select(*this, gallery).rows);
+  std::vector<std::vector<Neighbour>> all;
+  for (const std::vector<Match>& matches : search_with_all(asked, searched, count)) {
+    all.emplace_back();
+    for (const Match match : matches) all.back().push_back(neighbour_of(match, searched));
+  }
+  return all;
+}
+
+std::string evaluate(const Model& model, const fs::path& data, const std::string& split) {
+  return evaluate(model, Data::open(data).split(split));
+}
+
+std::string evaluate(const Model& model, const Data& data) {
+  return metrics_json(evaluate_model(Internals::of(model), Internals::select(model, data, Purpose::kMeasure)));
+}
+
+}  // namespace manywing

@@ -1,0 +1,35 @@
+#include "config/choices.h"
+
+namespace manywing {
+namespace {
+
+const std::vector<ViewTraits>& view_types() {
+  static const std::vector<ViewTraits> table{{"real", Domain::kReal, 0.01, {"standardize"}},
+                                             {"count", Domain::kCount, 0.02, {"log1p", "round"}},
+                                             {"binary", Domain::kBinary, 0.1, {}},
+                                             {"replicated_softmax", Domain::kCount, 0.02, {"log1p", "round"}},
+                                             {"categorical", Domain::kCategories, 0.1, {}}};
+  return table;
+}
+
+const std::vector<TaskTraits>& task_types() {
+  static const std::vector<TaskTraits> table{{"regression", Domain::kReal, Outcome::kValues, {"standardize"}},
+                                             {"logistic", Domain::kBinary, Outcome::kFlags, {}},
+                                             {"poisson", Domain::kCount, Outcome::kCounts, {}},
+                                             {"multiclass", Domain::kClass, Outcome::kClass, {}},
+                                             {"ranking", Domain::kRanking, Outcome::kRanking, {}},
+                                             {"multilabel", Domain::kLabels, Outcome::kLabelSet, {}},
+                                             {"max_margin", Domain::kClass, Outcome::kClass, {}},
+                                             {"neighbours", Domain::kSide, Outcome::kNone, {}}};
+  return table;
+}
+
+}  // namespace
+
+Words names_of(ViewType /*any*/) { return names_in(view_types()); }
+Words names_of(TaskType /*any*/) { return names_in(task_types()); }
+
+const ViewTraits& traits_of(ViewType type) { return view_types().at(static_cast<std::size_t>(type)); }
+const TaskTraits& traits_of(TaskType type) { return task_types().at(static_cast<std::size_t>(type)); }
+
+}  // namespace manywing

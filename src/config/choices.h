@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/domain.h"
+
+namespace manywing {
+
+// The values of the settings that choose among a few. Each `names_of` gives their names in the config, in their order.
+
+using Words = std::vector<std::string>;
+
+enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh };
+enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
+enum class TaskType { kRegression, kLogistic, kPoisson, kMulticlass, kRanking, kMultilabel, kMaxMargin, kNeighbours };
+enum class Activation { kSigmoid, kRelu, kLinear };
+enum class Method { kAdamW, kSgd, kConjugateGradients };
+enum class Schedule { kConstant, kLinear };
+enum class Selector { kLoss, kRetrieval, kLast, kAccuracy };
+enum class VisibleBias { kData, kZero };
+enum class Gallery { kOwnSplit, kTraining };
+enum class Unlabelled { kZero, kSkip };
+enum class RateScaling { kNone, kSqrt, kLinear };
+
+inline Words names_of(ModelKind /*any*/) { return {"dbn", "dwh", "twh", "mmh", "mmtwh"}; }
+Words names_of(ViewType any);
+Words names_of(TaskType any);
+inline Words names_of(Activation /*any*/) { return {"sigmoid", "relu", "linear"}; }
+inline Words names_of(Method /*any*/) { return {"adamw", "sgd", "cg"}; }
+inline Words names_of(Schedule /*any*/) { return {"constant", "linear"}; }
+inline Words names_of(Selector /*any*/) { return {"loss", "retrieval", "last", "accuracy"}; }
+inline Words names_of(VisibleBias /*any*/) { return {"data", "zero"}; }
+inline Words names_of(Gallery /*any*/) { return {"test", "train"}; }
+inline Words names_of(Unlabelled /*any*/) { return {"zero", "skip"}; }
+inline Words names_of(RateScaling /*any*/) { return {"none", "sqrt", "linear"}; }
+
+template <class Choice>
+std::string name_of(Choice choice) {
+  return names_of(choice).at(static_cast<std::size_t>(choice));
+}
+
+/// The `name` of each entry.
+template <class List>
+Words names_in(const List& list) {
+  Words names;
+  for (const auto& entry : list) names.push_back(entry.name);
+  return names;
+}
+
+/// What a type of view holds, and its defaults in a DBN.
+struct ViewTraits {
+  std::string name;
+  Domain domain;
+  double learning_rate;
+  Words transform;
+};
+
+struct TaskTraits {
+  std::string name;
+  Domain domain;
+  Outcome outcome;
+  Words transform;  ///< the default, unless the task reconstructs a view
+};
+
+const ViewTraits& traits_of(ViewType type);
+const TaskTraits& traits_of(TaskType type);
+
+}  // namespace manywing

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+namespace manywing {
+
+/// What an array does in its layer.
+enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances };
+
+/// Names a layer, a task's head or a wing. Its path is that of model files and of `finetune.freeze`.
+class LayerId {
+ public:
+  static LayerId of_view(const std::string& view, std::size_t depth = 0) {
+    return LayerId("views/" + view + "/" + std::to_string(depth));
+  }
+  static LayerId joint(std::size_t depth) { return LayerId("joint/" + std::to_string(depth)); }
+  static LayerId head(const std::string& task) { return LayerId("tasks/" + task); }
+  static LayerId label_wing(const std::string& task) { return LayerId("tasks/" + task + "/wing"); }
+
+  const std::string& path() const { return path_; }
+  std::string path(Role role) const {
+    constexpr std::array kNames{"weight", "bias", "visible_bias", "sigma", "variances"};
+    return path_ + "/" + kNames.at(static_cast<std::size_t>(role));
+  }
+  bool operator==(const LayerId&) const = default;
+
+ private:
+  explicit LayerId(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,176 @@
+#include "config/resolve.h"
+
+#include "config/write.h"
+#include "core/errors.h"
+
+namespace manywing {
+namespace {
+
+void check_freeze(const Settings& settings) {
+  Words parts{"views", "joint"};
+  for (const ViewSettings& view : settings.views) {
+    parts.push_back("views/" + view.name);
+    for (size_t depth = 0; depth < view.hidden.size(); ++depth)
+      parts.push_back(LayerId::of_view(view.name, depth).path());
+  }
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) parts.push_back(LayerId::joint(depth).path());
+  const bool top_is_frozen = settings.finetune.freezes(LayerId::joint(settings.joint.hidden.size() - 1));
+  if (top_is_frozen && !settings.tasks.empty() && std::ranges::none_of(settings.tasks, &TaskSettings::has_head)) {
+    refuse("finetune.freeze must leave the last joint layer free: a neighbours task has no weights of its own.");
+  }
+  for (const std::string& part : settings.finetune.freeze) {
+    if (std::ranges::count(parts, part) == 0)
+      refuse("finetune.freeze: the model has no \"{}\". {}", part, suggest(part, parts));
+  }
+}
+
+void check_harmonium(const Settings& settings) {
+  const bool needs_labels = settings.has_hinge() || settings.has_label_wing();
+  const bool has_one_class_task = settings.tasks.size() == 1 && settings.tasks[0].outcome() == Outcome::kClass;
+  if (!has_one_class_task && (needs_labels || !settings.tasks.empty())) {
+    refuse(
+        "model = \"{}\" takes {} task, with type = \"multiclass\". Keep or add one such as [tasks.class], and set "
+        "enabled = false on any other.",
+        name_of(settings.model), needs_labels ? "exactly one" : "at most one");
+  }
+  if (settings.joint.hidden.size() != 1)
+    refuse("A harmonium has one layer: joint.hidden must be its number of topics, such as [20].");
+  if (!settings.finetune.freeze.empty())
+    refuse("finetune.freeze is for a DBN: a harmonium trains all its weights. Remove it.");
+  if (settings.pretrain.epochs == 0)
+    refuse("pretrain.epochs is a harmonium's number of epochs, and must be at least 1.");
+  if (settings.harmonium.c1.empty() || settings.harmonium.c2.empty())
+    refuse("harmonium.c1 and harmonium.c2 each need a value.");
+}
+
+class Resolver {
+ public:
+  Resolver(Draft draft, const DataFacts& data) : settings_(std::move(draft.settings)), given_(std::move(draft.given)) {
+    by_default("data.test_fraction", settings_.data.test_fraction, data.has_splits ? 0 : 0.2);
+    const HeldOut held_out = held_out_rows(settings_.data, data);
+    const size_t training_rows = std::max<size_t>(1, data.rows - held_out.validation - held_out.test);
+    steps_per_epoch_ = (training_rows + settings_.batch_size - 1) / settings_.batch_size;
+  }
+
+  Settings run() {
+    if (settings_.reproducible && settings_.parallel.average_every > 1) {
+      refuse(
+          "With parallel.average_every above 1 the result depends on the ranks, so it cannot go with reproducible = "
+          "true. Remove one.");
+    }
+    settings_.is_harmonium() ? complete_harmonium() : complete_dbn();
+    for (ViewSettings& view : settings_.views) complete_view(view);
+    for (TaskSettings& task : settings_.tasks) complete_task(task);
+    return settings_;
+  }
+
+ private:
+  template <class T>
+  void by_default(const std::string& key, T& setting, std::type_identity_t<T> value) const {
+    if (!given_.contains(key)) setting = std::move(value);
+  }
+
+  /// `usual` epochs, or as many more as it takes to make `updates` steps.
+  size_t epochs_for(size_t usual, size_t updates) const {
+    return std::max(usual, (updates + steps_per_epoch_ - 1) / steps_per_epoch_);
+  }
+
+  void complete_dbn() {
+    PretrainSettings& pretrain = settings_.pretrain;
+    FinetuneSettings& finetune = settings_.finetune;
+    const bool is_relu = finetune.activation == Activation::kRelu;
+    const bool is_adamw = finetune.optimizer == Method::kAdamW;
+    by_default("joint.hidden", settings_.joint.hidden, {200});
+    by_default("joint.learning_rate", settings_.joint.learning_rate, traits_of(ViewType::kBinary).learning_rate);
+    by_default("pretrain.epochs", pretrain.epochs, is_relu ? 0 : epochs_for(50, 1500));
+    by_default("pretrain.cd_steps", pretrain.cd_steps, 1);
+    by_default("pretrain.momentum", pretrain.momentum, 0.5);
+    by_default("pretrain.weight_decay", pretrain.weight_decay, 0.0002);
+    by_default("finetune.epochs", finetune.epochs,
+               finetune.optimizer == Method::kConjugateGradients ? 100 : epochs_for(20, 1000));
+    by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.001 : 0.01);
+    by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
+    by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kOwnSplit);
+    if (settings_.tasks.empty()) finetune.epochs = 0;
+    if (is_relu && (pretrain.epochs > 0 || settings_.tasks.empty())) {
+      refuse("finetune.activation = \"relu\" needs a task, and pretrain.epochs = 0: the RBMs have sigmoid units.");
+    }
+    check_freeze(settings_);
+  }
+
+  void complete_harmonium() {
+    PretrainSettings& pretrain = settings_.pretrain;
+    by_default("joint.hidden", settings_.joint.hidden, {20});
+    by_default("joint.learning_rate", settings_.joint.learning_rate, kWingRate);
+    by_default("pretrain.epochs", pretrain.epochs, epochs_for(20, 700));
+    by_default("pretrain.cd_steps", pretrain.cd_steps, 3);
+    by_default("pretrain.momentum", pretrain.momentum, 0.9);
+    // The hinge needs heavy decay to generalise. The likelihood alone is too weak a force to bear it.
+    by_default("pretrain.weight_decay", pretrain.weight_decay, settings_.has_hinge() ? 1 : 0.001);
+    by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kTraining);
+    for (const char* key : {"finetune.epochs", "finetune.learning_rate", "finetune.weight_decay"}) {
+      if (!given_.contains(key)) settings_.unused_keys.insert(key);
+    }
+    if (settings_.model == ModelKind::kTwh) settings_.harmonium = {};  // It has no SVM.
+    check_harmonium(settings_);
+  }
+
+  void complete_view(ViewSettings& view) const {
+    ViewTraits usual = traits_of(view.type);
+    if (settings_.is_harmonium()) {
+      usual.learning_rate = kWingRate;
+      if (view.domain() == Domain::kReal) usual.transform = {"standardize", "balance"};
+      // The likelihood of a row grows with its total, and with hundreds of words it would drown every other term.
+      if (view.domain() == Domain::kCount) usual.transform = {"sqrt", "unit"};
+    }
+    by_default("views." + view.name + ".transform", view.transform, usual.transform);
+    by_default("views." + view.name + ".learning_rate", view.learning_rate, usual.learning_rate);
+  }
+
+  void complete_task(TaskSettings& task) {
+    const std::string prefix = "tasks." + task.name + ".";
+    const auto view = std::ranges::find(settings_.views, task.array, &ViewSettings::array);
+    const bool is_view = view != settings_.views.end();
+    const bool reconstructs = is_view && (task.domain() == Domain::kReal || task.domain() == view->domain());
+    by_default(prefix + "mask", task.mask, is_view ? view->mask : "");
+    by_default(prefix + "transform", task.transform, reconstructs ? view->transform : traits_of(task.type).transform);
+    by_default(prefix + "temperature", task.temperature, 0.3);
+    by_default(prefix + "target_temperature", task.target_temperature, 0.1);
+    if (task.type == TaskType::kNeighbours) return;
+    for (const std::string& key : {prefix + "temperature", prefix + "target_temperature"}) {
+      if (given_.contains(key))
+        refuse("tasks.{} has a temperature, which only the type \"neighbours\" takes. Remove it.", task.name);
+      settings_.unused_keys.insert(key);
+    }
+  }
+
+  static constexpr double kWingRate = 0.02;
+
+  Settings settings_;
+  std::set<std::string> given_;
+  size_t steps_per_epoch_;
+};
+
+}  // namespace
+
+HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data) {
+  const auto share = [](double fraction, size_t rows) {
+    return static_cast<size_t>(fraction * static_cast<double>(rows) + 1e-6);
+  };
+  const size_t test = data.has_test ? 0 : share(settings.test_fraction, data.rows);
+  const size_t validation = data.has_validation ? 0 : share(settings.validation_fraction, data.rows - test);
+  return {std::min(validation, settings.max_validation_rows), test};
+}
+
+Settings resolve(Draft draft, const DataFacts& data) { return Resolver(std::move(draft), data).run(); }
+
+Settings with_evaluation_overrides(const Settings& stored, const Words& overrides) {
+  Settings settings = stored_settings({to_toml(stored), {}, overrides});
+  for (const Difference& difference : differences(stored, settings)) {
+    if (!difference.key.starts_with("evaluate."))
+      refuse("--set: {} is fixed by training. Only evaluate.* can change here.", difference.key);
+  }
+  return settings;
+}
+
+}  // namespace manywing

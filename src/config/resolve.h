@@ -1,0 +1,31 @@
+#pragma once
+
+#include "config/read.h"
+
+namespace manywing {
+
+/// What the defaults need to know of the data.
+struct DataFacts {
+  size_t rows = 0;  ///< of /train, or of a data set without splits
+  bool has_splits = true;
+  bool has_validation = false;
+  bool has_test = false;
+};
+
+/// How many of the rows are drawn for validation and for testing.
+struct HeldOut {
+  size_t validation = 0;
+  size_t test = 0;
+};
+HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data);
+
+/// Fills in every default that depends on other settings or on the data, and refuses settings that do not go together.
+Settings resolve(Draft draft, const DataFacts& data);
+
+/// Reads settings that were resolved before, as a model file has them.
+inline Settings stored_settings(const Config& config) { return resolve(read_draft(config), {}); }
+
+/// A model's settings with "KEY=VALUE" entries on top, which may change only how it is evaluated.
+Settings with_evaluation_overrides(const Settings& stored, const Words& overrides);
+
+}  // namespace manywing

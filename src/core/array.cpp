@@ -1,0 +1,38 @@
+#include "core/array.h"
+
+#include "core/errors.h"
+#include "core/limits.h"
+
+namespace manywing {
+
+std::vector<double> Array::read_exact(size_t first, size_t count) const {
+  const size_t width = columns();
+  std::vector<double> values(count * width);
+  const RowStore block = read(first, count);
+  for (size_t r = 0; r < count; ++r) {
+    block.window().for_each_nonzero(r, [&](size_t column, float value) { values[r * width + column] = value; });
+  }
+  return values;
+}
+
+std::vector<std::string> Array::read_texts(size_t first, size_t count) const {
+  std::vector<std::string> texts;
+  for (const double value : read_exact(first, count)) texts.push_back(fmt::format("{}", value));
+  return texts;
+}
+
+void Array::require_size_within_limits() const {
+  if (rows() > limits::kRows) refuse("{} has {} rows, and the limit is {}.", where(), rows(), limits::kRows);
+  if (columns() == 0 || columns() > limits::kColumns) {
+    refuse("{} has {} columns, but must have 1 to {}.", where(), columns(), limits::kColumns);
+  }
+}
+
+void Array::refuse_text() const {
+  refuse(
+      "{} must hold numbers. It holds text, which serves only as the classes of a categorical view, of a task or of "
+      "evaluate.relevance.",
+      where());
+}
+
+}  // namespace manywing

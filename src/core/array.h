@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/rows.h"
+
+namespace manywing {
+
+/// An array of a data set, with a row for each object, wherever it is kept. It is read in blocks of rows.
+class Array {
+ public:
+  virtual ~Array() = default;
+
+  /// Such as "data.h5:/train/bow".
+  virtual std::string where() const = 0;
+  virtual size_t rows() const = 0;
+  virtual size_t columns() const = 0;
+  /// As it is stored. The axes after the first are flattened into the columns.
+  virtual std::vector<size_t> shape() const { return {rows(), columns()}; }
+  virtual bool is_sparse() const { return false; }
+  virtual bool holds_text() const { return false; }
+
+  /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed.
+  virtual RowStore read(size_t first, size_t count) const = 0;
+  /// Dense and row-major, in double, where class numbers stay exact.
+  virtual std::vector<double> read_exact(size_t first, size_t count) const;
+  /// Row-major. Numbers are written out.
+  virtual std::vector<std::string> read_texts(size_t first, size_t count) const;
+
+ protected:
+  void require_size_within_limits() const;
+  /// For `read` on an array of text.
+  [[noreturn]] void refuse_text() const;
+};
+
+}  // namespace manywing

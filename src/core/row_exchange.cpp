@@ -1,0 +1,64 @@
+#include "core/row_exchange.h"
+
+#include <array>
+
+namespace manywing {
+namespace {
+
+struct RowHeader {
+  std::uint32_t number;
+  std::uint32_t stored_values;
+  float present;
+};
+
+}  // namespace
+
+void RowExchange::post(size_t rank, std::uint32_t number, const Input& rows, size_t r) {
+  const auto values = rows.values.values(r);
+  pack(outgoing_[rank], RowHeader{number, static_cast<std::uint32_t>(values.size()), rows.has(r) ? 1.0F : 0.0F});
+  pack_values(outgoing_[rank], rows.values.indices(r));
+  pack_values(outgoing_[rank], values);
+}
+
+void RowExchange::deliver(const Rows& like, bool has_mask,
+                          const std::function<void(std::uint32_t, const Input&)>& receive) {
+  std::vector<Bytes> incoming(outgoing_.size());
+  collective_->exchange(outgoing_, incoming);
+  outgoing_ = std::vector<Bytes>(incoming.size());
+  std::vector<std::uint32_t> indices;
+  std::vector<float> values;
+  for (const Bytes& message : incoming) {
+    for (Unpacker unpacker(message); !unpacker.done();) {
+      const auto header = unpacker.take<RowHeader>();
+      indices.resize(like.is_sparse() ? header.stored_values : 0);
+      values.resize(header.stored_values);
+      unpacker.take_values<std::uint32_t>(indices);
+      unpacker.take_values<float>(values);
+      const std::array<size_t, 2> starts{0, values.size()};
+      const Rows row = like.is_sparse()
+                           ? Rows(SparseWindow{starts.data(), indices.data(), values.data(), 1, like.columns()})
+                           : Rows(as_row(std::span(values)));
+      receive(header.number, {row, {&header.present, has_mask ? size_t{1} : 0}});
+    }
+  }
+}
+
+RowStore gather_rows(const Rows& local, std::span<const std::uint32_t> numbers, Collective& collective) {
+  RowExchange exchange(collective);
+  for (size_t r = 0; r < local.rows(); ++r) {
+    if (numbers[r] != kLeftOut) exchange.post(0, numbers[r], {local, {}}, r);
+  }
+  RowStore arrived(local.columns(), local.is_sparse());
+  std::vector<std::pair<std::uint32_t, size_t>> order;
+  exchange.deliver(local, false, [&](std::uint32_t number, const Input& row) {
+    order.emplace_back(number, arrived.rows());
+    arrived.append(row.values);
+  });
+  std::ranges::sort(order);
+  RowStore sorted(local.columns(), local.is_sparse());
+  sorted.reserve(arrived.rows(), arrived.stored_values());
+  for (const auto& [number, r] : order) sorted.append(arrived.window(), r);
+  return sorted;
+}
+
+}  // namespace manywing

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <limits>
+
+#include "core/collective.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// Carries rows between ranks, each with a number that says which row it is. All ranks' rows are of one kind.
+class RowExchange {
+ public:
+  explicit RowExchange(Collective& collective) : collective_(&collective), outgoing_(collective.size()) {}
+
+  void post(size_t rank, std::uint32_t number, const Input& rows, size_t r);
+  /// Sends what was posted, and calls `receive(number, row)` for each row that arrives, in the order of the senders.
+  /// The rows have the columns and the kind of `like`.
+  void deliver(const Rows& like, bool has_mask, const std::function<void(std::uint32_t, const Input&)>& receive);
+
+ private:
+  Collective* collective_;
+  std::vector<Bytes> outgoing_;
+};
+
+/// The number of a row that `gather_rows` is to leave where it is.
+inline constexpr std::uint32_t kLeftOut = std::numeric_limits<std::uint32_t>::max();
+
+/// On the root, the rows of all ranks in the order of their `numbers`, which therefore does not depend on how the ranks
+/// share them. Elsewhere, no rows. The result has no mask.
+RowStore gather_rows(const Rows& local, std::span<const std::uint32_t> numbers, Collective& collective);
+
+}  // namespace manywing

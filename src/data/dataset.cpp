@@ -1,0 +1,151 @@
+#include "data/dataset.h"
+
+#include "core/errors.h"
+
+namespace manywing {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSplitMark = "{split}";
+
+bool names_split(const std::string& array) { return array.find(kSplitMark) != std::string::npos; }
+
+}  // namespace
+
+std::string for_split(std::string array, const std::string& split) {
+  for (size_t at = 0; (at = array.find(kSplitMark, at)) != std::string::npos; at += split.size())
+    array.replace(at, kSplitMark.size(), split);
+  return array;
+}
+
+Dataset Dataset::open(const fs::path& file) {
+  if (file.empty()) refuse("No data file is named. Give --data FILE.h5, or `file` under [data] in the config.");
+  return Dataset(open_hdf5_source(file));
+}
+
+Dataset Dataset::anchored_at(std::string array) const {
+  Dataset anchored = *this;
+  anchored.anchor_ = std::move(array);
+  return anchored;
+}
+
+fs::path Dataset::file_of(const std::string& split, const std::string& array) const {
+  const std::string name = for_split(array, split);
+  const size_t colon = name.find(':');
+  if (colon == std::string::npos || name.starts_with('/') || source_->file().empty()) return source_->file();
+  return source_->file().parent_path() / name.substr(0, colon);
+}
+
+std::pair<const ArraySource*, std::string> Dataset::locate(const std::string& split, std::string array) const {
+  const ArraySource* source = source_.get();
+  const std::string group = split == "all" ? "/" : "/" + split + "/";
+  if (!array.starts_with('/') && source->has(group + array)) return {source, group + array};
+  const bool is_for_split = names_split(array);
+  const fs::path file = file_of(split, array);
+  array = for_split(array, split);
+  const bool names_file = !file.empty() && !array.starts_with('/') && array.find(':') != std::string::npos;
+  // A file for each split need not exist for every split.
+  if (names_file && (!is_for_split || fs::exists(file))) {
+    if (!other_files_->contains(file)) other_files_->emplace(file, open_hdf5_source(file));
+    source = other_files_->at(file).get();
+    array.erase(0, array.find(':') + 1);
+  }
+  // Taken literally, such a path would have the training rows pass for test rows.
+  if (split != "all" && array.starts_with("/train/")) return {source, group + array.substr(7)};
+  return {source, array.starts_with('/') ? array : (is_for_split ? "/" : group) + array};
+}
+
+bool Dataset::has_array(const std::string& split, const std::string& array) const {
+  if (array.empty()) return false;
+  const auto [source, path] = locate(split, array);
+  return source->has(path);
+}
+
+bool Dataset::has(const std::string& split) const {
+  if (names_split(anchor_)) return has_array(split, anchor_);
+  const std::string group = split.starts_with('/') ? split : "/" + split;
+  return !split.empty() && source_->has(group) && source_->is_group(group) && !source_->children(group).empty();
+}
+
+bool Dataset::has_splits() const {
+  return has("train") || has("test") || has("validation") || !has_array("all", anchor_);
+}
+
+Split Dataset::split(const std::string& name) const {
+  if (has(name)) return {*this, name.substr(name.find_first_not_of('/') == 1 ? 1 : 0)};
+  if (has_splits()) {
+    refuse("{} has no split /{}, nor the array /{} at its top. It holds: {}.", source_->name(), name, anchor_,
+           join(source_->children("/")));
+  }
+  const Words usual{"all", "train", "validation", "test"};
+  if (std::ranges::count(usual, name) == 0)
+    refuse("{} has no split \"{}\". {}", source_->name(), name, suggest(name, usual));
+  return {*this, "all"};
+}
+
+Split::Split(Dataset data, std::string name) : data_(std::move(data)), name_(std::move(name)) {
+  const auto [source, path] = data_.locate(name_, data_.anchor_);
+  const auto anchor = source->open(path);
+  anchor_where_ = anchor->where();
+  file_rows_ = anchor->rows();
+}
+
+std::shared_ptr<const Array> Split::open(const std::string& array) const {
+  const auto [source, path] = data_.locate(name_, array);
+  auto found = source->open(path);
+  if (found->rows() != file_rows_) {
+    refuse("{} has {} rows, but {} has {}. All arrays of a split need one row for each object{}.", found->where(),
+           found->rows(), anchor_where_, file_rows_,
+           found->columns() == file_rows_ ? "; this one looks transposed" : "");
+  }
+  return found;
+}
+
+Words Split::names(const std::string& array) const {
+  const auto [source, path] = data_.locate(name_, array);
+  for (const std::string& name : {array, path.substr(path.rfind('/') + 1)}) {
+    if (!source->has("/names/" + name) || source->is_group("/names/" + name)) continue;
+    try {
+      const auto names = source->open("/names/" + name);
+      if (names->holds_text()) return names->read_texts(0, names->rows());
+    } catch (const InputError&) {  // Names are a nicety, and whatever else is there is not ours to judge.
+    }
+  }
+  return {};
+}
+
+std::vector<std::string> Split::ids() const {
+  constexpr size_t kBlockRows = 1 << 14;
+  std::vector<std::string> ids;
+  if (!has("ids")) {
+    for (size_t index = 0; index < rows(); ++index) ids.push_back(std::to_string(file_row(index)));
+    return ids;
+  }
+  const auto reader = open("ids");
+  while (ids.size() < rows()) {
+    const size_t first = file_row(ids.size());
+    const size_t end = std::min(first + kBlockRows, file_row(rows() - 1) + 1);
+    const std::vector<std::string> block = reader->read_texts(first, end - first);
+    while (ids.size() < rows() && file_row(ids.size()) < end) {
+      const auto row = block.begin() + static_cast<long>((file_row(ids.size()) - first) * reader->columns());
+      ids.push_back(join({row, row + static_cast<long>(reader->columns())}, " "));
+    }
+  }
+  return ids;
+}
+
+Split Split::select(const std::vector<std::uint32_t>& indices) const {
+  Split part = *this;
+  part.selection_.emplace();
+  for (const std::uint32_t index : indices) part.selection_->push_back(static_cast<std::uint32_t>(file_row(index)));
+  return part;
+}
+
+Split Split::whole() const {
+  Split all = *this;
+  all.selection_.reset();
+  return all;
+}
+
+}  // namespace manywing

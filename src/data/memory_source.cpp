@@ -1,0 +1,96 @@
+#include "data/memory_source.h"
+
+#include <set>
+
+#include "core/errors.h"
+
+namespace manywing {
+namespace {
+
+class NumberArray final : public Array {
+ public:
+  NumberArray(std::string where, const Rows& values, std::shared_ptr<const void> owner)
+      : where_(std::move(where)), values_(values), owner_(std::move(owner)) {
+    require_size_within_limits();
+  }
+
+  std::string where() const override { return where_; }
+  size_t rows() const override { return values_.rows(); }
+  size_t columns() const override { return values_.columns(); }
+  bool is_sparse() const override { return values_.is_sparse(); }
+
+  RowStore read(size_t first, size_t count) const override {
+    if (!is_sparse()) return RowStore(Matrix(values_.dense().slice_rows(first, count)));
+    RowStore block(columns(), true);
+    std::vector<std::pair<std::uint32_t, float>> entries;
+    for (size_t r = first; r < first + count; ++r) {
+      entries.clear();
+      values_.for_each_nonzero(r, [&](size_t column, float value) {
+        if (column >= columns())
+          refuse("{} row {} has the index {}, but there are {} columns.", where_, r, column, columns());
+        entries.emplace_back(column, value);
+      });
+      block.append_unsorted(entries);
+    }
+    return block;
+  }
+
+ private:
+  std::string where_;
+  Rows values_;
+  std::shared_ptr<const void> owner_;
+};
+
+class TextArray final : public Array {
+ public:
+  TextArray(std::string where, Words texts) : where_(std::move(where)), texts_(std::move(texts)) {}
+
+  std::string where() const override { return where_; }
+  size_t rows() const override { return texts_.size(); }
+  size_t columns() const override { return 1; }
+  bool holds_text() const override { return true; }
+  RowStore read(size_t /*first*/, size_t /*count*/) const override { refuse_text(); }
+  Words read_texts(size_t first, size_t count) const override {
+    return {texts_.data() + first, texts_.data() + first + count};
+  }
+
+ private:
+  std::string where_;
+  Words texts_;
+};
+
+}  // namespace
+
+std::string MemorySource::new_path(const std::string& name) const {
+  std::string path = name.starts_with('/') ? name : "/" + name;
+  if (has(path)) refuse("\"{}\" cannot name a new array: it is empty, or the data has it already.", name);
+  return path;
+}
+
+void MemorySource::add(const std::string& name, const Rows& values, std::shared_ptr<const void> owner) {
+  const std::string path = new_path(name);
+  arrays_[path] = std::make_shared<NumberArray>(this->name() + ":" + path, values, std::move(owner));
+}
+
+void MemorySource::add_texts(const std::string& name, Words texts) {
+  const std::string path = new_path(name);
+  arrays_[path] = std::make_shared<TextArray>(this->name() + ":" + path, std::move(texts));
+}
+
+Words MemorySource::children(const std::string& group) const {
+  const std::string prefix = group.ends_with('/') ? group : group + "/";
+  std::set<std::string> names;
+  for (const auto& [path, array] : arrays_) {
+    if (path.starts_with(prefix))
+      names.insert(path.substr(prefix.size(), path.find('/', prefix.size()) - prefix.size()));
+  }
+  return {names.begin(), names.end()};
+}
+
+std::shared_ptr<const Array> MemorySource::open(const std::string& path) const {
+  if (arrays_.contains(path)) return arrays_.at(path);
+  const size_t start = path.rfind('/') + 1;
+  refuse("{}:{} does not exist. {}", name(), path, suggest(path.substr(start), children(path.substr(0, start))));
+}
+
+}  // namespace manywing

@@ -1,0 +1,76 @@
+#include "inference/metrics_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace manywing {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json object_of(const Figures& figures) { return Json::object_t(figures.begin(), figures.end()); }
+
+Json object_of(const std::optional<Retrieval>& retrieval) {
+  return object_of(retrieval ? retrieval->figures() : Figures());
+}
+
+Json object_of(const std::vector<TaskResult>& tasks) {
+  Json object = Json::object();
+  for (const TaskResult& task : tasks) {
+    object[task.name] = object_of(task.figures);
+    if (!task.baseline.empty()) object[task.name]["baseline"] = object_of(task.baseline);
+  }
+  return object;
+}
+
+Json labels_of(const TaskResult& task) {
+  Json object{{"names", task.label_names}};
+  for (const Tally::Label& label : task.labels) object["positives"].push_back(static_cast<size_t>(label.positives));
+  for (const Tally::Label& label : task.labels) object["f1"].push_back(label.f1);
+  for (const Tally::Label& label : task.baseline_labels) object["baseline"].push_back(label.f1);
+  return object;
+}
+
+}  // namespace
+
+std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation,
+                         std::optional<size_t> epoch, const Figures& chosen) {
+  Json json{{"format_version", kFormatVersion}};
+  if (test) {
+    const Retrieval counts = test->retrieval.value_or(Retrieval());
+    json["protocol"] = {{"split", test->split},
+                        {"gallery", test->gallery},
+                        {"rows", test->rows},
+                        {"queries", counts.queries},
+                        {"unlabelled_queries", counts.unlabelled_queries},
+                        {"neighbour_rows", test->neighbour_rows},
+                        {"synthetic", test->synthetic}};
+    if (!test->query_views.empty())
+      json["protocol"].update({{"query_views", test->query_views}, {"gallery_views", test->gallery_views}});
+    json["retrieval"] = object_of(test->retrieval);
+    json["baseline"] = object_of(test->baseline);
+    json["tasks"] = object_of(test->tasks);
+    for (const TaskResult& task : test->tasks) {
+      if (!task.labels.empty()) json["labels"][task.name] = labels_of(task);
+    }
+    if (test->retrieval) {
+      Json& curve = json["precision_recall"];
+      for (size_t level = 1; level <= kRecallLevels; ++level)
+        curve["recall"].push_back(static_cast<double>(level) / kRecallLevels);
+      curve["retrieval"] = test->retrieval->mean.precision_at_recall;
+      if (test->baseline) curve["baseline"] = test->baseline->mean.precision_at_recall;
+    }
+  }
+  if (epoch) {
+    const Evaluation rows = validation.value_or(Evaluation());
+    json["validation"] = {{"epoch", *epoch},
+                          {"rows", rows.rows},
+                          {"retrieval", object_of(rows.retrieval)},
+                          {"tasks", object_of(rows.tasks)}};
+    if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace manywing

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "config/settings.h"
+#include "models/encoder.h"
+#include "models/layer.h"
+#include "models/unit_type.h"
+
+namespace manywing {
+
+/// The columns of each view and each task's target, in the order of the settings.
+struct Widths {
+  std::vector<size_t> views;
+  std::vector<size_t> tasks;
+};
+
+/// What it takes to hold and use the models that have one form. `plan_training` says how they are trained.
+struct ModelFamily {
+  /// From the bottom up.
+  std::vector<ParameterShape> (*shapes)(const Settings& settings, const Widths& widths);
+  std::unique_ptr<Encoder> (*encoder)(const Settings& settings, const Parameters& parameters, Compute compute);
+};
+
+extern const ModelFamily kDeepBeliefNetworks;
+extern const ModelFamily kHarmoniums;
+
+inline const ModelFamily& family_of(const Settings& settings) {
+  return settings.is_harmonium() ? kHarmoniums : kDeepBeliefNetworks;
+}
+
+}  // namespace manywing

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "config/settings.h"
+#include "core/exact_sum.h"
+#include "models/layer.h"
+
+namespace manywing {
+
+/// An objective on top of the embedding.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// Sets the starting values that follow from the mean of each column of the targets.
+  virtual void start(std::span<const double> /*target_means*/, Parameters& /*parameters*/) const {}
+  /// Adds the weighted loss of this rank's rows [rows x dimensions] whose target is present.
+  virtual void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) = 0;
+  /// After `add_loss`: adds the gradients of its own parameters, and the loss's gradient to `embedding_gradient`.
+  virtual void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) = 0;
+  /// What users see [rows x outputs], with no columns if it predicts nothing. Valid until the next call.
+  virtual Window predict(ConstWindow embedding) { return {nullptr, embedding.rows, 0, 0}; }
+  /// Whether a row's loss depends on the other rows of its batch.
+  virtual bool compares_rows() const { return false; }
+};
+
+/// Where a rank's rows lie in the batch of all ranks, for tasks that compare rows. By default it has them all.
+struct WholeBatch {
+  size_t rows_before = 0;
+  size_t rows_after = 0;
+  /// Gives every rank all rows of a matrix, of which each has filled in its own.
+  std::function<void(Matrix&)> share = [](Matrix& /*all*/) {};
+};
+
+struct TaskSetup {
+  const TaskSettings& settings;
+  const Parameters& parameters;
+  size_t dimensions;  ///< of the embedding
+  size_t target_columns;
+  Compute compute;
+  WholeBatch batch;
+};
+
+std::unique_ptr<Task> make_task(const TaskSetup& setup);
+
+std::unique_ptr<Task> make_regression(const TaskSetup& setup);
+std::unique_ptr<Task> make_logistic(const TaskSetup& setup);
+std::unique_ptr<Task> make_poisson(const TaskSetup& setup);
+std::unique_ptr<Task> make_labels(const TaskSetup& setup);
+std::unique_ptr<Task> make_ranking(const TaskSetup& setup);
+std::unique_ptr<Task> make_max_margin(const TaskSetup& setup);
+std::unique_ptr<Task> make_neighbours(const TaskSetup& setup);
+
+}  // namespace manywing

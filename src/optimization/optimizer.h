@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "config/choices.h"
+#include "kernels/updates.h"
+
+namespace manywing {
+
+/// A rule that moves values against their gradient. It keeps nothing: its state is handed in with the values.
+class Optimizer {
+ public:
+  /// Each has a float for each value, as far as `state_names` goes.
+  using State = std::array<std::span<float>, 2>;
+
+  static Optimizer sgd(double momentum) { return {Method::kSgd, momentum}; }
+  static Optimizer adamw() { return {Method::kAdamW, 0}; }
+
+  /// As checkpoints have them.
+  Words state_names() const {
+    if (method_ == Method::kAdamW) return {"mean", "square"};
+    return momentum_ > 0 ? Words{"velocity"} : Words();
+  }
+
+  /// `step` counts from 0.
+  void update(std::span<float> values, std::span<const float> slope, State state, UpdateRates rates,
+              std::size_t step) const {
+    if (method_ == Method::kSgd) return momentum_update(values, slope, state[0], rates, momentum_);
+    adamw_update(values, slope, state[0], state[1], rates, static_cast<double>(step + 1));
+  }
+
+ private:
+  Optimizer(Method method, double momentum) : method_(method), momentum_(static_cast<float>(momentum)) {}
+
+  Method method_;
+  float momentum_;
+};
+
+}  // namespace manywing

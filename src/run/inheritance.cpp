@@ -1,0 +1,104 @@
+#include "run/inheritance.h"
+
+namespace manywing {
+namespace {
+
+template <class Entry>
+std::optional<size_t> index_by_name(const std::vector<Entry>& list, const std::string& name) {
+  const auto found = std::ranges::find(list, name, &Entry::name);
+  return found == list.end() ? std::nullopt : std::optional(static_cast<size_t>(found - list.begin()));
+}
+
+template <class Entry>
+bool same_reading(const Entry& a, const Entry& b) {
+  return a.type == b.type && a.transform == b.transform;
+}
+
+/// The task of `source` that the model's task `t` continues.
+std::optional<size_t> matching_task(const TrainedModel& source, const TrainedModel& model, size_t t) {
+  const auto s = index_by_name(source.settings.tasks, model.settings.tasks[t].name);
+  if (!s || !same_reading(source.settings.tasks[*s], model.settings.tasks[t])) return std::nullopt;
+  const bool fits = source.schema.tasks[*s].columns == model.schema.tasks[t].columns &&
+                    source.schema.tasks[*s].classes == model.schema.tasks[t].classes &&
+                    source.schema.tasks[*s].class_texts == model.schema.tasks[t].class_texts;
+  return fits ? s : std::nullopt;
+}
+
+/// Copies a layer if both models have it, with all its arrays in the same shapes.
+bool copy_layer(const TrainedModel& source, const LayerId& layer, TrainedModel& model) {
+  std::vector<ParameterShape> shapes = model.shapes();
+  std::erase_if(shapes, [&](const ParameterShape& shape) { return shape.layer != layer; });
+  const auto fits = [&](const ParameterShape& shape) { return source.parameters.fits(shape); };
+  if (shapes.empty() || !std::ranges::all_of(shapes, fits)) return false;
+  for (const ParameterShape& shape : shapes) {
+    model.inherited_values.set(shape.path(), Matrix(source.parameters.at(layer, shape.role).values()));
+  }
+  model.inherited.push_back(layer.path());
+  return true;
+}
+
+/// Copies a stack from the bottom up, as far as the two agree. Returns whether that is all of both.
+bool copy_stack(const TrainedModel& source, const std::function<LayerId(size_t)>& layer_at, TrainedModel& model) {
+  size_t depth = 0;
+  while (copy_layer(source, layer_at(depth), model)) ++depth;
+  const auto goes_on = [&](const TrainedModel& one) {
+    return std::ranges::count(one.shapes(), layer_at(depth), &ParameterShape::layer) > 0;
+  };
+  return !goes_on(source) && !goes_on(model);
+}
+
+}  // namespace
+
+void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
+  for (size_t v = 0; v < model.schema.views.size(); ++v) {
+    const ViewSettings& view = model.settings.views[v];
+    const auto s = index_by_name(source.settings.views, view.name);
+    if (!s) continue;
+    const ViewSettings& stored = source.settings.views[*s];
+    if (!same_reading(stored, view)) {
+      refuse(
+          "views.{} has type \"{}\" and transform [{}] in {}. Use the same here, or give the view another name to "
+          "train it afresh.",
+          view.name, name_of(stored.type), join(stored.transform), model.settings.init_from);
+    }
+    model.schema.views[v].columns = source.schema.views[*s].columns;
+    model.schema.views[v].classes = source.schema.views[*s].classes;
+    model.schema.views[v].class_texts = source.schema.views[*s].class_texts;
+    model.schema.views[v].names = source.schema.views[*s].names;
+    model.schema.views[v].transforms = source.schema.views[*s].transforms;
+  }
+  for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
+    if (const auto s = matching_task(source, model, t))
+      model.schema.tasks[t].transforms = source.schema.tasks[*s].transforms;
+  }
+}
+
+void inherit_parameters(const TrainedModel& source, TrainedModel& model) {
+  if (source.settings.is_harmonium() != model.settings.is_harmonium()) {
+    refuse("{} is a \"{}\" model, which a \"{}\" cannot start from. Set `model` to match.", model.settings.init_from,
+           name_of(source.settings.model), name_of(model.settings.model));
+  }
+  if (source.settings.finetune.activation != model.settings.finetune.activation) {
+    refuse("{} has finetune.activation = \"{}\". Use the same here.", model.settings.init_from,
+           name_of(source.settings.finetune.activation));
+  }
+  bool same_below = source.schema.views.size() == model.schema.views.size();
+  for (const ViewSettings& view : model.settings.views) {
+    const auto layer_at = [&](size_t depth) { return LayerId::of_view(view.name, depth); };
+    same_below = copy_stack(source, layer_at, model) && same_below;
+  }
+  if (model.inherited.empty()) {
+    refuse(
+        "{} has no layer that fits this config. Its views are: {}. Name one of them, and leave `hidden` out to take "
+        "its sizes.",
+        model.settings.init_from, join(names_in(source.settings.views)));
+  }
+  if (!same_below || !copy_stack(source, LayerId::joint, model)) return;
+  for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
+    if (!matching_task(source, model, t)) continue;
+    copy_layer(source, LayerId::head(model.settings.tasks[t].name), model);
+    copy_layer(source, LayerId::label_wing(model.settings.tasks[t].name), model);
+  }
+}
+
+}  // namespace manywing

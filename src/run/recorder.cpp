@@ -1,0 +1,75 @@
+#include "run/recorder.h"
+
+#include <nlohmann/json.hpp>
+
+#include "config/write.h"
+#include "core/text.h"
+#include "run/checkpoint.h"
+#include "run/resume.h"
+
+namespace manywing {
+namespace {
+
+std::string log_line(const StagePlan& stage, const EpochResult& result) {
+  using Json = nlohmann::ordered_json;
+  const auto object_of = [](const Figures& figures) { return Json::object_t(figures.begin(), figures.end()); };
+  Json line{{"format_version", 1},
+            {"stage", stage.name},
+            {"layer", stage.layer},
+            {"epoch", result.epoch},
+            {"rows", result.rows},
+            {"seconds", result.seconds},
+            {"time", object_of(result.time)},
+            {"loss", result.loss},
+            {"losses", object_of(result.losses)}};
+  if (!stage.candidate.empty()) line["candidate"] = object_of(stage.candidate);
+  if (!result.validation.empty()) line["validation"] = object_of(result.validation);
+  return line.dump() + "\n";
+}
+
+std::string greeting_for(const Start& start) {
+  if (start.kind == Start::Kind::kTrained) return "This run has finished its training.";
+  if (start.checkpoint.empty()) return "";
+  const Record& record = start.progress.record;
+  return fmt::format("Resuming from {}: stage {}, {} done", start.checkpoint,
+                     plan_training(start.model).stages[record.finished_stages.size()].name,
+                     counted(record.epoch, "epoch"));
+}
+
+}  // namespace
+
+Recorder::Recorder(RunFolder& folder, const Start& start, Console& console)
+    : folder_(folder),
+      console_(console),
+      kind_(start.kind),
+      stored_fingerprints_(start.model.schema.fingerprints),
+      log_(start.log),
+      greeting_(greeting_for(start)) {}
+
+void Recorder::on_start(const TrainedModel& model, const Overview& /*overview*/) {
+  if (kind_ != Start::Kind::kFresh) require_same_data(stored_fingerprints_, model, folder_.path());
+  if (kind_ == Start::Kind::kModelOnly) return;
+  if (!greeting_.empty()) console_.say(greeting_);
+  folder_.prepare(to_toml(model.settings));
+  if (kind_ != Start::Kind::kTrained) folder_.withdraw_results();
+  replace_if_changed(folder_.log(), log_);
+}
+
+void Recorder::on_epoch(const StagePlan& stage, const EpochResult& result) {
+  const std::string line = log_line(stage, result);
+  log_ += line;
+  append_to_file(folder_.log(), line);
+}
+
+void Recorder::on_snapshot(const Snapshot& snapshot) {
+  folder_.add_checkpoint(snapshot.stage, snapshot.steps, seal_checkpoint(snapshot, log_),
+                         snapshot.model.settings.checkpoint.keep);
+}
+
+void Recorder::on_stop(const StagePlan& stage, double epochs_done) {
+  console_.say(fmt::format(
+      "Stopped in the stage {} after {:.4g} of {} epochs, with a checkpoint. Run the same command to go on.",
+      stage.name, epochs_done, stage.epochs));
+}
+
+}  // namespace manywing

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/console.h"
+#include "run/start.h"
+
+namespace manywing {
+
+/// Keeps a run folder up to date while `fit` trains: its config, its log and its checkpoints.
+class Recorder final : public Observer {
+ public:
+  Recorder(RunFolder& folder, const Start& start, Console& console);
+
+  void on_start(const TrainedModel& model, const Overview& overview) override;
+  void on_epoch(const StagePlan& stage, const EpochResult& result) override;
+  void on_snapshot(const Snapshot& snapshot) override;
+  void on_stop(const StagePlan& stage, double epochs_done) override;
+
+ private:
+  RunFolder& folder_;
+  Console& console_;
+  Start::Kind kind_;
+  std::map<std::string, std::uint64_t> stored_fingerprints_;
+  std::string log_;
+  std::string greeting_;
+};
+
+}  // namespace manywing

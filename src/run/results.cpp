@@ -1,0 +1,61 @@
+#include "run/results.h"
+
+#include "config/write.h"
+#include "data/shard.h"
+#include "inference/metrics_json.h"
+#include "inference/model_file.h"
+#include "report/report.h"
+
+namespace manywing {
+
+void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective) {
+  const std::string& relevance = model.settings.evaluate.relevance;
+  std::vector<std::pair<Split, Encoding>> arrays;
+  collective.together("opening the test rows", [&] {
+    const bool has_test = partition.data.has("test");
+    const Split last = has_test ? partition.data.split("test") : partition.whole;
+    if (has_test) {
+      for (const Encoding& view : model.schema.views) arrays.emplace_back(last, view);
+      for (const Encoding& task : model.schema.tasks) {
+        if (last.has(task.array)) arrays.emplace_back(last, task);
+      }
+    }
+    if (relevance.empty()) return;
+    arrays.emplace_back(last, relevance_encoding(relevance, {last}));
+    if (has_test && model.settings.evaluate.gallery == Gallery::kTraining) {
+      arrays.emplace_back(partition.whole, relevance_encoding(relevance, {last, partition.whole}));
+    }
+  });
+  for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
+}
+
+std::string write_results(TrainedModel model, const Partition& partition, RunFolder& folder, Console& console) {
+  const std::optional<SealedFile> file = folder.find_model();
+  std::optional<TrainedModel> earlier = file ? std::optional(read_model(file->open())) : std::nullopt;
+  if (earlier && differences(earlier->settings, model.settings).empty()) {
+    model = std::move(*earlier);
+  } else {
+    folder.withdraw_results();  // They must never stand beside another model.
+    save_model(model, folder.model());
+    console.say(fmt::format("Wrote {}{}", folder.model().string(),
+                            model.epoch > 0 ? fmt::format(", from epoch {}", model.epoch) : ""));
+  }
+  for (const auto& [setting, value] : model.chosen)
+    console.say(fmt::format("The validation rows chose {} = {}", setting, value));
+
+  std::optional<Evaluation> validation;
+  std::optional<Evaluation> test;
+  if (const std::optional<Split> rows = partition.validation()) validation = evaluate_rows(model, *rows);
+  if (const std::optional<Selection> rows = partition.test()) test = evaluate_model(model, *rows);
+  std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);
+  replace_if_changed(folder.metrics(), metrics);
+  if (kReportFile.may_replace(folder.report())) {
+    write_report(folder.path(), partition.data, folder.report());
+    console.say("Wrote " + folder.report().string());
+  } else {
+    console.warn(folder.report().string() + " is not a manywing report, so it is left as it is.");
+  }
+  return metrics;
+}
+
+}  // namespace manywing

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/errors.h"
+#include "storage/files.h"
+#include "storage/node.h"
+
+namespace manywing {
+
+/// A model or checkpoint that has passed its checksum.
+struct SealedFile {
+  std::string name;
+  Bytes bytes;
+
+  Node open() const;
+};
+
+/// The files of one run. Only the root rank has one. Nothing is created before `prepare`.
+class RunFolder {
+ public:
+  /// Takes the folder's lock, if the folder exists.
+  RunFolder(fs::path path, Warn warn);
+
+  const fs::path& path() const { return path_; }
+  fs::path config() const { return path_ / "config.toml"; }
+  fs::path model() const { return path_ / "model.h5"; }
+  fs::path metrics() const { return path_ / "metrics.json"; }
+  fs::path report() const { return path_ / "report.html"; }
+  fs::path log() const { return path_ / "log.jsonl"; }
+
+  /// The newest checkpoint that `accept` takes. Damaged ones are passed over, with a warning.
+  std::optional<SealedFile> find_checkpoint(const std::function<bool(const SealedFile&)>& accept);
+  /// model.h5, unless it is missing or damaged.
+  std::optional<SealedFile> find_model();
+
+  /// For a folder with no run to resume: refuses it if that would overwrite files of others. `input` is the user's
+  /// config.
+  void require_no_foreign_files(const fs::path& input) const;
+  /// Makes the folder ready for writing, and writes the settings unless config.toml is the user's own.
+  void prepare(const std::string& settings_toml);
+  /// For a run that has training ahead of it: removes the metrics and the report, which say that it has finished.
+  void withdraw_results() const;
+  /// Adds the newest checkpoint, and removes all but `keep` of the older ones. Those that end a stage always stay: a
+  /// run that is given more epochs goes back to them.
+  /// `steps` counts from the start of the stage, and is empty at its end.
+  void add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep);
+
+ private:
+  struct Entry {
+    size_t number;
+    std::string label;
+    fs::path path;
+  };
+  /// The newest first.
+  std::vector<Entry> checkpoints() const;
+  void lock();
+  bool has_own_config() const;
+
+  fs::path path_;
+  Warn warn_;
+  std::optional<FileLock> lock_;
+  std::vector<fs::path> damaged_;
+  bool model_is_damaged_ = false;
+};
+
+}  // namespace manywing

@@ -1,0 +1,130 @@
+#include "run/start.h"
+
+#include "config/write.h"
+#include "inference/model_file.h"
+#include "run/checkpoint.h"
+#include "run/inheritance.h"
+#include "run/resume.h"
+#include "training/memory.h"
+
+namespace manywing {
+namespace {
+
+using FindFile = std::function<std::optional<SealedFile>()>;
+
+/// Gives every rank the file that the root finds.
+std::optional<SealedFile> share_file(const FindFile& find, Collective& collective) {
+  SealedFile file;
+  collective.on_root("reading a model or a checkpoint", [&] { file = find().value_or(SealedFile()); });
+  collective.broadcast(file.name);
+  collective.broadcast_bytes(file.bytes, 0);
+  return file.bytes.empty() ? std::nullopt : std::optional(std::move(file));
+}
+
+std::optional<TrainedModel> share_model(const FindFile& find, Collective& collective) {
+  const std::optional<SealedFile> file = share_file(find, collective);
+  std::optional<TrainedModel> model;
+  if (file) collective.together("reading a model", [&] { model = read_model(file->open()); });
+  return model;
+}
+
+/// Resolves the config for the data, and opens that on every rank.
+std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fallbacks,
+                                      const std::optional<Dataset>& given, Collective& collective) {
+  const auto open = [&](const Settings& settings) {
+    return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
+  };
+  const std::string toml = collective.from_root("reading the config", [&] {
+    Draft draft = read_draft(config, fallbacks);
+    Settings& settings = draft.settings;
+    if (given) settings.data.file = given->source().file().empty() ? "" : fs::absolute(given->source().file());
+    if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
+    return to_toml(resolve(draft, facts_of(open(settings))));
+  });
+  std::optional<std::pair<Settings, Partition>> result;
+  collective.together("opening the data", [&] {
+    const Settings settings = stored_settings({toml, {}, {}});
+    result.emplace(settings, Partition(open(settings), settings, collective.size()));
+  });
+  return std::move(*result);
+}
+
+void require_room(const Start& start, const Collective& collective) {
+  require_memory(start.model, start.data, collective.size(), memory_for_rank(collective.ranks_on_host()));
+}
+
+/// The stored model under today's settings, which must not have changed in any way that matters.
+Start continued_start(Start::Kind kind, const Config& config, TrainedModel stored, const RunFolder* folder,
+                      Collective& collective) {
+  const auto settled = settle(config, {.resumed = to_toml(stored.settings), .inherited = ""}, std::nullopt, collective);
+  collective.on_root("comparing the settings", [&] {
+    require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
+  });
+  stored.settings = settled.first;
+  return {kind, settled.second, std::move(stored)};
+}
+
+Start finished_start(const Config& config, TrainedModel stored, const RunFolder* folder, Collective& collective) {
+  Start start = continued_start(Start::Kind::kModelOnly, config, std::move(stored), folder, collective);
+  for (const StagePlan& stage : plan_training(start.model).stages)
+    start.progress.record.finished_stages.push_back(stage.epochs);
+  return start;
+}
+
+/// From the newest checkpoint that an unbroken run with today's settings would have written, if there is one.
+Start resumed_start(const Config& config, TrainedModel stored, RunFolder* folder, Collective& collective) {
+  Start start = continued_start(Start::Kind::kUnfinished, config, std::move(stored), folder, collective);
+  const Plan plan = plan_training(start.model);
+  const auto is_on_plan = [&](const SealedFile& file) { return lies_on(read_record(file.open()), plan); };
+  const std::optional<SealedFile> file = share_file([&] { return folder->find_checkpoint(is_on_plan); }, collective);
+  collective.together("reading the checkpoint", [&] {
+    require_room(start, collective);
+    if (!file) return start.model.reset_parameters();
+    const Node root = file->open();
+    start.model.parameters = read_model(root).parameters;
+    start.progress = read_progress(root);
+    start.log = read_log(root);
+    start.checkpoint = file->name;
+    if (ends_plan(start.progress.record, plan)) start.kind = Start::Kind::kTrained;
+  });
+  return start;
+}
+
+}  // namespace
+
+Start fresh_start(const Config& config, const std::optional<Dataset>& data, Collective& collective) {
+  const auto find_source = [&]() -> std::optional<SealedFile> {
+    const std::string init_from = read_draft(config).settings.init_from;
+    if (init_from.empty()) return std::nullopt;
+    return SealedFile{model_path(init_from), read_sealed(model_path(init_from))};
+  };
+  const std::optional<TrainedModel> source = share_model(find_source, collective);
+  const auto settled =
+      settle(config, {.resumed = "", .inherited = source ? to_toml(source->settings) : ""}, data, collective);
+  std::optional<Start> start;
+  collective.together("surveying the data", [&] {
+    start = Start{Start::Kind::kFresh, settled.second, TrainedModel(settled.first)};
+    TrainedModel& model = start->model;
+    for (Encoding& view : model.schema.views) survey(view, {start->data.whole});
+    for (Encoding& task : model.schema.tasks) survey(task, {start->data.whole});
+    if (source) inherit_encodings(*source, model);
+    require_room(*start, collective);
+    if (source) inherit_parameters(*source, model);
+    model.reset_parameters();
+  });
+  return std::move(*start);
+}
+
+Start find_start(const Config& config, RunFolder* folder, Collective& collective) {
+  const auto newest_checkpoint = [&] {
+    return folder->find_checkpoint([](const SealedFile& /*any*/) { return true; });
+  };
+  if (auto stored = share_model(newest_checkpoint, collective))
+    return resumed_start(config, std::move(*stored), folder, collective);
+  if (auto stored = share_model([&] { return folder->find_model(); }, collective))
+    return finished_start(config, std::move(*stored), folder, collective);
+  collective.on_root("reading the run folder", [&] { folder->require_no_foreign_files(config.path); });
+  return fresh_start(config, std::nullopt, collective);
+}
+
+}  // namespace manywing

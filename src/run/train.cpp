@@ -1,0 +1,58 @@
+#include "run/train.h"
+
+#include "run/progress_display.h"
+#include "run/recorder.h"
+#include "run/results.h"
+#include "training/fit.h"
+
+namespace manywing {
+namespace {
+
+Console::Level level_of(bool show_progress, const Collective& collective) {
+  if (!collective.is_root()) return Console::Level::kSilent;
+  return show_progress ? Console::Level::kProgress : Console::Level::kWarnings;
+}
+
+class StopWhen final : public Observer {
+ public:
+  explicit StopWhen(std::function<bool()> condition) : condition_(std::move(condition)) {}
+  bool wants_stop() override { return condition_ && condition_(); }
+
+ private:
+  std::function<bool()> condition_;
+};
+
+}  // namespace
+
+std::optional<std::string> train_in_folder(const Config& config, const TrainOptions& options, Collective& collective) {
+  Console console(level_of(options.show_progress, collective));
+  // Only the root touches the folder. The others get its files by broadcast.
+  std::unique_ptr<RunFolder> folder;
+  collective.on_root("opening the run folder", [&] {
+    folder = std::make_unique<RunFolder>(options.run, [&](const std::string& text) { console.warn(text); });
+  });
+  Start start = find_start(config, folder.get(), collective);
+  check_evaluation_data(start.data, start.model, collective);
+
+  ProgressDisplay display(console);
+  StopWhen stop(options.should_stop);
+  Observers observers{&display, &stop};
+  std::optional<Recorder> recorder;
+  if (folder) observers.push_back(&recorder.emplace(*folder, start, console));
+  std::optional<TrainedModel> model =
+      fit(std::move(start.model), std::move(start.progress), start.data, collective, observers);
+  if (!model) return std::nullopt;
+
+  const BlasThreads threads = model->threads(collective.cores());
+  return collective.from_root("evaluating",
+                              [&] { return write_results(std::move(*model), start.data, *folder, console); });
+}
+
+TrainedModel train_in_memory(const Config& config, const Dataset& data, bool show_progress, Collective& collective) {
+  Console console(level_of(show_progress, collective));
+  ProgressDisplay display(console);
+  Start start = fresh_start(config, data, collective);
+  return fit(std::move(start.model), {}, start.data, collective, {&display}).value();
+}
+
+}  // namespace manywing

@@ -1,0 +1,29 @@
+#include "storage/file_watch.h"
+
+#include <sys/stat.h>
+
+#include "core/errors.h"
+
+namespace manywing {
+
+FileWatch::Stamp FileWatch::stamp_of(const std::filesystem::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+void FileWatch::add(const std::filesystem::path& path, Reading reading) {
+  files_.try_emplace(std::filesystem::absolute(path), stamp_of(path), reading);
+}
+
+void FileWatch::require_unchanged() const {
+  for (const auto& [path, entry] : files_) {
+    const auto& [before, reading] = entry;
+    const Stamp now = stamp_of(path);
+    const bool is_other_file = now[0] != before[0];
+    if (now == before || (is_other_file && reading == Reading::kHeldOpen)) continue;
+    refuse("{} changed while it was in use. Run the command again once nothing is writing to it.", path.string());
+  }
+}
+
+}  // namespace manywing

@@ -1,0 +1,39 @@
+#include "training/dbn/finetune_stage.h"
+#include "training/dbn/rbm_stage.h"
+
+namespace manywing {
+
+Plan plan_dbn(const TrainedModel& model) {
+  using Validation = StagePlan::Validation;
+  const Settings& settings = model.settings;
+  const size_t epochs = settings.pretrain.epochs;
+  Plan plan{{}, "finetune.select", settings.finetune.select};
+
+  size_t deepest = 0;
+  for (const ViewSettings& view : settings.views) {
+    deepest = std::max(deepest, view.hidden.size());
+    if (epochs > 0 && settings.init_from.empty()) plan.kept_floats_per_row += view.hidden.back();
+  }
+  for (size_t depth = 0; depth < deepest; ++depth) {
+    std::vector<size_t> views;
+    for (size_t v = 0; v < settings.views.size(); ++v) {
+      const ViewSettings& view = settings.views[v];
+      if (depth < view.hidden.size() && !model.is_inherited(LayerId::of_view(view.name, depth))) views.push_back(v);
+    }
+    const auto make = [=](const Context& context) { return make_view_stage(context, views, depth); };
+    if (!views.empty()) plan.stages.push_back({"views", depth, epochs, Validation::kNone, make});
+  }
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) {
+    if (model.is_inherited(LayerId::joint(depth))) continue;
+    const bool is_top = depth + 1 == settings.joint.hidden.size();
+    const auto make = [=](const Context& context) { return make_joint_stage(context, depth); };
+    plan.stages.push_back({"joint", depth, epochs, is_top ? Validation::kRetrieval : Validation::kNone, make});
+  }
+  const FinetuneSettings& finetune = settings.finetune;
+  plan.stages.push_back({"finetune", 0, finetune.epochs, Validation::kSelection, make_finetune_stage});
+  plan.stages.back().anneals =
+      finetune.schedule == Schedule::kLinear && finetune.optimizer != Method::kConjugateGradients;
+  return plan;
+}
+
+}  // namespace manywing

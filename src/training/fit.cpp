@@ -1,0 +1,66 @@
+#include "training/fit.h"
+
+#include "evaluation/similarity.h"
+#include "training/thresholds.h"
+
+namespace manywing {
+namespace {
+
+void check_selection(const Plan& plan, const Validator& validator, const Settings& settings) {
+  if (plan.select == Selector::kAccuracy && (validator.rows() == 0 || settings.tasks.empty())) {
+    refuse("{} = \"accuracy\" needs validation rows and a multiclass task to choose among several settings.",
+           plan.select_key);
+  }
+  if (plan.select != Selector::kRetrieval || validator.has_relevance()) return;
+  refuse(
+      "{} = \"retrieval\" needs at least two validation rows, and their labels in the array that evaluate.relevance "
+      "names.",
+      plan.select_key);
+}
+
+void warn(const Context& context, const Observers& observers, const std::string& text) {
+  if (!context.collective.is_root()) return;
+  for (Observer* observer : observers) observer->on_warning(text);
+}
+
+bool has_collapsed(const Context& context) {
+  const Inputs& training = context.data.training;
+  const auto sample = slice_all(training.views, 0, std::min(kEncodingBlock, training.file_rows.size()));
+  return embeddings_coincide(context.model.encoder()->encode(sample));
+}
+
+}  // namespace
+
+std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
+                                const Observers& observers) {
+  // On a small batch, waking OpenBLAS's threads costs more than they save.
+  constexpr size_t kRowsForThreads = 256;
+  const BlasThreads threads = model.threads(data.assignment.first_lane(1) < kRowsForThreads ? 1 : collective.cores());
+  const FlushSubnormals flush;
+
+  const Stopwatch loading;
+  TrainingData shards(data, model.schema, collective);
+  const Context context{model, shards, collective};
+  const Plan plan = plan_training(model);
+  Validator validator(context, data);
+  if (plan.select == Selector::kRetrieval)
+    model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
+  if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
+  collective.on_root("starting the run", [&] {
+    check_selection(plan, validator, model.settings);
+    const Overview overview{data.assignment.training_rows(), validator.rows(), collective.size(), blas_threads(),
+                            data.whole.source().is_synthetic()};
+    for (Observer* observer : observers) observer->on_start(model, overview);
+  });
+
+  if (!Loop(context, plan, validator, observers, std::move(progress)).run(loading.seconds())) return std::nullopt;
+  fit_thresholds(context);
+  if (has_collapsed(context)) {
+    warn(context, observers,
+         "The embeddings of different rows coincide: the hidden units are saturated, or the views are constant. "
+         "Standardise real views, or lower the learning rates.");
+  }
+  return model;
+}
+
+}  // namespace manywing

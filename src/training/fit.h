@@ -1,0 +1,12 @@
+#pragma once
+
+#include "training/loop.h"
+
+namespace manywing {
+
+/// Trains `model` on the data from `progress` on. It needs no folder, and with a SingleProcess no MPI. Every rank gets
+/// the same model, or nothing if an observer stopped the training.
+std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
+                                const Observers& observers);
+
+}  // namespace manywing

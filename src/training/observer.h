@@ -1,0 +1,57 @@
+#pragma once
+
+#include "training/record.h"
+#include "training/stage.h"
+
+namespace manywing {
+
+struct Overview {
+  size_t training_rows;
+  size_t validation_rows;
+  size_t ranks;
+  size_t threads;
+  bool is_synthetic;
+};
+
+struct EpochResult {
+  size_t epoch = 0;  ///< from 1
+  size_t rows = 0;
+  double seconds = 0;
+  double loss = 0;  ///< the sum of `losses`
+  Figures losses;   ///< each a mean over the rows
+  Figures validation;
+  Figures time;  ///< in seconds, by what they went on
+};
+
+/// All that it takes to go on from this moment, on any number of ranks.
+struct Snapshot {
+  const TrainedModel& model;
+  const Record& record;
+  const std::map<std::string, ConstWindow>& state;  ///< arrays that are per lane have the rows of all lanes
+  const Parameters& best;
+  std::string stage;            ///< such as "joint0"
+  std::optional<size_t> steps;  ///< from the start of the stage; empty at its end
+};
+
+/// Follows `fit`. Only the root's observers are told anything, but those of every rank are asked whether to stop.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// The data has been loaded and checked, and the model has its fingerprints. Nothing has been trained yet.
+  virtual void on_start(const TrainedModel& /*model*/, const Overview& /*overview*/) {}
+  virtual void on_warning(const std::string& /*text*/) {}
+  /// A stage is taken up after `epochs_done`, which may end in a fraction.
+  virtual void on_stage(const StagePlan& /*stage*/, double /*epochs_done*/) {}
+  virtual void on_step(const StagePlan& /*stage*/, double /*epochs_done*/) {}
+  virtual void on_epoch(const StagePlan& /*stage*/, const EpochResult& /*result*/) {}
+  /// As often as the [checkpoint] settings ask, at the end of each stage, and before a stop.
+  virtual void on_snapshot(const Snapshot& /*snapshot*/) {}
+  virtual void on_stop(const StagePlan& /*stage*/, double /*epochs_done*/) {}
+  /// Asked after each step. If it throws, all ranks stop, and then throw.
+  virtual bool wants_stop() { return false; }
+};
+
+using Observers = std::vector<Observer*>;
+
+}  // namespace manywing

@@ -1,0 +1,65 @@
+#include "training/thresholds.h"
+
+#include "core/row_exchange.h"
+#include "data/field_reader.h"
+#include "inference/predictor.h"
+
+namespace manywing {
+namespace {
+
+constexpr size_t kFewestRows = 50;
+constexpr size_t kMostRows = 5000;
+
+/// On the root, some rows that have the task's target.
+struct Sample {
+  RowStore probabilities;
+  RowStore labels;
+};
+
+/// `all_rows` are the numbers of all ranks' rows, of which `own` has this rank's.
+void add_sample(const Context& context, size_t task, const Inputs& own, const std::vector<std::uint32_t>& all_rows,
+                Sample& sample) {
+  const Input& target = own.targets[task];
+  std::vector<std::uint32_t> numbers;
+  std::vector<std::uint32_t> indices;
+  for (const size_t drawn :
+       draw_rows(Key(context.settings().data.split_seed).with("threshold"), all_rows.size(), kMostRows)) {
+    const auto index =
+        static_cast<size_t>(std::ranges::lower_bound(own.file_rows, all_rows[drawn]) - own.file_rows.begin());
+    if (index == own.file_rows.size() || own.file_rows[index] != all_rows[drawn] || !target.has(index)) continue;
+    numbers.push_back(all_rows[drawn]);
+    indices.push_back(static_cast<std::uint32_t>(index));
+  }
+  std::vector<Field> views;
+  for (const Input& view : own.views) views.push_back(BatchBuffer(view, 0).gather(indices));
+  Predictor predictor(context.model, task);
+  Matrix probabilities(0, target.values.columns());
+  context.model.encoder()->encode_blocks(inputs_of(views), [&](size_t /*first*/, ConstWindow embedding) {
+    probabilities.append_rows(predictor.predict(embedding).scores);
+  });
+  const Field labels = BatchBuffer(target, 0).gather(indices);
+  sample.probabilities.append(gather_rows(probabilities.window(), numbers, context.collective).window());
+  sample.labels.append(gather_rows(labels.values.window(), numbers, context.collective).window());
+}
+
+}  // namespace
+
+void fit_thresholds(const Context& context) {
+  const TrainingData& data = context.data;
+  for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
+    const TaskSettings& task = context.settings().tasks[t];
+    if (task.outcome() != Outcome::kLabelSet) continue;
+    const size_t width = context.model.schema.tasks[t].width();
+    Sample sample{{width, false}, {width, true}};
+    add_sample(context, t, data.validation, data.all_validation_rows, sample);
+    bool is_enough = sample.labels.rows() >= kFewestRows;
+    context.collective.broadcast(is_enough);
+    if (!is_enough)
+      add_sample(context, t, data.training, data.stream.assignment().rows_for(RowAssignment::Use::kTraining), sample);
+    context.model.thresholds[task.name] = context.collective.from_root("fitting a threshold", [&] {
+      return fit_threshold(sample.probabilities.window().dense(), sample.labels.window());
+    });
+  }
+}
+
+}  // namespace manywing
