@@ -1,16 +1,45 @@
 find_package(GTest REQUIRED)
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp)
-add_executable(unit_tests ${unit_sources})
-target_include_directories(unit_tests PRIVATE .)
-target_link_libraries(unit_tests PRIVATE manywing_cli hwy::hwy GTest::gmock_main)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC manywing_api manywing_cli hwy::hwy GTest::gmock)
 # The code under test is optimised; the tests themselves only need to compile quickly.
-target_compile_options(unit_tests PRIVATE -O1)
-target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <filesystem> <fmt/core.h>)
+target_compile_options(test_support PUBLIC -O1)
+target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <filesystem> <fmt/core.h>)
+
+function(manywing_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
+endfunction()
+
+file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)
+manywing_tests(parallel_tests ${parallel_sources})
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp fuzz/targets.cpp)
+list(REMOVE_ITEM unit_sources ${parallel_sources})
+manywing_tests(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE GTest::gmock_main)
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
+
+add_library(full_quota MODULE mocks/full_quota.cpp)
+add_executable(failing_rank mocks/failing_rank.cpp)
+target_link_libraries(failing_rank PRIVATE manywing::manywing)
+
+# Only the slow tests build it: the code that runs on several threads, under ThreadSanitizer.
+file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/evaluation/*.cpp)
+add_executable(races EXCLUDE_FROM_ALL evaluation/races.cpp ${threaded_sources})
+target_include_directories(races PRIVATE ../src)
+target_link_libraries(races PRIVATE manywing_kernels)
+target_compile_options(races PRIVATE -O1 -g -fsanitize=thread)
+target_link_options(races PRIVATE -fsanitize=thread)
 
 add_executable(api_example ../docs/example/example.cpp)
 target_link_libraries(api_example PRIVATE manywing::manywing)
+
+add_executable(memory_example ../docs/example/in_memory.cpp)
+target_link_libraries(memory_example PRIVATE manywing::manywing)
 
 foreach(name sgemm_rate products search)
   add_executable(${name} bench/${name}.cpp)
@@ -21,7 +50,7 @@ endforeach()
 add_library(fuzz_entry OBJECT fuzz/entry.cpp)
 target_include_directories(fuzz_entry PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 if(MANYWING_FUZZ)
-  add_executable(fuzzer fuzz/targets.cpp ../src/training/record.cpp)
+  add_executable(fuzzer fuzz/targets.cpp ../src/run/record.cpp)
   target_include_directories(fuzzer PRIVATE ../src)
   target_link_libraries(fuzzer PRIVATE fuzz_entry manywing_config manywing_importers cereal::cereal)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -2,13 +2,9 @@
 
 #include "manywing/config.h"
 #include "manywing/model.h"
+#include "manywing/options.h"
 
 namespace manywing {
-
-struct FitOptions {
-  /// Whether to report progress on stderr. Warnings go there in any case.
-  bool show_progress = false;
-};
 
 /// Trains a model on `data`, in place of the config's `data.file`. It writes no file, and needs no MPI.
 Model fit(const Config& config, const Data& data, const FitOptions& options = {});

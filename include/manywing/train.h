@@ -10,16 +10,6 @@
 
 namespace manywing {
 
-struct TrainOptions {
-  /// The run folder. If it holds an unfinished run, that is resumed.
-  std::filesystem::path run;
-  /// Whether rank 0 reports progress on stderr. Warnings go there in any case.
-  bool show_progress = true;
-  /// Asked after each step. Once it is true on any rank, all ranks write a checkpoint and return. If it throws on any
-  /// rank, they write a checkpoint and all throw.
-  std::function<bool()> should_stop;
-};
-
 enum class TrainResult { kFinished, kStopped };
 
 /// Trains on all ranks of `ranks`, which must all call it. Only rank 0's config is read. A fault in the input is thrown

@@ -1,8 +1,7 @@
-#include "advice/profile.h"
-
 #include <cmath>
 #include <set>
 
+#include "advice/advice.h"
 #include "core/errors.h"
 #include "core/text.h"
 

@@ -1,9 +1,7 @@
-#include "advice/proposal.h"
 
-#include <algorithm>
 #include <regex>
 
-#include "advice/profile.h"
+#include "advice/advice.h"
 #include "config/write.h"
 #include "core/errors.h"
 #include "core/text.h"

@@ -1,7 +1,6 @@
 #include "manywing/data.h"
 #include "core/errors.h"
 #include "data/dataset.h"
-#include "data/memory_source.h"
 
 namespace manywing {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "data/memory_source.h"
 #include "inference/trained_model.h"
 #include "manywing/model.h"
 

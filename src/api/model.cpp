@@ -1,5 +1,5 @@
 #include "api/internals.h"
-#include "inference/metrics_json.h"
+#include "inference/evaluator.h"
 #include "inference/model_file.h"
 #include "inference/predictor.h"
 #include "inference/search.h"

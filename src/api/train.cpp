@@ -1,6 +1,7 @@
-#include "run/train.h"
+#include "manywing/train.h"
 #include "api/internals.h"
 #include "parallel/mpi_collective.h"
+#include "run/train.h"
 
 namespace manywing {
 namespace {

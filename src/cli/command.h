@@ -1,12 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
 #include <variant>
-#include <vector>
 
-#include "core/errors.h"
 #include "storage/files.h"
 
 namespace manywing {

@@ -1,9 +1,7 @@
-#include "cli/descriptions.h"
 
-#include <cmath>
 
-#include "advice/profile.h"
-#include "cli/result_table.h"
+#include "advice/advice.h"
+#include "cli/texts.h"
 #include "core/console.h"
 #include "core/text.h"
 #include "inference/topics.h"

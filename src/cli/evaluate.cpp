@@ -1,7 +1,7 @@
 #include "cli/model_arguments.h"
-#include "cli/result_table.h"
+#include "cli/texts.h"
 #include "config/write.h"
-#include "inference/metrics_json.h"
+#include "inference/evaluator.h"
 #include "inference/outputs.h"
 
 namespace manywing {

@@ -1,4 +1,4 @@
-#include "advice/proposal.h"
+#include "advice/advice.h"
 #include "cli/command.h"
 
 namespace manywing {

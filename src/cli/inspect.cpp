@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/descriptions.h"
+#include "cli/texts.h"
 #include "inference/model_file.h"
 
 namespace manywing {

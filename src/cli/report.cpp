@@ -1,6 +1,5 @@
 #include "report/report.h"
 #include "cli/command.h"
-#include "report/comparison.h"
 
 namespace manywing {
 namespace {

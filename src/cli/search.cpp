@@ -1,5 +1,5 @@
-#include "cli/match_table.h"
 #include "cli/model_arguments.h"
+#include "cli/texts.h"
 
 namespace manywing {
 namespace {

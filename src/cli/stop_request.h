@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "core/console.h"
 
 namespace manywing {

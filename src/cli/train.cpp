@@ -1,7 +1,7 @@
 #include "run/train.h"
 #include "cli/command.h"
-#include "cli/result_table.h"
 #include "cli/stop_request.h"
+#include "cli/texts.h"
 #include "config/write.h"
 #include "parallel/world.h"
 

@@ -1,13 +1,11 @@
-#include "config/read.h"
-
 #include <toml++/toml.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
+#include "config/resolve.h"
 #include "config/schema.h"
 #include "core/errors.h"
 

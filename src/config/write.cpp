@@ -2,9 +2,7 @@
 
 #include <toml++/toml.h>
 
-#include <algorithm>
 #include <cctype>
-#include <map>
 #include <sstream>
 
 #include "config/schema.h"
@@ -35,11 +33,6 @@ std::string show(const std::vector<T>& values) {
   return "[" + join(items) + "]";
 }
 
-std::string show_key(const std::string& name) {
-  const bool bare = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
-  return bare ? name : show(name);
-}
-
 /// Gives the settings both as TOML and as a map from dotted keys.
 class Writer {
  public:
@@ -57,7 +50,7 @@ class Writer {
 
   template <class T>
   void table(const std::string& name, T& settings, const std::string& entry = "") {
-    const std::string heading = entry.empty() ? name : name + "." + show_key(entry);
+    const std::string heading = entry.empty() ? name : name + "." + toml_key(entry);
     text += fmt::format("\n[{}]\n", heading);
     prefix_ = heading + ".";
     plain_prefix_ = (entry.empty() ? name : name + "." + entry) + ".";
@@ -83,7 +76,11 @@ class Writer {
 std::string to_toml(const Settings& settings) { return Writer(settings).text; }
 
 std::string toml_text(const std::string& text) { return show(text); }
-std::string toml_key(const std::string& name) { return show_key(name); }
+
+std::string toml_key(const std::string& name) {
+  const bool bare = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
+  return bare ? name : show(name);
+}
 
 std::map<std::string, std::string> dotted_values(const Settings& settings) { return Writer(settings).values; }
 

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <cstring>
-#include <span>
-#include <string>
-#include <string_view>
 
 #include "core/errors.h"
 #include "core/matrix.h"

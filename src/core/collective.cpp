@@ -1,6 +1,5 @@
 #include "core/collective.h"
 
-#include <array>
 #include <stdexcept>
 
 namespace manywing {

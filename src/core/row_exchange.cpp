@@ -1,7 +1,5 @@
 #include "core/row_exchange.h"
 
-#include <array>
-
 namespace manywing {
 namespace {
 

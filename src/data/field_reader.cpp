@@ -1,8 +1,5 @@
 #include "data/field_reader.h"
 
-#include <cmath>
-#include <limits>
-
 #include "kernels/vectors.h"
 
 namespace manywing {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "data/encoding.h"
+#include "data/schema.h"
 
 namespace manywing {
 

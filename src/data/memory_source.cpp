@@ -1,8 +1,7 @@
-#include "data/memory_source.h"
-
 #include <set>
 
 #include "core/errors.h"
+#include "data/array_source.h"
 
 namespace manywing {
 namespace {

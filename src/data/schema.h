@@ -1,14 +1,65 @@
 #pragma once
 
-#include "data/encoding.h"
+#include "config/settings.h"
+#include "data/dataset.h"
+#include "data/transforms.h"
 
 namespace manywing {
+
+/// How one array of a data file becomes the rows that a model sees. It is settled on the training rows and stored
+/// with the model, so that every later file is read the same way.
+struct Encoding {
+  std::string key;  ///< the table that asked for it, such as "views.bow"
+  std::string array;
+  std::string mask;  ///< empty if none
+  Domain domain = Domain::kReal;
+  std::vector<Transform> transforms;
+
+  size_t columns = 0;  ///< in the file
+  /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.
+  std::vector<std::vector<std::int64_t>> classes;
+  /// If the file has text in place of class numbers: that of each column, sorted. A class's number is its place here.
+  std::vector<std::vector<std::string>> class_texts;
+  std::vector<std::string> names;  ///< of the model's columns, if the file had them
+
+  /// Not stored. The array is not read, and every row is absent.
+  bool is_withheld = false;
+
+  /// The widths of the one-hot groups; for any other array, its whole width.
+  std::vector<size_t> groups() const;
+  /// Before the transforms, and after them.
+  size_t read_width() const;
+  size_t width() const;
+  /// `names`, or else each column's class or number.
+  std::vector<std::string> column_names() const;
+  /// What the file's values must be, for the transforms to give values in `domain`.
+  Domain file_domain() const;
+  bool keeps_zeros() const;
+  bool is_projected() const { return std::ranges::any_of(transforms, &Transform::columns); }
+  /// Whether both give the same rows.
+  bool reads_like(const Encoding& other) const;
+};
+
+/// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
+                       Domain domain);
+
+/// Fills in the columns, classes and names from the file. Classes are gathered from all of `splits`.
+void survey(Encoding& encoding, const std::vector<Split>& splits);
+
+/// The encoding of the labels that decide relevance between the rows of `splits`.
+Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits);
 
 /// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
 /// FieldReader matches each encoding to the array of a data set.
 struct Schema {
   /// As far as the settings decide it.
-  explicit Schema(const Settings& settings);
+  explicit Schema(const Settings& settings) {
+    for (const ViewSettings& view : settings.views)
+      views.push_back(plan_encoding("views." + view.name, view, name_of(view.type), view.domain()));
+    for (const TaskSettings& task : settings.tasks)
+      tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
+  }
 
   std::vector<Encoding> views;  ///< in the order of the settings
   std::vector<Encoding> tasks;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/collective.h"
-#include "data/encoding.h"
+#include "data/schema.h"
 #include "data/stream.h"
 
 namespace manywing {

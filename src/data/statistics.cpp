@@ -1,8 +1,6 @@
 #include "data/statistics.h"
 
 #include <bit>
-#include <cmath>
-#include <limits>
 
 namespace manywing {
 namespace {

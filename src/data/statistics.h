@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "core/collective.h"
 #include "core/rows.h"
 

@@ -1,6 +1,5 @@
 #include "data/synthetic.h"
 
-#include <array>
 #include <cmath>
 
 #include "core/random.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "storage/files.h"
 
 namespace manywing {

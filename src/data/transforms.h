@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "core/collective.h"
-#include "core/rows.h"
 #include "data/projections.h"
 
 namespace manywing {
@@ -48,5 +44,10 @@ Transform plan_transform(const std::string& name, const std::string& key);
 
 /// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
 void restore_units(const std::vector<Transform>& steps, Window values);
+
+/// Fits a projection on the root, from a sample of all ranks' present rows, and gives every rank the result.
+/// `numbers` are the local rows' numbers in a file of `file_rows`; the sample depends on nothing else.
+Arrays fit_projection(const Transform& step, const Input& local, std::span<const std::uint32_t> numbers,
+                      size_t file_rows, Collective& collective);
 
 }  // namespace manywing

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "core/domain.h"
 #include "core/rows.h"
 

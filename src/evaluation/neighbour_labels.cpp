@@ -1,7 +1,6 @@
 #include "evaluation/neighbour_labels.h"
 
 #include "core/random.h"
-#include "kernels/top_k.h"
 
 namespace manywing {
 

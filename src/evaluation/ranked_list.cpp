@@ -1,6 +1,5 @@
 #include "evaluation/ranked_list.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace manywing {

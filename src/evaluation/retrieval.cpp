@@ -1,7 +1,6 @@
 #include "evaluation/retrieval.h"
 
 #include "core/random.h"
-#include "kernels/sort.h"
 #include "kernels/vectors.h"
 
 namespace manywing {

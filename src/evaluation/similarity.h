@@ -1,11 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <span>
-#include <vector>
 
 #include "core/rows.h"
-#include "kernels/top_k.h"
+#include "kernels/sort.h"
 
 namespace manywing {
 

@@ -1,13 +1,11 @@
 // Weka's ARFF, dense and sparse, with the label list of Mulan or the label count of MEKA.
-#include <algorithm>
 #include <charconv>
-#include <map>
 #include <pugixml.hpp>
 #include <regex>
 
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/formats.h"
+#include "importers/import.h"
 #include "importers/line_reader.h"
 
 namespace manywing {

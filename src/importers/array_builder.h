@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "importers/table.h"
 #include "storage/array_writer.h"
 

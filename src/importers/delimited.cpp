@@ -1,12 +1,9 @@
 // CSV, TSV and blank-separated text.
-#include <algorithm>
-#include <array>
 
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/dialect.h"
-#include "importers/formats.h"
-#include "importers/records.h"
+#include "importers/import.h"
 
 namespace manywing {
 namespace {

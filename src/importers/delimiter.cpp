@@ -1,11 +1,8 @@
-#include "importers/delimiter.h"
-
 #include <algorithm>
 #include <map>
 
-#include "core/errors.h"
 #include "importers/cells.h"
-#include "importers/records.h"
+#include "importers/dialect.h"
 
 namespace manywing {
 

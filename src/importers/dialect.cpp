@@ -7,7 +7,6 @@
 
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/delimiter.h"
 
 namespace manywing {
 namespace {

@@ -1,11 +1,8 @@
-#include "importers/formats.h"
-
-#include <map>
-
 #include "core/text.h"
+#include "importers/import.h"
 #include "importers/line_reader.h"
 #include "storage/array_reader.h"
-#include "storage/npy.h"
+#include "storage/hdf5_file.h"
 
 namespace manywing {
 

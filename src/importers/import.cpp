@@ -1,7 +1,6 @@
 #include "importers/import.h"
 
 #include <deque>
-#include <set>
 
 #include "core/text.h"
 #include "importers/array_builder.h"

@@ -1,11 +1,10 @@
 // LIBSVM's text, with one label or a list of them before each row's entries.
-#include <algorithm>
 #include <charconv>
 
 #include "core/limits.h"
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/formats.h"
+#include "importers/import.h"
 #include "importers/line_reader.h"
 
 namespace manywing {

@@ -1,5 +1,5 @@
 // MATLAB's files, of version 4, 5 and 7.3, through libmatio.
-#include "importers/formats.h"
+#include "importers/import.h"
 
 #ifdef MANYWING_HAS_MATIO
 #include <matio.h>

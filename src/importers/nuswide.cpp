@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include <array>
 #include <cmath>
 #include <deque>
 #include <limits>

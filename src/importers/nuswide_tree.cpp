@@ -1,7 +1,6 @@
 #include "importers/nuswide_tree.h"
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "core/text.h"

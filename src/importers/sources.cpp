@@ -1,11 +1,10 @@
 #include "importers/sources.h"
 
-#include <map>
 #include <regex>
 
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/formats.h"
+#include "importers/import.h"
 #include "storage/array_reader.h"
 
 namespace manywing {

@@ -1,11 +1,12 @@
 #include "importers/text_table.h"
-#include "core/text.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+
+#include "core/text.h"
 
 namespace manywing {
 namespace {

@@ -2,11 +2,8 @@
 
 #include <filesystem>
 #include <fstream>
-#include <functional>
 #include <optional>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "core/errors.h"
 

@@ -4,7 +4,6 @@
 #include "data/shard.h"
 #include "kernels/vectors.h"
 #include "storage/array_reader.h"
-#include "storage/npy.h"
 
 namespace manywing {
 

@@ -2,7 +2,6 @@
 
 #include "data/field_reader.h"
 #include "evaluation/neighbour_labels.h"
-#include "evaluation/tally.h"
 #include "inference/predictor.h"
 
 namespace manywing {

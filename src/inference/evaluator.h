@@ -1,11 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "evaluation/retrieval.h"
 #include "evaluation/tally.h"
 #include "inference/embeddings.h"
-#include "inference/trained_model.h"
 
 namespace manywing {
 
@@ -44,5 +41,9 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows);
 
 RetrievalProtocol protocol_of(const Settings& settings);
+
+/// The content of metrics.json. `epoch` is the one that was kept; without it, this is what `evaluate --json` prints.
+std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation = {},
+                         std::optional<size_t> epoch = {}, const Figures& chosen = {});
 
 }  // namespace manywing

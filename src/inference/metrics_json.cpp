@@ -1,6 +1,6 @@
-#include "inference/metrics_json.h"
-
 #include <nlohmann/json.hpp>
+
+#include "inference/evaluator.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,5 @@
 #include "inference/model_file.h"
 
-#include <array>
-
-#include "config/resolve.h"
 #include "config/write.h"
 
 namespace manywing {

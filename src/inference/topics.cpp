@@ -1,9 +1,7 @@
 #include "inference/topics.h"
 
-#include <array>
-
 #include "data/field_reader.h"
-#include "kernels/top_k.h"
+#include "kernels/sort.h"
 
 namespace manywing {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/figures.h"
-#include "data/selection.h"
+#include "data/splits.h"
 #include "evaluation/decision.h"
 #include "kernels/processor.h"
 #include "models/model_family.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/matrix.h"
 #include "core/rows.h"
 
 namespace manywing {

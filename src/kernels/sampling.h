@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/matrix.h"
 #include "core/random.h"
 #include "core/rows.h"
 

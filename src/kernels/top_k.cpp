@@ -1,4 +1,4 @@
-#include "kernels/top_k.h"
+#include "kernels/sort.h"
 
 #include <algorithm>
 

@@ -1,6 +1,4 @@
-#include "models/dbn.h"
-
-#include <cmath>
+#include "models/model_family.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/links.h"
 #include "models/task.h"
+#include "models/unit_type.h"
 
 namespace manywing {
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "models/encoder.h"
-#include "models/layer.h"
+#include "models/network.h"
 #include "models/unit_type.h"
 
 namespace manywing {
@@ -26,5 +25,8 @@ extern const ModelFamily kHarmoniums;
 inline const ModelFamily& family_of(const Settings& settings) {
   return settings.is_harmonium() ? kHarmoniums : kDeepBeliefNetworks;
 }
+
+/// The layers of a multityped deep belief network.
+Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
 
 }  // namespace manywing

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <vector>
-
-#include "core/random.h"
 #include "models/encoder.h"
 #include "models/layer.h"
 

@@ -53,12 +53,6 @@ class Parameters {
  public:
   Parameters() = default;
   explicit Parameters(Arrays arrays);
-  Parameters(const Parameters&) = default;
-  Parameters(Parameters&&) = default;
-  Parameters& operator=(Parameters other) {
-    all_.swap(other.all_);
-    return *this;
-  }
 
   Parameter& at(const LayerId& layer, Role role) { return all_.at(layer.path(role)); }
   const Parameter& at(const LayerId& layer, Role role) const { return all_.at(layer.path(role)); }

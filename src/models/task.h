@@ -42,8 +42,6 @@ struct TaskSetup {
   WholeBatch batch;
 };
 
-std::unique_ptr<Task> make_task(const TaskSetup& setup);
-
 std::unique_ptr<Task> make_regression(const TaskSetup& setup);
 std::unique_ptr<Task> make_logistic(const TaskSetup& setup);
 std::unique_ptr<Task> make_poisson(const TaskSetup& setup);
@@ -51,5 +49,11 @@ std::unique_ptr<Task> make_labels(const TaskSetup& setup);
 std::unique_ptr<Task> make_ranking(const TaskSetup& setup);
 std::unique_ptr<Task> make_max_margin(const TaskSetup& setup);
 std::unique_ptr<Task> make_neighbours(const TaskSetup& setup);
+
+inline std::unique_ptr<Task> make_task(const TaskSetup& setup) {
+  constexpr std::array kByType{make_regression, make_logistic, make_poisson,    make_labels,
+                               make_ranking,    make_labels,   make_max_margin, make_neighbours};
+  return kByType.at(static_cast<size_t>(setup.settings.type))(setup);
+}
 
 }  // namespace manywing

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <cmath>
+
 #include "config/choices.h"
-#include "models/links.h"
 #include "models/parameters.h"
 
 namespace manywing {
+
+// The bias that gives a mean while the weights are zero. A mean of 0 or 1 gives a finite one.
+
+inline float identity_link(double mean) { return static_cast<float>(mean); }
+inline float log_link(double mean) { return static_cast<float>(std::log(std::max(mean, 1e-4))); }
+inline float logit_link(double mean) { return log_link(mean) - log_link(1 - mean); }
+inline float no_bias(double /*mean*/) { return 0; }
 
 /// One row of visible units.
 struct VisibleRow {
@@ -30,15 +38,21 @@ struct UnitType {
   std::vector<Role> wing_arrays{Role::kVisibleBias};
 };
 
-const UnitType& units_of(ViewType type);
+inline void bernoulli_variance(std::span<float> means) {
+  for (float& mean : means) mean *= 1 - mean;
+}
 
-void bernoulli_variance(std::span<float> means);
-void poisson_variance(std::span<float> means);
+inline void poisson_variance(std::span<float> /*means*/) {}
 
 extern const UnitType kBinaryUnits;
 extern const UnitType kGaussianUnits;
 extern const UnitType kPoissonUnits;
 extern const UnitType kReplicatedSoftmaxUnits;
 extern const UnitType kCategoricalUnits;
+
+inline const UnitType& units_of(ViewType type) {
+  const std::array table{&kGaussianUnits, &kPoissonUnits, &kBinaryUnits, &kReplicatedSoftmaxUnits, &kCategoricalUnits};
+  return *table.at(static_cast<size_t>(type));
+}
 
 }  // namespace manywing

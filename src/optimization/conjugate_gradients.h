@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimization/state.h"
+#include "optimization/optimizer.h"
 
 namespace manywing {
 

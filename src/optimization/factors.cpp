@@ -1,8 +1,5 @@
 #include "optimization/factors.h"
 
-#include <cstring>
-#include <utility>
-
 #include "kernels/vectors.h"
 
 namespace manywing {

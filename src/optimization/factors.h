@@ -1,11 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
-#include "core/rows.h"
 #include "kernels/products.h"
-#include "optimization/layout.h"
+#include "optimization/store.h"
 
 namespace manywing {
 

@@ -1,7 +1,5 @@
 #include "optimization/learner.h"
 
-#include <utility>
-
 #include "kernels/vectors.h"
 #include "optimization/factors.h"
 

@@ -2,7 +2,6 @@
 
 #include "optimization/optimizer.h"
 #include "optimization/reducer.h"
-#include "optimization/store.h"
 
 namespace manywing {
 

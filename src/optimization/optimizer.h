@@ -3,15 +3,23 @@
 #include <array>
 
 #include "config/choices.h"
+#include "core/matrix.h"
 #include "kernels/updates.h"
 
 namespace manywing {
+
+/// What a stage needs besides the model's parameters to go on exactly where it was. Nothing in it belongs to a rank.
+struct State {
+  std::map<std::string, Window> replicated;
+  std::map<std::string, Window> per_lane{};  ///< a row for each of this rank's lanes
+  std::map<std::string, double*> numbers{};
+};
 
 /// A rule that moves values against their gradient. It keeps nothing: its state is handed in with the values.
 class Optimizer {
  public:
   /// Each has a float for each value, as far as `state_names` goes.
-  using State = std::array<std::span<float>, 2>;
+  using Memory = std::array<std::span<float>, 2>;
 
   static Optimizer sgd(double momentum) { return {Method::kSgd, momentum}; }
   static Optimizer adamw() { return {Method::kAdamW, 0}; }
@@ -23,7 +31,7 @@ class Optimizer {
   }
 
   /// `step` counts from 0.
-  void update(std::span<float> values, std::span<const float> slope, State state, UpdateRates rates,
+  void update(std::span<float> values, std::span<const float> slope, Memory state, UpdateRates rates,
               std::size_t step) const {
     if (method_ == Method::kSgd) return momentum_update(values, slope, state[0], rates, momentum_);
     adamw_update(values, slope, state[0], state[1], rates, static_cast<double>(step + 1));

@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "optimization/factors.h"
 #include "optimization/reducer.h"

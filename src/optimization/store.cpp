@@ -2,6 +2,58 @@
 
 namespace manywing {
 
+void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const LayerId& layer,
+                    std::initializer_list<Role> biases, double learning_rate, double weight_decay, double weight_work) {
+  const auto rate = static_cast<float>(learning_rate);
+  list.push_back({&parameters.at(layer, Role::kWeight), rate, static_cast<float>(weight_decay), weight_work});
+  for (const Role bias : biases) list.push_back({&parameters.at(layer, bias), rate, 0});
+}
+
+Layout::Layout(std::vector<Trainable> arrays) : arrays_(std::move(arrays)) {
+  for (const Trainable& array : arrays_) offsets_.push_back(offsets_.back() + padded(array.parameter->size()));
+}
+
+size_t Layout::index_of(const Parameter& parameter) const {
+  const auto found = std::ranges::find(arrays_, &parameter, &Trainable::parameter);
+  expect(found != arrays_.end(), "a gradient for an array that is not being trained");
+  return static_cast<size_t>(found - arrays_.begin());
+}
+
+Window Layout::window(std::span<float> values, size_t array) const {
+  const size_t columns = parameter(array).columns();
+  return {values.data() + offsets_[array], parameter(array).rows(), columns, columns};
+}
+
+std::vector<size_t> Layout::cut(size_t count) const {
+  const auto work_of = [&](size_t array) { return arrays_[array].work * static_cast<double>(parameter(array).size()); };
+  double total = 0;
+  for (size_t array = 0; array < arrays_.size(); ++array) total += work_of(array);
+  std::vector<size_t> starts;
+  double before = 0;
+  for (size_t slice = 0, array = 0; slice < count; ++slice) {
+    const double share = total * static_cast<double>(slice) / static_cast<double>(count);
+    while (array + 1 < arrays_.size() && before + work_of(array) <= share) before += work_of(array++);
+    const auto rows =
+        static_cast<size_t>((share - before) / work_of(array) * static_cast<double>(parameter(array).rows()));
+    starts.push_back(offsets_[array] + rows * parameter(array).columns());
+  }
+  starts.push_back(size());
+  return starts;
+}
+
+Range Layout::slice_of(const Team& team) const {
+  const std::vector<size_t> starts = cut(team.size());
+  return {starts[team.rank()], starts[team.rank() + 1]};
+}
+
+Range Layout::rows_in(Range slice, size_t array) const {
+  const size_t start = offsets_[array];
+  const auto rows_before = [&](size_t offset) {
+    return (std::clamp(offset, start, start + parameter(array).size()) - start) / parameter(array).columns();
+  };
+  return {rows_before(slice.first), rows_before(slice.end)};
+}
+
 ParameterStore::ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<Team>& team)
     : layout_(&layout) {
   for (size_t run = 0; run <= state_count; ++run)

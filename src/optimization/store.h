@@ -1,8 +1,58 @@
 #pragma once
 
-#include "optimization/layout.h"
+#include "core/collective.h"
+#include "models/parameters.h"
 
 namespace manywing {
+
+/// An array that a stage learns.
+struct Trainable {
+  Parameter* parameter;
+  float learning_rate;
+  float weight_decay;
+  /// What a value costs to sum and update, against one with dense inputs. Ranks get slices of equal work.
+  double work = 1;
+};
+
+/// Appends a layer's weight, and then its `biases`, which weight decay spares.
+void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const LayerId& layer,
+                    std::initializer_list<Role> biases, double learning_rate, double weight_decay,
+                    double weight_work = 1);
+
+struct Range {
+  size_t first = 0;
+  size_t end = 0;
+
+  size_t count() const { return end - first; }
+  std::span<float> of(std::span<float> values) const { return values.subspan(first, count()); }
+};
+
+/// Where the arrays of a stage lie in one run of floats: one after another, each padded with zeros to a cache line.
+/// The weights, their gradient and the optimiser's state all have this layout.
+class Layout {
+ public:
+  explicit Layout(std::vector<Trainable> arrays);
+
+  static size_t padded(size_t floats) { return (floats + 15) / 16 * 16; }
+
+  const std::vector<Trainable>& arrays() const { return arrays_; }
+  const Parameter& parameter(size_t array) const { return *arrays_[array].parameter; }
+  size_t index_of(const Parameter& parameter) const;
+  size_t size() const { return offsets_.back(); }
+  /// One array's part of a run of floats.
+  Window window(std::span<float> values, size_t array) const;
+
+  /// Where each of `count` slices starts, and where the last ends. They hold whole rows and equal work.
+  std::vector<size_t> cut(size_t count) const;
+  /// The one of those that this rank of a team updates.
+  Range slice_of(const Team& team) const;
+  /// The rows of an array that lie in a slice.
+  Range rows_in(Range slice, size_t array) const;
+
+ private:
+  std::vector<Trainable> arrays_;
+  std::vector<size_t> offsets_{0};
+};
 
 /// Owns the arrays of a stage, and the optimiser's state, in the memory of a team of ranks. While it lives, the
 /// parameters have their values there.

@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "kernels/vectors.h"
 #include "optimization/factors.h"

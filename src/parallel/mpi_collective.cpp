@@ -1,12 +1,10 @@
 #include "parallel/mpi_collective.h"
 
 #include <atomic>
-#include <chrono>
 #include <numeric>
 
 #include "core/console.h"
 #include "kernels/processor.h"
-#include "parallel/shared_memory.h"
 
 namespace manywing {
 namespace {

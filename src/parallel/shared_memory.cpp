@@ -1,10 +1,8 @@
-#include "parallel/shared_memory.h"
-
 #include <sys/shm.h>
 
-#include <array>
-#include <cstdint>
 #include <random>
+
+#include "parallel/mpi_collective.h"
 
 namespace manywing {
 

@@ -1,12 +1,9 @@
-#include "report/comparison.h"
-
 #include <numeric>
-#include <set>
 
 #include "config/write.h"
-#include "core/errors.h"
 #include "core/text.h"
 #include "report/charts.h"
+#include "report/report.h"
 #include "report/sections.h"
 
 namespace manywing {

@@ -2,14 +2,11 @@
 #include <numeric>
 
 #include "data/field_reader.h"
-#include "data/partition.h"
 #include "evaluation/similarity.h"
 #include "inference/model_file.h"
 #include "inference/topics.h"
 #include "report/charts.h"
-#include "report/pictures.h"
 #include "report/sections.h"
-#include "report/tsne.h"
 
 namespace manywing {
 namespace {

@@ -1,10 +1,8 @@
-#include "report/pictures.h"
-
 #include <png.h>
 
 #include <cereal/external/base64.hpp>
 
-#include "core/errors.h"
+#include "report/sections.h"
 
 namespace manywing {
 

@@ -1,9 +1,7 @@
 #include "report/report.h"
 
 #include "config/write.h"
-#include "core/errors.h"
 #include "core/text.h"
-#include "report/comparison.h"
 #include "report/sections.h"
 
 namespace manywing {

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <span>
-#include <string>
-
-#include "data/dataset.h"
-#include "storage/files.h"
+#include "report/html.h"
+#include "report/run.h"
 
 namespace manywing {
-
-struct Run;
 
 /// One HTML page that needs no other file, and has no script.
 std::string report_page(std::span<const Run> runs);
@@ -17,5 +12,14 @@ extern const FileKind kReportFile;
 
 /// Brings the page of one run up to date.
 void write_report(const fs::path& folder, const Dataset& data, const fs::path& page);
+
+// Runs that differ only in their seed count as one group.
+
+extern const FileKind kComparisonFile;
+
+/// A row for each group: the settings that differ, and each figure's mean and sample deviation.
+std::string comparison_csv(std::span<const Run> runs);
+/// The same with a column for each group, and the runs' curves on common axes.
+Html comparison_sections(std::span<const Run> runs);
 
 }  // namespace manywing

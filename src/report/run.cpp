@@ -1,6 +1,5 @@
 #include "report/run.h"
 
-#include "config/resolve.h"
 #include "core/text.h"
 #include "inference/model_file.h"
 

@@ -1,11 +1,10 @@
-#include "report/tsne.h"
-
 #include <cmath>
 
 #include "core/random.h"
 #include "kernels/activations.h"
 #include "kernels/ordered_products.h"
 #include "kernels/vectors.h"
+#include "report/sections.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,6 @@
 #include "run/checkpoint.h"
 
 #include "inference/model_file.h"
-#include "run/record_bytes.h"
 
 namespace manywing {
 

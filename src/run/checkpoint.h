@@ -13,4 +13,9 @@ Record read_record(const Node& root);
 Progress read_progress(const Node& root);
 std::string read_log(const Node& root);
 
+Bytes serialize_record(const Record& record);
+/// Throws InputError for bytes that are no record, or a newer one. It never allocates more than a multiple of their
+/// length.
+Record parse_record(const Bytes& bytes);
+
 }  // namespace manywing

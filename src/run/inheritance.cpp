@@ -1,4 +1,4 @@
-#include "run/inheritance.h"
+#include "run/start.h"
 
 namespace manywing {
 namespace {

@@ -5,7 +5,6 @@
 #include "config/write.h"
 #include "core/text.h"
 #include "run/checkpoint.h"
-#include "run/resume.h"
 
 namespace manywing {
 namespace {

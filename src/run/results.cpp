@@ -1,10 +1,8 @@
-#include "run/results.h"
-
 #include "config/write.h"
-#include "data/shard.h"
-#include "inference/metrics_json.h"
+#include "inference/evaluator.h"
 #include "inference/model_file.h"
 #include "report/report.h"
+#include "run/recorder.h"
 
 namespace manywing {
 

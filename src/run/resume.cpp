@@ -1,6 +1,5 @@
-#include "run/resume.h"
-
 #include "config/write.h"
+#include "run/start.h"
 
 namespace manywing {
 namespace {

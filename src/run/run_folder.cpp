@@ -1,7 +1,6 @@
 #include "run/run_folder.h"
 
 #include <charconv>
-#include <set>
 #include <thread>
 
 #include "report/report.h"

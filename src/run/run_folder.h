@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "core/errors.h"
-#include "storage/files.h"
 #include "storage/node.h"
 
 namespace manywing {

@@ -3,9 +3,7 @@
 #include "config/write.h"
 #include "inference/model_file.h"
 #include "run/checkpoint.h"
-#include "run/inheritance.h"
-#include "run/resume.h"
-#include "training/memory.h"
+#include "training/fit.h"
 
 namespace manywing {
 namespace {

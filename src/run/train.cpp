@@ -2,7 +2,6 @@
 
 #include "run/progress_display.h"
 #include "run/recorder.h"
-#include "run/results.h"
 #include "training/fit.h"
 
 namespace manywing {

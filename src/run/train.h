@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-
-#include "core/collective.h"
 #include "inference/trained_model.h"
-#include "manywing/train.h"
+#include "manywing/options.h"
 
 namespace manywing {
 

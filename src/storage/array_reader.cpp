@@ -1,8 +1,5 @@
 #include "storage/array_reader.h"
 
-#include <utility>
-
-#include "core/errors.h"
 #include "core/limits.h"
 
 namespace manywing {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "core/array.h"
 #include "storage/node.h"
 

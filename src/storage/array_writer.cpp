@@ -1,7 +1,5 @@
 #include "storage/array_writer.h"
 
-#include <array>
-
 namespace manywing {
 
 ArrayWriter::ArrayWriter(const Node& parent, const std::string& name, size_t columns, Layout layout, Stored type)

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "core/rows.h"
 #include "storage/node.h"
 

@@ -1,8 +1,6 @@
-#include "storage/file_watch.h"
-
 #include <sys/stat.h>
 
-#include "core/errors.h"
+#include "storage/files.h"
 
 namespace manywing {
 

@@ -5,12 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <cstring>
 #include <random>
 #include <thread>
-#include <utility>
 
 namespace manywing {
 namespace {

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <cerrno>
-#include <cstring>
 #include <random>
 
 #include "storage/library.h"

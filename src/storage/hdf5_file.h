@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
-#include "core/bytes.h"
-#include "storage/files.h"
 #include "storage/node.h"
 
 namespace manywing {
@@ -53,5 +48,8 @@ bool is_sealed(const fs::path& path);
 Bytes read_sealed(const fs::path& path);
 /// Verifies sealed bytes before HDF5 sees any of them. `name` stands for them in messages.
 Node unseal_hdf5(const Bytes& bytes, const std::string& name);
+
+/// A NumPy .npy file of numbers or booleans, as a data set that is read from the file as needed.
+Node open_npy(const fs::path& path);
 
 }  // namespace manywing

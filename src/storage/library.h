@@ -2,11 +2,6 @@
 
 #include <hdf5.h>
 
-#include <cstdint>
-#include <string>
-#include <type_traits>
-
-#include "core/errors.h"
 #include "storage/node.h"
 
 // What the files of this folder share, and nothing outside it sees.

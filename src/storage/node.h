@@ -1,15 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include "core/matrix.h"
-#include "storage/file_watch.h"
+#include "storage/files.h"
 
 namespace manywing {
 

@@ -1,5 +1,3 @@
-#include <array>
-#include <functional>
 
 #include "core/limits.h"
 #include "storage/hdf5_file.h"

@@ -1,4 +1,3 @@
-#include "storage/npy.h"
 
 #include <regex>
 

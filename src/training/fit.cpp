@@ -1,7 +1,6 @@
 #include "training/fit.h"
 
 #include "evaluation/similarity.h"
-#include "training/thresholds.h"
 
 namespace manywing {
 namespace {

@@ -9,4 +9,15 @@ namespace manywing {
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
                                 const Observers& observers);
 
+/// Fits the threshold of each multilabel task on the validation rows, joined by training rows where those are too few.
+/// Every rank's model gets the same.
+void fit_thresholds(const Context& context);
+
+/// This rank's share of the host's available memory, within its control group's and its own limits. In bytes.
+double memory_for_rank(size_t ranks_on_host);
+
+/// Refuses a run whose estimated need is above `available`, and says how many ranks would do. The estimate is a lower
+/// bound, so that a run which fits is never refused.
+void require_memory(const TrainedModel& model, const Partition& partition, size_t ranks, double available);
+
 }  // namespace manywing

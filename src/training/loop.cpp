@@ -1,7 +1,5 @@
 #include "training/loop.h"
 
-#include <array>
-#include <cmath>
 #include <numeric>
 
 #include "core/row_exchange.h"

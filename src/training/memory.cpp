@@ -1,14 +1,10 @@
-#include "training/memory.h"
-
 #include <sys/resource.h>
 
-#include <cmath>
 #include <fstream>
-#include <limits>
 
 #include "data/field_reader.h"
 #include "storage/files.h"
-#include "training/stage.h"
+#include "training/fit.h"
 
 namespace manywing {
 namespace {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "core/figures.h"
+#include "data/statistics.h"
 #include "inference/trained_model.h"
 #include "optimization/learner.h"
-#include "optimization/state.h"
 #include "training/training_data.h"
 
 namespace manywing {
@@ -56,6 +55,34 @@ class Stage {
 
   /// If the numbers have run away: where, and the remedy. `losses` are those of all ranks so far in the epoch.
   virtual std::optional<std::string> divergence(std::span<const ExactSum> losses) const = 0;
+};
+
+/// A layer that contrastive divergence trains: an RBM, or a harmonium's wing.
+struct LayerPlan {
+  std::string name;   ///< in the log
+  std::string table;  ///< of its learning rate
+  LayerId id;
+  ViewType type;
+  std::vector<size_t> groups;
+  double learning_rate;
+  Input shard;
+  ColumnStatistics statistics{};
+
+  /// Of the first layer over a view.
+  static LayerPlan of_view(const Context& context, size_t index) {
+    const ViewSettings& view = context.settings().views[index];
+    const Encoding& encoding = context.model.schema.views[index];
+    return {view.name,         encoding.key,       LayerId::of_view(view.name),       view.type,
+            encoding.groups(), view.learning_rate, context.data.training.views[index]};
+  }
+
+  bool is_real() const { return type == ViewType::kReal; }
+
+  void start_visible_bias(const Context& context) const {
+    if (context.settings().pretrain.visible_bias != VisibleBias::kData) return;
+    const std::span bias = context.model.parameters.at(id, Role::kVisibleBias).flat();
+    std::ranges::transform(statistics.mean, bias.begin(), units_of(type).bias_for_mean);
+  }
 };
 
 /// No sound weight comes near this, and one that grows exponentially soon passes it.

@@ -1,8 +1,7 @@
-#include "training/thresholds.h"
-
 #include "core/row_exchange.h"
 #include "data/field_reader.h"
 #include "inference/predictor.h"
+#include "training/fit.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,5 @@
 #include "training/training_data.h"
 
-#include "data/projection_fit.h"
-
 namespace manywing {
 namespace {
 

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 
-#include "core/collective.h"
-#include "data/partition.h"
-#include "data/schema.h"
 #include "data/shard.h"
+#include "data/splits.h"
 
 namespace manywing {
 

@@ -1,7 +1,5 @@
 #include "training/validator.h"
 
-#include <array>
-
 #include "core/row_exchange.h"
 #include "data/field_reader.h"
 #include "inference/evaluator.h"

@@ -1,4 +1,4 @@
-#include "config/read.h"
+#include "config/resolve.h"
 #include "config/write.h"
 #include "support/helpers.h"
 
@@ -8,7 +8,7 @@ namespace {
 const std::string kView = "[views.a]\ntype = 'real'\n";
 
 Settings read(const std::string& toml, const Words& overrides = {}, const Fallbacks& fallbacks = {}) {
-  return read_settings({toml, "/folder/job.toml", overrides}, fallbacks);
+  return resolve(read_draft({toml, "/folder/job.toml", overrides}, fallbacks), {.rows = 1000});
 }
 
 std::string refusal(const std::string& toml, const Words& overrides = {}) {
@@ -46,9 +46,9 @@ TEST(Config, APathStartsFromItsFileOrFromTheWorkingFolder) {
 TEST(Config, OverridesTakeBareTextListsAndSingleValues) {
   const Settings settings =
       read(kView, {"finetune.select=last", "views.a.hidden=[3, 4]", "joint.hidden=5", "seed=2", "seed=3"});
-  EXPECT_EQ(settings.finetune.select, "last");
+  EXPECT_EQ(settings.finetune.select, Selector::kLast);
   EXPECT_THAT(settings.views[0].hidden, ElementsAre(3, 4));
-  EXPECT_THAT(*settings.joint.hidden, ElementsAre(5));
+  EXPECT_THAT(settings.joint.hidden, ElementsAre(5));
   EXPECT_EQ(settings.seed, 3);
 }
 
@@ -81,6 +81,24 @@ TEST(Config, AnInheritedModelGivesOnlyItsShape) {
 
 TEST(Config, ANewerFormatIsRefused) {
   EXPECT_THAT(refusal("format_version = 99\nnew_key = 1\n" + kView), HasSubstr("newer manywing"));
+}
+
+TEST(Resolve, DefaultsFollowTheModelAndWhatIsGivenStays) {
+  const Settings dbn = read(kView);
+  EXPECT_THAT(dbn.views[0].transform, ElementsAre("standardize"));
+  EXPECT_EQ(std::tuple(dbn.pretrain.cd_steps, dbn.finetune.epochs), std::tuple(1, 0));
+  const Settings harmonium = read(kView, {"model=dwh", "pretrain.momentum=0"});
+  EXPECT_THAT(harmonium.views[0].transform, ElementsAre("standardize", "balance"));
+  EXPECT_EQ(std::tuple(harmonium.pretrain.cd_steps, harmonium.pretrain.momentum), std::tuple(3, 0));
+}
+
+TEST(Resolve, FewRowsGetMoreEpochsAndDataWithoutSplitsGetsTestRows) {
+  const Draft draft = read_draft({kView, {}, {}});
+  // 900 of 1,000 rows train, in 9 steps an epoch, and pretraining takes at least 1,500 steps.
+  EXPECT_EQ(resolve(draft, {.rows = 1000}).pretrain.epochs, 167);
+  EXPECT_EQ(resolve(draft, {.rows = 100'000}).pretrain.epochs, 50);
+  EXPECT_EQ(resolve(draft, {.rows = 1000}).data.test_fraction, 0);
+  EXPECT_EQ(resolve(draft, {.rows = 1000, .has_splits = false}).data.test_fraction, 0.2);
 }
 
 }  // namespace

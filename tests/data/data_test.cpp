@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "data/encoding.h"
+#include "data/schema.h"
 #include "data/statistics.h"
 #include "data/stream.h"
 #include "support/helpers.h"
@@ -33,7 +33,8 @@ TEST(Stream, AnyNumberOfRanksSeesTheSameBatchesAndEveryRowOnce) {
        {std::tuple(5, 0, 2), {3, 0, 100}, {13, 0, 10}, {1000, 100, 100}, {257, 31, 7}, {9, 1, 1}}) {
     const Batches alone = epoch_on(1, rows, held_out, batch_size, 0);
     for (const size_t ranks : {2, 3, 4, 7}) EXPECT_EQ(epoch_on(ranks, rows, held_out, batch_size, 0), alone);
-    std::vector<std::uint32_t> seen = RowAssignment(rows, held_out, batch_size, 0, 1).list(true);
+    std::vector<std::uint32_t> seen =
+        RowAssignment(rows, held_out, batch_size, 0, 1).rows_for(RowAssignment::Use::kValidation);
     EXPECT_EQ(seen.size(), held_out);
     for (const auto& batch : alone) seen.insert(seen.end(), batch.begin(), batch.end());
     std::ranges::sort(seen);
@@ -61,9 +62,9 @@ TEST(Statistics, AreExactForAConstantColumnAndSkipAbsentRows) {
 std::vector<float> transformed(const Matrix& values, const Words& names) {
   SingleProcess alone;
   Field field{RowStore(values), {}};
-  for (Transform step : plan_encoding("views.x", {"x", "real", "x", names, ""}, Domain::kReal).transforms) {
+  for (Transform step : plan_encoding("views.x", {"x", "x", names, ""}, "real", Domain::kReal).transforms) {
     if (step.type->fit != nullptr) step.statistics = step.type->fit(field.window(), alone);
-    step.apply(field);
+    Transformer({&step, 1}).apply(field);
   }
   return values_of(field.values.window().dense());
 }
@@ -77,7 +78,7 @@ TEST(Transforms, GiveTheValuesWorkedOutOnPaper) {
 
 TEST(Transforms, ThatCannotSuitTheTypeAreRefusedBeforeAnyDataIsRead) {
   const auto refusal = [](const Words& names, Domain domain) {
-    return refusal_of([&] { plan_encoding("views.x", {"x", "some", "x", names, ""}, domain); });
+    return refusal_of([&] { plan_encoding("views.x", {"x", "x", names, ""}, "some", domain); });
   };
   EXPECT_THAT(refusal({"standardize"}, Domain::kCount), HasSubstr("negative values"));
   EXPECT_THAT(refusal({"standardize", "log1p"}, Domain::kReal), HasSubstr("Put it first"));

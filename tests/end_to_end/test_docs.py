@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import BUILD, ROOT, arrays_in, launcher, run, small_arrays, train
+from product import BUILD, ROOT, arrays_in, launcher, metrics, run, small_arrays, train
 
 
 def blocks(page, language):
@@ -38,6 +38,33 @@ def test_the_numpy_example_knows_every_transform(data, activation):
     assert_the_numpy_example_matches()
 
 
+def outline(line):
+    """A line of output without what varies from run to run: numbers, the folder, and the widths of columns."""
+    line = line.replace(str(Path.cwd()), "/path/to")
+    return re.sub(r"[-+]?\d[\d.]*(e-\d+)?", "0", " ".join(line.split()))
+
+
+def test_the_tutorial_and_the_guides_print_what_they_show():
+    environment = {**os.environ, "PATH": f"{BUILD}:{ROOT / 'datasets'}:{os.environ['PATH']}"}
+    pages = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
+    sessions = "".join(block for page in pages for block in blocks(page, "console"))
+    for entry in re.split(r"^\$ ", sessions, flags=re.MULTILINE)[1:]:
+        command, *shown = entry.splitlines()
+        command = command.replace("mpirun -np 2", " ".join(launcher(2)))
+        printed = run("-c", f"exec 2>&1; {command}", program="bash", env=environment).stdout
+        # Which columns a topic lists, and in what order, depends on the last bits.
+        wanted = {outline(line) for line in shown if line != "..." and not line.startswith("  pixels ")}
+        assert wanted <= set(map(outline, printed.splitlines())), command
+    assert metrics("runs/first")["tasks"]["class"]["accuracy"] > 0.95
+    run("train", ROOT / "docs/example/job.toml", "--data", "digits.h5", "--out", "runs/commented")
+    assert metrics("runs/commented")["tasks"]["class"]["accuracy"] > 0.9
+
+
+def test_the_example_in_memory_needs_no_launcher_and_writes_no_file():
+    assert run(program=BUILD / "memory_example").stdout == "18 x 3 is wide\nThe nearest row is 18 x 3\n"
+    assert os.listdir() == []
+
+
 def test_every_setting_is_documented(data):
     def keys(table):
         return {name for key, value in table.items() for name in (keys(value) if isinstance(value, dict) else [key])}
@@ -47,7 +74,11 @@ def test_every_setting_is_documented(data):
     assert [key for key in keys(tomllib.loads(Path("run/config.toml").read_text())) if f"`{key}`" not in page] == []
 
 
-def test_every_link_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("datasets/*.md")]:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
+def test_every_link_leads_to_a_file_and_to_a_heading_in_it():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("datasets/*.md")]:
+        for name, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if heading:
+                titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], page

@@ -17,6 +17,7 @@ def use_installed(prefix):
     run("--build", "example/build", program="cmake")
     result = run("job.toml", "data.h5", "library", program="example/build/example", ranks=2)
     assert json.loads(result.stdout)["retrieval"] == metrics("run")["retrieval"]
+    assert "18 x 3 is wide" in run(program="example/build/in_memory").stdout
     for file in (program, "example/build/example"):
         assert str(BUILD) not in run(file, program="ldd").stdout
     assert (

@@ -49,10 +49,22 @@ def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
     assert timeless_log("true1") == timeless_log("true7")
     resume_from("true2", 1, "reproducible=true", config=RETRIEVAL, ranks=3)
     assert_same_parameters("true1", "resumed")
-    train(
-        "local", "parallel.average_every=3", "parallel.shared_memory=false", "batch_size=2", config=RETRIEVAL, ranks=3
-    )
-    assert np.isfinite(log("local")[-1]["loss"])
+
+
+def test_copies_that_learn_apart_compare_only_their_own_rows(data):
+    apart = ("parallel.average_every=3", "parallel.shared_memory=false")
+    # With two rows on a rank, each has one other to choose. Both choices agree, so the task has nothing to teach.
+    train("pairs", *apart, "batch_size=4", config=RETRIEVAL, ranks=2)
+    train("without", *apart, "batch_size=4", "tasks.alike.weight=0", config=RETRIEVAL, ranks=2)
+    train("together", "batch_size=4", config=RETRIEVAL, ranks=2)
+    assert_same_parameters("pairs", "without", 1e-5)
+    assert abs(log("pairs")[0]["losses"]["alike"]) < 1e-6 < 0.05 < log("together")[0]["losses"]["alike"]
+
+    alone = ("tasks.class.enabled=false", "finetune.epochs=30", "finetune.learning_rate=0.01")
+    train("apart", *apart, *alone, config=RETRIEVAL, ranks=2)
+    train("joined", *alone, config=RETRIEVAL, ranks=2)
+    first, last = (log("joined")[epoch]["validation"]["loss"] for epoch in (0, -1))
+    assert log("apart")[-1]["validation"]["loss"] < last + 0.25 * (first - last)
 
 
 def test_the_loss_is_the_divergence_of_the_two_choices_among_rows_that_have_a_target(data):

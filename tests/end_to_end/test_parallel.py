@@ -1,11 +1,13 @@
-"""The settings of [parallel], and the log's account of the time."""
+"""The settings of [parallel], the log's account of the time, and the C++ tests that need ranks or threads."""
 
+import os
 import shutil
 import subprocess
+import time
 
-import numpy as np
 import pytest
 from product import (
+    BUILD,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -93,10 +95,29 @@ def test_scaling_and_warm_up_multiply_the_first_steps_rate(setting, factor):
     assert_same_parameters("scaled", "by_hand", tolerance=1e-7)
 
 
-def test_the_log_divides_each_epochs_time(data):
-    train("run", APART, ranks=2)
-    for line in log("run"):
-        time = line["time"]
-        assert list(time) == ["compute", "communication", "waiting", "validation", "io"]
-        assert min(time.values()) >= 0 and min(time["compute"], time["communication"], time["io"]) > 0
-        np.testing.assert_allclose(time["compute"] + time["communication"] + time["waiting"], line["seconds"])
+def test_the_log_accounts_for_no_more_time_than_passed_and_for_messages_only_where_there_are_some(data):
+    """training/fit_test.cpp checks the exact shares, on a scripted clock."""
+    for ranks in (None, 2):
+        begin = time.monotonic()
+        train(f"run{ranks}", APART, ranks=ranks)
+        passed = time.monotonic() - begin
+        times = [line["time"] for line in log(f"run{ranks}")]
+        assert sum(sum(parts.values()) for parts in times) < passed
+        for parts in times:
+            assert list(parts) == ["compute", "communication", "waiting", "validation", "io"]
+            assert min(parts.values()) >= 0 and min(parts["compute"], parts["io"]) > 0
+            assert (parts["communication"] + parts["waiting"] > 0) == (ranks == 2)
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_the_collective_and_the_reducers_pass_their_unit_tests(ranks):
+    result = run("--gtest_brief=1", program=BUILD / "parallel_tests", ranks=ranks)
+    assert result.stdout.count("[  PASSED  ]") == ranks
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="ThreadSanitizer excludes the other sanitizers")
+def test_the_evaluators_threads_have_no_data_race():
+    run("--build", BUILD, "--target", "races", program="cmake")
+    # ThreadSanitizer cannot start where addresses are as random as on recent kernels.
+    assert run("-R", BUILD / "races", program="setarch").stdout == "3 threads, 1500 queries, 1500 searches\n"

@@ -100,7 +100,7 @@ def test_defaults_on_iris(real_data):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("topics, least", [(5, 0.81), (10, 0.83), (20, 0.83), (40, 0)])
+@pytest.mark.parametrize("topics, least", [(5, 0.81), (10, 0.83), (20, 0.83), (40, 0.83)])
 def test_max_margin_beats_the_two_stage_harmonium_on_the_sample(real_data, topics, least):
     mmh, dwh = (
         three_seeds(RECIPES / f"sample-{model}.toml", real_data / SAMPLE, f"joint.hidden={topics}")

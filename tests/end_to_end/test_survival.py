@@ -180,7 +180,7 @@ def test_a_disk_that_fills_at_any_point_costs_nothing(data, resize_disk):
     Path("disk/out.h5").write_text("earlier")
     for command in (["generate", "--train-rows", 3000], ["embed", "unbroken", "--data", "large.h5"]):
         write_data("large.h5", {"test": small_arrays(5000, 3)})
-        assert "No space left" in error_of(run(*command, "--out", "disk/out.h5", code=1))
+        assert "No space left" in error_of(run(*command, "--out", "disk/out.h5", "--force", code=1))
         assert Path("disk/out.h5").read_text() == "earlier" and sorted(os.listdir("disk")) == ["out.h5", "run"]
 
 

@@ -69,15 +69,17 @@ def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
 
 
 def test_the_baseline_thresholds_label_frequencies_among_30_neighbours(data):
-    for arrays in data.values():
-        arrays["labels"] = arrays["labels"][:, :2]
-    write_data("data.h5", data)
     train("run")
     train_rows, test_rows = (reference.baseline("run/model.h5", data[split]) for split in ("train", "test"))
-    frequencies = data["train"]["labels"][np.argsort(-test_rows @ train_rows.T)[:, :30]].mean(axis=1)
-    possible = [macro(data["test"]["labels"], frequencies > (count + 0.5) / 30)["macro_f1"] for count in range(5, 25)]
-    ours = metrics("run")["tasks"]["labels"]["baseline"]["macro_f1"]
-    assert ours > 0.9 and ours == pytest.approx(min(possible, key=lambda value: abs(value - ours)))
+    labels = data["train"]["labels"]
+
+    def frequencies(cosines):
+        return labels[np.argsort(-cosines)[:, :30]].mean(axis=1)
+
+    decide = reference.fit_threshold(frequencies(train_rows @ train_rows.T - 9 * np.eye(130)), labels)
+    expected = macro(data["test"]["labels"], decide(frequencies(test_rows @ train_rows.T)))
+    ours = metrics("run")["tasks"]["labels"]["baseline"]
+    assert {name: ours[name] for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 #include "evaluation/retrieval.h"
 
-#include <numbers>
-
 #include <cmath>
+#include <numbers>
 
 #include "kernels/processor.h"
 #include "support/helpers.h"

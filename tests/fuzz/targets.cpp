@@ -6,12 +6,12 @@
 #include <fstream>
 #include <sstream>
 
-#include "config/read.h"
+#include "config/resolve.h"
 #include "config/write.h"
 #include "importers/import.h"
 #include "importers/nuswide.h"
+#include "run/checkpoint.h"
 #include "storage/array_reader.h"
-#include "training/record.h"
 
 namespace manywing {
 namespace {
@@ -19,9 +19,9 @@ namespace {
 /// The last line is an override.
 void read_config(const std::string& bytes) {
   const size_t end = bytes.rfind('\n') + 1;
-  const Settings settings = read_settings({bytes.substr(0, end), "/job.toml", {bytes.substr(end)}});
+  const Settings settings = stored_settings({bytes.substr(0, end), "/job.toml", {bytes.substr(end)}});
   try {
-    expect(differences(settings, read_settings({to_toml(settings), {}, {}})).empty(),
+    expect(differences(settings, stored_settings({to_toml(settings), {}, {}})).empty(),
            "written settings read back the same");
   } catch (const InputError& error) {
     throw std::logic_error(error.what());
@@ -109,7 +109,7 @@ std::vector<FuzzTarget> fuzz_targets() {
   record.numbers["value"] = 1;
   return {{"config", read_config,
            "seed = 2\n[data]\nfile = \"a.h5\"\n[views.a]\ntype = 'real'\nhidden = [3, 4]\ntransform = "
-           "['unit']\n[tasks.\"b c\"]\ntype = 'x'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
+           "['unit']\n[tasks.\"b c\"]\ntype = 'ranking'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
           {"sparse", read_sparse, {3, 4, 1, 4, 0, 3, 3, 5, 2, 0, 2, 1, 3}},
           {"csv", [](const std::string& bytes) { import_text(bytes, "csv"); },
            "Title\nid,a,b,r\nx,1.5,\"2\",a>b\ny,,3,b=a>c\n"},

@@ -6,7 +6,7 @@
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/sampling.h"
-#include "kernels/top_k.h"
+#include "kernels/sort.h"
 #include "kernels/updates.h"
 #include "kernels/vectors.h"
 #include "support/helpers.h"

@@ -17,22 +17,24 @@ class TinyHarmonium : public ::testing::Test {
  protected:
   TinyHarmonium() {
     for (size_t w = 0; w < 3; ++w) {
-      arrays[names[w] + "/weight"] = random_matrix(data[w].columns(), kTopics, 10 + w, 0.4F);
-      arrays[names[w] + "/visible_bias"] = random_matrix(1, data[w].columns(), 20 + w, 0.4F);
+      arrays.set(wing(w).path(Role::kWeight), random_matrix(data[w].columns(), kTopics, 10 + w, 0.4F));
+      arrays.set(wing(w).path(Role::kVisibleBias), random_matrix(1, data[w].columns(), 20 + w, 0.4F));
     }
-    arrays["real/sigma"] = matrix_of({{0.7F, 1.1F}});
+    arrays.set(wing(1).path(Role::kSigma), matrix_of({{0.7F, 1.1F}}));
   }
 
-  Matrix& weight(size_t w) { return arrays[names[w] + "/weight"]; }
-  Matrix& bias(size_t w) { return arrays[names[w] + "/visible_bias"]; }
-  double variance(size_t i) { return std::pow(arrays["real/sigma"](0, i), 2); }
+  LayerId wing(size_t w) const { return LayerId::of_view(names[w]); }
+  Parameter& array(size_t w, Role role) { return arrays.at(wing(w), role); }
+  Window weight(size_t w) { return array(w, Role::kWeight).values(); }
+  Window bias(size_t w) { return array(w, Role::kVisibleBias).values(); }
+  double variance(size_t i) { return std::pow(array(1, Role::kSigma).flat()[i], 2); }
 
   PlainGradient gradient(size_t rounds, bool sparse = false) {
     std::vector<Wing> wings;
     std::vector<RowStore> stored;
     const std::array types{&kBinaryUnits, &kGaussianUnits, &kCategoricalUnits};
     for (size_t w = 0; w < 3; ++w) {
-      wings.emplace_back(arrays, names[w], *types[w], std::vector{data[w].columns()}, w == 2, 4);
+      wings.emplace_back(arrays, wing(w), *types[w], std::vector{data[w].columns()}, w == 2, 4);
       stored.push_back(sparse ? sparse_copy(data[w]) : RowStore(data[w]));
     }
     Harmonium harmonium(std::move(wings), rounds, {4, {}});
@@ -40,7 +42,7 @@ class TinyHarmonium : public ::testing::Test {
     std::vector<ExactSum> errors(3);
     harmonium.sum_gradient(
         std::vector<Input>{{stored[0].window(), {}}, {stored[1].window(), {}}, {stored[2].window(), {}}}, sum, errors);
-    harmonium.add_variance_terms([&](const Matrix& parameter) { return sum.of(parameter).window(); });
+    harmonium.add_variance_terms([&](const Parameter& parameter) { return sum.of(parameter).window(); });
     return sum;
   }
 
@@ -132,7 +134,7 @@ class TinyHarmonium : public ::testing::Test {
   const std::vector<Matrix> data{matrix_of({{1, 1, 0}, {0, 0, 1}, {1, 0, 0}, {0, 1, 1}}),
                                  matrix_of({{1, 1.2F}, {-0.8F, -1.4F}, {0.5F, 0.9F}, {-0.6F, -0.7F}}),
                                  matrix_of({{1, 0, 0}, {0, 1, 0}, {1, 0, 0}, {0, 0, 1}})};
-  Arrays arrays;
+  Parameters arrays;
 };
 
 TEST_F(TinyHarmonium, TheGradientsOfAllWingsAndTheLabelMatchFiniteDifferencesOfTheVariationalObjective) {
@@ -147,14 +149,14 @@ TEST_F(TinyHarmonium, TheGradientsOfAllWingsAndTheLabelMatchFiniteDifferencesOfT
     PlainGradient sum = gradient(2, sparse);
     for (size_t w = 0; w < 3; ++w) {
       SCOPED_TRACE(names[w]);
-      expect_gradient(weight(w), sum.of(weight(w)).window(), objective, 1e-4);
-      expect_gradient(bias(w), sum.of(bias(w)).window(), objective, 1e-4);
+      expect_gradient(weight(w).flat(), sum.of(array(w, Role::kWeight)).window(), objective, 1e-4);
+      expect_gradient(bias(w).flat(), sum.of(array(w, Role::kVisibleBias)).window(), objective, 1e-4);
     }
   }
 }
 
 TEST_F(TinyHarmonium, TheExactLikelihoodRises) {
-  DensityBound bound({{&weight(1), &arrays["real/sigma"]}}, kTopics);
+  DensityBound bound({{&array(1, Role::kWeight), &array(1, Role::kSigma)}}, kTopics);
   for (size_t w = 0; w < 3; ++w) scale(weight(w).flat(), 0.2F);
   Vector likelihoods{log_likelihood()};
   for (int step = 1; step <= 200; ++step) {
@@ -175,9 +177,9 @@ TEST(Hinge, HasItsDefinedValueAndAGradientThatMatchesFiniteDifferences) {
   settings.views[1].name = "b";
   settings.tasks.emplace_back().name = "class";
   settings.joint.hidden = {2};
-  Arrays arrays{{"views/a/0/weight", matrix_of({{1, 0}, {0, 1}})},
-                {"views/b/0/weight", matrix_of({{0.5F, 0.25F}})},
-                {"tasks/class/weight", matrix_of({{1, 0, -1}, {0, 1, 0.5F}})}};
+  Parameters arrays(Arrays{{"views/a/0/weight", matrix_of({{1, 0}, {0, 1}})},
+                           {"views/b/0/weight", matrix_of({{0.5F, 0.25F}})},
+                           {"tasks/class/weight", matrix_of({{1, 0, -1}, {0, 1, 0.5F}})}});
   // A row beyond the margin, one inside it, one on the wrong side, and one without a label.
   const Matrix a = matrix_of({{3, 0}, {0.2F, 0.5F}, {0.5F, -1}, {5, 5}});
   const RowStore b = sparse_copy(matrix_of({{0}, {0}, {2}, {1}}));
@@ -186,28 +188,29 @@ TEST(Hinge, HasItsDefinedValueAndAGradientThatMatchesFiniteDifferences) {
   const auto hinge = [&](PlainGradient& sum) {
     ExactSum loss;
     topics.add_hinge(std::vector<Input>{{a.window(), {}}, {b.window(), {}}}, {labels.window(), {}},
-                     arrays["tasks/class/weight"], 2, sum, loss);
+                     arrays.at(LayerId::head("class"), Role::kWeight).values(), 2, sum, loss);
     return loss.value();
   };
   PlainGradient gradient;
   EXPECT_NEAR(hinge(gradient), 2 * ((1 + 0.2 - 0.5) + (1 + 1.5 + 1.75)), 1e-5);
-  for (const char* name : {"views/a/0/weight", "views/b/0/weight"}) {
+  for (const char* view : {"a", "b"}) {
+    Parameter& weight = arrays.at(LayerId::of_view(view), Role::kWeight);
     PlainGradient unused;
-    expect_gradient(
-        arrays[name], gradient.of(arrays[name]).window(), [&] { return hinge(unused); }, 1e-4);
+    const auto loss = [&] { return hinge(unused); };
+    expect_gradient(weight.flat(), gradient.of(weight).window(), loss, 1e-4);
   }
 }
 
 TEST(DensityBound, ShrinksOnlyTheDirectionsThatPassIt) {
   // Stacked and scaled, the singular values are 50, 0.5 and 3.
-  Matrix first = matrix_of({{15, 0, 0}, {0, 0.5F, 0}});
-  Matrix second = matrix_of({{40, 0, 0}, {0, 0, -3}});
-  const Matrix sigma_first = matrix_of({{2, 1}});
-  const Matrix sigma_second = matrix_of({{1, 1}});
+  Parameter first("first", matrix_of({{15, 0, 0}, {0, 0.5F, 0}}));
+  Parameter second("second", matrix_of({{40, 0, 0}, {0, 0, -3}}));
+  const Parameter sigma_first("sigma_first", matrix_of({{2, 1}}));
+  const Parameter sigma_second("sigma_second", matrix_of({{1, 1}}));
   DensityBound({{&first, &sigma_first}, {&second, &sigma_second}}, 3).enforce();
-  EXPECT_NEAR(std::hypot(2 * first(0, 0), second(0, 0)), 0.98, 0.01);
-  EXPECT_NEAR(second(1, 2), -0.98, 0.01);
-  EXPECT_NEAR(first(1, 1), 0.5, 1e-4);
+  EXPECT_NEAR(std::hypot(2 * first.values()(0, 0), second.values()(0, 0)), 0.98, 0.01);
+  EXPECT_NEAR(second.values()(1, 2), -0.98, 0.01);
+  EXPECT_NEAR(first.values()(1, 1), 0.5, 1e-4);
 }
 
 }  // namespace

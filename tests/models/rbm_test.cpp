@@ -13,10 +13,15 @@ using Vector = std::vector<double>;
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
+const UnitType& units_named(const std::string& name) {
+  const Words names = names_of(ViewType());
+  return units_of(static_cast<ViewType>(std::ranges::find(names, name) - names.begin()));
+}
+
 Arrays rbm_arrays(size_t inputs, size_t units, float deviation) {
-  return {{"rbm/weight", random_matrix(inputs, units, 1, deviation)},
-          {"rbm/bias", random_matrix(1, units, 2, deviation)},
-          {"rbm/visible_bias", random_matrix(1, inputs, 3, deviation)}};
+  return {{"joint/0/weight", random_matrix(inputs, units, 1, deviation)},
+          {"joint/0/bias", random_matrix(1, units, 2, deviation)},
+          {"joint/0/visible_bias", random_matrix(1, inputs, 3, deviation)}};
 }
 
 /// Eqs. 3-8 of Tran et al., one number at a time.
@@ -24,7 +29,7 @@ struct ScalarRbm {
   const Arrays& arrays;
   std::string type;
   std::vector<size_t> groups;
-  const Matrix& weight = arrays.at("rbm/weight");
+  const Matrix& weight = arrays.at("joint/0/weight");
 
   double bias_factor(const Vector& v) const {
     return type == "replicated_softmax" ? std::reduce(v.begin(), v.end()) : 1;
@@ -33,7 +38,7 @@ struct ScalarRbm {
   Vector hidden(const Vector& v) const {
     Vector h;
     for (size_t k = 0; k < weight.columns(); ++k) {
-      double input = bias_factor(v) * arrays.at("rbm/bias")(0, k);
+      double input = bias_factor(v) * arrays.at("joint/0/bias")(0, k);
       for (size_t i = 0; i < v.size(); ++i) input += v[i] * weight(i, k);
       h.push_back(sigmoid(input));
     }
@@ -43,7 +48,7 @@ struct ScalarRbm {
   Vector visible(const Vector& h, const Vector& data) const {
     Vector v;
     for (size_t i = 0; i < weight.rows(); ++i) {
-      double input = arrays.at("rbm/visible_bias")(0, i);
+      double input = arrays.at("joint/0/visible_bias")(0, i);
       for (size_t k = 0; k < h.size(); ++k) input += weight(i, k) * h[k];
       v.push_back(type == "real" ? input : type == "binary" ? sigmoid(input) : std::exp(input));
     }
@@ -66,7 +71,7 @@ struct ScalarRbm {
       const Vector h = hidden(v);
       Vector v_again;
       Vector h_again = h;
-      for (size_t step = 0; step < *settings.cd_steps; ++step) {
+      for (size_t step = 0; step < settings.cd_steps; ++step) {
         for (size_t k = 0; k < h.size(); ++k)
           h_again[k] = noise.with(2 * step).key.uniform(noise.rows[r], k) < h_again[k] ? 1 : 0;
         v_again = visible(h_again, v);
@@ -74,11 +79,11 @@ struct ScalarRbm {
       }
       for (size_t k = 0; k < h.size(); ++k) {
         const double pull = settings.sparsity_weight * (settings.sparsity_target - h[k]);
-        sums["rbm/bias"](0, k) += bias_factor(v) * (h[k] - h_again[k] + pull);
+        sums["joint/0/bias"](0, k) += bias_factor(v) * (h[k] - h_again[k] + pull);
         for (size_t i = 0; i < v.size(); ++i)
-          sums["rbm/weight"](i, k) += v[i] * h[k] - v_again[i] * h_again[k] + v[i] * pull;
+          sums["joint/0/weight"](i, k) += v[i] * h[k] - v_again[i] * h_again[k] + v[i] * pull;
       }
-      for (size_t i = 0; i < v.size(); ++i) sums["rbm/visible_bias"](0, i) += v[i] - v_again[i];
+      for (size_t i = 0; i < v.size(); ++i) sums["joint/0/visible_bias"](0, i) += v[i] - v_again[i];
     }
     return sums;
   }
@@ -94,6 +99,7 @@ TEST_P(EachUnitType, StepEqualsAPlainScalarVersion) {
   const std::vector<size_t> groups = type == "categorical" ? std::vector<size_t>{4, 7} : std::vector<size_t>{11};
   const std::vector<std::uint32_t> rows{9, 3, 4, 100, 7, 8};
   const Arrays arrays = rbm_arrays(11, 9, 0.3F);
+  const Parameters parameters(arrays);
   for (const size_t steps : {1, 3}) {
     PretrainSettings settings;
     settings.cd_steps = steps;
@@ -101,9 +107,9 @@ TEST_P(EachUnitType, StepEqualsAPlainScalarVersion) {
     for (const RowStore& stored : {RowStore(data), sparse_copy(data)}) {
       PlainGradient gradient;
       ExactSum error;
-      Rbm(arrays, "rbm", find_unit_type(type, ""), groups, settings, {8, {}})
+      Rbm(parameters, LayerId::joint(0), units_named(type), groups, settings, {8, {}})
           .sum_gradient({stored.window(), present}, {Key(5), rows}, false, gradient, error);
-      for (const auto& [name, values] : arrays) {
+      for (const auto& [name, values] : parameters) {
         scale(gradient.of(values).flat(), -1);
         EXPECT_THAT(values_of(gradient.of(values).window()),
                     Pointwise(FloatNear(3e-5), values_of(expected.at(name).window())))
@@ -120,7 +126,7 @@ TEST_P(EachUnitType, SamplesAverageToTheMeans) {
   std::vector<float> average(4);
   for (std::uint32_t row = 0; row < 20'000; ++row) {
     std::vector<float> sample = means;
-    find_unit_type(GetParam(), "").sample({sample, data, groups}, Key(1), row);
+    units_named(GetParam()).sample({sample, data, groups}, Key(1), row);
     ASSERT_NE(sample, means);
     add_scaled(sample, 1.0F / 20'000, average);
   }
@@ -131,12 +137,13 @@ INSTANTIATE_TEST_SUITE_P(Rbm, EachUnitType,
                          ::testing::Values("binary", "real", "count", "replicated_softmax", "categorical"));
 
 /// By summing over every visible state.
-double exact_log_likelihood(const Arrays& arrays, const Matrix& data) {
-  const Matrix& weight = arrays.at("rbm/weight");
+double exact_log_likelihood(const Parameters& arrays, const Matrix& data) {
+  const LayerId layer = LayerId::joint(0);
+  const Matrix weight(arrays.at(layer, Role::kWeight).values());
   const auto unnormalised = [&](std::span<const float> v) {
-    double mass = std::exp(precise_dot(v, arrays.at("rbm/visible_bias").flat()));
+    double mass = std::exp(precise_dot(v, arrays.at(layer, Role::kVisibleBias).flat()));
     for (size_t k = 0; k < weight.columns(); ++k) {
-      double input = arrays.at("rbm/bias")(0, k);
+      double input = arrays.at(layer, Role::kBias).flat()[k];
       for (size_t i = 0; i < v.size(); ++i) input += v[i] * weight(i, k);
       mass *= 1 + std::exp(input);
     }
@@ -164,8 +171,9 @@ TEST(Rbm, TheExactLikelihoodOfATinyBinaryModelRisesUnderCdAndPersistentCd) {
     PretrainSettings settings;
     settings.persistent = persistent;
     settings.sparsity_weight = 0;
-    Arrays arrays = rbm_arrays(6, 4, 0.1F);
-    Rbm rbm(arrays, "rbm", kBinaryUnits, {}, settings, {40, {}});
+    settings.cd_steps = 1;
+    Parameters arrays(rbm_arrays(6, 4, 0.1F));
+    Rbm rbm(arrays, LayerId::joint(0), kBinaryUnits, {}, settings, {40, {}});
     std::vector<double> likelihoods{exact_log_likelihood(arrays, data)};
     for (size_t step = 0; step < 3000; ++step) {
       PlainGradient gradient;

@@ -1,56 +1,70 @@
+#include "models/task.h"
+
 #include <cmath>
 
-#include "models/task.h"
 #include "support/helpers.h"
 
 namespace manywing {
 namespace {
 
-double loss(const TaskType& type, std::vector<float> scores, const std::vector<float>& target) {
-  TaskScratch scratch(scores.size());
-  return type.loss(scores, target, scratch);
+/// Of one row, through a head that passes its embedding on as the scores. `gradient` gets that of the scores.
+double loss(TaskType type, std::vector<float> scores, std::vector<float> target, Matrix* gradient = nullptr) {
+  const size_t outputs = scores.size();
+  Matrix identity(outputs, outputs);
+  for (size_t i = 0; i < outputs; ++i) identity(i, i) = 1;
+  const Parameters head(Arrays{{"tasks/t/weight", identity}, {"tasks/t/bias", Matrix(1, outputs)}});
+  TaskSettings settings;
+  settings.name = "t";
+  settings.type = type;
+  const auto task = make_task({settings, head, outputs, outputs, {1, {}}, {}});
+  ExactSum total;
+  task->add_loss(as_row(std::span(scores)), {as_row(std::span(target)), {}}, total);
+  PlainGradient unused;
+  if (gradient != nullptr) task->backward(as_row(std::span(scores)), unused, gradient->window());
+  return total.value();
 }
 
 /// Scores whose softmax weights are 1, 2, 3 and 4.
 const std::vector<float> kScores{0, std::log(2.0F), std::log(3.0F), std::log(4.0F)};
 
 TEST(Tasks, EachLossHasTheValueWorkedOutOnPaper) {
-  EXPECT_NEAR(loss(kRegressionTask, {1, 2}, {4, 6}), 12.5, 1e-6);
-  EXPECT_NEAR(loss(kLogisticTask, kScores, {1, 0, 1, 0}), -std::log(1.0 / 2 * 1.0 / 3 * 3.0 / 4 * 1.0 / 5), 1e-5);
-  EXPECT_NEAR(loss(kPoissonTask, kScores, {5, 0, 2, 0}), 10 - 2 * std::log(3), 1e-5);
-  EXPECT_NEAR(loss(kMulticlassTask, kScores, {0, 0, 1, 0}), -std::log(0.3), 1e-5);
-  EXPECT_NEAR(loss(kMultilabelTask, kScores, {1, 0, 1, 0}), -std::log(0.1 * 0.3), 1e-5);
-  EXPECT_EQ(loss(kMultilabelTask, kScores, {0, 0, 0, 0}), 0);
+  EXPECT_NEAR(loss(TaskType::kRegression, {1, 2}, {4, 6}), 12.5, 1e-6);
+  EXPECT_NEAR(loss(TaskType::kLogistic, kScores, {1, 0, 1, 0}), -std::log(1.0 / 2 * 1.0 / 3 * 3.0 / 4 * 1.0 / 5), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kPoisson, kScores, {5, 0, 2, 0}), 10 - 2 * std::log(3), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kMulticlass, kScores, {0, 0, 1, 0}), -std::log(0.3), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kMultilabel, kScores, {1, 0, 1, 0}), -std::log(0.1 * 0.3), 1e-5);
+  EXPECT_EQ(loss(TaskType::kMultilabel, kScores, {0, 0, 0, 0}), 0);
 }
 
 TEST(Ranking, APlaceCompetesWithTheLabelsThatEarlierPlacesLeft) {
-  EXPECT_NEAR(loss(kRankingTask, kScores, {2, 4, 1, 3}), -std::log(3.0 / 10 * 1.0 / 7 * 4.0 / 6), 1e-5);
-  EXPECT_NEAR(loss(kRankingTask, kScores, {2, 0, 1, 0}), -std::log(3.0 / 10 * 1.0 / 7), 1e-5);
-  EXPECT_NEAR(loss(kRankingTask, kScores, {5, 5, 1, 0}), -std::log(3.0 / 10 * 1.0 / 7 * 2.0 / 7), 1e-5);
-  EXPECT_EQ(loss(kRankingTask, kScores, {0, 0, 0, 0}), 0);
+  EXPECT_NEAR(loss(TaskType::kRanking, kScores, {2, 4, 1, 3}), -std::log(3.0 / 10 * 1.0 / 7 * 4.0 / 6), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kRanking, kScores, {2, 0, 1, 0}), -std::log(3.0 / 10 * 1.0 / 7), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kRanking, kScores, {5, 5, 1, 0}), -std::log(3.0 / 10 * 1.0 / 7 * 2.0 / 7), 1e-5);
+  EXPECT_EQ(loss(TaskType::kRanking, kScores, {0, 0, 0, 0}), 0);
 }
 
 TEST(Ranking, UnorderedTagsGiveTheMultilabelLoss) {
-  EXPECT_NEAR(loss(kRankingTask, kScores, {1, 0, 1, 1}), loss(kMultilabelTask, kScores, {1, 0, 1, 1}), 1e-5);
+  EXPECT_NEAR(loss(TaskType::kRanking, kScores, {1, 0, 1, 1}), loss(TaskType::kMultilabel, kScores, {1, 0, 1, 1}),
+              1e-5);
 }
 
 TEST(Ranking, StaysExactWhenScoresAreFarApart) {
-  EXPECT_NEAR(loss(kRankingTask, {300, 0, 0}, {1, 2, 0}), std::log(2), 1e-6);
+  EXPECT_NEAR(loss(TaskType::kRanking, {300, 0, 0}, {1, 2, 0}), std::log(2), 1e-6);
 }
 
 TEST(Tasks, EachGradientMatchesFiniteDifferences) {
-  const std::vector<std::pair<const TaskType*, std::vector<float>>> cases{
-      {&kRegressionTask, {0.5, -2, 0, 1, 3}}, {&kLogisticTask, {1, 0, 0, 1, 1}},   {&kPoissonTask, {3, 0, 1, 0, 7}},
-      {&kMulticlassTask, {0, 0, 1, 0, 0}},    {&kMultilabelTask, {1, 0, 1, 1, 0}}, {&kRankingTask, {3, 1, 5, 2, 4}},
-      {&kRankingTask, {0, 2, 0, 1, 0}},       {&kRankingTask, {2, 1, 2, 0, 4}}};
+  const std::vector<std::pair<TaskType, std::vector<float>>> cases{
+      {TaskType::kRegression, {0.5, -2, 0, 1, 3}}, {TaskType::kLogistic, {1, 0, 0, 1, 1}},
+      {TaskType::kPoisson, {3, 0, 1, 0, 7}},       {TaskType::kMulticlass, {0, 0, 1, 0, 0}},
+      {TaskType::kMultilabel, {1, 0, 1, 1, 0}},    {TaskType::kRanking, {3, 1, 5, 2, 4}},
+      {TaskType::kRanking, {0, 2, 0, 1, 0}},       {TaskType::kRanking, {2, 1, 2, 0, 4}}};
   for (const auto& one : cases) {
-    SCOPED_TRACE(one.first->name);
+    SCOPED_TRACE(name_of(one.first));
     Matrix scores = random_matrix(1, 5, 1);
-    Matrix gradient = scores;
-    TaskScratch scratch(5);
-    one.first->loss(gradient.flat(), one.second, scratch);
-    expect_gradient(
-        scores, gradient.window(), [&] { return loss(*one.first, values_of(scores.window()), one.second); }, 3e-4);
+    Matrix gradient(1, 5);
+    loss(one.first, values_of(scores.window()), one.second, &gradient);
+    const auto loss_now = [&] { return loss(one.first, values_of(scores.window()), one.second); };
+    expect_gradient(scores.flat(), gradient.window(), loss_now, 3e-4);
   }
 }
 

@@ -33,8 +33,8 @@ RowStore sparse_copy(const Matrix& dense) {
   return rows;
 }
 
-std::vector<float> values_of(ConstWindow view) {
-  const Matrix packed(view);
+std::vector<float> values_of(ConstWindow window) {
+  const Matrix packed(window);
   return {packed.flat().begin(), packed.flat().end()};
 }
 
@@ -64,11 +64,11 @@ TemporaryFolder::TemporaryFolder()
   std::filesystem::create_directory(path_);
 }
 
-Matrix& PlainGradient::of(const Matrix& parameter) {
+Matrix& PlainGradient::of(const Parameter& parameter) {
   return sums_.try_emplace(&parameter, parameter.rows(), parameter.columns()).first->second;
 }
 
-void PlainGradient::add_products(const Matrix& parameter, const Rows& left, ConstWindow right) {
+void PlainGradient::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
   Matrix& sum = of(parameter);
   for (size_t r = 0; r < right.rows; ++r) {
     left.for_each_nonzero(r, [&](size_t i, float value) {
@@ -77,20 +77,21 @@ void PlainGradient::add_products(const Matrix& parameter, const Rows& left, Cons
   }
 }
 
-void PlainGradient::add_rows(const Matrix& parameter, ConstWindow rows) {
+void PlainGradient::add_rows(const Parameter& parameter, ConstWindow rows) {
   Matrix ones(rows.rows, 1);
   fill(ones.window(), 1);
   add_products(parameter, ones.window(), rows);
 }
 
-void expect_gradient(Matrix& parameter, ConstWindow gradient, const std::function<double()>& loss, double tolerance) {
+void expect_gradient(std::span<float> values, ConstWindow gradient, const std::function<double()>& loss,
+                     double tolerance) {
   // Large, because the loss is computed in float32. The error of a central difference is of order kStep^2.
   constexpr float kStep = 1.0F / 128;
   const std::vector<float> claimed = values_of(gradient);
-  ASSERT_EQ(claimed.size(), parameter.size());
+  ASSERT_EQ(claimed.size(), values.size());
   double largest = 0;
   for (size_t i = 0; i < claimed.size(); ++i) {
-    float& value = parameter.flat()[i];
+    float& value = values[i];
     const float saved = value;
     value = saved + kStep;
     const double above = loss();

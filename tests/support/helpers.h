@@ -8,7 +8,7 @@
 
 #include "core/errors.h"
 #include "core/random.h"
-#include "models/gradient_sum.h"
+#include "models/layer.h"
 
 namespace manywing {
 
@@ -23,7 +23,7 @@ Matrix random_matrix(size_t rows, size_t columns, std::uint64_t seed, float devi
 /// Whole numbers from 0 to `most`; about a share `filled` of them is not 0.
 Matrix random_counts(size_t rows, size_t columns, std::uint64_t seed, int most, float filled = 0.5F);
 RowStore sparse_copy(const Matrix& dense);
-std::vector<float> values_of(ConstWindow view);
+std::vector<float> values_of(ConstWindow window);
 std::vector<std::uint32_t> first_numbers(size_t count);
 
 /// The message of the InputError that `work` throws, or a note that it threw none.
@@ -46,16 +46,16 @@ class TemporaryFolder {
 /// Forms the sums with plain loops.
 class PlainGradient final : public GradientSum {
  public:
-  void add_products(const Matrix& parameter, const Rows& left, ConstWindow right) override;
-  void add_rows(const Matrix& parameter, ConstWindow rows) override;
-  Matrix& of(const Matrix& parameter);
+  void add_products(const Parameter& parameter, const Rows& left, ConstWindow right) override;
+  void add_rows(const Parameter& parameter, ConstWindow rows) override;
+  Matrix& of(const Parameter& parameter);
 
  private:
-  std::map<const Matrix*, Matrix> sums_;
+  std::map<const Parameter*, Matrix> sums_;
 };
 
-/// Expects `gradient` to be the central difference of `loss` in each value of `parameter`.
-void expect_gradient(Matrix& parameter, ConstWindow gradient, const std::function<double()>& loss,
+/// Expects `gradient` to be the central difference of `loss` in each of `values`.
+void expect_gradient(std::span<float> values, ConstWindow gradient, const std::function<double()>& loss,
                      double tolerance = 2e-3);
 
 /// How many times this process has called operator new.

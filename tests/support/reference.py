@@ -66,3 +66,21 @@ def retrieval(queries, query_labels, gallery=None, gallery_labels=None):
         "map@100": average_precision(100),
         "map": average_precision(None),
     }
+
+
+def fit_threshold(probabilities, labels):
+    """Tries every exponent with every cut, from the highest down, and returns the first rule of the best macro F1."""
+
+    def margins(values, exponent):
+        return np.log(np.maximum(values, 1e-30)) - exponent * np.log(values.max(axis=1, keepdims=True))
+
+    def macro_f1(rule):
+        chosen = margins(probabilities, rule[0]) >= rule[1]
+        return round(np.mean(2 * (chosen & labels).sum(axis=0) / (chosen.sum(axis=0) + labels.sum(axis=0))), 9)
+
+    rules = []
+    for exponent in (1, 0.75, 0.5, 0.25, 0):
+        levels = np.unique(margins(probabilities, exponent)[probabilities > 0].round(6))[::-1]
+        rules += [(exponent, cut) for cut in (levels[:-1] + levels[1:]) / 2]
+    exponent, cut = max(rules, key=macro_f1)
+    return lambda values: margins(values, exponent) >= cut

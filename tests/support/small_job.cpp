@@ -1,42 +1,55 @@
 #include "support/small_job.h"
 
-#include "config/read.h"
-
 namespace manywing {
 
-SmallJob::SmallJob(const std::string& toml, float weight_deviation) {
+Dataset small_data() {
   constexpr size_t kRows = 12;
-  write_hdf5(folder / "data.h5", kDataFormat, [&](const Node& root) {
-    const auto add = [&](const std::string& name, const Matrix& values) {
-      root.write("train/" + name, values.flat(), {kRows, values.columns()}, Stored::kFloat32);
-    };
-    add("real", random_matrix(kRows, 3, 1));
-    add("count", random_counts(kRows, 5, 2, 3));
-    add("flags", random_counts(kRows, 4, 3, 1));
-    add("tags", random_counts(kRows, 30, 4, 1, 0.06F));
-    add("class", random_counts(kRows, 1, 5, 2, 0.7F));
-    add("codes", random_counts(kRows, 2, 6, 2, 0.7F));
-    add("places", random_counts(kRows, 5, 7, 3, 0.7F));
-    add("mask", random_counts(kRows, 1, 8, 1, 0.6F));
-  });
-  Settings settings =
-      read_settings({toml,
-                     folder / "job.toml",
-                     {"data.file=" + (folder / "data.h5").string(), "data.validation_fraction=0", "batch_size=7"}});
-  const Partition partition(settings, 1);
-  complete_settings(settings, partition.assignment.steps_per_epoch());
-  model = TrainedModel::plan(settings);
-  for (Encoding& view : model.views) survey(view, {partition.whole});
-  for (Encoding& task : model.tasks) survey(task, {partition.whole});
-  std::vector<ParameterShape> shapes = model.shapes();
-  for (ParameterShape& shape : shapes) shape.deviation = weight_deviation;
-  model.parameters = make_parameters(shapes, Key(1));
-  data.emplace(partition, model, collective);
+  const auto source = std::make_shared<MemorySource>();
+  const auto add = [&](const std::string& name, Matrix values) {
+    const auto owner = std::make_shared<Matrix>(std::move(values));
+    source->add("train/" + name, owner->window(), owner);
+  };
+  add("real", random_matrix(kRows, 3, 1));
+  add("count", random_counts(kRows, 5, 2, 3));
+  add("flags", random_counts(kRows, 4, 3, 1));
+  add("tags", random_counts(kRows, 30, 4, 1, 0.06F));
+  add("class", random_counts(kRows, 1, 5, 2, 0.7F));
+  add("codes", random_counts(kRows, 2, 6, 2, 0.7F));
+  add("places", random_counts(kRows, 5, 7, 3, 0.7F));
+  add("mask", random_counts(kRows, 1, 8, 1, 0.6F));
+  return Dataset(source);
+}
+
+Collective& alone() {
+  static SingleProcess collective;
+  return collective;
+}
+
+SmallJob::SmallJob(const std::string& toml, float weight_deviation, Collective& ranks)
+    : collective(ranks),
+      start(fresh_start({toml, {}, {"data.validation_fraction=0", "batch_size=7"}}, small_data(), ranks)),
+      data(start.data, model.schema, ranks) {
+  for (ParameterShape shape : model.shapes()) {
+    shape.deviation = weight_deviation;
+    model.parameters.set(shape.path(), shape.starting_values(Key(1)));
+  }
 }
 
 Step SmallJob::step(size_t number) {
-  const Batch batch = data->stream.batch(Key(1), number % data->stream.steps());
+  const Batch batch = data.stream.batch(Key(1), number % data.stream.steps());
   return {batch, {Key(2).with(number), batch.rows}, number};
+}
+
+void SmallJob::expect_steps_allocate_nothing() {
+  for (const StagePlan& plan : plan_training(model).stages) {
+    const auto stage = plan.make(context());
+    stage->begin();
+    std::vector<ExactSum> losses(stage->loss_names().size());
+    const size_t before = allocations();
+    for (size_t number = 0; number < 3; ++number) stage->step(step(number), losses);
+    EXPECT_EQ(allocations(), before) << plan.name;
+    EXPECT_NE(losses[0].value(), 0);
+  }
 }
 
 }  // namespace manywing

@@ -1,24 +1,32 @@
 #pragma once
 
+#include "run/start.h"
 #include "support/helpers.h"
-#include "training/trainer.h"
 
 namespace manywing {
 
-/// A model and 12 rows of synthetic data, set up as for training on one rank. The arrays are `real`, `count`, `flags`,
-/// `tags` (sparse), `class`, `codes`, `places` and `mask`.
+/// 12 rows of synthetic data in memory. The arrays are `real`, `count`, `flags`, `tags` (sparse), `class`, `codes`,
+/// `places` and `mask`, in the group `train`.
+Dataset small_data();
+
+/// The one collective of the tests that need no MPI.
+Collective& alone();
+
+/// A model and the rows of `small_data`, set up as for training in batches of 7.
 class SmallJob {
  public:
   /// `weight_deviation` gives every parameter a random value, so that no gradient is zero by symmetry.
-  SmallJob(const std::string& toml, float weight_deviation);
+  SmallJob(const std::string& toml, float weight_deviation, Collective& ranks = alone());
 
-  Context context() { return {model, *data, collective}; }
+  Context context() { return {model, data, collective}; }
   Step step(size_t number);
+  /// Expects that no stage of the plan allocates in its first steps.
+  void expect_steps_allocate_nothing();
 
-  TemporaryFolder folder;
-  SingleProcess collective;
-  TrainedModel model;
-  std::optional<TrainingData> data;
+  Collective& collective;
+  Start start;
+  TrainedModel& model = start.model;
+  TrainingData data;
 };
 
 }  // namespace manywing

@@ -24,24 +24,25 @@ const Words kTasks{"tasks.real = {type = 'regression', weight = 0.5}\n",
 /// Returns the names of the arrays that are trained.
 Words expect_gradients(const std::string& toml, bool with_dropout) {
   SmallJob job(toml, 0.9F);
-  TaskLoss objective(job.context());
+  TaskLoss objective(job.context(), false);
+  Learner learner(finetuned_arrays(job.context()), Optimizer::sgd(0), {}, job.collective);
+  Gradient* gradient = nullptr;
   const auto loss = [&] {
-    std::vector<ExactSum> losses(job.model.tasks.size());
-    for (size_t number = 0; number < job.data->stream.steps(); ++number) {
+    std::vector<ExactSum> losses(job.model.settings.tasks.size());
+    gradient = &learner.sum(job.data.stream.steps(), [&](size_t number, GradientSum& sum) {
       const Step step = job.step(number);
-      objective.add_batch(step.batch, with_dropout ? std::optional(step.noise) : std::nullopt, losses);
-    }
-    objective.gradient().finish();
+      objective.add_batch(step.batch, with_dropout ? std::optional(step.noise) : std::nullopt, sum, losses);
+    });
     double total = 0;
     for (const ExactSum& one : losses) total += one.value();
     return total;
   };
   Words names;
-  for (const Trainable& array : objective.gradient().arrays()) {
-    SCOPED_TRACE(array.name);
+  for (const Trainable& array : learner.layout().arrays()) {
+    SCOPED_TRACE(array.parameter->path());
     loss();
-    expect_gradient(*array.values, objective.gradient().of(*array.values), loss);
-    names.push_back(array.name);
+    expect_gradient(array.parameter->flat(), gradient->of(*array.parameter), loss);
+    names.push_back(array.parameter->path());
   }
   return names;
 }
@@ -94,16 +95,9 @@ TEST(Stages, NoStepAllocates) {
        {kRetrievalTasks + "finetune.activation = 'relu'", dbn,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
-    SmallJob job(more, 0.1F);
-    for (const StagePlan& plan : trainer_of(job.model.settings).plan(job.context()).stages) {
-      const auto stage = plan.make();
-      stage->begin();
-      std::vector<ExactSum> losses(stage->loss_names().size());
-      const size_t before = allocations();
-      for (size_t number = 0; number < 3; ++number) stage->step(job.step(number), losses);
-      EXPECT_EQ(allocations(), before) << plan.name << " " << more;
-      EXPECT_NE(losses[0].value(), 0);
-    }
+    SCOPED_TRACE(more);
+    SmallJob(more, 0.1F).expect_steps_allocate_nothing();
+    SmallJob("reproducible = true\n" + more, 0.1F).expect_steps_allocate_nothing();
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "models/parameters.h"
 
 namespace manywing {

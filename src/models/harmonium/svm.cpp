@@ -1,10 +1,7 @@
-#include "models/harmonium/svm.h"
-
 #include <numeric>
-#include <utility>
 
-#include "core/random.h"
 #include "kernels/vectors.h"
+#include "models/harmonium/topics.h"
 
 namespace manywing {
 namespace {

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "kernels/activations.h"
 #include "models/head.h"

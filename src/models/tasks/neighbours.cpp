@@ -1,4 +1,3 @@
-#include <cmath>
 
 #include "kernels/activations.h"
 #include "kernels/vectors.h"

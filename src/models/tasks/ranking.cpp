@@ -1,9 +1,4 @@
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
 #include "kernels/activations.h"
-#include "kernels/vectors.h"
 #include "models/head.h"
 
 namespace manywing {

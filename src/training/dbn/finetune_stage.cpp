@@ -1,9 +1,6 @@
-#include "training/dbn/finetune_stage.h"
-
-#include <limits>
-
 #include "kernels/vectors.h"
 #include "optimization/conjugate_gradients.h"
+#include "training/dbn/stages.h"
 #include "training/dbn/task_loss.h"
 
 namespace manywing {

@@ -10,9 +10,15 @@ namespace manywing {
 class LowerOutputs {
  public:
   /// The output of one view's `layers`, with the view's mask. With no layers, the view itself.
-  Input through(const Stack& layers, const Input& view);
+  Input through(const Stack& layers, const Input& view) {
+    if (layers.layers.empty()) return view;
+    return {through(Architecture::of(layers), {&view, 1}).values, view.present};
+  }
+
   /// The output of a whole architecture.
-  Input through(const Architecture& architecture, std::span<const Input> views);
+  Input through(const Architecture& architecture, std::span<const Input> views) {
+    return {outputs_.emplace_back(Network(architecture, kEncodingBlock).encode_all(views)).window(), {}};
+  }
 
  private:
   std::deque<Matrix> outputs_;

@@ -1,5 +1,4 @@
-#include "training/dbn/finetune_stage.h"
-#include "training/dbn/rbm_stage.h"
+#include "training/dbn/stages.h"
 
 namespace manywing {
 

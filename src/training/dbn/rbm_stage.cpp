@@ -1,40 +1,22 @@
-#include "training/dbn/rbm_stage.h"
-
-#include <limits>
 #include <numeric>
 
-#include "data/statistics.h"
-#include "kernels/vectors.h"
-#include "models/dbn.h"
 #include "models/rbm.h"
 #include "training/dbn/lower_outputs.h"
+#include "training/dbn/stages.h"
 
 namespace manywing {
 namespace {
 
-struct RbmPlan {
-  std::string name;   ///< in the log
-  std::string table;  ///< of its settings
-  LayerId layer;
-  ViewType type;
-  std::vector<size_t> groups;
-  double learning_rate;
-  Input shard;
-  ColumnStatistics statistics{};
-
-  bool is_real() const { return type == ViewType::kReal; }
-};
-
 class RbmStage final : public Stage {
  public:
-  RbmStage(const Context& context, std::vector<RbmPlan> plans, LowerOutputs lower)
+  RbmStage(const Context& context, std::vector<LayerPlan> plans, LowerOutputs lower)
       : context_(context),
         plans_(std::move(plans)),
         lower_(std::move(lower)),
         learner_(trainables(), Optimizer::sgd(context.settings().pretrain.momentum), context.cooperation(),
                  context.collective) {
-    for (const RbmPlan& plan : plans_) {
-      rbms_.emplace_back(context.model.parameters, plan.layer, units_of(plan.type), plan.groups,
+    for (const LayerPlan& plan : plans_) {
+      rbms_.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
                          context.settings().pretrain, context.compute());
       batches_.emplace_back(plan.shard, context.compute().most_rows);
     }
@@ -43,17 +25,13 @@ class RbmStage final : public Stage {
   Words loss_names() const override { return names_in(plans_); }
 
   void begin() override {
-    if (context_.settings().pretrain.visible_bias != VisibleBias::kData) return;
-    for (const RbmPlan& plan : plans_) {
-      const std::span bias = context_.model.parameters.at(plan.layer, Role::kVisibleBias).flat();
-      std::ranges::transform(plan.statistics.mean, bias.begin(), units_of(plan.type).bias_for_mean);
-    }
+    for (const LayerPlan& plan : plans_) plan.start_visible_bias(context_);
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     learner_.step(step.update(), [&](GradientSum& gradient) {
       for (size_t i = 0; i < rbms_.size(); ++i) {
-        const Noise noise{step.noise.key.with(plans_[i].layer.path()), step.noise.rows};
+        const Noise noise{step.noise.key.with(plans_[i].id.path()), step.noise.rows};
         const Input data = batches_[i].gather(step.batch.shard_indices).window();
         rbms_[i].sum_gradient(data, noise, step.number == 0, gradient, losses[i]);
       }
@@ -63,18 +41,18 @@ class RbmStage final : public Stage {
   State state() override {
     State state{learner_.state()};
     for (size_t i = 0; i < rbms_.size() && context_.settings().pretrain.persistent; ++i) {
-      state.per_lane["chain/" + plans_[i].layer.path()] = rbms_[i].chain();
+      state.per_lane["chain/" + plans_[i].id.path()] = rbms_[i].chain();
     }
     return state;
   }
 
   std::optional<std::string> divergence(std::span<const ExactSum> losses) const override {
     for (size_t i = 0; i < plans_.size(); ++i) {
-      const RbmPlan& plan = plans_[i];
+      const LayerPlan& plan = plans_[i];
       if (losses[i].value() < worst_error(plan) &&
-          all_within(context_.model.parameters.at(plan.layer, Role::kWeight).flat(), kRunawayWeight))
+          all_within(context_.model.parameters.at(plan.id, Role::kWeight).flat(), kRunawayWeight))
         continue;
-      return fmt::format("the RBM {} is unstable. Lower {}.learning_rate (now {}){}", plan.layer.path(), plan.table,
+      return fmt::format("the RBM {} is unstable. Lower {}.learning_rate (now {}){}", plan.id.path(), plan.table,
                          plan.learning_rate,
                          plan.is_real() ? ", or end " + plan.table + ".transform with \"standardize\"" : "");
     }
@@ -84,7 +62,7 @@ class RbmStage final : public Stage {
  private:
   /// Gaussian units can swing wildly for ever without overflowing, or kill every hidden unit on the way. What gives
   /// them away is an epoch that reconstructs clearly worse than the untrained RBM, whose guess is its visible bias.
-  double worst_error(const RbmPlan& plan) const {
+  double worst_error(const LayerPlan& plan) const {
     if (!plan.is_real()) return std::numeric_limits<double>::infinity();
     const PretrainSettings& settings = context_.settings().pretrain;
     const auto& [mean, deviation] = plan.statistics;
@@ -101,22 +79,22 @@ class RbmStage final : public Stage {
 
   std::vector<Trainable> trainables() const {
     std::vector<Trainable> list;
-    for (const RbmPlan& plan : plans_) {
+    for (const LayerPlan& plan : plans_) {
       const double work = plan.shard.values.is_sparse() ? 0.6 : 1;  // Then only the negative phase is dense.
-      add_trainables(list, context_.model.parameters, plan.layer, {Role::kBias, Role::kVisibleBias}, plan.learning_rate,
+      add_trainables(list, context_.model.parameters, plan.id, {Role::kBias, Role::kVisibleBias}, plan.learning_rate,
                      context_.settings().pretrain.weight_decay, work);
       if (!units_of(plan.type).bias_per_count) continue;
       // Such a bias gets a gradient that is a row's total times as large, and then acts that many times as strongly.
       const double total =
           std::max(1.0, std::accumulate(plan.statistics.mean.begin(), plan.statistics.mean.end(), 0.0));
-      const Parameter* bias = &context_.model.parameters.at(plan.layer, Role::kBias);
+      const Parameter* bias = &context_.model.parameters.at(plan.id, Role::kBias);
       std::ranges::find(list, bias, &Trainable::parameter)->learning_rate /= static_cast<float>(total * total);
     }
     return list;
   }
 
   Context context_;
-  std::vector<RbmPlan> plans_;
+  std::vector<LayerPlan> plans_;
   LowerOutputs lower_;
   Learner learner_;
   std::vector<Rbm> rbms_;
@@ -128,12 +106,12 @@ Architecture architecture_of(const Context& context) {
 }
 
 /// Above a view's first layer the inputs are probabilities, as they are for the joint RBM, whatever the view's type.
-RbmPlan upper_plan(const Context& context, const std::string& name, const Layer& layer, const Input& shard) {
+LayerPlan upper_plan(const Context& context, const std::string& name, const Layer& layer, const Input& shard) {
   return {name, "joint", layer.id(), ViewType::kBinary, {}, context.settings().joint.learning_rate, shard};
 }
 
-std::unique_ptr<Stage> make_stage(const Context& context, std::vector<RbmPlan> plans, LowerOutputs lower) {
-  for (RbmPlan& plan : plans) plan.statistics = column_statistics(plan.shard, context.collective);
+std::unique_ptr<Stage> make_stage(const Context& context, std::vector<LayerPlan> plans, LowerOutputs lower) {
+  for (LayerPlan& plan : plans) plan.statistics = column_statistics(plan.shard, context.collective);
   return std::make_unique<RbmStage>(context, std::move(plans), std::move(lower));
 }
 
@@ -142,18 +120,12 @@ std::unique_ptr<Stage> make_stage(const Context& context, std::vector<RbmPlan> p
 std::unique_ptr<Stage> make_view_stage(const Context& context, const std::vector<size_t>& views, size_t depth) {
   const Architecture architecture = architecture_of(context);
   LowerOutputs lower;
-  std::vector<RbmPlan> plans;
+  std::vector<LayerPlan> plans;
   for (const size_t v : views) {
-    const ViewSettings& view = context.settings().views[v];
     const Stack& tower = architecture.towers[v];
-    const Input shard = lower.through(tower.below(depth), context.data.training.views[v]);
-    if (depth > 0) {
-      plans.push_back(upper_plan(context, view.name, tower.layers[depth], shard));
-      continue;
-    }
-    const Encoding& encoding = context.model.schema.views[v];
-    plans.push_back(
-        {view.name, encoding.key, tower.layers[0].id(), view.type, encoding.groups(), view.learning_rate, shard});
+    const LayerPlan first = LayerPlan::of_view(context, v);
+    const Input shard = lower.through(tower.below(depth), first.shard);
+    plans.push_back(depth == 0 ? first : upper_plan(context, first.name, tower.layers[depth], shard));
   }
   return make_stage(context, std::move(plans), std::move(lower));
 }

@@ -1,8 +1,6 @@
 #include "training/dbn/task_loss.h"
 
-#include "data/statistics.h"
 #include "kernels/sampling.h"
-#include "models/dbn.h"
 
 namespace manywing {
 namespace {

@@ -1,0 +1,61 @@
+#include "cli/model_arguments.h"
+#include "inference/outputs.h"
+
+namespace manywing {
+namespace {
+
+struct Arguments : ModelArguments {
+  std::string out;
+  bool normalize = false;
+  bool force = false;
+};
+
+/// The model and its rows, if --out may be written.
+std::pair<TrainedModel, Split> open_inputs(const Arguments& given, const FileKind& output) {
+  TrainedModel model = given.load();
+  model.use_views(given.views, "--views");
+  const Dataset data = given.open_data(model.settings);
+  given.require_not_read(given.out, model.settings, data);
+  require_replaceable(given.out, output, given.force);
+  const Split rows = model.select(data, given.split).rows;
+  return {std::move(model), rows};
+}
+
+int embed(const Arguments& given) {
+  const auto [model, rows] = open_inputs(given, kEmbeddingFile);
+  write_embedding(model, rows, given.normalize, given.out);
+  tell(fmt::format("Wrote {}:/embedding, {} x {}", given.out, rows.rows(), model.dimensions()));
+  return 0;
+}
+
+int predict(const Arguments& given) {
+  const auto [model, rows] = open_inputs(given, kPredictionFile);
+  write_predictions(model, rows, given.out);
+  for (const TaskSettings& task : model.settings.tasks) {
+    if (task.has_head()) tell(fmt::format("Wrote {}:/{}, {} rows", given.out, task.name, rows.rows()));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command embed_command() {
+  const auto given = std::make_shared<Arguments>();
+  const std::vector<Option> options = given->for_rows(
+      {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &given->out, true},
+       {"--normalize", "", "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines",
+        &given->normalize},
+       force_option(given->force)});
+  return {"embed", "Write the embedding of each row.", options, [given] { return embed(*given); }};
+}
+
+Command predict_command() {
+  const auto given = std::make_shared<Arguments>();
+  const std::vector<Option> options =
+      given->for_rows({{"--out", "OUT.h5", "Gets /<task>/scores, /<task>/prediction and /ids", &given->out, true},
+                       force_option(given->force)});
+  return {"predict", "Write each task's scores and prediction for each row.", options,
+          [given] { return predict(*given); }};
+}
+
+}  // namespace manywing

@@ -1,0 +1,87 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/texts.h"
+#include "core/text.h"
+
+namespace manywing {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string section(const std::string& title, const Json& figures, const Json& baseline,
+                    const std::string& baseline_name) {
+  if (figures.empty()) return "";
+  std::string text = fmt::format("\n{}\n  {:<20}{:>10}", title, "", "model");
+  text += baseline.empty() ? "\n" : fmt::format("{:>10}{:>10}\n", baseline_name, "change");
+  for (const auto& [name, value] : figures.items()) {
+    if (!value.is_number()) continue;
+    text += fmt::format("  {:<20}{:>10.4f}", name, value.get<double>());
+    if (baseline.contains(name)) {
+      const double base = baseline[name];
+      text += fmt::format("{:>10.4f}", base);
+      if (base > 0) text += fmt::format("{:>+9.1f}%", 100 * (value.get<double>() / base - 1));
+    }
+    text += "\n";
+  }
+  return text;
+}
+
+std::string retrieval_title(const Json& protocol) {
+  const std::string gallery = protocol["gallery"];
+  const size_t unlabelled = protocol["unlabelled_queries"];
+  const auto from = [&](const char* key) { return protocol.contains(key) ? " from " + join(protocol[key]) : ""; };
+  return fmt::format("Retrieval: {} queries{}{} among the {} rows{}", protocol["queries"].get<size_t>(),
+                     from("query_views"), unlabelled > 0 ? fmt::format(" ({} without a label)", unlabelled) : "",
+                     protocol["split"] == gallery ? "other" : "/" + gallery, from("gallery_views"));
+}
+
+}  // namespace
+
+std::string result_table(const std::string& metrics_json) {
+  const Json all = Json::parse(metrics_json);
+  const bool has_test = all.contains("protocol") &&
+                        !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
+  const Json& results = has_test ? all : all.at("validation");
+  std::string body = section(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results.at("retrieval"),
+                             results.value("baseline", Json::object()), "baseline");
+  for (const auto& [name, figures] : results.at("tasks").items()) {
+    body += section("Task " + name, figures, figures.value("baseline", Json::object()), "30-NN");
+  }
+  if (body.empty())
+    return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";
+  if (!has_test)
+    return fmt::format("Results on {} validation rows (the data has no /test with labels)\n{}",
+                       results["rows"].get<size_t>(), body);
+  const Json& protocol = all["protocol"];
+  return fmt::format("Results on {} {} rows{}\n{}", protocol["rows"].get<size_t>(),
+                     protocol["split"].get<std::string>(), protocol["synthetic"] ? " of SYNTHETIC data" : "", body);
+}
+
+void print_matches(const Words& queries, const Matches& matches, const EmbeddedRows& gallery, MatchFormat format) {
+  using Json = nlohmann::ordered_json;
+  std::vector<Words> table{{"query", "rank", "id", "row", "score"}};
+  if (format == MatchFormat::kCsv) print(join(table[0], ",") + "\n");
+  if (format == MatchFormat::kJson) print(R"({"format_version": 1, "results": [)");
+  for (size_t q = 0; q < queries.size(); ++q) {
+    Json found = Json::array();
+    for (size_t rank = 1; rank <= matches[q].size(); ++rank) {
+      const auto [id, row, cosine] = neighbour_of(matches[q][rank - 1], gallery);
+      const double score = std::round(1e6 * cosine) / 1e6;
+      if (format == MatchFormat::kJson) {
+        found.push_back({{"id", id}, {"row", row}, {"score", score}});
+      } else if (format == MatchFormat::kCsv) {
+        print(fmt::format("{},{},{},{},{:.6f}\n", csv_cell(queries[q]), rank, csv_cell(id), row, score));
+      } else {
+        table.push_back({queries[q], std::to_string(rank), id, std::to_string(row), fmt::format("{:.4f}", score)});
+      }
+    }
+    if (format != MatchFormat::kJson) continue;
+    print(q == 0 ? "\n" : ",\n");
+    print(Json{{"query", queries[q]}, {"matches", found}}.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  if (format == MatchFormat::kJson) print("\n]}\n");
+  if (format == MatchFormat::kTable) print(aligned(table));
+}
+
+}  // namespace manywing

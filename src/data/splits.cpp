@@ -1,0 +1,82 @@
+#include "data/splits.h"
+
+#include "data/field_reader.h"
+#include "data/shard.h"
+
+namespace manywing {
+namespace {
+
+RowAssignment assign_rows(const Dataset& data, const Settings& settings, size_t ranks) {
+  const DataFacts facts = facts_of(data);
+  const HeldOut held_out = held_out_rows(settings.data, facts);
+  return {facts.rows, held_out.validation, settings.batch_size, settings.data.split_seed, ranks, held_out.test};
+}
+
+bool was_trained_on(const Schema& schema, const Split& whole) {
+  const Encoding& view = schema.first_view();
+  const auto stored = schema.fingerprints.find(fingerprint_name(whole, view));
+  if (stored == schema.fingerprints.end()) return false;
+  const FieldReader reader(whole, view);
+  std::uint64_t total = 0;
+  for (size_t first = 0; first < whole.rows(); first += reader.block_rows()) {
+    total += fingerprint(reader.read(first, std::min(reader.block_rows(), whole.rows() - first)).window(), first);
+  }
+  return total == stored->second;
+}
+
+std::optional<Selection> select_drawn(const Partition& partition, const std::string& name) {
+  if (name == "all") return Selection{name, partition.whole};
+  if (name == "train") return Selection{name, partition.training()};
+  if (name == "test" || name.empty()) return partition.test();
+  const std::optional<Split> rows = name == "validation" ? partition.validation() : std::nullopt;
+  return rows ? std::optional(Selection{name, *rows, partition.training()}) : std::nullopt;
+}
+
+}  // namespace
+
+DataFacts facts_of(const Dataset& anchored) {
+  const Split whole = anchored.split("train");
+  if (whole.rows() == 0) refuse("{} has no rows to train on.", whole.where());
+  return {whole.rows(), anchored.has_splits(), anchored.has("validation"), anchored.has("test")};
+}
+
+Partition::Partition(const Dataset& anchored, const Settings& settings, size_t ranks)
+    : data(anchored), whole(data.split("train")), assignment(assign_rows(data, settings, ranks)) {}
+
+std::optional<Split> Partition::validation() const {
+  if (data.has("validation")) return data.split("validation");
+  const Split rows = whole.select(assignment.rows_for(RowAssignment::Use::kValidation));
+  return rows.rows() > 0 ? std::optional(rows) : std::nullopt;
+}
+
+std::optional<Selection> Partition::test() const {
+  const bool is_stored = data.has("test");
+  const Split rows = is_stored ? data.split("test") : whole.select(assignment.rows_for(RowAssignment::Use::kTest));
+  if (rows.rows() == 0) return std::nullopt;
+  return Selection{"test", rows, is_stored ? whole : training()};
+}
+
+Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose) {
+  if (name.empty()) name = anchored.has("test") || !anchored.has("train") ? "test" : "train";
+  const Split rows = anchored.split(name);
+  const bool needs_training = purpose == Purpose::kMeasure && rows.name() != "train" && anchored.has("train");
+  return {rows.name(), rows, needs_training ? std::optional(anchored.split("train")) : std::nullopt};
+}
+
+Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
+                      const Schema& schema) {
+  const Dataset anchored = data.anchored_at(schema.first_view().array);
+  const bool wants_stored = purpose == Purpose::kApply && (name.empty() || anchored.has(name));
+  const bool has_draw = name == "validation" || (settings.data.test_fraction > 0 && !anchored.has("test"));
+  const bool has_training = anchored.has("train") || !anchored.has_splits();
+  if (!wants_stored && has_draw && has_training && was_trained_on(schema, anchored.split("train"))) {
+    if (auto drawn = select_drawn(Partition(anchored, settings), name)) return *drawn;
+    if (!anchored.has_splits() && !name.empty()) {
+      refuse("{} has no split \"{}\". Its rows were drawn into train, validation and test.", data.source().name(),
+             name);
+    }
+  }
+  return select_stored(anchored, name, purpose);
+}
+
+}  // namespace manywing

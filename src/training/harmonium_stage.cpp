@@ -1,0 +1,271 @@
+#include "core/row_exchange.h"
+#include "data/field_reader.h"
+#include "kernels/sampling.h"
+#include "models/harmonium/density_bound.h"
+#include "models/harmonium/harmonium.h"
+#include "models/harmonium/topics.h"
+#include "training/stage.h"
+
+namespace manywing {
+namespace {
+
+struct WingPlan : LayerPlan {
+  double squared_row_length = 0;  ///< on average
+
+  /// The curvature of the objective grows with the squared length of the rows. This is how much more that is than for
+  /// a dozen tags; a wing's rate is that much lower, which keeps wide and unscaled views stable.
+  double excess() const { return std::max(1.0, squared_row_length / 12); }
+};
+
+std::vector<WingPlan> plan_wings(const Context& context) {
+  const Settings& settings = context.settings();
+  std::vector<WingPlan> plans;
+  for (size_t v = 0; v < settings.views.size(); ++v) plans.push_back({LayerPlan::of_view(context, v)});
+  if (settings.has_label_wing()) {
+    const std::string& task = settings.tasks.front().name;
+    plans.push_back({{task + "/wing", "joint", LayerId::label_wing(task), ViewType::kCategorical,
+                      context.model.schema.tasks.front().groups(), settings.joint.learning_rate,
+                      context.data.training.targets.front()}});
+  }
+  for (WingPlan& plan : plans) {
+    plan.statistics = column_statistics(plan.shard, context.collective);
+    for (const auto* part : {&plan.statistics.mean, &plan.statistics.deviation}) {
+      for (const double value : *part) plan.squared_row_length += value * value;
+    }
+  }
+  return plans;
+}
+
+/// Every rank needs the whole gradient, to complete and clip it.
+Cooperation with_own_copies(Cooperation cooperation) {
+  cooperation.share_memory = false;
+  return cooperation;
+}
+
+/// Trains a harmonium from its starting values: minibatch steps on the wings, alternating with a new classifier after
+/// each epoch. The objective is the mean over the rows of (CD + c2 hinge) + c1 |V|^2 / 2.
+class HarmoniumStage final : public Stage {
+ public:
+  HarmoniumStage(const Context& context, double c1, double c2)
+      : context_(context),
+        settings_(context.settings()),
+        c1_(c1),
+        c2_(c2),
+        plans_(plan_wings(context)),
+        harmonium_(make_wings(), settings_.pretrain.cd_steps, context.compute()),
+        topics_(settings_, context.model.parameters, context.compute()),
+        bound_(real_wings(), topics_.dimensions()),
+        learner_(trainables(), Optimizer::sgd(settings_.pretrain.momentum), with_own_copies(context.cooperation()),
+                 context.collective),
+        batch_(plans_.size()) {
+    for (const WingPlan& plan : plans_) buffers_.emplace_back(plan.shard, context.compute().most_rows);
+    for (const Input& target : context.data.training.targets) labels_.emplace(target, context.compute().most_rows);
+    if (labels_) classifier_ = &array(head(), Role::kWeight);
+  }
+
+  Words loss_names() const override {
+    Words names = names_in(plans_);
+    if (settings_.has_hinge()) names.push_back(settings_.tasks.front().name + "/hinge");
+    return names;
+  }
+
+  void begin() override {
+    context_.model.reset_parameters();
+    for (const WingPlan& plan : plans_) {
+      if (!context_.model.is_inherited(plan.id)) start_wing(plan);
+    }
+    bound_.enforce();
+  }
+
+  void step(const Step& step, std::span<ExactSum> losses) override {
+    const auto steps = static_cast<double>(settings_.pretrain.epochs * context_.data.stream.steps());
+    const Update update = step.update(static_cast<float>(1 - static_cast<double>(step.number) / steps));
+    const auto add = [&](GradientSum& gradient) { add_batch(step, gradient, losses); };
+    learner_.step(update, add, [&](Gradient& gradient, size_t rows) {
+      harmonium_.add_variance_terms([&](const Parameter& parameter) { return gradient.of(parameter); });
+      for (size_t w = 0; w < plans_.size(); ++w)
+        clip(plans_[w], gradient.of(*harmonium_.wings()[w].weight).flat(), rows);
+    });
+    bound_.enforce();
+  }
+
+  void end_epoch(size_t epoch) override {
+    // The best V for untrained topics is 0, where the hinge has no gradient to train them with. So V keeps its random
+    // start until they have had time to follow it.
+    constexpr size_t kWarmUpSteps = 30;
+    if (!labels_) return;
+    if (settings_.has_label_wing() && !settings_.has_hinge()) return derive_classifier();
+    const bool is_needed = settings_.has_hinge() && epoch * context_.data.stream.steps() >= kWarmUpSteps;
+    if (is_needed || epoch == settings_.pretrain.epochs) fit_classifier(epoch);
+  }
+
+  State state() override { return {learner_.state()}; }
+
+  std::optional<std::string> divergence(std::span<const ExactSum> losses) const override {
+    for (size_t w = 0; w < plans_.size(); ++w) {
+      const WingPlan& plan = plans_[w];
+      if (losses[w].is_finite() && losses.back().is_finite() &&
+          all_within(array(plan.id, Role::kWeight).flat(), kRunawayWeight))
+        continue;
+      return fmt::format(
+          "the wing {} is unstable. Lower {}.learning_rate (now {}) or harmonium.c2, or scale the data down with a "
+          "`transform`",
+          plan.id.path(), plan.table, plan.learning_rate);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Parameter& array(const LayerId& layer, Role role) const { return context_.model.parameters.at(layer, role); }
+  LayerId head() const { return LayerId::head(settings_.tasks.front().name); }
+
+  void add_batch(const Step& step, GradientSum& gradient, std::span<ExactSum> losses) {
+    for (size_t w = 0; w < plans_.size(); ++w) batch_[w] = buffers_[w].gather(step.batch.shard_indices).window();
+    harmonium_.sum_gradient(batch_, gradient, losses);
+    if (!settings_.has_hinge()) return;
+    const auto views = std::span(batch_).first(settings_.views.size());
+    for (size_t v = 0; v < views.size(); ++v)
+      drop_out(buffers_[v].batch().values, static_cast<float>(settings_.views[v].dropout), step.noise.with(v));
+    topics_.add_hinge(views, labels_->gather(step.batch.shard_indices).window(), classifier_->values(),
+                      static_cast<float>(c2_ * settings_.tasks.front().weight), gradient, losses.back());
+  }
+
+  std::vector<Wing> make_wings() const {
+    std::vector<Wing> wings;
+    for (const WingPlan& plan : plans_) {
+      const bool is_label = wings.size() == settings_.views.size();
+      wings.emplace_back(context_.model.parameters, plan.id, units_of(plan.type), plan.groups, is_label,
+                         context_.compute().most_rows);
+    }
+    return wings;
+  }
+
+  std::vector<DensityBound::RealWing> real_wings() const {
+    std::vector<DensityBound::RealWing> wings;
+    for (const WingPlan& plan : plans_) {
+      if (plan.is_real()) wings.push_back({&array(plan.id, Role::kWeight), &array(plan.id, Role::kSigma)});
+    }
+    return wings;
+  }
+
+  std::vector<Trainable> trainables() {
+    std::vector<Trainable> list;
+    for (size_t w = 0; w < plans_.size(); ++w) {
+      add_trainables(list, context_.model.parameters, plans_[w].id, {Role::kVisibleBias},
+                     plans_[w].learning_rate / plans_[w].excess(), settings_.pretrain.weight_decay);
+      list.push_back({&harmonium_.wings()[w].variances, 0, 0});
+    }
+    return list;
+  }
+
+  void start_wing(const WingPlan& plan) {
+    plan.start_visible_bias(context_);
+    // Long rows would start with large topics, for the same reason that they need a low rate.
+    scale(array(plan.id, Role::kWeight).flat(), static_cast<float>(1 / std::sqrt(plan.excess())));
+    if (!plan.is_real()) return;
+    const std::vector<double>& deviation = plan.statistics.deviation;
+    const auto bias = array(plan.id, Role::kVisibleBias).flat();
+    const auto sigma = array(plan.id, Role::kSigma).flat();
+    for (size_t c = 0; c < sigma.size(); ++c) {
+      sigma[c] = std::isnormal(static_cast<float>(deviation[c] * deviation[c])) ? static_cast<float>(deviation[c]) : 1;
+      bias[c] /= sigma[c] * sigma[c];
+    }
+  }
+
+  /// Mean field can lock on to one column of a count wing, and its gradient then grows with the square of the row's
+  /// total. An ordinary gradient is about three row lengths long.
+  void clip(const WingPlan& plan, std::span<float> slope, size_t rows) const {
+    const double longest = 10 * std::sqrt(12 * plan.excess()) * std::max(1.0, c2_ / 10) * static_cast<double>(rows);
+    const double length = std::sqrt(precise_dot(slope, slope));
+    if (length > longest) scale(slope, static_cast<float>(longest / length));
+  }
+
+  /// The shard's topics as the hinge term sees them, so that both halves of the descent lower the same objective.
+  Matrix topics_for_classifier(size_t epoch) const {
+    const std::vector<Input>& views = context_.data.training.views;
+    const std::span rows(context_.data.stream.shard_rows());
+    const auto encoder = context_.model.encoder();
+    Matrix topics(0, encoder->dimensions());
+    for (size_t first = 0; first < rows.size(); first += kEncodingBlock) {
+      const Noise noise{Key(settings_.seed).with("classifier").with(epoch),
+                        rows.subspan(first, std::min(kEncodingBlock, rows.size() - first))};
+      std::vector<Field> block;
+      for (size_t v = 0; v < views.size(); ++v) {
+        RowStore& values =
+            block.emplace_back(Field{RowStore(views[v].values.columns(), views[v].values.is_sparse()), {}}).values;
+        values.append(views[v].values.slice(first, noise.rows.size()));
+        if (settings_.has_hinge()) drop_out(values, static_cast<float>(settings_.views[v].dropout), noise.with(v));
+      }
+      topics.append_rows(encoder->encode(inputs_of(block)));
+    }
+    return topics;
+  }
+
+  /// The topics are small, so the root gathers them all, solves for V and broadcasts it.
+  void fit_classifier(size_t epoch) {
+    const Input& target = context_.data.training.targets.front();
+    std::vector<std::uint32_t> numbers = context_.data.stream.shard_rows();
+    RowStore own_labels(target.values.columns(), true);
+    own_labels.append(target.values);
+    for (size_t r = 0; r < numbers.size(); ++r) {
+      if (all_within(target.values.values(r), 0)) numbers[r] = kLeftOut;
+    }
+    const RowStore topics = gather_rows(topics_for_classifier(epoch).window(), numbers, context_.collective);
+    const RowStore labels = gather_rows(own_labels.window(), numbers, context_.collective);
+    context_.collective.on_root("solving the SVM", [&] {
+      std::vector<std::uint32_t> classes;
+      for (size_t r = 0; r < labels.rows(); ++r) classes.push_back(labels.window().indices(r).front());
+      const double cost = c2_ / (c1_ * static_cast<double>(std::max<size_t>(1, classes.size())));
+      copy(solve_svm(topics.window().dense(), classes, classifier_->columns(), cost).window(), classifier_->values());
+    });
+    context_.collective.broadcast_values(classifier_->flat());
+  }
+
+  /// With the topics integrated out, a label wing scores class y by V_y . v + |V_y|^2 / 2 + its bias.
+  void derive_classifier() {
+    const ConstWindow wing = array(plans_.back().id, Role::kWeight).values();
+    const std::span wing_bias = array(plans_.back().id, Role::kVisibleBias).flat();
+    for (size_t c = 0; c < wing.rows; ++c) {
+      for (size_t k = 0; k < wing.columns; ++k) classifier_->values()(k, c) = wing(c, k);
+      array(head(), Role::kBias).flat()[c] = dot(wing.row(c), wing.row(c)) / 2 + wing_bias[c];
+    }
+  }
+
+  Context context_;
+  const Settings& settings_;
+  double c1_;
+  double c2_;
+  std::vector<WingPlan> plans_;
+  Harmonium harmonium_;
+  Topics topics_;
+  DensityBound bound_;
+  Learner learner_;
+  std::vector<Input> batch_;
+  std::vector<BatchBuffer> buffers_;
+  std::optional<BatchBuffer> labels_;
+  Parameter* classifier_ = nullptr;
+};
+
+}  // namespace
+
+/// A stage for each pair of C1 and C2. Each starts afresh, and the validation rows choose among their last epochs.
+Plan plan_harmonium(const TrainedModel& model) {
+  const Settings& settings = model.settings;
+  const HarmoniumSettings& search = settings.harmonium;
+  const bool searches = search.c1.size() * search.c2.size() > 1;
+  Plan plan{{}, "harmonium.select", searches ? search.select : Selector::kLast};
+  if (!settings.tasks.empty()) plan.kept_floats_per_row = model.dimensions();
+  for (const double c1 : search.c1) {
+    for (const double c2 : search.c2) {
+      StagePlan stage{"harmonium", 0, settings.pretrain.epochs, StagePlan::Validation::kSelection,
+                      [=](const Context& context) { return std::make_unique<HarmoniumStage>(context, c1, c2); }};
+      stage.anneals = true;
+      stage.predicts_midway = settings.has_hinge() || settings.has_label_wing();
+      if (searches) stage.candidate = {{"c1", c1}, {"c2", c2}};
+      plan.stages.push_back(std::move(stage));
+    }
+  }
+  return plan;
+}
+
+}  // namespace manywing
