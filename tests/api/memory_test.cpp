@@ -4,7 +4,7 @@
 #include "kernels/vectors.h"
 #include "manywing/evaluate.h"
 #include "manywing/fit.h"
-#include "storage/files.h"
+#include "storage/hdf5_file.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -14,8 +14,7 @@ const Config kConfig{R"(
 views.shape = {type = "real", hidden = [8]}
 views.words = {type = "count", hidden = [8]}
 joint.hidden = [6]
-pretrain.epochs = 3
-finetune = {epochs = 40, learning_rate = 0.02}
+finetune = {activation = "relu", epochs = 40, learning_rate = 0.02}
 tasks.fruit.type = "multiclass"
 evaluate.relevance = "fruit"
 )",
@@ -97,6 +96,21 @@ TEST(Api, DenseAndUnsortedSparseArraysGiveTheSameEmbedding) {
   EXPECT_EQ(fitted().embed(Data(shape).add_sparse("words", {0, 3}, {9, 4, 4}, {1, 2, 1}, 30)),
             fitted().embed(Data(shape).add("words", words, 30)));
   EXPECT_EQ(fitted().with_views({"shape"}).embed(shape).size(), 6);
+}
+
+TEST(Api, TheSameArraysInAFileGiveTheSameModel) {
+  const Matrix shape = random_matrix(50, 3, 1);
+  const Matrix words = random_counts(50, 30, 2, 3, 0.05F);
+  const Matrix kind = random_counts(50, 1, 3, 2);
+  const TemporaryFolder folder;
+  Data memory;
+  write_hdf5(folder / "data.h5", kDataFormat, [&](const Node& root) {
+    for (const auto& [name, values] : Arrays{{"shape", shape}, {"words", words}, {"fruit", kind}}) {
+      root.write(name, values.flat(), {values.rows(), values.columns()}, Stored::kFloat32);
+      memory.add(name, values_of(values.window()), values.columns());
+    }
+  });
+  EXPECT_EQ(fit(kConfig, Data::open(folder / "data.h5")).embed(memory), fit(kConfig, memory).embed(folder / "data.h5"));
 }
 
 TEST(Api, ASavedModelIsTheSameAndReplacesOnlyAModel) {

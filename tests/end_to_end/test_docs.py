@@ -47,8 +47,10 @@ def outline(line):
 def test_the_tutorial_and_the_guides_print_what_they_show():
     environment = {**os.environ, "PATH": f"{BUILD}:{ROOT / 'datasets'}:{os.environ['PATH']}"}
     pages = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
-    sessions = "".join(block for page in pages for block in blocks(page, "console"))
-    for entry in re.split(r"^\$ ", sessions, flags=re.MULTILINE)[1:]:
+    for config in (block for page in pages for block in blocks(page, "toml")):
+        Path(config.split()[1]).write_text(config)  # Its first line names it.
+    transcript = "".join(block for page in pages for block in blocks(page, "console"))
+    for entry in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
         command, *shown = entry.splitlines()
         command = command.replace("mpirun -np 2", " ".join(launcher(2)))
         printed = run("-c", f"exec 2>&1; {command}", program="bash", env=environment).stdout

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import ROOT, arrays_in, assert_same_parameters, embed, log, metrics, run, train
+from product import ROOT, arrays_in, assert_same_parameters, log, metrics, run, train
 
 RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
 
@@ -14,7 +14,9 @@ RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
 @pytest.mark.parametrize("stored", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
     data = stored.parent / "data.h5"
-    np.testing.assert_allclose(embed(stored, data), arrays_in(stored / "embedding.h5")["embedding"], atol=1e-5)
+    run("embed", stored, "--data", data, "--out", "embedding.h5")
+    new, old = (arrays_in(folder / "embedding.h5")["embedding"] for folder in (Path(), stored))
+    np.testing.assert_allclose(new, old, atol=1e-5)
     run("predict", stored, "--data", data, "--out", "prediction.h5")
     now = arrays_in("prediction.h5")
     for name, values in arrays_in(stored / "prediction.h5").items():

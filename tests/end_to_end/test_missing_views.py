@@ -17,10 +17,10 @@ def test_a_view_left_out_is_a_masked_one_and_need_not_be_in_the_file(data, model
     write_data("masked.h5", {"test": data["test"] | {"mask": np.zeros(60)}})
     write_data("bare.h5", {"/": {"tags": data["test"]["tags"]}})
     for verb in ("embed", "predict"):
-        run(verb, "run", "--data", "masked.h5", "--out", "masked-out.h5")
-        run(verb, "run", "--data", "bare.h5", "--views", "tags", "--out", "bare-out.h5")
-        for name, values in arrays_in("bare-out.h5").items():
-            np.testing.assert_allclose(values, arrays_in("masked-out.h5")[name], atol=1e-6)
+        run(verb, "run", "--data", "masked.h5", "--out", f"masked-{verb}.h5")
+        run(verb, "run", "--data", "bare.h5", "--views", "tags", "--out", f"bare-{verb}.h5")
+        for name, values in arrays_in(f"bare-{verb}.h5").items():
+            np.testing.assert_allclose(values, arrays_in(f"masked-{verb}.h5")[name], atol=1e-6)
     assert 'Did you mean "tags"' in error_of(run("embed", "run", "--views", "tag", "--out", "x.h5", code=2))
 
 

@@ -60,11 +60,13 @@ def test_copies_that_learn_apart_compare_only_their_own_rows(data):
     assert_same_parameters("pairs", "without", 1e-5)
     assert abs(log("pairs")[0]["losses"]["alike"]) < 1e-6 < 0.05 < log("together")[0]["losses"]["alike"]
 
-    alone = ("tasks.class.enabled=false", "finetune.epochs=30", "finetune.learning_rate=0.01")
-    train("apart", *apart, *alone, config=RETRIEVAL, ranks=2)
-    train("joined", *alone, config=RETRIEVAL, ranks=2)
-    first, last = (log("joined")[epoch]["validation"]["loss"] for epoch in (0, -1))
-    assert log("apart")[-1]["validation"]["loss"] < last + 0.25 * (first - last)
+    by_class = ("tasks.class.enabled=false", "tasks.alike.array=class", "tasks.alike.transform=[]")
+    settings = (*by_class, "finetune.epochs=30", "finetune.learning_rate=0.01")
+    train("apart", *settings, *apart, config=RETRIEVAL, ranks=2)
+    train("joined", *settings, config=RETRIEVAL, ranks=2)
+    train("untrained", *settings, "finetune.learning_rate=0", config=RETRIEVAL)
+    untrained, apart, joined = (metrics(name)["retrieval"]["map"] for name in ("untrained", "apart", "joined"))
+    assert untrained + 0.1 < apart == pytest.approx(joined, abs=0.03)
 
 
 def test_the_loss_is_the_divergence_of_the_two_choices_among_rows_that_have_a_target(data):

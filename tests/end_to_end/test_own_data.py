@@ -103,8 +103,11 @@ def test_a_file_without_splits_is_split_by_seed_and_its_test_rows_teach_nothing(
     assert evaluate("run", "--per-query", "each.csv") == {
         key: value for key, value in metrics("run").items() if key != "validation"
     }
-    assert evaluate("run", "--split", "all")["protocol"]["rows"] == len(embed("run")) == 200
-    arrays["real"][np.loadtxt("each.csv", int, delimiter=",", skiprows=1, usecols=1)] += 100
+    assert evaluate("run", "--split", "all")["protocol"]["rows"] == len(embed("run", split="all")) == 200
+    held_out = np.loadtxt("each.csv", int, delimiter=",", skiprows=1, usecols=1)
+    np.testing.assert_allclose(embed("run", split="test"), embed("run", split="all")[held_out], atol=1e-6)
+    assert "tset" in error_of(run("embed", "run", "--split", "tset", "--out", "x.h5", code=2))
+    arrays["real"][held_out] += 100
     write_data("changed.h5", {"/": arrays})
     train("changed", "data.file=changed.h5", ranks=2)
     assert_same_parameters("run", "changed")

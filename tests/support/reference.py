@@ -72,7 +72,8 @@ def fit_threshold(probabilities, labels):
     """Tries every exponent with every cut, from the highest down, and returns the first rule of the best macro F1."""
 
     def margins(values, exponent):
-        return np.log(np.maximum(values, 1e-30)) - exponent * np.log(values.max(axis=1, keepdims=True))
+        logs = np.log(np.maximum(values, 1e-30))
+        return np.where(values > 0, logs - exponent * logs.max(axis=1, keepdims=True), -np.inf)
 
     def macro_f1(rule):
         chosen = margins(probabilities, rule[0]) >= rule[1]
