@@ -20,7 +20,8 @@ class Data {
  public:
   /// No arrays yet.
   Data();
-  /// The file stays open, and is read as needed. Nothing can be added to it.
+  /// The file stays open, and is read as needed. Nothing can be added to it. If another program writes to it, reading
+  /// throws until every Data of that file is gone and it is opened anew.
   static Data open(const std::filesystem::path& file);
 
   /// Row-major. One column of whole numbers may be classes.

@@ -14,17 +14,19 @@ namespace manywing {
 struct TrainedModel;
 
 /// A trained model. Using one needs no MPI. Faults in the input are thrown as InputError.
+/// Several threads may use it at once on Data in memory. Only one thread at a time may fit, or use files.
 class Model {
  public:
   /// Reads a model.h5, or a checkpoint.
   static Model load(const std::filesystem::path& path);
   /// Writes a model.h5. It refuses to replace a file that is not one.
   void save(const std::filesystem::path& path) const;
-  /// A copy that reads only these views, and takes the others as absent.
+  /// A copy that reads only these views, and takes the others as absent. `save` still writes the whole model.
   Model with_views(const std::vector<std::string>& names) const;
 
   std::size_t dimensions() const;
-  /// The embeddings of a split's rows: row-major, rows x dimensions(). A file without splits is taken whole.
+  /// The embeddings of a split's rows: row-major, rows x dimensions(). A file without splits is taken whole: for the
+  /// rows that training held out of it, pass Data::open(file).split("test").
   std::vector<float> embed(const std::filesystem::path& data, const std::string& split = "test") const;
   /// Row-major, rows x dimensions().
   std::vector<float> embed(const Data& data) const;

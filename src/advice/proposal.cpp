@@ -1,4 +1,3 @@
-
 #include <regex>
 
 #include "advice/advice.h"
@@ -138,7 +137,8 @@ class ConfigWriter {
     if (file_.find(side.name + "_mask") != nullptr) text += fmt::format("mask = {}\n", toml_text(side.name + "_mask"));
     if (is_tags) text += "transform = [\"idf\", \"unit\", \"pca:16\"]\n";
     return text +
-           "\n[finetune]  # Without this table, the sigmoid network of the paper is pretrained first.\nactivation = "
+           "\n[finetune]  # A ReLU network, not pretrained. Delete this table for the method of Tran et "
+           "al.\nactivation = "
            "\"relu\"\nlearning_rate = 0.002\nschedule = \"linear\"\nweight_decay = 0.05\ndropout = 0.3\n";
   }
 
@@ -171,8 +171,8 @@ class ConfigWriter {
            fmt::format("[data]\nfile = {}\n", toml_text(file)) +
            (has_split("test") ? ""
                               : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n") +
-           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n# drop_view is how often "
-           "training goes without a view, so that a query can too.\n";
+           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n# drop_view is the "
+           "share of training rows in which a view is hidden, so that queries may lack it.\n";
   }
 
   std::string table(const std::string& kind, const ArrayProfile& array, const std::string& type) const {

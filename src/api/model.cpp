@@ -25,7 +25,7 @@ size_t Model::dimensions() const { return model_->dimensions(); }
 std::vector<float> Model::embed(const fs::path& data, const std::string& split) const {
   const Data file = Data::open(data);
   const Dataset anchored = Internals::of(file).anchored_at(model_->schema.first_view().array);
-  return embed(anchored.has_splits() || anchored.has(split) ? file.split(split) : file);
+  return embed(anchored.has_splits() || anchored.split(split).name() != "all" ? file.split(split) : file);
 }
 
 std::vector<float> Model::embed(const Data& data) const {

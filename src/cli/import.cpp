@@ -1,7 +1,6 @@
 #include "importers/import.h"
 #include "cli/command.h"
 #include "core/text.h"
-#include "importers/nuswide.h"
 
 namespace manywing {
 namespace {

@@ -59,7 +59,6 @@ std::string result_table(const std::string& metrics_json) {
 }
 
 void print_matches(const Words& queries, const Matches& matches, const EmbeddedRows& gallery, MatchFormat format) {
-  using Json = nlohmann::ordered_json;
   std::vector<Words> table{{"query", "rank", "id", "row", "score"}};
   if (format == MatchFormat::kCsv) print(join(table[0], ",") + "\n");
   if (format == MatchFormat::kJson) print(R"({"format_version": 1, "results": [)");

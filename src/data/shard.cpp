@@ -38,6 +38,14 @@ std::uint64_t fingerprint(const Input& block, size_t first_row) {
   return total;
 }
 
+std::uint64_t fingerprint(const Split& split, const Encoding& encoding) {
+  SingleProcess alone;
+  std::uint64_t total = 0;
+  read_in_rounds(split, encoding, alone,
+                 [&](size_t first, const Field& block) { total += fingerprint(block.window(), first); });
+  return total;
+}
+
 Shard load_shard(const Split& split, const Encoding& encoding, const RowAssignment& assignment,
                  std::pair<size_t, size_t> rows, Collective& collective) {
   Shard shard;

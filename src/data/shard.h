@@ -23,6 +23,7 @@ void check_values(const Split& split, const Encoding& encoding, Collective& coll
 
 /// The fingerprints of an array's blocks add up to that of the array.
 std::uint64_t fingerprint(const Input& block, size_t first_row);
+std::uint64_t fingerprint(const Split& split, const Encoding& encoding);
 
 /// What a model calls the fingerprint of an array in one use.
 std::string fingerprint_name(const Split& split, const Encoding& encoding);

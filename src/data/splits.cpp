@@ -1,6 +1,5 @@
 #include "data/splits.h"
 
-#include "data/field_reader.h"
 #include "data/shard.h"
 
 namespace manywing {
@@ -15,13 +14,7 @@ RowAssignment assign_rows(const Dataset& data, const Settings& settings, size_t 
 bool was_trained_on(const Schema& schema, const Split& whole) {
   const Encoding& view = schema.first_view();
   const auto stored = schema.fingerprints.find(fingerprint_name(whole, view));
-  if (stored == schema.fingerprints.end()) return false;
-  const FieldReader reader(whole, view);
-  std::uint64_t total = 0;
-  for (size_t first = 0; first < whole.rows(); first += reader.block_rows()) {
-    total += fingerprint(reader.read(first, std::min(reader.block_rows(), whole.rows() - first)).window(), first);
-  }
-  return total == stored->second;
+  return stored != schema.fingerprints.end() && stored->second == fingerprint(whole, view);
 }
 
 std::optional<Selection> select_drawn(const Partition& partition, const std::string& name) {
@@ -71,10 +64,8 @@ Selection select_rows(const Dataset& data, const std::string& name, Purpose purp
   const bool has_training = anchored.has("train") || !anchored.has_splits();
   if (!wants_stored && has_draw && has_training && was_trained_on(schema, anchored.split("train"))) {
     if (auto drawn = select_drawn(Partition(anchored, settings), name)) return *drawn;
-    if (!anchored.has_splits() && !name.empty()) {
-      refuse("{} has no split \"{}\". Its rows were drawn into train, validation and test.", data.source().name(),
-             name);
-    }
+    if (!anchored.has_splits() && !name.empty() && !anchored.has(name))
+      refuse("{} has no split \"{}\", and training drew no such rows from it.", data.source().name(), name);
   }
   return select_stored(anchored, name, purpose);
 }

@@ -2,7 +2,6 @@
 #include "importers/import.h"
 #include "importers/line_reader.h"
 #include "storage/array_reader.h"
-#include "storage/hdf5_file.h"
 
 namespace manywing {
 

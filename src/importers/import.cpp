@@ -6,7 +6,6 @@
 #include "importers/array_builder.h"
 #include "importers/cells.h"
 #include "storage/array_reader.h"
-#include "storage/hdf5_file.h"
 
 namespace manywing {
 namespace {

@@ -1,5 +1,3 @@
-#include "importers/nuswide.h"
-
 #include <strings.h>
 
 #include <cmath>
@@ -8,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/random.h"
+#include "importers/import.h"
 #include "importers/text_table.h"
 #include "storage/array_writer.h"
 

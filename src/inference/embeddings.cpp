@@ -51,7 +51,8 @@ void SavedEmbedding::require_rows_of(const Split& split) const {
   if (vectors.rows() != split.rows())
     refuse("{} has {} rows, but {} has {}. Give the --split that it is of.", where, vectors.rows(), split.where(),
            split.rows());
-  if (ids.empty() || !split.has("ids")) return;
+  const bool has_row_numbers = model_mark && split.rows() < split.file_rows();  // As `embed` gives drawn rows.
+  if (ids.empty() || !(split.has("ids") || has_row_numbers)) return;
   const Words wanted = split.ids();
   const auto [own, other] = std::ranges::mismatch(ids, wanted);
   if (own != ids.end()) {

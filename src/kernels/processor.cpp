@@ -35,6 +35,8 @@ BlasThreads::~BlasThreads() { openblas_set_num_threads(static_cast<int>(saved_))
 std::size_t blas_threads() { return static_cast<std::size_t>(openblas_get_num_threads()); }
 
 void in_parallel(std::size_t items, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& work) {
+  static std::mutex thread_count;  // OpenBLAS has one for the whole process.
+  const std::lock_guard lock(thread_count);
   const BlasThreads one(1, 1);
   std::atomic<std::size_t> next = 0;
   const auto take_items = [&](std::size_t worker) {

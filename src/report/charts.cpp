@@ -1,11 +1,11 @@
-#include "report/charts.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
+
+#include "report/html.h"
 
 namespace manywing {
 namespace {

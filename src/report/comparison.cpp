@@ -2,7 +2,6 @@
 
 #include "config/write.h"
 #include "core/text.h"
-#include "report/charts.h"
 #include "report/report.h"
 #include "report/sections.h"
 

@@ -5,7 +5,6 @@
 #include "evaluation/similarity.h"
 #include "inference/model_file.h"
 #include "inference/topics.h"
-#include "report/charts.h"
 #include "report/sections.h"
 
 namespace manywing {

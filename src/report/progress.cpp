@@ -1,6 +1,5 @@
 // The sections that come from the log.
 #include "core/console.h"
-#include "report/charts.h"
 #include "report/sections.h"
 
 namespace manywing {

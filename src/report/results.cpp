@@ -1,7 +1,6 @@
 // The sections that come from metrics.json.
 #include <numeric>
 
-#include "report/charts.h"
 #include "report/sections.h"
 
 namespace manywing {

@@ -12,6 +12,21 @@ Console::Level level_of(bool show_progress, const Collective& collective) {
   return show_progress ? Console::Level::kProgress : Console::Level::kWarnings;
 }
 
+void require_same_rows(const Start& start, Collective& collective) {
+  std::uint64_t own = 0;
+  collective.together("reading the data", [&] {
+    for (const auto* encodings : {&start.model.schema.views, &start.model.schema.tasks}) {
+      for (const Encoding& encoding : *encodings)
+        own = mix(own) + mix(encoding.columns) + fingerprint(start.data.whole, encoding);
+    }
+  });
+  const std::uint64_t roots = collective.from_root("comparing the data", [&] { return own; });
+  collective.together("comparing the data", [&] {
+    if (own != roots)
+      refuse("Rank {} has other data than rank 0. Give `fit` all rows on every rank.", collective.rank());
+  });
+}
+
 class StopWhen final : public Observer {
  public:
   explicit StopWhen(std::function<bool()> condition) : condition_(std::move(condition)) {}
@@ -51,6 +66,7 @@ TrainedModel train_in_memory(const Config& config, const Dataset& data, bool sho
   Console console(level_of(show_progress, collective));
   ProgressDisplay display(console);
   Start start = fresh_start(config, data, collective);
+  if (collective.size() > 1) require_same_rows(start, collective);
   return fit(std::move(start.model), {}, start.data, collective, {&display}).value();
 }
 

@@ -31,7 +31,9 @@ ArrayReader::ArrayReader(Node node) : node_(std::move(node)) {
 void ArrayReader::open_dense() {
   const Shape shape = node_.shape();
   if (shape.empty()) refuse("{} is a single value, where an array with a row for each object is needed.", where());
-  if (!node_.holds_numbers() && !node_.holds_text()) refuse("{} must hold numbers, booleans or text.", where());
+  // Ids of any type can be copied to an output.
+  if (!node_.holds_numbers() && !node_.holds_text() && !node_.path().ends_with("/ids"))
+    refuse("{} must hold numbers, booleans or text.", where());
   // MATLAB writes its axes in reverse.
   by_column_ = shape.size() == 2 && node_.text_attribute("MATLAB_class").has_value();
   rows_ = shape[by_column_ ? 1 : 0];

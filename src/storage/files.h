@@ -93,17 +93,21 @@ class FileWatch {
   /// A file that is held open may be renamed, removed or replaced by renaming, because its reader keeps the old one.
   enum class Reading { kByName, kHeldOpen };
 
+  /// The one watch of a file that is held open. HDF5 reads a file that it has open already by the layout that it found
+  /// then, so a second reader must know of all changes since.
+  static std::shared_ptr<FileWatch> of_open_file(const fs::path& path);
+
   /// Notes how a file is now, or that it is absent, unless it is watched already.
-  void add(const std::filesystem::path& path, Reading reading = Reading::kByName);
+  void add(const fs::path& path, Reading reading = Reading::kByName);
   /// Throws InputError, which names the file.
   void require_unchanged() const;
 
  private:
   /// The inode, the size, and the seconds and nanoseconds of the last change.
   using Stamp = std::array<std::int64_t, 4>;
-  static Stamp stamp_of(const std::filesystem::path& path);
+  static Stamp stamp_of(const fs::path& path);
 
-  std::map<std::filesystem::path, std::pair<Stamp, Reading>> files_;
+  std::map<fs::path, std::pair<Stamp, Reading>> files_;
 };
 
 }  // namespace manywing

@@ -89,9 +89,8 @@ void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
 Node open_hdf5(const fs::path& path) {
   if (::access(path.c_str(), R_OK) != 0) refuse("Cannot read {}: {}.", path.string(), std::strerror(errno));
   const Handle properties = access_properties();
-  Node root = root_of(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties)), path);
-  root.watch().add(path, FileWatch::Reading::kHeldOpen);
-  return root;
+  const Node root = root_of(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties)), path);
+  return {root.handle(), path, "/", FileWatch::of_open_file(path)};
 }
 
 bool has_format(const fs::path& path, Format format) {

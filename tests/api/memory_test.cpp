@@ -113,6 +113,26 @@ TEST(Api, TheSameArraysInAFileGiveTheSameModel) {
   EXPECT_EQ(fit(kConfig, Data::open(folder / "data.h5")).embed(memory), fit(kConfig, memory).embed(folder / "data.h5"));
 }
 
+TEST(Api, AFileThatWasOverwrittenIsNeverReadByItsOldLayout) {
+  const TemporaryFolder folder;
+  for (const size_t rows : {1, 200}) {
+    write_hdf5(folder / std::to_string(rows), kDataFormat, [&](const Node& root) {
+      root.write<float>("shape", random_matrix(rows, 3, rows).flat(), {rows, 3}, Stored::kFloat32);
+    });
+  }
+  const Model model = fitted().with_views({"shape"});
+  const auto embed_anew = [&] { return model.embed(folder / "1"); };
+  {
+    const Data old = Data::open(folder / "1");
+    model.embed(old);
+    fs::copy_file(folder / "200", folder / "1", fs::copy_options::overwrite_existing);
+    EXPECT_THAT(refusal_of([&] { model.embed(old); }), HasSubstr("changed while it was in use"));
+    EXPECT_THAT(refusal_of(embed_anew), HasSubstr("changed while it was in use"));
+  }
+  EXPECT_EQ(embed_anew(), model.embed(folder / "200"));
+  EXPECT_THAT(refusal_of([&] { model.embed(folder / "1", "tset"); }), HasSubstr("has no split \"tset\""));
+}
+
 TEST(Api, ASavedModelIsTheSameAndReplacesOnlyAModel) {
   const TemporaryFolder folder;
   fitted().save(folder / "model.h5");

@@ -153,3 +153,20 @@ def test_inspect_describes_data_and_runs(data):
     train("run")
     text = run("inspect", "run", "--top", "0").stdout
     assert "a finished run" in text and "mean_precision@100" in text and "view tags: binary" in text
+
+
+def test_saved_vectors_of_another_draw_are_refused_even_without_ids():
+    write_data("data.h5", {"/": {name: values for name, values in small_arrays(200, 1).items() if name != "ids"}})
+    train("run")
+    train("other", "data.split_seed=1")
+    embed("run")
+    assert evaluate("run", "--embedding", "embedding.h5")["retrieval"] == metrics("run")["retrieval"]
+    assert "row 0 has the id" in error_of(run("evaluate", "other", "--embedding", "embedding.h5", code=2))
+
+
+def test_ids_of_a_compound_type_are_copied_to_the_output(data):
+    train("run")
+    ids = np.array([(row, row / 2) for row in range(60)], "i4,f4")
+    write_data("new.h5", {"test": data["test"] | {"ids": ids}})
+    embed("run", "new.h5")
+    assert arrays_in("embedding.h5")["ids"].tolist() == ids.tolist()

@@ -115,6 +115,7 @@ def test_max_margin_defaults_on_mfeat(real_data):
     assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5", "model=mmh")("tasks", "class", "accuracy") >= 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["sample-bow-best", "sample-bow-tags-best"])
 def test_concepts_do_not_affect_the_best_recipes(real_data, recipe):
     write_with_labels_reversed(real_data / SAMPLE, "shuffled.h5")

@@ -9,7 +9,6 @@
 #include "config/resolve.h"
 #include "config/write.h"
 #include "importers/import.h"
-#include "importers/nuswide.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
 

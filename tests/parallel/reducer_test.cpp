@@ -68,5 +68,16 @@ TEST(Fit, GivesEveryRankTheModelOfOneProcessAlone) {
   EXPECT_EQ(together.predict(data, "tags").values, alone.predict(data, "tags").values);
 }
 
+TEST(Fit, RefusesRanksThatEachBringTheirOwnRows) {
+  const size_t rank = MpiCollective(MPI_COMM_WORLD).rank();
+  for (const size_t rows : {size_t{40}, 40 + rank}) {
+    const Data data = Data().add("real", values_of(random_matrix(rows, 3, rank).window()), 3);
+    EXPECT_THAT(refusal_of([&] {
+                  fit({"views.real.type = 'real'", {}, {}}, data, {}, MPI_COMM_WORLD);
+                }),
+                HasSubstr("Rank 1 has other data than rank 0"));
+  }
+}
+
 }  // namespace
 }  // namespace manywing
