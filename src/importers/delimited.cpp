@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/dialect.h"
-#include "importers/import.h"
+#include "importers/formats.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,9 @@
+#include "importers/formats.h"
+
 #include "core/text.h"
-#include "importers/import.h"
 #include "importers/line_reader.h"
 #include "storage/array_reader.h"
+#include "storage/hdf5_file.h"
 
 namespace manywing {
 

@@ -1,6 +1,7 @@
 #include "importers/import.h"
 
 #include <deque>
+#include <set>
 
 #include "core/text.h"
 #include "importers/array_builder.h"

@@ -4,7 +4,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/import.h"
+#include "importers/formats.h"
 #include "importers/line_reader.h"
 
 namespace manywing {

@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "importers/cells.h"
-#include "importers/import.h"
+#include "importers/formats.h"
 #include "storage/array_reader.h"
 
 namespace manywing {

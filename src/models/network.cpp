@@ -36,12 +36,8 @@ std::vector<Operation> Network::operations() const {
   };
   const auto add_stack = [&](const Stack& stack, size_t value) {
     for (const Layer& layer : stack.layers) {
-      value = add({Operation::Kind::kDense,
-                   {value},
-                   &layer.weight(),
-                   &layer.bias(),
-                   layer.has_bias_per_count(),
-                   layer.activation});
+      const bool per_count = layer.has_bias_per_count();
+      value = add({Operation::Kind::kDense, {value}, &layer.weight(), &layer.bias(), per_count, layer.activation});
     }
     return value;
   };

@@ -24,7 +24,7 @@ Matrix ParameterShape::starting_values(Key key) const {
 }
 
 Parameters::Parameters(Arrays arrays) {
-  for (auto& [path, values] : arrays) set(path, std::move(values));
+  for (auto& entry : arrays) set(entry.first, std::move(entry.second));
 }
 
 const Parameter* Parameters::find(const LayerId& layer, Role role) const {

@@ -1,6 +1,15 @@
 #include "models/harmonium/harmonium.h"
 
 namespace manywing {
+namespace {
+
+void scale_by_variance(const Wing& wing, std::span<float> values) {
+  if (wing.sigma == nullptr) return;
+  const auto sigma = wing.sigma->flat();
+  for (size_t i = 0; i < values.size(); ++i) values[i] *= sigma[i] * sigma[i];
+}
+
+}  // namespace
 
 Wing::Wing(const Parameters& parameters, const LayerId& id, const UnitType& units, std::vector<size_t> softmax_groups,
            bool label, size_t most_rows)
@@ -19,16 +28,6 @@ Harmonium::Harmonium(std::vector<Wing> wings, size_t mean_field_rounds, Compute 
       multiplier_(compute.multiplier),
       topics_(compute.most_rows, wings_.front().weight->columns()),
       own_topics_(compute.most_rows, wings_.front().weight->columns()) {}
-
-namespace {
-
-void scale_by_variance(const Wing& wing, std::span<float> values) {
-  if (wing.sigma == nullptr) return;
-  const auto sigma = wing.sigma->flat();
-  for (size_t i = 0; i < values.size(); ++i) values[i] *= sigma[i] * sigma[i];
-}
-
-}  // namespace
 
 void Harmonium::infer_means(Wing& wing, const Input& data, ConstWindow topics) const {
   const Window observed = wing.visible.positive(topics.rows);
