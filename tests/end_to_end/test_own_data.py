@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from product import (
+    arrays_in,
     assert_same_parameters,
     contents,
     embed,
