@@ -47,7 +47,7 @@ manywing_layer(report USES inference PRIVATE PNG::PNG cereal::cereal nlohmann_js
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(advice USES data)
 manywing_layer(api USES run parallel)
-manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ${CSV_LIBRARY})
+manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ZLIB::ZLIB ${CSV_LIBRARY})
 target_include_directories(manywing_importers SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_link_libraries(manywing_importers PRIVATE ${MATIO_LIBRARY})

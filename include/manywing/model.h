@@ -13,7 +13,7 @@ namespace manywing {
 
 struct TrainedModel;
 
-/// A trained model. Using one needs no MPI. Faults in the input are thrown as InputError.
+/// A trained model. Using one needs no MPI. Faults in the input are thrown as InputError, and warnings go to stderr.
 /// Several threads may use it at once on Data in memory. Only one thread at a time may fit, or use files.
 class Model {
  public:

@@ -1,9 +1,13 @@
+#include "advice/profile.h"
+
 #include <cmath>
 #include <set>
 
-#include "advice/advice.h"
+#include "advice/column_scan.h"
 #include "core/errors.h"
+#include "core/names.h"
 #include "core/text.h"
+#include "data/derived_arrays.h"
 
 namespace manywing {
 namespace {
@@ -11,24 +15,6 @@ namespace {
 using Kind = ArrayProfile::Kind;
 
 constexpr size_t kMostDistinct = 10'000;
-
-/// Groups nest, and links can make them nest for ever.
-void list_arrays(const ArraySource& source, const std::string& group, const std::string& prefix,
-                 std::vector<std::string>& found) {
-  constexpr long kDeepest = 6;
-  for (const std::string& name : source.children(group)) {
-    if (name.starts_with('#') || (group == "/" && name == "names")) continue;
-    const std::string child = (group == "/" ? group : group + "/") + name;
-    try {
-      if (source.is_group(child)) {
-        if (std::ranges::count(prefix, '/') < kDeepest) list_arrays(source, child, prefix + name + "/", found);
-        continue;
-      }
-    } catch (const InputError&) {  // Reading it gives the reason again.
-    }
-    if (std::ranges::count(found, prefix + name) == 0) found.push_back(prefix + name);
-  }
-}
 
 std::string replaced(std::string text, const std::string& word, const std::string& by) {
   const size_t at = text.find(word);
@@ -51,37 +37,35 @@ class Scan {
  public:
   explicit Scan(const std::string& name) { profile_.name = name; }
 
-  void add(const std::string& split, const Array& reader) {
-    if (!profile_.rows.empty() && reader.columns() != profile_.columns) {
-      refuse("{} has {} columns, and {} in another split.", reader.where(), reader.columns(), profile_.columns);
-    }
-    profile_.rows[split] = reader.rows();
-    profile_.columns = reader.columns();
-    profile_.is_sparse = reader.is_sparse();
-    profile_.is_text = reader.holds_text();
-    has_picture_shape_ = reader.shape().size() > 2;
-    const size_t block_rows = reader.is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / reader.columns(), 1, 1 << 14);
-    for (size_t first = 0; first < reader.rows(); first += block_rows) {
-      const size_t count = std::min(block_rows, reader.rows() - first);
-      rows_ += count;
-      if ((profile_.is_text || profile_.columns == 1) && distinct_.size() < kMostDistinct) {
-        for (std::string& text : reader.read_texts(first, count)) distinct_.insert(std::move(text));
-      }
-      if (profile_.is_text) continue;
-      const RowStore block = reader.read(first, count);
-      for (size_t r = 0; r < count; ++r) add_row(block.window().values(r), reader, first + r);
+  void add(const Split& split) {
+    const SharedArray array = split.open(profile_.name);
+    start(split, *array);
+    const SharedArray mask = mask_of(split, *array);
+    for (size_t first = 0; first < array->rows(); first += rows_at_a_time(*array)) {
+      const size_t count = std::min(rows_at_a_time(*array), array->rows() - first);
+      const std::vector<double> present = mask ? mask->read_exact(first, count) : std::vector<double>(count, 1);
+      profile_.is_text ? add_texts(array->read_texts(first, count), present) : add_numbers(*array, first, present);
     }
   }
 
-  ArrayProfile finish() {
-    const auto values = static_cast<double>(std::max<size_t>(1, rows_ * profile_.columns));
-    profile_.nonzero_share = nonzeros_ / values;
-    profile_.lowest = nonzeros_ < values ? std::min(lowest_, 0.0F) : lowest_;
-    profile_.highest = nonzeros_ < values ? std::max(highest_, 0.0F) : highest_;
+  ArrayProfile finish(bool keeps_idle_mask) {
+    if (known_ == 0 && gaps_ + masked_without_gaps_ > 0) return fail("All its values are missing.");
+    profile_.nonzero_share = nonzeros_ / std::max(1.0, known_);
+    profile_.missing_share = gaps_ / std::max(1.0, known_ + gaps_);
+    profile_.lowest = nonzeros_ < known_ ? std::min(lowest_, 0.0F) : lowest_;
+    profile_.highest = nonzeros_ < known_ ? std::max(highest_, 0.0F) : highest_;
+    profile_.is_whole = whole_;
     profile_.distinct = distinct_.size();
     profile_.kind = kind();
     profile_.is_one_hot = profile_.kind == Kind::kBinary && one_hot_;
     if (profile_.kind == Kind::kUnusable) profile_.problem = "Its texts hardly repeat, so they are no classes.";
+    if (gaps_ + masked_without_gaps_ == 0 && !keeps_idle_mask) profile_.mask.clear();
+    profile_.mask_repeats_gaps = !profile_.mask.empty() && gaps_ > 0 && masked_without_gaps_ == 0;
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      profile_.skewed_share += columns_[c].is_skewed() ? 1 / static_cast<double>(columns_.size()) : 0;
+      if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
+      if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);
+    }
     return profile_;
   }
 
@@ -91,15 +75,79 @@ class Scan {
   }
 
  private:
+  void start(const Split& split, const Array& array) {
+    if (!profile_.rows.empty() && array.columns() != profile_.columns)
+      refuse("{} has {} columns, and {} in another split.", array.where(), array.columns(), profile_.columns);
+    if (profile_.rows.empty()) {
+      profile_.columns = array.columns();
+      profile_.headings = split.headings(profile_.name);
+      const bool is_by_column = !array.is_sparse() && !array.holds_text() && array.columns() <= kMostProfiledColumns;
+      for (size_t c = 0; c < array.columns() && is_by_column; ++c) columns_.emplace_back(profile_.heading(c));
+    }
+    profile_.rows[split.name()] = array.rows();
+    profile_.is_sparse = array.is_sparse();
+    profile_.is_text = array.holds_text();
+    has_picture_shape_ = array.shape().size() > 2;
+    if (array.is_sparse()) columns_.clear();
+    for (ColumnScan& column : columns_) column.start_split();
+  }
+
+  SharedArray mask_of(const Split& split, const Array& array) {
+    if (!split.has(profile_.name + "_mask")) return nullptr;
+    profile_.mask = profile_.name + "_mask";
+    SharedArray mask = split.open(profile_.mask);
+    if (mask->columns() != 1 || mask->holds_text())
+      refuse("{} is no mask for {}: it is not one column of 0s and 1s.", mask->where(), array.where());
+    return mask;
+  }
+
+  /// Counts a row's cells. False if they say nothing about the array's values.
+  bool count_row(bool is_masked, size_t gaps) {
+    if (is_masked && gaps == 0) ++masked_without_gaps_;
+    gaps_ += static_cast<double>(gaps);
+    if ((is_masked && gaps == 0) || gaps == profile_.columns) return false;
+    profile_.has_partial_rows = profile_.has_partial_rows || gaps > 0;
+    known_ += static_cast<double>(profile_.columns - gaps);
+    ++rows_;
+    return true;
+  }
+
+  void add_texts(const Words& texts, const std::vector<double>& present) {
+    for (size_t r = 0; r < present.size(); ++r) {
+      const auto row = std::span(texts).subspan(r * profile_.columns, profile_.columns);
+      if (!count_row(present[r] == 0, std::ranges::count(row, ""))) continue;
+      for (const std::string& text : row) {
+        blanks_ += static_cast<double>(std::ranges::count(text, ' '));
+        if (!text.empty() && distinct_.size() < kMostDistinct) distinct_.insert(text);
+      }
+    }
+  }
+
+  void add_numbers(const Array& array, size_t first, const std::vector<double>& present) {
+    const RowStore block = array.read(first, present.size());
+    const bool counts_distinct = profile_.columns == 1 && distinct_.size() < kMostDistinct;
+    const Words texts = counts_distinct ? array.read_texts(first, present.size()) : Words();
+    for (size_t r = 0; r < present.size(); ++r) {
+      const auto row = block.window().values(r);
+      const size_t gaps =
+          is_blank(row) ? profile_.columns : std::ranges::count_if(row, [](float value) { return std::isnan(value); });
+      if (!count_row(present[r] == 0, gaps)) continue;
+      if (counts_distinct) distinct_.insert(texts[r]);
+      add_row(row, array, first + r);
+      for (size_t c = 0; c < columns_.size(); ++c) {
+        if (!std::isnan(row[c])) columns_[c].add(row[c]);
+      }
+    }
+  }
+
   void add_row(std::span<const float> row, const Array& reader, size_t number) {
     double count = 0;
     double total = 0;
     float last_place = 0;
     for (const float value : row) {
-      if (value == 0) continue;
-      if (!std::isfinite(value))
-        refuse("{} row {} has the value {}. Put 0 there, and mark missing rows with a mask.", reader.where(), number,
-               value);
+      if (value == 0 || std::isnan(value)) continue;
+      if (std::isinf(value))
+        refuse("{} row {} has the value {}. Put NaN there if it is missing.", reader.where(), number, value);
       lowest_ = std::min(lowest_, value);
       highest_ = std::max(highest_, value);
       last_place = std::max(last_place, value);
@@ -118,6 +166,9 @@ class Scan {
     const bool binary = whole_ && profile_.lowest >= 0 && profile_.highest <= 1;
     const bool repeats = profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_ * profile_.columns;
     if (last == "ids" || (is_id_name(last) && profile_.columns == 1 && !repeats)) return Kind::kIds;
+    // Sentences may come several times each, but a category's name is shorter, or one of few.
+    const bool is_prose = blanks_ >= 2 * known_ && (!repeats || (blanks_ >= 4 * known_ && profile_.distinct > 50));
+    if (profile_.is_text && is_prose) return Kind::kFreeText;
     if (profile_.is_text) return repeats ? Kind::kClasses : Kind::kUnusable;
     if (last == "thumbnails" && has_picture_shape_) return Kind::kPictures;
     if (profile_.columns == 1 && binary && last.ends_with("mask")) return Kind::kMask;
@@ -134,7 +185,12 @@ class Scan {
   ArrayProfile profile_;
   size_t rows_ = 0;
   size_t ranked_rows_ = 0;
+  double known_ = 0;
+  double gaps_ = 0;
+  double masked_without_gaps_ = 0;  ///< rows
   double nonzeros_ = 0;
+  double blanks_ = 0;  ///< in the texts
+  std::vector<ColumnScan> columns_;
   float lowest_ = std::numeric_limits<float>::max();
   float highest_ = std::numeric_limits<float>::lowest();
   bool whole_ = true;
@@ -143,31 +199,43 @@ class Scan {
   std::set<std::string> distinct_;
 };
 
-}  // namespace
-
-std::string ArrayProfile::description() const {
-  const std::string range = fmt::format("{:.4g} to {:.4g}", lowest, highest);
-  const std::string filled = fmt::format("{:.2g}% not zero", 100 * nonzero_share);
-  switch (kind) {
+std::string describe_values(const ArrayProfile& array) {
+  const std::string range = fmt::format("{:.4g} to {:.4g}", array.lowest, array.highest);
+  const std::string filled = fmt::format("{:.2g}% not zero", 100 * array.nonzero_share);
+  switch (array.kind) {
     case Kind::kReal:
       return "real values, " + range;
     case Kind::kCount:
       return fmt::format("counts, {}, {}", range, filled);
     case Kind::kBinary:
-      return is_one_hot ? "one-hot" : "0 or 1, " + filled;
+      return array.is_one_hot ? "one-hot" : "0 or 1, " + filled;
     case Kind::kClasses:
-      return fmt::format("{} classes, {}", distinct, is_text ? "as text" : range);
+      return fmt::format("{} classes, {}", array.distinct, array.is_text ? "as text" : range);
     case Kind::kRanking:
       return "rankings";
+    case Kind::kFreeText:
+      return "free text";
     case Kind::kIds:
       return "the rows' ids";
     case Kind::kMask:
-      return fmt::format("a mask, {:.3g}% present", 100 * nonzero_share);
+      return fmt::format("a mask, {:.3g}% present", 100 * array.nonzero_share);
     case Kind::kPictures:
       return "pictures for the report";
     default:
-      return "not usable. " + problem;
+      return "not usable. " + array.problem;
   }
+}
+
+}  // namespace
+
+std::string ArrayProfile::heading(size_t column) const {
+  return headings.empty() ? fmt::format("#{}", column) : headings[column];
+}
+
+std::string ArrayProfile::description() const {
+  return missing_share > 0 && kind != Kind::kUnusable
+             ? fmt::format("{}, {:.2g}% missing", describe_values(*this), 100 * missing_share)
+             : describe_values(*this);
 }
 
 const ArrayProfile* FileProfile::find(const std::string& name) const {
@@ -175,8 +243,22 @@ const ArrayProfile* FileProfile::find(const std::string& name) const {
   return found == arrays.end() ? nullptr : &*found;
 }
 
+ArrayProfile profile_array(const Dataset& data, const Words& splits, const std::string& name) {
+  Scan scan(name);
+  if (!is_utf8(name)) return scan.fail("Its name is not UTF-8, so a config cannot name it.");
+  try {
+    for (const std::string& split : splits) {
+      if (data.has_array(split, name)) scan.add(Split(data.anchored_at(name), split));
+    }
+    return scan.finish(!data.source().is_single_cell());
+  } catch (const InputError& error) {
+    return scan.fail(error.what());
+  }
+}
+
 FileProfile profile_data(const Dataset& data) {
   const ArraySource& source = data.source();
+  source.require_known_layout();
   FileProfile profile;
   profile.is_synthetic = source.is_synthetic();
   for (const char* split : {"train", "validation", "test"}) {
@@ -187,25 +269,16 @@ FileProfile profile_data(const Dataset& data) {
       profile.splits.push_back(other);
   }
   std::vector<std::string> names;
-  for (const std::string& split : profile.splits) list_arrays(source, "/" + split, "", names);
-  const bool has_groups = !profile.splits.empty();
-  if (!has_groups) {
-    list_arrays(source, "/", "", names);
-    profile.splits =
-        pair_by_split(source, names) ? std::vector<std::string>{"train", "test"} : std::vector<std::string>{"all"};
-  }
-  for (const std::string& name : names) {
-    Scan scan(name);
-    try {
-      for (const std::string& split : profile.splits) {
-        const std::string path = "/" + (has_groups ? split + "/" + name : for_split(name, split));
-        if (source.has(path)) scan.add(split, *source.open(path));
-      }
-      profile.arrays.push_back(scan.finish());
-    } catch (const InputError& error) {
-      profile.arrays.push_back(scan.fail(error.what()));
+  for (const std::string& split : profile.splits) {
+    for (const std::string& name : arrays_under(source, "/" + split)) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
   }
+  if (profile.splits.empty()) {
+    names = arrays_under(source, "/");
+    profile.splits = pair_by_split(source, names) ? Words{"train", "test"} : Words{"all"};
+  }
+  for (const std::string& name : names) profile.arrays.push_back(profile_array(data, profile.splits, name));
   return profile;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "inference/trained_model.h"
+#include "core/console.h"
+#include "inference/row_warnings.h"
 #include "manywing/model.h"
 
 namespace manywing {
@@ -12,7 +13,10 @@ struct Internals {
   static Dataset of(const Data& data) { return data.file_ ? *data.file_ : Dataset(data.memory_); }
 
   static Selection select(const Model& model, const Data& data, Purpose purpose = Purpose::kApply) {
-    return of(model).select(of(data), data.split_, purpose);
+    Selection selection = of(model).select(of(data), data.split_, purpose);
+    warn_of_rows(of(model), selection, purpose,
+                 [](const std::string& text) { Console(Console::Level::kWarnings).warn(text); });
+    return selection;
   }
 };
 

@@ -24,6 +24,8 @@ void finish_printing() {
 
 void tell(const std::string& line) { std::fputs((line + "\n").c_str(), stderr); }
 
+void warn(const std::string& text) { tell("manywing: warning: " + text); }
+
 int exit_code_of(const std::exception& error) {
   return dynamic_cast<const InputError*>(&error) != nullptr ? kExitInputError : 1;
 }

@@ -17,6 +17,7 @@ struct Option {
   std::string help;
   std::variant<bool*, std::size_t*, std::string*, std::vector<std::string>*> target;
   bool required = false;
+  bool takes_several = false;  ///< values after one flag
 };
 
 /// One verb. Only main.cpp knows the parser, whose header takes long to compile.
@@ -45,6 +46,7 @@ void print(std::string_view text);
 void finish_printing();
 /// Writes a line to stderr.
 void tell(const std::string& line);
+void warn(const std::string& text);
 
 /// Prints the error on stderr, and returns the exit code that goes with it.
 int report(const std::exception& error);

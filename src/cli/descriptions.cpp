@@ -1,6 +1,4 @@
-
-
-#include "advice/advice.h"
+#include "advice/profile.h"
 #include "cli/texts.h"
 #include "core/console.h"
 #include "core/text.h"

@@ -1,5 +1,7 @@
 #include "cli/model_arguments.h"
 #include "inference/outputs.h"
+#include "inference/table_outputs.h"
+#include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
@@ -11,29 +13,37 @@ struct Arguments : ModelArguments {
 };
 
 /// The model and its rows, if --out may be written.
-std::pair<TrainedModel, Split> open_inputs(const Arguments& given, const FileKind& output) {
+std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& output) {
+  given.reclaim_model(given.data);
+  if (std::set<std::string>{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"}.contains(
+          plain_extension(given.out)) &&
+      !names_table(given.out))
+    warn(given.out + " will be an HDF5 file, in spite of its name. Only .csv and .tsv give another format.");
   TrainedModel model = given.load();
   model.use_views(given.views, "--views");
-  const Dataset data = given.open_data(model.settings);
+  const Dataset data = given.open(given.data, model, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
   require_replaceable(given.out, output, given.force);
-  const Split rows = model.select(data, given.split).rows;
+  const Split rows = Arguments::select(model, data, given.split).rows;
   return {std::move(model), rows};
 }
 
-int embed(const Arguments& given) {
+int embed(Arguments& given) {
   const auto [model, rows] = open_inputs(given, kEmbeddingFile);
   write_embedding(model, rows, given.normalize, given.out);
-  tell(fmt::format("Wrote {}:/embedding, {} x {}", given.out, rows.rows(), model.dimensions()));
+  tell(fmt::format("Wrote {}{}, {} x {}", given.out, names_table(given.out) ? "" : ":/embedding", rows.rows(),
+                   model.dimensions()));
   return 0;
 }
 
-int predict(const Arguments& given) {
+int predict(Arguments& given) {
   const auto [model, rows] = open_inputs(given, kPredictionFile);
   write_predictions(model, rows, given.out);
   for (const TaskSettings& task : model.settings.tasks) {
-    if (task.has_head()) tell(fmt::format("Wrote {}:/{}, {} rows", given.out, task.name, rows.rows()));
+    if (task.has_head() && !names_table(given.out))
+      tell(fmt::format("Wrote {}:/{}, {} rows", given.out, task.name, rows.rows()));
   }
+  if (names_table(given.out)) tell(fmt::format("Wrote {}, {} rows", given.out, rows.rows()));
   return 0;
 }
 
@@ -42,7 +52,8 @@ int predict(const Arguments& given) {
 Command embed_command() {
   const auto given = std::make_shared<Arguments>();
   const std::vector<Option> options = given->for_rows(
-      {{"--out", "OUT.h5", "Gets /embedding (rows x dimensions, float32) and /ids", &given->out, true},
+      {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /embedding (rows x dimensions, float32) and /ids",
+        &given->out, true},
        {"--normalize", "", "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines",
         &given->normalize},
        force_option(given->force)});
@@ -51,9 +62,10 @@ Command embed_command() {
 
 Command predict_command() {
   const auto given = std::make_shared<Arguments>();
-  const std::vector<Option> options =
-      given->for_rows({{"--out", "OUT.h5", "Gets /<task>/scores, /<task>/prediction and /ids", &given->out, true},
-                       force_option(given->force)});
+  const std::vector<Option> options = given->for_rows(
+      {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /<task>/scores, /<task>/prediction and /ids", &given->out,
+        true},
+       force_option(given->force)});
   return {"predict", "Write each task's scores and prediction for each row.", options,
           [given] { return predict(*given); }};
 }

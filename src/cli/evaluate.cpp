@@ -26,7 +26,8 @@ Evaluation measure(const Arguments& given, const std::optional<TrainedModel>& mo
   return evaluate_model(*model, selection, &for_gallery);
 }
 
-int run(const Arguments& given) {
+int run(Arguments& given) {
+  given.reclaim_model(given.data);
   if (given.model.empty() && (given.embedding.empty() || given.data.empty()))
     refuse("Give a MODEL, or --embedding FILE with --data FILE.h5.");
   if (!given.embedding.empty() && given.views.size() + given.gallery_views.size() > 0)
@@ -43,14 +44,18 @@ int run(const Arguments& given) {
     refuse("Name the labels to measure retrieval by, with --relevance ARRAY.");
   if (model) {
     model->settings = settings;
-    model->use_views(given.views, "--query-views");
+    Words either = given.views;
+    either.insert(either.end(), given.gallery_views.begin(), given.gallery_views.end());
+    model->use_views(given.views.empty() || given.gallery_views.empty() ? Words() : either,
+                     "--query-views or --gallery-views");
   }
 
-  const Dataset data = given.open_data(settings);
+  const Dataset data = model ? given.open(given.data, *model, Purpose::kMeasure) : given.open_for(relevance);
+  if (model) model->use_views(given.views, "--query-views");
   given.require_not_read(given.per_query, settings, data);
   require_distinct(given.per_query, {given.embedding});
   require_replaceable(given.per_query, kQueryScoresFile, given.force);
-  const Selection selection = model ? model->select(data, given.split, Purpose::kMeasure)
+  const Selection selection = model ? Arguments::select(*model, data, given.split, Purpose::kMeasure)
                                     : select_stored(data.anchored_at(relevance), given.split, Purpose::kMeasure);
   if (!relevance.empty() && (relevance != stored.evaluate.relevance || !given.per_query.empty()))
     selection.rows.open(relevance);

@@ -1,16 +1,18 @@
 #include "advice/advice.h"
 #include "cli/command.h"
+#include "core/text.h"
 
 namespace manywing {
 namespace {
 
 struct Arguments {
   std::string file;
-  Words labels;
+  Wishes wishes;
 };
 
 int run(const Arguments& given) {
-  print(propose_config(Dataset::open(given.file), given.labels));
+  print(
+      propose_config(Dataset::open(given.file), given.wishes, [](const std::string& text) { tell(printable(text)); }));
   return 0;
 }
 
@@ -19,9 +21,12 @@ int run(const Arguments& given) {
 Command init_command() {
   const auto given = std::make_shared<Arguments>();
   const std::vector<Option> options{
-      {"FILE", "FILE.h5", "The data file", &given->file, true},
-      {"--labels", "ARRAY", "An array to predict and measure by; may be repeated. By default, those named like labels",
-       &given->labels}};
+      {"FILE", "FILE.h5", "The data file: HDF5, AnnData, MuData or 10x", &given->file, true},
+      {"--labels", "NAME",
+       "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
+       &given->wishes.labels},
+      {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
+       &given->wishes.relevance}};
   return {"init", "Print a config for a data file, with each array's likely type.", options,
           [given] { return run(*given); }};
 }

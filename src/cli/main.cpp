@@ -27,7 +27,7 @@ void add_option(CLI::App& verb, const Option& option) {
   added->type_name(option.value_name)->required(option.required);
   if (std::holds_alternative<size_t*>(option.target)) added->transform(CLI::Validator(whole_number, ""));
   if (std::holds_alternative<std::vector<std::string>*>(option.target)) {
-    if (option.name.starts_with("--")) added->allow_extra_args(false);
+    if (option.name.starts_with("--")) added->allow_extra_args(option.takes_several);
   } else if (!option.required) {
     added->capture_default_str();
   }

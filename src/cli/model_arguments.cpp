@@ -1,38 +1,106 @@
 #include "cli/model_arguments.h"
 
+#include "data/matching.h"
+#include "importers/import.h"
 #include "inference/model_file.h"
+#include "inference/row_warnings.h"
+#include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
 
-std::vector<Option> with_model_options(ModelArguments& arguments, bool needs_model, const std::vector<Option>& own) {
+std::vector<Option> with_model_options(ModelArguments& arguments, const std::vector<Option>& own) {
   std::vector<Option> all{
-      {"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &arguments.model, needs_model},
-      {"--data", "FILE.h5", "The data file; by default, the one that the model was trained on", &arguments.data},
+      {"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &arguments.model},
+      {"--data", "FILE", "A data file, or any sources that import reads; by default, the training file",
+       &arguments.data, false, true},
       {"--split", "NAME", "Its rows: train, validation, test or all. By default test, or else what the file has",
        &arguments.split}};
   all.insert(all.end(), own.begin(), own.end());
+  std::ranges::copy(table_options(arguments.tables), std::back_inserter(all));
   return all;
+}
+
+/// A MAT file of version 7.3 is HDF5 too, and is taken as that by a model that was trained on one.
+bool is_data_file(const Words& files, const std::string& training_file) {
+  const bool is_mat = plain_extension(files[0]) == ".mat" && plain_extension(training_file) != ".mat";
+  return files.size() == 1 && !is_mat && is_hdf5(files[0]);
+}
+
+Dataset read_tables(ImportRequest request, const Words& files, const std::vector<ArrayForm>& wanted) {
+  for (const std::string& file : files) {
+    if (is_data_file({file}, ""))
+      refuse("{} is a data file, which must be the only one. Add the others to it with `manywing import`.", file);
+  }
+  request.sources = files;
+  request.options.wanted = wanted;
+  const ShapedTables tables = read_in_shape(checked(std::move(request)));
+  Dataset data(plain_source(tables.root));
+  for (size_t w = 0; w < wanted.size(); ++w) data = data.with_alias(wanted[w].name, tables.names[w]);
+  return data;
+}
+
+/// The mask that `import` makes hides a row for any missing cell, which only an array that takes none may do.
+Dataset with_own_masks(Dataset data, const std::vector<Encoding>& encodings) {
+  for (const Encoding& encoding : encodings) {
+    if (encoding.mask.empty()) continue;
+    data = data.with_alias(encoding.mask, encoding.allows_gaps() ? "" : data.stand_in(encoding.array) + "_mask");
+  }
+  return data;
 }
 
 }  // namespace
 
 std::vector<Option> ModelArguments::for_rows(std::vector<Option> own) {
   own.push_back({"--views", "A,B", "Use only these views; the file need not have the others", &views});
-  return with_model_options(*this, true, own);
+  return with_model_options(*this, own);
 }
 
 std::vector<Option> ModelArguments::for_searching(std::vector<Option> own) {
   own.push_back({"--query-views", "A,B", "Embed the queries from these views alone", &views});
   own.push_back({"--gallery-views", "A,B", "Embed the rows that are searched from these views alone", &gallery_views});
-  return with_model_options(*this, false, own);
+  return with_model_options(*this, own);
+}
+
+void ModelArguments::reclaim_model(Words& files) {
+  if (!model.empty() || files.size() < 2) return;
+  std::error_code unusable;
+  const fs::path last = files.back();
+  if (!fs::is_directory(last, unusable) && !(fs::is_regular_file(last, unusable) && is_sealed(last))) return;
+  model = last;
+  files.pop_back();
+}
+
+Dataset ModelArguments::open(const Words& files, const TrainedModel& user, Purpose purpose) const {
+  const std::string& training_file = user.settings.data.file;
+  if (files.empty()) return Dataset::open(training_file);
+  if (is_data_file(files, training_file)) return Dataset::open(files[0]);
+  ImportRequest request = tables;
+  request.options.id_heading = user.schema.id_heading;
+  const auto wanted = wanted_arrays(user.schema, user.settings.evaluate.relevance, purpose == Purpose::kMeasure);
+  return with_own_masks(with_own_masks(read_tables(request, files, wanted), user.schema.views), user.schema.tasks);
+}
+
+Dataset ModelArguments::open_for(const std::string& array) const {
+  if (data.size() == 1 && is_hdf5(data[0])) return Dataset::open(data[0]);
+  return read_tables(tables, data, {{array, {}, 0, false, true}});
+}
+
+Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened, const std::string& name,
+                                 Purpose purpose) {
+  Selection selection = user.select(opened, name, purpose);
+  if (purpose == Purpose::kMeasure && !selection.training)
+    selection.training = training_rows_elsewhere(selection.rows, user.settings, user.schema);
+  warn_of_rows(user, selection, purpose, warn);
+  return selection;
 }
 
 TrainedModel ModelArguments::load() const {
+  if (model.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
   TrainedModel loaded = load_model(model);
   if (fs::is_directory(model) && fs::exists(fs::path(model) / "log.jsonl") &&
       !fs::exists(fs::path(model) / "metrics.json")) {
-    tell(fmt::format("manywing: warning: {} has not finished, so its model.h5 may be from an earlier end.", model));
+    warn(model + " has not finished, so its model.h5 may be from an earlier end.");
   }
   return loaded;
 }
@@ -42,6 +110,7 @@ void ModelArguments::require_not_read(const std::string& out, const Settings& se
   for (const ViewSettings& view : settings.views) arrays.insert(arrays.end(), {view.array, view.mask});
   for (const TaskSettings& task : settings.tasks) arrays.insert(arrays.end(), {task.array, task.mask});
   require_distinct(out, {model_path(model), opened.source().file()});
+  for (const std::string& source : data) require_distinct(out, {file_of_source(source)});
   for (const std::string& name : Words{"train", "validation", "test", split}) {
     for (const std::string& array : arrays) require_distinct(out, {opened.file_of(name, array)});
   }

@@ -1,25 +1,36 @@
 #pragma once
 
-#include "cli/command.h"
+#include "cli/table_options.h"
 #include "inference/trained_model.h"
 
 namespace manywing {
 
-/// The arguments of the verbs that apply a model to some rows of a data file.
+/// The arguments of the verbs that apply a model to some rows.
 struct ModelArguments {
   std::string model;
-  std::string data;
+  Words data;
   std::string split;
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
+  ImportRequest tables;  ///< how `data` is written, if it is not HDF5
 
   /// For the verbs that write something for each row.
   std::vector<Option> for_rows(std::vector<Option> own);
   /// For the verbs that search. There, saved vectors can stand in for the model.
   std::vector<Option> for_searching(std::vector<Option> own);
 
+  /// A MODEL that follows a flag's list of files has been taken for one of them. This gives it back.
+  void reclaim_model(Words& files);
   TrainedModel load() const;
-  Dataset open_data(const Settings& settings) const { return Dataset::open(data.empty() ? settings.data.file : data); }
+
+  /// One HDF5 file, or anything that `import` reads, in the shape of a model. No files mean the training file.
+  Dataset open(const Words& files, const TrainedModel& user, Purpose purpose) const;
+  /// The same for saved vectors, which come with no model.
+  Dataset open_for(const std::string& array) const;
+  /// The rows to use, after any warnings about them.
+  static Selection select(const TrainedModel& user, const Dataset& opened, const std::string& name,
+                          Purpose purpose = Purpose::kApply);
+
   /// Refuses an output that is the model, or any file that these settings read arrays from.
   void require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const;
 };

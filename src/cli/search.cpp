@@ -6,7 +6,7 @@ namespace {
 
 struct Arguments : ModelArguments {
   Words ids;
-  std::string queries;
+  Words queries;
   std::string query_split;
   std::string embedding;
   size_t top = 10;
@@ -15,8 +15,8 @@ struct Arguments : ModelArguments {
 };
 
 Split rows_of(const Arguments& given, const std::optional<TrainedModel>& model) {
-  if (model) return model->select(given.open_data(model->settings), given.split).rows;
-  return select_stored(Dataset::open(given.data).anchored_at("ids"), given.split, Purpose::kApply).rows;
+  if (model) return Arguments::select(*model, given.open(given.data, *model, Purpose::kApply), given.split).rows;
+  return select_stored(Dataset::open(given.data.front()).anchored_at("ids"), given.split, Purpose::kApply).rows;
 }
 
 EmbeddedRows saved_gallery(const Arguments& given, const std::optional<TrainedModel>& model) {
@@ -25,10 +25,12 @@ EmbeddedRows saved_gallery(const Arguments& given, const std::optional<TrainedMo
   return saved_rows(std::move(saved), given.data.empty() ? std::nullopt : std::optional(rows_of(given, model)));
 }
 
-int run(const Arguments& given) {
+int run(Arguments& given) {
+  given.reclaim_model(given.data);
+  given.reclaim_model(given.queries);
   const bool has_new_rows = !given.queries.empty() || !given.query_split.empty();
   if (given.ids.empty() != has_new_rows)
-    refuse("Give what to search with: either --id ID, or --queries FILE.h5 or --query-split NAME.");
+    refuse("Give what to search with: either --id ID, or --queries FILE or --query-split NAME.");
   if (given.model.empty() && (has_new_rows || given.embedding.empty()))
     refuse("Give a MODEL. Only --id with --embedding does without one.");
   if (given.top == 0 || (given.csv && given.json))
@@ -43,8 +45,8 @@ int run(const Arguments& given) {
       given.embedding.empty() ? embed_rows(*model, rows_of(given, model)) : saved_gallery(given, model);
   if (model) model->use_views(given.views, "--query-views");
   if (has_new_rows) {
-    const Dataset data = given.queries.empty() ? given.open_data(model->settings) : Dataset::open(given.queries);
-    const EmbeddedRows queries = embed_rows(*model, model->select(data, given.query_split).rows);
+    const Dataset data = given.open(given.queries.empty() ? given.data : given.queries, *model, Purpose::kApply);
+    const EmbeddedRows queries = embed_rows(*model, Arguments::select(*model, data, given.query_split).rows);
     print_matches(queries.ids, search_with_all(queries, gallery, given.top), gallery, format);
     return 0;
   }
@@ -65,7 +67,8 @@ Command search_command() {
       {{"--id", "ID",
         "Search with this row of the split: its id, or its number where there are no ids; may be repeated",
         &given->ids},
-       {"--queries", "FILE.h5", "Search with each row of this data file", &given->queries},
+       {"--queries", "FILE", "Search with each row of this data file, or of these sources", &given->queries, false,
+        true},
        {"--query-split", "NAME", "Its group of rows. Alone, it names a split of --data to search with",
         &given->query_split},
        {"--embedding", "FILE.h5", "Search among these saved vectors, in place of embedding the split",

@@ -1,28 +1,25 @@
-#include <nlohmann/json.hpp>
-
 #include "cli/command.h"
 #include "cli/texts.h"
 #include "core/text.h"
+#include "report/run.h"
 
 namespace manywing {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string section(const std::string& title, const Json& figures, const Json& baseline,
-                    const std::string& baseline_name) {
-  if (figures.empty()) return "";
-  std::string text = fmt::format("\n{}\n  {:<20}{:>10}", title, "", "model");
-  text += baseline.empty() ? "\n" : fmt::format("{:>10}{:>10}\n", baseline_name, "change");
-  for (const auto& [name, value] : figures.items()) {
+std::string section(const FigureTable& table) {
+  if (table.figures.empty()) return "";
+  std::string text = fmt::format("\n{}\n  {:<20}{:>10}", printable(table.title), "", "model");
+  for (const auto& baseline : table.baselines) text += fmt::format("{:>10}", baseline.first);
+  text += table.baselines.empty() ? "\n" : fmt::format("{:>10}\n", "change");
+  for (const auto& [name, value] : table.figures.items()) {
     if (!value.is_number()) continue;
     text += fmt::format("  {:<20}{:>10.4f}", name, value.get<double>());
-    if (baseline.contains(name)) {
-      const double base = baseline[name];
+    double base = 0;
+    for (const auto& baseline : table.baselines) {
+      base = baseline.second.value(name, 0.0);
       text += fmt::format("{:>10.4f}", base);
-      if (base > 0) text += fmt::format("{:>+9.1f}%", 100 * (value.get<double>() / base - 1));
     }
-    text += "\n";
+    text += base > 0 ? fmt::format("{:>+9.1f}%\n", 100 * (value.get<double>() / base - 1)) : "\n";
   }
   return text;
 }
@@ -43,19 +40,17 @@ std::string result_table(const std::string& metrics_json) {
   const bool has_test = all.contains("protocol") &&
                         !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
   const Json& results = has_test ? all : all.at("validation");
-  std::string body = section(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results.at("retrieval"),
-                             results.value("baseline", Json::object()), "baseline");
-  for (const auto& [name, figures] : results.at("tasks").items()) {
-    body += section("Task " + name, figures, figures.value("baseline", Json::object()), "30-NN");
-  }
+  std::string body = section(retrieval_table(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results));
+  for (const FigureTable& table : task_tables(all, results)) body += section(table);
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";
   if (!has_test)
     return fmt::format("Results on {} validation rows (the data has no /test with labels)\n{}",
                        results["rows"].get<size_t>(), body);
   const Json& protocol = all["protocol"];
-  return fmt::format("Results on {} {} rows{}\n{}", protocol["rows"].get<size_t>(),
-                     protocol["split"].get<std::string>(), protocol["synthetic"] ? " of SYNTHETIC data" : "", body);
+  return fmt::format("Results on {} {}rows{}\n{}", protocol["rows"].get<size_t>(),
+                     protocol["split"] == "all" ? "" : protocol["split"].get<std::string>() + " ",
+                     protocol["synthetic"] ? " of SYNTHETIC data" : "", body);
 }
 
 void print_matches(const Words& queries, const Matches& matches, const EmbeddedRows& gallery, MatchFormat format) {

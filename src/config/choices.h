@@ -14,6 +14,7 @@ using Words = std::vector<std::string>;
 enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh };
 enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
 enum class TaskType { kRegression, kLogistic, kPoisson, kMulticlass, kRanking, kMultilabel, kMaxMargin, kNeighbours };
+enum class Missing { kError, kIgnore, kMark };
 enum class Activation { kSigmoid, kRelu, kLinear };
 enum class Method { kAdamW, kSgd, kConjugateGradients };
 enum class Schedule { kConstant, kLinear };
@@ -26,6 +27,7 @@ enum class RateScaling { kNone, kSqrt, kLinear };
 inline Words names_of(ModelKind /*any*/) { return {"dbn", "dwh", "twh", "mmh", "mmtwh"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);
+inline Words names_of(Missing /*any*/) { return {"error", "ignore", "mark"}; }
 inline Words names_of(Activation /*any*/) { return {"sigmoid", "relu", "linear"}; }
 inline Words names_of(Method /*any*/) { return {"adamw", "sgd", "cg"}; }
 inline Words names_of(Schedule /*any*/) { return {"constant", "linear"}; }

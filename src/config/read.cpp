@@ -236,7 +236,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});
   toml::table inherited = parse(fallbacks.inherited, "the config of init_from");
   inherited.erase("tasks");
-  fill_omitted(table, inherited, {"transform", "hidden", "activation"});
+  fill_omitted(table, inherited, {"transform", "missing", "exclude", "words", "hidden", "activation"});
 
   Draft draft;
   Settings& settings = draft.settings;

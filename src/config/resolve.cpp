@@ -133,6 +133,10 @@ class Resolver {
     const bool is_view = view != settings_.views.end();
     const bool reconstructs = is_view && (task.domain() == Domain::kReal || task.domain() == view->domain());
     by_default(prefix + "mask", task.mask, is_view ? view->mask : "");
+    by_default(prefix + "missing", task.missing,
+               is_view && view->missing != Missing::kError ? Missing::kIgnore : Missing::kError);
+    by_default(prefix + "exclude", task.exclude, is_view ? view->exclude : Words());
+    by_default(prefix + "words", task.words, is_view ? view->words : 0);
     by_default(prefix + "transform", task.transform, reconstructs ? view->transform : traits_of(task.type).transform);
     by_default(prefix + "temperature", task.temperature, 0.3);
     by_default(prefix + "target_temperature", task.target_temperature, 0.1);

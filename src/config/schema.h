@@ -9,7 +9,7 @@
 // Every key with its allowed values, stated once. The reader and the writer are the two visitors.
 namespace manywing::schema {
 
-inline constexpr size_t kFormatVersion = 2;
+inline constexpr size_t kFormatVersion = 3;
 
 struct Whole {
   size_t least = 0;
@@ -44,12 +44,15 @@ void describe(Visitor& v, ArraySettings& s) {
   v.key("array", s.array);
   v.key("transform", s.transform);
   v.key("mask", s.mask);
+  v.key("exclude", s.exclude);
+  v.key("words", s.words, Whole{0, limits::kColumns});
 }
 
 template <class Visitor>
 void describe(Visitor& v, ViewSettings& s) {
   v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
+  v.key("missing", s.missing);
   v.key("hidden", s.hidden, kUnits);
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("dropout", s.dropout, kShare);
@@ -60,6 +63,7 @@ template <class Visitor>
 void describe(Visitor& v, TaskSettings& s) {
   v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
+  v.key("missing", s.missing, std::vector{Missing::kError, Missing::kIgnore});
   v.key("weight", s.weight, kWeight);
   v.key("temperature", s.temperature, Real{0.01, 100});
   v.key("target_temperature", s.target_temperature, Real{0.01, 100});

@@ -27,6 +27,9 @@ struct ArraySettings {
   std::string array;
   Words transform;
   std::string mask;  ///< empty if none
+  Missing missing = Missing::kError;
+  Words exclude;
+  size_t words = 0;
 };
 
 struct ViewSettings : ArraySettings {

@@ -17,12 +17,14 @@ class Array {
   virtual std::vector<size_t> shape() const { return {rows(), columns()}; }
   virtual bool is_sparse() const { return false; }
   virtual bool holds_text() const { return false; }
+  /// The names of its columns, if the array itself has them.
+  virtual std::vector<std::string> headings() const { return {}; }
 
-  /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed.
+  /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed. A missing cell is NaN.
   virtual RowStore read(size_t first, size_t count) const = 0;
   /// Dense and row-major, in double, where class numbers stay exact.
   virtual std::vector<double> read_exact(size_t first, size_t count) const;
-  /// Row-major. Numbers are written out.
+  /// Row-major. Numbers are written out. A missing text is empty.
   virtual std::vector<std::string> read_texts(size_t first, size_t count) const;
 
  protected:

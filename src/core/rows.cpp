@@ -1,5 +1,7 @@
 #include "core/rows.h"
 
+#include <array>
+#include <cmath>
 #include <numeric>
 
 namespace manywing {
@@ -67,6 +69,11 @@ void RowStore::append(const Rows& source) {
   for (size_t r = 0; r < source.rows(); ++r) append(source, r);
 }
 
+void RowStore::append_blank() {
+  if (sparse_) return append_entries(std::array{0U}, std::array{std::nanf("")});
+  dense_.append_row(std::vector(columns(), std::nanf("")));
+}
+
 void RowStore::append_entries(std::span<const std::uint32_t> indices, std::span<const float> values) {
   if (sparse_) {
     indices_.insert(indices_.end(), indices.begin(), indices.end());
@@ -113,6 +120,25 @@ RowStore RowStore::transposed() const {
   return result;
 }
 
+bool is_blank(std::span<const float> stored) {
+  return !stored.empty() && std::ranges::all_of(stored, [](float value) { return std::isnan(value); });
+}
+
+bool has_gap(std::span<const float> stored) {
+  return std::ranges::any_of(stored, [](float value) { return std::isnan(value); });
+}
+
+Input Input::slice(size_t first, size_t count) const {
+  return {values.slice(first, count), present.empty() ? present : present.subspan(first, count),
+          gaps.is_sparse() ? gaps.slice(first, count) : gaps};
+}
+
+void Input::fill_gaps(Window target, float value) const {
+  for (size_t r = 0; r < gaps.rows(); ++r) {
+    for (const std::uint32_t column : gaps_in(r)) target(r, column) = value;
+  }
+}
+
 void Input::clear_absent(Window target) const {
   for (size_t r = 0; r < present.size(); ++r) {
     if (present[r] == 0) std::ranges::fill(target.row(r), 0.0F);
@@ -122,6 +148,7 @@ void Input::clear_absent(Window target) const {
 void Field::append(const Input& source, size_t r) {
   values.append(source.values, r);
   if (!source.present.empty()) present.push_back(source.present[r]);
+  if (source.gaps.is_sparse()) gaps.append(source.gaps, r);
 }
 
 void Field::append(const Input& source) {
@@ -131,6 +158,7 @@ void Field::append(const Input& source) {
 void Field::clear() {
   values.clear();
   present.clear();
+  gaps.clear();
 }
 
 std::vector<Input> slice_all(std::span<const Input> inputs, size_t first, size_t count) {

@@ -80,6 +80,8 @@ class RowStore {
   /// Appends a row of either kind.
   void append(const Rows& source, size_t r);
   void append(const Rows& source);
+  /// Appends a row that is missing: NaN in every column, or if sparse in the first alone.
+  void append_blank();
   /// Appends a row given by its rising column indices and their values.
   void append_entries(std::span<const std::uint32_t> indices, std::span<const float> values);
   /// Appends a sparse row of (column, value) pairs in any order, which it sorts. Values of one column are summed.
@@ -96,15 +98,22 @@ class RowStore {
   std::vector<float> values_;
 };
 
+/// Whether a row is missing as a whole: it stores something, and all of that is NaN.
+bool is_blank(std::span<const float> stored);
+bool has_gap(std::span<const float> stored);
+
 /// Rows of one view or target, with the marks of its mask.
 struct Input {
   Rows values;
   std::span<const float> present;  ///< 1 or 0 for each row; empty if there is no mask
+  Rows gaps{};                     ///< sparse: the cells that are missing, whose values are 0. No rows if none can be
 
   bool has(size_t r) const { return present.empty() || present[r] != 0; }
-  Input slice(size_t first, size_t count) const {
-    return {values.slice(first, count), present.empty() ? present : present.subspan(first, count)};
-  }
+  /// The columns that are missing in row `r`, rising.
+  std::span<const std::uint32_t> gaps_in(size_t r) const { return gaps.indices(r); }
+  Input slice(size_t first, size_t count) const;
+  /// Sets the cells of `target` that are missing here.
+  void fill_gaps(Window target, float value) const;
   /// Zeroes the rows of `target` that are absent here.
   void clear_absent(Window target) const;
 };
@@ -113,8 +122,9 @@ struct Input {
 struct Field {
   RowStore values;
   std::vector<float> present;
+  RowStore gaps{0, true};
 
-  Input window() const { return {values.window(), present}; }
+  Input window() const { return {values.window(), present, gaps.rows() > 0 ? gaps.window() : Rows()}; }
   void append(const Input& source, size_t r);
   void append(const Input& source);
   void clear();

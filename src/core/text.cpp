@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <set>
+#include <filesystem>
+
+#include "core/errors.h"
 
 namespace manywing {
 
@@ -31,6 +33,9 @@ std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(
       result, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+  const auto is_beyond_ascii = [](unsigned char letter) { return letter >= 0x80; };
+  if (std::ranges::any_of(result, is_beyond_ascii) && !is_utf8(result))
+    std::ranges::replace_if(result, is_beyond_ascii, '?');
   return result;
 }
 
@@ -68,14 +73,46 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
-bool is_id_name(std::string_view name) {
-  return std::set<std::string>{"id", "ids", "index", "unnamed: 0", "name", "filename", "file"}.contains(lower(name));
+bool is_utf8(std::string_view text) {
+  try {
+    std::filesystem::path(text).u32string();
+    return true;
+  } catch (const std::filesystem::filesystem_error&) {
+    return false;
+  }
 }
 
-bool is_label_name(std::string_view name) {
-  return std::set<std::string>{"class",    "classes",  "label", "labels", "target", "targets",
-                               "category", "concepts", "y",     "gt",     "gnd",    "truth"}
-      .contains(lower(name));
+std::string shown(std::string_view cell) {
+  constexpr size_t kLongest = 40;
+  size_t length = std::min(cell.size(), kLongest);
+  while (length > 0 && length < cell.size() && (cell[length] & 0xc0) == 0x80) --length;
+  return fmt::format("\"{}{}\"", printable(cell.substr(0, length)), length < cell.size() ? "..." : "");
+}
+
+std::string shown(const std::vector<std::string>& cells) {
+  constexpr size_t kMostShown = 5;
+  std::vector<std::string> first;
+  for (size_t i = 0; i < std::min(cells.size(), kMostShown); ++i) first.push_back(shown(cells[i]));
+  return join(first) + (cells.size() > kMostShown ? fmt::format(" and {} more", cells.size() - kMostShown) : "");
+}
+
+std::vector<std::string> words_in(std::string_view text) {
+  std::vector<std::string> words(1);
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text[0]);
+    // In UTF-8: the signs of Latin-1, and the blocks of general and of CJK punctuation.
+    const bool is_long_mark = text.starts_with("\xE2\x80") || text.starts_with("\xE3\x80");
+    const size_t length = is_long_mark ? 3 : byte == 0xC2 ? 2 : 1;
+    if (length == 1 && (byte >= 0x80 || std::isalnum(byte) != 0)) {
+      words.back() += text[0];
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  if (words.back().empty()) words.pop_back();
+  for (std::string& word : words) word = lower(word);
+  return words;
 }
 
 }  // namespace manywing

@@ -19,7 +19,8 @@ inline std::string_view trimmed(std::string_view text) {
 
 std::vector<std::string> split_at(std::string_view text, char separator);
 
-/// Users' text with '?' for each control character, so that it can neither steer a terminal nor end a comment.
+/// Users' text with '?' for each control character and for what is not UTF-8, so that it can neither steer a terminal
+/// nor end a comment.
 std::string printable(std::string_view text);
 
 /// Users' text as one cell of a CSV file. What a spreadsheet would take for a formula gets a leading apostrophe.
@@ -31,8 +32,14 @@ std::string counted(std::size_t count, std::string_view noun);
 /// Lines of cells, each column as wide as its widest. The cells are made printable.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
-/// Whether people usually give this name, in any case, to the ids of rows, or to their labels.
-bool is_id_name(std::string_view name);
-bool is_label_name(std::string_view name);
+bool is_utf8(std::string_view text);
+
+/// A cell for a message: short, printable and in quotes.
+std::string shown(std::string_view cell);
+/// The first few in that way, and how many more there are.
+std::string shown(const std::vector<std::string>& cells);
+
+/// The runs of letters and digits, in lower case. Anything beyond ASCII is a letter, but for the usual punctuation.
+std::vector<std::string> words_in(std::string_view text);
 
 }  // namespace manywing

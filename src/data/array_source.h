@@ -20,6 +20,10 @@ class ArraySource {
   std::string name() const { return file().empty() ? "memory" : file().string(); }
   /// Whether `manywing generate` wrote it.
   virtual bool is_synthetic() const { return false; }
+  /// Whether it is of single cells. There the tables of annotations, and the matrices made from others, are no views.
+  virtual bool is_single_cell() const { return false; }
+  /// Refuses a file whose arrays do not mean what they seem to. A config may still name them by their paths.
+  virtual void require_known_layout() const {}
 
   virtual bool has(const std::string& path) const = 0;
   /// Of a path that it has. A sparse array is no group, however it is stored.
@@ -29,7 +33,14 @@ class ArraySource {
   virtual std::shared_ptr<const Array> open(const std::string& path) const = 0;
 };
 
+class Node;
+
+/// An HDF5 file: plain, or by its own marks AnnData, MuData or a matrix of 10x Genomics.
 std::shared_ptr<const ArraySource> open_hdf5_source(const std::filesystem::path& file);
+std::shared_ptr<const ArraySource> plain_source(const Node& root);
+
+/// The paths, from `group`, of the arrays in it and in its groups.
+Words arrays_under(const ArraySource& source, const std::string& group);
 
 /// Arrays in memory. A name such as "bow" or "train/bow" is the path that the array would have in a file.
 class MemorySource final : public ArraySource {

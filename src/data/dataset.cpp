@@ -1,6 +1,8 @@
 #include "data/dataset.h"
 
 #include "core/errors.h"
+#include "core/names.h"
+#include "data/derived_arrays.h"
 
 namespace manywing {
 namespace {
@@ -30,6 +32,16 @@ Dataset Dataset::anchored_at(std::string array) const {
   return anchored;
 }
 
+Dataset Dataset::with_alias(const std::string& array, const std::string& stand_in) const {
+  Dataset renamed = *this;
+  renamed.aliases_[array] = stand_in;
+  return renamed;
+}
+
+const std::string& Dataset::stand_in(const std::string& array) const {
+  return aliases_.contains(array) ? aliases_.at(array) : array;
+}
+
 fs::path Dataset::file_of(const std::string& split, const std::string& array) const {
   const std::string name = for_split(array, split);
   const size_t colon = name.find(':');
@@ -56,16 +68,67 @@ std::pair<const ArraySource*, std::string> Dataset::locate(const std::string& sp
   return {source, array.starts_with('/') ? array : (is_for_split ? "/" : group) + array};
 }
 
+std::optional<std::pair<std::string, std::string>> Dataset::array_and_column(const std::string& split,
+                                                                             const std::string& array) const {
+  const size_t bracket = array.find('[');
+  if (bracket == 0 || bracket == std::string::npos || !array.ends_with(']')) return std::nullopt;
+  const std::string whole = array.substr(0, bracket);
+  const auto [source, path] = locate(split, whole);
+  if (source->has(path + array.substr(bracket))) return std::nullopt;
+  return std::pair(whole, array.substr(bracket + 1, array.size() - bracket - 2));
+}
+
 bool Dataset::has_array(const std::string& split, const std::string& array) const {
-  if (array.empty()) return false;
-  const auto [source, path] = locate(split, array);
+  if (stand_in(array).empty()) return false;
+  if (const auto parts = array_and_column(split, stand_in(array))) {
+    return has_array(split, parts->first) &&
+           match_columns({parts->second}, headings(split, parts->first)).lacking.empty();
+  }
+  const auto [source, path] = locate(split, stand_in(array));
   return source->has(path);
 }
 
+std::shared_ptr<const Array> Dataset::open_array(const std::string& split, const std::string& array) const {
+  if (const auto parts = array_and_column(split, stand_in(array))) {
+    const SharedArray whole = open_array(split, parts->first);
+    const ColumnMatch match = match_columns({parts->second}, headings(split, parts->first));
+    match.require_all(whole->where(), "the config");
+    return with_headings(pick_columns(whole, match.places), {parts->second});
+  }
+  const auto [source, path] = locate(split, stand_in(array));
+  return source->open(path);
+}
+
+Words Dataset::names(const std::string& split, const std::string& array) const {
+  if (array_and_column(split, stand_in(array))) return {};
+  const auto [source, path] = locate(split, stand_in(array));
+  for (const std::string& name : {stand_in(array), path.substr(path.rfind('/') + 1)}) {
+    if (!source->has("/names/" + name) || source->is_group("/names/" + name)) continue;
+    try {
+      const auto names = source->open("/names/" + name);
+      if (names->holds_text()) return names->read_texts(0, names->rows());
+    } catch (const InputError&) {  // Whatever else is there is not ours to judge.
+    }
+  }
+  const Words own = source->open(path)->headings();
+  return own.size() > 1 ? own : Words();
+}
+
+Words Dataset::headings(const std::string& split, const std::string& array) const {
+  const SharedArray opened = open_array(split, array);
+  const Words found = opened->headings().empty() ? names(split, array) : opened->headings();
+  return found.size() == opened->columns() ? found : Words();
+}
+
 bool Dataset::has(const std::string& split) const {
-  if (names_split(anchor_)) return has_array(split, anchor_);
+  if (names_split(stand_in(anchor_))) return has_array(split, anchor_);
   const std::string group = split.starts_with('/') ? split : "/" + split;
   return !split.empty() && source_->has(group) && source_->is_group(group) && !source_->children(group).empty();
+}
+
+bool Dataset::has_anywhere(const std::string& array) const {
+  const Words splits{"all", "train", "validation", "test"};
+  return std::ranges::any_of(splits, [&](const std::string& split) { return has_array(split, array); });
 }
 
 bool Dataset::has_splits() const {
@@ -85,15 +148,13 @@ Split Dataset::split(const std::string& name) const {
 }
 
 Split::Split(Dataset data, std::string name) : data_(std::move(data)), name_(std::move(name)) {
-  const auto [source, path] = data_.locate(name_, data_.anchor_);
-  const auto anchor = source->open(path);
+  const auto anchor = data_.open_array(name_, data_.anchor_);
   anchor_where_ = anchor->where();
   file_rows_ = anchor->rows();
 }
 
 std::shared_ptr<const Array> Split::open(const std::string& array) const {
-  const auto [source, path] = data_.locate(name_, array);
-  auto found = source->open(path);
+  auto found = data_.open_array(name_, array);
   if (found->rows() != file_rows_) {
     refuse("{} has {} rows, but {} has {}. All arrays of a split need one row for each object{}.", found->where(),
            found->rows(), anchor_where_, file_rows_,
@@ -102,17 +163,9 @@ std::shared_ptr<const Array> Split::open(const std::string& array) const {
   return found;
 }
 
-Words Split::names(const std::string& array) const {
-  const auto [source, path] = data_.locate(name_, array);
-  for (const std::string& name : {array, path.substr(path.rfind('/') + 1)}) {
-    if (!source->has("/names/" + name) || source->is_group("/names/" + name)) continue;
-    try {
-      const auto names = source->open("/names/" + name);
-      if (names->holds_text()) return names->read_texts(0, names->rows());
-    } catch (const InputError&) {  // Names are a nicety, and whatever else is there is not ours to judge.
-    }
-  }
-  return {};
+std::string Split::usual_mask(const std::string& array) const {
+  const auto parts = data_.array_and_column(name_, data_.stand_in(array));
+  return (parts ? data_.stand_in(parts->first) : data_.stand_in(array)) + "_mask";
 }
 
 std::vector<std::string> Split::ids() const {

@@ -1,5 +1,10 @@
 #include "data/field_reader.h"
 
+#include <cmath>
+
+#include "core/text.h"
+#include "data/gaps.h"
+#include "data/matching.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -9,11 +14,6 @@ constexpr size_t kMostBlockRows = 1024;
 constexpr size_t kMostBlockValues = size_t{1} << 20;
 
 size_t dense_block_rows(size_t columns) { return std::clamp<size_t>(kMostBlockValues / columns, 1, kMostBlockRows); }
-
-std::string rule_for_not_finite(double value) {
-  return std::isnan(value) ? "NaN is never data. Put 0 there, and mark missing rows with a `mask` array."
-                           : "values must be finite in float32. Rescale or clip the array.";
-}
 
 bool belongs(float value, Domain domain) {
   switch (domain) {
@@ -48,8 +48,8 @@ std::string rule_of(const Encoding& encoding) {
 
 }  // namespace
 
-FieldReader::FieldReader(const Split& split, const Encoding& encoding)
-    : encoding_(&encoding), array_(split.open(encoding.array)) {
+FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
+    : encoding_(&encoding), array_(open_matched(split, encoding)) {
   if (array_->columns() != encoding.columns) {
     refuse("{} has {} columns, but {} has {} in the training data.", where(), array_->columns(), encoding.key,
            encoding.columns);
@@ -64,6 +64,9 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding)
     if (mask_->columns() != 1) {
       refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
     }
+  } else if (use == Use::kApplying && !encoding.allows_gaps() && split.has(split.usual_mask(encoding.array))) {
+    const SharedArray usual = split.open(split.usual_mask(encoding.array));
+    if (usual->columns() == 1 && !usual->holds_text()) excused_ = usual;
   }
   // Sparse products stop paying at about this share of values.
   constexpr double kDensest = 0.12;
@@ -90,12 +93,19 @@ size_t FieldReader::block_rows() const {
 }
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
-  refuse("{} row {}, column {} is {}, but {}", where(), row, column,
+  const bool is_named = encoding_->vocabulary.empty() && !encoding_->headings.empty();
+  refuse("{} row {}, column {} is {}, but {}", where(), row,
+         is_named ? shown(encoding_->headings[column]) : std::to_string(column),
          std::isnan(value) ? "NaN" : fmt::format("{:.8g}", value), rule);
 }
 
+std::string FieldReader::rule_for_not_finite(double value) const {
+  if (!std::isnan(value)) return "values must be finite in float32. Rescale or clip the array.";
+  return fmt::format("{0} takes no missing cells. Fill it in, or train with {0}.missing = \"ignore\".", encoding_->key);
+}
+
 std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
-  if (!mask_) return std::vector<float>(encoding_->mask.empty() ? 0 : count, 1);
+  if (!mask_) return std::vector<float>(encoding_->may_lack_rows() || excused_ ? count : 0, 1);
   const std::vector<double> marks = mask_->read_exact(first, count);
   for (size_t r = 0; r < count; ++r) {
     if (marks[r] == 0 || marks[r] == 1) continue;
@@ -112,7 +122,8 @@ std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t c
     for (const std::string& text : array_->read_texts(first, count)) {
       const auto& known = encoding_->class_texts[places.size() % columns];
       const auto found = std::ranges::lower_bound(known, text);
-      places.push_back(found != known.end() && *found == text ? found - known.begin() : -1);
+      const std::int64_t unknown = text.empty() ? kMissingClass : -1;
+      places.push_back(found != known.end() && *found == text ? found - known.begin() : unknown);
     }
     return places;
   }
@@ -120,8 +131,13 @@ std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t c
   std::vector<std::int64_t> numbers(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t r = i / columns;
+    const bool is_absent = !present.empty() && present[r] == 0;
+    if (std::isnan(values[i]) && (is_absent || encoding_->allows_gaps() || is_excused(first + r))) {
+      numbers[i] = kMissingClass;
+      continue;
+    }
     if (!std::isfinite(values[i])) reject(first + r, i % columns, values[i], rule_for_not_finite(values[i]));
-    if (!present.empty() && present[r] == 0) continue;
+    if (is_absent) continue;
     if (values[i] != std::floor(values[i]) || std::abs(values[i]) >= 0x1p53) {
       reject(first + r, i % columns, values[i],
              fmt::format("{} needs whole class numbers below 2^53.", encoding_->key));
@@ -131,12 +147,26 @@ std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t c
   return numbers;
 }
 
+bool FieldReader::is_excused(size_t row) const { return excused_ && excused_->read_exact(row, 1)[0] == 0; }
+
+bool FieldReader::is_lost(std::span<const float> stored, size_t row) const {
+  if (!encoding_->allows_gaps()) return excused_ && is_blank(stored) && is_excused(row);
+  // A row's labels, or its places, have no meaning apart from each other.
+  return encoding_->holds_labels() ? has_gap(stored) : is_blank(stored);
+}
+
+bool FieldReader::is_lost(std::span<const std::int64_t> numbers, size_t row) const {
+  if (std::ranges::count(numbers, kMissingClass) < std::ssize(numbers)) return false;
+  return encoding_->missing == Missing::kIgnore || is_excused(row);
+}
+
 void FieldReader::check_row(const Input& block, size_t r, size_t file_row) const {
   const Domain domain = block.has(r) ? encoding_->file_domain() : Domain::kReal;
   const auto values = block.values.values(r);
   const auto is_bad = [&](float value) { return !belongs(value, domain); };
   if (!all_within(values, std::numeric_limits<float>::max()) || std::ranges::count_if(values, is_bad) > 0) {
     block.values.for_each_nonzero(r, [&](size_t column, float value) {
+      if (std::isnan(value) && (encoding_->allows_gaps() || !block.has(r))) return;
       if (!std::isfinite(value)) reject(file_row, column, value, rule_for_not_finite(value));
       if (is_bad(value)) reject(file_row, column, value, rule_of(*encoding_));
     });
@@ -169,11 +199,14 @@ Field FieldReader::read(size_t first, size_t count) const {
   const RowStore stored = one_hot ? RowStore() : array_->read(first, count);
   const Input block{stored.window(), field.present};
   for (size_t r = 0; r < count; ++r) {
+    const auto classes =
+        one_hot ? std::span(numbers).subspan(r * encoding_->columns, encoding_->columns) : std::span(numbers);
+    if (one_hot ? is_lost(classes, first + r) : is_lost(block.values.values(r), first + r)) field.present[r] = 0;
     if (!one_hot) check_row(block, r, first + r);
     if (!block.has(r)) {
       field.values.append_entries({}, {});
     } else if (one_hot) {
-      append_one_hot(std::span(numbers).subspan(r * array_->columns(), array_->columns()), field.values);
+      append_one_hot(classes, field.values);
     } else {
       field.values.append(block.values, r);
     }
@@ -187,7 +220,8 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
   size_t block_rows = kMostBlockRows;
   for (const Encoding* encoding : encodings) {
     std::optional<FieldReader>& reader = readers.emplace_back();
-    if (!encoding->is_withheld) block_rows = std::min(block_rows, reader.emplace(split, *encoding).block_rows());
+    if (!encoding->is_withheld)
+      block_rows = std::min(block_rows, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
   }
   const auto empty_field = [&](size_t i) {
     return readers[i] ? readers[i]->empty_field() : Field{RowStore(encodings[i]->width(), true), {}};
@@ -213,7 +247,10 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
     // A thin selection is gathered into blocks that are worth a matrix product.
     if (end - visited < block_rows && end < split.rows()) continue;
     for (size_t i = 0; i < readers.size(); ++i) {
-      if (readers[i]) transformers[i].apply(fields[i]);
+      if (!readers[i]) continue;
+      const RowStore marks = encodings[i]->allows_gaps() ? separate_gaps(fields[i], encodings[i]->marked) : RowStore();
+      transformers[i].apply(fields[i]);
+      append_marks(fields[i], marks);
     }
     visit(std::exchange(visited, end), fields);
     for (size_t i = 0; i < readers.size(); ++i) fields[i] = empty_field(i);
@@ -221,8 +258,8 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
 }
 
 Field read_field(const Split& split, const Encoding& encoding) {
-  Field all = FieldReader(split, encoding).empty_field();
-  if (encoding.is_projected()) all.values = RowStore(encoding.width(), false);
+  const bool is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse() && !encoding.is_projected();
+  Field all{RowStore(encoding.width(), is_sparse), {}};
   for_each_block(split, {&encoding},
                  [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });
   return all;

@@ -8,7 +8,10 @@ namespace manywing {
 /// `first` and `count` are rows of the file, whatever the split selects. The encoding must outlive the reader.
 class FieldReader {
  public:
-  FieldReader(const Split& split, const Encoding& encoding);
+  /// A trained model can do without a view, even if all training rows had it. For such a use, a blank row is absent if
+  /// the array's usual mask says so.
+  enum class Use { kTraining, kApplying };
+  FieldReader(const Split& split, const Encoding& encoding, Use use = Use::kTraining);
 
   std::string where() const { return array_->where(); }
   const Encoding& encoding() const { return *encoding_; }
@@ -19,23 +22,30 @@ class FieldReader {
   /// No rows, stored as `read` stores them: sparse if the array's first rows are mostly zeros that stay zeros.
   Field empty_field() const { return {RowStore(encoding_->read_width(), sparse_), {}}; }
 
-  /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw.
+  /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw. A
+  /// missing cell is NaN.
   Field read(size_t first, size_t count) const;
   /// Empty if there is no mask.
   std::vector<float> read_mask(size_t first, size_t count) const;
-  /// Row-major; 0 in absent rows.
+  /// Row-major; 0 in absent rows, and kMissingClass for a missing cell.
   std::vector<std::int64_t> read_class_numbers(size_t first, size_t count, std::span<const float> present) const;
 
  private:
   /// The mean number of values that are not zero, in the first rows.
   double values_per_row() const;
+  /// Whether a row's missing cells leave nothing of it to use.
+  bool is_lost(std::span<const float> stored, size_t row) const;
+  bool is_lost(std::span<const std::int64_t> numbers, size_t row) const;
+  bool is_excused(size_t row) const;
+  std::string rule_for_not_finite(double value) const;
   void check_row(const Input& block, size_t r, size_t file_row) const;
   void append_one_hot(std::span<const std::int64_t> numbers, RowStore& rows) const;
   [[noreturn]] void reject(size_t row, size_t column, double value, const std::string& rule) const;
 
   const Encoding* encoding_;
   std::shared_ptr<const Array> array_;
-  std::shared_ptr<const Array> mask_;  ///< null if the split has none
+  std::shared_ptr<const Array> mask_;     ///< null if the split has none
+  std::shared_ptr<const Array> excused_;  ///< the usual mask, where that may excuse a blank row
   bool sparse_ = false;
 };
 

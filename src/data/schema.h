@@ -6,6 +6,9 @@
 
 namespace manywing {
 
+/// The class number of a missing cell.
+inline constexpr std::int64_t kMissingClass = std::numeric_limits<std::int64_t>::min();
+
 /// How one array of a data file becomes the rows that a model sees. It is settled on the training rows and stored
 /// with the model, so that every later file is read the same way.
 struct Encoding {
@@ -14,8 +17,16 @@ struct Encoding {
   std::string mask;  ///< empty if none
   Domain domain = Domain::kReal;
   std::vector<Transform> transforms;
+  Missing missing = Missing::kError;
+  Words exclude;
+  size_t most_words = 0;  ///< 0 unless the array is free text
 
-  size_t columns = 0;  ///< in the file
+  /// Of the array's columns that are read, if it had any. Later data is matched to them by name.
+  Words headings;
+  Words vocabulary;    ///< of free text, sorted. Each word is a column
+  size_t columns = 0;  ///< that are read
+  /// The columns that get a mark where they are missing, rising. The marks follow the transformed columns.
+  std::vector<std::int64_t> marked;
   /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.
   std::vector<std::vector<std::int64_t>> classes;
   /// If the file has text in place of class numbers: that of each column, sorted. A class's number is its place here.
@@ -25,6 +36,8 @@ struct Encoding {
   /// Not stored. The array is not read, and every row is absent.
   bool is_withheld = false;
 
+  bool allows_gaps() const { return missing != Missing::kError; }
+  bool may_lack_rows() const { return !mask.empty() || allows_gaps(); }
   /// The widths of the one-hot groups; for any other array, its whole width.
   std::vector<size_t> groups() const;
   /// Before the transforms, and after them.
@@ -34,6 +47,7 @@ struct Encoding {
   std::vector<std::string> column_names() const;
   /// What the file's values must be, for the transforms to give values in `domain`.
   Domain file_domain() const;
+  bool holds_labels() const;
   bool keeps_zeros() const;
   bool is_projected() const { return std::ranges::any_of(transforms, &Transform::columns); }
   /// Whether both give the same rows.
@@ -44,14 +58,14 @@ struct Encoding {
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
                        Domain domain);
 
-/// Fills in the columns, classes and names from the file. Classes are gathered from all of `splits`.
+/// Fills in the columns, classes and names from the file. Classes are gathered from all rows of all `splits`, and words
+/// from the rows that the first selects.
 void survey(Encoding& encoding, const std::vector<Split>& splits);
 
 /// The encoding of the labels that decide relevance between the rows of `splits`.
 Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits);
 
 /// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
-/// FieldReader matches each encoding to the array of a data set.
 struct Schema {
   /// As far as the settings decide it.
   explicit Schema(const Settings& settings) {
@@ -65,6 +79,7 @@ struct Schema {
   std::vector<Encoding> tasks;
   /// Of the arrays that it was trained on, by their path and use.
   std::map<std::string, std::uint64_t> fingerprints;
+  std::string id_heading;  ///< the name of the column that the training rows' ids came from, if known
 
   /// The first that is read.
   const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }

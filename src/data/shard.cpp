@@ -1,6 +1,7 @@
 #include "data/shard.h"
 
 #include <bit>
+#include <cmath>
 
 #include "core/row_exchange.h"
 #include "data/field_reader.h"
@@ -31,8 +32,10 @@ std::uint64_t fingerprint(const Input& block, size_t first_row) {
   std::uint64_t total = 0;
   for (size_t r = 0; r < block.values.rows(); ++r) {
     std::uint64_t row = block.has(r) ? 1 : 2;
-    block.values.for_each_nonzero(
-        r, [&](size_t column, float value) { row += mix(column << 32 | std::bit_cast<std::uint32_t>(value)); });
+    block.values.for_each_nonzero(r, [&](size_t column, float value) {
+      // NaN has many patterns of bits.
+      row += mix(column << 32 | (std::isnan(value) ? ~0U : std::bit_cast<std::uint32_t>(value)));
+    });
     total += mix(row ^ mix(first_row + r));
   }
   return total;
@@ -61,7 +64,7 @@ Shard load_shard(const Split& split, const Encoding& encoding, const RowAssignme
       if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
     }
     shard.fingerprint += fingerprint(block.window(), first);
-    exchange.deliver(block.values.window(), !encoding.mask.empty(), [&](std::uint32_t number, const Input& row) {
+    exchange.deliver(block.values.window(), encoding.may_lack_rows(), [&](std::uint32_t number, const Input& row) {
       const bool trains = assignment.of(number).use == RowAssignment::Use::kTraining;
       (trains ? shard.training : shard.validation).append(row);
     });
@@ -78,8 +81,8 @@ void check_values(const Split& split, const Encoding& encoding, Collective& coll
   read_in_rounds(split, encoding, collective, [](size_t /*first*/, const Field& /*block*/) {});
 }
 
-std::string fingerprint_name(const Split& split, const Encoding& encoding) {
-  return fmt::format("/{}/{} ({})", split.name(), encoding.array, encoding.key);
+std::string fingerprint_name(const std::string& split, const Encoding& encoding) {
+  return fmt::format("/{}/{} ({})", split, encoding.array, encoding.key);
 }
 
 }  // namespace manywing

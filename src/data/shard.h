@@ -26,6 +26,6 @@ std::uint64_t fingerprint(const Input& block, size_t first_row);
 std::uint64_t fingerprint(const Split& split, const Encoding& encoding);
 
 /// What a model calls the fingerprint of an array in one use.
-std::string fingerprint_name(const Split& split, const Encoding& encoding);
+std::string fingerprint_name(const std::string& split, const Encoding& encoding);
 
 }  // namespace manywing

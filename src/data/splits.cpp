@@ -1,5 +1,6 @@
 #include "data/splits.h"
 
+#include "data/matching.h"
 #include "data/shard.h"
 
 namespace manywing {
@@ -9,12 +10,6 @@ RowAssignment assign_rows(const Dataset& data, const Settings& settings, size_t 
   const DataFacts facts = facts_of(data);
   const HeldOut held_out = held_out_rows(settings.data, facts);
   return {facts.rows, held_out.validation, settings.batch_size, settings.data.split_seed, ranks, held_out.test};
-}
-
-bool was_trained_on(const Schema& schema, const Split& whole) {
-  const Encoding& view = schema.first_view();
-  const auto stored = schema.fingerprints.find(fingerprint_name(whole, view));
-  return stored != schema.fingerprints.end() && stored->second == fingerprint(whole, view);
 }
 
 std::optional<Selection> select_drawn(const Partition& partition, const std::string& name) {
@@ -49,6 +44,19 @@ std::optional<Selection> Partition::test() const {
   return Selection{"test", rows, is_stored ? whole : training()};
 }
 
+bool was_trained_on(const Schema& schema, const Split& whole) {
+  const Encoding& view = schema.first_view();
+  for (const char* split : {"train", "all"}) {
+    const auto stored = schema.fingerprints.find(fingerprint_name(split, view));
+    if (stored == schema.fingerprints.end()) continue;
+    try {
+      return stored->second == fingerprint(whole, view);
+    } catch (const InputError&) {  // Training has read all of its data, so this is other data.
+    }
+  }
+  return false;
+}
+
 Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose) {
   if (name.empty()) name = anchored.has("test") || !anchored.has("train") ? "test" : "train";
   const Split rows = anchored.split(name);
@@ -58,7 +66,8 @@ Selection select_stored(const Dataset& anchored, std::string name, Purpose purpo
 
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
                       const Schema& schema) {
-  const Dataset anchored = data.anchored_at(schema.first_view().array);
+  const auto wanted = wanted_arrays(schema, settings.evaluate.relevance, purpose == Purpose::kMeasure);
+  const Dataset anchored = find_renamed(data, wanted).anchored_at(schema.first_view().array);
   const bool wants_stored = purpose == Purpose::kApply && (name.empty() || anchored.has(name));
   const bool has_draw = name == "validation" || (settings.data.test_fraction > 0 && !anchored.has("test"));
   const bool has_training = anchored.has("train") || !anchored.has_splits();
@@ -68,6 +77,16 @@ Selection select_rows(const Dataset& data, const std::string& name, Purpose purp
       refuse("{} has no split \"{}\", and training drew no such rows from it.", data.source().name(), name);
   }
   return select_stored(anchored, name, purpose);
+}
+
+std::optional<Split> training_rows_elsewhere(const Split& rows, const Settings& settings, const Schema& schema) {
+  if (was_trained_on(schema, rows.whole())) return std::nullopt;
+  try {
+    const Partition partition(Dataset::open(settings.data.file).anchored_at(schema.first_view().array), settings);
+    if (was_trained_on(schema, partition.whole)) return partition.training();
+  } catch (const InputError&) {  // A model can be measured without that file.
+  }
+  return std::nullopt;
 }
 
 }  // namespace manywing

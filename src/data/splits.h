@@ -35,6 +35,9 @@ struct Partition {
 /// default takes all rows of a group, and needs no training rows.
 enum class Purpose { kApply, kMeasure };
 
+/// Whether these are all the rows that the model's training rows were taken from, as their values tell.
+bool was_trained_on(const Schema& schema, const Split& whole);
+
 /// A split as it is stored. No name means "test", or "train" if there is only that.
 Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose);
 
@@ -42,5 +45,8 @@ Selection select_stored(const Dataset& anchored, std::string name, Purpose purpo
 /// mean the rows of that draw, and "all" means all.
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
                       const Schema& schema);
+
+/// For new rows that come without training rows: those of the model's own data file, if that is still as it was.
+std::optional<Split> training_rows_elsewhere(const Split& rows, const Settings& settings, const Schema& schema);
 
 }  // namespace manywing

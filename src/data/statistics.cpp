@@ -5,25 +5,91 @@
 namespace manywing {
 namespace {
 
-/// Calls `visit(column, value)` for the values that present rows store. A sparse row leaves out its zeros.
+/// Calls `visit(column, value)` for the known values that present rows store. A sparse row leaves out its zeros.
 template <class Visit>
 void for_each_stored(const Input& input, const Visit& visit) {
   for (size_t r = 0; r < input.values.rows(); ++r) {
     if (!input.has(r)) continue;
     const auto values = input.values.values(r);
     const auto indices = input.values.indices(r);
-    for (size_t i = 0; i < values.size(); ++i) visit(indices.empty() ? i : indices[i], values[i]);
+    std::span gaps = input.gaps_in(r);
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t column = indices.empty() ? i : indices[i];
+      if (gaps.empty() || gaps.front() != column) {
+        visit(column, values[i]);
+      } else {
+        gaps = gaps.subspan(1);
+      }
+    }
   }
 }
 
+std::vector<std::int64_t> own_known_cells(const Input& local) {
+  std::vector<std::int64_t> counts(local.values.columns());
+  std::int64_t rows = 0;
+  for (size_t r = 0; r < local.values.rows(); ++r) {
+    if (!local.has(r)) continue;
+    ++rows;
+    for (const std::uint32_t column : local.gaps_in(r)) --counts[column];
+  }
+  for (std::int64_t& count : counts) count += rows;
+  return counts;
+}
+
+constexpr std::uint32_t kSignBit = 1U << 31;
+
+/// Whole numbers in the order of the floats, and back.
+std::uint32_t order_of(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+float value_at(std::uint32_t order) {
+  return std::bit_cast<float>((order & kSignBit) != 0 ? order ^ kSignBit : ~order);
+}
+
 }  // namespace
+
+std::vector<std::int64_t> known_cells(const Input& local, Collective& collective) {
+  std::vector<std::int64_t> counts = own_known_cells(local);
+  collective.sum(std::span(counts));
+  return counts;
+}
+
+/// Finds the answer's digits from the highest down, by counting the values that start with those found so far.
+std::vector<float> column_quantiles(const Input& local, double share, Collective& collective) {
+  constexpr int kDigitBits = 4;
+  constexpr size_t kDigits = 1 << kDigitBits;
+  const std::vector<std::int64_t> known = known_cells(local, collective);
+  std::vector<std::int64_t> to_pass;
+  for (const std::int64_t count : known)
+    to_pass.push_back(static_cast<std::int64_t>(share * static_cast<double>(count)));
+  std::vector<std::uint32_t> starts(known.size());
+  for (int shift = 32 - kDigitBits; shift >= 0; shift -= kDigitBits) {
+    std::vector<std::int64_t> counts(known.size() * kDigits);
+    for_each_stored(local, [&](size_t c, float value) {
+      const std::uint32_t digits = order_of(value) >> shift;
+      if (digits >> kDigitBits == starts[c]) ++counts[c * kDigits + digits % kDigits];
+    });
+    collective.sum(std::span(counts));
+    for (size_t c = 0; c < known.size(); ++c) {
+      std::uint32_t digit = 0;
+      for (; digit + 1 < kDigits && counts[c * kDigits + digit] <= to_pass[c]; ++digit)
+        to_pass[c] -= counts[c * kDigits + digit];
+      starts[c] = starts[c] << kDigitBits | digit;
+    }
+  }
+  std::vector<float> quantiles;
+  for (size_t c = 0; c < known.size(); ++c) quantiles.push_back(known[c] > 0 ? value_at(starts[c]) : 0);
+  return quantiles;
+}
 
 ColumnStatistics column_statistics(const Input& local, Collective& collective) {
   const size_t columns = local.values.columns();
   std::vector<std::int64_t> rows(1);
   for (size_t r = 0; r < local.values.rows(); ++r) rows[0] += local.has(r) ? 1 : 0;
 
-  std::vector<std::int64_t> zeros(columns, rows[0]);
+  const std::vector<std::int64_t> known = known_cells(local, collective);
+  std::vector<std::int64_t> zeros = own_known_cells(local);
   std::vector<float> highest(columns, std::numeric_limits<float>::lowest());
   std::vector<float> negated_lowest = highest;
   const auto widen = [&](size_t column, float value) {
@@ -53,7 +119,7 @@ ColumnStatistics column_statistics(const Input& local, Collective& collective) {
     }
     collective.sum(std::span(sums));
     std::vector<double> means(sums.begin(), sums.end());
-    for (double& mean : means) mean /= unit * static_cast<double>(rows[0]);
+    for (size_t c = 0; c < columns; ++c) means[c] /= unit * static_cast<double>(std::max<std::int64_t>(1, known[c]));
     return means;
   };
   std::vector<double> range(columns);
@@ -66,6 +132,7 @@ ColumnStatistics column_statistics(const Input& local, Collective& collective) {
   const auto centre = average(scaled);
   const auto variance = average([&](size_t c, double value) { return std::pow(scaled(c, value) - centre[c], 2); });
   for (size_t c = 0; c < columns; ++c) {
+    if (known[c] == 0) continue;
     result.mean[c] = centre[c] * range[c] - negated_lowest[c];
     result.deviation[c] = std::sqrt(variance[c]) * range[c];
   }

@@ -10,7 +10,13 @@ struct ColumnStatistics {
   std::vector<double> deviation;  ///< exactly 0 for a constant column
 };
 
-/// Over the present rows of all ranks. The result has the same bits however the rows are shared out.
+// These are over the known cells of all ranks. The results have the same bits however the rows are shared out.
+
+/// How many cells of each column are known.
+std::vector<std::int64_t> known_cells(const Input& local, Collective& collective);
 ColumnStatistics column_statistics(const Input& local, Collective& collective);
+/// For each column of dense rows, the lowest value that more than `share` of its values do not exceed. 0 if it has
+/// none.
+std::vector<float> column_quantiles(const Input& local, double share, Collective& collective);
 
 }  // namespace manywing

@@ -60,6 +60,7 @@ BatchBuffer::BatchBuffer(Input shard, size_t most_rows)
   for (size_t r = 0; r < shard.values.rows(); ++r) longest = std::max(longest, shard.values.values(r).size());
   batch_.values.reserve(most_rows, most_rows * longest);
   batch_.present.reserve(most_rows);
+  if (shard.gaps.is_sparse()) batch_.gaps.reserve(most_rows, most_rows * longest);
 }
 
 Field& BatchBuffer::gather(std::span<const std::uint32_t> shard_indices) {

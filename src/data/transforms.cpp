@@ -5,6 +5,7 @@
 #include "core/limits.h"
 #include "core/random.h"
 #include "core/row_exchange.h"
+#include "data/gaps.h"
 #include "data/statistics.h"
 #include "kernels/vectors.h"
 
@@ -50,17 +51,34 @@ void standardize(std::span<float> values, Indices /*indices*/, size_t columns, c
   for (size_t c = 0; c < columns; ++c) values[c] = (values[c] - mean[c]) / scale[c];
 }
 
-Arrays fit_idf(const Input& local, Collective& collective) {
-  std::vector<std::int64_t> counts(local.values.columns() + 1);
-  for (size_t r = 0; r < local.values.rows(); ++r) {
-    counts.back() += local.has(r) ? 1 : 0;
-    local.values.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++counts[column]; });
+Arrays fit_unskew(const Input& local, Collective& collective) {
+  const std::vector<float> lower = column_quantiles(local, 0.25, collective);
+  const std::vector<float> median = column_quantiles(local, 0.5, collective);
+  const std::vector<float> upper = column_quantiles(local, 0.75, collective);
+  // Where half of the values are one and the same, the deviation stands in for the quartiles' distance.
+  Matrix scale = fit_standardize(local, collective).at("scale");
+  for (size_t c = 0; c < median.size(); ++c) {
+    if (std::isnormal(upper[c] - lower[c])) scale(0, c) = upper[c] - lower[c];
   }
+  return {{"median", Matrix(as_row(std::span(median)))}, {"scale", std::move(scale)}};
+}
+
+void unskew(std::span<float> values, Indices /*indices*/, size_t columns, const Arrays& statistics) {
+  const auto median = statistics.at("median").flat();
+  const auto scale = statistics.at("scale").flat();
+  for (size_t c = 0; c < columns; ++c)
+    values[c] = static_cast<float>(std::asinh((static_cast<double>(values[c]) - median[c]) / scale[c]));
+}
+
+Arrays fit_idf(const Input& local, Collective& collective) {
+  const std::vector<std::int64_t> known = known_cells(local, collective);
+  std::vector<std::int64_t> counts(known.size());
+  for (size_t r = 0; r < local.values.rows(); ++r)
+    local.values.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++counts[column]; });
   collective.sum(std::span(counts));
-  Matrix factor(1, local.values.columns());
+  Matrix factor(1, known.size());
   for (size_t c = 0; c < factor.columns(); ++c)
-    factor(0, c) =
-        static_cast<float>(std::log(static_cast<double>(1 + counts.back()) / static_cast<double>(1 + counts[c])));
+    factor(0, c) = static_cast<float>(std::log(static_cast<double>(1 + known[c]) / static_cast<double>(1 + counts[c])));
   return {{"factor", std::move(factor)}};
 }
 
@@ -74,6 +92,7 @@ constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, 
 constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, &kLandmarkKernel};
 constexpr TransformType kUnit{"unit", Effect::kKeepsSign, false, nullptr, to_unit_length};
 constexpr TransformType kStandardize{"standardize", Effect::kMakesSigned, false, fit_standardize, standardize};
+constexpr TransformType kUnskew{"unskew", Effect::kMakesSigned, false, fit_unskew, unskew};
 constexpr TransformType kBalance{"balance", Effect::kKeepsSign, false, nullptr, balance};
 constexpr TransformType kLog1p{"log1p", Effect::kKeepsSign, true, nullptr, each_value<log_one_plus>};
 constexpr TransformType kSqrt{"sqrt", Effect::kKeepsSign, true, nullptr, each_value<square_root>};
@@ -83,7 +102,8 @@ constexpr TransformType kBinarize{"binarize", Effect::kMakesBinary, false, nullp
 }  // namespace
 
 Transform plan_transform(const std::string& name, const std::string& key) {
-  const std::array table{&kUnit, &kStandardize, &kBalance, &kLog1p, &kSqrt, &kRound, &kBinarize, &kIdf, &kPca, &kRbf};
+  const std::array table{&kUnit,  &kStandardize, &kUnskew, &kBalance, &kLog1p, &kSqrt,
+                         &kRound, &kBinarize,    &kIdf,    &kPca,     &kRbf};
   const size_t colon = std::min(name.find(':'), name.size());
   Transform step{&find_named(table, name.substr(0, colon), key), {}};
   if (step.type->projection == nullptr) return {&find_named(table, name, key), {}};
@@ -104,8 +124,11 @@ void Transformer::apply(Field& field) {
         if (field.window().has(r))
           type->apply(field.values.values(r), field.values.window().indices(r), field.values.columns(), statistics);
       }
+      fill_gaps(field, {});
       continue;
     }
+    if (statistics.contains("fill")) fill_gaps(field, statistics.at("fill").flat());
+    field.gaps.clear();
     if (!projectors_[i]) projectors_[i] = type->projection->prepare(statistics, field.values.is_sparse());
     Matrix result(field.values.rows(), columns);
     projectors_[i](field.values.window(), result.window());

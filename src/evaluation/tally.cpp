@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace manywing {
 namespace {
@@ -10,59 +11,96 @@ namespace {
 using std::size_t;
 using Row = std::span<const float>;
 
+constexpr float kLeastChance = 1e-7F;
+
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 class ValueTally final : public Tally {
  public:
-  ValueTally(bool counts, size_t columns) : counts_(counts), means_(columns) {}
+  ValueTally(bool counts, size_t columns) : counts_(counts), means_(columns), known_(columns) {}
 
   void add(Row /*scores*/, Row prediction, Row target) override {
-    ++rows_;
     for (size_t c = 0; c < target.size(); ++c) {
       const double truth = target[c];
+      if (std::isnan(truth)) continue;
+      ++values_;
       const double error = prediction[c] - truth;
       squared_error_ += error * error;
       absolute_error_ += std::abs(error);
       // Welford's update, which stays exact for values far from zero.
       const double step = truth - means_[c];
-      means_[c] += step / rows_;
+      means_[c] += step / ++known_[c];
       variation_ += step * (truth - means_[c]);
-      if (counts_) deviance_ += 2 * (error + (truth > 0 ? truth * std::log(truth / prediction[c]) : 0));
+      if (counts_ && truth > 0) deviance_ += 2 * truth * std::log(truth / std::max(prediction[c], kLeastChance));
+      if (counts_) deviance_ += 2 * error;
     }
   }
 
   Figures figures() const override {
-    if (rows_ == 0) return {};
-    const double values = rows_ * static_cast<double>(means_.size());
-    Figures all{{"rmse", std::sqrt(squared_error_ / values)},
-                {"mae", absolute_error_ / values},
+    if (values_ == 0) return {};
+    Figures all{{"rmse", std::sqrt(squared_error_ / values_)},
+                {"mae", absolute_error_ / values_},
                 {"r2", ratio(variation_ - squared_error_, variation_)}};
-    if (counts_) all.emplace_back("deviance", deviance_ / values);
+    if (counts_) all.emplace_back("deviance", deviance_ / values_);
     return all;
   }
 
  private:
   bool counts_;
   std::vector<double> means_;
-  double rows_ = 0;
+  std::vector<double> known_;
+  double values_ = 0;
   double squared_error_ = 0;
   double absolute_error_ = 0;
   double variation_ = 0;
   double deviance_ = 0;
 };
 
+/// The area under the ROC curve: how often a positive row scores above a negative one, with ties as a half.
+class Auc {
+ public:
+  void add(float score, bool is_positive) { (is_positive ? positives_ : negatives_).push_back(score); }
+
+  /// Empty without rows of both kinds.
+  std::optional<double> value() const {
+    if (positives_.empty() || negatives_.empty()) return std::nullopt;
+    std::vector<float> sorted = negatives_;
+    std::ranges::sort(sorted);
+    double wins = 0;
+    for (const float score : positives_) {
+      const auto ties = std::ranges::equal_range(sorted, score);
+      wins += static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
+    }
+    return wins / static_cast<double>(positives_.size()) / static_cast<double>(negatives_.size());
+  }
+
+ private:
+  std::vector<float> positives_;
+  std::vector<float> negatives_;
+};
+
 class LabelTally final : public Tally {
  public:
-  LabelTally(Outcome outcome, size_t columns) : outcome_(outcome), labels_(columns) {}
+  LabelTally(Outcome outcome, size_t columns) : outcome_(outcome), labels_(columns) {
+    constexpr size_t kMostCurves = 100;  // Each keeps a score for every row.
+    if (outcome == Outcome::kFlags && columns <= kMostCurves) curves_.resize(columns);
+    if (outcome == Outcome::kClass && columns == 2) curves_.resize(1);
+  }
 
   void add(Row scores, Row prediction, Row target) override {
     ++rows_;
+    // The odds still tell rows apart where a probability has been rounded to 1.
+    if (outcome_ == Outcome::kClass && !curves_.empty() && target[0] != target[1])
+      curves_[0].add(std::log(scores[1]) - std::log(scores[0]), target[1] != 0);
     for (size_t c = 0; c < target.size(); ++c) {
+      if (std::isnan(target[c])) continue;
+      ++cells_;
       const bool truth = target[c] != 0;
+      if (outcome_ == Outcome::kFlags && !curves_.empty()) curves_[c].add(scores[c], truth);
       labels_[c].chosen += prediction[c];
       labels_[c].positives += truth ? 1 : 0;
       labels_[c].hits += truth ? prediction[c] : 0;
-      if (outcome_ == Outcome::kFlags) log_loss_ -= std::log(std::max(1e-7F, truth ? scores[c] : 1 - scores[c]));
+      if (outcome_ == Outcome::kFlags) log_loss_ -= std::log(std::max(kLeastChance, truth ? scores[c] : 1 - scores[c]));
     }
   }
 
@@ -85,11 +123,17 @@ class LabelTally final : public Tally {
     if (outcome_ == Outcome::kClass) result = {{"accuracy", all.hits / rows_}};
     if (outcome_ == Outcome::kFlags) {
       const double wrong = all.chosen + all.positives - 2 * all.hits;
-      result = {{"accuracy", 1 - wrong / (rows_ * columns)}, {"log_loss", log_loss_ / (rows_ * columns)}};
+      result = {{"accuracy", 1 - wrong / cells_}, {"log_loss", log_loss_ / cells_}};
     }
     result.insert(result.end(),
                   {{"macro_f1", f1 / columns}, {"precision", precision / columns}, {"recall", recall / columns}});
     if (outcome_ != Outcome::kClass) result.emplace_back("micro_f1", all.f1());
+    std::vector<double> areas;
+    for (const Auc& curve : curves_) {
+      if (const auto area = curve.value()) areas.push_back(*area);
+    }
+    if (!areas.empty())
+      result.emplace_back("auc", std::reduce(areas.begin(), areas.end()) / static_cast<double>(areas.size()));
     return result;
   }
 
@@ -109,7 +153,9 @@ class LabelTally final : public Tally {
 
   Outcome outcome_;
   std::vector<Counts> labels_;
+  std::vector<Auc> curves_;
   double rows_ = 0;
+  double cells_ = 0;
   double log_loss_ = 0;
 };
 

@@ -13,7 +13,7 @@ class Tally {
  public:
   virtual ~Tally() = default;
 
-  /// `prediction` is what `decide` made of `scores`.
+  /// `prediction` is what `decide` made of `scores`. A value or a flag whose target is NaN does not count.
   virtual void add(std::span<const float> scores, std::span<const float> prediction, std::span<const float> target) = 0;
   /// Empty if no row was added.
   virtual Figures figures() const = 0;

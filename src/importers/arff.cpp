@@ -29,7 +29,8 @@ class Words {
   std::string_view next() {
     size_t end = 0;
     std::string_view word;
-    if (rest_.starts_with('\'') || rest_.starts_with('"')) {
+    was_quoted_ = rest_.starts_with('\'') || rest_.starts_with('"');
+    if (was_quoted_) {
       unquoted_.clear();
       for (end = 1; end < rest_.size() && rest_[end] != rest_[0]; ++end) {
         const bool is_escape = rest_[end] == '\\' && end + 1 < rest_.size();
@@ -40,7 +41,7 @@ class Words {
       word = unquoted_;
     } else {
       while (end < rest_.size() && rest_[end] != ',' && rest_[end] != '\t' && rest_[end] != ' ' && rest_[end] != '{' &&
-             rest_[end] != '}')
+             rest_[end] != '}' && rest_[end] != '%')
         ++end;
       word = rest_.substr(0, end);
     }
@@ -48,6 +49,7 @@ class Words {
     skip_blanks();
     return word;
   }
+  bool was_quoted() const { return was_quoted_; }
 
  private:
   void skip_blanks() {
@@ -56,6 +58,7 @@ class Words {
 
   std::string_view rest_;
   std::string unquoted_;
+  bool was_quoted_ = false;
 };
 
 struct Header {
@@ -63,6 +66,7 @@ struct Header {
   std::vector<std::string> names;
   std::vector<Table::Kind> kinds;
   std::vector<bool> is_nominal;
+  std::vector<std::set<std::string, std::less<>>> declared;  ///< the values of each nominal attribute
   /// What a sparse row means by leaving a column out, where that is not 0: a nominal attribute's first value.
   std::map<size_t, std::string> defaults;
 
@@ -83,6 +87,7 @@ struct Header {
   void add_attribute(Words& words) {
     names.emplace_back(words.next());
     is_nominal.push_back(words.take('{'));
+    declared.emplace_back();
     if (!is_nominal.back()) {
       const std::string type = lower(words.next());
       const bool is_number = type == "numeric" || type == "real" || type == "integer";
@@ -94,11 +99,25 @@ struct Header {
     std::vector<std::string> values;
     do values.emplace_back(words.next());
     while (words.take(','));
+    declared.back().insert(values.begin(), values.end());
     // Flags are numbers. Other codes have no order, so they stay categories.
     const bool is_flag = std::ranges::all_of(
         values, [](const std::string& value) { return parse_number(value) == 0 || parse_number(value) == 1; });
     kinds.push_back(is_flag ? Table::Kind::kNumber : Table::Kind::kText);
     if (!is_flag || parse_number(values[0]) != 0) defaults[names.size() - 1] = values[0];
+  }
+
+  void read_value(Words& words, size_t column, CellSink& sink) const {
+    const std::string_view value = words.next();
+    if (value == "?" && !words.was_quoted()) return sink.put_text(column, "");
+    if (is_nominal[column] && !is_declared(value, column))
+      refuse("{} is not among the values that the attribute {} declares.", shown(value), shown(names[column]));
+    sink.put_text(column, value);
+  }
+
+  bool is_declared(std::string_view value, size_t column) const {
+    if (kinds[column] == Table::Kind::kText) return declared[column].contains(value);
+    return value == "0" || value == "1" || parse_number(value) == 0 || parse_number(value) == 1;
   }
 
   void read_row(Words words, CellSink& sink) const {
@@ -107,7 +126,7 @@ struct Header {
     } else {
       for (size_t c = 0; c < names.size(); ++c, words.take(',')) {
         if (words.done()) refuse("it has {} values, but there are {} attributes.", c, names.size());
-        sink.put_text(c, words.next());
+        read_value(words, c, sink);
       }
     }
     while (words.take(',')) continue;
@@ -130,7 +149,7 @@ struct Header {
                names.size() - 1);
       }
       fill_up_to(column);
-      sink.put_text(column, words.next());
+      read_value(words, column, sink);
     }
     fill_up_to(names.size());
   }
@@ -173,6 +192,7 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
   table.file = path;
   table.names = header.names;
   table.kinds = header.kinds;
+  table.is_declared = true;
   std::string_view line;
   while (lines.next(line) && Words(line).done()) continue;
   table.is_sparse = Words(line).take('{');

@@ -29,6 +29,7 @@ ArrayBuilder::ArrayBuilder(const Table& table, const std::vector<size_t>& column
       width_(kind_ == Kind::kRanking ? ranked.size() : columns.size()),
       ranked_(std::move(ranked)),
       letter_case_(std::move(letter_case)),
+      is_declared_(table.is_declared),
       is_sparse_(table.is_sparse && kind_ == Kind::kNumber) {
   if (kind_ == Kind::kText) {
     text_array_ = group.create_growing(name_, width_ == 1 ? 0 : width_, Stored::kText);
@@ -51,15 +52,14 @@ void ArrayBuilder::put_text(size_t place, std::string_view text) {
 
 void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
   // "NA" can be a category: it is Namibia.
-  const bool is_absent = kind_ == Kind::kText ? text.empty() || text == "?" : is_missing(text);
-  row_is_present_ = row_is_present_ && !is_absent;
+  if (kind_ == Kind::kText ? text.empty() || (text == "?" && !is_declared_) : is_missing(text)) return count_gap(place);
   std::string value = letter_case_ == "fold" ? lower(text) : std::string(text);
   if (kind_ == Kind::kText) {
+    kept_marks_ += text == "NA" && !is_declared_ ? 1 : 0;
     require_one_spelling(place, value);
     texts_[texts_.size() - width_ + place] = std::move(value);
     return;
   }
-  if (is_absent) return;
   for (const auto& [label, rank] : parse_ranking(value)) {
     require_one_spelling(place, label);
     const auto found = std::ranges::find(ranked_, label);
@@ -73,18 +73,37 @@ void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
 
 void ArrayBuilder::require_one_spelling(size_t place, const std::string& text) {
   constexpr size_t kMostCategories = 10'000;
-  if (!letter_case_.empty() || spellings_.size() > kMostCategories) return;
+  if (!letter_case_.empty() || is_declared_ || spellings_.size() > kMostCategories) return;
+  blanks_ += static_cast<size_t>(std::ranges::count(text, ' '));
   const std::string& first = spellings_.try_emplace({place, lower(text)}, text).first->second;
-  if (first != text)
+  const bool is_free_text = blanks_ >= 3 * (complete_.size() + 1) * width_;
+  if (first != text && !is_free_text)
     refuse("{} and {} differ only in letter case. Give --case fold to make all text lower case, or --case keep.",
            shown(text), shown(first));
 }
 
+void ArrayBuilder::count_gap(size_t place) {
+  row_is_complete_ = false;
+  ++gaps_[place];
+}
+
+std::vector<size_t> ArrayBuilder::empty_places() const {
+  std::vector<size_t> places;
+  for (const auto& [place, count] : gaps_) {
+    if (count == complete_.size()) places.push_back(place);
+  }
+  return places;
+}
+
 void ArrayBuilder::put_number(size_t place, double value) {
-  if (!(std::abs(value) <= std::numeric_limits<float>::max())) {
-    if (!std::isnan(value)) refuse("{} is beyond the range of float32.", value);
-    row_is_present_ = false;
-  } else if (!matrix_) {
+  if (kind_ == Kind::kText) return put_other_text(place, std::isnan(value) ? "" : fmt::format("{}", value));
+  if (std::isnan(value)) {
+    count_gap(place);
+  } else if (std::abs(value) > 0x1p24) {
+    if (std::abs(value) > std::numeric_limits<float>::max()) refuse("{} is beyond the range of float32.", value);
+    if (!too_fine_ && static_cast<float>(value) != value && std::abs(value) < 0x1p63) too_fine_ = {place, value};
+  }
+  if (!matrix_) {
     if (std::abs(value) >= 0x1p53 && name_.ends_with("ids"))
       refuse("this id is too long for a number. Give --text COLUMN.");
     vector_.back() = value;
@@ -98,7 +117,7 @@ void ArrayBuilder::put_number(size_t place, double value) {
 
 void ArrayBuilder::end_row() {
   constexpr size_t kTextsHeld = 1 << 15;
-  present_.push_back(std::exchange(row_is_present_, true) ? 1 : 0);
+  complete_.push_back(std::exchange(row_is_complete_, true) ? 1 : 0);
   if (text_array_) {
     if (texts_.size() >= kTextsHeld) flush_texts();
     texts_.resize(texts_.size() + width_);
@@ -116,7 +135,7 @@ void ArrayBuilder::end_row() {
 }
 
 void ArrayBuilder::flush_texts() {
-  text_array_->write_text_rows(present_.size() - texts_.size() / width_, texts_);
+  text_array_->write_text_rows(complete_.size() - texts_.size() / width_, texts_);
   texts_.clear();
 }
 
@@ -127,9 +146,11 @@ void ArrayBuilder::finish() {
     return flush_texts();
   }
   vector_.pop_back();
-  const bool is_whole =
-      std::ranges::all_of(vector_, [](double value) { return value == std::floor(value) && std::abs(value) < 0x1p53; });
-  group_.write<double>(name_, vector_, {vector_.size()}, is_whole ? Stored::kInt64 : Stored::kFloat32);
+  const bool is_whole = std::ranges::all_of(vector_, [](double value) {
+    return std::isnan(value) || (value == std::floor(value) && std::abs(value) < 0x1p53);
+  });
+  const Stored exact = gaps_.empty() ? Stored::kInt64 : Stored::kFloat64;
+  group_.write<double>(name_, vector_, {vector_.size()}, is_whole ? exact : Stored::kFloat32);
 }
 
 }  // namespace manywing

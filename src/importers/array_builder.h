@@ -21,11 +21,18 @@ class ArrayBuilder {
   void finish();
 
   /// 0 for each row that has a missing value, else 1.
-  const std::vector<std::uint8_t>& present() const { return present_; }
+  const std::vector<std::uint8_t>& complete() const { return complete_; }
+  /// The places that are missing in every row.
+  std::vector<size_t> empty_places() const;
+  /// A place and a value there that float32 cannot tell from the next whole number, if there is one.
+  const std::optional<std::pair<size_t, double>>& too_fine() const { return too_fine_; }
+  /// How many texts were "NA", and were kept as that.
+  size_t kept_marks() const { return kept_marks_; }
 
  private:
   void put_other_text(size_t place, std::string_view text);
   void require_one_spelling(size_t place, const std::string& text);
+  void count_gap(size_t place);
   void flush_texts();
 
   Node group_;
@@ -36,8 +43,13 @@ class ArrayBuilder {
   std::vector<std::string> ranked_;
   std::string letter_case_;
   std::map<std::pair<size_t, std::string>, std::string> spellings_;  ///< by column and lower case
-  std::vector<std::uint8_t> present_;
-  bool row_is_present_ = true;
+  bool is_declared_;
+  size_t blanks_ = 0;  ///< in all texts so far
+  std::vector<std::uint8_t> complete_;
+  bool row_is_complete_ = true;
+  std::map<size_t, size_t> gaps_;  ///< by place
+  std::optional<std::pair<size_t, double>> too_fine_;
+  size_t kept_marks_ = 0;
 
   std::optional<ArrayWriter> matrix_;
   std::vector<std::uint32_t> places_;  ///< of the row's values, if sparse

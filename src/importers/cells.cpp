@@ -59,11 +59,4 @@ std::vector<std::pair<std::string, int>> parse_ranking(std::string_view cell) {
   return places;
 }
 
-std::string shown(std::string_view cell) {
-  constexpr size_t kLongest = 40;
-  size_t length = std::min(cell.size(), kLongest);
-  while (length > 0 && length < cell.size() && (cell[length] & 0xc0) == 0x80) --length;
-  return fmt::format("\"{}{}\"", printable(cell.substr(0, length)), length < cell.size() ? "..." : "");
-}
-
 }  // namespace manywing

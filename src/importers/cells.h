@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.h"
+
 namespace manywing {
 
 /// Also 1 for "true" and 0 for "false", in any case.
@@ -18,8 +20,5 @@ double number_or_missing(std::string_view cell, bool decimal_comma);
 
 /// The labels of a ranking such as "a>b=c>d", each with its place: 1, 2, 2 and 3.
 std::vector<std::pair<std::string, int>> parse_ranking(std::string_view cell);
-
-/// A cell for a message: short, printable and in quotes.
-std::string shown(std::string_view cell);
 
 }  // namespace manywing

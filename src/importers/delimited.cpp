@@ -21,14 +21,34 @@ void group_by_counting(Table& table) {
   }
 }
 
-/// A first column of text that never repeats names the rows.
-bool starts_with_ids(const Dialect& dialect) {
+bool never_repeats(const Dialect& dialect, size_t column) {
   std::set<std::string> seen;
-  for (const auto& row : dialect.sample) seen.insert(row[0]);
-  const bool has_own =
-      std::ranges::count(dialect.header, "id", lower) + std::ranges::count(dialect.header, "ids", lower) > 0;
-  return dialect.kinds.size() > 1 && dialect.kinds[0] == Table::Kind::kText && seen.size() == dialect.sample.size() &&
-         !has_own;
+  for (const auto& row : dialect.sample) seen.insert(column < row.size() ? row[column] : "");
+  return seen.size() == dialect.sample.size();
+}
+
+bool starts_with_sentences(const Dialect& dialect) {
+  constexpr long kFewestBlanks = 4;
+  long blanks = 0;
+  for (const auto& row : dialect.sample) blanks += std::ranges::count(row[0], ' ');
+  return blanks >= kFewestBlanks * std::ssize(dialect.sample);
+}
+
+/// The column of ids, where it takes more than a usual name to tell: one that never repeats, and is either a first
+/// column of text or has a name such as "sample_id".
+std::optional<size_t> find_ids(const Dialect& dialect, const ReadOptions& options) {
+  const Record& header = dialect.header;
+  if (const auto known = std::ranges::find(header, lower(options.id_heading), lower);
+      known != header.end() && !known->empty())
+    return known - header.begin();
+  if (std::ranges::count(header, "id", lower) + std::ranges::count(header, "ids", lower) > 0) return std::nullopt;
+  if (dialect.kinds.size() == 1) return std::nullopt;
+  if (dialect.kinds[0] == Table::Kind::kText && never_repeats(dialect, 0) && !starts_with_sentences(dialect)) return 0;
+  for (size_t c = 0; c < header.size(); ++c) {
+    if (ends_in_id(header[c]) && never_repeats(dialect, c)) return c;
+    if (is_id_name(header[c]) && lower(header[c]) != "unnamed: 0") break;
+  }
+  return std::nullopt;
 }
 
 /// Ids stay text unless a number gives each back exactly, which it would not for "007".
@@ -47,14 +67,18 @@ bool is_total(std::string_view cell) {
   return !cell.empty() && cell[0] > '9' && std::ranges::count(kWords, lower(cell)) > 0;
 }
 
-void read_rows(const std::string& path, const Dialect& dialect, size_t width, const ReadOptions& options,
-               CellSink& sink) {
+/// In the columns that `is_label` marks, NA means no label.
+void read_rows(const std::string& path, const Dialect& dialect, const std::vector<bool>& is_label,
+               const ReadOptions& options, CellSink& sink) {
+  const size_t width = is_label.size();
   RecordReader reader(path, dialect.delimiter);
   size_t totals = 0;
   bool ends_in_total = false;
   size_t empty_line = 0;
   reader.lines().located([&] {
     for (size_t above = dialect.records_above; above > 0 && reader.next();) above -= reader.cells().empty() ? 0 : 1;
+    const bool quotes_all_text = !dialect.header.empty() && reader.starts_quoted();
+    if (quotes_all_text) reader.mark_bare_na();
     while (reader.next()) {
       const auto& cells = reader.cells();
       if (cells.empty() && options.empty_rows != "mask") {
@@ -74,7 +98,11 @@ void read_rows(const std::string& path, const Dialect& dialect, size_t width, co
       }
       ends_in_total = !cells.empty() && is_total(cells[0]);
       totals += ends_in_total ? 1 : 0;
-      for (size_t c = 0; c < width; ++c) sink.put_text(c, c < cells.size() ? cells[c] : "");
+      for (size_t c = 0; c < width; ++c) {
+        const std::string_view cell = c < cells.size() ? cells[c] : "";
+        const bool is_unlabelled = cell == "NA" && !quotes_all_text && is_label[c];
+        sink.put_text(c, is_unlabelled ? "" : cell);
+      }
       sink.end_row();
     }
     if (ends_in_total && totals == 1) refuse("the last row is a total, which is no object. Remove it.");
@@ -93,9 +121,14 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
   table.kinds = dialect.kinds;
   table.names = dialect.header;
   table.has_decimal_comma = dialect.has_decimal_comma;
+  std::vector<bool> is_label(table.kinds.size());
+  for (size_t c = 0; c < table.names.size(); ++c) is_label[c] = is_label_name(table.names[c]);
   for (const std::string& list : options.text_columns) {
     try {
-      for (const size_t column : select_columns(table, list)) table.kinds[column] = Table::Kind::kText;
+      for (const size_t column : select_columns(table, list)) {
+        table.kinds[column] = Table::Kind::kText;
+        is_label[column] = false;
+      }
     } catch (const InputError& error) {
       if (!options.has_company) throw;
       options.note(fmt::format("--text: {}", error.what()));
@@ -109,11 +142,11 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
     if (table.kinds[c] == Table::Kind::kRanking)
       options.note(fmt::format("{}: column {} is taken as rankings (see --text)", path, c));
   }
-  if (starts_with_ids(dialect)) table.parts.push_back({"ids", {0}, true});
+  if (const auto column = find_ids(dialect, options)) table.parts.push_back({"ids", {*column}, true});
   table.group_by_names();
   keep_ids_as_written(table, dialect);
 
-  table.read = [=, width = table.kinds.size()](CellSink& sink) { read_rows(path, dialect, width, options, sink); };
+  table.read = [=](CellSink& sink) { read_rows(path, dialect, is_label, options, sink); };
   return table;
 }
 

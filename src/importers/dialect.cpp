@@ -101,6 +101,7 @@ class Detector {
   void skip_titles() {
     while (rows_.size() > 1) {
       const Record& row = rows_[0];
+      if (row.size() == width_ && !row[0].starts_with('#') && has_known_headings(row)) return;
       const bool is_short =
           row.size() < width_ && !looks_numeric(row[0]) && (row.size() == 1 || row.size() + 1 < width_);
       const bool is_above_header = has_words(row) && has_words(rows_[1]) && row.size() < std::max<size_t>(2, width_);
@@ -178,9 +179,20 @@ class Detector {
            shown(join(rows_[0], " ")));
   }
 
+  /// Whether it names a column that a model wants: by a word, or all of them by numbers.
+  bool has_known_headings(const Record& row) const {
+    return std::ranges::any_of(options_.wanted, [&](const ArrayForm& form) {
+      if (!form.has_telling_headings()) return false;
+      const auto lacking = match_columns(form.headings, row).lacking;
+      const auto words = [](const Record& names) { return std::ranges::count_if(names, std::not_fn(looks_numeric)); };
+      return words(lacking) < words(form.headings) || (lacking.empty() && form.headings.size() > 2);
+    });
+  }
+
   bool has_header() {
     const Record& first = rows_[0];
     const auto others = std::span(rows_).subspan(1);
+    if (has_known_headings(first)) return true;
     const auto is_fraction = [](const std::string& cell) {
       const double value = parse_number(cell).value_or(0);
       return std::isfinite(value) && value != std::floor(value);

@@ -3,26 +3,35 @@
 #include "core/text.h"
 #include "importers/line_reader.h"
 #include "storage/array_reader.h"
+#include "storage/foreign_formats.h"
 #include "storage/hdf5_file.h"
 
 namespace manywing {
 
 std::string format_of(const std::string& path) {
+  if (fs::is_directory(path)) return "mtx";
   const std::map<std::string, std::string> known{{".csv", "text"},   {".tsv", "text"},      {".arff", "arff"},
                                                  {".svm", "libsvm"}, {".libsvm", "libsvm"}, {".svmlight", "libsvm"},
-                                                 {".mat", "mat"},    {".npy", "npy"}};
-  const std::string extension = lower(fs::path(path).extension().string());
-  if (known.contains(extension)) return known.at(extension);
-  if (extension == ".h5" || extension == ".hdf5")
-    refuse("{} needs no import: give it to `manywing init` as it is.", path);
-  if (std::set<std::string>{".gz", ".bz2", ".xz", ".zip", ".npz", ".xlsx", ".xls"}.contains(extension)) {
-    refuse("{} cannot be read as it is. Unpack an archive first, and save a spreadsheet as CSV.", path);
+                                                 {".mat", "mat"},    {".npy", "npy"},       {".mtx", "mtx"}};
+  const std::string extension = plain_extension(path);
+  if (extension != ".mat" && is_hdf5(path)) {
+    const Node root = open_hdf5(path);
+    refuse_foreign_layout(root);
+    refuse("{} is {} file, and needs no import: give it to `manywing init` as it is.", path,
+           root.has("mod")   ? "a MuData"
+           : root.has("obs") ? "an AnnData"
+                             : "an HDF5");
   }
+  refuse_foreign_format(path);
+  if (known.contains(extension)) return known.at(extension);
+  if (file_starts_with(path, "\x93NUMPY")) return "npy";
+  if (file_starts_with(path, "MATLAB ")) return "mat";
   LineReader lines(path);
   std::string format = "text";
   lines.located([&] {
     for (std::string_view line; format == "text" && lines.number() < 50 && lines.next(line);) {
       if (lower(trimmed(line).substr(0, 9)) == "@relation") format = "arff";
+      if (lower(line.substr(0, 14)) == "%%matrixmarket") format = "mtx";
       // A blank, an index, a colon and a value, after nothing but labels.
       const size_t colon = line.find(':');
       const size_t blank = line.find_last_not_of("0123456789", colon - 1);

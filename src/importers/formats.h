@@ -12,6 +12,10 @@ namespace manywing {
 Table open_delimited(const std::string& path, const ReadOptions& options);
 Table open_arff(const std::string& path, const ReadOptions& options);
 Table open_npy_table(const std::string& path);
+/// A Matrix Market file. With the barcodes and features of 10x Genomics beside it, it has a row for each cell; `path`
+/// may then be their folder.
+Table open_mtx(const std::string& path, const ReadOptions& options);
+bool is_tenx_folder(const std::filesystem::path& path);
 /// A table for each matrix or list of texts, also in cells and structures.
 std::vector<Table> open_mat(const std::string& path, const ReadOptions& options);
 
@@ -26,7 +30,7 @@ struct LibsvmShape {
 };
 Table open_libsvm(const std::string& path, const LibsvmShape& shape);
 
-/// "text", "arff", "libsvm", "mat" or "npy", by the extension, and for plain text by the first lines.
+/// "text", "arff", "libsvm", "mtx", "mat" or "npy", by the extension, and for plain text by the first lines.
 std::string format_of(const std::string& path);
 
 }  // namespace manywing

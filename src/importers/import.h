@@ -11,6 +11,14 @@ namespace manywing {
 /// Returns a table of what was added.
 std::string import_files(const ImportRequest& request, const std::filesystem::path& out);
 
+struct ShapedTables {
+  Node root;                       ///< of a data file in memory, without splits
+  std::vector<std::string> names;  ///< of each wanted array there
+};
+
+/// Reads files as the arrays that `request.options.wanted` describes, whatever else they hold.
+ShapedTables read_in_shape(ImportRequest request);
+
 struct NuswideImport {
   std::vector<std::filesystem::path> folders;
   std::optional<NuswideEdition> edition;

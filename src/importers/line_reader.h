@@ -1,12 +1,14 @@
 #pragma once
 
-#include <fstream>
 #include <functional>
+#include <memory>
 #include <string>
+
+struct gzFile_s;
 
 namespace manywing {
 
-/// The lines of a UTF-8 text file, without a byte-order mark or their line ends.
+/// The lines of a UTF-8 text file, gzipped or not, without a byte-order mark or their line ends.
 class LineReader {
  public:
   explicit LineReader(const std::string& path);
@@ -20,9 +22,13 @@ class LineReader {
   void located(const std::function<void()>& work) const;
 
  private:
+  /// Adds more of the file to what is unread. False at its end.
+  bool read_on();
+
   std::string path_;
-  std::ifstream file_;
-  std::string line_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string text_;
+  std::size_t unread_ = 0;  ///< where the next line starts in `text_`
   std::size_t number_ = 0;
   char line_end_ = '\n';
 };

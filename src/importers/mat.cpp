@@ -6,6 +6,8 @@
 #include <matio.h>
 
 #include "core/rows.h"
+#include "core/text.h"
+#include "importers/mat_contents.h"
 
 namespace manywing {
 namespace {
@@ -75,7 +77,9 @@ class Lister {
   Lister(const std::string& path, const ReadOptions& options) : path_(path), options_(options) {}
 
   void add(const Variable& variable, const std::string& name) {
-    if (!variable || variable->data == nullptr || size_of(*variable) == 0) return;
+    if (!variable) return;
+    if (variable->class_type == MAT_C_OBJECT || variable->class_type == MAT_C_OPAQUE) return pass_over_object(name);
+    if (variable->data == nullptr || size_of(*variable) == 0) return;
     const size_t size = size_of(*variable);
     const matio_classes kind = variable->class_type;
     if (kind == MAT_C_CELL) return add_cells(variable, name);
@@ -89,6 +93,13 @@ class Lister {
     } else {
       options_.note(fmt::format("{}:{} is left out: it is not a matrix of real numbers", path_, name));
     }
+  }
+
+  void pass_over_object(const std::string& name) const {
+    options_.note(
+        fmt::format("{}:{} is left out: it is an object, such as a string, a date or a table. To import it, "
+                    "save it as numbers or with cellstr",
+                    path_, name));
   }
 
   std::vector<Table> tables;
@@ -147,18 +158,39 @@ std::string& last_complaint() {
   return complaint;
 }
 
+void add_listed(mat_t* file, const std::string& path, Lister& lister) {
+  for (const MatEntry& entry : list_mat_contents(path)) {
+    if (entry.is_object || entry.name.empty()) {
+      Mat_VarFree(Mat_VarReadNextInfo(file));
+      last_complaint().clear();
+      if (!entry.name.empty()) lister.pass_over_object(entry.name);
+      continue;
+    }
+    const Variable variable{Mat_VarReadNext(file), Mat_VarFree};
+    if (!last_complaint().empty()) return;
+    if (!variable || variable->name == nullptr || variable->name != entry.name)
+      refuse("Cannot read {}: {} is damaged.", path, printable(entry.name));
+    lister.add(variable, entry.name);
+  }
+}
+
 }  // namespace
 
 std::vector<Table> open_mat(const std::string& path, const ReadOptions& options) {
   last_complaint().clear();
   Mat_LogInitFunc("manywing", [](int level, char* message) {
-    if (level <= MATIO_LOG_LEVEL_WARNING) last_complaint() = message;
+    const bool is_about_object = std::string_view(message).ends_with("is not a supported class");
+    if (level <= MATIO_LOG_LEVEL_WARNING && !is_about_object) last_complaint() = message;
   });
   const std::unique_ptr<mat_t, int (*)(mat_t*)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) refuse("{} is not a MATLAB file. In Octave, save it with -v7.", path);
   Lister lister(path, options);
-  while (const Variable variable{Mat_VarReadNext(file.get()), Mat_VarFree}) {
-    if (last_complaint().empty() && variable->name != nullptr) lister.add(variable, variable->name);
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) {
+    add_listed(file.get(), path, lister);
+  } else {
+    while (const Variable variable{Mat_VarReadNext(file.get()), Mat_VarFree}) {
+      if (last_complaint().empty() && variable->name != nullptr) lister.add(variable, variable->name);
+    }
   }
   if (!last_complaint().empty()) refuse("Cannot read {}: {}.", path, last_complaint());
   if (lister.tables.empty()) refuse("{} holds no matrix.", path);

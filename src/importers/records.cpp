@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "core/errors.h"
@@ -15,12 +16,26 @@ bool RecordReader::next() {
     if (trimmed(line).empty() && line.find(delimiter_ == kBlanks ? '\n' : delimiter_) == std::string_view::npos)
       continue;
     if (delimiter_ == kBlanks) line = trimmed(line);
-    line.find('"') == std::string_view::npos ? split_plain(line) : split_quoted(line);
+    starts_quoted_ = line.starts_with('"');
+    if (line.find('"') != std::string_view::npos) {
+      split_quoted(line);
+    } else {
+      split_plain(line);
+      if (marks_bare_na_) std::ranges::replace(cells_, std::string_view("NA"), std::string_view("?"));
+    }
     written_ = cells_.size();
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
     return true;
   }
   return false;
+}
+
+bool RecordReader::next_without_quotes() {
+  std::string_view line;
+  if (!lines_.next(line)) return false;
+  cells_.clear();
+  split_plain(line);
+  return true;
 }
 
 // Lines of numbers have no quotes, and libcsv would copy each of their bytes.
@@ -34,6 +49,16 @@ void RecordReader::split_plain(std::string_view line) {
     if (last == end) return;
     first = last + 1;
   }
+}
+
+std::string RecordReader::with_bare_na_marked(std::string_view line, bool& in_quotes) const {
+  std::string marked(line);
+  for (std::size_t i = 0; i < marked.size(); ++i) {
+    if (marked[i] == '"') in_quotes = !in_quotes;
+    if (in_quotes || marked[i] != 'N' || (i > 0 && marked[i - 1] != delimiter_)) continue;
+    if (std::string_view(marked).substr(i, marked.find(delimiter_, i) - i) == "NA") marked.replace(i, 2, "?");
+  }
+  return marked;
 }
 
 void RecordReader::split_quoted(std::string_view line) {
@@ -55,7 +80,10 @@ void RecordReader::split_quoted(std::string_view line) {
   csv_init(&parser, CSV_EMPTY_IS_NULL);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> cleanup(&parser, csv_free);
   csv_set_delim(&parser, static_cast<unsigned char>(delimiter_));
+  bool in_quotes = false;
   for (const std::size_t first = lines_.number();;) {
+    const std::string marked = marks_bare_na_ ? with_bare_na_marked(line, in_quotes) : "";
+    if (marks_bare_na_) line = marked;
     for (const std::string_view piece : {line, std::string_view("\n")})
       csv_parse(&parser, piece.data(), piece.size(), add_cell, end_record, &progress);
     if (progress.has_ended) break;

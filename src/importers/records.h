@@ -17,21 +17,31 @@ class RecordReader {
 
   /// False at the end.
   bool next();
+  /// The same, for a format in which a quote is a letter like any other.
+  bool next_without_quotes();
   /// Trimmed and unquoted, without the empty ones at the end. Valid until the next call.
   const std::vector<std::string_view>& cells() const { return cells_; }
   /// How many cells were written, with those empty ones.
   std::size_t written() const { return written_; }
   const LineReader& lines() const { return lines_; }
+  /// Whether the row's line starts with a quote.
+  bool starts_quoted() const { return starts_quoted_; }
+  /// From now on, an NA without quotes comes as "?". So R marks a missing text, among texts that all have quotes.
+  void mark_bare_na() { marks_bare_na_ = true; }
 
  private:
   void split_plain(std::string_view line);
   void split_quoted(std::string_view line);
+  /// `in_quotes` says whether the line starts inside a quoted cell, and then whether it ends in one.
+  std::string with_bare_na_marked(std::string_view line, bool& in_quotes) const;
 
   LineReader lines_;
   char delimiter_;
   std::vector<std::string_view> cells_;
   std::vector<std::string> unquoted_;
   std::size_t written_ = 0;
+  bool starts_quoted_ = false;
+  bool marks_bare_na_ = false;
 };
 
 }  // namespace manywing

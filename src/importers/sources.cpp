@@ -25,7 +25,7 @@ Spec parse_spec(const std::string& text) {
     const std::string rest = text.substr(equals + 1);
     for (size_t end = rest.size(); end != std::string::npos && end > 0; end = rest.rfind(':', end - 1)) {
       std::error_code unusable;
-      if (!fs::is_regular_file(rest.substr(0, end), unusable)) continue;
+      if (!fs::is_regular_file(rest.substr(0, end), unusable) && !is_tenx_folder(rest.substr(0, end))) continue;
       return {equals == std::string::npos ? "" : text.substr(0, equals), rest.substr(0, end),
               rest.substr(std::min(end + 1, rest.size())), ""};
     }
@@ -35,6 +35,7 @@ Spec parse_spec(const std::string& text) {
 
 /// The split that a word in a file's name stands for, if any; and the name without that word.
 std::pair<std::string, std::string> split_and_stem(const std::string& file) {
+  if (lower(fs::path(file).extension().string()) == ".gz") return split_and_stem(fs::path(file).stem());
   // LIBSVM's sets have names such as a9a.train.
   const std::string extension = lower(fs::path(file).extension().string());
   const std::string stem =
@@ -50,23 +51,6 @@ std::pair<std::string, std::string> split_and_stem(const std::string& file) {
   return {start == "tr" ? "train" : start == "te" ? "test" : "validation", rest.empty() ? "x" : rest};
 }
 
-/// Fit for a path in HDF5 and a bare key in TOML.
-std::string plain_name(const std::string& text) {
-  try {
-    fs::path(text).u32string();
-  } catch (const fs::filesystem_error&) {
-    refuse("A column's or a file's name is not UTF-8. Save the file as UTF-8.");
-  }
-  std::string name;
-  for (const char letter : text) {
-    const bool is_plain =
-        std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || (letter & 0x80) != 0;
-    if (is_plain || (!name.empty() && name.back() != '_')) name += is_plain ? letter : '_';
-  }
-  if (name.ends_with('_')) name.pop_back();
-  return name.empty() ? "x" : name;
-}
-
 class Opener {
  public:
   Opener(const ImportRequest& request, const Node& root) : request_(request), root_(root) {
@@ -77,7 +61,8 @@ class Opener {
       if (spec.format == "csv" || spec.format == "tsv") spec.format = "text";
       named_splits.insert(split_and_stem(spec.file).first);
     }
-    splits_by_name_ = request.split.empty() && named_splits.size() > 1 && !named_splits.contains("");
+    splits_by_name_ = request.options.wanted.empty() && request.split.empty() && named_splits.size() > 1 &&
+                      !named_splits.contains("");
   }
 
   std::vector<Source> run() {
@@ -101,7 +86,7 @@ class Opener {
           if (!part.may_repeat && std::ranges::count(table.parts, part.name, &Table::Part::name) > 1)
             part.name += "_features";
         }
-        sources.push_back({std::move(table), split});
+        sources.push_back({std::move(table), split, !columns.empty()});
       }
     }
     if (!unused.empty())
@@ -121,7 +106,7 @@ class Opener {
 
   std::string split_of(const Spec& spec) const {
     if (splits_by_name_) return split_and_stem(spec.file).first;
-    if (!request_.split.empty()) return request_.split;
+    if (!request_.split.empty() || !request_.options.wanted.empty()) return request_.split;
     const auto at_top = root_.children();
     return splits_of(root_).empty() && std::ssize(at_top) > std::ranges::count(at_top, "names") ? "" : "train";
   }
@@ -144,10 +129,11 @@ class Opener {
     const auto is_companion = [&](const Spec& other) {
       return other.file != spec.file && split_of(other) == split_of(spec);
     };
-    options.has_company =
-        split_of(spec).empty() || root_.has(split_of(spec)) || std::ranges::any_of(specs_, is_companion);
+    options.has_company = (split_of(spec).empty() && options.wanted.empty()) || root_.has(split_of(spec)) ||
+                          std::ranges::any_of(specs_, is_companion);
     if (spec.format == "text") return open_delimited(spec.file, options);
     if (spec.format == "arff") return open_arff(spec.file, request_.options);
+    if (spec.format == "mtx") return open_mtx(spec.file, options);
     if (spec.format == "npy") return open_npy_table(spec.file);
     return open_libsvm(spec.file, libsvm_shape(name_of(spec)));
   }
@@ -174,8 +160,21 @@ class Opener {
       shape.labels = stored_numbers("labels");
       shape.is_multilabel = !shape.labels.empty();
     }
+    for (const ArrayForm& form : request_.options.wanted) {
+      if (form.is_view && counts_up(form.headings)) {
+        shape.first_index = std::stoul(form.headings.front());
+        shape.last_index = std::stoul(form.headings.back());
+      } else if (form.name == "labels" && form.columns > 1) {
+        for (const std::string& label : form.headings) shape.labels.insert(parse_number(label).value_or(1));
+        shape.is_multilabel = true;
+      }
+    }
+    const bool counted_from_one = shape.last_index > 0 && shape.first_index == 1;
     for (const Spec& other : specs_) {
-      if (other.format == "libsvm" && name_of(other) == name) shape.widen_for(other.file);
+      if (other.format != "libsvm" || name_of(other) != name) continue;
+      shape.widen_for(other.file);
+      if (counted_from_one && shape.first_index == 0)
+        refuse("{} has the index 0, but the training data counts its columns from 1.", other.file);
     }
     return shape;
   }
@@ -246,6 +245,8 @@ class Opener {
 }  // namespace
 
 std::vector<Source> open_sources(const ImportRequest& request, const Node& root) { return Opener(request, root).run(); }
+
+std::string file_of_source(const std::string& source) { return parse_spec(source).file; }
 
 std::vector<std::string> splits_of(const Node& root) {
   std::vector<std::string> splits = root.children();

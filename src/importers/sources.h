@@ -16,11 +16,18 @@ struct ImportRequest {
 /// A table, and the named arrays to make of it.
 struct Source {
   Table table;
-  std::string split;  ///< empty for the top of the file
+  std::string split;                ///< empty for the top of the file
+  bool has_chosen_columns = false;  ///< whether the user named them
 };
 
 /// Opens what the user named, and settles each array's name, split and orientation. `root` is the file to add to.
 std::vector<Source> open_sources(const ImportRequest& request, const Node& root);
+
+/// The file that "[NAME=]FILE[:PART]" names.
+std::string file_of_source(const std::string& source);
+
+/// The sources with the arrays that a model wants, and their ids, in place of those that they would make by themselves.
+std::vector<Source> shape_sources(const std::vector<Source>& sources, const ReadOptions& options);
 
 /// The groups at the top of a data file that are splits.
 std::vector<std::string> splits_of(const Node& root);

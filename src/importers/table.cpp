@@ -74,6 +74,19 @@ void Table::group_by_names() {
     }
   }
   if (!rest.columns.empty()) parts.insert(parts.begin(), rest);
+  if (has_part("ids")) id_column = std::ranges::find(parts, "ids", &Part::name)->columns[0];
+}
+
+std::string plain_name(const std::string& text) {
+  if (!is_utf8(text)) refuse("A column's or a file's name is not UTF-8. Save the file as UTF-8.");
+  std::string name;
+  for (const char letter : text) {
+    const bool is_plain =
+        std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || (letter & 0x80) != 0;
+    if (is_plain || (!name.empty() && name.back() != '_')) name += is_plain ? letter : '_';
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name.empty() ? "x" : name;
 }
 
 Table transposed(const Table& table) {

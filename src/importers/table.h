@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/errors.h"
+#include "core/names.h"
 
 namespace manywing {
 
@@ -36,7 +37,10 @@ struct Table {
   std::vector<std::string> names;  ///< of each column, or none
   std::vector<Part> parts;         ///< the arrays to make unless the user names some
   std::optional<size_t> rows;      ///< if known before reading
+  std::optional<size_t> id_column;
   bool is_sparse = false;
+  /// Whether the file declares its categories. Then they may differ only in case, and "?" may be one.
+  bool is_declared = false;
   bool has_decimal_comma = false;
   std::function<void(CellSink&)> read;
 
@@ -53,12 +57,17 @@ struct ReadOptions {
   std::string delimiter;  ///< empty to tell from the file, as is the next
   std::string decimal;
   std::vector<std::string> text_columns;
-  std::string letter_case;   ///< "fold", "keep", or empty to refuse categories that differ only in case
-  std::string empty_rows;    ///< "skip", "mask", or empty
-  bool has_company = false;  ///< whether the rows must stay in step with those of another file
-  std::string label_list;    ///< Mulan's XML file
-  Warn note;                 ///< is told what was concluded about a file
+  std::string letter_case;        ///< "fold", "keep", or empty to refuse categories that differ only in case
+  std::string empty_rows;         ///< "skip", "mask", or empty
+  bool has_company = false;       ///< whether the rows must stay in step with those of another file
+  std::vector<ArrayForm> wanted;  ///< by a model, if the files are read for one
+  std::string id_heading;         ///< the name of the column of ids, if that model knows it
+  std::string label_list;         ///< Mulan's XML file
+  Warn note;                      ///< is told what was concluded about a file
 };
+
+/// Fit for a path in HDF5 and a bare key in TOML.
+std::string plain_name(const std::string& text);
 
 /// Rows and columns exchanged. It holds all values in memory while it is read.
 Table transposed(const Table& table);

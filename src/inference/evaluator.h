@@ -1,19 +1,10 @@
 #pragma once
 
 #include "evaluation/retrieval.h"
-#include "evaluation/tally.h"
 #include "inference/embeddings.h"
+#include "inference/task_results.h"
 
 namespace manywing {
-
-struct TaskResult {
-  std::string name;
-  Figures figures;
-  Figures baseline;  ///< of 30-NN, for a multilabel task
-  Words label_names;
-  std::vector<Tally::Label> labels;
-  std::vector<Tally::Label> baseline_labels;
-};
 
 struct Evaluation {
   std::string split;
@@ -21,7 +12,6 @@ struct Evaluation {
   Words query_views;  ///< both are empty unless a view is withheld
   Words gallery_views;
   size_t rows = 0;
-  size_t neighbour_rows = 0;  ///< the training rows that 30-NN searched
   bool synthetic = false;
   std::optional<Retrieval> retrieval;  ///< empty without relevance labels
   std::optional<Retrieval> baseline;
@@ -37,8 +27,8 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
                           const Selection& selection);
 
-/// Measures some rows among themselves, with no baselines.
-Evaluation evaluate_rows(const TrainedModel& model, const Split& rows);
+/// Measures some rows among themselves, with no baselines but those of the tasks, if there are `training` rows.
+Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training);
 
 RetrievalProtocol protocol_of(const Settings& settings);
 

@@ -20,8 +20,18 @@ Json object_of(const std::vector<TaskResult>& tasks) {
   for (const TaskResult& task : tasks) {
     object[task.name] = object_of(task.figures);
     if (!task.baseline.empty()) object[task.name]["baseline"] = object_of(task.baseline);
+    if (!task.constant.empty()) object[task.name][task.constant_name] = object_of(task.constant);
   }
   return object;
+}
+
+/// How the tasks were measured, where there is anything to say.
+void add_protocols(const std::vector<TaskResult>& tasks, Json& json) {
+  for (const TaskResult& task : tasks) {
+    if (task.neighbours > 0) json["task_protocols"][task.name]["neighbours"] = task.neighbours;
+    if (!task.leaking_views.empty())
+      json["task_protocols"][task.name][task.are_hidden ? "hidden_views" : "leaking_views"] = task.leaking_views;
+  }
 }
 
 Json labels_of(const TaskResult& task) {
@@ -39,18 +49,21 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
   Json json{{"format_version", kFormatVersion}};
   if (test) {
     const Retrieval counts = test->retrieval.value_or(Retrieval());
+    size_t neighbour_rows = 0;
+    for (const TaskResult& task : test->tasks) neighbour_rows = std::max(neighbour_rows, task.neighbour_rows);
     json["protocol"] = {{"split", test->split},
                         {"gallery", test->gallery},
                         {"rows", test->rows},
                         {"queries", counts.queries},
                         {"unlabelled_queries", counts.unlabelled_queries},
-                        {"neighbour_rows", test->neighbour_rows},
+                        {"neighbour_rows", neighbour_rows},
                         {"synthetic", test->synthetic}};
     if (!test->query_views.empty())
       json["protocol"].update({{"query_views", test->query_views}, {"gallery_views", test->gallery_views}});
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
     json["tasks"] = object_of(test->tasks);
+    add_protocols(test->tasks, json);
     for (const TaskResult& task : test->tasks) {
       if (!task.labels.empty()) json["labels"][task.name] = labels_of(task);
     }
@@ -68,6 +81,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
                           {"rows", rows.rows},
                           {"retrieval", object_of(rows.retrieval)},
                           {"tasks", object_of(rows.tasks)}};
+    if (!test || test->tasks.empty()) add_protocols(rows.tasks, json);
     if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -38,6 +38,10 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   for (size_t c = 0; c < encoding.class_texts.size(); ++c)
     group.write_texts("class_texts/" + std::to_string(c), encoding.class_texts[c]);
   if (!encoding.names.empty()) group.write_texts("names", encoding.names);
+  if (!encoding.headings.empty()) group.write_texts("headings", encoding.headings);
+  if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
+  if (!encoding.marked.empty())
+    group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
 }
 
 void read_encoding(const Node& root, Encoding& encoding) {
@@ -52,6 +56,13 @@ void read_encoding(const Node& root, Encoding& encoding) {
   for (size_t c = 0; group.has("class_texts") && c < encoding.columns; ++c)
     encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
   if (group.has("names")) encoding.names = group.open("names").read_texts();
+  if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
+  if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
+  if (group.has("headings")) {
+    encoding.headings = group.open("headings").read_texts();
+  } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {
+    encoding.headings = encoding.names;  // Before version 3, these are all that a model knows.
+  }
 }
 
 void write_provenance(const TrainedModel& model, const Node& group) {
@@ -62,6 +73,7 @@ void write_provenance(const TrainedModel& model, const Node& group) {
     fingerprints.push_back(static_cast<std::int64_t>(fingerprint));
   }
   group.set_attribute("epoch", static_cast<std::int64_t>(model.epoch));
+  group.set_attribute("id_heading", model.schema.id_heading);
   group.write_texts("arrays", arrays);
   group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
@@ -75,6 +87,7 @@ void read_provenance(const Node& group, TrainedModel& model) {
   for (size_t i = 0; i < arrays.size(); ++i)
     model.schema.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
+  model.schema.id_heading = group.text_attribute("id_heading").value_or("");
   model.inherited = group.open("inherited").read_texts();
   const Node chosen = group.open("chosen");
   for (const std::string& name : chosen.children())

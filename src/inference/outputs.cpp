@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "inference/embeddings.h"
 #include "inference/predictor.h"
+#include "inference/table_outputs.h"
 #include "kernels/vectors.h"
 #include "storage/array_reader.h"
 
@@ -69,13 +70,17 @@ class TaskOutput {
 
 }  // namespace
 
-const FileKind kEmbeddingFile{"an embedding", [](const fs::path& path) { return has_format(path, kEmbeddingFormat); }};
-const FileKind kPredictionFile{"a file of predictions",
-                               [](const fs::path& path) { return has_format(path, kPredictionFormat); }};
+const FileKind kEmbeddingFile{"an embedding", [](const fs::path& path) {
+                                return has_format(path, kEmbeddingFormat) || is_embedding_table(path);
+                              }};
+const FileKind kPredictionFile{"a file of predictions", [](const fs::path& path) {
+                                 return has_format(path, kPredictionFormat) || is_prediction_table(path);
+                               }};
 const FileKind kQueryScoresFile{"a table of queries' scores",
                                 [](const fs::path& path) { return file_starts_with(path, kQueryScoresStart); }};
 
 void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
+  if (names_table(out)) return write_embedding_table(model, split, unit_length, out);
   write_hdf5(out, kEmbeddingFormat, [&](const Node& root) {
     copy_ids(split, root);
     root.set_attribute("model", mark_of(model));
@@ -89,6 +94,7 @@ void write_embedding(const TrainedModel& model, const Split& split, bool unit_le
 }
 
 void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out) {
+  if (names_table(out)) return write_prediction_table(model, split, out);
   const std::vector<size_t> tasks = predicting_tasks(model);
   write_hdf5(out, kPredictionFormat, [&](const Node& root) {
     copy_ids(split, root);

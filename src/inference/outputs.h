@@ -10,7 +10,8 @@ extern const FileKind kEmbeddingFile;
 extern const FileKind kPredictionFile;
 extern const FileKind kQueryScoresFile;
 
-// These two stream the rows in the file's order, and copy the split's `ids`.
+// These two stream the rows in the file's order, and copy the split's `ids`. A name that ends in .csv or .tsv gets a
+// table.
 
 /// Writes /embedding.
 void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);

@@ -1,5 +1,6 @@
 #include "inference/predictor.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace manywing {
@@ -19,10 +20,11 @@ Predictor::Block Predictor::predict(ConstWindow embedding) {
   return {scores, prediction_.top(scores.rows)};
 }
 
-ConstWindow Predictor::restore(const Rows& targets) {
-  const Window dense = targets_.top(targets.rows());
-  targets.copy_to(dense);
+ConstWindow Predictor::restore(const Input& targets) {
+  const Window dense = targets_.top(targets.values.rows());
+  targets.values.copy_to(dense);
   restore_units(encoding_->transforms, dense);
+  targets.fill_gaps(dense, std::nanf(""));
   return dense;
 }
 
@@ -43,6 +45,13 @@ std::vector<std::int64_t> class_numbers(const Encoding& target) {
   return numbers;
 }
 
+Words output_names(const Encoding& target) {
+  Words names = target.names;
+  for (const std::int64_t number : names.empty() ? class_numbers(target) : std::vector<std::int64_t>())
+    names.push_back(std::to_string(number));
+  return names;
+}
+
 Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task) {
   const std::vector<size_t> indices = predicting_tasks(model);
   Words names;
@@ -53,10 +62,7 @@ Prediction predict_rows(const TrainedModel& model, const Split& split, const std
   const Encoding& target = model.schema.tasks[index];
 
   Prediction all;
-  all.columns = target.names;
-  if (all.columns.empty()) {
-    for (const std::int64_t number : class_numbers(target)) all.columns.push_back(std::to_string(number));
-  }
+  all.columns = output_names(target);
   Predictor predictor(model, index);
   for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow embedding, auto /*fields*/) {
     const auto [scores, prediction] = predictor.predict(embedding);

@@ -18,8 +18,8 @@ class Predictor {
   };
   /// Valid until the next call.
   Block predict(ConstWindow embedding);
-  /// The targets in the units of the predictions, dense. Valid until the next call.
-  ConstWindow restore(const Rows& targets);
+  /// The targets in the units of the predictions, dense, and NaN where missing. Valid until the next call.
+  ConstWindow restore(const Input& targets);
 
  private:
   const Encoding* encoding_;
@@ -35,6 +35,9 @@ std::vector<size_t> predicting_tasks(const TrainedModel& model);
 
 /// The class of each column of a task's scores: its number, or where the classes are text, its place among them.
 std::vector<std::int64_t> class_numbers(const Encoding& target);
+
+/// The name of each column of a task's scores; where the data had none, its class or its number.
+Words output_names(const Encoding& target);
 
 /// All rows at once, for the task of this name.
 Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task);

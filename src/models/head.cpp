@@ -10,6 +10,7 @@ class Head final : public Task {
   Head(const TaskSetup& setup, HeadRule rule)
       : rule_(rule),
         loss_weight_(static_cast<float>(setup.settings.weight)),
+        score_for_zero_(setup.settings.outcome() == Outcome::kValues ? 0 : kNoShare),
         layer_(setup.parameters, LayerId::head(setup.settings.name), false, setup.compute),
         multiplier_(setup.compute.multiplier),
         scores_(setup.compute.most_rows, layer_.units()),
@@ -25,6 +26,7 @@ class Head final : public Task {
   void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override {
     const Window scores = scores_.top(embedding.rows);
     layer_.forward(embedding, scores);
+    target.fill_gaps(scores, score_for_zero_);  // A missing target is stored as 0, so it then costs nothing.
     for (size_t r = 0; r < scores.rows; ++r) {
       if (!target.has(r)) continue;
       target.values.copy_row(r, target_row_);
@@ -32,6 +34,7 @@ class Head final : public Task {
       if (loss_weight_ != 1) scale(scores.row(r), loss_weight_);
     }
     target.clear_absent(scores);
+    target.fill_gaps(scores, 0);
   }
 
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override {
@@ -50,6 +53,7 @@ class Head final : public Task {
  private:
   HeadRule rule_;
   float loss_weight_;
+  float score_for_zero_;
   Layer layer_;
   Multiplier multiplier_;
   Matrix scores_;

@@ -26,7 +26,7 @@ Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& typ
 void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
   const size_t rows = data.values.rows();
   run_positive_phase(data.values);
-  run_negative_phase(rows, noise, first_step);
+  run_negative_phase(data, noise, first_step);
 
   const auto sparsity = static_cast<float>(settings_.sparsity_weight);  // gamma / eta
   const auto target = static_cast<float>(settings_.sparsity_target);    // q
@@ -48,25 +48,31 @@ void Rbm::run_positive_phase(const Rows& data) {
 }
 
 /// Each step of the chain samples h, and takes v_bar = E[v | h] and h_hat = P(h | v_bar).
-void Rbm::run_negative_phase(size_t rows, Noise noise, bool first_step) {
+void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
+  const size_t rows = data.values.rows();
   const Window sample = sample_.top(rows);
   if (!settings_.persistent || first_step) sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
   for (size_t step = 1; step <= settings_.cd_steps; ++step) {
-    reconstruct(sample, visible_.positive(rows), noise.with(2 * step - 1), visible_.negative(rows));
+    reconstruct(sample, data, noise.with(2 * step - 1));
     layer_.forward(visible_.negative(rows), hidden_.negative(rows));
     const bool goes_on = settings_.persistent || step < settings_.cd_steps;
     if (goes_on) sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
   }
 }
 
-void Rbm::reconstruct(ConstWindow hidden, ConstWindow data, Noise noise, Window visible) const {
+/// A row's RBM has no units for its missing cells, so those are 0 in both phases.
+void Rbm::reconstruct(ConstWindow hidden, const Input& data, Noise noise) {
+  const ConstWindow observed = visible_.positive(hidden.rows);
+  const Window visible = visible_.negative(hidden.rows);
   sum_chosen_columns(hidden, layer_.weight().values(), visible);
+  data.fill_gaps(visible, kNoShare);
   for (size_t r = 0; r < visible.rows; ++r) {
-    const VisibleRow row{visible.row(r), data.row(r), groups_};
+    const VisibleRow row{visible.row(r), observed.row(r), groups_};
     type_->mean(row, visible_bias_->flat());
     // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled.
     if (settings_.persistent) type_->sample(row, noise.key, noise.rows[r]);
   }
+  data.fill_gaps(visible, 0);
 }
 
 }  // namespace manywing

@@ -14,7 +14,7 @@ class Rbm {
   Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
       const PretrainSettings& settings, Compute compute);
 
-  /// Sums the negated CD update (Tran et al., Eqs. 5-7) over the present rows of `data` [rows x inputs], and adds their
+  /// Sums the negated CD update (Tran et al., Eqs. 5-7) over the known cells of `data` [rows x inputs], and adds their
   /// squared reconstruction errors to `error`. `first_step` starts a persistent chain from the data.
   void sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error);
 
@@ -23,8 +23,8 @@ class Rbm {
 
  private:
   void run_positive_phase(const Rows& data);
-  void run_negative_phase(size_t rows, Noise noise, bool first_step);
-  void reconstruct(ConstWindow hidden, ConstWindow data, Noise noise, Window visible) const;
+  void run_negative_phase(const Input& data, Noise noise, bool first_step);
+  void reconstruct(ConstWindow hidden, const Input& data, Noise noise);
 
   Layer layer_;
   const Parameter* visible_bias_;

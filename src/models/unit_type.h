@@ -14,6 +14,9 @@ inline float log_link(double mean) { return static_cast<float>(std::log(std::max
 inline float logit_link(double mean) { return log_link(mean) - log_link(1 - mean); }
 inline float no_bias(double /*mean*/) { return 0; }
 
+/// An input so low that its unit takes no share of a softmax, and has no probability or rate of its own.
+inline constexpr float kNoShare = -1e4F;
+
 /// One row of visible units.
 struct VisibleRow {
   std::span<float> values;

@@ -6,22 +6,27 @@
 namespace manywing {
 namespace {
 
-Html figure_table(const std::string& title, const Json& figures, const Json& baseline, const char* baseline_name) {
+Html figure_table(const FigureTable& table) {
+  const auto& [title, figures, baselines] = table;
   if (figures.empty()) return {};
   std::vector<std::vector<Html>> rows{{"", "model"}};
-  if (!baseline.empty()) rows[0].insert(rows[0].end(), {baseline_name, "change", ""});
+  for (const auto& baseline : baselines) rows[0].emplace_back(baseline.first);
+  if (!baselines.empty()) rows[0].insert(rows[0].end(), {"change", ""});
   for (const auto& [name, value] : figures.items()) {
     if (!value.is_number()) continue;
     const double own = value;
     std::vector<Html>& row = rows.emplace_back(std::vector<Html>{name, tag("strong", fmt::format("{:.3f}", own))});
-    if (!baseline.contains(name)) continue;
-    const double other = baseline.at(name);
-    row.insert(row.end(),
-               {fmt::format("{:.3f}", other),
-                other > 0 ? tag(own >= other ? "span class='good'" : "span class='bad'",
-                                fmt::format("{:+.0f}%", 100 * (own / other - 1)))
-                          : Html(),
-                tag("div class='track'", bar(own, colour(0))) + tag("div class='track'", bar(other, kGrey))});
+    if (baselines.empty() || !baselines.back().second.contains(name)) continue;
+    for (const auto& baseline : baselines) row.emplace_back(fmt::format("{:.3f}", baseline.second.value(name, 0.0)));
+    const double other = baselines.back().second.at(name);
+    const bool is_error = name == "rmse" || name == "mae" || name == "deviance" || name == "log_loss";
+    row.insert(
+        row.end(),
+        {other > 0 ? tag((is_error ? own <= other : own >= other) ? "span class='good'" : "span class='bad'",
+                         fmt::format("{:+.0f}%", 100 * (own / other - 1)))
+                   : Html(),
+         is_error ? Html()
+                  : tag("div class='track'", bar(own, colour(0))) + tag("div class='track'", bar(other, kGrey))});
   }
   return tag("figure class='fit'", tag("figcaption", title) + table_of(rows));
 }
@@ -45,10 +50,10 @@ Html label_figure(const std::string& task, const Json& labels) {
   const std::string title = order.size() < positives.size()
                                 ? fmt::format("{}: the {} commonest of {} labels", task, order.size(), positives.size())
                                 : task;
-  return tag(
-      "figure",
-      tag("figcaption", title) + tag("div class='labels'", cells) +
-          (labels.contains("baseline") ? legend_entry("model", colour(0)) + legend_entry("30-NN", kGrey) : Html()));
+  return tag("figure", tag("figcaption", title) + tag("div class='labels'", cells) +
+                           (labels.contains("baseline")
+                                ? legend_entry("model", colour(0)) + legend_entry("nearest neighbours", kGrey)
+                                : Html()));
 }
 
 std::string protocol_of(const Run& run) {
@@ -78,13 +83,11 @@ std::vector<std::pair<double, double>> precision_by_recall(const Run& run, const
 Html result_sections(const Run& run) {
   if (!run.is_finished()) return {};
   const Json& results = run.results();
-  Html figures =
-      figure_table("Retrieval", results.at("retrieval"), results.value("baseline", Json::object()), "baseline");
-  figures +=
-      line_chart({"Precision", "recall", true}, {{"model", precision_by_recall(run, "retrieval"), colour(0)},
-                                                 {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
-  for (const auto& [name, task] : results.at("tasks").items())
-    figures += figure_table("Task " + name, task, task.value("baseline", Json::object()), "30-NN");
+  Html figures = figure_table(retrieval_table("Retrieval", results));
+  figures += line_chart({"Precision against recall", "recall", true},
+                        {{"model", precision_by_recall(run, "retrieval"), colour(0)},
+                         {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
+  for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);
   Html labels;
   const Json by_task = run.metrics.value("labels", Json::object());
   for (const auto& [name, task] : by_task.items()) labels += label_figure(name, task);

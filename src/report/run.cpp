@@ -55,4 +55,26 @@ double Run::Stage::seconds() const {
 
 std::string Run::name() const { return fs::weakly_canonical(folder).filename(); }
 
+std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
+  std::vector<FigureTable> tables;
+  for (const auto& [name, figures] : results.at("tasks").items()) {
+    const Json protocol = metrics.value("task_protocols", Json::object()).value(name, Json::object());
+    FigureTable& table = tables.emplace_back(FigureTable{"Task " + name, figures, {}});
+    if (protocol.contains("hidden_views")) table.title += ", with " + join(protocol.at("hidden_views")) + " hidden";
+    if (protocol.contains("leaking_views")) table.title += ", whose target is also the input";
+    for (const char* constant : {"majority", "mean"}) {
+      if (figures.contains(constant)) table.baselines.emplace_back(constant, figures.at(constant));
+    }
+    if (figures.contains("baseline"))
+      table.baselines.emplace_back(fmt::format("{}-NN", protocol.value("neighbours", 30)), figures.at("baseline"));
+  }
+  return tables;
+}
+
+FigureTable retrieval_table(const std::string& title, const Json& results) {
+  FigureTable table{title, results.at("retrieval"), {}};
+  if (!results.value("baseline", Json()).empty()) table.baselines.emplace_back("baseline", results.at("baseline"));
+  return table;
+}
+
 }  // namespace manywing

@@ -10,6 +10,17 @@ namespace manywing {
 
 using Json = nlohmann::ordered_json;
 
+/// The figures of one task or of retrieval, and what they are compared with.
+struct FigureTable {
+  std::string title;
+  Json figures;
+  std::vector<std::pair<std::string, Json>> baselines;  ///< by the name of their column; the stronger is the last
+};
+
+/// Of a metrics.json. `results` is that, or its validation part.
+std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
+FigureTable retrieval_table(const std::string& title, const Json& results);
+
 /// What a run folder says of its run, finished or not.
 struct Run {
   explicit Run(const fs::path& path);

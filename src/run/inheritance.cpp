@@ -18,9 +18,11 @@ bool same_reading(const Entry& a, const Entry& b) {
 std::optional<size_t> matching_task(const TrainedModel& source, const TrainedModel& model, size_t t) {
   const auto s = index_by_name(source.settings.tasks, model.settings.tasks[t].name);
   if (!s || !same_reading(source.settings.tasks[*s], model.settings.tasks[t])) return std::nullopt;
-  const bool fits = source.schema.tasks[*s].columns == model.schema.tasks[t].columns &&
-                    source.schema.tasks[*s].classes == model.schema.tasks[t].classes &&
-                    source.schema.tasks[*s].class_texts == model.schema.tasks[t].class_texts;
+  const Encoding& before = source.schema.tasks[*s];
+  const Encoding& now = model.schema.tasks[t];
+  const bool fits = before.columns == now.columns && before.classes == now.classes &&
+                    before.class_texts == now.class_texts &&
+                    (before.names == now.names || before.names.empty() || now.names.empty());
   return fits ? s : std::nullopt;
 }
 
@@ -61,11 +63,16 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
           "train it afresh.",
           view.name, name_of(stored.type), join(stored.transform), model.settings.init_from);
     }
-    model.schema.views[v].columns = source.schema.views[*s].columns;
-    model.schema.views[v].classes = source.schema.views[*s].classes;
-    model.schema.views[v].class_texts = source.schema.views[*s].class_texts;
-    model.schema.views[v].names = source.schema.views[*s].names;
-    model.schema.views[v].transforms = source.schema.views[*s].transforms;
+    if ((stored.missing == Missing::kMark) != (view.missing == Missing::kMark) || stored.exclude != view.exclude ||
+        stored.words != view.words) {
+      refuse("views.{} has other columns in {}. Leave out `missing`, `exclude` and `words` to take them from there.",
+             view.name, model.settings.init_from);
+    }
+    Encoding inherited = source.schema.views[*s];
+    inherited.array = view.array;
+    inherited.mask = view.mask;
+    inherited.missing = view.missing;
+    model.schema.views[v] = std::move(inherited);
   }
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
     if (const auto s = matching_task(source, model, t))

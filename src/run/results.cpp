@@ -1,6 +1,7 @@
 #include "config/write.h"
 #include "inference/evaluator.h"
 #include "inference/model_file.h"
+#include "inference/row_warnings.h"
 #include "report/report.h"
 #include "run/recorder.h"
 
@@ -43,8 +44,14 @@ std::string write_results(TrainedModel model, const Partition& partition, RunFol
 
   std::optional<Evaluation> validation;
   std::optional<Evaluation> test;
-  if (const std::optional<Split> rows = partition.validation()) validation = evaluate_rows(model, *rows);
-  if (const std::optional<Selection> rows = partition.test()) test = evaluate_model(model, *rows);
+  if (const std::optional<Selection> rows = partition.test()) {
+    warn_of_rows(model, *rows, Purpose::kMeasure, [&](const std::string& text) { console.warn(text); });
+    test = evaluate_model(model, *rows);
+  }
+  // The baselines go with the figures that are shown.
+  const bool has_test_tasks = test && !test->tasks.empty();
+  if (const std::optional<Split> rows = partition.validation())
+    validation = evaluate_rows(model, *rows, has_test_tasks ? std::nullopt : std::optional(partition.training()));
   std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);
   replace_if_changed(folder.metrics(), metrics);
   if (kReportFile.may_replace(folder.report())) {

@@ -103,8 +103,10 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
   collective.together("surveying the data", [&] {
     start = Start{Start::Kind::kFresh, settled.second, TrainedModel(settled.first)};
     TrainedModel& model = start->model;
-    for (Encoding& view : model.schema.views) survey(view, {start->data.whole});
-    for (Encoding& task : model.schema.tasks) survey(task, {start->data.whole});
+    const Split training = start->data.training();
+    for (Encoding& view : model.schema.views) survey(view, {training});
+    for (Encoding& task : model.schema.tasks) survey(task, {training});
+    if (training.has("ids")) model.schema.id_heading = join(training.headings("ids"));
     if (source) inherit_encodings(*source, model);
     require_room(*start, collective);
     if (source) inherit_parameters(*source, model);

@@ -1,5 +1,7 @@
 #include "storage/array_reader.h"
 
+#include <cmath>
+
 #include "core/limits.h"
 
 namespace manywing {
@@ -23,8 +25,8 @@ std::vector<std::int64_t> marked_shape(const Node& group) {
 
 }  // namespace
 
-ArrayReader::ArrayReader(Node node) : node_(std::move(node)) {
-  node_.is_group() ? open_compressed() : open_dense();
+ArrayReader::ArrayReader(Node node, Objects objects) : node_(std::move(node)) {
+  node_.is_group() ? open_compressed(objects) : open_dense();
   require_size_within_limits();
 }
 
@@ -35,14 +37,18 @@ void ArrayReader::open_dense() {
   if (!node_.holds_numbers() && !node_.holds_text() && !node_.path().ends_with("/ids"))
     refuse("{} must hold numbers, booleans or text.", where());
   // MATLAB writes its axes in reverse.
-  by_column_ = shape.size() == 2 && node_.text_attribute("MATLAB_class").has_value();
-  rows_ = shape[by_column_ ? 1 : 0];
+  by_column_ = shape.size() >= 2 && node_.text_attribute("MATLAB_class").has_value();
+  rows_ = by_column_ ? shape.back() : shape.front();
   double columns = 1;
-  for (size_t axis = 1; axis < shape.size(); ++axis) columns *= static_cast<double>(shape[by_column_ ? 0 : axis]);
+  for (size_t axis = 1; axis < shape.size(); ++axis)
+    columns *= static_cast<double>(shape[by_column_ ? axis - 1 : axis]);
   columns_ = static_cast<size_t>(std::min(columns, 0x1p62));
+  for (const char* name : {"_FillValue", "missing_value"}) {  // As netCDF has them.
+    if (const auto value = node_.number_attribute(name)) fill_values_.push_back(*value);
+  }
 }
 
-void ArrayReader::open_compressed() {
+void ArrayReader::open_compressed(Objects objects) {
   if (!node_.has("data") || !node_.has("indices") || !node_.has("indptr")) {
     refuse("{} is a group but not a sparse array, which has data, indices and indptr. It holds: {}.", where(),
            join(node_.children()));
@@ -60,6 +66,10 @@ void ArrayReader::open_compressed() {
   }
   const auto layout = marked_layout(node_);
   by_column_ = layout ? *layout == "csc" : starts.size() != rows_ + 1 && starts.size() == columns_ + 1;
+  if (objects == Objects::kInSparseColumns) {
+    std::swap(rows_, columns_);
+    by_column_ = false;
+  }
   const size_t lines = by_column_ ? columns_ : rows_;
   if (starts.size() != lines + 1) {
     refuse("{} has {} values, but the shape {} x {} needs {}.", starts.where(), starts.size(), rows_, columns_,
@@ -70,8 +80,8 @@ void ArrayReader::open_compressed() {
   starts.read(0, 1, &begin);
   starts.read(lines, 1, &end);
   if (begin != 0 || std::cmp_not_equal(end, values.size()) || values.size() != indices.size()) {
-    refuse("{} is broken: indptr runs from {} to {}, but there are {} values and {} indices.", where(), begin, end,
-           values.size(), indices.size());
+    refuse("{} is broken: indptr runs from {} to {}, but there are {} values and {} indices.{}", where(), begin, end,
+           values.size(), indices.size(), end < 0 ? " It has overflowed: write it as int64." : "");
   }
 }
 
@@ -110,6 +120,20 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   return block;
 }
 
+std::vector<std::string> ArrayReader::headings() const {
+  return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
+}
+
+template <class T>
+void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) const {
+  if (!by_column_) return node_.read(first, count, values.data());
+  std::vector<T> reversed(values.size());
+  node_.read(first, count, reversed.data(), node_.shape().size() - 1);
+  for (size_t r = 0; r < count; ++r) {
+    for (size_t c = 0; c < columns_; ++c) values[r * columns_ + c] = reversed[c * count + r];
+  }
+}
+
 std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) const {
   return compressed_ || by_column_ ? Array::read_texts(first, count) : node_.read_texts(first, count);
 }
@@ -124,22 +148,20 @@ RowStore ArrayReader::read(size_t first, size_t count) const {
   }
   if (compressed_) return read_compressed(first, count, columns_);
   Matrix block(count, columns_);
-  if (!by_column_) {
-    node_.read(first, count, block.flat().data());
-    return RowStore(std::move(block));
-  }
-  Matrix reversed(columns_, count);
-  node_.read(first, count, reversed.flat().data(), 1);
-  for (size_t r = 0; r < count; ++r) {
-    for (size_t c = 0; c < columns_; ++c) block(r, c) = reversed(c, r);
+  if (fill_values_.empty()) {
+    read_dense(first, count, block.flat());
+  } else {
+    std::ranges::transform(read_exact(first, count), block.flat().begin(),
+                           [](double value) { return static_cast<float>(value); });
   }
   return RowStore(std::move(block));
 }
 
 std::vector<double> ArrayReader::read_exact(size_t first, size_t count) const {
-  if (compressed_ || (by_column_ && columns_ > 1)) return Array::read_exact(first, count);
+  if (compressed_) return Array::read_exact(first, count);
   std::vector<double> values(count * columns_);
-  node_.read(first, count, values.data(), by_column_ ? 1 : 0);
+  read_dense(first, count, std::span(values));
+  for (const double fill : fill_values_) std::ranges::replace(values, fill, std::nan(""));
   return values;
 }
 

@@ -5,10 +5,15 @@
 
 namespace manywing {
 
+/// The attribute in which an array of one column keeps that column's name.
+inline constexpr const char* kHeadingAttribute = "column";
+
 /// An array of an HDF5 file: a dense data set, or a CSR or CSC group.
 class ArrayReader final : public Array {
  public:
-  explicit ArrayReader(Node node);
+  /// 10x Genomics stores a CSC group with an object in each column.
+  enum class Objects { kInRows, kInSparseColumns };
+  explicit ArrayReader(Node node, Objects objects = Objects::kInRows);
 
   const Node& node() const { return node_; }
   std::string where() const override { return node_.where(); }
@@ -17,6 +22,7 @@ class ArrayReader final : public Array {
   Shape shape() const override { return compressed_ || by_column_ ? Array::shape() : node_.shape(); }
   bool is_sparse() const override { return compressed_.has_value(); }
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
+  std::vector<std::string> headings() const override;
 
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;
@@ -30,13 +36,16 @@ class ArrayReader final : public Array {
   };
 
   void open_dense();
-  void open_compressed();
+  void open_compressed(Objects objects);
+  template <class T>
+  void read_dense(size_t first, size_t count, std::span<T> values) const;
   RowStore read_compressed(size_t first, size_t count, size_t width) const;
 
   Node node_;
   size_t rows_ = 0;
   size_t columns_ = 0;
   bool by_column_ = false;
+  std::vector<double> fill_values_;  ///< that stand for a missing cell
   std::optional<Compressed> compressed_;
   /// A CSC group has no blocks of rows, so it is read whole when first needed.
   mutable std::optional<RowStore> whole_;

@@ -85,9 +85,13 @@ void sync_and_close(int descriptor, const fs::path& shown) {
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
+  replace_file(path, [&](const Append& append) { append(content); });
+}
+
+void replace_file(const fs::path& path, const std::function<void(const Append&)>& fill) {
   Replacement replacement(path);
   Descriptor file(replacement.temporary(), O_WRONLY, "write", path);
-  file.write(content);
+  fill([&](std::string_view part) { file.write(part); });
   file.sync();
   file.close();
   replacement.commit();

@@ -16,6 +16,9 @@ Bytes read_file(const fs::path& path, size_t enough = SIZE_MAX);
 bool file_starts_with(const fs::path& path, std::string_view start);
 /// Afterwards `path` holds either its old content or all of the new, whenever the process or the machine stops.
 void replace_file(const fs::path& path, std::string_view content);
+/// The same, for content that `fill` hands to its argument a part at a time.
+using Append = std::function<void(std::string_view)>;
+void replace_file(const fs::path& path, const std::function<void(const Append&)>& fill);
 /// Leaves a file that has this content untouched.
 void replace_if_changed(const fs::path& path, std::string_view content);
 void append_to_file(const fs::path& path, std::string_view content);

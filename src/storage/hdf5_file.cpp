@@ -133,9 +133,9 @@ void extend_hdf5(const fs::path& path, Format format, const std::function<void(c
   replacement.commit();
 }
 
-Node scratch_hdf5() {
+Node scratch_hdf5(const std::string& name) {
   const Handle properties = memory_properties();
-  return root_of(Handle(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties)), "a file in memory");
+  return root_of(Handle(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties)), name);
 }
 
 Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {

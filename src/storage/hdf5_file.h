@@ -31,8 +31,8 @@ void write_hdf5(const fs::path& path, Format format, const std::function<void(co
 /// Adds to a file through `fill`, which works on a copy. Another program's file keeps its own marks.
 void extend_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill);
 
-/// The root of an empty file in memory.
-Node scratch_hdf5();
+/// The root of an empty file in memory. `name` stands for it in messages.
+Node scratch_hdf5(const std::string& name);
 
 /// Builds a file in memory. Its HDF5 user block holds the length and the checksum of the rest.
 Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill);

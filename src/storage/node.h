@@ -70,6 +70,8 @@ class Node {
 
   // Attributes. Each is empty if there is none of that name and kind.
   std::optional<std::string> text_attribute(const std::string& name) const;
+  std::vector<std::string> texts_attribute(const std::string& name) const;
+  std::optional<double> number_attribute(const std::string& name) const;
   std::vector<std::int64_t> integer_attribute(const std::string& name) const;
 
   // Writing. Missing groups along a path are made.

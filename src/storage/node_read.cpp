@@ -257,11 +257,24 @@ std::vector<std::string> Node::read_texts(size_t first, size_t count) const {
 
 std::string Node::read_text() const { return join(read_texts(), ""); }
 
-std::optional<std::string> Node::text_attribute(const std::string& name) const {
+std::vector<std::string> Node::texts_attribute(const std::string& name) const {
   const Handle attribute(H5Aopen(handle_, name.c_str(), H5P_DEFAULT));
   const Handle type(H5Aget_type(attribute));
-  if (H5Tget_class(type) != H5T_STRING || attribute_size(attribute) != 1) return std::nullopt;
-  return read_strings(type, 1, [&](hid_t memory, void* to) { reading(H5Aread(attribute, memory, to), *this); })[0];
+  if (H5Tget_class(type) != H5T_STRING) return {};
+  return read_strings(type, attribute_size(attribute),
+                      [&](hid_t memory, void* to) { reading(H5Aread(attribute, memory, to), *this); });
+}
+
+std::optional<std::string> Node::text_attribute(const std::string& name) const {
+  const std::vector<std::string> texts = texts_attribute(name);
+  return texts.size() == 1 ? std::optional(texts[0]) : std::nullopt;
+}
+
+std::optional<double> Node::number_attribute(const std::string& name) const {
+  const Handle attribute(H5Aopen(handle_, name.c_str(), H5P_DEFAULT));
+  double number = 0;
+  if (attribute_size(attribute) != 1 || H5Aread(attribute, H5T_NATIVE_DOUBLE, &number) < 0) return std::nullopt;
+  return number;
 }
 
 std::vector<std::int64_t> Node::integer_attribute(const std::string& name) const {

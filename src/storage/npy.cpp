@@ -31,35 +31,39 @@ Handle type_of(const std::string& description) {
 // HDF5 can keep a data set's values at an offset in a plain file, and then converts types and reads blocks for us.
 Node open_npy(const fs::path& path) {
   constexpr size_t kLongestHeader = 4096;
+  constexpr size_t kShortestPreamble = 10;
   const Bytes start = read_file(path, kLongestHeader).substr(0, kLongestHeader);
-  const size_t first = start.find("{'descr'");
+  const size_t first = start.find('{', kShortestPreamble);
   const size_t end = start.find('\n', first);
   if (!start.starts_with("\x93NUMPY") || end == Bytes::npos)
     refuse("{} is not a .npy file. Unzip a .npz first.", path.string());
   const std::string header = start.substr(first, end - first);
-  std::smatch parts;
-  const std::regex form(R"(\{'descr': '([^']*)', 'fortran_order': (True|False), 'shape': \(([\d, ]*)\).*)");
-  const Handle type = std::regex_match(header, parts, form) ? type_of(parts[1]) : Handle();
+  const auto entry = [&](const std::string& key, const std::string& form) {
+    std::smatch parts;
+    return std::regex_search(header, parts, std::regex(key + R"(['"]\s*:\s*)" + form)) ? parts[1].str() : "";
+  };
+  const Handle type = type_of(entry("descr", R"(['"]([^'"]*))"));
   if (type < 0)
     refuse("{} must hold plain numbers or booleans. Convert it with astype(float), or save text as CSV.",
            path.string());
 
   Shape shape;
   auto bytes = static_cast<double>(H5Tget_size(type));
-  std::istringstream extents(parts[3]);
-  for (size_t extent = 0; extents >> extent; extents.ignore()) bytes *= static_cast<double>(shape.emplace_back(extent));
+  // Python 2 wrote 120L.
+  std::istringstream extents(std::regex_replace(entry("shape", R"(\(([\d,L\s]*)\))"), std::regex("[,L]"), " "));
+  for (size_t extent = 0; extents >> extent;) bytes *= static_cast<double>(shape.emplace_back(extent));
   if (bytes == 0 || static_cast<double>(fs::file_size(path) - end - 1) != bytes) {
     refuse("{} is empty or damaged: its header calls for {} bytes of values, and {} follow.", path.string(), bytes,
            fs::file_size(path) - end - 1);
   }
-  const bool by_column = parts[2] == "True" && shape.size() > 1;
+  const bool by_column = entry("fortran_order", "(True|False)") == "True" && shape.size() > 1;
   if (by_column && shape.size() > 2)
     refuse("{} has over two axes in Fortran order. Save np.ascontiguousarray of it.", path.string());
   if (by_column) std::ranges::reverse(shape);
 
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_external(properties, fs::absolute(path).c_str(), static_cast<off_t>(end + 1), static_cast<hsize_t>(bytes));
-  const Node holder = scratch_hdf5();
+  const Node holder = scratch_hdf5(path);
   Node data(Handle(H5Dcreate2(holder.handle(), "values", type, hdf5::simple_space(shape), H5P_DEFAULT, properties,
                               H5P_DEFAULT)),
             path, "values");

@@ -45,6 +45,11 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
+  for (const ViewSettings& view : model.settings.views) {
+    if (view.drop_view == 0 || (!model.settings.tasks.empty() && !model.settings.is_harmonium())) continue;
+    warn(context, observers,
+         fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task.", view.name));
+  }
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);
     const Overview overview{data.assignment.training_rows(), validator.rows(), collective.size(), blas_threads(),

@@ -1,5 +1,8 @@
 #include "training/training_data.h"
 
+#include "data/gaps.h"
+#include "data/statistics.h"
+
 namespace manywing {
 namespace {
 
@@ -7,23 +10,40 @@ void require_some_rows(const Field& shard, const Encoding& encoding, Collective&
   std::int64_t present = std::ranges::count(shard.present, 1);
   collective.sum(std::span(&present, 1));
   collective.together("checking a mask", [&] {
+    if (present == 0 && encoding.mask.empty()) refuse("{} is missing in every training row.", encoding.key);
     if (present == 0)
       refuse("{}.mask: \"{}\" is 0 for every training row, but 1 marks the rows that are present.", encoding.key,
              encoding.mask);
   });
 }
 
+Matrix column_means(const Field& field, Collective& collective) {
+  const std::vector<double> exact = column_statistics(field.window(), collective).mean;
+  const std::vector<float> means(exact.begin(), exact.end());
+  return Matrix(as_row(std::span(means)));
+}
+
 /// `numbers` are those of the shard's training rows among `file_rows`.
 void fit_and_transform(Encoding& encoding, Shard& shard, std::span<const std::uint32_t> numbers, size_t file_rows,
                        Collective& collective) {
+  const std::array fields{&shard.training, &shard.validation};
+  std::array<RowStore, 2> marks;
+  for (size_t i = 0; i < fields.size() && encoding.allows_gaps(); ++i)
+    marks.at(i) = separate_gaps(*fields.at(i), encoding.marked);
   for (Transform& step : encoding.transforms) {
     if (step.type->fit != nullptr && step.statistics.empty())
       step.statistics = step.type->fit(shard.training.window(), collective);
-    if (step.type->projection != nullptr && step.statistics.empty())
+    if (step.type->projection != nullptr && step.statistics.empty()) {
+      // A projection mixes the columns, so it takes a missing cell as its column's mean.
+      const Matrix means = encoding.allows_gaps() ? column_means(shard.training, collective) : Matrix();
+      fill_gaps(shard.training, means.flat());
       step.statistics = fit_projection(step, shard.training.window(), numbers, file_rows, collective);
+      if (encoding.allows_gaps()) step.statistics["fill"] = means;
+    }
     // The file may have one split sparse and the other dense.
-    for (Field* field : {&shard.training, &shard.validation}) Transformer({&step, 1}).apply(*field);
+    for (Field* field : fields) Transformer({&step, 1}).apply(*field);
   }
+  for (size_t i = 0; i < fields.size(); ++i) append_marks(*fields.at(i), marks.at(i));
 }
 
 }  // namespace
@@ -43,14 +63,14 @@ TrainingData::TrainingData(const Partition& partition, Schema& schema, Collectiv
   const auto read = [&](const Split& split, const Encoding& encoding, const RowAssignment& assignment,
                         std::pair<size_t, size_t> rows) {
     Shard shard = load_shard(split, encoding, assignment, rows, collective);
-    schema.fingerprints[fingerprint_name(split, encoding)] = shard.fingerprint;
+    schema.fingerprints[fingerprint_name(split.name(), encoding)] = shard.fingerprint;
     return shard;
   };
   const auto load = [&](Encoding& encoding) -> const Shard& {
     const size_t rows = validation.file_rows.size();
     Shard shard =
         read(partition.whole, encoding, partition.assignment, {training.file_rows.size(), own_split ? 0 : rows});
-    if (!encoding.mask.empty()) require_some_rows(shard.training, encoding, collective);
+    if (encoding.may_lack_rows()) require_some_rows(shard.training, encoding, collective);
     if (own_split) shard.validation = read(*own_split, encoding, held_out, {0, rows}).validation;
     fit_and_transform(encoding, shard, training.file_rows, partition.whole.rows(), collective);
     return shards_.emplace_back(std::move(shard));
@@ -58,8 +78,8 @@ TrainingData::TrainingData(const Partition& partition, Schema& schema, Collectiv
   const auto copy_twin = [&](size_t view, Encoding& task) -> const Shard& {
     task.transforms = schema.views[view].transforms;
     for (const Split& split : {partition.whole, own_split.value_or(partition.whole)}) {
-      schema.fingerprints[fingerprint_name(split, task)] =
-          schema.fingerprints.at(fingerprint_name(split, schema.views[view]));
+      schema.fingerprints[fingerprint_name(split.name(), task)] =
+          schema.fingerprints.at(fingerprint_name(split.name(), schema.views[view]));
     }
     return shards_[view];
   };

@@ -37,7 +37,7 @@ def test_a_bad_value_that_only_the_last_rank_reads_ends_all():
     "setting, words",
     [
         ("data.file=absent.h5", "absent.h5: No such file"),
-        ("data.file=job.toml", "as an HDF5 file"),
+        ("data.file=job.toml", "is not an HDF5 file"),
         ("views.real.array=reel", '/train/reel does not exist. Did you mean "real"?'),
         ("views.real.array=ids", "must hold numbers"),
         ("views.real.type=reel", 'views.real.type cannot be "reel". Did you mean "real"?'),

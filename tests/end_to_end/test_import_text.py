@@ -1,5 +1,6 @@
 """CSV as people save it, ARFF and LIBSVM."""
 
+from math import nan
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,6 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
         ("cat\ndog\nbird\ndog\n", "--header"),
         ("1.5,-,3.5\n2,3,4\n3,4,5\n", '"-" is not a number'),
         ("a\t1,2,3\nb\t4,5,6\n", '"4,5,6"'),
-        ("a,b,c\n1,,3\n4,,6\n", "empty column"),
         (b"a,Gr\xf6\xdfe\n1,x\n2,y\n", "UTF-8"),
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
         ("a;b\n1.234;5\n2.500;6\n", "--decimal"),
@@ -116,13 +116,14 @@ def test_letter_case_is_folded_or_kept_on_request():
         (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102], "index": [0, 1]}),
         ("# a,b,class\n1.5,2,3\n4,5,7\n", {"t": [[1.5, 2], [4, 5]], "class": [3, 7]}),
         ("img1.jpg\nimg2.jpg\n", {"t": ["img1.jpg", "img2.jpg"]}),
-        ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[0, 0], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]}),
-        ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, 0], [4, 5, 0], [7, 8, 8]], "t_mask": [0, 0, 1]}),
+        ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[nan, nan], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]}),
+        ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, nan], [4, 5, nan], [7, 8, 8]], "t_mask": [0, 0, 1]}),
         ("a,t,label\n1.5,x,\n2,x,\n", {"t_features": [1.5, 2], "t": ["x", "x"]}),
     ],
 )
 def test_no_first_row_or_column_is_lost_or_taken_for_a_feature(text, expected):
-    assert {name[6:]: values for name, values in imported(text).items() if name.startswith("train/")} == expected
+    found = {name[6:]: values for name, values in imported(text).items() if name.startswith("train/")}
+    np.testing.assert_equal(found, expected)
 
 
 def test_an_empty_row_is_not_dropped_in_silence_where_files_must_stay_in_step():
@@ -161,7 +162,7 @@ def test_missing_values_get_a_mask_and_a_remark():
     Path("t.csv").write_text("a,b,class\n1,,x\nNA,2,y\n3,4,?\n5,6,x\n")
     assert "missing in 2 rows" in run("import", "t.csv", "--out", "out.h5").stderr
     arrays = contents("out.h5")
-    assert arrays["train/t"] == [[1, 0], [0, 2], [3, 4], [5, 6]]
+    np.testing.assert_equal(arrays["train/t"], [[1, nan], [nan, 2], [3, 4], [5, 6]])
     assert (arrays["train/t_mask"], arrays["train/class_mask"]) == ([0, 0, 1, 1], [1, 1, 0, 1])
 
 
@@ -176,8 +177,9 @@ def test_named_columns_transposing_and_adding_never_replace_an_array():
     assert Path("out.h5").read_bytes() == before
     run("import", "more=wide.txt", "--transpose", "more", "--out", "out.h5")
     Path("other.csv").write_text("weight,height\n1,2\n")
-    assert "same order" in error_of(run("import", "size=other.csv", "--split", "test", "--out", "out.h5", code=2))
+    run("import", "size=other.csv", "--split", "test", "--out", "out.h5")
     assert contents("out.h5") == {
+        "test/size": [[2, 1]],
         "train/size": VALUES,
         "train/kind": ["cat", "dog", "cat"],
         "train/more": [[1, 4], [5, 5], [3, 6]],
@@ -190,8 +192,8 @@ def test_files_of_one_split_share_their_labels_and_ids_only_if_those_agree():
     Path("b.csv").write_text(CLEAN)
     run("import", "a.csv", "b.csv", "--out", "out.h5")
     assert sorted(contents("out.h5")) == ["names/a", "names/b", "train/a", "train/b", "train/ids", "train/label"]
-    Path("c.csv").write_text(CLEAN.replace("\na,", "\nz,"))
-    assert "another order" in error_of(run("import", "c.csv", "--out", "out.h5", code=2))
+    Path("c.csv").write_text(CLEAN.replace("dog", "cat"))
+    assert "has other `label`" in error_of(run("import", "c.csv", "--out", "out.h5", code=2))
     run("import", "a.csv", "--out", "one.h5")
     run("import", "c.csv", "--split", "test", "--out", "one.h5")
     assert contents("one.h5")["test/a"] == VALUES

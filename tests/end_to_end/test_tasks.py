@@ -18,8 +18,8 @@ tasks.places.type = "ranking"
 LEARN = ("finetune.epochs=30", "finetune.learning_rate=0.02")
 
 
-def predictions(model="run", data="data.h5"):
-    run("predict", model, "--data", data, "--out", "predictions.h5")
+def predictions(model="run", data="data.h5", views=()):
+    run("predict", model, "--data", data, "--out", "predictions.h5", *(f"--views={view}" for view in views))
     return arrays_in("predictions.h5")
 
 
@@ -36,6 +36,9 @@ def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
     write_data("data.h5", data)
     train("run", *LEARN, config=ALL_TASKS, ranks=2)
     out, test, ours = predictions(), data["test"], metrics("run")["tasks"]
+    # A task on a view is measured without that view.
+    out["real/prediction"] = predictions(views=["count", "tags"])["real/prediction"]
+    out["count/prediction"] = predictions(views=["real", "tags"])["count/prediction"]
     counts = np.rint(np.log1p(test["count"]))
     taus = [scipy.stats.kendalltau(a, b)[0] for a, b in zip(test["places"], out["places/prediction"], strict=True)]
     expected = {

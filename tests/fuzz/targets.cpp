@@ -8,6 +8,7 @@
 
 #include "config/resolve.h"
 #include "config/write.h"
+#include "core/text.h"
 #include "importers/import.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
@@ -58,11 +59,19 @@ void read_record(const std::string& bytes) {
   expect(serialize_record(parse_record(written)) == written, "a record survives being written and read");
 }
 
+/// A folder that is removed again.
+class Folder {
+ public:
+  Folder() { fs::create_directories(path); }
+  ~Folder() { fs::remove_all(path); }
+
+  const fs::path path = fs::temp_directory_path() / fmt::format("manywing-fuzz-{}", ::getpid());
+};
+
 /// The bytes are the files of a small release, with '|' between them.
 void import_release(const std::string& bytes) {
-  const fs::path folder = fs::temp_directory_path() / fmt::format("manywing-fuzz-{}", ::getpid());
-  const std::shared_ptr<void> remover(nullptr, [&](void* /*nothing*/) { fs::remove_all(folder); });
-  fs::create_directories(folder);
+  const Folder own;
+  const fs::path& folder = own.path;
   std::istringstream parts(bytes);
   std::string part;
   for (const char* name : {"Labels_sky.txt", "Labels_lake_Train.txt", "Labels_lake_Test.txt", "Imagelist.txt",
@@ -79,22 +88,46 @@ void import_release(const std::string& bytes) {
     expect(value == 0 || value == 1, "labels are 0 or 1");
 }
 
-/// The bytes are one text file.
-void import_text(const std::string& bytes, const char* format) {
-  const fs::path folder = fs::temp_directory_path() / fmt::format("manywing-fuzz-{}", ::getpid());
-  const std::shared_ptr<void> remover(nullptr, [&](void* /*nothing*/) { fs::remove_all(folder); });
-  fs::create_directories(folder);
-  std::ofstream(folder / "x") << bytes;
-  ImportRequest request{{folder / "x"}, "", format, {}, {}};
+ImportRequest request_for(const Words& contents, const char* format, const Folder& folder) {
+  ImportRequest request{{}, "", format, {}, {}};
+  for (const std::string& content : contents) {
+    request.sources.push_back(folder.path / fmt::format("x{}", request.sources.size()));
+    std::ofstream(request.sources.back()) << content;
+  }
   request.options.note = [](const std::string& /*text*/) {};
-  import_files(request, folder / "out.h5");
-  const Node train = open_hdf5(folder / "out.h5").open("train");
+  return request;
+}
+
+void import_texts(const Words& contents, const char* format) {
+  const Folder folder;
+  import_files(request_for(contents, format, folder), folder.path / "out.h5");
+  const Node train = open_hdf5(folder.path / "out.h5").open("train");
   for (const std::string& name : train.children()) {
     const ArrayReader array(train.open(name));
     expect(array.rows() == ArrayReader(train.open(train.children()[0])).rows(), "all arrays have the same rows");
-    if (array.holds_text() || array.columns() > 1000) continue;
-    for (const double value : array.read_exact(0, array.rows())) expect(std::isfinite(value), "values are finite");
+    if (array.holds_text() || array.columns() > 1000 || array.rows() > 1000) continue;
+    for (const double value : array.read_exact(0, array.rows()))
+      expect(std::isfinite(value) || (std::isnan(value) && train.has(name + "_mask")), "values are finite or masked");
   }
+}
+
+/// The bytes are up to three tables, with '|' between them.
+Words tables_in(const std::string& bytes) {
+  Words tables = split_at(bytes, '|');
+  tables.resize(std::clamp<size_t>(tables.size(), 1, 3));
+  return tables;
+}
+
+void read_for_model(const std::string& bytes) {
+  const Folder folder;
+  ImportRequest request = request_for(tables_in(bytes), "csv", folder);
+  request.options.wanted = {
+      {"x", {"a", "b"}, 2, false, true}, {"kind", {"c"}, 1, true, true}, {"y", {}, 3, false, false}};
+  const ShapedTables tables = read_in_shape(request);
+  const ArrayReader numbers(tables.root.open(tables.names[0]));
+  const ArrayReader texts(tables.root.open(tables.names[1]));
+  expect(numbers.columns() == 2 && !numbers.holds_text() && texts.holds_text() && texts.rows() == numbers.rows(),
+         "the views have the model's shape");
 }
 
 }  // namespace
@@ -110,12 +143,17 @@ std::vector<FuzzTarget> fuzz_targets() {
            "seed = 2\n[data]\nfile = \"a.h5\"\n[views.a]\ntype = 'real'\nhidden = [3, 4]\ntransform = "
            "['unit']\n[tasks.\"b c\"]\ntype = 'ranking'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
           {"sparse", read_sparse, {3, 4, 1, 4, 0, 3, 3, 5, 2, 0, 2, 1, 3}},
-          {"csv", [](const std::string& bytes) { import_text(bytes, "csv"); },
+          {"csv", [](const std::string& bytes) { import_texts({bytes}, "csv"); },
            "Title\nid,a,b,r\nx,1.5,\"2\",a>b\ny,,3,b=a>c\n"},
-          {"arff", [](const std::string& bytes) { import_text(bytes, "arff"); },
+          {"arff", [](const std::string& bytes) { import_texts({bytes}, "arff"); },
            "@relation '-C 1'\n@attribute l {0,1}\n@attribute a real\n@attribute c {x,'y z'}\n@data\n1,2,x\n{1 3,2 'y "
            "z'}\n"},
-          {"libsvm", [](const std::string& bytes) { import_text(bytes, "libsvm"); }, "1,2 1:0.5 3:2\n 0:1 # x\n"},
+          {"libsvm", [](const std::string& bytes) { import_texts({bytes}, "libsvm"); }, "1,2 1:0.5 3:2\n 0:1 # x\n"},
+          {"mtx", [](const std::string& bytes) { import_texts({bytes}, "mtx"); },
+           "%%MatrixMarket matrix coordinate real symmetric\n% x\n3 3 2\n2 1 0.5\n3 3 4\n"},
+          {"joined", [](const std::string& bytes) { import_texts(tables_in(bytes), "csv"); },
+           "id,a,b,class\nx,1.5,2,u\ny,,3,v\n|c,id,class\n4,z,u\n5,x,u\n"},
+          {"shaped", read_for_model, "id,b,e,a\nx,1.5,2,3\ny,,3,4\n|c,id\nu,z\nv,x\n"},
           {"record", read_record, serialize_record(record)},
           {"import", import_release,
            "0\n1\n|-1130179\n|1\n|a\nb\n|b\n|a\n|lake\r\nsky\r\n|" + histogram + "\n" + histogram}};

@@ -40,8 +40,10 @@ class TinyHarmonium : public ::testing::Test {
     Harmonium harmonium(std::move(wings), rounds, {4, {}});
     PlainGradient sum;
     std::vector<ExactSum> errors(3);
-    harmonium.sum_gradient(
-        std::vector<Input>{{stored[0].window(), {}}, {stored[1].window(), {}}, {stored[2].window(), {}}}, sum, errors);
+    std::vector<Input> inputs;
+    for (size_t w = 0; w < 3; ++w)
+      inputs.push_back({stored[w].window(), {}, gaps[w].rows() > 0 ? gaps[w].window() : Rows()});
+    harmonium.sum_gradient(inputs, sum, errors);
     harmonium.add_variance_terms([&](const Parameter& parameter) { return sum.of(parameter).window(); });
     return sum;
   }
@@ -131,9 +133,10 @@ class TinyHarmonium : public ::testing::Test {
   }
 
   const Words names{"binary", "real", "label"};
-  const std::vector<Matrix> data{matrix_of({{1, 1, 0}, {0, 0, 1}, {1, 0, 0}, {0, 1, 1}}),
-                                 matrix_of({{1, 1.2F}, {-0.8F, -1.4F}, {0.5F, 0.9F}, {-0.6F, -0.7F}}),
-                                 matrix_of({{1, 0, 0}, {0, 1, 0}, {1, 0, 0}, {0, 0, 1}})};
+  std::array<RowStore, 3> gaps;
+  std::vector<Matrix> data{matrix_of({{1, 1, 0}, {0, 0, 1}, {1, 0, 0}, {0, 1, 1}}),
+                           matrix_of({{1, 1.2F}, {-0.8F, -1.4F}, {0.5F, 0.9F}, {-0.6F, -0.7F}}),
+                           matrix_of({{1, 0, 0}, {0, 1, 0}, {1, 0, 0}, {0, 0, 1}})};
   Parameters arrays;
 };
 
@@ -153,6 +156,30 @@ TEST_F(TinyHarmonium, TheGradientsOfAllWingsAndTheLabelMatchFiniteDifferencesOfT
       expect_gradient(bias(w).flat(), sum.of(array(w, Role::kVisibleBias)).window(), objective, 1e-4);
     }
   }
+}
+
+TEST_F(TinyHarmonium, AMissingCellNeitherActsOnTheOtherGradientsNorHasOne) {
+  for (size_t w = 0; w < 2; ++w) {
+    Matrix first_column(data[w].rows(), data[w].columns());
+    fill(first_column.window().slice_columns(0, 1), 1);
+    fill(data[w].window().slice_columns(0, 1), 0);
+    gaps[w] = sparse_copy(first_column);
+  }
+  const auto all_gradients = [&] {
+    PlainGradient sum = gradient(3);
+    std::vector<float> values;
+    for (size_t w = 0; w < 3; ++w) {
+      const ConstWindow own = sum.of(array(w, Role::kWeight)).window();
+      if (w < 2) {
+        EXPECT_THAT(values_of(own.slice_rows(0, 1)), ElementsAre(0, 0));
+      }
+      std::ranges::copy(values_of(own), std::back_inserter(values));
+    }
+    return values;
+  };
+  const std::vector<float> before = all_gradients();
+  for (size_t w = 0; w < 2; ++w) weight(w)(0, 0) = bias(w)(0, 0) = 3;
+  EXPECT_EQ(all_gradients(), before);
 }
 
 TEST_F(TinyHarmonium, TheExactLikelihoodRises) {

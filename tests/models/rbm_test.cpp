@@ -119,6 +119,36 @@ TEST_P(EachUnitType, StepEqualsAPlainScalarVersion) {
   }
 }
 
+TEST_P(EachUnitType, ARowWithAGapLearnsAsInAnRbmWithoutThatUnit) {
+  const std::string& type = GetParam();
+  Matrix data = type == "real" ? random_matrix(6, 11, 4) : random_counts(6, 11, 4, type == "binary" ? 1 : 3);
+  fill(data.window().slice_columns(10, 1), 0);
+  Matrix last_column(6, 11);
+  fill(last_column.window().slice_columns(10, 1), 1);
+  const RowStore gaps = sparse_copy(last_column);
+  const std::vector<std::uint32_t> rows = first_numbers(6);
+  PretrainSettings settings;
+  settings.cd_steps = 2;
+
+  const Arrays arrays = rbm_arrays(11, 9, 0.3F);
+  Arrays smaller = arrays;
+  smaller["joint/0/weight"] = Matrix(arrays.at("joint/0/weight").window().slice_rows(0, 10));
+  const Matrix known(data.window().slice_columns(0, 10));
+  Arrays expected = ScalarRbm{smaller, type, {10}}.update(known, std::vector(6, 1.0F), {Key(5), rows}, settings);
+
+  const Parameters parameters(arrays);
+  PlainGradient gradient;
+  ExactSum error;
+  Rbm(parameters, LayerId::joint(0), units_named(type), {11}, settings, {8, {}})
+      .sum_gradient({data.window(), {}, gaps.window()}, {Key(5), rows}, false, gradient, error);
+  for (const auto& [name, values] : parameters) {
+    std::vector<float> wanted = values_of(expected.at(name).window());
+    wanted.resize(values.flat().size());  // The last unit's own parameters get no update.
+    scale(gradient.of(values).flat(), -1);
+    EXPECT_THAT(values_of(gradient.of(values).window()), Pointwise(FloatNear(3e-5), wanted)) << name;
+  }
+}
+
 TEST_P(EachUnitType, SamplesAverageToTheMeans) {
   const std::vector<float> means{0.1F, 0.9F, 0.7F, 0.3F};
   const std::vector<float> data{0, 1, 1, 0};

@@ -1,5 +1,7 @@
 #include "support/small_job.h"
 
+#include <cmath>
+
 namespace manywing {
 
 Dataset small_data() {
@@ -17,6 +19,12 @@ Dataset small_data() {
   add("codes", random_counts(kRows, 2, 6, 2, 0.7F));
   add("places", random_counts(kRows, 5, 7, 3, 0.7F));
   add("mask", random_counts(kRows, 1, 8, 1, 0.6F));
+  for (const std::string name : {"real", "count", "flags"}) {
+    Matrix values(kRows, source->open("/train/" + name)->columns());
+    source->open("/train/" + name)->read(0, kRows).window().copy_to(values.window());
+    for (size_t i = 0; i < values.flat().size(); i += 7) values.flat()[i] = std::nanf("");
+    add(name + "_with_gaps", std::move(values));
+  }
   return Dataset(source);
 }
 

@@ -6,7 +6,7 @@
 namespace manywing {
 
 /// 12 rows of synthetic data in memory. The arrays are `real`, `count`, `flags`, `tags` (sparse), `class`, `codes`,
-/// `places` and `mask`, in the group `train`.
+/// `places` and `mask`, in the group `train`. The first three also come with gaps, as `real_with_gaps` and so on.
 Dataset small_data();
 
 /// The one collective of the tests that need no MPI.

@@ -78,6 +78,17 @@ TEST(Backprop, NeighboursAndTheHingeMatchFiniteDifferencesWithEitherActivationAn
   }
 }
 
+const std::string kGaps = R"(
+views.real = {type = "real", array = "real_with_gaps", missing = "mark", hidden = [4]}
+views.count = {type = "count", array = "count_with_gaps", missing = "ignore", hidden = [3]}
+joint.hidden = [4]
+tasks.real = {type = "regression", array = "real_with_gaps"}
+tasks.count = {type = "poisson", array = "count_with_gaps"}
+tasks.flags = {type = "logistic", array = "flags_with_gaps", missing = "ignore"}
+)";
+
+TEST(Backprop, GradientsWithGapsInViewsAndTargetsMatchFiniteDifferences) { expect_gradients(kGaps, true); }
+
 TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
   const auto trained = [](const std::string& freeze) {
     return expect_gradients(kViews + join(kTasks, "") + "finetune.freeze = " + freeze, true);
@@ -92,7 +103,7 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 TEST(Stages, NoStepAllocates) {
   const std::string dbn = kViews + join(kTasks, "");
   for (const std::string& more :
-       {kRetrievalTasks + "finetune.activation = 'relu'", dbn,
+       {kRetrievalTasks + "finetune.activation = 'relu'", dbn, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
     SCOPED_TRACE(more);

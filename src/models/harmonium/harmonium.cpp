@@ -33,11 +33,13 @@ void Harmonium::infer_means(Wing& wing, const Input& data, ConstWindow topics) c
   const Window observed = wing.visible.positive(topics.rows);
   const Window means = wing.visible.negative(topics.rows);
   multiplier_.multiply_transposed(topics, wing.weight->values(), means);
+  data.fill_gaps(means, kNoShare);
   for (size_t r = 0; r < means.rows; ++r) {
     wing.type->mean({means.row(r), observed.row(r), wing.groups}, wing.bias->flat());
     scale_by_variance(wing, means.row(r));  // A real unit's mean is sigma^2 (beta + U h).
   }
   data.clear_absent(means);
+  data.fill_gaps(means, 0);
 }
 
 void Harmonium::sum_gradient(std::span<const Input> data, GradientSum& gradient, std::span<ExactSum> errors) {
@@ -80,6 +82,7 @@ void Harmonium::add_gradient(Wing& wing, const Input& data, GradientSum& gradien
     scale_by_variance(wing, means.row(r));
   }
   data.clear_absent(means);
+  data.fill_gaps(means, 0);
   gradient.add_rows(wing.variances, means);
 }
 

@@ -1,0 +1,50 @@
+#include "advice/column_scan.h"
+
+#include <cmath>
+
+#include "core/names.h"
+
+namespace manywing {
+
+ColumnScan::ColumnScan(const std::string& heading) : is_named_id_(is_id_name(heading) || ends_in_id(heading)) {}
+
+void ColumnScan::start_split() {
+  last_.reset();
+  seen_.clear();
+}
+
+void ColumnScan::add(double value) {
+  constexpr size_t kMostSeen = 100'000;
+  if (count_++ == 0) first_ = value;
+  const double distance = value - first_;
+  sum_ += distance;
+  squares_ += distance * distance;
+  cubes_ += distance * distance * distance;
+  is_whole_ = is_whole_ && value == std::floor(value);
+  is_flag_ = is_flag_ && (value == 0 || value == 1);
+  counts_rows_ = counts_rows_ && (!last_ || value == *last_ + 1);
+  last_ = value;
+  if (is_named_id_ && never_repeats_ && seen_.size() < kMostSeen) never_repeats_ = seen_.insert(value).second;
+}
+
+bool ColumnScan::is_skewed() const {
+  constexpr double kMostSkewness = 2;  // That of an exponential distribution.
+  if (is_flag_) return false;
+  const double mean = sum_ / count_;
+  const double variance = squares_ / count_ - mean * mean;
+  const double third = cubes_ / count_ - 3 * mean * variance - mean * mean * mean;
+  return variance > 0 && std::abs(third) > kMostSkewness * std::pow(variance, 1.5);
+}
+
+bool ColumnScan::is_too_fine() const { return squares_ > 0 && std::sqrt(squares_ / count_) < 1e-6 * std::abs(first_); }
+
+std::optional<std::string> ColumnScan::flaw() const {
+  constexpr double kFewestRows = 10;
+  if (count_ == 0) return "it is empty";
+  if (!is_whole_ || count_ < kFewestRows) return std::nullopt;
+  if (is_named_id_ && never_repeats_) return "it is an id, which could give away the order of the rows";
+  if (counts_rows_) return "it only numbers the rows, which could give away their order";
+  return std::nullopt;
+}
+
+}  // namespace manywing

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+namespace manywing {
+
+/// Follows the known values of one column of numbers.
+class ColumnScan {
+ public:
+  explicit ColumnScan(const std::string& heading);
+
+  /// A counter may start again in each split.
+  void start_split();
+  void add(double value);
+
+  /// Whether a long tail dwarfs the usual differences.
+  bool is_skewed() const;
+  bool is_too_fine() const;
+  /// Why it must be no input, if so.
+  std::optional<std::string> flaw() const;
+
+ private:
+  bool is_named_id_;
+  double count_ = 0;
+  /// Of the distances from the first value, which keeps them exact far from 0.
+  double first_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
+  double cubes_ = 0;
+  bool is_whole_ = true;
+  bool is_flag_ = true;
+  std::optional<double> last_;
+  bool counts_rows_ = true;
+  bool never_repeats_ = true;
+  std::set<double> seen_;  ///< in this split, only if it is named like an id
+};
+
+}  // namespace manywing

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "data/dataset.h"
+
+namespace manywing {
+
+/// What the known values of one array look like, over all splits that have it.
+struct ArrayProfile {
+  enum class Kind { kReal, kCount, kBinary, kClasses, kRanking, kFreeText, kIds, kMask, kPictures, kUnusable };
+
+  std::string name;
+  Kind kind = Kind::kUnusable;
+  std::string problem;                 ///< why it is unusable
+  std::map<std::string, size_t> rows;  ///< by split
+  size_t columns = 0;
+  Words headings;
+  bool is_sparse = false;
+  bool is_text = false;
+  bool is_whole = false;
+  double lowest = 0;
+  double highest = 0;
+  double nonzero_share = 0;
+  bool is_one_hot = false;
+  size_t distinct = 0;  ///< values, if it has one column or text; counted only up to a bound
+
+  std::string mask;                ///< the array that marks its absent rows, if it has one
+  bool mask_repeats_gaps = false;  ///< whether that only marks the rows with missing cells
+  double missing_share = 0;        ///< of the cells, apart from rows that only the mask marks
+  bool has_partial_rows = false;
+
+  // Known only of a dense array that is not too wide.
+  double skewed_share = 0;                ///< of the columns
+  std::map<size_t, std::string> useless;  ///< columns that must be no input, each with the reason
+  std::vector<size_t> too_fine;           ///< columns whose differences float32 hardly keeps
+
+  /// Such as "counts, 0 to 97, 41% not zero".
+  std::string description() const;
+  /// As `exclude` takes it.
+  std::string heading(size_t column) const;
+};
+
+struct FileProfile {
+  std::vector<std::string> splits;  ///< the one to train on first; only "all" in a file without splits
+  std::vector<ArrayProfile> arrays;
+  bool is_synthetic = false;
+
+  const ArrayProfile* find(const std::string& name) const;
+};
+
+/// These read every value, a block at a time.
+FileProfile profile_data(const Dataset& data);
+ArrayProfile profile_array(const Dataset& data, const Words& splits, const std::string& name);
+
+/// Arrays that are wider are not looked at column by column.
+inline constexpr size_t kMostProfiledColumns = 5000;
+
+/// How many rows of an array to read at a time.
+inline size_t rows_at_a_time(const Array& array) {
+  return array.is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / array.columns(), 1, 1 << 14);
+}
+
+}  // namespace manywing

@@ -1,0 +1,285 @@
+#include "advice/roles.h"
+
+#include <regex>
+#include <set>
+
+#include "advice/leaks.h"
+#include "core/names.h"
+#include "core/text.h"
+
+namespace manywing {
+namespace {
+
+using Kind = ArrayProfile::Kind;
+using Use = Part::Use;
+
+/// Empty if it cannot be a view.
+std::string view_type(const ArrayProfile& array) {
+  switch (array.kind) {
+    case Kind::kReal:
+    case Kind::kRanking:
+      return "real";
+    case Kind::kCount:
+    case Kind::kFreeText:
+      return "count";
+    case Kind::kBinary:
+      return "binary";
+    case Kind::kClasses:
+      return array.is_text || array.distinct <= 20 ? "categorical" : "real";
+    default:
+      return "";
+  }
+}
+
+/// Whether whole numbers are more likely a quantity than the numbers of classes.
+bool is_quantity(const ArrayProfile& array) {
+  if (array.is_text) return false;
+  const bool numbers_classes =
+      array.lowest <= 1 && array.highest - array.lowest + 1 == static_cast<double>(array.distinct);
+  if (array.name.ends_with(']')) return array.distinct > 20 && !numbers_classes;
+  return array.distinct > 30 && lower(array.name).starts_with("target");
+}
+
+std::string task_type(const ArrayProfile& array) {
+  switch (array.kind) {
+    case Kind::kReal:
+      return "regression";
+    case Kind::kCount:
+      return "poisson";
+    case Kind::kBinary:
+      return array.is_one_hot ? "multiclass" : "multilabel";
+    case Kind::kClasses:
+      if (is_quantity(array)) return "regression";
+      return array.columns == 1 ? "multiclass" : "";
+    case Kind::kRanking:
+      return "ranking";
+    default:
+      return "";
+  }
+}
+
+std::string last_name(const ArrayProfile& array) { return array.name.substr(array.name.rfind('/') + 1); }
+
+/// Without slashes, or the mark of the split.
+std::string flat_name(const std::string& path) {
+  std::string name = std::regex_replace(path, std::regex(R"([_/]?\{split\}[_/]?)"), "");
+  std::ranges::replace(name, '/', '_');
+  return name.empty() ? "x" : name;
+}
+
+/// Also with a word for the split, as in "labels_tr".
+bool is_named_like_labels(const std::string& name) {
+  const std::set<std::string> padding{"tr", "trn", "train", "te", "tst", "test", "val", "all", "true"};
+  Words words = words_in(name);
+  std::erase_if(words, [&](const std::string& word) { return padding.contains(word); });
+  return is_label_name(join(words, "")) || join(words, "") == "celltype";
+}
+
+bool looks_like_labels(const ArrayProfile& array) {
+  return array.kind == Kind::kRanking || is_named_like_labels(flat_name(array.name)) ||
+         is_named_like_labels(last_name(array));
+}
+
+/// Why an array of a single-cell file is no input by default, or nothing.
+std::string single_cell_objection(const std::string& path) {
+  const auto has = [&](const char* part) { return ("/" + path).find(part) != std::string::npos; };
+  if (has("/obs/")) return "It annotates the cells, and may have been worked out from them.";
+  if (has("/layers/") || has("/raw/")) return "It is another form of X.";
+  return has("/obsm/X_") || has("/obsm/spatial") ? "It is an embedding or a position of the cells." : "";
+}
+
+class Roles {
+ public:
+  Roles(const Dataset& data, const FileProfile& file, const Warn& tell) : data_(data), file_(file), tell_(tell) {
+    for (const ArrayProfile& array : file.arrays) add_part(array, short_name(array));
+  }
+
+  std::vector<Part> run(const Wishes& wishes) {
+    for (const std::string& name : wishes.labels) make_label(find(name, "--labels"), Use::kTask);
+    if (!wishes.relevance.empty()) make_label(find(wishes.relevance, "--relevance"), Use::kRelevance);
+    if (wishes.labels.empty() && wishes.relevance.empty()) guess_labels();
+    for (Part& part : parts_) {
+      if (!is_label(part)) offer_as_view(part);
+    }
+    for (Part& part : parts_) {
+      for (const Part& label : parts_) {
+        if ((part.use == Use::kView || part.use == Use::kDisabled) && is_label(label)) keep_apart(part, label);
+      }
+      if (part.use == Use::kView && part.excluded.size() == part.array.columns) {
+        part.use = Use::kNone;
+        part.reason = part.excluded.begin()->second;
+      }
+    }
+    return parts_;
+  }
+
+ private:
+  static bool is_label(const Part& part) { return part.use == Use::kTask || part.use == Use::kRelevance; }
+
+  std::string short_name(const ArrayProfile& array) const {
+    if (!data_.source().is_single_cell()) return flat_name(array.name);
+    const Words path = split_at(array.name, '/');
+    return path.size() == 3 && path[0] == "mod" && path[2] == "X" ? path[1] : path.back();
+  }
+
+  Part& add_part(const ArrayProfile& array, std::string name) {
+    if (std::ranges::count(parts_, name, &Part::name) > 0) name = flat_name(array.name);
+    while (std::ranges::count(parts_, name, &Part::name) > 0) name += "_";
+    return parts_.emplace_back(Part{array, name, Use::kNone, "", "", {}, {}});
+  }
+
+  /// An array by its path, by the name of its table or by its heading; or else a column of one.
+  Part& find(const std::string& name, const char* flag) {
+    const std::array<std::function<bool(const Part&)>, 3> ways{
+        [&](const Part& part) { return part.array.name == name; },
+        [&](const Part& part) { return lower(part.name) == lower(name); },
+        [&](const Part& part) { return part.array.columns == 1 && lower(part.array.heading(0)) == lower(name); }};
+    for (const auto& way : ways) {
+      if (const auto found = std::ranges::find_if(parts_, way); found != parts_.end()) return *found;
+    }
+    Words known;
+    for (size_t p = 0; p < parts_.size(); ++p) {
+      const ArrayProfile& array = parts_[p].array;
+      for (size_t c = 0; c < array.headings.size(); ++c) {
+        if (lower(array.headings[c]) == lower(name) || array.name + "[" + array.headings[c] + "]" == name)
+          return take_column(p, c);
+      }
+      known.push_back(array.name);
+      if (array.columns > 1 && array.columns <= 100)
+        known.insert(known.end(), array.headings.begin(), array.headings.end());
+    }
+    refuse("{}: {} has no array or column \"{}\". {}", flag, data_.source().name(), name,
+           printable(suggest(name, known)));
+  }
+
+  Part& take_column(size_t whole, size_t column) {
+    parts_[whole].excluded[column] = "it is a label";
+    const std::string heading = parts_[whole].array.headings[column];
+    const std::string path = parts_[whole].array.name + "[" + heading + "]";
+    ArrayProfile array = profile_array(data_, file_.splits, path);
+    if (!parts_[whole].array.mask_repeats_gaps) array.mask = parts_[whole].array.mask;
+    return add_part(array, flat_name(heading));
+  }
+
+  void make_label(Part& part, Use use) const {
+    const char* flag = use == Use::kTask ? "--labels" : "--relevance";
+    if (part.array.kind == Kind::kMask) part.array.kind = Kind::kClasses;
+    part.type = task_type(part.array);
+    if (part.type.empty() || (use == Use::kRelevance && !part.type.starts_with("multi"))) {
+      refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(part.array.name),
+             use == Use::kTask ? "be predicted" : "say which rows are alike", part.array.description());
+    }
+    if (const std::string problem = misfit(part.array, true); !problem.empty())
+      refuse("{}: \"{}\" cannot be used: {}.", flag, printable(part.array.name), problem);
+    if (part.use != Use::kTask) part.use = use;
+    part.measures = use == Use::kRelevance;
+  }
+
+  void guess_labels() {
+    for (Part& part : parts_) {
+      if (!looks_like_labels(part.array) || task_type(part.array).empty() || !misfit(part.array, true).empty())
+        continue;
+      if (data_.source().is_single_cell() && part.array.columns > 1) continue;
+      make_label(part, Use::kTask);
+      if (data_.source().is_single_cell()) return;  // Each modality may have its copy.
+    }
+    for (size_t p = 0; p < parts_.size() && std::ranges::none_of(parts_, is_label); ++p) {
+      const Words& headings = parts_[p].array.headings;
+      const auto is_usual = [](const std::string& name) {
+        return std::set<std::string>{"class", "label", "target"}.contains(lower(name));
+      };
+      const auto found = std::ranges::find_if(headings, is_usual);
+      const bool is_table = parts_[p].array.kind == Kind::kReal && !parts_[p].array.is_sparse && headings.size() > 1;
+      if (found != headings.end() && is_table && misfit(parts_[p].array, false).empty())
+        make_label(take_column(p, found - headings.begin()), Use::kTask);
+    }
+  }
+
+  std::string misfit(const ArrayProfile& array, bool is_label) const {
+    if (!array.rows.contains(file_.splits[0]) || (!is_label && !is_in_all_splits(array, file_)))
+      return "not in every split";
+    const size_t rows = training_rows(file_);
+    return array.rows.at(file_.splits[0]) == rows ? "" : fmt::format("it has not {} rows, as the others have", rows);
+  }
+
+  void offer_as_view(Part& part) const {
+    const ArrayProfile& array = part.array;
+    part.type = view_type(array);
+    part.reason = part.type.empty() ? array.description() : misfit(array, false);
+    if (!part.reason.empty()) return;
+    if (data_.source().is_single_cell()) part.reason = single_cell_objection(array.name);
+    // Beside named labels, an array that looks like labels too would give them away.
+    if (looks_like_labels(array) && array.kind != Kind::kReal &&
+        (array.columns == 1 || !data_.source().is_single_cell()))
+      part.reason = "It looks like labels, which are no input.";
+    part.use = part.reason.empty() ? Use::kView : Use::kDisabled;
+    if (part.use == Use::kDisabled) return;
+    for (const auto& [column, reason] : array.useless) exclude(part, column, reason);
+    for (const size_t column : array.too_fine) {
+      remark(part, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
+                               title(part, column)));
+    }
+  }
+
+  void keep_apart(Part& part, const Part& label) const {
+    if (part.use == Use::kDisabled && part.array.columns > 1) return;
+    const Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
+    const std::string reason = fmt::format("it only renames the label {}", shown(label.name));
+    if (leaks.is_copy || leaks.copies.size() == part.array.columns) {
+      tell_(fmt::format("Leaving out {}: {}.", shown(part.array.name), reason));
+      part.use = Use::kNone;
+      part.reason = reason;
+      return;
+    }
+    if (part.use == Use::kDisabled) return;
+    for (const size_t column : leaks.copies) exclude(part, column, reason);
+    for (const size_t column : leaks.deciding) {
+      if (part.excluded.contains(column)) continue;
+      remark(part, fmt::format("{} decides the label {} by itself. Leave it out, unless new rows will have it.",
+                               title(part, column), shown(label.name)));
+    }
+  }
+
+  static std::string title(const Part& part, size_t column) {
+    if (part.array.columns == 1) return shown(part.array.name);
+    return fmt::format("{} of {}", shown(part.array.heading(column)), shown(part.array.name));
+  }
+
+  void exclude(Part& part, size_t column, const std::string& reason) const {
+    if (part.excluded.emplace(column, reason).second)
+      tell_(fmt::format("Leaving out {}: {}.", title(part, column), reason));
+  }
+
+  void remark(Part& part, const std::string& text) const {
+    part.remarks.push_back(text);
+    tell_("Warning: " + text);
+  }
+
+  const Dataset& data_;
+  const FileProfile& file_;
+  const Warn& tell_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace
+
+size_t training_rows(const FileProfile& file) {
+  std::map<size_t, size_t> counts{{0, 0}};
+  for (const ArrayProfile& array : file.arrays) {
+    if (array.rows.contains(file.splits[0])) ++counts[array.rows.at(file.splits[0])];
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); })
+      ->first;
+}
+
+bool is_in_all_splits(const ArrayProfile& array, const FileProfile& file) {
+  return std::ranges::all_of(Words{"test", "validation"}, [&](const std::string& split) {
+    return std::ranges::count(file.splits, split) == 0 || array.rows.contains(split);
+  });
+}
+
+std::vector<Part> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes, const Warn& tell) {
+  return Roles(data, file, tell).run(wishes);
+}
+
+}  // namespace manywing

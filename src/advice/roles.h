@@ -1,0 +1,29 @@
+#pragma once
+
+#include "advice/advice.h"
+#include "advice/profile.h"
+
+namespace manywing {
+
+/// An array, or one column of one, and what a config is to do with it.
+struct Part {
+  enum class Use { kView, kTask, kRelevance, kDisabled, kNone };
+
+  ArrayProfile array;
+  std::string name;  ///< of its table
+  Use use = Use::kNone;
+  std::string type;                        ///< of the view or the task
+  std::string reason;                      ///< why it is not used
+  std::map<size_t, std::string> excluded;  ///< columns, each with the reason
+  Words remarks;
+  bool measures = false;  ///< whether the user chose it to say which rows are alike
+};
+
+/// Decides which arrays are inputs and which are labels, and keeps ids and the labels' copies out of the inputs.
+std::vector<Part> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes, const Warn& tell);
+
+/// The commonest number among the arrays of the first split.
+size_t training_rows(const FileProfile& file);
+bool is_in_all_splits(const ArrayProfile& array, const FileProfile& file);
+
+}  // namespace manywing

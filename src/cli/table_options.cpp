@@ -1,0 +1,36 @@
+#include "cli/table_options.h"
+
+#include "core/text.h"
+
+namespace manywing {
+
+std::vector<Option> table_options(ImportRequest& request) {
+  ReadOptions& text = request.options;
+  return {
+      {"--format", "NAME", "csv, tsv, text, arff, libsvm, mtx, mat or npy; by default, as the file says",
+       &request.format},
+      {"--transpose", "NAME", "This array's source has an object in each column; may be repeated", &request.transposed},
+      {"--header", "yes|no", "Whether a text table has a row of names", &text.header},
+      {"--delimiter", "MARK", "One character, or tab, blank, comma or semicolon", &text.delimiter},
+      {"--decimal", "MARK", "The decimal mark: . or ,", &text.decimal},
+      {"--text", "COLUMNS", "These columns hold categories or names, even if they look like numbers",
+       &text.text_columns},
+      {"--case", "fold|keep", "Whether categories that differ only in letter case are one, in lower case",
+       &text.letter_case},
+      {"--empty-rows", "skip|mask", "Whether a row of empty cells is a spacer, or an object without values",
+       &text.empty_rows},
+      {"--label-list", "FILE.xml", "Mulan's list of an ARFF file's labels; by default, the one beside it",
+       &text.label_list}};
+}
+
+ImportRequest checked(ImportRequest request) {
+  require_one_of("--format", request.format, {"csv", "tsv", "text", "arff", "libsvm", "mtx", "mat", "npy"});
+  require_one_of("--header", request.options.header, {"yes", "no"});
+  require_one_of("--case", request.options.letter_case, {"fold", "keep"});
+  require_one_of("--empty-rows", request.options.empty_rows, {"skip", "mask"});
+  require_one_of("--decimal", request.options.decimal, {".", ","});
+  request.options.note = [](const std::string& text) { tell(printable(text)); };
+  return request;
+}
+
+}  // namespace manywing

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace manywing {
+
+// What the names of columns and the ids of rows say.
+
+/// Whether people usually give this name, in any case, to the ids of rows, or to their labels.
+bool is_id_name(std::string_view name);
+bool is_label_name(std::string_view name);
+/// Such as "sample_id" or "PassengerId", which are the rows' ids only if they never repeat.
+bool ends_in_id(std::string_view name);
+
+/// Whether these are whole numbers that rise by one, and so only say where a row or a column stands.
+bool counts_up(const std::vector<std::string>& names);
+
+/// A warning that so many test rows have the id of a training row, if any has.
+std::optional<std::string> shared_ids_warning(const std::vector<std::string>& training,
+                                              const std::vector<std::string>& test);
+
+struct ColumnMatch {
+  static constexpr std::size_t kLacking = -1;
+
+  std::vector<std::size_t> places;  ///< of each wanted column among those offered
+  std::vector<std::string> lacking;
+  std::vector<std::string> doubtful;  ///< offered more often than they are wanted
+
+  /// Refuses lacking and doubtful columns. `user` is what wants them.
+  void require_all(const std::string& where, const std::string& user) const;
+};
+
+/// A name matches exactly, or else in any letter case. The repeats of a name match in their order.
+ColumnMatch match_columns(const std::vector<std::string>& wanted, const std::vector<std::string>& offered);
+
+/// An array that a model reads, or one that new data offers.
+struct ArrayForm {
+  std::string name;
+  std::vector<std::string> headings;  ///< empty if its columns have no names
+  std::size_t columns = 0;
+  bool holds_text = false;
+  bool is_view = false;  ///< if not, the data may lack it, or have it several times
+
+  bool has_telling_headings() const { return !headings.empty() && !counts_up(headings); }
+};
+
+/// For each wanted array with telling headings, the offer that has them all. Refuses a view that several offers have.
+std::vector<std::optional<std::size_t>> match_by_headings(const std::vector<ArrayForm>& wanted,
+                                                          const std::vector<ArrayForm>& offered);
+
+}  // namespace manywing

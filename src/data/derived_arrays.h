@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "config/choices.h"
+#include "core/array.h"
+
+namespace manywing {
+
+// Arrays that show another array in a different shape. They read it as they are read.
+
+using SharedArray = std::shared_ptr<const Array>;
+
+/// Stands for a row or a column that the other array has not.
+inline constexpr size_t kNowhere = -1;
+
+/// The columns at `places`, in that order. One that is nowhere has zeros.
+SharedArray pick_columns(SharedArray array, std::vector<size_t> places);
+
+/// The same values. Refuses headings that are not one for each column.
+SharedArray with_headings(SharedArray array, Words headings);
+
+/// One column that is 0 where a row is blank, or all its texts are empty, and otherwise 1.
+SharedArray presence_of(SharedArray array);
+
+/// The rows at `places`. One that is nowhere is blank. It holds the other array in memory.
+SharedArray pick_rows(SharedArray array, std::vector<size_t> places);
+
+/// How often each word of the sorted `vocabulary` occurs in each row of an array of text.
+SharedArray count_words(SharedArray texts, Words vocabulary);
+
+/// An array that has the size and the name of another, unless it says otherwise.
+class DerivedArray : public Array {
+ public:
+  explicit DerivedArray(SharedArray base) : base_(std::move(base)) {}
+
+  std::string where() const override { return base_->where(); }
+  size_t rows() const override { return base_->rows(); }
+  size_t columns() const override { return base_->columns(); }
+  bool is_sparse() const override { return base_->is_sparse(); }
+  bool holds_text() const override { return base_->holds_text(); }
+
+ protected:
+  const Array& base() const { return *base_; }
+
+ private:
+  SharedArray base_;
+};
+
+}  // namespace manywing

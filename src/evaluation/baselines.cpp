@@ -1,0 +1,70 @@
+#include "evaluation/baselines.h"
+
+#include "core/random.h"
+#include "evaluation/tally.h"
+
+namespace manywing {
+
+Baselines::Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed)
+    : targets_(targets), outcome_(outcome), similarity_(vectors) {
+  Lists everyone(1);
+  for (std::uint32_t row = 0; row < vectors.rows(); ++row) everyone[0].push_back({.score = 0, .index = row});
+  mean_scores_ = average(everyone, vectors.rows());
+
+  constexpr size_t kFittingRows = 2000;
+  const auto rows = draw_rows(Key(seed).with("neighbour threshold"), vectors.rows(), kFittingRows);
+  const Lists lists = similarity_.nearest(vectors, rows, neighbours_, true);
+  RowStore truth(targets.values.columns(), true);
+  for (const std::uint32_t row : rows) truth.append(targets.values, row);
+  if (outcome == Outcome::kLabelSet) {
+    threshold_ = fit_threshold(average(lists, neighbours_).window(), truth.window());
+    return;
+  }
+  double best = merit(average(lists, neighbours_), truth.window());
+  for (const size_t count : {10, 5, 3, 1}) {
+    const double own = merit(average(lists, count), truth.window());
+    if (own > best) std::tie(best, neighbours_) = std::pair(own, count);
+  }
+}
+
+Matrix Baselines::nearest_scores(const Vectors& queries) const {
+  return average(similarity_.nearest(queries, draw_rows(Key(0), queries.rows(), 0), neighbours_, false), neighbours_);
+}
+
+Matrix Baselines::average(const Lists& lists, size_t count) const {
+  const size_t outputs = targets_.values.columns();
+  Matrix result(lists.size(), outputs);
+  for (size_t q = 0; q < lists.size(); ++q) {
+    const auto rows = std::span(lists[q]).first(std::min(count, lists[q].size()));
+    std::vector<double> sums(outputs);
+    std::vector<size_t> known(outputs, rows.size());
+    for (const Match match : rows) {
+      // In a ranking, the first place scores most and no place nothing.
+      targets_.values.for_each_nonzero(match.index, [&](size_t c, float value) {
+        sums[c] += outcome_ == Outcome::kRanking ? static_cast<float>(outputs + 1) - value : value;
+      });
+      for (const std::uint32_t c : targets_.gaps_in(match.index)) --known[c];
+    }
+    for (size_t c = 0; c < outputs; ++c) {
+      if (known[c] > 0) result(q, c) = static_cast<float>(sums[c] / static_cast<double>(known[c]));
+    }
+  }
+  return result;
+}
+
+double Baselines::merit(const Matrix& scores, const Rows& truth) const {
+  const auto tally = make_tally(outcome_, scores.columns());
+  std::vector<float> prediction(scores.columns());
+  std::vector<float> target(scores.columns());
+  for (size_t r = 0; r < scores.rows(); ++r) {
+    decide(outcome_, scores.row(r), threshold_, prediction);
+    truth.copy_row(r, target);
+    tally->add(scores.row(r), prediction, target);
+  }
+  for (const char* name : {"accuracy", "r2", "kendall_tau"}) {
+    if (const auto figure = find_figure(tally->figures(), name)) return *figure;
+  }
+  return 0;
+}
+
+}  // namespace manywing

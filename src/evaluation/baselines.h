@@ -1,0 +1,39 @@
+#pragma once
+
+#include "evaluation/decision.h"
+#include "evaluation/similarity.h"
+
+namespace manywing {
+
+/// Scores a row by the mean target of the training rows nearest to it, or of them all. The training rows must outlive
+/// it.
+class Baselines {
+ public:
+  /// Label sets take 30 neighbours and a threshold that is fitted as the model's is, as in Tran et al. For the other
+  /// outcomes it finds the best number of neighbours. Either is done on up to 2,000 of the training rows, drawn by
+  /// `seed`, each left out of its own neighbours.
+  Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed);
+
+  size_t neighbours() const { return neighbours_; }
+  Threshold threshold() const { return threshold_; }
+  /// [queries x outputs]
+  Matrix nearest_scores(const Vectors& queries) const;
+  /// [1 x outputs]
+  const Matrix& mean_scores() const { return mean_scores_; }
+
+ private:
+  using Lists = std::vector<std::vector<Match>>;
+  /// For each list, the mean over its first `count` rows.
+  Matrix average(const Lists& lists, size_t count) const;
+  /// The higher the better.
+  double merit(const Matrix& scores, const Rows& truth) const;
+
+  Input targets_;
+  Outcome outcome_;
+  Similarity similarity_;
+  size_t neighbours_ = 30;
+  Threshold threshold_;
+  Matrix mean_scores_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,292 @@
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+#include "importers/array_builder.h"
+#include "importers/cells.h"
+#include "importers/pieces.h"
+#include "storage/array_reader.h"
+#include "storage/hdf5_file.h"
+
+namespace manywing {
+namespace {
+
+constexpr size_t kLacking = -1;
+
+/// For each row of the joined split, a table's own row or kLacking.
+using Places = std::vector<size_t>;
+
+bool same_values(const ArrayReader& a, const ArrayReader& b) {
+  if (a.rows() != b.rows() || a.columns() != b.columns()) return false;
+  const size_t block_rows = std::max<size_t>(1, (1 << 16) / a.columns());
+  for (size_t first = 0; first < a.rows(); first += block_rows) {
+    const size_t count = std::min(block_rows, a.rows() - first);
+    if (a.read_texts(first, count) != b.read_texts(first, count)) return false;
+  }
+  return true;
+}
+
+/// A piece in memory.
+class Loaded {
+ public:
+  Loaded(const ArrayReader& array, bool as_text) : columns_(array.columns()) {
+    if (as_text) {
+      texts_ = array.read_texts(0, array.rows());
+    } else if (columns_ == 1) {
+      exact_ = array.read_exact(0, array.rows());
+    } else {
+      matrix_ = array.read(0, array.rows());
+    }
+  }
+
+  void put_row(size_t r, ArrayBuilder& builder) const {
+    for (size_t c = 0; c < columns_ && !texts_.empty(); ++c) builder.put_text(c, texts_[r * columns_ + c]);
+    if (!exact_.empty()) builder.put_number(0, exact_[r]);
+    if (matrix_.rows() > 0)
+      matrix_.window().for_each_nonzero(r, [&](size_t c, float value) { builder.put_number(c, value); });
+  }
+
+  /// To compare rows by.
+  Words spelled(size_t r) const {
+    if (!texts_.empty()) return {&texts_[r * columns_], &texts_[r * columns_] + columns_};
+    if (!exact_.empty()) return {fmt::format("{}", exact_[r])};
+    Words cells;
+    matrix_.window().for_each_nonzero(r,
+                                      [&](size_t c, float value) { cells.push_back(fmt::format("{}:{}", c, value)); });
+    return cells;
+  }
+
+ private:
+  size_t columns_;
+  Words texts_;
+  std::vector<double> exact_;
+  RowStore matrix_;
+};
+
+class Joiner {
+ public:
+  Joiner(std::vector<Piece> pieces, const Node& root, const Warn& note)
+      : root_(root), note_(note), split_(pieces.front().split), pieces_(std::move(pieces)) {
+    add_earlier_arrays();
+    for (const Piece& piece : pieces_) {
+      if (std::ranges::count(tables_, piece.table) == 0) tables_.push_back(piece.table);
+    }
+  }
+
+  std::vector<Piece> run() {
+    const bool is_rearranged = tables_.size() > 1 && match_ids();
+    if (!is_rearranged) match_positions();
+    std::vector<Piece> joined;
+    for (const Piece& piece : pieces_) {
+      if ((piece.is_aside && !is_rearranged) || std::ranges::count(joined, piece.name, &Piece::name) > 0) continue;
+      std::vector<const Piece*> twins;
+      for (const Piece& other : pieces_) {
+        if (other.name == piece.name && (is_rearranged || !other.is_aside)) twins.push_back(&other);
+      }
+      const auto adds_nothing = [&](const Piece* twin) {
+        return is_in_place(*twin) && (twin == &piece || same_values(open(*twin), open(piece)));
+      };
+      const bool is_done = !piece.is_aside && std::ranges::all_of(twins, adds_nothing);
+      joined.push_back(is_done ? piece : merge(twins));
+      if (!is_done && piece.origin.empty()) joined.back().origin = "as before, with what the new files add";
+    }
+    std::erase_if(joined, [](const Piece& piece) { return piece.origin.empty(); });
+    return joined;
+  }
+
+ private:
+  ArrayReader open(const Piece& piece) const { return ArrayReader(root_.open(piece.path)); }
+
+  void add_earlier_arrays() {
+    std::vector<Piece> earlier;
+    const Node group = root_.open(split_.empty() ? "/" : split_);
+    for (const std::string& name : group.children()) {
+      const std::string path = path_of(split_, name);
+      const Node node = group.open(name);
+      const bool is_mask = name.ends_with("_mask") && group.has(name.substr(0, name.size() - 5));
+      if (std::ranges::count(pieces_, path, &Piece::path) > 0 || is_mask) continue;
+      if (node.is_group() ? !node.has("indptr") : node.shape().empty()) {
+        has_other_content_ = has_other_content_ || (name != "names" && name != kWaitingGroup);
+        continue;
+      }
+      const ArrayReader array(node);
+      has_other_content_ = has_other_content_ || array.shape().size() > 2;
+      Piece& piece = earlier.emplace_back(Piece{split_, name, path, group.where(), "", join(array.headings()), {}});
+      piece.complete.assign(array.rows(), 1);
+      if (!group.has(name + "_mask") || group.open(name + "_mask").size() != array.rows()) continue;
+      piece.complete = group.open(name + "_mask").read_all<std::uint8_t>();
+    }
+    pieces_.insert(pieces_.begin(), earlier.begin(), earlier.end());
+  }
+
+  const Piece* ids_of(const std::string& table) const {
+    const auto found =
+        std::ranges::find_if(pieces_, [&](const Piece& one) { return one.table == table && one.name == "ids"; });
+    return found == pieces_.end() ? nullptr : &*found;
+  }
+
+  /// False if the rows go by their positions: because the ids agree, or too few tables have any.
+  bool match_ids() {
+    std::vector<std::pair<const Piece*, Words>> lists;
+    for (const std::string& table : tables_) {
+      if (const Piece* piece = ids_of(table)) lists.emplace_back(piece, Words());
+    }
+    if (lists.size() < 2) return false;
+    for (auto& [piece, ids] : lists) ids = open(*piece).read_texts(0, open(*piece).rows());
+    const auto& [first, first_ids] = lists.front();
+    const auto differing =
+        std::ranges::find_if(lists, [&](const auto& list) { return list.second != lists.front().second; });
+    if (differing == lists.end()) return false;
+    for (const auto& [piece, ids] : lists) {
+      const bool is_shifted = counts_up(ids) && counts_up(first_ids) && ids.size() == first_ids.size() &&
+                              std::set{ids[0], first_ids[0]} == std::set<std::string>{"0", "1"};
+      if (!is_shifted && shared_ids(first_ids, ids) > 0) continue;
+      const std::string problem = fmt::format("The ids of {} (such as {}) are not those of {} (such as {})",
+                                              piece->table, shown(ids[0]), first->table, shown(first_ids[0]));
+      if (!piece->is_aside && !first->is_aside)
+        refuse(
+            "{}. To match the rows by position, name the columns as in NAME=FILE:1-9. If they are different rows, give "
+            "another --split.",
+            problem);
+      note_(problem + ", so the rows are matched by position");
+      return false;
+    }
+    for (const std::string& table : tables_) {
+      if (ids_of(table) == nullptr)
+        refuse("{} has no ids, and {} and {} list their rows differently. Add a column `id` to it.", table,
+               first->table, differing->first->table);
+    }
+    unite(lists);
+    return true;
+  }
+
+  static size_t shared_ids(const Words& one, const Words& other) {
+    const std::set<std::string_view> known(one.begin(), one.end());
+    return std::ranges::count_if(other, [&](const std::string& id) { return known.contains(id); });
+  }
+
+  /// The rows keep the order in which their ids first come.
+  void unite(const std::vector<std::pair<const Piece*, Words>>& lists) {
+    std::unordered_map<std::string_view, size_t> row_of;
+    for (const auto& [piece, ids] : lists) {
+      for (const std::string& id : ids) {
+        if (row_of.emplace(id, order_.size()).second) order_.push_back(id);
+      }
+    }
+    for (const auto& [piece, ids] : lists) {
+      Places& places = places_[piece->table] = Places(order_.size(), kLacking);
+      for (size_t r = 0; r < ids.size(); ++r) {
+        if (piece->complete[r] == 0) refuse("{} row {} has no id, so it cannot be joined.", piece->table, r);
+        if (std::exchange(places[row_of.at(ids[r])], r) != kLacking)
+          refuse("{} has the id {} more than once, so its rows cannot be joined by id.", piece->table, shown(ids[r]));
+      }
+      const auto lacking = std::ranges::find(places, kLacking);
+      if (lacking == places.end()) continue;
+      note_(fmt::format("{} lacks {} of the {} ids, such as {}. Those rows have its arrays missing", piece->table,
+                        order_.size() - ids.size(), order_.size(), shown(order_[lacking - places.begin()])));
+    }
+    note_(fmt::format("The rows of {} are joined by id", join(tables_, " and ")));
+  }
+
+  void match_positions() {
+    const Piece& first = pieces_.front();
+    const size_t rows = first.complete.size();
+    for (const Piece& piece : pieces_) {
+      const size_t own = piece.complete.size();
+      if (own == rows || piece.origin.empty()) continue;
+      const std::string remedy =
+          open(piece).columns() == rows ? "Give --transpose " + piece.name
+          : std::max(rows, own) - std::min(rows, own) == 1
+              ? "One of them may have a header: see --header"
+              : "To join them, give each a column `id`. If they are different rows, give another --split";
+      refuse("{} has {} rows, but /{} has {}. {}.", piece.table, own, path_of(split_, first.name), rows, remedy);
+    }
+  }
+
+  bool is_in_place(const Piece& piece) const {
+    if (places_.empty()) return true;
+    const Places& places = places_.at(piece.table);
+    return places.back() != kLacking && std::ranges::is_sorted(places);
+  }
+
+  size_t own_row(const Piece& piece, size_t row) const { return places_.empty() ? row : places_.at(piece.table)[row]; }
+
+  /// Which of the `twins` gives a row: the first that has it complete, or else the first that has it at all.
+  std::optional<size_t> choose(const std::vector<const Piece*>& twins, const std::vector<Loaded>& values,
+                               size_t row) const {
+    std::optional<size_t> chosen;
+    for (size_t t = 0; t < twins.size(); ++t) {
+      const size_t own = own_row(*twins[t], row);
+      if (own == kLacking || (chosen && twins[t]->complete[own] == 0)) continue;
+      const size_t other = chosen ? own_row(*twins[*chosen], row) : 0;
+      if (!chosen || twins[*chosen]->complete[other] == 0) {
+        chosen = t;
+      } else if (values[t].spelled(own) != values[*chosen].spelled(other)) {
+        refuse(
+            "{0} has other `{1}` than {2} {3}, and import replaces no data. {4}If they are different things, name the "
+            "columns as in NAME={0}:0-9.",
+            twins[t]->table, twins[t]->name, twins[*chosen]->table,
+            order_.empty() ? fmt::format("in row {}", row) : "for the id " + shown(order_[row]),
+            order_.empty() ? "Are its rows in another order? " : "");
+      }
+    }
+    return chosen;
+  }
+
+  /// Writes an array anew, from the pieces that have its name.
+  Piece merge(const std::vector<const Piece*>& twins) const {
+    Piece merged = *twins.front();
+    const size_t rows = order_.empty() ? merged.complete.size() : order_.size();
+    if (merged.origin.empty() && (has_other_content_ || root_.text_attribute("format") != kDataFormat.name)) {
+      refuse(
+          "The new files would change {}:/{}, which another program wrote. Leave out what differs, or give another "
+          "--out.",
+          root_.file(), merged.path);
+    }
+    Table form;
+    form.set_numbers(open(merged).columns());
+    form.is_sparse = open(merged).is_sparse();
+    form.is_declared = true;
+    const bool is_text = std::ranges::any_of(twins, [&](const Piece* twin) { return open(*twin).holds_text(); });
+    if (is_text) std::ranges::fill(form.kinds, Table::Kind::kText);
+    std::vector<Loaded> values;
+    for (const Piece* twin : twins) {
+      if (open(*twin).columns() != form.kinds.size())
+        refuse("{} gives `{}` other columns than {} does.", twin->table, twin->name, merged.table);
+      values.emplace_back(open(*twin), is_text);
+    }
+
+    merged.path = path_of(split_, merged.name);
+    if (root_.has(merged.path)) root_.remove(merged.path);
+    if (merged.origin.empty() && root_.has(merged.path + "_mask")) root_.remove(merged.path + "_mask");
+    ArrayBuilder builder(form, form.parts[0].columns, root_, merged.path, {}, "keep");
+    merged.complete.assign(rows, 0);
+    for (size_t row = 0; row < rows; ++row, builder.end_row()) {
+      if (const std::optional<size_t> t = choose(twins, values, row)) {
+        values[*t].put_row(own_row(*twins[*t], row), builder);
+        merged.complete[row] = twins[*t]->complete[own_row(*twins[*t], row)];
+      } else {
+        for (size_t c = 0; c < (form.is_sparse ? 1 : form.kinds.size()); ++c) builder.put_number(c, std::nan(""));
+      }
+    }
+    builder.finish();
+    return merged;
+  }
+
+  const Node& root_;
+  const Warn& note_;
+  std::string split_;
+  std::vector<Piece> pieces_;  ///< the arrays that the split had before come first
+  bool has_other_content_ = false;
+  Words tables_;
+  Words order_;
+  std::map<std::string, Places> places_;  ///< by table; empty if the rows go by position
+};
+
+}  // namespace
+
+std::vector<Piece> join_pieces(std::vector<Piece> pieces, const Node& root, const Warn& note) {
+  return Joiner(std::move(pieces), root, note).run();
+}
+
+}  // namespace manywing

@@ -1,0 +1,155 @@
+#include "inference/task_results.h"
+
+#include <deque>
+
+#include "core/names.h"
+#include "data/field_reader.h"
+#include "evaluation/baselines.h"
+#include "inference/predictor.h"
+
+namespace manywing {
+namespace {
+
+/// Up to `evaluate.baseline_rows` of the rows that have the target.
+Split labelled_sample(const Settings& settings, const Encoding& target, const Split& training) {
+  std::vector<std::uint32_t> labelled = draw_rows(Key(0), training.rows(), 0);
+  if (target.may_lack_rows()) {
+    labelled.clear();
+    for_each_block(training, {&target}, [&](size_t first, std::vector<Field>& block) {
+      for (size_t r = 0; r < block[0].present.size(); ++r) {
+        if (block[0].present[r] != 0) labelled.push_back(first + r);
+      }
+    });
+  }
+  const Key key = Key(settings.data.split_seed).with("neighbours");
+  return training.select(labelled).select(draw_rows(key, labelled.size(), settings.evaluate.baseline_rows));
+}
+
+class TaskMeter {
+ public:
+  TaskMeter(const TrainedModel& model, size_t task, const std::optional<Split>& training)
+      : target_(model.schema.tasks[task]),
+        predictor_(model, task),
+        own_(make_tally(predictor_.outcome(), target_.width())),
+        nearest_(make_tally(predictor_.outcome(), target_.width())),
+        constant_(make_tally(predictor_.outcome(), target_.width())) {
+    if (!training || !training->has(target_.array)) return;
+    const Split sample = labelled_sample(model.settings, target_, *training);
+    if (sample.rows() == 0) return;
+    known_views_ = raw_vectors(model, sample);
+    known_targets_ = read_field(sample, target_);
+    baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), model.settings.data.split_seed);
+  }
+
+  void add(ConstWindow embedding, std::span<const Input> views, const Input& target) {
+    const auto [scores, prediction] = predictor_.predict(embedding);
+    const ConstWindow truth = predictor_.restore(target);
+    for (size_t r = 0; r < truth.rows; ++r) {
+      if (target.has(r)) own_->add(scores.row(r), prediction.row(r), truth.row(r));
+    }
+    if (!baselines_) return;
+    Vectors queries;
+    queries.append(views);
+    const Outcome outcome = predictor_.outcome();
+    add_baseline(*nearest_, baselines_->nearest_scores(queries), outcome, target, truth);
+    add_baseline(*constant_, baselines_->mean_scores(), outcome == Outcome::kLabelSet ? Outcome::kFlags : outcome,
+                 target, truth);
+  }
+
+  void report(TaskResult& result) const {
+    result.figures = own_->figures();
+    result.label_names = target_.column_names();
+    result.labels = own_->by_label();
+    if (!baselines_) return;
+    result.baseline = nearest_->figures();
+    result.baseline_labels = nearest_->by_label();
+    result.neighbours = baselines_->neighbours();
+    result.neighbour_rows = known_views_.rows();
+    result.constant = constant_->figures();
+    result.constant_name = result.labels.empty() ? "mean" : "majority";
+  }
+
+ private:
+  /// A single row of `scores` serves every row.
+  void add_baseline(Tally& tally, Matrix scores, Outcome rule, const Input& target, ConstWindow truth) const {
+    restore_units(target_.transforms, scores.window());
+    std::vector<float> prediction(truth.columns);
+    for (size_t r = 0; r < truth.rows; ++r) {
+      const auto own = scores.row(std::min(r, scores.rows() - 1));
+      decide(rule, own, baselines_.value().threshold(), prediction);
+      if (target.has(r)) tally.add(own, prediction, truth.row(r));
+    }
+  }
+
+  const Encoding& target_;
+  Predictor predictor_;
+  std::unique_ptr<Tally> own_;
+  std::unique_ptr<Tally> nearest_;
+  std::unique_ptr<Tally> constant_;
+  Vectors known_views_;
+  Field known_targets_;
+  std::optional<Baselines> baselines_;
+};
+
+bool holds_target(const Encoding& view, const Encoding& target) {
+  if (view.array != target.array && !target.array.starts_with(view.array + "[")) return false;
+  return view.headings.empty() || match_columns(target.headings, view.headings).lacking.size() < target.headings.size();
+}
+
+/// In one pass over the rows.
+void measure_together(const TrainedModel& model, const std::vector<size_t>& tasks, const Split& split,
+                      const std::optional<Split>& training, Vectors* embedding, std::map<size_t, TaskResult>& results) {
+  std::deque<TaskMeter> meters;
+  std::vector<const Encoding*> targets;
+  for (const size_t t : tasks) {
+    meters.emplace_back(model, t, training);
+    targets.push_back(&model.schema.tasks[t]);
+  }
+  for_each_embedded(model, split, targets, [&](size_t /*first*/, ConstWindow block, std::span<const Input> fields) {
+    if (embedding != nullptr) embedding->append(block, split.rows());
+    const size_t views = model.schema.views.size();
+    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(block, fields.first(views), fields[views + i]);
+  });
+  for (size_t i = 0; i < meters.size(); ++i) meters[i].report(results.at(tasks[i]));
+}
+
+}  // namespace
+
+Vectors raw_vectors(const TrainedModel& model, const Split& split) {
+  Vectors raw;
+  for_each_block(split, pointers_to(model.schema.views),
+                 [&](size_t /*first*/, std::vector<Field>& views) { raw.append(inputs_of(views), split.rows()); });
+  return raw;
+}
+
+std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& split,
+                                      const std::optional<Split>& training, Vectors* embedding) {
+  std::map<size_t, TaskResult> results;
+  std::vector<size_t> with_all_views;
+  for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
+    if (!split.has(model.schema.tasks[t].array) || !model.settings.tasks[t].has_head()) continue;
+    TaskResult& result = results[t];
+    result.name = model.settings.tasks[t].name;
+    Words others;
+    for (size_t v = 0; v < model.schema.views.size(); ++v) {
+      const Encoding& view = model.schema.views[v];
+      if (view.is_withheld) continue;
+      (holds_target(view, model.schema.tasks[t]) ? result.leaking_views : others)
+          .push_back(model.settings.views[v].name);
+    }
+    result.are_hidden = !result.leaking_views.empty() && !others.empty();
+    if (!result.are_hidden) {
+      with_all_views.push_back(t);
+      continue;
+    }
+    TrainedModel without_target = model;
+    without_target.use_views(others, "hiding a target");
+    measure_together(without_target, {t}, split, training, nullptr, results);
+  }
+  measure_together(model, with_all_views, split, training, embedding, results);
+  std::vector<TaskResult> in_order;
+  for (auto& [task, result] : results) in_order.push_back(std::move(result));
+  return in_order;
+}
+
+}  // namespace manywing

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "evaluation/similarity.h"
+#include "evaluation/tally.h"
+#include "inference/trained_model.h"
+
+namespace manywing {
+
+struct TaskResult {
+  std::string name;
+  Figures figures;
+  Words label_names;
+  std::vector<Tally::Label> labels;
+
+  /// The views that hold the task's own target. They are hidden while it is measured, unless no other view is left.
+  Words leaking_views;
+  bool are_hidden = false;
+
+  // These are empty without training rows.
+  Figures baseline;  ///< of the nearest training rows
+  std::vector<Tally::Label> baseline_labels;
+  size_t neighbours = 0;
+  size_t neighbour_rows = 0;  ///< that were searched
+  Figures constant;           ///< of one answer for all rows
+  std::string constant_name;  ///< "majority" or "mean"
+};
+
+/// Of the tasks whose targets the split has. `embedding`, unless null, gets that of the rows.
+std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& split,
+                                      const std::optional<Split>& training, Vectors* embedding);
+
+/// The transformed views themselves, which the baselines search with.
+Vectors raw_vectors(const TrainedModel& model, const Split& split);
+
+}  // namespace manywing

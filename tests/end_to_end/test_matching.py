@@ -1,0 +1,227 @@
+"""Columns are matched by name and rows by id, never by where they happen to stand."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from product import arrays_in, contents, error_of, metrics, run, small_arrays, train, write_data
+from tables import learn, pets, predict, propose, read_table, train_proposed, write_table
+
+NEW_PETS = {"id": ["n0", "n1"], "colour": ["white", "black"], "width": [3.1, 0.1], "height": [0.1, 3.1]}
+
+
+@pytest.fixture
+def pet_model():
+    write_table("pets.csv", pets())
+    learn("pets.csv")
+
+
+def test_swapped_columns_are_found_in_a_table_and_in_a_data_file(pet_model):
+    write_table("other.csv", {"age": [7, 2], **NEW_PETS})
+    answers = predict("--data", "other.csv")
+    assert list(answers) == ["id", "class", "class:cat", "class:dog"]
+    assert (answers["id"], answers["class"]) == (["n0", "n1"], ["cat", "dog"])
+    run("import", "other.csv", "--out", "other.h5")
+    assert predict("--data", "other.h5") == answers
+    Path("other.csv.gz").write_bytes(gzip.compress(Path("other.csv").read_bytes()))
+    run("predict", "--data", "other.csv.gz", "run", "--out", "answers.tsv")
+    assert read_table("answers.tsv", "\t") == answers
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_lacking_column_is_refused_by_name(pet_model, imported):
+    write_table("pets.csv", {"age": [7, 2], **{name: NEW_PETS[name] for name in ("id", "colour", "width")}})
+    if imported:
+        run("import", "pets.csv", "--out", "new.h5")
+    message = error_of(run("predict", "run", "--data", "new.h5" if imported else "pets.csv", "--out", "a.csv", code=2))
+    assert 'lacks the column "height"' in message
+    assert not Path("a.csv").exists()
+
+
+def test_a_column_that_is_there_twice_is_refused(pet_model):
+    Path("new.csv").write_text("height,width,colour,width\n0.1,3.1,white,9\n")
+    assert 'more than one column "width"' in error_of(run("embed", "run", "--data", "new.csv", "--out", "a.csv", code=2))
+
+
+def test_unseen_and_recased_categories_are_named_and_counted(pet_model):
+    write_table("new.csv", {**pets(4), "colour": ["Black", "green", "green", "white"]})
+    warning = run("predict", "run", "--data", "new.csv", "--out", "a.csv").stderr
+    assert 'The column "colour" has 3 rows with a value that training never saw: "Black", "green"' in warning
+    assert "warning" not in run("predict", "run", "--data", "pets.csv", "--out", "a.csv").stderr
+
+
+def test_one_new_row_is_read_as_training_had_it():
+    """By itself, this row would pass for numbers."""
+    table = pets()
+    write_table("pets.csv", {**table, "colour": np.where(table["class"] == "cat", "007", "x1")})
+    run("import", "pets.csv", "--text", "colour", "--out", "data.h5")
+    config = 'data.file = "data.h5"\nviews.colour.type = "categorical"\ntasks.class.type = "multiclass"'
+    train("run", "pretrain.epochs=0", "finetune.activation=relu", "finetune.epochs=30", config=config)
+    Path("new.csv").write_text("colour,id\n007,12\n")
+    result = run("predict", "run", "--data", "new.csv", "--out", "a.csv")
+    assert (read_table("a.csv")["class"], "warning" in result.stderr) == (["cat"], False)
+
+
+@pytest.mark.parametrize("heading", ["id", "sample_id"])
+@pytest.mark.parametrize("ids", [["s1", "s2"], [101, 102]])
+@pytest.mark.parametrize("second", ["b.csv", "b=b.csv:1"])
+def test_files_are_joined_by_id(heading, ids, second):
+    write_table("a.csv", {heading: ids, "size": [1.5, 2.5]})
+    write_table("b.csv", {heading: ids[::-1], "mass": [20.5, 10.5]})
+    run("import", "a.csv", second, "--out", "data.h5")
+    assert contents("data.h5") == {"train/ids": ids, "train/a": [1.5, 2.5], "train/b": [10.5, 20.5]}
+    run("import", "a.csv", "--out", "steps.h5")
+    run("import", second, "--out", "steps.h5")
+    assert contents("steps.h5") == contents("data.h5")
+
+
+def test_an_id_that_a_file_lacks_is_a_missing_view():
+    Path("a.csv").write_text("id,size\ns1,1.5\ns2,2.5\n")
+    Path("b.csv").write_text("id,mass\ns3,30.5\ns1,10.5\n")
+    assert "b.csv lacks 1 of the 3 ids" in run("import", "a.csv", "b.csv", "--out", "data.h5").stderr
+    found = contents("data.h5")
+    assert found["train/ids"] == ["s1", "s2", "s3"]
+    np.testing.assert_array_equal([found["train/a"], found["train/b"]], [[1.5, 2.5, np.nan], [10.5, np.nan, 30.5]])
+    assert (found["train/a_mask"], found["train/b_mask"]) == ([1, 1, 0], [1, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("s2,1\ns2,2\ns1,3\n", 'the id "s2" more than once'), ("t1,1\nt2,2\n", "are not those of")]
+)
+def test_ids_that_cannot_be_joined_are_refused(rows, cause):
+    Path("a.csv").write_text("id,size\ns1,1.5\ns2,2.5\n")
+    Path("b.csv").write_text("id,mass\n" + rows)
+    assert cause in error_of(run("import", "a.csv", "b.csv", "--out", "data.h5", code=2))
+
+
+def test_a_libsvm_file_is_read_in_the_models_width():
+    Path("wide.svm").write_text("0 1:1 3:1\n1 2:1\n0 1:1\n1 2:1 3:1\n" * 10)
+    learn("wide.svm")
+    Path("narrow.svm").write_text("0 1:1\n1 2:1\n")
+    Path("wider.svm").write_text("0 1:1 9:1\n1 2:1\n")
+    answers = predict("--data", "narrow.svm")
+    assert list(answers.values())[:2] == [["0", "1"], ["0", "1"]]
+    assert predict("--data", "wider.svm") == answers
+
+
+def test_rows_without_names_are_taken_from_any_format_by_their_width():
+    table = pets()
+    rows = np.column_stack([table["height"], table["width"]])
+    write_data("data.h5", {"train": {"size": rows, "class": np.arange(60) % 2}})
+    propose()
+    train_proposed()
+    np.save("a.npy", rows[:4])
+    np.savetxt("b.txt", rows[:4])
+    scipy.io.savemat("c.mat", {"X": rows[:4]})
+    scipy.io.mmwrite("d.mtx", rows[:4])
+    for source in ("a.npy", "b.txt", "c.mat", "d.mtx"):
+        assert predict("--data", source)["class"] == ["0", "1", "0", "1"], source
+
+
+def test_tables_of_answers_hold_what_the_hdf5_files_hold(data):
+    train("run", "tasks.places.type=ranking", "tasks.real.type=regression")
+    run("predict", "run", "--out", "answers.h5")
+    stored, table = contents("answers.h5"), predict()
+    assert table["id"] == stored["ids"]
+    assert table["class"] == [str(number) for number in stored["class/prediction"]]
+    assert table["labels"] == ["|".join(map(str, np.flatnonzero(row))) for row in stored["labels/prediction"]]
+    assert table["places"] == [">".join(map(str, np.argsort(row))) for row in stored["places/prediction"]]
+    for task in ("class", "labels", "places", "real"):
+        scores = np.array([cells for name, cells in table.items() if name.startswith(f"{task}:")], "f4").T
+        np.testing.assert_array_equal(scores, np.float32(stored[f"{task}/scores"]))
+    for out in ("vectors.h5", "vectors.csv"):
+        run("embed", "run", "--normalize", "--out", out)
+    ids, *columns = read_table("vectors.csv").values()
+    assert ids == stored["ids"]
+    np.testing.assert_array_equal(np.array(columns, "f4").T, arrays_in("vectors.h5")["embedding"])
+
+
+def test_a_table_of_answers_keeps_text_as_text_and_replaces_no_data(pet_model):
+    write_table("new.csv", {**NEW_PETS, "id": ["=1+1", 'a "b", c']})
+    assert predict("--data", "new.csv")["id"] == ["'=1+1", 'a "b", c']
+    before = Path("pets.csv").read_bytes()
+    for verb in ("embed", "predict"):
+        assert "--force" in error_of(run(verb, "run", "--out", "pets.csv", code=2))
+        run(verb, "run", "--data", "pets.csv", "--out", "pets.csv", "--force", code=2)
+    assert Path("pets.csv").read_bytes() == before
+
+
+def test_held_out_rows_are_embedded_as_such_and_an_unknown_split_is_refused():
+    write_data("data.h5", {"/": small_arrays(100, 1)})
+    train("run")
+    parts = {split: set(predict("--split", split)["id"]) for split in ("train", "validation", "test")}
+    assert [len(ids) for ids in parts.values()] == [72, 8, 20]
+    assert len(set.union(*parts.values())) == 100
+    assert "test" in error_of(run("embed", "run", "--split", "tset", "--out", "a.h5", code=2))
+
+
+def test_new_labelled_rows_are_measured_and_searched_as_a_table_or_a_file_with_only_train(pet_model):
+    write_table("later.csv", pets(30, seed=2))
+    run("import", "later.csv", "--out", "later.h5")
+    results = [json.loads(run("evaluate", "run", "--data", name, "--json").stdout) for name in ("later.csv", "later.h5")]
+    assert results[0]["protocol"]["rows"] == 30
+    assert results[0]["tasks"] == results[1]["tasks"]
+    assert results[0]["tasks"]["class"]["accuracy"] == metrics("run")["tasks"]["class"]["accuracy"] == 1
+    write_table("new.csv", NEW_PETS)
+    found = json.loads(run("search", "run", "--data", "later.csv", "--queries", "new.csv", "--json").stdout)["results"]
+    assert [int(result["matches"][0]["id"].split("-")[1]) % 2 for result in found] == [0, 1]
+
+
+def three_files(rng, rows, seed):
+    """Synthetic tables about the same objects, with gaps, categories and free text, and rows that a file lacks."""
+    table = pets(rows, seed)
+    width = np.where(rng.random(rows) < 0.2, "", table["width"].astype(str))
+    words = {"cat": "it purrs and sleeps all day long", "dog": "it barks and runs all day long"}
+    note = [" ".join(rng.choice(words[kind].split(), 8)) for kind in table["class"]]
+    blood = {"id": table["id"], **{name: rng.lognormal(0, 2, rows).round(4) for name in ("iron", "sugar", "salt")}}
+    return [
+        {"id": table["id"], "height": table["height"], "width": width, "colour": table["colour"]},
+        {name: cells[: rows - rows // 5] for name, cells in blood.items()},
+        {"id": table["id"], "note": note, "class": table["class"]},
+    ]
+
+
+def disguise(table, rng, extra_name):
+    """The same table with unused columns, and its rows and columns in another order."""
+    rows = len(table["id"])
+    extras = {extra_name: rng.normal(size=rows).round(2), f"{extra_name} kind": rng.choice(["u", "v", ""], rows)}
+    wider = {**table, **dict(list(extras.items())[: rng.integers(3)])}
+    order = rng.permutation(rows)
+    return {name: np.array(wider[name])[order] for name in rng.permutation(list(wider))}
+
+
+def by_id(answers):
+    return {row[0]: (row[1], pytest.approx(float(row[2]), abs=1e-5)) for row in zip(*answers.values(), strict=True)}
+
+
+def test_no_order_of_columns_rows_or_files_and_no_name_or_unused_column_changes_a_prediction():
+    rng = np.random.default_rng(13)
+    names = ["body.csv", "blood.csv", "notes.csv"]
+    for name, table in zip(names, three_files(rng, 120, seed=1), strict=True):
+        write_table(name, table)
+    config = learn(*names, settings=["finetune.epochs=3"])
+    assert set(config["views"]) == {"body", "blood", "colour", "note"}
+    new = three_files(rng, 25, seed=2)
+    for name, table in zip(names, new, strict=True):
+        write_table(name, table)
+    first = predict("--data", *names)
+    assert len(set(first["class:cat"])) == 25
+    expected = by_id(first)
+
+    for trial in range(20):
+        shutil.rmtree("new", ignore_errors=True)
+        Path("new").mkdir()
+        # A file may even get the name that another one had.
+        sources = [f"new/{name}" for name in rng.permutation([*names, "export (2).csv", "x.txt"])[:3]]
+        for place, (source, table) in enumerate(zip(sources, new, strict=True)):
+            write_table(source, disguise(table, rng, f"unused{place}"))
+        sources = list(rng.permutation(sources))
+        if trial % 2 == 1:
+            run("import", *sources, "--out", "new/data.h5")
+            sources = ["new/data.h5"]
+        answers = predict("--data", *sources)
+        assert dict(zip(answers["id"], zip(answers["class"], map(float, answers["class:cat"])))) == expected, trial

@@ -1,0 +1,62 @@
+"""Tables as a user has them, and the way from them to a model."""
+
+import csv
+import tomllib
+from pathlib import Path
+
+import numpy as np
+from product import run, train
+
+
+def write_table(path, columns):
+    """`columns` maps each heading to its cells."""
+    with open(path, "w", newline="") as file:
+        csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def read_table(path, delimiter=","):
+    with open(path, newline="") as file:
+        header, *rows = csv.reader(file, delimiter=delimiter)
+    return {name: [row[place] for row in rows] for place, name in enumerate(header)}
+
+
+def pets(rows=60, seed=1):
+    """Synthetic: cats are wide and dogs are tall. Their colour means nothing."""
+    rng = np.random.default_rng(seed)
+    is_dog = np.arange(rows) % 2 == 1
+    return {
+        "id": [f"pet{seed}-{row}" for row in range(rows)],
+        "height": (3 * is_dog + rng.normal(0, 0.2, rows)).round(3),
+        "width": (3 * ~is_dog + rng.normal(0, 0.2, rows)).round(3),
+        "colour": rng.choice(["black", "brown", "white"], rows),
+        "class": np.where(is_dog, "dog", "cat"),
+    }
+
+
+def propose(*options, file="data.h5"):
+    """Writes the config of `init` to init.toml. Returns its settings, and what `init` remarked."""
+    result = run("init", file, *options)
+    Path("init.toml").write_text(result.stdout)
+    return tomllib.loads(result.stdout), result.stderr
+
+
+def enabled(tables):
+    return {name: table for name, table in tables.items() if table.get("enabled", True)}
+
+
+def train_proposed(*settings, out="run", **options):
+    """A short run of init.toml."""
+    return train(out, "threads=1", "finetune.epochs=40", *settings, config=Path("init.toml"), **options)
+
+
+def learn(*sources, init=(), settings=()):
+    """Imports into data.h5, and trains the config of `init` into the folder `run`."""
+    run("import", *sources, "--out", "data.h5")
+    config, _ = propose(*init)
+    train_proposed(*settings)
+    return config
+
+
+def predict(*arguments, model="run"):
+    run("predict", model, *arguments, "--out", "answers.csv")
+    return read_table("answers.csv")
