@@ -46,6 +46,9 @@ std::string transform_key(const Part& view) {
   return "transform = [\"unskew\", \"standardize\"]  # Some columns have long tails.\n";
 }
 
+size_t width_of(const Part& view) { return view.type == "categorical" ? view.array.distinct : view.array.columns; }
+bool is_narrow(const Part& view) { return width_of(view) < 20 && view.array.kind != Kind::kFreeText; }
+
 std::string table(const Part& part) {
   const bool is_view = part.use != Use::kTask;
   const ArrayProfile& array = part.array;
@@ -55,8 +58,7 @@ std::string table(const Part& part) {
   for (const std::string& remark : part.remarks) text += comment(remark);
   if (!is_view) return text;
   text += transform_key(part);
-  const size_t width = part.type == "categorical" ? array.distinct : array.columns;
-  if (width < 20 && array.kind != Kind::kFreeText) text += fmt::format("hidden = [{}]\n", width < 4 ? 20 : 50);
+  if (is_narrow(part)) text += fmt::format("hidden = [{}]\n", width_of(part) < 4 ? 20 : 50);
   return text;
 }
 
@@ -86,8 +88,11 @@ class ConfigWriter {
     const Part* side = labels != nullptr ? labels : count(Use::kTask) == 0 ? find_tags() : nullptr;
     std::string text = head();
     for (const Part& part : parts_) {
-      if (part.use == Use::kView)
-        text += table(part) + (side != nullptr && count(Use::kView) > 1 ? "drop_view = 0.1\n" : "");
+      if (part.use != Use::kView) continue;
+      text += table(part);
+      // Few columns cannot stand in for each other.
+      if (count(Use::kTask) > 0 && is_narrow(part)) text += "dropout = 0\n";
+      if (side != nullptr && count(Use::kView) > 1) text += "drop_view = 0.1\n";
     }
     if (count(Use::kTask) > 0) {
       text +=
@@ -97,6 +102,7 @@ class ConfigWriter {
     }
     for (const Part& part : parts_) text += part.use == Use::kTask ? table(part) : "";
     if (side != nullptr) text += neighbours(*side);
+    if (labels != nullptr && is_mixed_table()) text += table_settings(labels->array);
     if (const Part* relevance = chosen != nullptr ? chosen : labels) text += evaluate_table(relevance->array);
     return text + unused();
   }
@@ -107,6 +113,23 @@ class ConfigWriter {
     return found == parts_.end() ? nullptr : &*found;
   }
   long count(Use use) const { return std::ranges::count(parts_, use, &Part::use); }
+
+  bool is_mixed_table() const {
+    return count(Use::kView) > 1 &&
+           first([](const Part& part) { return part.use == Use::kView && part.type == "categorical"; }) != nullptr;
+  }
+
+  /// The end of [finetune], and [joint].
+  std::string table_settings(const ArrayProfile& labels) const {
+    constexpr size_t kEpochsForEachClass = 20;
+    constexpr size_t kDefaultRowsSeen = 100'000;  // In 1,000 updates.
+    const size_t epochs = kEpochsForEachClass * std::max(labels.distinct, labels.columns);
+    std::string text;
+    if (epochs * training_rows(file_) < kDefaultRowsSeen)
+      text = fmt::format("epochs = {}  # A small table soon overfits. Give more if the validation loss still falls.\n",
+                         epochs);
+    return text + "\n[joint]\nhidden = [100, 200]  # The first layer lets the columns of different views interact.\n";
+  }
 
   void require_views() const {
     constexpr size_t kMostReasons = 5;

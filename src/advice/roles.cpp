@@ -36,7 +36,8 @@ bool is_quantity(const ArrayProfile& array) {
   if (array.is_text) return false;
   const bool numbers_classes =
       array.lowest <= 1 && array.highest - array.lowest + 1 == static_cast<double>(array.distinct);
-  if (array.name.ends_with(']')) return array.distinct > 20 && !numbers_classes;
+  const bool hardly_repeats = 5 * array.distinct > array.rows.begin()->second && array.rows.size() == 1;
+  if (array.distinct > 20 && !numbers_classes && (array.name.ends_with(']') || hardly_repeats)) return true;
   return array.distinct > 30 && lower(array.name).starts_with("target");
 }
 

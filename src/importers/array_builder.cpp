@@ -47,7 +47,11 @@ void ArrayBuilder::put_text(size_t place, std::string_view text) {
   if (kind_ != Kind::kNumber) return put_other_text(place, text);
   // Most values of tags, labels and counts are one digit.
   const bool is_digit = text.size() == 1 && text[0] >= '0' && text[0] <= '9';
-  put_number(place, is_digit ? text[0] - '0' : number_or_missing(text, has_decimal_comma_));
+  if (is_digit && matrix_ && !is_sparse_) {
+    values_[place] = static_cast<float>(text[0] - '0');
+  } else {
+    put_number(place, is_digit ? text[0] - '0' : number_or_missing(text, has_decimal_comma_));
+  }
 }
 
 void ArrayBuilder::put_other_text(size_t place, std::string_view text) {

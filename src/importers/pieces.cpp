@@ -184,7 +184,7 @@ class PieceWriter {
   /// which other rows could be matched to the rest. A model's view is always kept.
   std::optional<Source> without_empty_columns(const Source& source, const std::deque<ArrayBuilder>& builders) const {
     Source smaller = source;
-    bool has_lost = false;
+    Words lost;
     for (size_t i = 0; i < source.table.parts.size(); ++i) {
       Table::Part& part = smaller.table.parts[i];
       const std::vector<size_t> empty = builders[i].empty_places();
@@ -193,15 +193,17 @@ class PieceWriter {
       if (empty.empty() || std::ranges::any_of(options_.wanted, is_view)) continue;
       if (part.columns.size() > 1 && is_fixed) continue;
       for (size_t e = empty.size(); e-- > 0;) {
-        options_.note(fmt::format("{}: the column {} is empty, and is left out", source.table.where(),
-                                  column_title(source.table, part.columns[empty[e]])));
+        lost.push_back(column_title(source.table, part.columns[empty[e]]));
         if (smaller.table.id_column == part.columns[empty[e]]) smaller.table.id_column.reset();
         part.columns.erase(part.columns.begin() + static_cast<long>(empty[e]));
       }
-      has_lost = true;
     }
     std::erase_if(smaller.table.parts, [](const Table::Part& part) { return part.columns.empty(); });
-    return has_lost ? std::optional(smaller) : std::nullopt;
+    if (lost.empty()) return std::nullopt;
+    options_.note(fmt::format(fmt::runtime(lost.size() == 1 ? "{}: the column {} is empty, and is left out"
+                                                            : "{}: the columns {} are empty, and are left out"),
+                              source.table.where(), join(lost)));
+    return smaller;
   }
 
   static std::string column_title(const Table& table, size_t column) {

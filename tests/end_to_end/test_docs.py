@@ -31,11 +31,19 @@ def test_the_readmes_commands_run_and_the_numpy_example_matches():
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
 def test_the_numpy_example_knows_every_transform(data, activation):
     first = 'views.count = {type = "real", transform = ["log1p", "round", "idf", "unit", "rbf:7", "standardize"]}'
-    second = 'views.real = {type = "real", hidden = [5, 4], transform = ["pca:3", "balance"]}'
+    second = 'views.real = {type = "real", hidden = [5, 4], transform = ["unskew", "pca:3", "balance"], mask = "mask"}'
     config = f'{first}\n{second}\njoint.hidden = [4, 3]\ntasks.class.type = "multiclass"\ndata.file = "data.h5"'
     train("runs/first", "pretrain.epochs=0", "finetune.epochs=2", f"finetune.activation={activation}", config=config)
     run("embed", "runs/first", "--split", "train", "--out", "vectors.h5")
     assert_the_numpy_example_matches()
+
+
+@pytest.mark.parametrize("setting", ["model=dwh", "views.x.type=categorical", "views.x.missing=ignore"])
+def test_the_numpy_example_stops_at_what_it_does_not_cover(data, setting):
+    config = 'data.file = "data.h5"\npretrain.epochs = 1\nviews.x = {type = "real", array = "count"}'
+    train("runs/first", setting, config=config)
+    with pytest.raises(AssertionError):
+        exec(blocks("docs/model-format.md", "python")[0], {})
 
 
 def outline(line):

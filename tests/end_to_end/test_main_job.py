@@ -184,7 +184,7 @@ def test_help_and_version():
 def test_the_library_stops_and_resumes_to_the_programs_model(data, steps):
     train("program", ranks=2)
     result = run("job.toml", "data.h5", "library", steps, program=BUILD / "api_example", ranks=2)
-    assert result.stderr.splitlines() == ["stopped", "60 rows"]
+    assert [line for line in result.stderr.splitlines() if "share their ids" not in line] == ["stopped", "60 rows"]
     assert json.loads(result.stdout)["retrieval"] == metrics("program")["retrieval"]
     assert_same_parameters("program", "library")
     assert timeless_log("program") == timeless_log("library")

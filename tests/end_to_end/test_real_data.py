@@ -6,7 +6,7 @@ from statistics import mean
 
 import h5py
 import pytest
-from product import RECIPES, assert_same_parameters, evaluate, log, metrics, run, train
+from product import RECIPES, ROOT, assert_same_parameters, evaluate, log, metrics, run, train
 
 SAMPLE = "nuswide-sample/nuswide-sample.h5"
 BOW_TO_TAGS = 'views.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
@@ -150,3 +150,11 @@ def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
     before, after = three_seeds(plain, data), three_seeds(run("init", data).stdout, data)
     for path in (("retrieval", "mean_precision@100"), ("tasks", task, figure)):
         assert before(*path) - 0.005 <= after(*path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, least", [("hypothyroid", 0.96), ("colic", 0.82)])
+def test_tables_with_gaps_are_learnt_without_an_edit(real_data, name, least):
+    printed = run(real_data / f"tables/{name}.arff", program=ROOT / "tests/bench/tables").stdout
+    print(f"\n{printed}")
+    assert float(printed.splitlines()[1].split()[1]) >= least
