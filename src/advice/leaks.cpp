@@ -55,13 +55,16 @@ class Relation {
  public:
   void add(double value, double label) {
     constexpr size_t kMostValues = 10'000;
+    constexpr size_t kMostFractions = 100;  // More are measurements, and no codes.
     if (std::isnan(value) || std::isnan(label)) return;
     if (rows_++ == 0) origin_ = {value, label};
     const double x = value - origin_.first;
     const double y = label - origin_.second;
     sums_ = {sums_.x + x, sums_.y + y, sums_.xx + x * x, sums_.xy + x * y, sums_.yy + y * y};
     if (!decides_) return;
-    decides_ = label_of_.try_emplace(value, label).first->second == label && label_of_.size() <= kMostValues;
+    const auto [entry, is_new] = label_of_.try_emplace(value, label);
+    fractions_ += is_new && value != std::floor(value) ? 1 : 0;
+    decides_ = entry->second == label && label_of_.size() <= kMostValues && fractions_ <= kMostFractions;
     if (!decides_) label_of_.clear();
   }
 
@@ -94,10 +97,44 @@ class Relation {
 
   double rows_ = 0;
   bool decides_ = true;
+  size_t fractions_ = 0;
   std::unordered_map<double, double> label_of_;
   std::pair<double, double> origin_;
   Sums sums_;
 };
+
+/// Whether a column is 1 for one label and 0 for all others, as pandas.get_dummies makes them.
+class Indicator {
+ public:
+  void add(double value, double label) {
+    if (std::isnan(value) || std::isnan(label) || !holds_) return;
+    if (value == 1 && !marked_) marked_ = label;
+    if (value == 0) unmarked_.insert(label);
+    holds_ = (value == 0 || (value == 1 && marked_ == label)) && !(marked_ && unmarked_.contains(*marked_));
+    if (!holds_) unmarked_.clear();
+  }
+
+  std::optional<double> marked() const { return holds_ ? marked_ : std::nullopt; }
+  size_t labels() const { return unmarked_.size() + 1; }
+
+ private:
+  bool holds_ = true;
+  std::optional<double> marked_;
+  std::set<double> unmarked_;
+};
+
+/// Whether they are as many as it takes to tell all labels apart.
+bool spell_out_labels(const std::vector<Indicator>& columns) {
+  std::set<double> marked;
+  size_t labels = 0;
+  for (const Indicator& column : columns) {
+    const std::optional<double> own = column.marked();
+    if (!own) continue;
+    marked.insert(*own);
+    labels = std::max(labels, column.labels());
+  }
+  return labels > 2 && marked.size() + 1 >= labels;
+}
 
 }  // namespace
 
@@ -109,6 +146,7 @@ Leaks find_leaks(const Dataset& data, const std::string& split, const ArrayProfi
   Cells labels(rows, label);
   Relation whole;
   std::vector<Relation> columns(array.is_sparse ? 0 : array.columns);
+  std::vector<Indicator> indicators(label.kind == ArrayProfile::Kind::kClasses ? columns.size() : 0);
   double labelled = 0;
   const size_t block_rows = std::max<size_t>(1, (1 << 20) / std::max(array.columns, label.columns));
   for (size_t first = 0; first < rows.rows(); first += block_rows) {
@@ -120,15 +158,17 @@ Leaks find_leaks(const Dataset& data, const std::string& split, const ArrayProfi
       labelled += std::isnan(own) ? 0 : 1;
       whole.add(values.summary(r), own);
       for (size_t c = 0; c < columns.size(); ++c) columns[c].add(values.row(r)[c], own);
+      for (size_t c = 0; c < indicators.size(); ++c) indicators[c].add(values.row(r)[c], own);
     }
   }
   // A few rows can agree by chance.
   const auto has_enough = [&](const Relation& one) { return one.rows() >= std::min(50.0, labelled / 2); };
   const bool are_numbers = !array.is_text && !label.is_text && label.columns == 1;
   Leaks leaks{has_enough(whole) && whole.renames(), {}, {}};
+  const bool has_dummies = spell_out_labels(indicators);
   for (size_t c = 0; c < columns.size(); ++c) {
     if (!has_enough(columns[c])) continue;
-    if (columns[c].renames() || (are_numbers && columns[c].is_linear())) {
+    if (columns[c].renames() || (has_dummies && indicators[c].marked()) || (are_numbers && columns[c].is_linear())) {
       leaks.copies.push_back(c);
     } else if (columns[c].decides(10)) {
       leaks.deciding.push_back(c);

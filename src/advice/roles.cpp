@@ -210,9 +210,11 @@ class Roles {
     if (!part.reason.empty()) return;
     if (data_.source().is_single_cell()) part.reason = single_cell_objection(array.name);
     // Beside named labels, an array that looks like labels too would give them away.
-    if (looks_like_labels(array) && array.kind != Kind::kReal &&
-        (array.columns == 1 || !data_.source().is_single_cell()))
+    if (part.reason.empty() && looks_like_labels(array) && array.kind != Kind::kReal &&
+        (array.columns == 1 || !data_.source().is_single_cell())) {
       part.reason = "It looks like labels, which are no input.";
+      tell_(fmt::format("Leaving out {}: it looks like labels. If it is an input, enable it.", shown(array.name)));
+    }
     part.use = part.reason.empty() ? Use::kView : Use::kDisabled;
     if (part.use == Use::kDisabled) return;
     for (const auto& [column, reason] : array.useless) exclude(part, column, reason);
@@ -224,7 +226,10 @@ class Roles {
 
   void keep_apart(Part& part, const Part& label) const {
     if (part.use == Use::kDisabled && part.array.columns > 1) return;
-    const Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
+    Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
+    // A gene is a measurement, however well it marks a type of cell.
+    if (data_.source().is_single_cell() && last_name(part.array) == "X")
+      std::ranges::copy(std::exchange(leaks.copies, {}), std::back_inserter(leaks.deciding));
     const std::string reason = fmt::format("it only renames the label {}", shown(label.name));
     if (leaks.is_copy || leaks.copies.size() == part.array.columns) {
       tell_(fmt::format("Leaving out {}: {}.", shown(part.array.name), reason));

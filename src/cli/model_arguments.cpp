@@ -30,7 +30,7 @@ bool is_data_file(const Words& files, const std::string& training_file) {
 Dataset read_tables(ImportRequest request, const Words& files, const std::vector<ArrayForm>& wanted) {
   for (const std::string& file : files) {
     if (is_data_file({file}, ""))
-      refuse("{} is a data file, which must be the only one. Add the others to it with `manywing import`.", file);
+      refuse("{} is a data file, which must be the only one. Put all arrays into that file.", file);
   }
   request.sources = files;
   request.options.wanted = wanted;
@@ -40,10 +40,11 @@ Dataset read_tables(ImportRequest request, const Words& files, const std::vector
   return data;
 }
 
-/// The mask that `import` makes hides a row for any missing cell, which only an array that takes none may do.
+/// Where the tables have no column for a mask, the one that `import` makes serves. That hides a row for any missing
+/// cell, which only an array that takes none may do.
 Dataset with_own_masks(Dataset data, const std::vector<Encoding>& encodings) {
   for (const Encoding& encoding : encodings) {
-    if (encoding.mask.empty()) continue;
+    if (encoding.mask.empty() || data.has_anywhere(encoding.mask)) continue;
     data = data.with_alias(encoding.mask, encoding.allows_gaps() ? "" : data.stand_in(encoding.array) + "_mask");
   }
   return data;
@@ -76,7 +77,7 @@ Dataset ModelArguments::open(const Words& files, const TrainedModel& user, Purpo
   if (files.empty()) return Dataset::open(training_file);
   if (is_data_file(files, training_file)) return Dataset::open(files[0]);
   ImportRequest request = tables;
-  request.options.id_heading = user.schema.id_heading;
+  if (request.options.id_heading.empty()) request.options.id_heading = user.schema.id_heading;
   const auto wanted = wanted_arrays(user.schema, user.settings.evaluate.relevance, purpose == Purpose::kMeasure);
   return with_own_masks(with_own_masks(read_tables(request, files, wanted), user.schema.views), user.schema.tasks);
 }

@@ -15,6 +15,7 @@ std::vector<Option> table_options(ImportRequest& request) {
       {"--decimal", "MARK", "The decimal mark: . or ,", &text.decimal},
       {"--text", "COLUMNS", "These columns hold categories or names, even if they look like numbers",
        &text.text_columns},
+      {"--id-column", "NAME", "The column that identifies the rows, and joins the files", &text.id_heading},
       {"--case", "fold|keep", "Whether categories that differ only in letter case are one, in lower case",
        &text.letter_case},
       {"--empty-rows", "skip|mask", "Whether a row of empty cells is a spacer, or an object without values",

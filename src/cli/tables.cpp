@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "cli/command.h"
 #include "cli/texts.h"
 #include "core/text.h"
@@ -6,6 +8,12 @@
 namespace manywing {
 namespace {
 
+/// Ten places wide.
+std::string figure(double value) {
+  return std::abs(value) < 1000 ? fmt::format("{:>10.4f}", value)
+                                : fmt::format(" {:>9.{}g}", value, std::abs(value) < 1e7 ? 7 : 3);
+}
+
 std::string section(const FigureTable& table) {
   if (table.figures.empty()) return "";
   std::string text = fmt::format("\n{}\n  {:<20}{:>10}", printable(table.title), "", "model");
@@ -13,11 +21,11 @@ std::string section(const FigureTable& table) {
   text += table.baselines.empty() ? "\n" : fmt::format("{:>10}\n", "change");
   for (const auto& [name, value] : table.figures.items()) {
     if (!value.is_number()) continue;
-    text += fmt::format("  {:<20}{:>10.4f}", name, value.get<double>());
+    text += fmt::format("  {:<20}{}", name, figure(value.get<double>()));
     double base = 0;
     for (const auto& baseline : table.baselines) {
       base = baseline.second.value(name, 0.0);
-      text += fmt::format("{:>10.4f}", base);
+      text += figure(base);
     }
     text += base > 0 ? fmt::format("{:>+9.1f}%\n", 100 * (value.get<double>() / base - 1)) : "\n";
   }

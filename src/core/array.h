@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/rows.h"
 
 namespace manywing {
@@ -19,6 +21,8 @@ class Array {
   virtual bool holds_text() const { return false; }
   /// The names of its columns, if the array itself has them.
   virtual std::vector<std::string> headings() const { return {}; }
+  /// If the file names a number that stands for a missing cell: the same array, with that number as a value.
+  virtual std::shared_ptr<const Array> with_fill_values() const { return nullptr; }
 
   /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed. A missing cell is NaN.
   virtual RowStore read(size_t first, size_t count) const = 0;

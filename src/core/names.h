@@ -14,6 +14,8 @@ bool is_id_name(std::string_view name);
 bool is_label_name(std::string_view name);
 /// Such as "sample_id" or "PassengerId", which are the rows' ids only if they never repeat.
 bool ends_in_id(std::string_view name);
+/// Whether both end in id, and name different things before that.
+bool are_ids_of_other_things(std::string_view one, std::string_view other);
 
 /// Whether these are whole numbers that rise by one, and so only say where a row or a column stands.
 bool counts_up(const std::vector<std::string>& names);
@@ -43,6 +45,8 @@ struct ArrayForm {
   std::size_t columns = 0;
   bool holds_text = false;
   bool is_view = false;  ///< if not, the data may lack it, or have it several times
+  /// The model's other arrays that have these columns too. Neither they nor what stands for them may stand for this.
+  std::vector<std::string> lookalikes = {};
 
   bool has_telling_headings() const { return !headings.empty() && !counts_up(headings); }
 };

@@ -138,8 +138,10 @@ bool Dataset::has_splits() const {
 Split Dataset::split(const std::string& name) const {
   if (has(name)) return {*this, name.substr(name.find_first_not_of('/') == 1 ? 1 : 0)};
   if (has_splits()) {
-    refuse("{} has no split /{}, nor the array /{} at its top. It holds: {}.", source_->name(), name, anchor_,
-           join(source_->children("/")));
+    source_->require_known_layout();
+    refuse("{} has no split /{}, nor the array /{} at its top. It holds: {}.{}", source_->name(), name, anchor_,
+           join(source_->children("/")),
+           source_->is_single_cell() ? " To use a model without that view, see --views." : "");
   }
   const Words usual{"all", "train", "validation", "test"};
   if (std::ranges::count(usual, name) == 0)

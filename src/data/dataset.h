@@ -28,6 +28,7 @@ class Dataset {
   /// An empty group is no split.
   bool has(const std::string& split) const;
   bool has_array(const std::string& split, const std::string& array) const;
+  bool has_anchor(const std::string& split) const { return has_array(split, anchor_); }
   /// Whether an array is at the top, or in any of the usual splits.
   bool has_anywhere(const std::string& array) const;
   /// Whether the arrays are in groups such as /train, rather than at the top.

@@ -30,6 +30,10 @@ class PickedColumns final : public DerivedArray {
     in_blocks(first, count, [&](size_t start, size_t rows) {
       const RowStore block = base().read(start, rows);
       for (size_t r = 0; r < rows; ++r) {
+        if (is_blank(block.window().values(r))) {
+          picked.append_blank();
+          continue;
+        }
         entries.clear();
         std::ranges::fill(row, 0.0F);
         block.window().for_each_nonzero(r, [&](size_t column, float value) {
@@ -146,8 +150,8 @@ class PickedRows final : public DerivedArray {
 
 class WordCounts final : public DerivedArray {
  public:
-  WordCounts(SharedArray texts, Words vocabulary)
-      : DerivedArray(std::move(texts)), vocabulary_(std::move(vocabulary)) {}
+  WordCounts(SharedArray texts, Words vocabulary, bool empty_is_blank)
+      : DerivedArray(std::move(texts)), vocabulary_(std::move(vocabulary)), empty_is_blank_(empty_is_blank) {}
 
   size_t columns() const override { return vocabulary_.size(); }
   bool is_sparse() const override { return true; }
@@ -157,8 +161,13 @@ class WordCounts final : public DerivedArray {
     const Words texts = base().read_texts(first, count);
     RowStore counts(columns(), true);
     for (size_t r = 0; r < count; ++r) {
+      const auto row = std::span(texts).subspan(r * base().columns(), base().columns());
+      if (empty_is_blank_ && std::ranges::all_of(row, &std::string::empty)) {
+        counts.append_blank();
+        continue;
+      }
       Entries entries;
-      for (const std::string& text : std::span(texts).subspan(r * base().columns(), base().columns())) {
+      for (const std::string& text : row) {
         for (const std::string& word : words_in(text)) {
           const auto found = std::ranges::lower_bound(vocabulary_, word);
           if (found != vocabulary_.end() && *found == word) entries.emplace_back(found - vocabulary_.begin(), 1);
@@ -171,6 +180,7 @@ class WordCounts final : public DerivedArray {
 
  private:
   Words vocabulary_;
+  bool empty_is_blank_;
 };
 
 }  // namespace
@@ -192,8 +202,8 @@ SharedArray pick_rows(SharedArray array, std::vector<size_t> places) {
   return std::make_shared<PickedRows>(std::move(array), std::move(places));
 }
 
-SharedArray count_words(SharedArray texts, Words vocabulary) {
-  return std::make_shared<WordCounts>(std::move(texts), std::move(vocabulary));
+SharedArray count_words(SharedArray texts, Words vocabulary, bool empty_is_blank) {
+  return std::make_shared<WordCounts>(std::move(texts), std::move(vocabulary), empty_is_blank);
 }
 
 }  // namespace manywing

@@ -27,7 +27,7 @@ SharedArray presence_of(SharedArray array);
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places);
 
 /// How often each word of the sorted `vocabulary` occurs in each row of an array of text.
-SharedArray count_words(SharedArray texts, Words vocabulary);
+SharedArray count_words(SharedArray texts, Words vocabulary, bool empty_is_blank);
 
 /// An array that has the size and the name of another, unless it says otherwise.
 class DerivedArray : public Array {

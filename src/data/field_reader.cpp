@@ -94,9 +94,11 @@ size_t FieldReader::block_rows() const {
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
   const bool is_named = encoding_->vocabulary.empty() && !encoding_->headings.empty();
-  refuse("{} row {}, column {} is {}, but {}", where(), row,
-         is_named ? shown(encoding_->headings[column]) : std::to_string(column),
-         std::isnan(value) ? "NaN" : fmt::format("{:.8g}", value), rule);
+  refuse(
+      "{} row {}, column {} is {}, but {}", where(), row,
+      is_named ? shown(encoding_->headings[column]) : std::to_string(column),
+      std::isnan(value) ? (array_->with_fill_values() ? "NaN or the fill value" : "NaN") : fmt::format("{:.8g}", value),
+      rule);
 }
 
 std::string FieldReader::rule_for_not_finite(double value) const {

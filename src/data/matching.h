@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/errors.h"
 #include "core/names.h"
 #include "data/derived_arrays.h"
 #include "data/schema.h"
@@ -15,10 +16,14 @@ std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, c
 /// Columns are matched by name where both sides have names, and otherwise by position.
 SharedArray open_matched(const Split& split, const Encoding& encoding);
 
-/// What new data must offer: the views that are in use, and if `to_measure`, what they are measured against.
+/// Tells where an older model reads an array as a new model would not.
+void warn_of_older_reading(const Split& split, const Encoding& encoding, const Warn& warn);
+
+/// What new data must offer: the views that are in use, and if `to_measure`, what they are measured against. It may
+/// offer their masks.
 std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& relevance, bool to_measure);
 
-/// The data, in which each wanted array is found by its headings, unless the array of its name has those.
+/// The data, in which each wanted array is found by its headings, unless the array of its name has some of them.
 Dataset find_renamed(const Dataset& data, const std::vector<ArrayForm>& wanted);
 
 }  // namespace manywing

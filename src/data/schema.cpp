@@ -69,7 +69,7 @@ bool Encoding::reads_like(const Encoding& other) const {
     return a.type == b.type && a.columns == b.columns && a.statistics == b.statistics;
   };
   return array == other.array && mask == other.mask && domain == other.domain && missing == other.missing &&
-         exclude == other.exclude && most_words == other.most_words &&
+         columns == other.columns && headings == other.headings && vocabulary == other.vocabulary &&
          std::ranges::equal(transforms, other.transforms, same);
 }
 

@@ -60,8 +60,10 @@ bool was_trained_on(const Schema& schema, const Split& whole) {
 Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose) {
   if (name.empty()) name = anchored.has("test") || !anchored.has("train") ? "test" : "train";
   const Split rows = anchored.split(name);
-  const bool needs_training = purpose == Purpose::kMeasure && rows.name() != "train" && anchored.has("train");
-  return {rows.name(), rows, needs_training ? std::optional(anchored.split("train")) : std::nullopt};
+  Selection selection{rows.name(), rows};
+  if (purpose == Purpose::kMeasure && rows.name() != "train" && anchored.has("train") && anchored.has_anchor("train"))
+    selection.training = anchored.split("train");
+  return selection;
 }
 
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,

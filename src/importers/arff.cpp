@@ -25,8 +25,8 @@ class Words {
     skip_blanks();
     return true;
   }
-  /// Valid until the next call.
-  std::string_view next() {
+  /// Valid until the next call. A % within a word starts a comment only where the line may end.
+  std::string_view next(bool may_end_line = false) {
     size_t end = 0;
     std::string_view word;
     was_quoted_ = rest_.starts_with('\'') || rest_.starts_with('"');
@@ -41,7 +41,7 @@ class Words {
       word = unquoted_;
     } else {
       while (end < rest_.size() && rest_[end] != ',' && rest_[end] != '\t' && rest_[end] != ' ' && rest_[end] != '{' &&
-             rest_[end] != '}' && rest_[end] != '%')
+             rest_[end] != '}' && (rest_[end] != '%' || !may_end_line))
         ++end;
       word = rest_.substr(0, end);
     }
@@ -75,7 +75,7 @@ struct Header {
       for (std::string_view line; lines.next(line);) {
         Words words(line);
         if (words.done()) continue;
-        const std::string keyword = lower(words.next());
+        const std::string keyword = lower(words.next(true));
         if (keyword == "@data" && !names.empty()) return;
         if (keyword == "@relation") relation = line;
         if (keyword == "@attribute") add_attribute(words);
@@ -89,7 +89,7 @@ struct Header {
     is_nominal.push_back(words.take('{'));
     declared.emplace_back();
     if (!is_nominal.back()) {
-      const std::string type = lower(words.next());
+      const std::string type = lower(words.next(true));
       const bool is_number = type == "numeric" || type == "real" || type == "integer";
       if (!is_number && type != "string" && type != "date")
         refuse("the type {} is not one of numeric, string, date or {{a,b}}.", shown(type));
@@ -107,8 +107,8 @@ struct Header {
     if (!is_flag || parse_number(values[0]) != 0) defaults[names.size() - 1] = values[0];
   }
 
-  void read_value(Words& words, size_t column, CellSink& sink) const {
-    const std::string_view value = words.next();
+  void read_value(Words& words, size_t column, bool is_last, CellSink& sink) const {
+    const std::string_view value = words.next(is_last && !declared[column].contains(Words(words).next()));
     if (value == "?" && !words.was_quoted()) return sink.put_text(column, "");
     if (is_nominal[column] && !is_declared(value, column))
       refuse("{} is not among the values that the attribute {} declares.", shown(value), shown(names[column]));
@@ -126,7 +126,7 @@ struct Header {
     } else {
       for (size_t c = 0; c < names.size(); ++c, words.take(',')) {
         if (words.done()) refuse("it has {} values, but there are {} attributes.", c, names.size());
-        read_value(words, c, sink);
+        read_value(words, c, c + 1 == names.size(), sink);
       }
     }
     while (words.take(',')) continue;
@@ -149,7 +149,7 @@ struct Header {
                names.size() - 1);
       }
       fill_up_to(column);
-      read_value(words, column, sink);
+      read_value(words, column, false, sink);
     }
     fill_up_to(names.size());
   }
@@ -219,6 +219,11 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
                            {last},
                            true});  // Weka's class is the last attribute.
   }
+  const auto ids = std::ranges::find(table.names, lower(options.id_heading), lower);
+  const auto ids_column = static_cast<size_t>(ids - table.names.begin());
+  const auto takes_it = [&](const Table::Part& part) { return std::ranges::count(part.columns, ids_column) > 0; };
+  if (ids != table.names.end() && !ids->empty() && std::ranges::none_of(table.parts, takes_it))
+    table.parts.push_back({"ids", {ids_column}, true});
   table.group_by_names();
   table.read = [path](CellSink& sink) {
     LineReader rows(path);

@@ -43,9 +43,12 @@ std::optional<size_t> find_ids(const Dialect& dialect, const ReadOptions& option
     return known - header.begin();
   if (std::ranges::count(header, "id", lower) + std::ranges::count(header, "ids", lower) > 0) return std::nullopt;
   if (dialect.kinds.size() == 1) return std::nullopt;
-  if (dialect.kinds[0] == Table::Kind::kText && never_repeats(dialect, 0) && !starts_with_sentences(dialect)) return 0;
+  const auto could_be_ids = [&](size_t c) {
+    return (header.empty() || !options.not_ids.contains(header[c])) && never_repeats(dialect, c);
+  };
+  if (dialect.kinds[0] == Table::Kind::kText && could_be_ids(0) && !starts_with_sentences(dialect)) return 0;
   for (size_t c = 0; c < header.size(); ++c) {
-    if (ends_in_id(header[c]) && never_repeats(dialect, c)) return c;
+    if (ends_in_id(header[c]) && could_be_ids(c)) return c;
     if (is_id_name(header[c]) && lower(header[c]) != "unnamed: 0") break;
   }
   return std::nullopt;
@@ -60,6 +63,18 @@ void keep_ids_as_written(Table& table, const Dialect& dialect) {
     return c < row.size() && row[c].size() < 16 && fmt::format("{:.0f}", parse_number(row[c]).value_or(0)) == row[c];
   };
   if (!std::ranges::all_of(dialect.sample, is_plain)) table.kinds[c] = Table::Kind::kText;
+}
+
+/// Such as EU, NA and AS.
+bool has_codes_like_na(const Dialect& dialect, size_t column) {
+  bool has_others = false;
+  for (const Record& row : dialect.sample) {
+    if (column >= row.size() || is_missing(row[column])) continue;
+    const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+    if (row[column].size() != 2 || !std::ranges::all_of(row[column], is_capital)) return false;
+    has_others = true;
+  }
+  return has_others;
 }
 
 bool is_total(std::string_view cell) {
@@ -122,7 +137,8 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
   table.names = dialect.header;
   table.has_decimal_comma = dialect.has_decimal_comma;
   std::vector<bool> is_label(table.kinds.size());
-  for (size_t c = 0; c < table.names.size(); ++c) is_label[c] = is_label_name(table.names[c]);
+  for (size_t c = 0; c < table.names.size(); ++c)
+    is_label[c] = is_label_name(table.names[c]) && !has_codes_like_na(dialect, c);
   for (const std::string& list : options.text_columns) {
     try {
       for (const size_t column : select_columns(table, list)) {

@@ -29,7 +29,7 @@ size_t usual_width(const Records& records) {
   return usual;
 }
 
-char choose_delimiter(const std::string& path) {
+char choose_delimiter(const std::string& path, const std::vector<ArrayForm>& wanted) {
   char best = ',';
   double best_share = -1;
   for (const char candidate : {'\t', ',', ';', '|', kBlanks}) {
@@ -40,6 +40,10 @@ char choose_delimiter(const std::string& path) {
       continue;  // Quotes need not close under the wrong separator.
     }
     if (usual_width(sample) < 2) continue;
+    const auto heads_it = [&](const ArrayForm& form) {
+      return form.has_telling_headings() && match_columns(form.headings, sample[0]).lacking.empty();
+    };
+    if (candidate != kBlanks && sample[0].size() > 1 && std::ranges::any_of(wanted, heads_it)) return candidate;
     double cells = 0;
     double numbers = 0;
     double with_tabs = 0;

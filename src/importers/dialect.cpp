@@ -38,7 +38,8 @@ bool is_usual_name(const std::string& cell) { return is_id_name(cell) || is_labe
 class Detector {
  public:
   Detector(const std::string& path, const ReadOptions& options) : path_(path), options_(options) {
-    dialect_.delimiter = options.delimiter.empty() ? choose_delimiter(path) : given_delimiter(options.delimiter);
+    dialect_.delimiter =
+        options.delimiter.empty() ? choose_delimiter(path, options.wanted) : given_delimiter(options.delimiter);
     rows_ = read_sample(path, dialect_.delimiter, 50'000);
     if (rows_.empty()) refuse("{} has no rows.", path);
     // The last columns may be missing in most rows.
@@ -189,10 +190,24 @@ class Detector {
     });
   }
 
+  /// As pandas writes a frame of texts: an empty corner above its index, and names that no row repeats.
+  bool heads_indexed_texts() const {
+    const Record& first = rows_[0];
+    if (!first[0].empty() || dialect_.kinds[0] != Kind::kNumber || std::ranges::any_of(first, looks_numeric))
+      return false;
+    const auto lies_under_it = [&](const Record& row) {
+      for (size_t c = 0; c < std::min(row.size(), first.size()); ++c) {
+        if (row[c] == first[c]) return false;
+      }
+      return true;
+    };
+    return std::ranges::all_of(std::span(rows_).subspan(1), lies_under_it);
+  }
+
   bool has_header() {
     const Record& first = rows_[0];
     const auto others = std::span(rows_).subspan(1);
-    if (has_known_headings(first)) return true;
+    if (has_known_headings(first) || heads_indexed_texts()) return true;
     const auto is_fraction = [](const std::string& cell) {
       const double value = parse_number(cell).value_or(0);
       return std::isfinite(value) && value != std::floor(value);

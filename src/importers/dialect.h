@@ -13,8 +13,8 @@ Records read_sample(const std::string& path, char delimiter, std::size_t enough_
 /// The commonest number of cells; among equals the larger.
 std::size_t usual_width(const Records& records);
 
-/// The separator that leaves the largest share of numbers.
-char choose_delimiter(const std::string& path);
+/// The separator that gives a first row with the `wanted` headings, or else leaves the largest share of numbers.
+char choose_delimiter(const std::string& path, const std::vector<ArrayForm>& wanted);
 /// The one that --delimiter names.
 char given_delimiter(const std::string& name);
 

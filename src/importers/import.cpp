@@ -45,7 +45,7 @@ void complete_masks(const std::string& name, const Node& root) {
   root.write<std::uint8_t>("train/" + name + "_mask", std::vector<std::uint8_t>(rows, 1), {rows}, Stored::kUint8);
 }
 
-/// Returns the arrays that are new or have changed.
+/// Returns the arrays that are new.
 std::vector<Piece> write_sources(const std::vector<Source>& sources, const Node& root, const ReadOptions& options) {
   const std::vector<Piece> pieces = write_pieces(sources, root, options);
   std::vector<Piece> arrays;
@@ -100,6 +100,11 @@ std::string import_files(const ImportRequest& request, const fs::path& out) {
   watch.add(out);
   std::string summary;
   const auto fill = [&](const Node& root) {
+    if (root.has("obs") && root.has("var") && root.text_attribute("encoding-type"))
+      refuse(
+          "{} is AnnData or MuData, which its library could no longer read with an added group. Add the columns to its "
+          "obs in Python.",
+          out.string());
     const std::vector<Source> sources = open_sources(request, root);
     for (const Source& source : sources) watch.add(source.table.file);
     const std::vector<Piece> arrays = write_sources(sources, root, request.options);
@@ -115,10 +120,16 @@ std::string import_files(const ImportRequest& request, const fs::path& out) {
 
 ShapedTables read_in_shape(ImportRequest request) {
   Words own_names;
+  std::map<std::string, std::string> renamed;
   for (ArrayForm& form : request.options.wanted) {
     std::string name = plain_name(form.name);
+    if (form.columns == 0 && name.ends_with("_mask")) name += "_";  // The name stays free for the mask of gaps.
     while (name == "ids" || name == "names" || std::ranges::count(own_names, name) > 0) name += "_";
+    renamed[form.name] = name;
     own_names.push_back(form.name = name);
+  }
+  for (ArrayForm& form : request.options.wanted) {
+    for (std::string& other : form.lookalikes) other = renamed.contains(other) ? renamed.at(other) : plain_name(other);
   }
   if (request.options.letter_case.empty()) request.options.letter_case = "keep";
   const Node root = scratch_hdf5(join(request.sources, " + "));

@@ -6,7 +6,6 @@
 #include "importers/cells.h"
 #include "importers/pieces.h"
 #include "storage/array_reader.h"
-#include "storage/hdf5_file.h"
 
 namespace manywing {
 namespace {
@@ -83,12 +82,16 @@ class Joiner {
       for (const Piece& other : pieces_) {
         if (other.name == piece.name && (is_rearranged || !other.is_aside)) twins.push_back(&other);
       }
+      if (piece.origin.empty()) {
+        require_agreement(twins);
+        joined.push_back(piece);
+        continue;
+      }
       const auto adds_nothing = [&](const Piece* twin) {
         return is_in_place(*twin) && (twin == &piece || same_values(open(*twin), open(piece)));
       };
       const bool is_done = !piece.is_aside && std::ranges::all_of(twins, adds_nothing);
       joined.push_back(is_done ? piece : merge(twins));
-      if (!is_done && piece.origin.empty()) joined.back().origin = "as before, with what the new files add";
     }
     std::erase_if(joined, [](const Piece& piece) { return piece.origin.empty(); });
     return joined;
@@ -105,12 +108,8 @@ class Joiner {
       const Node node = group.open(name);
       const bool is_mask = name.ends_with("_mask") && group.has(name.substr(0, name.size() - 5));
       if (std::ranges::count(pieces_, path, &Piece::path) > 0 || is_mask) continue;
-      if (node.is_group() ? !node.has("indptr") : node.shape().empty()) {
-        has_other_content_ = has_other_content_ || (name != "names" && name != kWaitingGroup);
-        continue;
-      }
+      if (node.is_group() ? !node.has("indptr") : node.shape().empty()) continue;
       const ArrayReader array(node);
-      has_other_content_ = has_other_content_ || array.shape().size() > 2;
       Piece& piece = earlier.emplace_back(Piece{split_, name, path, group.where(), "", join(array.headings()), {}});
       piece.complete.assign(array.rows(), 1);
       if (!group.has(name + "_mask") || group.open(name + "_mask").size() != array.rows()) continue;
@@ -131,8 +130,17 @@ class Joiner {
     for (const std::string& table : tables_) {
       if (const Piece* piece = ids_of(table)) lists.emplace_back(piece, Words());
     }
-    if (lists.size() < 2) return false;
-    for (auto& [piece, ids] : lists) ids = open(*piece).read_texts(0, open(*piece).rows());
+    if (lists.size() < 2) {
+      note_(fmt::format("The rows of {} are matched by position (see --id-column)", join(tables_, " and ")));
+      return false;
+    }
+    for (auto& [piece, ids] : lists) {
+      ids = open(*piece).read_texts(0, open(*piece).rows());
+      // pandas writes whole numbers so, once their column has had a gap.
+      for (std::string& id : ids) {
+        if (id.ends_with(".0") && parse_number(id)) id.resize(id.size() - 2);
+      }
+    }
     const auto& [first, first_ids] = lists.front();
     const auto differing =
         std::ranges::find_if(lists, [&](const auto& list) { return list.second != lists.front().second; });
@@ -140,13 +148,16 @@ class Joiner {
     for (const auto& [piece, ids] : lists) {
       const bool is_shifted = counts_up(ids) && counts_up(first_ids) && ids.size() == first_ids.size() &&
                               std::set{ids[0], first_ids[0]} == std::set<std::string>{"0", "1"};
-      if (!is_shifted && shared_ids(first_ids, ids) > 0) continue;
+      const bool are_unrelated = are_ids_of_other_things(first->heading, piece->heading);
+      const bool is_by_chance = is_shifted || (are_unrelated && parse_number(ids[0]));
+      const size_t shared = shared_ids(first_ids, ids);
+      if (shared > 0 && !is_by_chance) continue;
       const std::string problem = fmt::format("The ids of {} (such as {}) are not those of {} (such as {})",
                                               piece->table, shown(ids[0]), first->table, shown(first_ids[0]));
-      if (!piece->is_aside && !first->is_aside)
+      if (!piece->is_aside && !first->is_aside && (shared > 0 || !are_unrelated))
         refuse(
-            "{}. To match the rows by position, name the columns as in NAME=FILE:1-9. If they are different rows, give "
-            "another --split.",
+            "{}. Write them alike, or see --id-column. If they are different rows, give another --split. If the files "
+            "list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
             problem);
       note_(problem + ", so the rows are matched by position");
       return false;
@@ -165,25 +176,35 @@ class Joiner {
     return std::ranges::count_if(other, [&](const std::string& id) { return known.contains(id); });
   }
 
-  /// The rows keep the order in which their ids first come.
+  /// The rows keep the order in which their ids first come. A split that has arrays already gets no more rows.
   void unite(const std::vector<std::pair<const Piece*, Words>>& lists) {
     std::unordered_map<std::string_view, size_t> row_of;
     for (const auto& [piece, ids] : lists) {
       for (const std::string& id : ids) {
         if (row_of.emplace(id, order_.size()).second) order_.push_back(id);
       }
+      if (piece->origin.empty()) break;
     }
     for (const auto& [piece, ids] : lists) {
       Places& places = places_[piece->table] = Places(order_.size(), kLacking);
+      Words surplus;
       for (size_t r = 0; r < ids.size(); ++r) {
         if (piece->complete[r] == 0) refuse("{} row {} has no id, so it cannot be joined.", piece->table, r);
-        if (std::exchange(places[row_of.at(ids[r])], r) != kLacking)
+        if (!row_of.contains(ids[r])) {
+          surplus.push_back(ids[r]);
+        } else if (std::exchange(places[row_of.at(ids[r])], r) != kLacking) {
           refuse("{} has the id {} more than once, so its rows cannot be joined by id.", piece->table, shown(ids[r]));
+        }
+      }
+      if (!surplus.empty()) {
+        note_(fmt::format(
+            "warning: leaving out {} of {} that {} has not, such as {}. To keep them, import all files in one command",
+            counted(surplus.size(), "row"), piece->table, tables_[0], shown(surplus[0])));
       }
       const auto lacking = std::ranges::find(places, kLacking);
       if (lacking == places.end()) continue;
       note_(fmt::format("{} lacks {} of the {} ids, such as {}. Those rows have its arrays missing", piece->table,
-                        order_.size() - ids.size(), order_.size(), shown(order_[lacking - places.begin()])));
+                        std::ranges::count(places, kLacking), order_.size(), shown(order_[lacking - places.begin()])));
     }
     note_(fmt::format("The rows of {} are joined by id", join(tables_, " and ")));
   }
@@ -206,10 +227,13 @@ class Joiner {
   bool is_in_place(const Piece& piece) const {
     if (places_.empty()) return true;
     const Places& places = places_.at(piece.table);
-    return places.back() != kLacking && std::ranges::is_sorted(places);
+    return places.size() == piece.complete.size() && places.back() != kLacking && std::ranges::is_sorted(places);
   }
 
   size_t own_row(const Piece& piece, size_t row) const { return places_.empty() ? row : places_.at(piece.table)[row]; }
+
+  /// Files may spell their ids differently, and each may count its rows.
+  static bool only_names_rows(const Piece& piece) { return piece.name == "ids" || piece.name == "index"; }
 
   /// Which of the `twins` gives a row: the first that has it complete, or else the first that has it at all.
   std::optional<size_t> choose(const std::vector<const Piece*>& twins, const std::vector<Loaded>& values,
@@ -221,7 +245,7 @@ class Joiner {
       const size_t other = chosen ? own_row(*twins[*chosen], row) : 0;
       if (!chosen || twins[*chosen]->complete[other] == 0) {
         chosen = t;
-      } else if (values[t].spelled(own) != values[*chosen].spelled(other)) {
+      } else if (!only_names_rows(*twins[t]) && values[t].spelled(own) != values[*chosen].spelled(other)) {
         refuse(
             "{0} has other `{1}` than {2} {3}, and import replaces no data. {4}If they are different things, name the "
             "columns as in NAME={0}:0-9.",
@@ -233,35 +257,49 @@ class Joiner {
     return chosen;
   }
 
+  size_t rows() const { return order_.empty() ? pieces_.front().complete.size() : order_.size(); }
+
+  bool has_text(const std::vector<const Piece*>& twins) const {
+    return std::ranges::any_of(twins, [&](const Piece* twin) { return open(*twin).holds_text(); });
+  }
+
+  std::vector<Loaded> load(const std::vector<const Piece*>& twins) const {
+    std::vector<Loaded> values;
+    for (const Piece* twin : twins) {
+      if (open(*twin).columns() != open(*twins[0]).columns())
+        refuse("{} gives `{}` other columns than {} does.", twin->table, twin->name, twins[0]->table);
+      values.emplace_back(open(*twin), has_text(twins));
+    }
+    return values;
+  }
+
+  /// The first of the `twins` was in the file before, and the others may only repeat it.
+  void require_agreement(const std::vector<const Piece*>& twins) const {
+    if (twins.size() == 1 || only_names_rows(*twins[0])) return;
+    const std::vector<Loaded> values = load(twins);
+    for (size_t row = 0; row < rows(); ++row) {
+      const Piece& chosen = *twins[choose(twins, values, row).value()];
+      if (&chosen == twins[0] || chosen.complete[own_row(chosen, row)] == 0) continue;
+      refuse("{} has `{}` where {} has gaps, and import changes no array. Import all files in one command.",
+             chosen.table, chosen.name, twins[0]->table);
+    }
+  }
+
   /// Writes an array anew, from the pieces that have its name.
   Piece merge(const std::vector<const Piece*>& twins) const {
     Piece merged = *twins.front();
-    const size_t rows = order_.empty() ? merged.complete.size() : order_.size();
-    if (merged.origin.empty() && (has_other_content_ || root_.text_attribute("format") != kDataFormat.name)) {
-      refuse(
-          "The new files would change {}:/{}, which another program wrote. Leave out what differs, or give another "
-          "--out.",
-          root_.file(), merged.path);
-    }
     Table form;
     form.set_numbers(open(merged).columns());
     form.is_sparse = open(merged).is_sparse();
     form.is_declared = true;
-    const bool is_text = std::ranges::any_of(twins, [&](const Piece* twin) { return open(*twin).holds_text(); });
-    if (is_text) std::ranges::fill(form.kinds, Table::Kind::kText);
-    std::vector<Loaded> values;
-    for (const Piece* twin : twins) {
-      if (open(*twin).columns() != form.kinds.size())
-        refuse("{} gives `{}` other columns than {} does.", twin->table, twin->name, merged.table);
-      values.emplace_back(open(*twin), is_text);
-    }
+    if (has_text(twins)) std::ranges::fill(form.kinds, Table::Kind::kText);
+    const std::vector<Loaded> values = load(twins);
 
     merged.path = path_of(split_, merged.name);
     if (root_.has(merged.path)) root_.remove(merged.path);
-    if (merged.origin.empty() && root_.has(merged.path + "_mask")) root_.remove(merged.path + "_mask");
     ArrayBuilder builder(form, form.parts[0].columns, root_, merged.path, {}, "keep");
-    merged.complete.assign(rows, 0);
-    for (size_t row = 0; row < rows; ++row, builder.end_row()) {
+    merged.complete.assign(rows(), 0);
+    for (size_t row = 0; row < rows(); ++row, builder.end_row()) {
       if (const std::optional<size_t> t = choose(twins, values, row)) {
         values[*t].put_row(own_row(*twins[*t], row), builder);
         merged.complete[row] = twins[*t]->complete[own_row(*twins[*t], row)];
@@ -277,7 +315,6 @@ class Joiner {
   const Warn& note_;
   std::string split_;
   std::vector<Piece> pieces_;  ///< the arrays that the split had before come first
-  bool has_other_content_ = false;
   Words tables_;
   Words order_;
   std::map<std::string, Places> places_;  ///< by table; empty if the rows go by position

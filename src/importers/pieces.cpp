@@ -13,7 +13,8 @@ namespace {
 /// Hands each cell to the array that its column belongs to, if any.
 class Router final : public CellSink {
  public:
-  explicit Router(const Table& table) : table_(&table), slots_(table.kinds.size()) {}
+  Router(const Table& table, bool is_for_model)
+      : table_(&table), is_for_model_(is_for_model), slots_(table.kinds.size()) {}
 
   void add(const std::vector<size_t>& columns, ArrayBuilder& builder) {
     builders_.push_back(&builder);
@@ -25,8 +26,10 @@ class Router final : public CellSink {
     try {
       if (builder != nullptr) builder->put_text(place, text);
     } catch (const InputError& error) {
+      const bool is_word = text.find_first_of("0123456789") == std::string_view::npos && !parse_number(text);
       refuse("in column {}{}, {}", column, table_->names.empty() ? "" : " (" + printable(table_->names[column]) + ")",
-             error.what());
+             is_for_model_ && is_word ? shown(text) + " is not a number, but the model was trained on numbers there."
+                                      : error.what());
     }
   }
   void put_number(size_t column, double value) override {
@@ -43,6 +46,7 @@ class Router final : public CellSink {
 
  private:
   const Table* table_;
+  bool is_for_model_;
   std::vector<std::pair<ArrayBuilder*, size_t>> slots_;
   std::vector<ArrayBuilder*> builders_;
 };
@@ -80,7 +84,7 @@ class PieceWriter {
     const size_t asked_for = parts.size();
     if (needs_ids_aside(source)) parts.push_back({"ids", {table.id_column.value()}, true});
 
-    Router router(table);
+    Router router(table, !options_.wanted.empty());
     std::deque<ArrayBuilder> builders;
     std::vector<Words> names;
     Words paths;
@@ -127,6 +131,12 @@ class PieceWriter {
     const Words stored = stored_names(part.name);
     if (stored.size() < 2 || part.columns.size() < 2 || table.names.empty()) return;
     const ColumnMatch match = match_columns(stored, headings_of(table, part.columns));
+    if (!match.lacking.empty() && options_.wanted.empty()) {
+      refuse(
+          "{} lacks {}, which `{}` has in another split. Rows without labels need no import: give them to `manywing "
+          "predict --data`.",
+          table.where(), shown(match.lacking), part.name);
+    }
     match.require_all(table.where(), "`" + part.name + "`");
     std::vector<size_t> columns;
     for (const size_t place : match.places) columns.push_back(part.columns[place]);
@@ -181,17 +191,18 @@ class PieceWriter {
   }
 
   /// Nothing if it has none to lose. An array keeps its columns if it has them elsewhere, or if they have no names by
-  /// which other rows could be matched to the rest. A model's view is always kept.
+  /// which other rows could be matched to the rest. What a model may need is always kept.
   std::optional<Source> without_empty_columns(const Source& source, const std::deque<ArrayBuilder>& builders) const {
     Source smaller = source;
     Words lost;
+    const bool follows_training = !source.split.empty() && source.split != "train";
     for (size_t i = 0; i < source.table.parts.size(); ++i) {
       Table::Part& part = smaller.table.parts[i];
       const std::vector<size_t> empty = builders[i].empty_places();
       const auto is_view = [&](const ArrayForm& form) { return form.is_view && form.name == part.name; };
       const bool is_fixed = !stored_names(part.name).empty() || source.table.names.empty();
       if (empty.empty() || std::ranges::any_of(options_.wanted, is_view)) continue;
-      if (part.columns.size() > 1 && is_fixed) continue;
+      if (part.columns.size() > 1 ? is_fixed || follows_training : follows_training && may_be_input(part)) continue;
       for (size_t e = empty.size(); e-- > 0;) {
         lost.push_back(column_title(source.table, part.columns[empty[e]]));
         if (smaller.table.id_column == part.columns[empty[e]]) smaller.table.id_column.reset();
@@ -204,6 +215,10 @@ class PieceWriter {
                                                             : "{}: the columns {} are empty, and are left out"),
                               source.table.where(), join(lost)));
     return smaller;
+  }
+
+  bool may_be_input(const Table::Part& part) const {
+    return part.name != "ids" && !is_label_name(part.name) && (!root_.has("train") || root_.has("train/" + part.name));
   }
 
   static std::string column_title(const Table& table, size_t column) {

@@ -32,7 +32,7 @@ inline constexpr const char* kWaitingGroup = "#waiting";
 std::vector<Piece> write_pieces(const std::vector<Source>& sources, const Node& root, const ReadOptions& options);
 
 /// Brings the pieces of one split, and the arrays that it had before, into one order of rows by their ids. Returns one
-/// piece for each array that is new or has changed, in its own place.
+/// piece for each array that is new, in its own place.
 std::vector<Piece> join_pieces(std::vector<Piece> pieces, const Node& root, const Warn& note);
 
 }  // namespace manywing

@@ -133,8 +133,9 @@ class Shaper {
     for (const Offer& one : parts_) {
       const bool names_decide =
           one.form.has_telling_headings() && (wanted.has_telling_headings() || wanted.columns == 1);
-      if (!names_decide && !is_taken(one.source, one.part.columns[0]) && one.form.holds_text == wanted.holds_text &&
-          is_as_wide(wanted, one, table_of(one).is_sparse))
+      const bool is_another = std::ranges::count(wanted.lookalikes, one.part.name) > 0;
+      if (!names_decide && !is_another && !is_taken(one.source, one.part.columns[0]) &&
+          one.form.holds_text == wanted.holds_text && is_as_wide(wanted, one, table_of(one).is_sparse))
         fitting.push_back(&one);
     }
     size_t rivals = 0;
@@ -196,8 +197,9 @@ class Shaper {
       options_.note(fmt::format("{} has nothing that is needed here", given.where()));
     } else if (shaped.size() == first) {
       shaped.push_back(sources_[s]);
-    } else if (ids && !used.contains(*ids) && !is_given_elsewhere(given)) {
-      shaped[first].table.parts.push_back({"ids", {*ids}, true});
+    } else if (ids && !is_given_elsewhere(given)) {
+      if (used.contains(*ids)) shaped.emplace_back(sources_[s]).table.parts.clear();
+      shaped.back().table.parts.push_back({"ids", {*ids}, true});
     }
   }
 

@@ -5,6 +5,9 @@
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/formats.h"
+#include "importers/orientation.h"
+#include "importers/shared_key.h"
+#include "importers/training_columns.h"
 #include "storage/array_reader.h"
 
 namespace manywing {
@@ -66,6 +69,7 @@ class Opener {
   }
 
   std::vector<Source> run() {
+    id_heading_ = choose_id_heading();
     std::vector<Source> sources;
     std::set<std::string> unused(request_.transposed.begin(), request_.transposed.end());
     for (const Spec& spec : specs_) {
@@ -92,10 +96,20 @@ class Opener {
     if (!unused.empty())
       refuse("--transpose {}: no source makes an array of that name. Write the source as {}=FILE.", *unused.begin(),
              *unused.begin());
+    require_id_column(sources);
     return sources;
   }
 
  private:
+  void require_id_column(const std::vector<Source>& sources) const {
+    const std::string& given = request_.options.id_heading;
+    const auto has_it = [&](const Source& source) {
+      return std::ranges::count(source.table.names, lower(given), lower) > 0;
+    };
+    if (!given.empty() && request_.options.wanted.empty() && std::ranges::none_of(sources, has_it))
+      refuse("--id-column: no file has a column {}. {}", shown(given), suggest(given, sources.front().table.names));
+  }
+
   static std::string default_name(const Table& table) {
     return plain_name(table.variable.empty() ? split_and_stem(table.file).second : table.variable);
   }
@@ -124,15 +138,67 @@ class Opener {
     return fitting.size() == 1 ? fitting[0] : name;
   }
 
-  Table open_table(const Spec& spec) {
+  /// The tables of a split that may have headings, each as it is by itself.
+  std::vector<Table> peek_at(const std::string& split) const {
+    std::vector<Table> tables;
+    for (const Spec& spec : specs_) {
+      const bool is_new = std::ranges::count(tables, spec.file, &Table::file) == 0;
+      if (split_of(spec) == split && is_new && (spec.format == "text" || spec.format == "arff"))
+        tables.push_back(peek_at(spec));
+    }
+    return tables;
+  }
+
+  Table peek_at(const Spec& spec) const {
+    ReadOptions options = options_for(spec);
+    options.note = [](const std::string& /*told when it is opened*/) {};
+    return spec.format == "text" ? open_delimited(spec.file, options) : open_arff(spec.file, options);
+  }
+
+  /// What the user or the model names, or else the files' shared key, or else the column that gave the stored ids.
+  std::string choose_id_heading() const {
+    const std::string& given = request_.options.id_heading;
+    if (!given.empty() && request_.options.wanted.empty()) return given;
+    std::set<std::string> splits;
+    for (const Spec& spec : specs_) splits.insert(split_of(spec));
+    for (const std::string& split : specs_.size() > 1 ? splits : std::set<std::string>()) {
+      if (std::string key = find_shared_key(peek_at(split)); !key.empty()) return key;
+    }
+    for (const char* path : {"train/ids", "ids"}) {
+      if (root_.has(path)) return join(ArrayReader(root_.open(path)).headings());
+    }
+    return given;
+  }
+
+  void follow_training(const Spec& spec, ReadOptions& options) const {
+    const TrainingColumns known(peek_at("train"), root_);
+    options.not_ids.insert(known.values.begin(), known.values.end());
+    const Table own = peek_at(spec);
+    for (size_t c = 0; c < own.names.size(); ++c) {
+      if (own.kinds[c] == Table::Kind::kNumber && known.texts.contains(own.names[c]))
+        options.text_columns.push_back(std::to_string(c));
+    }
+  }
+
+  ReadOptions options_for(const Spec& spec) const {
     ReadOptions options = request_.options;
+    if (!id_heading_.empty()) options.id_heading = id_heading_;
+    for (const ArrayForm& form : options.wanted) options.not_ids.insert(form.headings.begin(), form.headings.end());
     const auto is_companion = [&](const Spec& other) {
       return other.file != spec.file && split_of(other) == split_of(spec);
     };
     options.has_company = (split_of(spec).empty() && options.wanted.empty()) || root_.has(split_of(spec)) ||
                           std::ranges::any_of(specs_, is_companion);
-    if (spec.format == "text") return open_delimited(spec.file, options);
-    if (spec.format == "arff") return open_arff(spec.file, request_.options);
+    return options;
+  }
+
+  Table open_table(const Spec& spec) {
+    ReadOptions options = options_for(spec);
+    if (spec.format == "text") {
+      if (split_of(spec) != "train" && !split_of(spec).empty()) follow_training(spec, options);
+      return open_delimited(spec.file, options);
+    }
+    if (spec.format == "arff") return open_arff(spec.file, options);
     if (spec.format == "mtx") return open_mtx(spec.file, options);
     if (spec.format == "npy") return open_npy_table(spec.file);
     return open_libsvm(spec.file, libsvm_shape(name_of(spec)));
@@ -185,59 +251,23 @@ class Opener {
     if (!wanted.empty()) options.note = [](const std::string& /*about another variable*/) {};
     if (!mat_files_.contains(spec.file)) mat_files_[spec.file] = open_mat(spec.file, options);
     std::vector<Table> tables = mat_files_.at(spec.file);
-    std::vector<std::string> listing;
-    for (const Table& table : tables)
-      listing.push_back(fmt::format("{} ({} x {})", table.variable, *table.rows, table.kinds.size()));
     std::erase_if(tables, [&](const Table& table) {
       return !wanted.empty() && table.variable != wanted && !table.variable.starts_with(wanted + "{");
     });
     if (tables.empty() || (tables.size() > 1 && !spec.name.empty())) {
-      refuse("{}: name one of its matrices after the colon. It has: {}.", spec.file, join(listing));
+      refuse("{}: name one of its matrices after the colon. It has: {}.", spec.file,
+             list_matrices(mat_files_.at(spec.file)));
     }
-    if (tables.size() > 1) orient(tables, spec.file, listing);
+    const auto is_users = [&](const Table& table) { return is_transposed_by_user(default_name(table)); };
+    if (tables.size() > 1) orient(tables, is_users, request_.options.note);
     return tables;
-  }
-
-  /// MATLAB's users keep objects in rows or in columns. Their number is the size that all matrices have.
-  void orient(std::vector<Table>& tables, const std::string& file, const std::vector<std::string>& listing) const {
-    std::map<size_t, std::pair<size_t, size_t>> votes;  // From matrices with that size at all, and as their rows.
-    size_t matrices = 0;
-    for (const Table& table : tables) {
-      const size_t columns = table.kinds.size();
-      if (table.kinds[0] == Table::Kind::kText) continue;
-      matrices += columns > 1 ? 1 : 0;
-      votes[*table.rows].first += columns > 1 ? tables.size() : 1;
-      ++votes[*table.rows].second;
-      if (columns > 1 && columns != *table.rows) votes[columns].first += tables.size();
-    }
-    const auto best = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
-    // Labels that would be left out while they are longer show that the size is not that of the objects.
-    const auto is_longer_vector = [&](const Table& table) {
-      return table.kinds.size() == 1 && *table.rows > best->first;
-    };
-    if (best == votes.end() || best->second.first / tables.size() < matrices ||
-        std::ranges::any_of(tables, is_longer_vector)) {
-      refuse(
-          "The matrices of {0} have no number of rows in common. Name those of one split, as in NAME={0}:VARIABLE. It "
-          "has: {1}.",
-          file, join(listing));
-    }
-    std::erase_if(tables, [&](const Table& table) {
-      const bool fits = *table.rows == best->first || table.kinds.size() == best->first;
-      if (!fits) request_.options.note(fmt::format("{} is left out: it has not {} rows", table.where(), best->first));
-      return !fits;
-    });
-    for (Table& table : tables) {
-      if (*table.rows == best->first || is_transposed_by_user(default_name(table))) continue;
-      request_.options.note(fmt::format("{} is transposed, to have {} rows", table.where(), best->first));
-      table = transposed(table);
-    }
   }
 
   const ImportRequest& request_;
   const Node& root_;
   std::vector<Spec> specs_;
   bool splits_by_name_ = false;
+  std::string id_heading_;
   std::map<std::string, LibsvmShape> libsvm_shapes_;
   std::map<std::string, std::vector<Table>> mat_files_;
 };

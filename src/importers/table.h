@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "core/errors.h"
 #include "core/names.h"
@@ -61,7 +62,8 @@ struct ReadOptions {
   std::string empty_rows;         ///< "skip", "mask", or empty
   bool has_company = false;       ///< whether the rows must stay in step with those of another file
   std::vector<ArrayForm> wanted;  ///< by a model, if the files are read for one
-  std::string id_heading;         ///< the name of the column of ids, if that model knows it
+  std::string id_heading;         ///< the name of the column of ids, if the user or that model gives it
+  std::set<std::string> not_ids;  ///< columns that training had as values, even if they never repeat here
   std::string label_list;         ///< Mulan's XML file
   Warn note;                      ///< is told what was concluded about a file
 };

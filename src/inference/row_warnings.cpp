@@ -89,7 +89,10 @@ bool has_plain_ids(const Split& split) {
 void warn_of_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn) {
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
-  for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);
+  for (const Encoding& view : model.schema.views) {
+    warn_of_older_reading(rows, view, warn);
+    warn_of_unseen(view, rows, "It is taken as no category.", warn);
+  }
   warn_of_absent(model, rows, warn);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {

@@ -7,7 +7,8 @@
 namespace manywing {
 namespace {
 
-std::vector<std::uint32_t> rows_of_ids(const Words& wanted, const Words& all) {
+std::vector<std::uint32_t> rows_of_ids(const Words& wanted, const EmbeddedRows& gallery) {
+  const Words& all = gallery.ids;
   std::unordered_map<std::string_view, std::vector<std::uint32_t>> found;
   for (const std::string& id : wanted) found[id];
   for (std::uint32_t row = 0; row < all.size(); ++row) {
@@ -15,7 +16,10 @@ std::vector<std::uint32_t> rows_of_ids(const Words& wanted, const Words& all) {
   }
   std::vector<std::uint32_t> rows;
   for (const std::string& id : wanted) {
-    const std::vector<std::uint32_t>& matches = found[id];
+    std::vector<std::uint32_t>& matches = found[id];
+    for (std::uint32_t row = 0; gallery.takes_row_numbers && matches.empty() && row < all.size(); ++row) {
+      if (std::to_string(gallery.file_rows[row]) == id) matches.push_back(row);
+    }
     if (matches.empty()) {
       refuse("No row has the id \"{}\". The {} ids run from \"{}\" to \"{}\"; --split chooses other rows.",
              printable(id), all.size(), printable(all.front()), printable(all.back()));
@@ -31,7 +35,7 @@ std::vector<std::uint32_t> rows_of_ids(const Words& wanted, const Words& all) {
 
 EmbeddedRows embed_rows(const TrainedModel& model, const Split& split) {
   if (split.rows() == 0) refuse("{} has no rows.", split.where());
-  EmbeddedRows rows{embedded_vectors(model, split), split.ids(), {}};
+  EmbeddedRows rows{embedded_vectors(model, split), split.ids(), {}, split.source().is_single_cell()};
   for (size_t r = 0; r < split.rows(); ++r) rows.file_rows.push_back(split.file_row(r));
   return rows;
 }
@@ -39,7 +43,7 @@ EmbeddedRows embed_rows(const TrainedModel& model, const Split& split) {
 EmbeddedRows saved_rows(SavedEmbedding saved, const std::optional<Split>& split) {
   if (split) saved.require_rows_of(*split);
   if (split && saved.ids.empty()) saved.ids = split->ids();
-  EmbeddedRows rows{std::move(saved.vectors), std::move(saved.ids), {}};
+  EmbeddedRows rows{std::move(saved.vectors), std::move(saved.ids), {}, split && split->source().is_single_cell()};
   for (size_t r = 0; r < rows.vectors.rows(); ++r) {
     rows.file_rows.push_back(split ? split->file_row(r) : r);
     if (rows.ids.size() == r) rows.ids.push_back(std::to_string(r));
@@ -53,7 +57,7 @@ Matches search_with_all(const EmbeddedRows& queries, const EmbeddedRows& gallery
 }
 
 Matches search_with_ids(const Words& ids, const EmbeddedRows& rows, const EmbeddedRows& gallery, size_t count) {
-  const auto chosen = rows_of_ids(ids, gallery.ids);
+  const auto chosen = rows_of_ids(ids, gallery);
   return Similarity(gallery.vectors).nearest(rows.vectors, chosen, std::min(count, gallery.ids.size()), true);
 }
 

@@ -10,6 +10,8 @@ struct EmbeddedRows {
   Vectors vectors;
   Words ids;
   std::vector<size_t> file_rows;
+  /// Whether a row's number may stand for its id, as it may for the cells of a single-cell file.
+  bool takes_row_numbers = false;
 };
 
 EmbeddedRows embed_rows(const TrainedModel& model, const Split& split);

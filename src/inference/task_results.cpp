@@ -10,50 +10,55 @@
 namespace manywing {
 namespace {
 
-/// Up to `evaluate.baseline_rows` of the rows that have the target.
-Split labelled_sample(const Settings& settings, const Encoding& target, const Split& training) {
-  std::vector<std::uint32_t> labelled = draw_rows(Key(0), training.rows(), 0);
+/// Up to `most` of the rows that have the target, in rising order.
+std::vector<std::uint32_t> draw_labelled(const Encoding& target, const Split& split, size_t most, size_t seed) {
+  std::vector<std::uint32_t> labelled = draw_rows(Key(0), split.rows(), 0);
   if (target.may_lack_rows()) {
     labelled.clear();
-    for_each_block(training, {&target}, [&](size_t first, std::vector<Field>& block) {
+    for_each_block(split, {&target}, [&](size_t first, std::vector<Field>& block) {
       for (size_t r = 0; r < block[0].present.size(); ++r) {
         if (block[0].present[r] != 0) labelled.push_back(first + r);
       }
     });
   }
-  const Key key = Key(settings.data.split_seed).with("neighbours");
-  return training.select(labelled).select(draw_rows(key, labelled.size(), settings.evaluate.baseline_rows));
+  std::vector<std::uint32_t> drawn = draw_rows(Key(seed).with("neighbours"), labelled.size(), most);
+  for (std::uint32_t& row : drawn) row = labelled[row];
+  return drawn;
 }
 
 class TaskMeter {
  public:
-  TaskMeter(const TrainedModel& model, size_t task, const std::optional<Split>& training)
+  TaskMeter(const TrainedModel& model, size_t task, const Split& split, const std::optional<Split>& training)
       : target_(model.schema.tasks[task]),
         predictor_(model, task),
         own_(make_tally(predictor_.outcome(), target_.width())),
         nearest_(make_tally(predictor_.outcome(), target_.width())),
         constant_(make_tally(predictor_.outcome(), target_.width())) {
-    if (!training || !training->has(target_.array)) return;
-    const Split sample = labelled_sample(model.settings, target_, *training);
-    if (sample.rows() == 0) return;
-    known_views_ = raw_vectors(model, sample);
-    known_targets_ = read_field(sample, target_);
-    baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), model.settings.data.split_seed);
+    if (!training || !training->has(target_.array) || !read_known_rows(model, *training)) return;
+    const size_t seed = model.settings.data.split_seed;
+    baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed);
+    // The paper's figures for label sets are of all rows.
+    const bool takes_all = predictor_.outcome() == Outcome::kLabelSet;
+    query_rows_ = draw_labelled(target_, split, takes_all ? 0 : model.settings.evaluate.max_queries, seed);
   }
 
-  void add(ConstWindow embedding, std::span<const Input> views, const Input& target) {
+  void add(size_t first, ConstWindow embedding, std::span<const Input> views, const Input& target) {
     const auto [scores, prediction] = predictor_.predict(embedding);
     const ConstWindow truth = predictor_.restore(target);
+    std::vector<size_t> labelled;
     for (size_t r = 0; r < truth.rows; ++r) {
-      if (target.has(r)) own_->add(scores.row(r), prediction.row(r), truth.row(r));
+      if (!target.has(r)) continue;
+      own_->add(scores.row(r), prediction.row(r), truth.row(r));
+      labelled.push_back(r);
     }
     if (!baselines_) return;
-    Vectors queries;
-    queries.append(views);
     const Outcome outcome = predictor_.outcome();
-    add_baseline(*nearest_, baselines_->nearest_scores(queries), outcome, target, truth);
     add_baseline(*constant_, baselines_->mean_scores(), outcome == Outcome::kLabelSet ? Outcome::kFlags : outcome,
-                 target, truth);
+                 labelled, truth);
+    std::erase_if(labelled, [&](size_t r) { return !std::ranges::binary_search(query_rows_, first + r); });
+    Vectors queries;
+    for (const size_t r : labelled) queries.append(slice_all(views, r, 1), labelled.size());
+    if (!labelled.empty()) add_baseline(*nearest_, baselines_->nearest_scores(queries), outcome, labelled, truth);
   }
 
   void report(TaskResult& result) const {
@@ -70,14 +75,28 @@ class TaskMeter {
   }
 
  private:
-  /// A single row of `scores` serves every row.
-  void add_baseline(Tally& tally, Matrix scores, Outcome rule, const Input& target, ConstWindow truth) const {
+  /// False if there are none, or they do not suit the model, which is then measured without baselines.
+  bool read_known_rows(const TrainedModel& model, const Split& training) {
+    const Settings& settings = model.settings;
+    try {
+      const Split sample =
+          training.select(draw_labelled(target_, training, settings.evaluate.baseline_rows, settings.data.split_seed));
+      known_views_ = raw_vectors(model, sample);
+      known_targets_ = read_field(sample, target_);
+      return sample.rows() > 0;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  /// `scores` has a row for each of the `rows` of `truth`, or one for them all.
+  void add_baseline(Tally& tally, Matrix scores, Outcome rule, std::span<const size_t> rows, ConstWindow truth) const {
     restore_units(target_.transforms, scores.window());
     std::vector<float> prediction(truth.columns);
-    for (size_t r = 0; r < truth.rows; ++r) {
-      const auto own = scores.row(std::min(r, scores.rows() - 1));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const auto own = scores.row(std::min(i, scores.rows() - 1));
       decide(rule, own, baselines_.value().threshold(), prediction);
-      if (target.has(r)) tally.add(own, prediction, truth.row(r));
+      tally.add(own, prediction, truth.row(rows[i]));
     }
   }
 
@@ -89,6 +108,7 @@ class TaskMeter {
   Vectors known_views_;
   Field known_targets_;
   std::optional<Baselines> baselines_;
+  std::vector<std::uint32_t> query_rows_;  ///< that the nearest neighbours answer for
 };
 
 bool holds_target(const Encoding& view, const Encoding& target) {
@@ -102,13 +122,13 @@ void measure_together(const TrainedModel& model, const std::vector<size_t>& task
   std::deque<TaskMeter> meters;
   std::vector<const Encoding*> targets;
   for (const size_t t : tasks) {
-    meters.emplace_back(model, t, training);
+    meters.emplace_back(model, t, split, training);
     targets.push_back(&model.schema.tasks[t]);
   }
-  for_each_embedded(model, split, targets, [&](size_t /*first*/, ConstWindow block, std::span<const Input> fields) {
+  for_each_embedded(model, split, targets, [&](size_t first, ConstWindow block, std::span<const Input> fields) {
     if (embedding != nullptr) embedding->append(block, split.rows());
     const size_t views = model.schema.views.size();
-    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(block, fields.first(views), fields[views + i]);
+    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(first, block, fields.first(views), fields[views + i]);
   });
   for (size_t i = 0; i < meters.size(); ++i) meters[i].report(results.at(tasks[i]));
 }

@@ -26,6 +26,18 @@ std::optional<size_t> matching_task(const TrainedModel& source, const TrainedMod
   return fits ? s : std::nullopt;
 }
 
+/// A task that reads the same columns as a view goes on doing so, when the view takes those of another model.
+void follow_view(const Encoding& before, const Encoding& now, Encoding& task) {
+  if (task.array != before.array || task.exclude != before.exclude || task.most_words != before.most_words ||
+      !task.classes.empty() || !now.classes.empty())
+    return;
+  task.columns = now.columns;
+  task.headings = now.headings;
+  task.vocabulary = now.vocabulary;
+  task.names = task.is_projected() ? Words() : now.vocabulary.empty() ? now.headings : now.vocabulary;
+  task.predates_matching = now.predates_matching;
+}
+
 /// Copies a layer if both models have it, with all its arrays in the same shapes.
 bool copy_layer(const TrainedModel& source, const LayerId& layer, TrainedModel& model) {
   std::vector<ParameterShape> shapes = model.shapes();
@@ -72,6 +84,7 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
     inherited.array = view.array;
     inherited.mask = view.mask;
     inherited.missing = view.missing;
+    for (Encoding& task : model.schema.tasks) follow_view(model.schema.views[v], inherited, task);
     model.schema.views[v] = std::move(inherited);
   }
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {

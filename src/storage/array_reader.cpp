@@ -44,7 +44,8 @@ void ArrayReader::open_dense() {
     columns *= static_cast<double>(shape[by_column_ ? axis - 1 : axis]);
   columns_ = static_cast<size_t>(std::min(columns, 0x1p62));
   for (const char* name : {"_FillValue", "missing_value"}) {  // As netCDF has them.
-    if (const auto value = node_.number_attribute(name)) fill_values_.push_back(*value);
+    const std::optional<double> value = node_.number_attribute(name);
+    if (value && !std::isnan(*value)) fill_values_.push_back(*value);
   }
 }
 
@@ -122,6 +123,13 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
 
 std::vector<std::string> ArrayReader::headings() const {
   return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
+}
+
+std::shared_ptr<const Array> ArrayReader::with_fill_values() const {
+  if (fill_values_.empty()) return nullptr;
+  const auto as_stored = std::make_shared<ArrayReader>(*this);
+  as_stored->fill_values_.clear();
+  return as_stored;
 }
 
 template <class T>

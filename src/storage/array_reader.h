@@ -23,6 +23,7 @@ class ArrayReader final : public Array {
   bool is_sparse() const override { return compressed_.has_value(); }
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
   std::vector<std::string> headings() const override;
+  std::shared_ptr<const Array> with_fill_values() const override;
 
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;

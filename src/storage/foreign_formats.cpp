@@ -12,10 +12,20 @@ struct ForeignFormat {
   std::set<std::string> extensions;
   std::string_view signature;  ///< empty if it has none that text could not have
   std::string remedy;
+  bool (*confirms)(std::string_view start) = nullptr;  ///< for an extension that plain tables also have
 };
 
-std::string through_pandas(const std::string& reader) {
-  return fmt::format("Save it as CSV, as with pandas.{}(FILE).to_csv(\"table.csv\", index=False).", reader);
+bool is_binary(std::string_view start) { return start.find('\0') != std::string_view::npos; }
+
+/// The first line of word vectors has two numbers: their count and their length.
+bool starts_with_sizes(std::string_view start) {
+  const std::vector<std::string> lines = split_at(start, '\n');
+  const auto cells = [&](size_t line) { return split_at(trimmed(lines[line]), ' ').size(); };
+  return is_binary(start) || (lines.size() > 1 && cells(0) == 2 && cells(1) > 2);
+}
+
+std::string through_pandas(const std::string& reader, const std::string& more = "") {
+  return fmt::format("Save it as CSV, as with pandas.{}(FILE{}).to_csv(\"table.csv\", index=False).", reader, more);
 }
 
 const std::vector<ForeignFormat>& foreign_formats() {
@@ -39,17 +49,19 @@ const std::vector<ForeignFormat>& foreign_formats() {
        "7zXZ",
        "Unpack it first, or use gzip."},
       {"compressed with Zstandard", {".zst"}, "\x28\xB5\x2F\xFD", "Unpack it first, or use gzip."},
-      {"JSON", {".json", ".jsonl", ".ndjson"}, "", through_pandas("read_json")},
+      {"JSON", {".json"}, "", through_pandas("read_json")},
+      {"JSON Lines", {".jsonl", ".ndjson"}, "", through_pandas("read_json", ", lines=True")},
       {"a Python pickle", {".pkl", ".pickle"}, "", through_pandas("read_pickle")},
       {"an SQLite database", {".sqlite"}, {"SQLite format 3\0", 16}, "Export a table with sqlite3 -header -csv."},
       {"a data file of R", {".rds", ".rdata", ".rda"}, "", "Save a table with write.csv, or cells as .h5ad."},
-      {"a Stata file", {".dta"}, "<stata_dta>", through_pandas("read_stata")},
-      {"an SPSS file", {".sav"}, "$FL2@(#)", through_pandas("read_spss")},
+      {"a Stata file", {".dta"}, "<stata_dta>", through_pandas("read_stata"), is_binary},
+      {"an SPSS file", {".sav"}, "$FL2@(#)", through_pandas("read_spss"), is_binary},
       {"a SAS file", {".sas7bdat", ".xpt"}, "", through_pandas("read_sas")},
       {"a file of word2vec or fastText vectors",
        {".vec"},
        "",
-       "Drop its first line, as with `tail -n +2 FILE > words.txt`, and import that."}};
+       "Drop its first line, as with `tail -n +2 FILE > words.txt`, and import that.",
+       starts_with_sizes}};
   return table;
 }
 
@@ -75,8 +87,10 @@ std::string plain_extension(const fs::path& path) {
 
 void refuse_foreign_format(const fs::path& path) {
   const std::vector<ForeignFormat>& table = foreign_formats();
-  auto found =
-      std::ranges::find_if(table, [&](const auto& one) { return one.extensions.contains(plain_extension(path)); });
+  auto found = std::ranges::find_if(table, [&](const ForeignFormat& one) {
+    return one.extensions.contains(plain_extension(path)) &&
+           (one.confirms == nullptr || one.confirms(read_file(path, 4096)));
+  });
   if (found == table.end()) {
     found = std::ranges::find_if(
         table, [&](const auto& one) { return !one.signature.empty() && file_starts_with(path, one.signature); });

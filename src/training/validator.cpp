@@ -5,6 +5,23 @@
 #include "inference/evaluator.h"
 
 namespace manywing {
+namespace {
+
+/// A run from before format version 3 has scored its epochs with an empty text or a fill value as a label.
+Field read_labels(const Split& split, const std::string& array, const Schema& schema) {
+  const auto stored = split.open(array);
+  if (!schema.first_view().predates_matching || !(stored->holds_text() || stored->with_fill_values()))
+    return read_field(split, relevance_encoding(array, {split}));
+  Encoding literal;
+  literal.key = "evaluate.relevance";
+  literal.array = array;
+  literal.domain = Domain::kLabels;
+  literal.predates_matching = true;
+  survey(literal, {split});
+  return read_field(split, literal);
+}
+
+}  // namespace
 
 Validator::Validator(const Context& context, const Partition& partition)
     : context_(context), encoder_(context.model.encoder()) {
@@ -15,7 +32,7 @@ Validator::Validator(const Context& context, const Partition& partition)
     const std::string& array = context.settings().evaluate.relevance;
     const std::optional<Split> split = partition.validation();
     if (rows() < 2 || !split->has(array)) return false;
-    labels_ = read_field(*split, relevance_encoding(array, {*split}));
+    labels_ = read_labels(*split, array, context.model.schema);
     fingerprint_ = manywing::fingerprint(labels_.window(), 0);
     return true;
   });

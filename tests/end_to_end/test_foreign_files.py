@@ -25,7 +25,14 @@ def imported(*sources):
 
 
 def first_mean(config):
-    train("run", "data.file=data.h5", "data.test_fraction=0", "data.validation_fraction=0", "pretrain.epochs=1", config=config)
+    train(
+        "run",
+        "data.file=data.h5",
+        "data.test_fraction=0",
+        "data.validation_fraction=0",
+        "pretrain.epochs=1",
+        config=config,
+    )
     return arrays_in("run/model.h5", "transforms/views/x/steps/0")["mean"].ravel()
 
 
@@ -75,7 +82,9 @@ def test_a_mat_file_is_read_around_its_strings_and_dates(kind):
     texts = b"".join(mat_element(1, text) for text in (b"taken_on", b"MCOS", kind))
     opaque = mat_element(14, flags(17) + texts + nameless(13, 6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)))
     header, first = mat_variables({"X": MATRIX})
-    whole = header + first + compressed(opaque) + mat_variables({"Z": -MATRIX})[1] + compressed(nameless(9, 2, bytes(64)))
+    whole = (
+        header + first + compressed(opaque) + mat_variables({"Z": -MATRIX})[1] + compressed(nameless(9, 2, bytes(64)))
+    )
     Path("m.mat").write_bytes(whole)
     arrays, remarks = imported("m.mat")
     assert arrays == {"train/X": MATRIX.tolist(), "train/Z": (-MATRIX).tolist()}
@@ -195,6 +204,19 @@ def test_an_arff_comment_is_no_part_of_a_class_and_an_undeclared_one_is_refused(
     assert imported("t.arff")[0]["train/class"] == ["x", "y"]
     Path("t.arff").write_text(header + "1,z\n2,y\n")
     assert '"z" is not among the values' in error_of(run("import", "t.arff", "--out", "no.h5", code=2))
+
+
+def test_a_per_cent_sign_stays_in_an_arff_name_and_in_a_declared_value():
+    header = "@relation r\n@attribute fat% numeric%note\n@attribute b real\n@attribute class {10%,20%}\n@data%note\n"
+    Path("t.arff").write_text(header + "1,2,10%\n3,4,20% %note\n")
+    found = imported("t.arff")[0]
+    assert (found["names/t"], found["train/class"]) == (["fat%", "b"], ["10%", "20%"])
+
+
+@pytest.mark.parametrize("name", ["t.dta", "t.vec"])
+def test_a_plain_table_is_read_under_an_extension_that_other_formats_have_too(name):
+    Path(name).write_text("1.5 2\n3.5 4\n")
+    assert imported(name)[0] == {"train/t": [[1.5, 2], [3.5, 4]]}
 
 
 def test_times_that_float32_would_merge_get_a_warning():

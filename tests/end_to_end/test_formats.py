@@ -4,9 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
-from product import ROOT, arrays_in, assert_same_parameters, log, metrics, run, train
+from product import ROOT, arrays_in, assert_same_parameters, log, metrics, put, run, train
 
 RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
 
@@ -22,7 +23,7 @@ def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
     for name, values in arrays_in(stored / "prediction.h5").items():
         assert (
             now[name].tolist() == values.tolist()
-            if values.dtype == object
+            if values.dtype.kind in "OS"
             else np.allclose(now[name], values, atol=1e-5)
         ), name
 
@@ -37,5 +38,25 @@ def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
     assert all(keys(old) <= keys(new) for old, new in zip(log(stored), log("run"), strict=True))
 
 
+def test_a_model_of_version_2_reads_fill_values_and_new_names_as_it_did_but_heeds_moved_columns():
+    stored = ROOT / "tests/formats/v2-gaps"
+    shutil.copy(stored / "data.h5", "data.h5")
+    expected = arrays_in(stored / "dbn/embedding.h5")["embedding"]
+
+    def warnings_of_embedding():
+        result = run("embed", stored / "dbn", "--data", "data.h5", "--out", "embedding.h5")
+        np.testing.assert_allclose(arrays_in("embedding.h5")["embedding"], expected, atol=1e-5)
+        return result.stderr
+
+    assert "has a fill value" in warnings_of_embedding()
+    with h5py.File("data.h5", "r+") as file:
+        put(file, "names/x", np.array(["a", "B2", "c"], "S"))
+    assert 'lacks "b", so its columns are matched by position' in warnings_of_embedding()
+    with h5py.File("data.h5", "r+") as file:
+        put(file, "names/x", np.array(["c", "b", "a"], "S"))
+        file["test/x"][...] = file["test/x"][()][:, ::-1]
+    assert "by position" not in warnings_of_embedding()
+
+
 def test_there_are_stored_runs():
-    assert len(RUNS) >= 3
+    assert len(RUNS) >= 5

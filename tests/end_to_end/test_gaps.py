@@ -74,7 +74,9 @@ def test_a_gap_in_new_rows_is_refused_by_a_model_that_never_met_one():
     run("import", "pets.csv", "--out", "data.h5")
     train("run", config='data.file = "data.h5"\nviews.pets.type = "real"\ntasks.class.type = "multiclass"')
     Path("new.csv").write_text("height,width\n1,2\n3,\n")
-    assert 'row 1, column "width" is NaN' in error_of(run("predict", "run", "--data", "new.csv", "--out", "a.csv", code=2))
+    assert 'row 1, column "width" is NaN' in error_of(
+        run("predict", "run", "--data", "new.csv", "--out", "a.csv", code=2)
+    )
 
 
 def test_statistics_come_from_the_known_cells(gappy):
@@ -128,6 +130,34 @@ def test_an_empty_column_is_left_out_by_name():
     assert contents("data.h5") == {"train/t": [[1.5, 3], [2.5, 4]], "names/t": ["a", "c"]}
 
 
+def test_a_column_that_only_another_split_has_empty_is_kept():
+    table = pets()
+    write_table("pets-train.csv", {**table, "colour": ["", *table["colour"][1:]], "width": ["", *table["width"][1:]]})
+    write_table("pets-test.csv", {**pets(4, seed=2), "colour": [""] * 4, "width": [""] * 4})
+    learn("pets-train.csv", "pets-test.csv")
+    assert contents("data.h5")["test/colour"] == [""] * 4
+    assert metrics("run")["protocol"]["rows"] == 4
+
+
+def test_na_among_labels_like_it_is_a_label():
+    Path("t.csv").write_text("a,class\n1.5,EU\n2.5,NA\n3.5,AS\n")
+    run("import", "t.csv", "--out", "data.h5")
+    assert contents("data.h5")["train/class"] == ["EU", "NA", "AS"]
+
+
+@pytest.mark.parametrize("keys", ['exclude = ["#0"], array = "sparse"', 'words = 9, array = "text"'])
+def test_a_blank_row_is_absent_among_some_sparse_columns_and_as_free_text(keys):
+    counts = np.tile([[np.nan, 0, 0], [0, 1, 2], [1, 3, 1]], (10, 1))
+    texts = np.array(["", "one two", "two three"] * 10, "S")
+    write_data("data.h5", {"train": {"sparse": scipy.sparse.csr_matrix(counts), "text": texts}})
+    train(
+        "run",
+        "pretrain.epochs=1",
+        config=f'data.file = "data.h5"\nviews.x = {{type = "count", missing = "ignore", {keys}}}',
+    )
+    assert "Every view is missing in 10 rows" in run("embed", "run", "--out", "vectors.h5").stderr
+
+
 def test_the_na_of_r_is_missing_and_namibia_is_not():
     Path("r.csv").write_text('"","a","land","class"\n"1",1,"NA","x"\n"2",2,NA,NA\n"3",3,"DE","y"\n')
     run("import", "r.csv", "--out", "data.h5")
@@ -166,7 +196,9 @@ def test_free_text_becomes_counts_of_the_training_rows_words():
     table = pets(100)
     sound = {"cat": "Purrs", "dog": "b\N{LATIN SMALL LETTER A WITH DIAERESIS}rks"}
     fill = ["it", "is", "a", "very", "fine", "pet"]
-    notes = [f"{' '.join(rng.choice(fill, 5))}, and {sound[kind]}! once{row}" for row, kind in enumerate(table["class"])]
+    notes = [
+        f"{' '.join(rng.choice(fill, 5))}, and {sound[kind]}! once{row}" for row, kind in enumerate(table["class"])
+    ]
     write_table("pets.csv", {"note": notes, "class": table["class"]})
     assert list(enabled(learn("pets.csv")["views"])) == ["note"]
     with h5py.File("run/model.h5") as model:

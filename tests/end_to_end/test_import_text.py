@@ -116,7 +116,10 @@ def test_letter_case_is_folded_or_kept_on_request():
         (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102], "index": [0, 1]}),
         ("# a,b,class\n1.5,2,3\n4,5,7\n", {"t": [[1.5, 2], [4, 5]], "class": [3, 7]}),
         ("img1.jpg\nimg2.jpg\n", {"t": ["img1.jpg", "img2.jpg"]}),
-        ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[nan, nan], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]}),
+        (
+            "x,,\ny,1.5,2\nx,2,3\n",
+            {"t": [[nan, nan], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]},
+        ),
         ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, nan], [4, 5, nan], [7, 8, 8]], "t_mask": [0, 0, 1]}),
         ("a,t,label\n1.5,x,\n2,x,\n", {"t_features": [1.5, 2], "t": ["x", "x"]}),
     ],

@@ -1,6 +1,7 @@
 import os
 
 import numpy as np
+import pytest
 from product import (
     CONFIG,
     arrays_in,
@@ -46,6 +47,20 @@ def test_other_data_and_tasks_keep_the_sizes_the_statistics_and_the_frozen_layer
     train_from("source", "tuned", "data.file=other.h5", 'finetune.freeze=["views/real", "joint"]', ranks=2)
     assert unchanged("source", "tuned") == {"views/real/0", "joint/0"}
     np.testing.assert_equal(*(arrays_in(f"{name}/model.h5", "transforms/views") for name in ("source", "tuned")))
+
+
+@pytest.mark.parametrize("order", [[2, 1, 0], [3, 0, 1, 2]])
+def test_a_task_on_a_view_takes_the_columns_that_the_view_inherits(order):
+    values = np.random.default_rng(1).normal(size=(60, 4)) + np.array([0, 2, 4, 6])
+    names = np.array(list("abcd"), "S")
+    write_data("data.h5", {"train": {"x": values[:, :3]}, "names": {"x": names[:3]}})
+    write_data("other.h5", {"train": {"x": values[:, order]}, "names": {"x": names[order]}})
+    config = 'batch_size = 10\nviews.x = {type = "real", transform = []}\npretrain.epochs = 1\nfinetune.epochs = 2'
+    train("source", "data.file=data.h5", config=config)
+    for name in ("data", "other"):
+        train_from("source", name, f"data.file={name}.h5", "tasks.x.type=regression", config=config)
+    assert_same_parameters("data", "other")
+    assert list(arrays_in("other/model.h5")["transforms/tasks/x/headings"]) == list(names[:3])
 
 
 def test_only_layers_that_the_source_lacks_are_pretrained(data):

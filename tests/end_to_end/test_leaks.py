@@ -36,6 +36,14 @@ def test_a_column_that_only_renames_the_label_is_left_out_with_the_reason():
     assert predict("--data", "new.csv")["class"] == ["cat", "dog"]
 
 
+@pytest.mark.parametrize("dummies", ["abc", "bc", "c"])
+def test_the_one_hot_form_of_the_label_is_left_out_but_a_sign_of_one_class_is_not(dummies):
+    kinds = np.array(list("abc") * 20)
+    write_table("pets.csv", {**pets(), "class": kinds, **{f"is_{kind}": kinds == kind for kind in dummies}})
+    run("import", "pets.csv", "--out", "data.h5")
+    assert propose()[0]["views"]["pets"].get("exclude", []) == [f"is_{kind}" for kind in dummies if dummies != "c"]
+
+
 def test_a_column_that_decides_the_label_is_kept_with_a_warning():
     write_table("pets.csv", {**pets(120), "breed": ["manx", "pug", "rex", "boxer"] * 30})
     run("import", "pets.csv", "--out", "data.h5")
@@ -128,6 +136,15 @@ def test_a_binary_task_has_an_auc_and_the_baselines_of_scikit_learn(kind):
     peer = KNeighborsClassifier(results["task_protocols"]["ill"]["neighbours"], metric="cosine")
     chances = peer.fit(known["x"], known["ill"]).predict_proba(new["x"])[:, 1]
     assert figures["baseline"]["auc"] == pytest.approx(roc_auc_score(new["ill"], chances))
+
+
+def test_nearest_neighbours_answer_for_at_most_max_queries_rows(data):
+    train("run", "tasks.real.type=regression")
+    whole = metrics("run")["tasks"]
+    sampled = evaluate("run", "--set", "evaluate.max_queries=20")["tasks"]
+    assert sampled["real"]["baseline"] != whole["real"]["baseline"]
+    assert sampled["real"]["baseline"]["r2"] == pytest.approx(whole["real"]["baseline"]["r2"], abs=0.2)
+    assert (sampled["labels"], sampled["real"]["mean"]) == (whole["labels"], whole["real"]["mean"])
 
 
 def test_every_kind_of_task_has_both_baselines(data):

@@ -1,4 +1,4 @@
-"""Columns are matched by name and rows by id, never by where they happen to stand."""
+"""New rows are read in the model's shape: columns go by their names, never by their places."""
 
 import gzip
 import json
@@ -44,7 +44,9 @@ def test_a_lacking_column_is_refused_by_name(pet_model, imported):
 
 def test_a_column_that_is_there_twice_is_refused(pet_model):
     Path("new.csv").write_text("height,width,colour,width\n0.1,3.1,white,9\n")
-    assert 'more than one column "width"' in error_of(run("embed", "run", "--data", "new.csv", "--out", "a.csv", code=2))
+    assert 'more than one column "width"' in error_of(
+        run("embed", "run", "--data", "new.csv", "--out", "a.csv", code=2)
+    )
 
 
 def test_unseen_and_recased_categories_are_named_and_counted(pet_model):
@@ -66,36 +68,9 @@ def test_one_new_row_is_read_as_training_had_it():
     assert (read_table("a.csv")["class"], "warning" in result.stderr) == (["cat"], False)
 
 
-@pytest.mark.parametrize("heading", ["id", "sample_id"])
-@pytest.mark.parametrize("ids", [["s1", "s2"], [101, 102]])
-@pytest.mark.parametrize("second", ["b.csv", "b=b.csv:1"])
-def test_files_are_joined_by_id(heading, ids, second):
-    write_table("a.csv", {heading: ids, "size": [1.5, 2.5]})
-    write_table("b.csv", {heading: ids[::-1], "mass": [20.5, 10.5]})
-    run("import", "a.csv", second, "--out", "data.h5")
-    assert contents("data.h5") == {"train/ids": ids, "train/a": [1.5, 2.5], "train/b": [10.5, 20.5]}
-    run("import", "a.csv", "--out", "steps.h5")
-    run("import", second, "--out", "steps.h5")
-    assert contents("steps.h5") == contents("data.h5")
-
-
-def test_an_id_that_a_file_lacks_is_a_missing_view():
-    Path("a.csv").write_text("id,size\ns1,1.5\ns2,2.5\n")
-    Path("b.csv").write_text("id,mass\ns3,30.5\ns1,10.5\n")
-    assert "b.csv lacks 1 of the 3 ids" in run("import", "a.csv", "b.csv", "--out", "data.h5").stderr
-    found = contents("data.h5")
-    assert found["train/ids"] == ["s1", "s2", "s3"]
-    np.testing.assert_array_equal([found["train/a"], found["train/b"]], [[1.5, 2.5, np.nan], [10.5, np.nan, 30.5]])
-    assert (found["train/a_mask"], found["train/b_mask"]) == ([1, 1, 0], [1, 0, 1])
-
-
-@pytest.mark.parametrize(
-    ("rows", "cause"), [("s2,1\ns2,2\ns1,3\n", 'the id "s2" more than once'), ("t1,1\nt2,2\n", "are not those of")]
-)
-def test_ids_that_cannot_be_joined_are_refused(rows, cause):
-    Path("a.csv").write_text("id,size\ns1,1.5\ns2,2.5\n")
-    Path("b.csv").write_text("id,mass\n" + rows)
-    assert cause in error_of(run("import", "a.csv", "b.csv", "--out", "data.h5", code=2))
+def test_the_models_headings_settle_the_separator_of_one_row(pet_model):
+    Path("new.csv").write_text("width;colour;height\n3,1;white;0,1\n")
+    assert predict("--data", "new.csv")["class"] == ["cat"]
 
 
 def test_a_libsvm_file_is_read_in_the_models_width():
@@ -162,13 +137,58 @@ def test_held_out_rows_are_embedded_as_such_and_an_unknown_split_is_refused():
 def test_new_labelled_rows_are_measured_and_searched_as_a_table_or_a_file_with_only_train(pet_model):
     write_table("later.csv", pets(30, seed=2))
     run("import", "later.csv", "--out", "later.h5")
-    results = [json.loads(run("evaluate", "run", "--data", name, "--json").stdout) for name in ("later.csv", "later.h5")]
+    results = [
+        json.loads(run("evaluate", "run", "--data", name, "--json").stdout) for name in ("later.csv", "later.h5")
+    ]
     assert results[0]["protocol"]["rows"] == 30
     assert results[0]["tasks"] == results[1]["tasks"]
     assert results[0]["tasks"]["class"]["accuracy"] == metrics("run")["tasks"]["class"]["accuracy"] == 1
     write_table("new.csv", NEW_PETS)
     found = json.loads(run("search", "run", "--data", "later.csv", "--queries", "new.csv", "--json").stdout)["results"]
     assert [int(result["matches"][0]["id"].split("-")[1]) % 2 for result in found] == [0, 1]
+
+
+@pytest.mark.parametrize("source", ["x.csv", "x.h5", "x.npy"])
+def test_one_array_of_a_model_never_stands_in_for_another_with_the_same_columns(source):
+    rng = np.random.default_rng(1)
+    for name in "xyz":
+        write_table(f"{name}.csv", {f"f{column}": rng.normal(size=40).round(3) for column in range(3)})
+    run("import", "x.csv", "y.csv", "z.csv", "--out", "data.h5")
+    config = 'data.file = "data.h5"\nviews.x.type = "real"\nviews.y.type = "real"\ntasks.z.type = "regression"'
+    train("run", "pretrain.epochs=1", "finetune.epochs=1", config=config)
+    run("import", "x.csv", "--out", "x.h5")
+    np.save("x.npy", contents("x.h5")["train/x"])
+    run("embed", "run", "--data", source, "--views", "x", "--out", "vectors.h5")
+    run("embed", "run", "--data", source, "--views", "y", "--out", "vectors.h5", code=2)
+    only_x = ["--query-views", "x", "--gallery-views", "x"]
+    assert "nothing to measure" in error_of(run("evaluate", "run", "--data", source, *only_x, code=2))
+
+
+@pytest.mark.parametrize("mask", ["seen", "size_mask"])
+def test_a_mask_is_found_among_the_columns_of_new_rows(mask):
+    table = {**pets(), mask: np.arange(60) % 3 > 0}
+    write_table("pets.csv", table)
+    run("import", "size=pets.csv:1-2", f"{mask}=pets.csv:last", "colour=pets.csv:colour", "--out", "data.h5")
+    config = (
+        f'data.file = "data.h5"\nviews.size = {{type = "real", mask = "{mask}"}}\nviews.colour.type = "categorical"'
+    )
+    train("run", "pretrain.epochs=1", config=config)
+    run("import", "pets.csv", "--out", "whole.h5")
+    vectors = []
+    for source in ("data.h5", "pets.csv", "whole.h5"):
+        run("embed", "run", "--data", source, "--out", "vectors.h5")
+        vectors.append(arrays_in("vectors.h5")["embedding"].tolist())
+    assert vectors[0] == vectors[1] == vectors[2]
+    assert len(np.unique(vectors[0][::3], axis=0)) == 3
+
+
+def test_a_model_is_measured_without_baselines_where_the_training_rows_do_not_suit_it(data):
+    train("run")
+    for unsuited in ({"other": np.ones((5, 2))}, {**data["train"], "real": data["train"]["real"][:, :2]}):
+        write_data("other.h5", {"train": unsuited, "test": data["test"]})
+        Path("data.h5").unlink(missing_ok=True)
+        figures = json.loads(run("evaluate", "run", "--data", "other.h5", "--json").stdout)["tasks"]["class"]
+        assert (figures["accuracy"], figures.get("baseline")) == (metrics("run")["tasks"]["class"]["accuracy"], None)
 
 
 def three_files(rng, rows, seed):
@@ -195,7 +215,7 @@ def disguise(table, rng, extra_name):
 
 
 def by_id(answers):
-    return {row[0]: (row[1], pytest.approx(float(row[2]), abs=1e-5)) for row in zip(*answers.values(), strict=True)}
+    return {row[0]: (row[1], float(row[2])) for row in zip(*answers.values(), strict=True)}
 
 
 def test_no_order_of_columns_rows_or_files_and_no_name_or_unused_column_changes_a_prediction():
@@ -210,7 +230,7 @@ def test_no_order_of_columns_rows_or_files_and_no_name_or_unused_column_changes_
         write_table(name, table)
     first = predict("--data", *names)
     assert len(set(first["class:cat"])) == 25
-    expected = by_id(first)
+    expected = {name: (kind, pytest.approx(chance, abs=1e-5)) for name, (kind, chance) in by_id(first).items()}
 
     for trial in range(20):
         shutil.rmtree("new", ignore_errors=True)
@@ -224,4 +244,4 @@ def test_no_order_of_columns_rows_or_files_and_no_name_or_unused_column_changes_
             run("import", *sources, "--out", "new/data.h5")
             sources = ["new/data.h5"]
         answers = predict("--data", *sources)
-        assert dict(zip(answers["id"], zip(answers["class"], map(float, answers["class:cat"])))) == expected, trial
+        assert by_id(answers) == expected, trial

@@ -71,6 +71,36 @@ def test_new_cells_may_list_their_genes_in_another_order():
     assert predict("--data", MUDATA, "--split", "all")["cell_type:T"][4:] == expected["cell_type:T"][4:]
 
 
+def test_a_cell_is_searched_with_by_its_barcode_or_its_number():
+    propose(file=ANNDATA)
+    train_proposed("finetune.epochs=1")
+    found = [
+        run("search", "run", "--id", name, "--csv").stdout.replace(f"\n{name},", "\n") for name in (BARCODES[5], "5")
+    ]
+    assert found[0] == found[1]
+
+
+def test_a_layer_never_stands_in_for_x():
+    train("run", f"data.file={ANNDATA}", config='views.X.type = "count"\npretrain.epochs = 1')
+    shutil.copyfile(ANNDATA, "new.h5ad")
+    with h5py.File("new.h5ad", "r+") as file:
+        file.copy("X", "raw/X")
+        file.copy("var", "raw/var")
+        put(file, "var/_index", np.array([f"GENE{gene}" for gene in range(1, 31)], h5py.string_dtype()))
+    assert 'lacks the column "GENE0"' in error_of(run("embed", "run", "--data", "new.h5ad", "--out", "a.csv", code=2))
+    with h5py.File("new.h5ad", "r+") as file:
+        del file["X"]
+    assert "/X" in error_of(run("embed", "run", "--data", "new.h5ad", "--out", "a.csv", code=2))
+
+
+@pytest.mark.parametrize("file", [ANNDATA, MUDATA], ids=["h5ad", "h5mu"])
+def test_import_adds_nothing_to_a_file_that_its_library_could_then_not_read(file):
+    shutil.copyfile(file, file.name)
+    Path("labels.csv").write_text("id,kind\nAC0-1,x\n")
+    assert "obs" in error_of(run("import", "labels.csv", "--out", file.name, code=2))
+    assert Path(file.name).read_bytes() == file.read_bytes()
+
+
 def test_import_says_that_anndata_needs_none():
     message = error_of(run("import", ANNDATA, "--out", "data.h5", code=2))
     assert "AnnData" in message
@@ -91,7 +121,9 @@ def test_a_10x_file_has_a_row_for_each_cell_and_a_view_for_each_type_of_feature(
         lists = {"features/id": ["E1", "E2", "P1", "P2"], "features/name": NAMES, "features/feature_type": TYPES}
         lists = lists if version == 3 else {"genes": lists["features/id"], "gene_names": NAMES}
         group.update({name: np.array(texts, "S") for name, texts in {**lists, "barcodes": BARCODES[:5]}.items()})
-    views = {"gene_expression": FEATURES[:2], "antibody_capture": FEATURES[2:]} if version == 3 else {"GRCh38": FEATURES}
+    views = (
+        {"gene_expression": FEATURES[:2], "antibody_capture": FEATURES[2:]} if version == 3 else {"GRCh38": FEATURES}
+    )
     assert set(propose()[0]["views"]) == set(views)
     for name, values in views.items():
         assert column_means("data.h5", name) == pytest.approx(values.mean(axis=1))

@@ -1,0 +1,125 @@
+#include "importers/shared_key.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_set>
+
+#include "core/text.h"
+#include "importers/cells.h"
+
+namespace manywing {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr size_t kFewestRows = 20;
+
+struct KeyColumn {
+  Words values;
+  std::unordered_set<std::string> distinct;
+
+  bool repeats_often() const { return values.size() >= kFewestRows && 10 * distinct.size() < 9 * values.size(); }
+};
+
+/// Keeps the values of some columns, and gives up on each as soon as it can be no key.
+class KeyCollector final : public CellSink {
+ public:
+  struct NoneLeft : std::exception {};
+
+  KeyCollector(const Table& table, const Words& headings) : table_(&table) {
+    for (const size_t place : match_columns(headings, table.names).places) columns[place];
+  }
+
+  void put_text(size_t column, std::string_view text) override {
+    const auto found = columns.find(column);
+    if (found == columns.end()) return;
+    const std::optional<double> number = parse_number(text, table_->has_decimal_comma);
+    if (number && *number != std::floor(*number)) {
+      columns.erase(found);
+      return;
+    }
+    found->second.values.emplace_back(number ? fmt::format("{}", *number) : text);
+    found->second.distinct.insert(found->second.values.back());
+  }
+  void put_number(size_t column, double value) override { put_text(column, fmt::format("{}", value)); }
+  void end_row() override {
+    // A few repeats among the first rows prove nothing.
+    if (++rows_ % kRowsBetweenChecks == 0) drop_repeating();
+    if (columns.empty()) throw NoneLeft();
+  }
+  void drop_repeating() {
+    std::erase_if(columns, [](const auto& entry) { return entry.second.repeats_often(); });
+  }
+
+  std::map<size_t, KeyColumn> columns;
+
+ private:
+  static constexpr size_t kRowsBetweenChecks = 100;
+
+  const Table* table_;
+  size_t rows_ = 0;
+};
+
+/// By heading, those that could be keys.
+std::map<std::string, KeyColumn> read_candidates(const Table& table, const Words& headings) {
+  KeyCollector collector(table, headings);
+  try {
+    table.read(collector);
+  } catch (const KeyCollector::NoneLeft&) {
+    return {};
+  }
+  collector.drop_repeating();
+  std::map<std::string, KeyColumn> candidates;
+  const std::vector<size_t> places = match_columns(headings, table.names).places;
+  for (size_t h = 0; h < headings.size(); ++h) {
+    if (collector.columns.contains(places[h])) candidates[headings[h]] = std::move(collector.columns.at(places[h]));
+  }
+  return candidates;
+}
+
+bool mostly_overlap(const KeyColumn& one, const KeyColumn& other) {
+  const auto shared = static_cast<size_t>(
+      std::ranges::count_if(one.distinct, [&](const std::string& value) { return other.distinct.contains(value); }));
+  return shared >= kFewestRows && 2 * shared >= std::min(one.distinct.size(), other.distinct.size());
+}
+
+bool has_named_ids(const Table& table) {
+  return table.id_column && !table.names[*table.id_column].empty() &&
+         lower(table.names[*table.id_column]) != "unnamed: 0";
+}
+
+}  // namespace
+
+std::string find_shared_key(const std::vector<Table>& tables) {
+  const auto is_nameless = [](const Table& table) { return table.names.empty(); };
+  if (tables.size() < 2 || std::ranges::any_of(tables, is_nameless) || std::ranges::all_of(tables, has_named_ids))
+    return "";
+  Words headings = tables[0].names;
+  for (const Table& table : tables) {
+    const Words lacking = match_columns(headings, table.names).lacking;
+    const std::unordered_set<std::string> absent(lacking.begin(), lacking.end());
+    std::erase_if(headings, [&](const std::string& name) {
+      return absent.contains(name) || is_label_name(name) || name.empty() || lower(name) == "unnamed: 0";
+    });
+  }
+  if (headings.empty()) return "";
+
+  const auto first = read_candidates(tables[0], headings);
+  std::erase_if(headings, [&](const std::string& name) { return !first.contains(name); });
+  bool differ_in_order = false;
+  for (size_t t = 1; t < tables.size() && !headings.empty(); ++t) {
+    const auto own = read_candidates(tables[t], headings);
+    std::erase_if(headings, [&](const std::string& name) {
+      return !own.contains(name) || !mostly_overlap(first.at(name), own.at(name));
+    });
+    if (!headings.empty())
+      differ_in_order = differ_in_order || own.at(headings[0]).values != first.at(headings[0]).values;
+  }
+  if (headings.empty()) return "";
+  // Where the order agrees, a measurement that the files have in common must not be taken from them.
+  const KeyColumn& key = first.at(headings[0]);
+  return differ_in_order || (headings.size() == 1 && key.distinct.size() == key.values.size()) ? headings[0] : "";
+}
+
+}  // namespace manywing
