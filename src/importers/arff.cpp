@@ -40,9 +40,7 @@ class Words {
       if (end++ == rest_.size()) refuse("a quote is not closed.");
       word = unquoted_;
     } else {
-      while (end < rest_.size() && rest_[end] != ',' && rest_[end] != '\t' && rest_[end] != ' ' && rest_[end] != '{' &&
-             rest_[end] != '}' && (rest_[end] != '%' || !may_end_line))
-        ++end;
+      while (end < rest_.size() && !ends_word(rest_[end], may_end_line)) ++end;
       word = rest_.substr(0, end);
     }
     rest_.remove_prefix(end);
@@ -52,6 +50,12 @@ class Words {
   bool was_quoted() const { return was_quoted_; }
 
  private:
+  static bool ends_word(char letter, bool may_end_line) {
+    if (letter > ',' && letter < '{') return false;
+    return letter == ',' || letter == ' ' || letter == '\t' || letter == '{' || letter == '}' ||
+           (letter == '%' && may_end_line);
+  }
+
   void skip_blanks() {
     while (rest_.starts_with(' ') || rest_.starts_with('\t')) rest_.remove_prefix(1);
   }

@@ -77,9 +77,9 @@ void ArrayBuilder::put_other_text(size_t place, std::string_view text) {
 
 void ArrayBuilder::require_one_spelling(size_t place, const std::string& text) {
   constexpr size_t kMostCategories = 10'000;
-  if (!letter_case_.empty() || is_declared_ || spellings_.size() > kMostCategories) return;
+  if (!letter_case_.empty() || is_declared_ || spellings_[place].size() > kMostCategories) return;
   blanks_ += static_cast<size_t>(std::ranges::count(text, ' '));
-  const std::string& first = spellings_.try_emplace({place, lower(text)}, text).first->second;
+  const std::string& first = spellings_[place].try_emplace(lower(text), text).first->second;
   const bool is_free_text = blanks_ >= 3 * (complete_.size() + 1) * width_;
   if (first != text && !is_free_text)
     refuse("{} and {} differ only in letter case. Give --case fold to make all text lower case, or --case keep.",

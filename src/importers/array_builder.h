@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <unordered_map>
+
 #include "importers/table.h"
 #include "storage/array_writer.h"
 
@@ -42,7 +45,7 @@ class ArrayBuilder {
   size_t width_;
   std::vector<std::string> ranked_;
   std::string letter_case_;
-  std::map<std::pair<size_t, std::string>, std::string> spellings_;  ///< by column and lower case
+  std::map<size_t, std::unordered_map<std::string, std::string>> spellings_;  ///< by column and lower case
   bool is_declared_;
   size_t blanks_ = 0;  ///< in all texts so far
   std::vector<std::uint8_t> complete_;

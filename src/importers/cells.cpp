@@ -32,6 +32,10 @@ bool is_missing(std::string_view cell) {
 }
 
 double number_or_missing(std::string_view cell, bool decimal_comma) {
+  // Nearly every cell of a large file ends here.
+  double plain = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), plain);
+  if (!decimal_comma && error == std::errc() && end == cell.data() + cell.size()) return plain;
   if (const auto value = parse_number(cell, decimal_comma)) return *value;
   if (is_missing(cell)) return std::nan("");
   const bool has_other_mark = cell.find(decimal_comma ? '.' : ',') != std::string_view::npos;

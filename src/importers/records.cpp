@@ -9,6 +9,17 @@
 #include "core/text.h"
 
 namespace manywing {
+namespace {
+
+std::size_t length_of_cell(std::string_view text, char delimiter) {
+  if (delimiter == kBlanks)
+    return std::ranges::find_if(text, [](char letter) { return letter == kBlanks || letter == '\t'; }) - text.begin();
+  // A search is faster than a loop, except for the single digits of tags and counts.
+  if (text.size() > 1 && text[1] == delimiter && text[0] != delimiter) return 1;
+  return std::min(text.find(delimiter), text.size());
+}
+
+}  // namespace
 
 bool RecordReader::next() {
   for (std::string_view line; lines_.next(line);) {
@@ -40,14 +51,11 @@ bool RecordReader::next_without_quotes() {
 
 // Lines of numbers have no quotes, and libcsv would copy each of their bytes.
 void RecordReader::split_plain(std::string_view line) {
-  const char other = delimiter_ == kBlanks ? '\t' : delimiter_;
-  const char* const end = line.data() + line.size();
-  for (const char* first = line.data();;) {
-    const char* last = first;
-    while (last != end && *last != delimiter_ && *last != other) ++last;
-    if (last != first || delimiter_ != kBlanks) cells_.push_back(trimmed({first, last}));
-    if (last == end) return;
-    first = last + 1;
+  for (std::size_t first = 0; first <= line.size();) {
+    const std::size_t length = length_of_cell(line.substr(first), delimiter_);
+    const std::string_view cell = trimmed(line.substr(first, length));
+    if (length > 0 || delimiter_ != kBlanks) cells_.emplace_back(cell.data(), cell.size());
+    first += length + 1;
   }
 }
 
