@@ -61,6 +61,7 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
   // New rows need no mask: without one, all are present.
   if (split.has(encoding.mask)) {
     mask_ = split.open(encoding.mask);
+    mask_has_gaps_ = split.has(split.usual_mask(encoding.mask));
     if (mask_->columns() != 1) {
       refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
     }
@@ -108,8 +109,9 @@ std::string FieldReader::rule_for_not_finite(double value) const {
 
 std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
   if (!mask_) return std::vector<float>(encoding_->may_lack_rows() || excused_ ? count : 0, 1);
-  const std::vector<double> marks = mask_->read_exact(first, count);
+  std::vector<double> marks = mask_->read_exact(first, count);
   for (size_t r = 0; r < count; ++r) {
+    if (mask_has_gaps_ && std::isnan(marks[r])) marks[r] = 0;
     if (marks[r] == 0 || marks[r] == 1) continue;
     refuse("{} row {} is {}, but a mask holds 1 for present and 0 for missing.", mask_->where(), first + r, marks[r]);
   }

@@ -46,6 +46,7 @@ class FieldReader {
   std::shared_ptr<const Array> array_;
   std::shared_ptr<const Array> mask_;     ///< null if the split has none
   std::shared_ptr<const Array> excused_;  ///< the usual mask, where that may excuse a blank row
+  bool mask_has_gaps_ = false;            ///< as when it came from a file that lacks some rows, which are then absent
   bool sparse_ = false;
 };
 

@@ -57,7 +57,7 @@ void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
       const std::vector<std::string> texts = reader.read_texts(first, count);
       for (size_t i = 0; i < texts.size(); ++i) {
         if (texts[i].empty() && encoding.missing == Missing::kIgnore) continue;
-        if (present[i / seen.size()] != 0) seen[i % seen.size()].insert(texts[i]);
+        if (present[i / seen.size()] == 1) seen[i % seen.size()].insert(texts[i]);
         if (seen[i % seen.size()].size() > limits::kClasses)
           refuse("{} has more than {} different texts in one column, which is the limit. Check {}.", reader.where(),
                  limits::kClasses, encoding.key);

@@ -111,8 +111,14 @@ struct Header {
     if (!is_flag || parse_number(values[0]) != 0) defaults[names.size() - 1] = values[0];
   }
 
+  /// A % belongs to a string, to a value that is declared with it, and to a number that it ends.
+  bool may_have_comment(std::string_view word, size_t column) const {
+    if (is_nominal[column]) return !declared[column].contains(word);
+    return kinds[column] == Table::Kind::kNumber && !word.ends_with('%');
+  }
+
   void read_value(Words& words, size_t column, bool is_last, CellSink& sink) const {
-    const std::string_view value = words.next(is_last && !declared[column].contains(Words(words).next()));
+    const std::string_view value = words.next(is_last && may_have_comment(Words(words).next(), column));
     if (value == "?" && !words.was_quoted()) return sink.put_text(column, "");
     if (is_nominal[column] && !is_declared(value, column))
       refuse("{} is not among the values that the attribute {} declares.", shown(value), shown(names[column]));

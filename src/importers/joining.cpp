@@ -1,19 +1,14 @@
 #include <cmath>
-#include <set>
-#include <unordered_map>
 
 #include "importers/array_builder.h"
 #include "importers/cells.h"
-#include "importers/pieces.h"
+#include "importers/row_order.h"
 #include "storage/array_reader.h"
 
 namespace manywing {
 namespace {
 
-constexpr size_t kLacking = -1;
-
-/// For each row of the joined split, a table's own row or kLacking.
-using Places = std::vector<size_t>;
+constexpr size_t kLacking = RowOrder::kLacking;
 
 bool same_values(const ArrayReader& a, const ArrayReader& b) {
   if (a.rows() != b.rows() || a.columns() != b.columns()) return false;
@@ -67,17 +62,19 @@ class Joiner {
   Joiner(std::vector<Piece> pieces, const Node& root, const Warn& note)
       : root_(root), note_(note), split_(pieces.front().split), pieces_(std::move(pieces)) {
     add_earlier_arrays();
-    for (const Piece& piece : pieces_) {
-      if (std::ranges::count(tables_, piece.table) == 0) tables_.push_back(piece.table);
-    }
   }
 
   std::vector<Piece> run() {
-    const bool is_rearranged = tables_.size() > 1 && match_ids();
+    order_ = order_by_ids(pieces_, root_, note_);
+    const bool is_rearranged = order_.has_value();
     if (!is_rearranged) match_positions();
     std::vector<Piece> joined;
     for (const Piece& piece : pieces_) {
       if ((piece.is_aside && !is_rearranged) || std::ranges::count(joined, piece.name, &Piece::name) > 0) continue;
+      if (order_ && order_->is_stored_column && piece.name == "ids" && !piece.origin.empty()) {
+        root_.remove(piece.path);
+        continue;
+      }
       std::vector<const Piece*> twins;
       for (const Piece& other : pieces_) {
         if (other.name == piece.name && (is_rearranged || !other.is_aside)) twins.push_back(&other);
@@ -118,97 +115,6 @@ class Joiner {
     pieces_.insert(pieces_.begin(), earlier.begin(), earlier.end());
   }
 
-  const Piece* ids_of(const std::string& table) const {
-    const auto found =
-        std::ranges::find_if(pieces_, [&](const Piece& one) { return one.table == table && one.name == "ids"; });
-    return found == pieces_.end() ? nullptr : &*found;
-  }
-
-  /// False if the rows go by their positions: because the ids agree, or too few tables have any.
-  bool match_ids() {
-    std::vector<std::pair<const Piece*, Words>> lists;
-    for (const std::string& table : tables_) {
-      if (const Piece* piece = ids_of(table)) lists.emplace_back(piece, Words());
-    }
-    if (lists.size() < 2) {
-      note_(fmt::format("The rows of {} are matched by position (see --id-column)", join(tables_, " and ")));
-      return false;
-    }
-    for (auto& [piece, ids] : lists) {
-      ids = open(*piece).read_texts(0, open(*piece).rows());
-      // pandas writes whole numbers so, once their column has had a gap.
-      for (std::string& id : ids) {
-        if (id.ends_with(".0") && parse_number(id)) id.resize(id.size() - 2);
-      }
-    }
-    const auto& [first, first_ids] = lists.front();
-    const auto differing =
-        std::ranges::find_if(lists, [&](const auto& list) { return list.second != lists.front().second; });
-    if (differing == lists.end()) return false;
-    for (const auto& [piece, ids] : lists) {
-      const bool is_shifted = counts_up(ids) && counts_up(first_ids) && ids.size() == first_ids.size() &&
-                              std::set{ids[0], first_ids[0]} == std::set<std::string>{"0", "1"};
-      const bool are_unrelated = are_ids_of_other_things(first->heading, piece->heading);
-      const bool is_by_chance = is_shifted || (are_unrelated && parse_number(ids[0]));
-      const size_t shared = shared_ids(first_ids, ids);
-      if (shared > 0 && !is_by_chance) continue;
-      const std::string problem = fmt::format("The ids of {} (such as {}) are not those of {} (such as {})",
-                                              piece->table, shown(ids[0]), first->table, shown(first_ids[0]));
-      if (!piece->is_aside && !first->is_aside && (shared > 0 || !are_unrelated))
-        refuse(
-            "{}. Write them alike, or see --id-column. If they are different rows, give another --split. If the files "
-            "list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
-            problem);
-      note_(problem + ", so the rows are matched by position");
-      return false;
-    }
-    for (const std::string& table : tables_) {
-      if (ids_of(table) == nullptr)
-        refuse("{} has no ids, and {} and {} list their rows differently. Add a column `id` to it.", table,
-               first->table, differing->first->table);
-    }
-    unite(lists);
-    return true;
-  }
-
-  static size_t shared_ids(const Words& one, const Words& other) {
-    const std::set<std::string_view> known(one.begin(), one.end());
-    return std::ranges::count_if(other, [&](const std::string& id) { return known.contains(id); });
-  }
-
-  /// The rows keep the order in which their ids first come. A split that has arrays already gets no more rows.
-  void unite(const std::vector<std::pair<const Piece*, Words>>& lists) {
-    std::unordered_map<std::string_view, size_t> row_of;
-    for (const auto& [piece, ids] : lists) {
-      for (const std::string& id : ids) {
-        if (row_of.emplace(id, order_.size()).second) order_.push_back(id);
-      }
-      if (piece->origin.empty()) break;
-    }
-    for (const auto& [piece, ids] : lists) {
-      Places& places = places_[piece->table] = Places(order_.size(), kLacking);
-      Words surplus;
-      for (size_t r = 0; r < ids.size(); ++r) {
-        if (piece->complete[r] == 0) refuse("{} row {} has no id, so it cannot be joined.", piece->table, r);
-        if (!row_of.contains(ids[r])) {
-          surplus.push_back(ids[r]);
-        } else if (std::exchange(places[row_of.at(ids[r])], r) != kLacking) {
-          refuse("{} has the id {} more than once, so its rows cannot be joined by id.", piece->table, shown(ids[r]));
-        }
-      }
-      if (!surplus.empty()) {
-        note_(fmt::format(
-            "warning: leaving out {} of {} that {} has not, such as {}. To keep them, import all files in one command",
-            counted(surplus.size(), "row"), piece->table, tables_[0], shown(surplus[0])));
-      }
-      const auto lacking = std::ranges::find(places, kLacking);
-      if (lacking == places.end()) continue;
-      note_(fmt::format("{} lacks {} of the {} ids, such as {}. Those rows have its arrays missing", piece->table,
-                        std::ranges::count(places, kLacking), order_.size(), shown(order_[lacking - places.begin()])));
-    }
-    note_(fmt::format("The rows of {} are joined by id", join(tables_, " and ")));
-  }
-
   void match_positions() {
     const Piece& first = pieces_.front();
     const size_t rows = first.complete.size();
@@ -225,12 +131,12 @@ class Joiner {
   }
 
   bool is_in_place(const Piece& piece) const {
-    if (places_.empty()) return true;
-    const Places& places = places_.at(piece.table);
+    if (!order_) return true;
+    const std::vector<size_t>& places = order_->places.at(piece.table);
     return places.size() == piece.complete.size() && places.back() != kLacking && std::ranges::is_sorted(places);
   }
 
-  size_t own_row(const Piece& piece, size_t row) const { return places_.empty() ? row : places_.at(piece.table)[row]; }
+  size_t own_row(const Piece& piece, size_t row) const { return order_ ? order_->places.at(piece.table)[row] : row; }
 
   /// Files may spell their ids differently, and each may count its rows.
   static bool only_names_rows(const Piece& piece) { return piece.name == "ids" || piece.name == "index"; }
@@ -250,14 +156,14 @@ class Joiner {
             "{0} has other `{1}` than {2} {3}, and import replaces no data. {4}If they are different things, name the "
             "columns as in NAME={0}:0-9.",
             twins[t]->table, twins[t]->name, twins[*chosen]->table,
-            order_.empty() ? fmt::format("in row {}", row) : "for the id " + shown(order_[row]),
-            order_.empty() ? "Are its rows in another order? " : "");
+            order_ ? "for the id " + shown(order_->ids[row]) : fmt::format("in row {}", row),
+            order_ ? "" : "Are its rows in another order? ");
       }
     }
     return chosen;
   }
 
-  size_t rows() const { return order_.empty() ? pieces_.front().complete.size() : order_.size(); }
+  size_t rows() const { return order_ ? order_->ids.size() : pieces_.front().complete.size(); }
 
   bool has_text(const std::vector<const Piece*>& twins) const {
     return std::ranges::any_of(twins, [&](const Piece* twin) { return open(*twin).holds_text(); });
@@ -314,10 +220,8 @@ class Joiner {
   const Node& root_;
   const Warn& note_;
   std::string split_;
-  std::vector<Piece> pieces_;  ///< the arrays that the split had before come first
-  Words tables_;
-  Words order_;
-  std::map<std::string, Places> places_;  ///< by table; empty if the rows go by position
+  std::vector<Piece> pieces_;      ///< the arrays that the split had before come first
+  std::optional<RowOrder> order_;  ///< none if the rows go by position
 };
 
 }  // namespace

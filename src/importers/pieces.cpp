@@ -126,11 +126,21 @@ class PieceWriter {
     return headings;
   }
 
+  /// Of an array that has one named column in the training rows.
+  Words single_heading(const std::string& array) const {
+    const std::string path = "train/" + array;
+    const auto piece = std::ranges::find(pieces, path, &Piece::path);
+    if (piece != pieces.end()) return piece->heading.empty() ? Words() : Words{piece->heading};
+    return root_.has(path) ? root_.open(path).texts_attribute(kHeadingAttribute) : Words();
+  }
+
   /// An array has the same columns in every split.
   void follow_stored_names(const Table& table, Table::Part& part) const {
-    const Words stored = stored_names(part.name);
-    if (stored.size() < 2 || part.columns.size() < 2 || table.names.empty()) return;
+    if (part.columns.size() < 2 || table.names.empty()) return;
+    const bool has_names = stored_names(part.name).size() > 1;
+    const Words stored = has_names ? stored_names(part.name) : single_heading(part.name);
     const ColumnMatch match = match_columns(stored, headings_of(table, part.columns));
+    if (stored.empty() || (!has_names && !match.lacking.empty())) return;
     if (!match.lacking.empty() && options_.wanted.empty()) {
       refuse(
           "{} lacks {}, which `{}` has in another split. Rows without labels need no import: give them to `manywing "

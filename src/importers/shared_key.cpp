@@ -19,6 +19,18 @@ struct KeyColumn {
   Words values;
   std::unordered_set<std::string> distinct;
 
+  double lowest = std::numeric_limits<double>::max();  ///< of its numbers
+  double highest = 0;
+  size_t blanks = 0;
+
+  bool is_unique() const { return distinct.size() == values.size(); }
+  bool is_text() const { return lowest > highest; }
+  /// Small numbers with few gaps between them, which any two ranks or counts have in common.
+  bool fills_its_range() const {
+    const auto rows = static_cast<double>(values.size());
+    return !is_text() && lowest <= rows && highest - lowest <= 4 * rows;
+  }
+  bool has_sentences() const { return blanks >= 3 * values.size(); }
   bool repeats_often() const { return values.size() >= kFewestRows && 10 * distinct.size() < 9 * values.size(); }
 };
 
@@ -39,8 +51,12 @@ class KeyCollector final : public CellSink {
       columns.erase(found);
       return;
     }
-    found->second.values.emplace_back(number ? fmt::format("{}", *number) : text);
-    found->second.distinct.insert(found->second.values.back());
+    KeyColumn& key = found->second;
+    key.distinct.insert(key.values.emplace_back(number ? fmt::format("{}", *number) : text));
+    key.blanks += std::ranges::count(text, ' ');
+    if (!number) return;
+    key.lowest = std::min(key.lowest, *number);
+    key.highest = std::max(key.highest, *number);
   }
   void put_number(size_t column, double value) override { put_text(column, fmt::format("{}", value)); }
   void end_row() override {
@@ -49,7 +65,8 @@ class KeyCollector final : public CellSink {
     if (columns.empty()) throw NoneLeft();
   }
   void drop_repeating() {
-    std::erase_if(columns, [](const auto& entry) { return entry.second.repeats_often(); });
+    std::erase_if(columns,
+                  [](const auto& entry) { return entry.second.repeats_often() || entry.second.has_sentences(); });
   }
 
   std::map<size_t, KeyColumn> columns;
@@ -84,17 +101,25 @@ bool mostly_overlap(const KeyColumn& one, const KeyColumn& other) {
   return shared >= kFewestRows && 2 * shared >= std::min(one.distinct.size(), other.distinct.size());
 }
 
-bool has_named_ids(const Table& table) {
-  return table.id_column && !table.names[*table.id_column].empty() &&
-         lower(table.names[*table.id_column]) != "unnamed: 0";
+/// Not only an index that numbers the rows.
+bool has_own_ids(const Table& table) {
+  if (!table.id_column) return false;
+  const std::string& name = table.names[*table.id_column];
+  return table.kinds[*table.id_column] == Table::Kind::kText || (!name.empty() && lower(name) != "unnamed: 0");
 }
+
+/// What all files show of one column.
+struct Evidence {
+  bool is_unique = true;
+  bool differs_in_order = false;
+};
 
 }  // namespace
 
-std::string find_shared_key(const std::vector<Table>& tables) {
+SharedKey find_shared_key(const std::vector<Table>& tables) {
   const auto is_nameless = [](const Table& table) { return table.names.empty(); };
-  if (tables.size() < 2 || std::ranges::any_of(tables, is_nameless) || std::ranges::all_of(tables, has_named_ids))
-    return "";
+  if (tables.size() < 2 || std::ranges::any_of(tables, is_nameless) || std::ranges::all_of(tables, has_own_ids))
+    return {};
   Words headings = tables[0].names;
   for (const Table& table : tables) {
     const Words lacking = match_columns(headings, table.names).lacking;
@@ -103,23 +128,36 @@ std::string find_shared_key(const std::vector<Table>& tables) {
       return absent.contains(name) || is_label_name(name) || name.empty() || lower(name) == "unnamed: 0";
     });
   }
-  if (headings.empty()) return "";
+  if (headings.empty()) return {};
 
   const auto first = read_candidates(tables[0], headings);
   std::erase_if(headings, [&](const std::string& name) { return !first.contains(name); });
-  bool differ_in_order = false;
+  std::map<std::string, Evidence> evidence;
   for (size_t t = 1; t < tables.size() && !headings.empty(); ++t) {
     const auto own = read_candidates(tables[t], headings);
     std::erase_if(headings, [&](const std::string& name) {
       return !own.contains(name) || !mostly_overlap(first.at(name), own.at(name));
     });
-    if (!headings.empty())
-      differ_in_order = differ_in_order || own.at(headings[0]).values != first.at(headings[0]).values;
+    for (const std::string& name : headings) {
+      evidence[name].is_unique &= first.at(name).is_unique() && own.at(name).is_unique();
+      evidence[name].differs_in_order |= own.at(name).values != first.at(name).values;
+    }
   }
-  if (headings.empty()) return "";
-  // Where the order agrees, a measurement that the files have in common must not be taken from them.
-  const KeyColumn& key = first.at(headings[0]);
-  return differ_in_order || (headings.size() == 1 && key.distinct.size() == key.values.size()) ? headings[0] : "";
+  std::erase_if(headings, [&](const std::string& name) {
+    return !evidence[name].differs_in_order && first.at(name).fills_its_range();  // Each file may count its rows.
+  });
+  // Any other column that agrees in every row shows that the rows are in step. A number may be a measurement.
+  for (const std::string& name : headings) {
+    if (evidence[name].differs_in_order) continue;
+    const bool is_name = first.at(name).is_text() && evidence[name].is_unique && headings.size() == 1;
+    return {is_name ? name : ""};
+  }
+  const auto is_doubtful = [&](const std::string& name) {
+    return first.at(name).fills_its_range() && !ends_in_id(name) && !is_id_name(name);
+  };
+  const auto best = std::ranges::min_element(
+      headings, {}, [&](const std::string& name) { return std::pair(is_doubtful(name), !evidence[name].is_unique); });
+  return best == headings.end() ? SharedKey() : SharedKey{*best, is_doubtful(*best)};
 }
 
 }  // namespace manywing

@@ -4,9 +4,14 @@
 
 namespace manywing {
 
-/// The heading of a column that all these tables have, and that identifies their rows although it is not named like an
-/// id: its values are texts or whole numbers, hardly repeat, and are mostly the same in all. Empty if there is none.
-/// It reads the tables only as far as some column could still be it.
-std::string find_shared_key(const std::vector<Table>& tables);
+struct SharedKey {
+  std::string heading;  ///< empty if there is none
+  /// Whether its values could as well be a rank or a count that each file has for itself.
+  bool is_doubtful = false;
+};
+
+/// A column that identifies the rows of all these tables, where their own ids do not: its values hardly repeat, and the
+/// tables have most of them in common.
+SharedKey find_shared_key(const std::vector<Table>& tables);
 
 }  // namespace manywing

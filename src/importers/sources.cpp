@@ -158,16 +158,36 @@ class Opener {
   /// What the user or the model names, or else the files' shared key, or else the column that gave the stored ids.
   std::string choose_id_heading() const {
     const std::string& given = request_.options.id_heading;
-    if (!given.empty() && request_.options.wanted.empty()) return given;
+    const auto has_given = [&](const Table& table) { return std::ranges::count(table.names, lower(given), lower) > 0; };
+    if (!given.empty() && (request_.options.wanted.empty() || std::ranges::all_of(peek_at(request_.split), has_given)))
+      return given;
     std::set<std::string> splits;
     for (const Spec& spec : specs_) splits.insert(split_of(spec));
     for (const std::string& split : specs_.size() > 1 ? splits : std::set<std::string>()) {
-      if (std::string key = find_shared_key(peek_at(split)); !key.empty()) return key;
+      const SharedKey key = find_shared_key(peek_at(split));
+      if (key.is_doubtful) require_no_key(key.heading);
+      if (key.heading.empty() || key.is_doubtful) continue;
+      request_.options.note(
+          fmt::format("The column {} identifies the rows of all files (see --id-column)", shown(key.heading)));
+      return key.heading;
     }
     for (const char* path : {"train/ids", "ids"}) {
       if (root_.has(path)) return join(ArrayReader(root_.open(path)).headings());
     }
     return given;
+  }
+
+  /// Refuses a column that may or may not be a key, unless the model or the user has shown that it is none.
+  void require_no_key(const std::string& heading) const {
+    const auto is_input = [&](const ArrayForm& form) { return std::ranges::count(form.headings, heading) > 0; };
+    const auto has_chosen_columns = [](const Spec& spec) { return !spec.part.empty(); };
+    if (std::ranges::any_of(request_.options.wanted, is_input) || std::ranges::any_of(specs_, has_chosen_columns))
+      return;
+    refuse(
+        "The files have the same numbers in the column {}, but in another order. If it identifies the rows, name it "
+        "with "
+        "--id-column. If the files list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
+        shown(heading));
   }
 
   void follow_training(const Spec& spec, ReadOptions& options) const {

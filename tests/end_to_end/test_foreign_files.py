@@ -211,6 +211,8 @@ def test_a_per_cent_sign_stays_in_an_arff_name_and_in_a_declared_value():
     Path("t.arff").write_text(header + "1,2,10%\n3,4,20% %note\n")
     found = imported("t.arff")[0]
     assert (found["names/t"], found["train/class"]) == (["fat%", "b"], ["10%", "20%"])
+    Path("t.arff").write_text("@relation r\n@attribute a real\n@attribute offer string\n@data\n1,50%off\n")
+    assert imported("t.arff")[0]["train/offer"] == ["50%off"]
 
 
 @pytest.mark.parametrize("name", ["t.dta", "t.vec"])

@@ -139,6 +139,14 @@ def test_a_column_that_only_another_split_has_empty_is_kept():
     assert metrics("run")["protocol"]["rows"] == 4
 
 
+@pytest.mark.parametrize("cell", ["", "7"])
+def test_a_column_that_training_has_empty_is_left_out_of_every_split(cell):
+    Path("t-train.csv").write_text("a,b,class\n1.5,,x\n2.5,,y\n")
+    Path("t-test.csv").write_text(f"a,b,class\n3.5,{cell},x\n")
+    run("import", "t-train.csv", "t-test.csv", "--out", "data.h5")
+    assert contents("data.h5")["test/t"] == [3.5]
+
+
 def test_na_among_labels_like_it_is_a_label():
     Path("t.csv").write_text("a,class\n1.5,EU\n2.5,NA\n3.5,AS\n")
     run("import", "t.csv", "--out", "data.h5")

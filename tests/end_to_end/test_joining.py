@@ -48,14 +48,14 @@ def features_and_labels(key, ids):
     return {key: ids, **table}, {"class": labels[::-1], key: ids[::-1]}
 
 
-@pytest.mark.parametrize("index", [{}, {"": range(60)}], ids=["plain", "pandas"])
-@pytest.mark.parametrize("ids", [[7 * row % 61 for row in range(60)], [f"s{row}" for row in range(60)]])
+@pytest.mark.parametrize("index", [{}, {"": range(60)}, {"line": range(60)}], ids=["plain", "pandas", "counter"])
+@pytest.mark.parametrize("ids", [[1000 + 7 * row % 61 for row in range(60)], [f"s{row}" for row in range(60)]])
 def test_a_column_of_any_name_that_identifies_the_rows_of_all_files_joins_them(ids, index):
     for name, table in zip(["x.csv", "y.csv"], features_and_labels("SEQN", ids), strict=True):
         write_table(name, {**index, **table})
     run("import", "x.csv", "y.csv", "--out", "data.h5")
     found = contents("data.h5")
-    assert (found["train/ids"], found["names/x"]) == (ids, ["height", "width"])
+    assert (found["train/ids"], found["names/x"][-2:]) == (ids, ["height", "width"])
     assert found["train/class"] == ["cat", "dog"] * 30
 
 
@@ -102,10 +102,10 @@ def test_a_later_file_changes_no_array_that_is_there():
 
 def test_the_ids_of_different_things_join_nothing():
     Path("a.csv").write_text("patient_id,size\n1,1.5\n2,2.5\n3,3.5\n")
-    Path("b.csv").write_text("visit_id,mass\n3,10.5\n4,20.5\n2,30.5\n")
+    Path("b.csv").write_text("visit_id,mass\n3,10.5\n1,20.5\n2,30.5\n")
     assert "are not those of" in error_of(run("import", "a.csv", "b.csv", "--out", "data.h5", code=2))
     assert "by position" in run("import", "a=a.csv:1", "b=b.csv:1", "--out", "chosen.h5").stderr
-    Path("b.csv").write_text("visit_id,mass\n13,10.5\n14,20.5\n12,30.5\n")
+    Path("b.csv").write_text("visit_id,mass\n3,10.5\n4,20.5\n2,30.5\n")
     assert "by position" in run("import", "a.csv", "b.csv", "--out", "data.h5").stderr
     assert contents("data.h5")["train/b"] == contents("chosen.h5")["train/b"] == [10.5, 20.5, 30.5]
 
@@ -119,3 +119,40 @@ def test_a_column_of_values_is_not_taken_for_ids_in_a_few_rows_that_never_repeat
     found = contents("data.h5")
     assert (found["test/x"], found["test/town"]) == ([[2, 4.5], [1, 5.5]], ["Ulm", "Hof"])
     assert contents("steps.h5") == found
+
+
+@pytest.mark.parametrize(("heading", "ids"), [("id", [2, 3, 4]), ("", [0, 1, 2])])
+def test_numbers_under_two_names_join_only_if_one_file_has_them_all_and_neither_just_counts(heading, ids):
+    write_table("a.csv", {heading: ids, "size": [1.5, 2.5, 3.5]})
+    write_table("b.csv", {"visit_id": [2, 0, 1], "mass": [10.5, 20.5, 30.5]})
+    assert "are not those of" in error_of(run("import", "a.csv", "b.csv", "--out", "data.h5", code=2))
+    write_table("a.csv", {"id": [0, 1, 2], "size": [1.5, 2.5, 3.5]})
+    run("import", "a.csv", "b.csv", "--out", "data.h5")
+    assert contents("data.h5")["train/b"] == [20.5, 30.5, 10.5]
+
+
+def test_a_rank_that_each_file_has_for_itself_is_never_taken_for_a_key():
+    rows = np.arange(60)
+    for ids, code in (({}, 2), ({"": [f"cell{row}" for row in rows]}, 0)):
+        write_table("a.csv", {**ids, "rank": rows, "size": rows + 0.5})
+        write_table("b.csv", {**ids, "rank": rows[::-1], "mass": rows + 0.5})
+        result = run("import", "a.csv", "b.csv", "--out", "data.h5", code=code)
+        assert code == 0 or "--id-column" in error_of(result)
+    assert contents("data.h5")["train/b"][0] == [59, 0.5]
+
+
+def test_a_measurement_that_the_files_share_in_one_order_stays_data():
+    for name in ("size", "mass"):
+        write_table(f"{name}.csv", {"price": 1000 + 37 * np.arange(60), name: np.arange(60) + 0.5})
+    run("import", "size.csv", "mass.csv", "--out", "data.h5")
+    assert contents("data.h5")["names/size"] == ["price", "size"]
+
+
+@pytest.mark.parametrize("index", [{}, {"": range(3)}], ids=["plain", "pandas"])
+def test_a_later_file_is_joined_to_a_stored_column_with_the_name_of_its_ids(index):
+    write_table("a.csv", {**index, "size": [1.5, 2.5, 3.5], "sku": [1, 2, 3]})
+    write_table("b.csv", {"sku": [3, 1, 2], "mass": [30.5, 10.5, 20.5]})
+    run("import", "a.csv", "--out", "data.h5")
+    before = contents("data.h5")
+    run("import", "b.csv", "--id-column", "sku", "--out", "data.h5")
+    assert contents("data.h5") == {**before, "train/b": [10.5, 20.5, 30.5]}

@@ -180,6 +180,10 @@ def test_a_mask_is_found_among_the_columns_of_new_rows(mask):
         vectors.append(arrays_in("vectors.h5")["embedding"].tolist())
     assert vectors[0] == vectors[1] == vectors[2]
     assert len(np.unique(vectors[0][::3], axis=0)) == 3
+    write_table("colours.csv", {name: table[name] for name in ("id", "colour")})
+    write_table("sizes.csv", {name: table[name][1:] for name in ("id", "height", "width", mask)})
+    run("embed", "run", "--data", "colours.csv", "sizes.csv", "--out", "vectors.h5")
+    np.testing.assert_allclose(arrays_in("vectors.h5")["embedding"], vectors[0], atol=1e-6)
 
 
 def test_a_model_is_measured_without_baselines_where_the_training_rows_do_not_suit_it(data):
