@@ -68,8 +68,9 @@ class Auc {
     std::ranges::sort(sorted);
     double wins = 0;
     for (const float score : positives_) {
-      const auto ties = std::ranges::equal_range(sorted, score);
-      wins += static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
+      const auto below = std::ranges::lower_bound(sorted, score) - sorted.begin();
+      const auto tied = std::ranges::upper_bound(sorted, score) - sorted.begin() - below;
+      wins += static_cast<double>(below) + static_cast<double>(tied) / 2;
     }
     return wins / static_cast<double>(positives_.size()) / static_cast<double>(negatives_.size());
   }
