@@ -52,6 +52,7 @@ def outline(line):
     return re.sub(r"[-+]?\d[\d.]*(e-\d+)?", "0", " ".join(line.split()))
 
 
+@pytest.mark.slow
 def test_the_tutorial_and_the_guides_print_what_they_show():
     environment = {**os.environ, "PATH": f"{BUILD}:{ROOT / 'datasets'}:{os.environ['PATH']}"}
     pages = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
