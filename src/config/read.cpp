@@ -1,9 +1,11 @@
 #include <toml++/toml.h>
 
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "config/resolve.h"
 #include "config/schema.h"
@@ -20,6 +22,14 @@ std::string origin_of(const toml::node& node) {
   const auto& source = node.source();
   if (!source.path) return "config";
   return *source.path == kOverride ? *source.path : fmt::format("{} line {}", *source.path, source.begin.line);
+}
+
+/// Also one that is written as 1e3. toml++ would cast a real number that no integer can hold, which is undefined.
+std::optional<std::int64_t> whole_number(const toml::node* node) {
+  if (!node || !node->is_number()) return std::nullopt;
+  constexpr double kBeyondIntegers = 0x1p63;
+  if (node->is_floating_point() && std::abs(node->as_floating_point()->get()) >= kBeyondIntegers) return std::nullopt;
+  return node->value<std::int64_t>();
 }
 
 /// Fills settings from one TOML table, and refuses the keys that nobody asked for.
@@ -100,7 +110,7 @@ class Reader {
   }
 
   void read(const toml::node& node, const char* name, size_t& value, schema::Whole range) const {
-    const auto number = node.is_number() ? node.value<std::int64_t>() : std::nullopt;
+    const auto number = whole_number(&node);
     if (!number || *number < 0 || size_t(*number) < range.least || size_t(*number) > range.most) {
       reject(node, name, fmt::format("a whole number from {} to {}", range.least, range.most));
     }
@@ -229,8 +239,9 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
     toml::table change = parse_override(entry);
     overlay(table, change);
   }
-  if (const auto version = table["format_version"].value_or(size_t{1}); version > schema::kFormatVersion) {
-    refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, version,
+  const std::int64_t stated = whole_number(table.get("format_version")).value_or(1);
+  if (std::cmp_greater(stated, schema::kFormatVersion)) {
+    refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, stated,
            schema::kFormatVersion);
   }
   fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});

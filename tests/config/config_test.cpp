@@ -30,6 +30,12 @@ TEST(Config, AValueOfTheWrongKindOrRangeIsRefused) {
   }
 }
 
+TEST(Config, AWholeNumberMayHaveAnExponentWhileAnIntegerCanHoldIt) {
+  EXPECT_EQ(read(kView, {"seed=1e3"}).seed, 1000);
+  for (const char* entry : {"seed=1e43", "seed=-1e43", "seed=9223372036854775808.0", "seed=inf", "format_version=1e43"})
+    EXPECT_THAT(refusal(kView, {entry}), HasSubstr("must be a whole number")) << entry;
+}
+
 TEST(Config, NeedsAViewWithAType) {
   EXPECT_THAT(refusal(""), HasSubstr("no enabled view"));
   EXPECT_THAT(refusal(kView, {"views.a.enabled=false"}), HasSubstr("no enabled view"));
