@@ -79,12 +79,17 @@ def test_the_user_can_name_the_ids_and_hears_when_rows_go_by_position():
     assert contents("data.h5") == {"train/ids": [1, 2], "train/a": [1.5, 2.5], "train/b": [10.5, 20.5]}
 
 
-def test_another_split_takes_the_types_of_the_training_columns():
-    Path("x-train.csv").write_text("fare,ticket\n1.5,A5\n2.5,PC\n3.5,17\n")
-    Path("x-test.csv").write_text("fare,ticket\n4.5,17\n5.5,18\n6.5,A5\n")
+def import_at_once_and_in_steps():
+    """Makes data.h5 and steps.h5 of x-train.csv and x-test.csv."""
     run("import", "x-train.csv", "x-test.csv", "--out", "data.h5")
     run("import", "x=x-train.csv", "--out", "steps.h5")
     run("import", "x=x-test.csv", "--split", "test", "--out", "steps.h5")
+
+
+def test_another_split_takes_the_types_of_the_training_columns():
+    Path("x-train.csv").write_text("fare,ticket\n1.5,A5\n2.5,PC\n3.5,17\n")
+    Path("x-test.csv").write_text("fare,ticket\n4.5,17\n5.5,18\n6.5,A5\n")
+    import_at_once_and_in_steps()
     assert contents("data.h5")["test/ticket"] == ["17", "18", "A5"]
     assert contents("steps.h5") == contents("data.h5")
 
@@ -113,9 +118,7 @@ def test_the_ids_of_different_things_join_nothing():
 def test_a_column_of_values_is_not_taken_for_ids_in_a_few_rows_that_never_repeat_it():
     Path("x-train.csv").write_text("town,shop_id,size\nUlm,1,1.5\nUlm,1,2.5\nHof,2,3.5\n")
     Path("x-test.csv").write_text("town,shop_id,size\nUlm,2,4.5\nHof,1,5.5\n")
-    run("import", "x-train.csv", "x-test.csv", "--out", "data.h5")
-    run("import", "x=x-train.csv", "--out", "steps.h5")
-    run("import", "x=x-test.csv", "--split", "test", "--out", "steps.h5")
+    import_at_once_and_in_steps()
     found = contents("data.h5")
     assert (found["test/x"], found["test/town"]) == ([[2, 4.5], [1, 5.5]], ["Ulm", "Hof"])
     assert contents("steps.h5") == found
