@@ -29,13 +29,17 @@ def make_parser(description: str | None, out: str) -> argparse.ArgumentParser:
     return parser
 
 
+def require_program() -> None:
+    if not PROGRAM.exists():
+        sys.exit(f"{PROGRAM} does not exist. Run launch/demo --build-only first.")
+
+
 def train(options: argparse.Namespace, recipe: str, name: str, settings: Sequence[str] = ()) -> Metrics:
     """Trains or resumes one run for each seed, which {seed} in a setting stands for.
 
     Exits with the code of a run that fails or is stopped.
     """
-    if not PROGRAM.exists():
-        sys.exit(f"{PROGRAM} does not exist. Run launch/demo --build-only first.")
+    require_program()
     if options.seeds < 1:
         sys.exit("--seeds must be at least 1.")
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []

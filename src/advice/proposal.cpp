@@ -1,4 +1,4 @@
-#include "advice/roles.h"
+#include "advice/preparation.h"
 #include "config/write.h"
 #include "core/names.h"
 #include "core/text.h"
@@ -8,6 +8,8 @@ namespace {
 
 using Kind = ArrayProfile::Kind;
 using Use = Part::Use;
+
+constexpr size_t kAgreementBatch = 256;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
 
@@ -33,77 +35,79 @@ std::string source_keys(const Part& part, const std::string& table_name, bool is
   return excluded.empty() ? text : text + fmt::format("exclude = [{}]\n", join(excluded));
 }
 
-std::string transform_key(const Part& view) {
-  constexpr size_t kWide = 5000;
-  const ArrayProfile& array = view.array;
-  if (array.kind == Kind::kFreeText) return "words = 10000  # At most this many of the commonest words are counted.\n";
-  if (view.type != "real") return "";
-  // Standardising would fill in the zeros.
-  if (array.columns > kWide && array.nonzero_share < 0.1) return "transform = [\"unit\"]  # It stays sparse.\n";
-  if (array.skewed_share == 0) return "";
-  if (array.is_whole && array.lowest >= 0 && array.skewed_share > 0.4)
-    return "transform = [\"log1p\", \"standardize\"]  # The values have long tails.\n";
-  return "transform = [\"unskew\", \"standardize\"]  # Some columns have long tails.\n";
-}
-
 size_t width_of(const Part& view) { return view.type == "categorical" ? view.array.distinct : view.array.columns; }
 bool is_narrow(const Part& view) { return width_of(view) < 20 && view.array.kind != Kind::kFreeText; }
 
-std::string table(const Part& part) {
+std::string table(const Part& part, const std::string& type) {
   const bool is_view = part.use != Use::kTask;
   const ArrayProfile& array = part.array;
   std::string text = fmt::format("\n[{}.{}]  # {}, {}\ntype = \"{}\"\n", is_view ? "views" : "tasks",
-                                 toml_key(part.name), counted(array.columns, "column"), array.description(), part.type);
+                                 toml_key(part.name), counted(array.columns, "column"), array.description(), type);
   text += source_keys(part, part.name, is_view);
   for (const std::string& remark : part.remarks) text += comment(remark);
-  if (!is_view) return text;
-  text += transform_key(part);
-  if (is_narrow(part)) text += fmt::format("hidden = [{}]\n", width_of(part) < 4 ? 20 : 50);
+  return text;
+}
+
+std::string view_table(const Part& view, const Preparation& preparation) {
+  std::string text = table(view, preparation.type);
+  if (view.array.kind == Kind::kFreeText)
+    text += "words = 10000  # At most this many of the commonest words are counted.\n";
+  Words steps;
+  for (const std::string& step : preparation.transform) steps.push_back(toml_text(step));
+  if (!steps.empty()) text += fmt::format("transform = [{}]  {}", join(steps), comment(preparation.reason));
+  if (is_narrow(view)) text += fmt::format("hidden = [{}]\n", width_of(view) < 4 ? 20 : 50);
   return text;
 }
 
 std::string neighbours(const Part& side) {
   const std::string name = side.name + "_neighbours";
-  std::string text = fmt::format(
+  const std::string text = fmt::format(
       "\n[tasks.{}]  # Rows that are alike in this array get a high cosine.\ntype = \"neighbours\"\n", toml_key(name));
-  text += source_keys(side, name, false);
-  if (side.use == Use::kView) text += "transform = [\"idf\", \"unit\", \"pca:16\"]\n";
-  return text +
-         "\n[finetune]  # A ReLU network, not pretrained. Delete this table for the method of Tran et al.\n"
-         "activation = \"relu\"\nlearning_rate = 0.002\nschedule = \"linear\"\nweight_decay = 0.05\ndropout = 0.3\n";
+  return text + source_keys(side, name, false) +
+         (side.use == Use::kView ? "transform = [\"idf\", \"unit\", \"pca:16\"]\n" : "");
+}
+
+std::string finetune_table(double dropout) {
+  return fmt::format(
+      "\n[finetune]  # A ReLU network, not pretrained. For the method of Tran et al., give init --paper.\n"
+      "activation = \"relu\"\nlearning_rate = 0.002\nschedule = \"linear\"\nweight_decay = 0.05\ndropout = {}\n",
+      dropout);
 }
 
 class ConfigWriter {
  public:
   ConfigWriter(const Dataset& data, const Wishes& wishes, const Warn& tell)
-      : data_(data), tell_(tell), file_(profile_data(data)), parts_(assign_roles(data, file_, wishes, tell)) {}
+      : data_(data),
+        tell_(tell),
+        file_(profile_data(data)),
+        parts_(assign_roles(data, file_, wishes, tell)),
+        labels_(first([&](const Part& part) {
+          return part.use == Use::kTask && part.type.starts_with("multi") &&
+                 (part.measures || is_in_all_splits(part.array, file_));
+        })),
+        chosen_(first([](const Part& part) { return part.measures; })) {
+    require_views();
+    if (!wishes.paper && count(Use::kTask) == 0) learning_ = Learning::kWithoutLabels;
+    if (!wishes.paper && labels_ != nullptr) learning_ = Learning::kFromLabels;
+    for (const Part& part : parts_) {
+      if (part.use == Use::kView) views_.emplace_back(&part, prepare(part, learning_, data, file_));
+    }
+  }
 
   std::string text() const {
-    require_views();
-    const Part* labels = first([&](const Part& part) {
-      return part.use == Use::kTask && part.type.starts_with("multi") &&
-             (part.measures || is_in_all_splits(part.array, file_));
-    });
-    const Part* chosen = first([](const Part& part) { return part.measures; });
-    const Part* side = labels != nullptr ? labels : count(Use::kTask) == 0 ? find_tags() : nullptr;
     std::string text = head();
-    for (const Part& part : parts_) {
-      if (part.use != Use::kView) continue;
-      text += table(part);
-      // Few columns cannot stand in for each other.
-      if (count(Use::kTask) > 0 && is_narrow(part)) text += "dropout = 0\n";
-      if (side != nullptr && count(Use::kView) > 1) text += "drop_view = 0.1\n";
-    }
+    for (const auto& [view, preparation] : views_)
+      text += view_table(*view, preparation) + noise_keys(*view, preparation);
     if (count(Use::kTask) > 0) {
       text +=
           "\n# What to predict. Types: multiclass, max_margin, multilabel, ranking, regression, poisson, logistic.\n";
-    } else if (chosen == nullptr) {
+    } else if (chosen_ == nullptr) {
       text += "\n# No array looks like labels. To learn from some, and to measure by them, give init --labels NAME.\n";
     }
-    for (const Part& part : parts_) text += part.use == Use::kTask ? table(part) : "";
-    if (side != nullptr) text += neighbours(*side);
-    if (labels != nullptr && is_mixed_table()) text += table_settings(labels->array);
-    if (const Part* relevance = chosen != nullptr ? chosen : labels) text += evaluate_table(relevance->array);
+    for (const Part& part : parts_) text += part.use == Use::kTask ? task_table(part) : "";
+    if (learning_ == Learning::kFromLabels) text += method_with_labels();
+    if (learning_ == Learning::kWithoutLabels) text += method_without_labels();
+    if (const Part* relevance = chosen_ != nullptr ? chosen_ : labels_) text += evaluate_table(relevance->array);
     return text + unused();
   }
 
@@ -117,6 +121,47 @@ class ConfigWriter {
   bool is_mixed_table() const {
     return count(Use::kView) > 1 &&
            first([](const Part& part) { return part.use == Use::kView && part.type == "categorical"; }) != nullptr;
+  }
+
+  bool has_whitened_view() const {
+    return std::ranges::any_of(views_, [](const auto& view) { return view.second.is_whitened(); });
+  }
+
+  std::string noise_keys(const Part& view, const Preparation& preparation) const {
+    if (learning_ == Learning::kWithoutLabels) return is_narrow(view) ? "" : "dropout = 0.35\n";
+    // Few columns cannot stand in for each other.
+    std::string text = count(Use::kTask) > 0 && is_narrow(view) ? "dropout = 0\n" : "";
+    if (preparation.is_whitened()) text += "hidden = [400]\n";
+    if (learning_ == Learning::kFromLabels && views_.size() > 1) text += "drop_view = 0.1\n";
+    return text;
+  }
+
+  std::string task_table(const Part& task) const {
+    const bool has_threshold = task.type == "multilabel" && learning_ != Learning::kAsInPaper;
+    return table(task, task.type) +
+           (has_threshold ? "threshold = \"balanced\"  # With \"f1\", it gives more labels, and more wrong ones.\n"
+                          : "");
+  }
+
+  /// At least `least`, and enough for so many updates.
+  size_t epochs_for(size_t least, size_t updates, size_t batch_size) const {
+    const size_t steps = std::max<size_t>(1, (training_rows(file_) + batch_size - 1) / batch_size);
+    return std::max(least, (updates + steps - 1) / steps);
+  }
+
+  std::string method_with_labels() const {
+    if (is_mixed_table()) return neighbours(*labels_) + finetune_table(0.3) + table_settings(labels_->array);
+    if (!has_whitened_view()) return neighbours(*labels_) + finetune_table(0.3);
+    return neighbours(*labels_) + finetune_table(0.5) +
+           fmt::format("epochs = {}\n", epochs_for(20, 2500, Settings().batch_size));
+  }
+
+  std::string method_without_labels() const {
+    const Part* tags = find_tags();
+    return "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\ntype = "
+           "\"agreement\"\n" +
+           (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
+           fmt::format("epochs = {}\n\n[joint]\nhidden = [64]\n", epochs_for(10, 600, kAgreementBatch));
   }
 
   /// The end of [finetune], and [joint].
@@ -159,10 +204,21 @@ class ConfigWriter {
     return comment(fmt::format("For {}, with {} rows to learn from. The types are guesses from the values: check them.",
                                source.name(), training_rows(file_))) +
            "# Train with: manywing train THIS.toml --out RUN\n" + (has_test ? shared_ids() : "") +
-           fmt::format("\n[data]\nfile = {}\n", toml_text(file)) +
-           (has_test ? "" : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n") +
-           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n# drop_view is the "
-           "share of training rows in which a view is hidden, so that queries may lack it.\n";
+           (learning_ == Learning::kWithoutLabels
+                ? fmt::format("\nbatch_size = {}  # A row's neighbours are sought in its batch.\n", kAgreementBatch)
+                : "") +
+           fmt::format("\n[data]\nfile = {}\n", toml_text(file)) + held_out_keys(has_test) +
+           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n" +
+           (learning_ == Learning::kFromLabels && views_.size() > 1
+                ? "# drop_view is the share of training rows in which a view is hidden, so that queries may lack it.\n"
+                : "");
+  }
+
+  std::string held_out_keys(bool has_test) const {
+    if (count(Use::kTask) == 0 && chosen_ == nullptr)
+      return "# No rows are held out, because nothing would measure them.\ntest_fraction = 0\nvalidation_fraction = "
+             "0\n";
+    return has_test ? "" : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n";
   }
 
   std::string shared_ids() const {
@@ -189,7 +245,9 @@ class ConfigWriter {
         text += comment(part.array.name + ": " + part.reason);
     }
     for (const Part& part : parts_) {
-      if (part.use == Use::kDisabled) text += table(part) + "enabled = false  " + comment(part.reason);
+      if (part.use == Use::kDisabled)
+        text += view_table(part, prepare(part, Learning::kAsInPaper, data_, file_)) + "enabled = false  " +
+                comment(part.reason);
     }
     return text.empty() ? "" : "\n# Not used:\n" + text;
   }
@@ -198,6 +256,10 @@ class ConfigWriter {
   const Warn& tell_;
   FileProfile file_;
   std::vector<Part> parts_;
+  const Part* labels_;  ///< the first task whose labels can say which rows are alike
+  const Part* chosen_;  ///< the labels that the user chose to measure by
+  Learning learning_ = Learning::kAsInPaper;
+  std::vector<std::pair<const Part*, Preparation>> views_;
 };
 
 }  // namespace

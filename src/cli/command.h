@@ -33,6 +33,7 @@ Command train_command();
 Command evaluate_command();
 Command embed_command();
 Command predict_command();
+Command cluster_command();
 Command inspect_command();
 Command generate_command();
 Command import_command();

@@ -68,8 +68,9 @@ std::string describe_model(const TrainedModel& model) {
   const Settings& settings = model.settings;
   std::string text = fmt::format("{} with {} topics\n", name_of(settings.model), model.dimensions());
   const auto describe = [&](const char* kind, const auto& array, const Encoding& encoding) {
-    text += fmt::format("  {} {}: {}, {} columns{}\n", kind, printable(array.name), name_of(array.type),
-                        encoding.width(), array.transform.empty() ? "" : "; " + join(array.transform));
+    text += fmt::format("  {} {}: {}{}{}\n", kind, printable(array.name), name_of(array.type),
+                        encoding.reads_array ? fmt::format(", {} columns", encoding.width()) : "",
+                        array.transform.empty() ? "" : "; " + join(array.transform));
   };
   for (size_t v = 0; v < settings.views.size(); ++v) describe("view", settings.views[v], model.schema.views[v]);
   for (size_t t = 0; t < settings.tasks.size(); ++t) describe("task", settings.tasks[t], model.schema.tasks[t]);

@@ -26,7 +26,8 @@ Command init_command() {
        "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
        &given->wishes.labels},
       {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
-       &given->wishes.relevance}};
+       &given->wishes.relevance},
+      {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &given->wishes.paper}};
   return {"init", "Print a config for a data file, with each array's likely type.", options,
           [given] { return run(*given); }};
 }

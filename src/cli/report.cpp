@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "cli/command.h"
+#include "core/text.h"
 
 namespace manywing {
 namespace {
@@ -21,6 +22,7 @@ int run(const Arguments& given) {
     if (!one.is_finished())
       tell(fmt::format("manywing: warning: {} has not finished, so it has no results yet.", one.folder.string()));
   }
+  if (const std::string best = best_by_validation(runs); !best.empty()) tell(printable(best));
   if (given.csv) {
     require_replaceable(given.out, kComparisonFile, given.force);
     given.out.empty() ? print(comparison_csv(runs)) : replace_file(given.out, comparison_csv(runs));

@@ -49,6 +49,7 @@ std::string result_table(const std::string& metrics_json) {
                         !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
   const Json& results = has_test ? all : all.at("validation");
   std::string body = section(retrieval_table(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results));
+  body += section(clustering_table(results));
   for (const FigureTable& table : task_tables(all, results)) body += section(table);
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";

@@ -20,7 +20,8 @@ const std::vector<TaskTraits>& task_types() {
                                              {"ranking", Domain::kRanking, Outcome::kRanking, {}},
                                              {"multilabel", Domain::kLabels, Outcome::kLabelSet, {}},
                                              {"max_margin", Domain::kClass, Outcome::kClass, {}},
-                                             {"neighbours", Domain::kSide, Outcome::kNone, {}}};
+                                             {"neighbours", Domain::kSide, Outcome::kNone, {}},
+                                             {"agreement", Domain::kSide, Outcome::kNone, {}}};
   return table;
 }
 

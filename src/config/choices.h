@@ -13,12 +13,23 @@ using Words = std::vector<std::string>;
 
 enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh };
 enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
-enum class TaskType { kRegression, kLogistic, kPoisson, kMulticlass, kRanking, kMultilabel, kMaxMargin, kNeighbours };
+enum class TaskType {
+  kRegression,
+  kLogistic,
+  kPoisson,
+  kMulticlass,
+  kRanking,
+  kMultilabel,
+  kMaxMargin,
+  kNeighbours,
+  kAgreement
+};
 enum class Missing { kError, kIgnore, kMark };
 enum class Activation { kSigmoid, kRelu, kLinear };
 enum class Method { kAdamW, kSgd, kConjugateGradients };
 enum class Schedule { kConstant, kLinear };
 enum class Selector { kLoss, kRetrieval, kLast, kAccuracy };
+enum class ThresholdRule { kF1, kBalanced };
 enum class VisibleBias { kData, kZero };
 enum class Gallery { kOwnSplit, kTraining };
 enum class Unlabelled { kZero, kSkip };
@@ -32,6 +43,7 @@ inline Words names_of(Activation /*any*/) { return {"sigmoid", "relu", "linear"}
 inline Words names_of(Method /*any*/) { return {"adamw", "sgd", "cg"}; }
 inline Words names_of(Schedule /*any*/) { return {"constant", "linear"}; }
 inline Words names_of(Selector /*any*/) { return {"loss", "retrieval", "last", "accuracy"}; }
+inline Words names_of(ThresholdRule /*any*/) { return {"f1", "balanced"}; }
 inline Words names_of(VisibleBias /*any*/) { return {"data", "zero"}; }
 inline Words names_of(Gallery /*any*/) { return {"test", "train"}; }
 inline Words names_of(Unlabelled /*any*/) { return {"zero", "skip"}; }

@@ -16,7 +16,8 @@ void check_freeze(const Settings& settings) {
   for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) parts.push_back(LayerId::joint(depth).path());
   const bool top_is_frozen = settings.finetune.freezes(LayerId::joint(settings.joint.hidden.size() - 1));
   if (top_is_frozen && !settings.tasks.empty() && std::ranges::none_of(settings.tasks, &TaskSettings::has_head)) {
-    refuse("finetune.freeze must leave the last joint layer free: a neighbours task has no weights of its own.");
+    refuse("finetune.freeze must leave the last joint layer free: the task {} has no weights of its own.",
+           settings.tasks.front().name);
   }
   for (const std::string& part : settings.finetune.freeze) {
     if (std::ranges::count(parts, part) == 0)
@@ -95,6 +96,8 @@ class Resolver {
     if (is_relu && (pretrain.epochs > 0 || settings_.tasks.empty())) {
       refuse("finetune.activation = \"relu\" needs a task, and pretrain.epochs = 0: the RBMs have sigmoid units.");
     }
+    if (std::ranges::count_if(settings_.tasks, &TaskSettings::is_agreement) > 1)
+      refuse("A model takes one task of the type \"agreement\", which covers all views. Remove the others.");
     check_freeze(settings_);
   }
 
@@ -129,6 +132,11 @@ class Resolver {
 
   void complete_task(TaskSettings& task) {
     const std::string prefix = "tasks." + task.name + ".";
+    if (task.is_agreement()) {
+      forbid(task, {"array", "transform", "mask", "exclude", "words", "missing"},
+             "the type \"agreement\" does not take: it learns from the views");
+      task.array.clear();
+    }
     const auto view = std::ranges::find(settings_.views, task.array, &ViewSettings::array);
     const bool is_view = view != settings_.views.end();
     const bool reconstructs = is_view && (task.domain() == Domain::kReal || task.domain() == view->domain());
@@ -140,10 +148,15 @@ class Resolver {
     by_default(prefix + "transform", task.transform, reconstructs ? view->transform : traits_of(task.type).transform);
     by_default(prefix + "temperature", task.temperature, 0.3);
     by_default(prefix + "target_temperature", task.target_temperature, 0.1);
-    if (task.type == TaskType::kNeighbours) return;
-    for (const std::string& key : {prefix + "temperature", prefix + "target_temperature"}) {
-      if (given_.contains(key))
-        refuse("tasks.{} has a temperature, which only the type \"neighbours\" takes. Remove it.", task.name);
+    if (task.type != TaskType::kMultilabel) forbid(task, {"threshold"}, "only the type \"multilabel\" takes");
+    if (task.has_head()) forbid(task, {"temperature"}, "only the types \"neighbours\" and \"agreement\" take");
+    if (task.type != TaskType::kNeighbours) forbid(task, {"target_temperature"}, "only the type \"neighbours\" takes");
+  }
+
+  void forbid(const TaskSettings& task, const Words& names, const std::string& reason) {
+    for (const std::string& name : names) {
+      const std::string key = "tasks." + task.name + "." + name;
+      if (given_.contains(key)) refuse("tasks.{} has a `{}`, which {}. Remove it.", task.name, name, reason);
       settings_.unused_keys.insert(key);
     }
   }

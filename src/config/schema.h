@@ -67,6 +67,7 @@ void describe(Visitor& v, TaskSettings& s) {
   v.key("weight", s.weight, kWeight);
   v.key("temperature", s.temperature, Real{0.01, 100});
   v.key("target_temperature", s.target_temperature, Real{0.01, 100});
+  v.key("threshold", s.threshold);
 }
 
 template <class Visitor>

@@ -47,11 +47,14 @@ struct TaskSettings : ArraySettings {
   double weight = 1;
   double temperature{};
   double target_temperature{};
+  ThresholdRule threshold = ThresholdRule::kF1;
 
   Domain domain() const { return traits_of(type).domain; }
   Outcome outcome() const { return traits_of(type).outcome; }
   /// If not, it has no weights and predicts nothing.
   bool has_head() const { return outcome() != Outcome::kNone; }
+  /// If so, it reads no array.
+  bool is_agreement() const { return type == TaskType::kAgreement; }
 };
 
 struct JointSettings {
@@ -138,6 +141,10 @@ struct Settings {
   bool is_harmonium() const { return model != ModelKind::kDbn; }
   bool has_label_wing() const { return model == ModelKind::kTwh || model == ModelKind::kMmtwh; }
   bool has_hinge() const { return model == ModelKind::kMmh || model == ModelKind::kMmtwh; }
+  bool has_agreement() const { return std::ranges::any_of(tasks, &TaskSettings::is_agreement); }
+  bool drops_views() const {
+    return std::ranges::any_of(views, [](const ViewSettings& view) { return view.drop_view > 0; });
+  }
   /// Whether the relevance labels can affect the model.
   bool selects_by_retrieval() const {
     return finetune.select == Selector::kRetrieval || harmonium.select == Selector::kRetrieval;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <new>
 #include <span>
@@ -114,6 +115,21 @@ class Matrix {
   size_t columns_ = 0;
   Floats values_;
 };
+
+inline Matrix transposed(ConstWindow matrix) {
+  Matrix result(matrix.columns, matrix.rows);
+  for (size_t r = 0; r < matrix.rows; ++r) {
+    for (size_t c = 0; c < matrix.columns; ++c) result(c, r) = matrix(r, c);
+  }
+  return result;
+}
+
+inline Matrix rows_at(ConstWindow matrix, std::span<const std::uint32_t> indices) {
+  Matrix result(0, matrix.columns);
+  result.reserve_rows(indices.size());
+  for (const std::uint32_t r : indices) result.append_row(matrix.row(r));
+  return result;
+}
 
 /// Matrices by name.
 using Arrays = std::map<std::string, Matrix, std::less<>>;

@@ -132,7 +132,9 @@ std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& re
     if (is_wanted && !encoding.mask.empty()) masks.push_back(encoding.mask);
   };
   for (const Encoding& view : schema.views) add(view, true, !view.is_withheld);
-  for (const Encoding& task : schema.tasks) add(task, false, to_measure);
+  for (const Encoding& task : schema.tasks) {
+    if (task.reads_array) add(task, false, to_measure);
+  }
   for (ArrayForm& form : wanted) {
     for (const ArrayForm& other : all) {
       if (could_pass_for(other, form)) form.lookalikes.push_back(other.name);

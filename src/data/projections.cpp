@@ -4,6 +4,8 @@
 
 #include "core/random.h"
 #include "kernels/activations.h"
+#include "kernels/decompositions.h"
+#include "kernels/principal_axes.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
 
@@ -11,23 +13,6 @@ namespace manywing {
 namespace {
 
 Multiplier in_order() { return Multiplier(Multiplier::Engine::kOrdered); }
-
-Matrix transposed(ConstWindow matrix) {
-  Matrix result(matrix.columns, matrix.rows);
-  for (size_t r = 0; r < matrix.rows; ++r) {
-    for (size_t c = 0; c < matrix.columns; ++c) result(c, r) = matrix(r, c);
-  }
-  return result;
-}
-
-Matrix mean_of(const Rows& rows) {
-  std::vector<double> sums(rows.columns());
-  for (size_t r = 0; r < rows.rows(); ++r)
-    rows.for_each_nonzero(r, [&](size_t column, float value) { sums[column] += value; });
-  Matrix mean(1, rows.columns());
-  for (size_t c = 0; c < sums.size(); ++c) mean(0, c) = static_cast<float>(sums[c] / static_cast<double>(rows.rows()));
-  return mean;
-}
 
 /// Gram-Schmidt on the columns. One that rounding has left without a direction of its own gets a random one, and
 /// those beyond the number of rows are zeros.
@@ -67,11 +52,8 @@ Projector prepare_components(const Arrays& statistics, bool /*for_sparse_rows*/)
 /// Subspace iteration. The mean is taken off after each product, so that sparse rows stay sparse.
 Arrays fit_components(const Rows& sample, size_t columns) {
   constexpr int kRounds = 60;
-  Arrays statistics{{"mean", mean_of(sample)}, {"weight", Matrix(sample.columns(), columns)}};
+  Arrays statistics{{"mean", mean_of(sample)}, {"weight", random_normal(Key(0), sample.columns(), columns)}};
   Matrix& weight = statistics.at("weight");
-  for (std::uint32_t r = 0; r < weight.rows(); ++r) {
-    for (size_t c = 0; c < columns; ++c) weight(r, c) = Key(0).normal(r, c);
-  }
   Matrix scores(sample.rows(), columns);
   for (int round = 0; round < kRounds; ++round) {
     in_order().multiply(sample, weight.window(), scores.window());
@@ -84,6 +66,19 @@ Arrays fit_components(const Rows& sample, size_t columns) {
     orthonormalize(weight);
   }
   return statistics;
+}
+
+Arrays fit_whitening(const Rows& sample, size_t columns) {
+  constexpr float kDamping = 0.002F;
+  PrincipalAxes found(sample, columns);
+  found.whiten(kDamping);
+  const double variance = precise_dot(found.deviations, found.deviations) / static_cast<double>(columns);
+  scale(found.axes.flat(), static_cast<float>(1 / std::sqrt(variance)));
+  // Turned so that every column has some of every component. Dropout then disturbs them all alike, and drowns the weak.
+  Matrix turn = random_normal(Key(0), columns, found.axes.columns());
+  orthonormalize_columns(turn);
+  return {{"mean", std::move(found.mean)},
+          {"weight", product(found.axes.window(), transposed(turn.window()).window())}};
 }
 
 Arrays fit_kernel(const Rows& sample, size_t columns) {
@@ -126,6 +121,7 @@ Projector prepare_kernel(const Arrays& statistics, bool for_sparse_rows) {
 }  // namespace
 
 const Projection kPrincipalComponents{fit_components, prepare_components};
+const Projection kWhitening{fit_whitening, prepare_components};
 const Projection kLandmarkKernel{fit_kernel, prepare_kernel};
 
 }  // namespace manywing

@@ -14,7 +14,8 @@ inline constexpr std::int64_t kMissingClass = std::numeric_limits<std::int64_t>:
 struct Encoding {
   std::string key;  ///< the table that asked for it, such as "views.bow"
   std::string array;
-  std::string mask;  ///< empty if none
+  std::string mask;         ///< empty if none
+  bool reads_array = true;  ///< that of an agreement task does not, and has no columns
   Domain domain = Domain::kReal;
   std::vector<Transform> transforms;
   Missing missing = Missing::kError;
@@ -75,8 +76,10 @@ struct Schema {
   explicit Schema(const Settings& settings) {
     for (const ViewSettings& view : settings.views)
       views.push_back(plan_encoding("views." + view.name, view, name_of(view.type), view.domain()));
-    for (const TaskSettings& task : settings.tasks)
+    for (const TaskSettings& task : settings.tasks) {
       tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
+      tasks.back().reads_array = !task.is_agreement();
+    }
   }
 
   std::vector<Encoding> views;  ///< in the order of the settings

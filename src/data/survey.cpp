@@ -131,6 +131,7 @@ std::vector<std::int64_t> columns_with_gaps(const Encoding& encoding, const Spli
 }  // namespace
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
+  if (!encoding.reads_array) return;
   survey_columns(encoding, splits.front());
   const SharedArray array = open_matched(splits.front(), encoding);
   if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.

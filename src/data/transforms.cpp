@@ -89,6 +89,7 @@ void weigh_by_idf(std::span<float> values, Indices indices, size_t /*columns*/, 
 
 constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_by_idf};
 constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, &kPrincipalComponents};
+constexpr TransformType kWhiten{"whiten", Effect::kProjects, false, nullptr, nullptr, &kWhitening};
 constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, &kLandmarkKernel};
 constexpr TransformType kUnit{"unit", Effect::kKeepsSign, false, nullptr, to_unit_length};
 constexpr TransformType kStandardize{"standardize", Effect::kMakesSigned, false, fit_standardize, standardize};
@@ -102,8 +103,8 @@ constexpr TransformType kBinarize{"binarize", Effect::kMakesBinary, false, nullp
 }  // namespace
 
 Transform plan_transform(const std::string& name, const std::string& key) {
-  const std::array table{&kUnit,  &kStandardize, &kUnskew, &kBalance, &kLog1p, &kSqrt,
-                         &kRound, &kBinarize,    &kIdf,    &kPca,     &kRbf};
+  const std::array table{&kUnit,  &kStandardize, &kUnskew, &kBalance, &kLog1p,  &kSqrt,
+                         &kRound, &kBinarize,    &kIdf,    &kPca,     &kWhiten, &kRbf};
   const size_t colon = std::min(name.find(':'), name.size());
   Transform step{&find_named(table, name.substr(0, colon), key), {}};
   if (step.type->projection == nullptr) return {&find_named(table, name, key), {}};

@@ -49,11 +49,11 @@ float Threshold::of(std::span<const float> probabilities) const {
   return factor * std::pow(std::ranges::max(probabilities), exponent);
 }
 
-Threshold fit_threshold(ConstWindow probabilities, const Rows& labels) {
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight) {
   std::vector<double> positives(probabilities.columns);
   std::vector<Candidate> candidates = list_candidates(probabilities, labels, positives);
   Threshold best;
-  double best_score = 0;
+  double best_score = cell_weight > 0 ? std::numeric_limits<double>::lowest() : 0;
   for (const float exponent : {1.0F, 0.75F, 0.5F, 0.25F, 0.0F}) {
     for (Candidate& one : candidates) one.margin = one.log_probability - exponent * one.log_highest;
     std::ranges::sort(candidates, std::greater(), &Candidate::margin);
@@ -68,6 +68,7 @@ Threshold fit_threshold(ConstWindow probabilities, const Rows& labels) {
       ++chosen[one.label];
       hits[one.label] += one.is_true ? 1 : 0;
       score += f1(one.label);
+      score += (one.is_true ? cell_weight : -cell_weight) / static_cast<double>(probabilities.rows);
       // The cut goes midway in a gap that rounding cannot close.
       const float next = i + 1 < candidates.size() ? candidates[i + 1].margin : one.margin - 1;
       if (one.margin - next < 1e-5F || score <= best_score + 1e-9) continue;

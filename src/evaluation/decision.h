@@ -14,8 +14,9 @@ struct Threshold {
   float of(std::span<const float> probabilities) const;
 };
 
-/// The threshold with the best macro F1 on these rows. Both arguments are [rows x labels].
-Threshold fit_threshold(ConstWindow probabilities, const Rows& labels);
+/// The threshold with the best macro F1 on these rows, plus `cell_weight` times the share of the cells that are right.
+/// Both matrices are [rows x labels].
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight = 0);
 
 /// Turns one row's scores into a prediction in the form of its target: values as they are, 0/1 for labels and
 /// classes, and places for a ranking.

@@ -1,6 +1,7 @@
 #include "inference/evaluator.h"
 
 #include "data/field_reader.h"
+#include "inference/linear_baseline.h"
 
 namespace manywing {
 namespace {
@@ -21,11 +22,15 @@ class Searcher {
     return measure_retrieval(own, own, protocol_);
   }
 
-  Retrieval search(const Vectors& queries, const TrainedModel& model,
-                   Vectors (*vectors_of)(const TrainedModel&, const Split&)) const {
+  Retrieval search(const Vectors& queries, const std::function<Vectors(const Split&)>& vectors_of) const {
     if (!gallery_) return among_themselves(queries);
     return measure_retrieval({queries, labels_.values.window()},
-                             {vectors_of(model, *gallery_), gallery_labels_.values.window()}, protocol_);
+                             {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_);
+  }
+
+  /// Empty if the labels are no classes.
+  std::optional<Clustering> cluster(const Vectors& vectors) const {
+    return measure_clustering(vectors, labels_.values.window(), protocol_.max_queries, protocol_.seed);
   }
 
  private:
@@ -41,6 +46,19 @@ Words views_in_use(const TrainedModel& model) {
     if (!model.schema.views[v].is_withheld) names.push_back(model.settings.views[v].name);
   }
   return names;
+}
+
+/// `for_gallery` is the model with the gallery's views.
+void add_baselines(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
+                   const Searcher& searcher, Evaluation& result) {
+  result.baseline = searcher.search(raw_vectors(model, selection.rows),
+                                    [&](const Split& rows) { return raw_vectors(for_gallery, rows); });
+  const auto linear = LinearBaseline::fit(model, result.is_across_views() ? &for_gallery : nullptr, selection);
+  if (!linear) return;
+  const Vectors queries = mapped_vectors(linear->queries, model, selection.rows);
+  result.linear =
+      searcher.search(queries, [&](const Split& rows) { return mapped_vectors(linear->gallery, for_gallery, rows); });
+  if (result.clustering) result.clustering->pca = searcher.cluster(queries).value().figures;
 }
 
 Evaluation start_result(const Selection& selection) {
@@ -64,7 +82,10 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std
   const bool has_relevance = rows.has(model.settings.evaluate.relevance);
   Vectors embedding;
   result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr);
-  if (has_relevance) result.retrieval = Searcher(model.settings, rows, std::nullopt).among_themselves(embedding);
+  if (!has_relevance) return result;
+  const Searcher searcher(model.settings, rows, std::nullopt);
+  result.retrieval = searcher.among_themselves(embedding);
+  result.clustering = searcher.cluster(embedding);
   return result;
 }
 
@@ -85,14 +106,16 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   Vectors vectors;
   result.tasks = measure_tasks(model, selection.rows, selection.training, has_relevance ? &vectors : nullptr);
   if (!has_relevance) return result;
-  const bool same_vectors = result.query_views == result.gallery_views;
+  const bool same_vectors = !result.is_across_views();
   const Searcher searcher(model.settings, selection.rows,
                           among_training ? selection.training
                           : same_vectors ? std::nullopt
                                          : std::optional(selection.rows),
                           !among_training);
-  result.retrieval = searcher.search(std::exchange(vectors, {}), other, embedded_vectors);
-  result.baseline = searcher.search(raw_vectors(model, selection.rows), other, raw_vectors);
+  if (same_vectors) result.clustering = searcher.cluster(vectors);
+  result.retrieval =
+      searcher.search(std::exchange(vectors, {}), [&](const Split& rows) { return embedded_vectors(other, rows); });
+  add_baselines(model, other, selection, searcher, result);
   return result;
 }
 
@@ -102,8 +125,10 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
     refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
   Evaluation result = start_result(selection);
   const Searcher searcher(settings, selection.rows, std::nullopt);
-  result.retrieval = searcher.among_themselves(saved.vectors_of(selection.rows));
-  if (model != nullptr) result.baseline = searcher.among_themselves(raw_vectors(*model, selection.rows));
+  const Vectors vectors = saved.vectors_of(selection.rows);
+  result.retrieval = searcher.among_themselves(vectors);
+  result.clustering = searcher.cluster(vectors);
+  if (model != nullptr) add_baselines(*model, *model, selection, searcher, result);
   return result;
 }
 

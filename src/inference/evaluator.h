@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evaluation/cluster_scores.h"
 #include "evaluation/retrieval.h"
 #include "inference/embeddings.h"
 #include "inference/task_results.h"
@@ -14,8 +15,12 @@ struct Evaluation {
   size_t rows = 0;
   bool synthetic = false;
   std::optional<Retrieval> retrieval;  ///< empty without relevance labels
-  std::optional<Retrieval> baseline;
+  std::optional<Retrieval> baseline;   ///< of the transformed views themselves
+  std::optional<Retrieval> linear;     ///< of their PCA, or of CCA across views
+  std::optional<Clustering> clustering;
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
+
+  bool is_across_views() const { return query_views != gallery_views; }
 };
 
 /// Measures rows by the model's [evaluate] settings, beside the baselines. `for_gallery` is the same model with other

@@ -34,6 +34,14 @@ void add_protocols(const std::vector<TaskResult>& tasks, Json& json) {
   }
 }
 
+void add_clustering(const std::optional<Clustering>& clustering, Json& json) {
+  if (!clustering) return;
+  json["clustering"] = object_of(clustering->figures);
+  if (!clustering->pca.empty()) json["clustering"]["pca"] = object_of(clustering->pca);
+  json["clustering_protocol"] = {
+      {"clusters", clustering->clusters}, {"rows", clustering->rows}, {"labelled_rows", clustering->labelled_rows}};
+}
+
 Json labels_of(const TaskResult& task) {
   Json object{{"names", task.label_names}};
   for (const Tally::Label& label : task.labels) object["positives"].push_back(static_cast<size_t>(label.positives));
@@ -62,6 +70,8 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
       json["protocol"].update({{"query_views", test->query_views}, {"gallery_views", test->gallery_views}});
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
+    if (test->linear) json[test->is_across_views() ? "cca" : "pca"] = object_of(test->linear);
+    add_clustering(test->clustering, json);
     json["tasks"] = object_of(test->tasks);
     add_protocols(test->tasks, json);
     for (const TaskResult& task : test->tasks) {
@@ -81,6 +91,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
                           {"rows", rows.rows},
                           {"retrieval", object_of(rows.retrieval)},
                           {"tasks", object_of(rows.tasks)}};
+    add_clustering(rows.clustering, json["validation"]);
     if (!test || test->tasks.empty()) add_protocols(rows.tasks, json);
     if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);
   }

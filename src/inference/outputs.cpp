@@ -11,6 +11,7 @@ namespace manywing {
 namespace {
 
 constexpr Format kPredictionFormat{"manywing-prediction", 1};
+constexpr Format kClusterFormat{"manywing-clusters", 1};
 constexpr std::string_view kQueryScoresStart = "id,row,mean_precision@100";
 
 /// Those of a whole split keep their type. Drawn rows always get some, because nothing else tells which they are.
@@ -76,6 +77,9 @@ const FileKind kEmbeddingFile{"an embedding", [](const fs::path& path) {
 const FileKind kPredictionFile{"a file of predictions", [](const fs::path& path) {
                                  return has_format(path, kPredictionFormat) || is_prediction_table(path);
                                }};
+const FileKind kClusterFile{"a file of clusters", [](const fs::path& path) {
+                              return has_format(path, kClusterFormat) || is_cluster_table(path);
+                            }};
 const FileKind kQueryScoresFile{"a table of queries' scores",
                                 [](const fs::path& path) { return file_starts_with(path, kQueryScoresStart); }};
 
@@ -104,6 +108,15 @@ void write_predictions(const TrainedModel& model, const Split& split, const fs::
     for_each_embedded(model, split, {}, [&](size_t first, ConstWindow embedding, auto /*fields*/) {
       for (TaskOutput& output : outputs) output.write(first, embedding);
     });
+  });
+}
+
+void write_clusters(const Groups& clusters, const Split& split, const fs::path& out) {
+  if (names_table(out)) return write_cluster_table(clusters, split, out);
+  write_hdf5(out, kClusterFormat, [&](const Node& root) {
+    copy_ids(split, root);
+    const std::vector<std::int64_t> numbers(clusters.begin(), clusters.end());
+    root.write<std::int64_t>("cluster", numbers, {numbers.size()}, Stored::kInt32);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evaluation/kmeans.h"
 #include "evaluation/retrieval.h"
 #include "inference/trained_model.h"
 #include "storage/files.h"
@@ -8,15 +9,18 @@ namespace manywing {
 
 extern const FileKind kEmbeddingFile;
 extern const FileKind kPredictionFile;
+extern const FileKind kClusterFile;
 extern const FileKind kQueryScoresFile;
 
-// These two stream the rows in the file's order, and copy the split's `ids`. A name that ends in .csv or .tsv gets a
+// These three keep the rows in the file's order, and copy the split's `ids`. A name that ends in .csv or .tsv gets a
 // table.
 
 /// Writes /embedding.
 void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);
 /// Writes /<task>/scores and /<task>/prediction for each task.
 void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out);
+/// Writes /cluster.
+void write_clusters(const Groups& clusters, const Split& split, const fs::path& out);
 
 /// A CSV file with the scores of each query among `rows`.
 void write_query_scores(const Retrieval& retrieval, const Split& rows, const fs::path& out);

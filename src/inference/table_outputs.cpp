@@ -10,10 +10,12 @@
 namespace manywing {
 namespace {
 
+std::string_view separator_for(const fs::path& out) { return lower(out.extension().string()) == ".tsv" ? "\t" : ","; }
+
 /// `add_cells(embedding, lines)` adds to the line of each row of a block.
 void write_table(const TrainedModel& model, const Split& split, const fs::path& out, Words header,
                  const std::function<void(ConstWindow, std::vector<Words>&)>& add_cells) {
-  const std::string_view separator = lower(out.extension().string()) == ".tsv" ? "\t" : ",";
+  const std::string_view separator = separator_for(out);
   std::ranges::transform(header, header.begin(), csv_cell);
   header.insert(header.begin(), "id");
   const Words ids = split.ids();
@@ -97,6 +99,8 @@ bool is_prediction_table(const fs::path& path) {
   return !is_embedding_table(path) && header_starts_like(path, pattern);
 }
 
+bool is_cluster_table(const fs::path& path) { return header_starts_like(path, R"(^id[,\t]cluster\n)"); }
+
 void write_embedding_table(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
   Words header;
   for (size_t k = 0; k < model.dimensions(); ++k) header.push_back(fmt::format("embedding:{}", k));
@@ -116,6 +120,14 @@ void write_prediction_table(const TrainedModel& model, const Split& split, const
   write_table(model, split, out, header, [&](ConstWindow embedding, std::vector<Words>& lines) {
     for (TaskColumns& task : tasks) task.add_cells(embedding, lines);
   });
+}
+
+void write_cluster_table(const Groups& clusters, const Split& split, const fs::path& out) {
+  const std::string_view separator = separator_for(out);
+  const Words ids = split.ids();
+  std::string text = fmt::format("id{}cluster\n", separator);
+  for (size_t r = 0; r < ids.size(); ++r) text += fmt::format("{}{}{}\n", csv_cell(ids[r]), separator, clusters[r]);
+  replace_file(out, text);
 }
 
 }  // namespace manywing

@@ -1,19 +1,22 @@
 #pragma once
 
+#include "evaluation/kmeans.h"
 #include "inference/trained_model.h"
 #include "storage/files.h"
 
 namespace manywing {
 
-// The outputs of `embed` and `predict` as text: a header, and a line for each row that starts with its id.
+// The outputs of `embed`, `predict` and `cluster` as text: a header, and a line for each row that starts with its id.
 
 /// Whether its name ends in .csv or .tsv.
 bool names_table(const fs::path& out);
 
 bool is_embedding_table(const fs::path& path);
 bool is_prediction_table(const fs::path& path);
+bool is_cluster_table(const fs::path& path);
 
 void write_embedding_table(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);
 void write_prediction_table(const TrainedModel& model, const Split& split, const fs::path& out);
+void write_cluster_table(const Groups& clusters, const Split& split, const fs::path& out);
 
 }  // namespace manywing

@@ -6,9 +6,14 @@
 
 namespace manywing {
 
+std::vector<size_t> TrainedModel::view_widths() const {
+  std::vector<size_t> widths;
+  for (const Encoding& view : schema.views) widths.push_back(view.width());
+  return widths;
+}
+
 std::vector<ParameterShape> TrainedModel::shapes() const {
-  Widths widths;
-  for (const Encoding& view : schema.views) widths.views.push_back(view.width());
+  Widths widths{view_widths(), {}};
   for (const Encoding& task : schema.tasks) widths.tasks.push_back(task.width());
   std::vector<ParameterShape> all = family_of(settings).shapes(settings, widths);
   size_t total = 0;
@@ -35,8 +40,8 @@ std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
 }
 
 std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch) const {
-  return make_task(
-      {settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute, std::move(batch)});
+  return make_task({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute,
+                    std::move(batch), view_widths()});
 }
 
 void TrainedModel::use_views(const Words& names, const std::string& flag) {

@@ -28,6 +28,7 @@ struct TrainedModel {
   Figures chosen;
 
   bool is_inherited(const LayerId& layer) const { return std::ranges::count(inherited, layer.path()) > 0; }
+  std::vector<size_t> view_widths() const;
   /// Refuses a model beyond the limit.
   std::vector<ParameterShape> shapes() const;
   /// Sets every array to its starting value. Arrays that exist keep their address.

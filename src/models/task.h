@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "core/exact_sum.h"
+#include "kernels/vectors.h"
 #include "models/layer.h"
 
 namespace manywing {
@@ -40,6 +41,7 @@ struct TaskSetup {
   size_t target_columns;
   Compute compute;
   WholeBatch batch;
+  std::vector<size_t> view_widths{};
 };
 
 std::unique_ptr<Task> make_regression(const TaskSetup& setup);
@@ -49,10 +51,19 @@ std::unique_ptr<Task> make_labels(const TaskSetup& setup);
 std::unique_ptr<Task> make_ranking(const TaskSetup& setup);
 std::unique_ptr<Task> make_max_margin(const TaskSetup& setup);
 std::unique_ptr<Task> make_neighbours(const TaskSetup& setup);
+std::unique_ptr<Task> make_agreement(const TaskSetup& setup);
+
+/// Adds `factor` times a gradient at a vector of unit length to `result`, as the gradient before it was scaled to that
+/// length. Nothing along the vector itself gets past the scaling. `slope` is used up.
+inline void add_through_unit_length(std::span<float> slope, std::span<const float> unit, float factor,
+                                    std::span<float> result) {
+  add_scaled(unit, -dot(slope, unit), slope);
+  add_scaled(slope, factor, result);
+}
 
 inline std::unique_ptr<Task> make_task(const TaskSetup& setup) {
-  constexpr std::array kByType{make_regression, make_logistic, make_poisson,    make_labels,
-                               make_ranking,    make_labels,   make_max_margin, make_neighbours};
+  constexpr std::array kByType{make_regression, make_logistic,   make_poisson,    make_labels,   make_ranking,
+                               make_labels,     make_max_margin, make_neighbours, make_agreement};
   return kByType.at(static_cast<size_t>(setup.settings.type))(setup);
 }
 

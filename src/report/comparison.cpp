@@ -19,12 +19,16 @@ struct Group {
     for (const Run* run : runs) all.push_back(run->folder.string());
     return join(all, " ");
   }
+  double mean(const std::string& key) const {
+    const std::vector<double>& values = figures.at(key);
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  }
   /// The mean and the deviation, each empty where there is none.
   std::pair<std::string, std::string> summary(const std::string& key, int digits) const {
     if (!figures.contains(key)) return {};
     const std::vector<double>& values = figures.at(key);
     const auto count = static_cast<double>(values.size());
-    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+    const double mean = this->mean(key);
     double squares = 0;
     for (const double value : values) squares += (value - mean) * (value - mean);
     return {fmt::format("{:.{}f}", mean, digits),
@@ -49,7 +53,7 @@ struct Comparison {
       if (group == groups.end()) group = groups.insert(groups.end(), {settings, {}, {}});
       group->runs.push_back(&run);
       if (!run.is_finished()) continue;
-      for (const char* key : {"retrieval", "baseline", "tasks", "validation"})
+      for (const char* key : {"retrieval", "baseline", "pca", "clustering", "tasks", "validation"})
         add(*group, key, run.metrics.value(key, Json()));
       double seconds = 0;
       for (const Run::Stage& stage : run.stages) seconds += stage.seconds();
@@ -63,15 +67,56 @@ struct Comparison {
     }
   }
 
+  bool is_unlike() const {
+    return std::ranges::any_of(
+        differing, [](const std::string& key) { return key.starts_with("evaluate.") || key.starts_with("data."); });
+  }
+
   void add(Group& group, const std::string& key, const Json& value) {
     if (value.is_object()) {
       for (const auto& [name, inner] : value.items()) add(group, key + "." + name, inner);
-    } else if (value.is_number() && key != "validation.rows") {
+    } else if (value.is_number() && key != "validation.rows" && !key.starts_with("validation.clustering_protocol")) {
       if (std::ranges::count(figures, key) == 0) figures.push_back(key);
       group.figures[key].push_back(value);
     }
   }
 };
+
+/// The validation figure that all finished runs have, and that is best when it is highest. That of a task comes first,
+/// unless a run has kept its epoch by retrieval.
+std::optional<std::string> deciding_figure(const std::vector<const Group*>& finished) {
+  const Settings& settings = finished.front()->runs.front()->settings;
+  const bool by_retrieval = std::ranges::any_of(
+      finished, [](const Group* group) { return group->runs.front()->settings.selects_by_retrieval(); });
+  Words candidates;
+  for (const TaskSettings& task : settings.tasks) {
+    // A task that reconstructs a view is only a means to an embedding.
+    if (std::ranges::count(settings.views, task.array, &ViewSettings::array) > 0) continue;
+    const std::string prefix = "validation.tasks." + task.name + ".";
+    if (task.outcome() == Outcome::kClass) candidates.push_back(prefix + "accuracy");
+    for (const char* name : {"macro_f1", "kendall_tau", "r2"}) candidates.push_back(prefix + name);
+  }
+  candidates.insert(by_retrieval ? candidates.begin() : candidates.end(), "validation.retrieval.mean_precision@100");
+  for (const std::string& key : candidates) {
+    if (std::ranges::all_of(finished, [&](const Group* group) { return group->figures.contains(key); })) return key;
+  }
+  return std::nullopt;
+}
+
+std::string verdict_of(const Comparison& comparison) {
+  std::vector<const Group*> finished;
+  for (const Group& group : comparison.groups) {
+    if (!group.figures.empty()) finished.push_back(&group);
+  }
+  if (finished.size() < 2) return "";
+  if (comparison.is_unlike())
+    return "No run is named the best, because they differ in their data or in how they are measured.";
+  const std::optional<std::string> key = deciding_figure(finished);
+  if (!key) return "No run is named the best, because they have no validation figure in common.";
+  std::ranges::stable_sort(finished, std::greater(), [&](const Group* group) { return group->mean(*key); });
+  return fmt::format("Best by {}: {}, with {:.4f}. Next is {}, with {:.4f}.", *key, finished[0]->names(),
+                     finished[0]->mean(*key), finished[1]->names(), finished[1]->mean(*key));
+}
 
 Html curves(const Comparison& comparison) {
   std::vector<Series> precision;
@@ -96,6 +141,8 @@ Html curves(const Comparison& comparison) {
 
 const FileKind kComparisonFile{"a comparison of runs",
                                [](const fs::path& path) { return file_starts_with(path, "runs,seeds"); }};
+
+std::string best_by_validation(std::span<const Run> runs) { return verdict_of(Comparison(runs)); }
 
 std::string comparison_csv(std::span<const Run> runs) {
   const Comparison comparison(runs);
@@ -132,16 +179,15 @@ Html comparison_sections(std::span<const Run> runs) {
       row.push_back(mean + tag("small", deviation.empty() ? "" : " \u00b1 " + deviation));
     }
   }
-  const bool is_unlike = std::ranges::any_of(comparison.differing, [](const std::string& key) {
-    return key.starts_with("evaluate.") || key.starts_with("data.");
-  });
-  const Html warning = is_unlike
+  const Html warning = comparison.is_unlike()
                            ? tag("p class='warning'",
                                  "These runs differ in their data or in how they are measured: see the settings below.")
                            : Html();
+  const std::string verdict = verdict_of(comparison);
   return section("Side by side",
                  "Runs that differ only in their seed share a column, which gives their mean and deviation.",
-                 warning + table_of(figures) + tag("div class='charts'", curves(comparison))) +
+                 warning + (verdict.empty() ? Html() : tag("p", tag("strong", verdict))) + table_of(figures) +
+                     tag("div class='charts'", curves(comparison))) +
          section("Settings that differ", "", settings.size() > 1 ? table_of(settings) : Html());
 }
 

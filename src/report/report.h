@@ -22,4 +22,8 @@ std::string comparison_csv(std::span<const Run> runs);
 /// The same with a column for each group, and the runs' curves on common axes.
 Html comparison_sections(std::span<const Run> runs);
 
+/// A sentence that names the best settings by their mean on the validation rows, or says why none can be named. Empty
+/// unless runs with different settings have finished.
+std::string best_by_validation(std::span<const Run> runs);
+
 }  // namespace manywing

@@ -62,11 +62,12 @@ std::string protocol_of(const Run& run) {
   const Json& protocol = run.metrics.at("protocol");
   std::string text = fmt::format("On {} test rows.", protocol.value("rows", 0));
   if (run.metrics.at("retrieval").empty()) return text;
-  return text + fmt::format(
-                    " {} of them search the {} rows by cosine, and a row is relevant if it shares a label in \"{}\". "
-                    "The baseline searches with the transformed views themselves.",
-                    protocol.value("queries", 0), protocol.at("gallery") == protocol.at("split") ? "other" : "training",
-                    run.settings.evaluate.relevance);
+  return text +
+         fmt::format(
+             " {} of them search the {} rows by cosine, and a row is relevant if it shares a label in \"{}\". "
+             "The baseline searches with the transformed views themselves, and PCA with their principal components.",
+             protocol.value("queries", 0), protocol.at("gallery") == protocol.at("split") ? "other" : "training",
+             run.settings.evaluate.relevance);
 }
 
 }  // namespace
@@ -87,6 +88,7 @@ Html result_sections(const Run& run) {
   figures += line_chart({"Precision against recall", "recall", true},
                         {{"model", precision_by_recall(run, "retrieval"), colour(0)},
                          {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
+  figures += figure_table(clustering_table(results));
   for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);
   Html labels;
   const Json by_task = run.metrics.value("labels", Json::object());

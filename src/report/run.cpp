@@ -73,7 +73,24 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
 
 FigureTable retrieval_table(const std::string& title, const Json& results) {
   FigureTable table{title, results.at("retrieval"), {}};
-  if (!results.value("baseline", Json()).empty()) table.baselines.emplace_back("baseline", results.at("baseline"));
+  for (const auto& [key, heading] : {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}}) {
+    if (!results.value(key, Json()).empty()) table.baselines.emplace_back(heading, results.at(key));
+  }
+  std::ranges::stable_sort(table.baselines, {}, [](const auto& baseline) { return baseline.second.value("map", 0.0); });
+  return table;
+}
+
+FigureTable clustering_table(const Json& results) {
+  if (!results.contains("clustering")) return {};
+  const Json& protocol = results.at("clustering_protocol");
+  const size_t rows = protocol.at("rows");
+  const size_t labelled = protocol.at("labelled_rows");
+  FigureTable table{fmt::format("Clustering: {} rows{} in {} clusters", rows,
+                                labelled < rows ? fmt::format(" ({} without a label)", rows - labelled) : "",
+                                protocol.value("clusters", 0)),
+                    results.at("clustering"),
+                    {}};
+  if (table.figures.contains("pca")) table.baselines.emplace_back("PCA", table.figures.at("pca"));
   return table;
 }
 

@@ -10,7 +10,7 @@ namespace manywing {
 
 using Json = nlohmann::ordered_json;
 
-/// The figures of one task or of retrieval, and what they are compared with.
+/// The figures of one task, of retrieval or of clustering, and what they are compared with.
 struct FigureTable {
   std::string title;
   Json figures;
@@ -20,6 +20,8 @@ struct FigureTable {
 /// Of a metrics.json. `results` is that, or its validation part.
 std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
 FigureTable retrieval_table(const std::string& title, const Json& results);
+/// It has no figures if the labels were no classes.
+FigureTable clustering_table(const Json& results);
 
 /// What a run folder says of its run, finished or not.
 struct Run {

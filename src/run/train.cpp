@@ -16,8 +16,9 @@ void require_same_rows(const Start& start, Collective& collective) {
   std::uint64_t own = 0;
   collective.together("reading the data", [&] {
     for (const auto* encodings : {&start.model.schema.views, &start.model.schema.tasks}) {
-      for (const Encoding& encoding : *encodings)
-        own = mix(own) + mix(encoding.columns) + fingerprint(start.data.whole, encoding);
+      for (const Encoding& encoding : *encodings) {
+        if (encoding.reads_array) own = mix(own) + mix(encoding.columns) + fingerprint(start.data.whole, encoding);
+      }
     }
   });
   const std::uint64_t roots = collective.from_root("comparing the data", [&] { return own; });

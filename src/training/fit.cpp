@@ -45,10 +45,14 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
+  const bool can_drop_views =
+      !model.settings.is_harmonium() && !std::ranges::all_of(model.settings.tasks, &TaskSettings::is_agreement);
   for (const ViewSettings& view : model.settings.views) {
-    if (view.drop_view == 0 || (!model.settings.tasks.empty() && !model.settings.is_harmonium())) continue;
-    warn(context, observers,
-         fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task.", view.name));
+    if (view.drop_view == 0 || can_drop_views) continue;
+    warn(
+        context, observers,
+        fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
+                    view.name));
   }
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);

@@ -60,7 +60,7 @@ void require_memory(const TrainedModel& model, const Partition& partition, size_
   for (const Encoding& task : model.schema.tasks) {
     const bool is_view =
         std::ranges::any_of(model.schema.views, [&](const Encoding& view) { return view.array == task.array; });
-    if (!is_view) row += FieldReader(partition.whole, task).bytes_per_row();
+    if (!is_view && task.reads_array) row += FieldReader(partition.whole, task).bytes_per_row();
   }
 
   // Ranks hold whole lanes.

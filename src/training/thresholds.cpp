@@ -56,7 +56,8 @@ void fit_thresholds(const Context& context) {
     if (!is_enough)
       add_sample(context, t, data.training, data.stream.assignment().rows_for(RowAssignment::Use::kTraining), sample);
     context.model.thresholds[task.name] = context.collective.from_root("fitting a threshold", [&] {
-      return fit_threshold(sample.probabilities.window().dense(), sample.labels.window());
+      return fit_threshold(sample.probabilities.window().dense(), sample.labels.window(),
+                           task.threshold == ThresholdRule::kBalanced ? 1 : 0);
     });
   }
 }

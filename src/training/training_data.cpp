@@ -67,6 +67,7 @@ TrainingData::TrainingData(const Partition& partition, Schema& schema, Collectiv
     return shard;
   };
   const auto load = [&](Encoding& encoding) -> const Shard& {
+    if (!encoding.reads_array) return shards_.emplace_back();
     const size_t rows = validation.file_rows.size();
     Shard shard =
         read(partition.whole, encoding, partition.assignment, {training.file_rows.size(), own_split ? 0 : rows});

@@ -3,6 +3,7 @@
 #include "core/row_exchange.h"
 #include "data/field_reader.h"
 #include "inference/evaluator.h"
+#include "models/tasks/agreement.h"
 
 namespace manywing {
 namespace {
@@ -54,8 +55,12 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
   std::array<ExactSum, 3> sums;
   auto& [loss, right, classified] = sums;
   for (size_t t = 0; t < tasks_.size(); ++t) {
+    if (context_.settings().tasks[t].is_agreement()) {
+      add_agreement_loss(t, loss);
+      continue;
+    }
     if (tasks_[t]->compares_rows()) {
-      add_loss_in_batches(t, all, loss);
+      add_loss_in_batches(t, all, context_.data.validation.targets[t].values, loss);
       continue;
     }
     for (size_t first = 0; first < own.rows; first += kEncodingBlock) {
@@ -79,9 +84,24 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
   return figures;
 }
 
-void Validator::add_loss_in_batches(size_t task, ConstWindow all, ExactSum& loss) {
+void Validator::add_agreement_loss(size_t task, ExactSum& loss) {
   const Inputs& validation = context_.data.validation;
-  const RowStore targets = gather_rows(validation.targets[task].values, validation.file_rows, context_.collective);
+  const size_t own_rows = validation.file_rows.size();
+  const size_t dimensions = encoder_->dimensions();
+  Matrix parts(own_rows, kParts * dimensions);
+  Dealer dealer(validation.views.size(), own_rows);
+  for (size_t part = 0; part < kParts; ++part) {
+    std::vector<Input> views = validation.views;
+    dealer.keep_part(part, {Key(0), validation.file_rows}, views);
+    copy(encoder_->encode_all(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
+  }
+  const RowStore all = gather_rows(parts.window(), validation.file_rows, context_.collective);
+  Likeness likeness(context_.model.view_widths(), own_rows);
+  add_loss_in_batches(task, all.window().dense(), likeness.of(validation.views), loss);
+}
+
+void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& own_targets, ExactSum& loss) {
+  const RowStore targets = gather_rows(own_targets, context_.data.validation.file_rows, context_.collective);
   context_.collective.on_root("measuring a task on the validation rows", [&] {
     const size_t batches = (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size;
     const auto alone = context_.model.task(task, {(rows() + batches - 1) / batches, context_.compute().multiplier});

@@ -21,7 +21,8 @@ class Validator {
  private:
   /// `own` is the embedding of this rank's rows, and `all`, on the root, that of all ranks' rows.
   Figures measure_tasks(ConstWindow own, ConstWindow all);
-  void add_loss_in_batches(size_t task, ConstWindow all, ExactSum& loss);
+  void add_agreement_loss(size_t task, ExactSum& loss);
+  void add_loss_in_batches(size_t task, ConstWindow all, const Rows& own_targets, ExactSum& loss);
   Figures measure_retrieval_of(ConstWindow all);
 
   Context context_;

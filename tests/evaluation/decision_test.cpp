@@ -6,8 +6,8 @@
 namespace manywing {
 namespace {
 
-Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels) {
-  const Threshold threshold = fit_threshold(probabilities.window(), labels.window());
+Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels, double cell_weight = 0) {
+  const Threshold threshold = fit_threshold(probabilities.window(), labels.window(), cell_weight);
   Matrix predictions(labels.rows(), labels.columns());
   for (size_t r = 0; r < labels.rows(); ++r)
     decide(Outcome::kLabelSet, probabilities.row(r), threshold, predictions.row(r));
@@ -22,6 +22,14 @@ TEST(Threshold, FollowsTheRowsBestLabelWhereNoFixedOneWouldDo) {
 TEST(Threshold, IsFixedWhereSomeRowsHaveNoLabel) {
   const Matrix labels = matrix_of({{1, 0, 0}, {0, 0, 0}, {0, 1, 1}});
   EXPECT_EQ(fitted_predictions(matrix_of({{0.9F, 0.1F, 0}, {0.34F, 0.33F, 0.33F}, {0, 0.6F, 0.4F}}), labels), labels);
+}
+
+TEST(Threshold, WithAWeightOnTheCellsDoesNotBuyOneHitWithManyWrongLabels) {
+  // Giving the second label to all five rows raises macro F1 by 1/6, and gets 3/10 more of the cells wrong.
+  const Matrix probabilities = matrix_of({{0.8F, 0.2F}, {0.8F, 0.2F}, {0.8F, 0.2F}, {0.8F, 0.2F}, {0.8F, 0.2F}});
+  const Matrix labels = matrix_of({{1, 1}, {1, 0}, {1, 0}, {1, 0}, {1, 0}});
+  EXPECT_EQ(fitted_predictions(probabilities, labels)(4, 1), 1);
+  EXPECT_EQ(fitted_predictions(probabilities, labels, 1), matrix_of({{1, 0}, {1, 0}, {1, 0}, {1, 0}, {1, 0}}));
 }
 
 TEST(RankingTally, ComparesOnlyThePairsThatTheTargetOrders) {

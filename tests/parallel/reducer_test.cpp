@@ -47,7 +47,8 @@ tasks.class.type = "multiclass"
 
 TEST_P(EachReducer, NoStepAllocates) {
   const std::string settings = fmt::format("reproducible = {}\nparallel.shared_memory = {}\n", in_order, shares);
-  for (const char* more : {"tasks.flags.type = 'neighbours'", "finetune.optimizer = 'cg'", "model = 'mmtwh'"}) {
+  for (const char* more : {"tasks.flags.type = 'neighbours'", "tasks.agree.type = 'agreement'",
+                           "finetune.optimizer = 'cg'", "model = 'mmtwh'"}) {
     SCOPED_TRACE(more);
     SmallJob(settings + kModel + more, 0.1F, ranks).expect_steps_allocate_nothing();
   }

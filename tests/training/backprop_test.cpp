@@ -78,6 +78,15 @@ TEST(Backprop, NeighboursAndTheHingeMatchFiniteDifferencesWithEitherActivationAn
   }
 }
 
+const std::string kAgreement = "tasks.agree = {type = 'agreement', weight = 2, temperature = 0.5}\n";
+
+TEST(Backprop, AgreementMatchesFiniteDifferencesAloneBesideOtherTasksAndOverFrozenViews) {
+  for (const std::string& more : {std::string(), kTasks[3], std::string("finetune.freeze = ['views']")}) {
+    SCOPED_TRACE(more);
+    for (const bool with_dropout : {false, true}) expect_gradients(join({kViews, kAgreement, more}, ""), with_dropout);
+  }
+}
+
 const std::string kGaps = R"(
 views.real = {type = "real", array = "real_with_gaps", missing = "mark", hidden = [4]}
 views.count = {type = "count", array = "count_with_gaps", missing = "ignore", hidden = [3]}
@@ -103,7 +112,7 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 TEST(Stages, NoStepAllocates) {
   const std::string dbn = kViews + join(kTasks, "");
   for (const std::string& more :
-       {kRetrievalTasks + "finetune.activation = 'relu'", dbn, kGaps,
+       {kRetrievalTasks + "finetune.activation = 'relu'", dbn, dbn + kAgreement, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
     SCOPED_TRACE(more);

@@ -120,9 +120,8 @@ void NeighbourLoss::backward(ConstWindow /*embedding*/, GradientSum& /*gradient*
   multiplier_.multiply(pulls, embeddings, slope_.top(rows_));
   for (size_t r = 0; r < rows_; ++r) {
     if (units_.row(first_ + r).back() == 0) continue;
-    // Through the scaling to unit length, which nothing along the embedding itself gets past.
-    add_scaled(embeddings.row(first_ + r), -dot(slope_.row(r), embeddings.row(first_ + r)), slope_.row(r));
-    add_scaled(slope_.row(r), weight_ * given_.sharpness / lengths_[r], embedding_gradient.row(r));
+    add_through_unit_length(slope_.row(r), embeddings.row(first_ + r), weight_ * given_.sharpness / lengths_[r],
+                            embedding_gradient.row(r));
   }
 }
 

@@ -106,6 +106,8 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
 std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
   const FinetuneSettings& settings = context.settings().finetune;
   Cooperation cooperation = context.cooperation();
+  // There is room for two passes of a batch, and an agreement task adds two to that of the other tasks.
+  if (context.settings().has_agreement()) cooperation.most_rows *= 2;
   if (settings.optimizer == Method::kConjugateGradients) {
     cooperation.share_memory = cooperation.apart = false;
     return std::make_unique<ConjugateGradientStage>(context, cooperation);

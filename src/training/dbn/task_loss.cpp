@@ -1,7 +1,5 @@
 #include "training/dbn/task_loss.h"
 
-#include "kernels/sampling.h"
-
 namespace manywing {
 namespace {
 
@@ -42,55 +40,30 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
 
 TaskLoss::TaskLoss(const Context& context, bool apart)
     : context_(context),
-      drops_views_(
-          std::ranges::any_of(context.settings().views, [](const ViewSettings& view) { return view.drop_view > 0; })),
-      network_(set_aside_frozen(), context.compute().most_rows),
-      batch_(inputs_.size()),
-      embedding_gradient_(network_.most_rows(), network_.dimensions()) {
+      layers_(context, lower_),
+      whole_rows_(layers_, context),
+      present_(context.settings().views.size(), context.compute().most_rows),
+      embedding_gradient_(context.compute().most_rows, context.model.dimensions()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    targets_.emplace_back(context.data.training.targets[t], network_.most_rows());
     tasks_.push_back(context.model.task(t, context.compute(), apart ? WholeBatch() : batch_of_all_ranks(context)));
+    if (context.settings().tasks[t].is_agreement()) {
+      agreement_.emplace(layers_, context);
+    } else {
+      targets_.try_emplace(t, context.data.training.targets[t], context.compute().most_rows);
+    }
   }
 }
 
-void TaskLoss::drop_views(Noise noise) {
-  const std::vector<ViewSettings>& views = context_.settings().views;
-  for (BatchBuffer& input : inputs_) input.batch().present.resize(noise.rows.size(), 1);
+void TaskLoss::drop_views(Noise noise, std::span<Input> views) {
   for (size_t r = 0; r < noise.rows.size(); ++r) {
     const auto stays = [&](size_t v) {
-      return inputs_[v].batch().present[r] != 0 && noise.key.uniform(noise.rows[r], v) >= views[v].drop_view;
+      return views[v].has(r) && noise.key.uniform(noise.rows[r], v) >= context_.settings().views[v].drop_view;
     };
     bool any_stays = false;
     for (size_t v = 0; v < views.size(); ++v) any_stays = any_stays || stays(v);
-    for (size_t v = 0; v < views.size() && any_stays; ++v) inputs_[v].batch().present[r] = stays(v) ? 1 : 0;
+    for (size_t v = 0; v < views.size(); ++v) present_(v, r) = (any_stays ? stays(v) : views[v].has(r)) ? 1 : 0;
   }
-}
-
-Architecture TaskLoss::set_aside_frozen() {
-  const Settings& settings = context_.settings();
-  const std::vector<Input>& views = context_.data.training.views;
-  const size_t rows = context_.compute().most_rows;
-  Architecture all = dbn_architecture(settings, context_.model.parameters, context_.compute());
-  all.for_each_layer([&](Layer& layer) { layer.frozen = settings.finetune.freezes(layer.id()); });
-
-  if (!drops_views_ &&
-      std::ranges::all_of(all.towers, [](const Stack& tower) { return tower.frozen_depth() == tower.layers.size(); })) {
-    const size_t depth = all.joint.frozen_depth();
-    const Input below = lower_.through({all.towers, all.joint.below(depth)}, views);
-    inputs_.emplace_back(below, rows);
-    input_dropout_.push_back(0);
-    return {{{below.values.columns(), {}}}, all.joint.from(depth)};
-  }
-  for (size_t v = 0; v < views.size(); ++v) {
-    Stack& tower = all.towers[v];
-    const size_t depth = tower.frozen_depth();
-    inputs_.emplace_back(lower_.through(tower.below(depth), views[v]), rows);
-    tower = tower.from(depth);
-    // The network itself drops the output of a tower that has no layers left.
-    const double hidden_dropout = tower.layers.empty() ? 0 : settings.finetune.dropout;
-    input_dropout_.push_back(static_cast<float>(depth == 0 ? settings.views[v].dropout : hidden_dropout));
-  }
-  return all;
+  for (size_t v = 0; v < views.size(); ++v) views[v].present = present_.row(v).first(noise.rows.size());
 }
 
 void TaskLoss::start_heads() {
@@ -104,21 +77,25 @@ void TaskLoss::start_heads() {
 
 void TaskLoss::add_batch(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
                          std::span<ExactSum> losses) {
-  for (size_t v = 0; v < inputs_.size(); ++v) {
-    Field& input = inputs_[v].gather(batch.shard_indices);
-    if (noise) drop_out(input.values, input_dropout_[v], noise->with(0).with(v));
+  if (!targets_.empty()) add_whole_rows(batch, noise, gradient, losses);
+  if (noise) noise = noise->with(3);
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    if (!targets_.contains(t)) agreement_->add_batch(*tasks_[t], batch, noise, gradient, losses[t]);
   }
-  if (noise && drops_views_) drop_views(noise->with(2));
-  for (size_t v = 0; v < inputs_.size(); ++v) batch_[v] = inputs_[v].batch().window();
-  const auto dropout = static_cast<float>(context_.settings().finetune.dropout);
-  const ConstWindow embedding = noise ? network_.forward(batch_, dropout, noise->with(1)) : network_.encode(batch_);
+}
+
+void TaskLoss::add_whole_rows(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
+                              std::span<ExactSum> losses) {
+  const std::span<Input> views = whole_rows_.gather(batch, noise);
+  if (noise && context_.settings().drops_views()) drop_views(noise->with(2), views);
+  const ConstWindow embedding = whole_rows_.forward(noise);
   const Window embedding_gradient = embedding_gradient_.top(embedding.rows);
   fill(embedding_gradient, 0);
-  for (size_t t = 0; t < tasks_.size(); ++t) {
-    tasks_[t]->add_loss(embedding, targets_[t].gather(batch.shard_indices).window(), losses[t]);
+  for (auto& [t, target] : targets_) {
+    tasks_[t]->add_loss(embedding, target.gather(batch.shard_indices).window(), losses[t]);
     tasks_[t]->backward(embedding, gradient, embedding_gradient);
   }
-  network_.backward(batch_, embedding_gradient, gradient);
+  whole_rows_.backward(embedding_gradient, gradient);
 }
 
 }  // namespace manywing

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "training/dbn/lower_outputs.h"
-#include "training/stage.h"
+#include "training/dbn/agreement_passes.h"
 
 namespace manywing {
 
@@ -20,21 +19,21 @@ class TaskLoss {
   void add_batch(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient, std::span<ExactSum> losses);
 
  private:
-  /// Computes the frozen lower layers once, and returns the rest.
-  Architecture set_aside_frozen();
+  /// For the tasks that take the embedding of the whole row.
+  void add_whole_rows(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
+                      std::span<ExactSum> losses);
   /// Marks whole views of the gathered rows as absent, but never a row's last.
-  void drop_views(Noise noise);
+  void drop_views(Noise noise, std::span<Input> views);
 
   Context context_;
-  bool drops_views_;
   LowerOutputs lower_;
-  std::vector<BatchBuffer> inputs_;
-  std::vector<float> input_dropout_;
-  Network network_;
-  std::vector<Input> batch_;
-  std::vector<BatchBuffer> targets_;
+  FreeLayers layers_;
   std::vector<std::unique_ptr<Task>> tasks_;
+  std::map<size_t, BatchBuffer> targets_;  ///< by task, of those that read an array
+  Pass whole_rows_;
+  Matrix present_;  ///< [views x rows], after some have been dropped
   Matrix embedding_gradient_;
+  std::optional<AgreementPasses> agreement_;
 };
 
 }  // namespace manywing

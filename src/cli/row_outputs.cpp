@@ -1,4 +1,9 @@
+// The verbs that write something for each row.
 #include "cli/model_arguments.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "evaluation/clustering.h"
+#include "inference/embeddings.h"
 #include "inference/outputs.h"
 #include "inference/table_outputs.h"
 #include "storage/foreign_formats.h"
@@ -8,6 +13,9 @@ namespace {
 
 struct Arguments : ModelArguments {
   std::string out;
+  size_t clusters = 0;
+  std::string method = "graph";
+  size_t seed = 0;
   bool normalize = false;
   bool force = false;
 };
@@ -47,6 +55,26 @@ int predict(Arguments& given) {
   return 0;
 }
 
+int cluster(Arguments& given) {
+  require_one_of("--method", given.method, {"graph", "kmeans"});
+  if (given.clusters < 1 || given.clusters > limits::kClusters)
+    refuse("--clusters is {}, but must be from 1 to {}.", given.clusters, limits::kClusters);
+  const auto [model, rows] = open_inputs(given, kClusterFile);
+  if (rows.rows() < given.clusters)
+    refuse("--clusters is {}, but {} has only {}.", given.clusters, rows.where(), counted(rows.rows(), "row"));
+  const ClusterMethod method = given.method == "kmeans" ? ClusterMethod::kKMeans : ClusterMethod::kGraph;
+  const Vectors vectors = embedded_vectors(model, rows);
+  const Groups clusters = find_clusters(vectors.parts().front().window().dense(), given.clusters, method, given.seed);
+  write_clusters(clusters, rows, given.out);
+  const std::uint32_t last = std::ranges::max(clusters);
+  if (last + 1 < given.clusters)
+    warn(fmt::format("The rows' embeddings have only {}.", counted(last + 1, "different value")));
+  tell(fmt::format("Wrote {}{}, {} in {} of {} to {} rows", given.out, names_table(given.out) ? "" : ":/cluster",
+                   counted(rows.rows(), "row"), counted(last + 1, "cluster"), std::ranges::count(clusters, last),
+                   std::ranges::count(clusters, 0U)));
+  return 0;
+}
+
 }  // namespace
 
 Command embed_command() {
@@ -68,6 +96,18 @@ Command predict_command() {
        force_option(given->force)});
   return {"predict", "Write each task's scores and prediction for each row.", options,
           [given] { return predict(*given); }};
+}
+
+Command cluster_command() {
+  const auto given = std::make_shared<Arguments>();
+  const std::vector<Option> options = given->for_rows(
+      {{"--clusters", "K", "How many clusters to find", &given->clusters, true},
+       {"--out", "FILE", "A .csv or .tsv table; or HDF5, with /cluster (a number from 0 for each row) and /ids",
+        &given->out, true},
+       {"--method", "NAME", "graph, which follows chains of neighbours, or kmeans, which is faster", &given->method},
+       {"--seed", "N", "Draws the starts and the samples", &given->seed},
+       force_option(given->force)});
+  return {"cluster", "Divide the rows into groups by their embeddings.", options, [given] { return cluster(*given); }};
 }
 
 }  // namespace manywing

@@ -1,0 +1,89 @@
+#include "kernels/decompositions.h"
+
+#include <cmath>
+
+#include "core/errors.h"
+#include "kernels/products.h"
+
+// LAPACK comes with OpenBLAS, but its header does not. The last arguments of dsyevd_ are the lengths of its two texts.
+extern "C" {
+void dsyevd_(const char* job, const char* triangle, const int* size, double* matrix, const int* stride, double* values,
+             double* work, const int* work_size, int* whole_work, const int* whole_work_size, int* status, std::size_t,
+             std::size_t);
+void sgeqrf_(const int* rows, const int* columns, float* matrix, const int* stride, float* factors, float* work,
+             const int* work_size, int* status);
+void sorgqr_(const int* rows, const int* columns, const int* reflectors, float* matrix, const int* stride,
+             const float* factors, float* work, const int* work_size, int* status);
+}
+
+namespace manywing {
+
+Eigensystem symmetric_eigensystem(ConstWindow matrix) {
+  const size_t size = matrix.rows;
+  Eigensystem result{{}, Matrix(size, size)};
+  if (size == 0) return result;
+  std::vector<double> vectors;
+  for (size_t r = 0; r < size; ++r) vectors.insert(vectors.end(), matrix.row(r).begin(), matrix.row(r).end());
+  const int order = static_cast<int>(size);
+  const int work_size = 1 + 6 * order + 2 * order * order;
+  const int whole_work_size = 3 + 5 * order;
+  std::vector<double> values(size);
+  std::vector<double> work(work_size);
+  std::vector<int> whole_work(whole_work_size);
+  int status = 0;
+  dsyevd_("V", "U", &order, vectors.data(), &order, values.data(), work.data(), &work_size, whole_work.data(),
+          &whole_work_size, &status, 1, 1);
+  expect(status == 0, "the eigenvalues converge");
+
+  for (size_t k = 0; k < size; ++k) {
+    const size_t rising = size - 1 - k;
+    const auto vector = std::span(vectors).subspan(rising * size, size);
+    const double largest = std::ranges::max(vector, {}, [](double value) { return std::abs(value); });
+    result.values.push_back(static_cast<float>(values[rising]));
+    for (size_t r = 0; r < size; ++r) result.vectors(r, k) = static_cast<float>(largest < 0 ? -vector[r] : vector[r]);
+  }
+  return result;
+}
+
+void orthonormalize_columns(Matrix& matrix) {
+  constexpr int kBlock = 64;
+  if (matrix.size() == 0) return;
+  Matrix by_column = transposed(matrix.window());
+  const int rows = static_cast<int>(matrix.rows());
+  const int columns = static_cast<int>(matrix.columns());
+  const int work_size = kBlock * columns;
+  std::vector<float> factors(columns);
+  std::vector<float> work(work_size);
+  int status = 0;
+  sgeqrf_(&rows, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
+  sorgqr_(&rows, &columns, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
+  expect(status == 0, "there are no more columns than rows");
+  matrix = transposed(by_column.window());
+}
+
+Matrix product(const Rows& a, ConstWindow b) {
+  Matrix result(a.rows(), b.columns);
+  Multiplier(Multiplier::Engine::kBlas).multiply(a, b, result.window());
+  return result;
+}
+
+Matrix transposed_product(const Rows& a, ConstWindow b) {
+  Matrix result(a.columns(), b.columns);
+  Multiplier(Multiplier::Engine::kBlas).sum_outer_products(a, b, result.window());
+  return result;
+}
+
+Matrix random_normal(Key key, size_t rows, size_t columns) {
+  Matrix result(rows, columns);
+  for (std::uint32_t r = 0; r < rows; ++r) {
+    for (size_t c = 0; c < columns; ++c) result(r, c) = key.normal(r, c);
+  }
+  return result;
+}
+
+void scale_columns(Window matrix, std::span<const float> factors) {
+  for (size_t r = 0; r < matrix.rows; ++r)
+    std::ranges::transform(matrix.row(r), factors, matrix.row(r).begin(), std::multiplies());
+}
+
+}  // namespace manywing

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/random.h"
+#include "core/rows.h"
+
+namespace manywing {
+
+/// Values from the largest down, each with a column of `vectors`.
+struct Eigensystem {
+  std::vector<float> values;
+  Matrix vectors;
+};
+
+/// Of a symmetric matrix. The largest entry of each vector is positive.
+Eigensystem symmetric_eigensystem(ConstWindow matrix);
+
+/// Replaces the columns by orthonormal ones that span them. There must be no more columns than rows.
+void orthonormalize_columns(Matrix& matrix);
+
+/// a b and a^T b, for work that may allocate.
+Matrix product(const Rows& a, ConstWindow b);
+Matrix transposed_product(const Rows& a, ConstWindow b);
+
+Matrix random_normal(Key key, size_t rows, size_t columns);
+/// Multiplies each column by its factor.
+void scale_columns(Window matrix, std::span<const float> factors);
+
+}  // namespace manywing

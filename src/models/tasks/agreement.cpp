@@ -1,0 +1,198 @@
+#include "models/tasks/agreement.h"
+
+#include "kernels/activations.h"
+#include "kernels/sort.h"
+#include "kernels/vectors.h"
+#include "models/task.h"
+
+namespace manywing {
+namespace {
+
+/// Asks each part of a row to choose among the other parts of all rows in the batch, by the softmax of their cosines.
+/// It should choose its own row, or else one of those whose views are most alike. A row's loss is the KL divergence
+/// from that wish, as the mean of its two parts. Rows without any view take no part.
+class AgreementLoss final : public Task {
+ public:
+  explicit AgreementLoss(const TaskSetup& setup)
+      : weight_(static_cast<float>(setup.settings.weight) / kParts),
+        sharpness_(static_cast<float>(1 / setup.settings.temperature)),
+        dimensions_(setup.dimensions),
+        views_(setup.view_widths.size()),
+        share_(setup.batch.share),
+        multiplier_(setup.compute.multiplier),
+        first_(setup.batch.rows_before),
+        most_rows_(setup.compute.most_rows),
+        all_rows_(first_ + most_rows_ + setup.batch.rows_after),
+        units_(all_rows_, kParts * dimensions_ + Likeness::columns(setup.view_widths) + 1),
+        choices_(all_rows_, kParts + 2 * kWishes),
+        logits_{Matrix(most_rows_, all_rows_), Matrix(most_rows_, all_rows_)},
+        lengths_(most_rows_, kParts),
+        scratch_(all_rows_),
+        slope_(most_rows_, dimensions_) {
+    nearest_.reserve(all_rows_);
+  }
+
+  void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override;
+  /// The gradient is that of all ranks' losses with respect to this rank's rows.
+  void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override;
+  bool compares_rows() const override { return true; }
+
+ private:
+  static constexpr size_t kNeighbours = 16;
+  static constexpr size_t kWishes = kNeighbours + 1;
+  static constexpr float kOwnShare = 0.4F;
+
+  Window units_of(size_t part) { return units_.window().slice_columns(part * dimensions_, dimensions_); }
+  Window likeness() {
+    return units_.window().slice_columns(kParts * dimensions_, units_.columns() - kParts * dimensions_ - 1);
+  }
+  float& takes_part(size_t row) { return units_.row(row).back(); }
+  Window log_totals() { return choices_.window().slice_columns(0, kParts); }
+  /// The rows that each row should choose, and the share of each.
+  Window wished_rows() { return choices_.window().slice_columns(kParts, kWishes); }
+  Window wished_shares() { return choices_.window().slice_columns(kParts + kWishes, kWishes); }
+
+  void share_rows(ConstWindow embedding, const Input& target, ExactSum& loss);
+  void find_neighbours();
+  void wish_for(size_t row, std::span<const Match> neighbours);
+  /// Turns a part's logits into the gradient at them, of the choices in both directions.
+  void to_pulls(size_t part);
+
+  float weight_;
+  float sharpness_;  ///< 1 / temperature
+  size_t dimensions_;
+  size_t views_;
+  std::function<void(Matrix&)> share_;
+  Multiplier multiplier_;
+  size_t first_;
+  size_t most_rows_;
+  size_t all_rows_;
+  size_t rows_ = 0;
+
+  /// For each row of the batch: its parts' embeddings at unit length, its likeness, and whether it takes part.
+  Matrix units_;
+  /// For each row of the batch: the log of each part's softmax total, and its wishes.
+  Matrix choices_;
+  std::array<Matrix, kParts> logits_;  ///< [own rows x all rows]
+  Matrix lengths_;
+  std::vector<float> scratch_;
+  std::vector<Match> nearest_;
+  Matrix slope_;
+};
+
+void AgreementLoss::share_rows(ConstWindow embedding, const Input& target, ExactSum& loss) {
+  fill(units_.window().slice_rows(first_, most_rows_), 0);
+  for (size_t r = 0; r < rows_; ++r) {
+    for (size_t part = 0; part < kParts; ++part) {
+      const auto own = embedding.row(r).subspan(part * dimensions_, dimensions_);
+      lengths_(r, part) = static_cast<float>(std::sqrt(precise_dot(own, own)));
+      if (!std::isfinite(lengths_(r, part))) loss.add(lengths_(r, part));
+      if (std::isnormal(lengths_(r, part))) affine(own, 1 / lengths_(r, part), 0, units_of(part).row(first_ + r));
+    }
+    if (all_within(target.values.values(r), 0) || !std::isnormal(lengths_(r, 0)) || !std::isnormal(lengths_(r, 1)))
+      continue;
+    target.values.copy_row(r, likeness().row(first_ + r));
+    takes_part(first_ + r) = 1;
+  }
+  share_(units_);
+}
+
+void AgreementLoss::find_neighbours() {
+  // Equals are taken from the row's own place on, or else the first rows of the batch would be everyone's neighbours.
+  const float tie_break = 1e-5F / static_cast<float>(all_rows_);
+  const ConstWindow values = likeness().slice_columns(0, likeness().columns - views_);
+  const ConstWindow present = likeness().slice_columns(values.columns, views_);
+  const Window cosines = logits_[0].top(rows_);
+  const Window shared_views = logits_[1].top(rows_);
+  multiplier_.multiply_transposed(values.slice_rows(first_, rows_), values, cosines);
+  multiplier_.multiply_transposed(present.slice_rows(first_, rows_), present, shared_views);
+  fill(choices_.window().slice_rows(first_, most_rows_), 0);
+  for (size_t r = 0, row = first_; r < rows_; ++r, ++row) {
+    if (takes_part(row) == 0) continue;
+    for (size_t other = 0; other < all_rows_; ++other) {
+      const auto distance = static_cast<float>(other > row ? other - row : other + all_rows_ - row);
+      scratch_[other] = cosines(r, other) / std::max(1.0F, shared_views(r, other)) - tie_break * distance;
+    }
+    scratch_[row] = 0;
+    top_k(scratch_, kNeighbours, nearest_);
+    std::erase_if(nearest_, [](Match match) { return match.score <= 0; });
+    wish_for(row, nearest_);
+  }
+}
+
+/// The neighbour in place n gets a share in proportion to 1 / n. That suits many small groups, and a few large ones.
+void AgreementLoss::wish_for(size_t row, std::span<const Match> neighbours) {
+  const auto shares = wished_shares().row(row);
+  for (size_t place = 1; place <= neighbours.size(); ++place) {
+    wished_rows()(row, place) = static_cast<float>(neighbours[place - 1].index);
+    shares[place] = 1 / static_cast<float>(place);
+  }
+  if (!neighbours.empty()) scale(shares, (1 - kOwnShare) / sum(shares));
+  wished_rows()(row, 0) = static_cast<float>(row);
+  shares[0] = neighbours.empty() ? 1 : kOwnShare;
+}
+
+void AgreementLoss::add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) {
+  // So far below any real logit that it counts for nothing.
+  const float never = -sharpness_ - 50;
+  rows_ = embedding.rows;
+  share_rows(embedding, target, loss);
+  find_neighbours();
+  for (size_t part = 0; part < kParts; ++part) {
+    const Window logits = logits_.at(part).top(rows_);
+    multiplier_.multiply_transposed(units_of(part).slice_rows(first_, rows_), units_of(1 - part), logits);
+    for (size_t r = 0, row = first_; r < rows_; ++r, ++row) {
+      for (size_t other = 0; other < all_rows_; ++other)
+        logits(r, other) = takes_part(other) == 0 ? never : sharpness_ * logits(r, other);
+      std::ranges::copy(logits.row(r), scratch_.begin());
+      const double log_total = softmax(scratch_);
+      log_totals()(row, part) = static_cast<float>(log_total);
+      for (size_t i = 0; i < kWishes && wished_shares()(row, i) > 0; ++i) {
+        const double share = wished_shares()(row, i);
+        loss.add(weight_ * share *
+                 (std::log(share) - logits(r, static_cast<size_t>(wished_rows()(row, i))) + log_total));
+      }
+    }
+  }
+}
+
+void AgreementLoss::to_pulls(size_t part) {
+  const Window pulls = logits_.at(part).top(rows_);
+  for (size_t r = 0; r < rows_; ++r) {
+    affine(pulls.row(r), 1, -log_totals()(first_ + r, part), scratch_);
+    for (size_t other = 0; other < all_rows_; ++other) pulls(r, other) -= log_totals()(other, 1 - part);
+    exponentiate(scratch_);
+    exponentiate(pulls.row(r));
+    for (size_t other = 0; other < all_rows_; ++other)
+      pulls(r, other) = takes_part(other) == 0 ? 0 : pulls(r, other) + scratch_[other];
+  }
+  const auto is_own = [&](size_t row) { return row >= first_ && row < first_ + rows_; };
+  for (size_t row = 0; row < all_rows_; ++row) {
+    for (size_t i = 0; i < kWishes && wished_shares()(row, i) > 0; ++i) {
+      const auto wished = static_cast<size_t>(wished_rows()(row, i));
+      if (is_own(row)) pulls(row - first_, wished) -= wished_shares()(row, i);
+      if (is_own(wished)) pulls(wished - first_, row) -= wished_shares()(row, i);
+    }
+  }
+}
+
+void AgreementLoss::backward(ConstWindow /*embedding*/, GradientSum& /*gradient*/, Window embedding_gradient) {
+  // With the other rows' totals and wishes, a rank can tell how they choose its own rows.
+  share_(choices_);
+  for (size_t part = 0; part < kParts; ++part) {
+    to_pulls(part);
+    multiplier_.multiply(logits_.at(part).top(rows_), units_of(1 - part), slope_.top(rows_));
+    const Window result = embedding_gradient.slice_columns(part * dimensions_, dimensions_);
+    for (size_t r = 0; r < rows_; ++r) {
+      if (takes_part(first_ + r) == 0) continue;
+      add_through_unit_length(slope_.row(r), units_of(part).row(first_ + r), weight_ * sharpness_ / lengths_(r, part),
+                              result.row(r));
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Task> make_agreement(const TaskSetup& setup) { return std::make_unique<AgreementLoss>(setup); }
+
+}  // namespace manywing

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "training/dbn/lower_outputs.h"
+#include "training/stage.h"
+
+namespace manywing {
+
+/// The layers that step C goes through for each batch, and this rank's inputs to them.
+struct FreeLayers {
+  /// Computes the frozen lower layers once, into `lower`.
+  FreeLayers(const Context& context, LowerOutputs& lower);
+
+  Architecture architecture;
+  std::vector<Input> inputs;
+  std::vector<float> input_dropout;
+};
+
+/// One way of a batch through those layers and back. Without noise, nothing is dropped out.
+class Pass {
+ public:
+  Pass(const FreeLayers& layers, const Context& context);
+
+  /// The batch's inputs. They may be given other marks of presence before `forward`.
+  std::span<Input> gather(const Batch& batch, std::optional<Noise> noise);
+  ConstWindow forward(std::optional<Noise> noise);
+  /// `embedding_gradient` is used up.
+  void backward(Window embedding_gradient, GradientSum& gradient) {
+    network_.backward(batch_, embedding_gradient, gradient);
+  }
+
+ private:
+  std::vector<BatchBuffer> buffers_;
+  std::vector<float> input_dropout_;
+  float dropout_;
+  Network network_;
+  std::vector<Input> batch_;
+};
+
+}  // namespace manywing

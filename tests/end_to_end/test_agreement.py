@@ -1,0 +1,157 @@
+"""The task that needs no labels, the whitening that goes with it, and what `init` makes of them."""
+
+import h5py
+import numpy as np
+import pytest
+import scipy.sparse
+from product import (
+    arrays_in,
+    assert_same_parameters,
+    embed,
+    error_of,
+    log,
+    metrics,
+    resume_from,
+    run,
+    timeless_log,
+    train,
+    write_data,
+)
+from scipy.special import log_softmax, xlogy
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
+from tables import propose, train_proposed
+
+AGREEMENT = """
+batch_size = 23
+threads = 1
+data.file = "data.h5"
+views.real = {type = "real", transform = ["whiten:4"], hidden = [9]}
+views.count = {type = "count", hidden = [8], mask = "mask"}
+views.tags = {type = "binary", hidden = [7]}
+joint.hidden = [6]
+finetune = {activation = "relu", schedule = "linear", epochs = 3}
+tasks.agree.type = "agreement"
+"""
+
+
+def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
+    settings = ("tasks.class.type=multiclass", "checkpoint.every_steps=4", "checkpoint.keep=99")
+    for ranks in (1, 2, 5):
+        train(f"exact{ranks}", "reproducible=true", *settings, config=AGREEMENT, ranks=ranks)
+        assert_same_parameters("exact1", f"exact{ranks}")
+    assert timeless_log("exact1") == timeless_log("exact5")
+    resume_from("exact2", 1, "reproducible=true", settings[0], config=AGREEMENT, ranks=3)
+    assert_same_parameters("exact1", "resumed")
+    train("usual", *settings, config=AGREEMENT, ranks=3)
+    assert_same_parameters("exact1", "usual", 1e-3)
+
+
+def test_the_loss_is_the_divergence_from_the_row_itself_and_its_nearest_rows():
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=(60, 5)), random.normal(size=(60, 3))
+    has_second = np.arange(60) % 4 > 0
+    rows = {"a": first, "b": second, "mask": has_second}
+    config = """data.file = "data.h5"
+        views.a = {type = "real", transform = []}
+        views.b = {type = "real", transform = [], mask = "mask"}
+        finetune = {activation = "relu", epochs = 1}
+        tasks.agree = {type = "agreement", weight = 2, temperature = 0.5}"""
+    # With `b` absent from the validation rows, both parts of a row are `a`, and nothing is left to chance.
+    write_data("data.h5", {"train": rows, "validation": rows | {"mask": np.zeros(60, bool)}})
+    train("run", config=config)
+
+    cosines = normalize(first) @ normalize(first).T - 9 * np.eye(60)
+    wishes = 0.4 * np.eye(60)
+    for row, order in enumerate(np.argsort(-cosines)[:, :16]):
+        shares = (cosines[row, order] > 0) / np.arange(1, 17)
+        wishes[row, order] = 0.6 * shares / shares.sum()
+    vectors = normalize(embed("run", split="validation"))
+    expected = (xlogy(wishes, wishes) - wishes * log_softmax(vectors @ vectors.T / 0.5, axis=1)).sum() / 60
+    assert log("run")[-1]["validation"]["loss"] == pytest.approx(2 * expected, rel=1e-4)
+
+
+def synthetic_groups(rows=480):
+    """Four groups in three views, of which the last is wide and sparse."""
+    random = np.random.default_rng(0)
+    group = np.arange(rows) % 4
+    topics = random.random((4, 1500)) < 0.03
+    return group, {
+        "a": 2 * random.normal(size=(4, 8))[group] + random.normal(size=(rows, 8)),
+        "b": 2 * random.normal(size=(4, 6))[group] + random.normal(size=(rows, 6)),
+        "words": scipy.sparse.csr_matrix(random.poisson(0.005 + 0.5 * topics[group])),
+    }
+
+
+@pytest.mark.parametrize("settings", [(), ("views.words.type=count", "views.words.transform=[]")], ids=["init", "wide"])
+def test_rows_group_by_what_they_are_and_not_by_the_views_that_they_have(settings):
+    group, views = synthetic_groups()
+    kept = np.random.default_rng(1).integers(1, 8, len(group))
+    masks = {f"{name}_mask": (kept >> v & 1).astype(np.uint8) for v, name in enumerate(views)}
+    write_data("data.h5", {"/": views | masks})
+    config, _ = propose()
+    assert config["data"]["test_fraction"] == config["data"]["validation_fraction"] == 0
+    train_proposed(*settings)
+    assert log("run")[0]["rows"] == len(group)
+    run("cluster", "run", "--clusters", 4, "--out", "clusters.h5")
+    assert adjusted_rand_score(group, arrays_in("clusters.h5")["cluster"]) > 0.9
+
+
+def test_labels_that_only_measure_get_rows_to_measure_and_the_paper_is_one_flag_away():
+    group, views = synthetic_groups()
+    write_data("data.h5", {"/": views | {"kind": group}})
+    config, _ = propose("--relevance", "kind")
+    assert [task["type"] for task in config["tasks"].values()] == ["agreement"]
+    train_proposed()
+    assert metrics("run")["protocol"]["rows"] == 96 and metrics("run")["clustering"]["ari"] > 0.9
+    assert "task agreement: agreement\n" in run("inspect", "run/model.h5").stdout
+
+    for flag, tasks in (("--relevance", []), ("--labels", ["kind"])):
+        config, _ = propose("--paper", flag, "kind")
+        assert "finetune" not in config and list(config.get("tasks", {})) == tasks
+        assert config["views"]["words"]["type"] == "count"
+
+
+def test_init_whitens_the_views_whose_columns_repeat_each_other():
+    random = np.random.default_rng(0)
+    repeating = random.normal(size=(400, 3)) @ random.normal(size=(3, 40)) + 0.1 * random.normal(size=(400, 40))
+    views = {"repeating": repeating, "independent": random.normal(size=(400, 40))}
+    views["shares"] = normalize(np.exp(repeating / 4), "l1")
+    views["loose_shares"] = random.dirichlet(np.ones(40), 400)
+    write_data("data.h5", {"/": views | {"kind": np.arange(400) % 2}})
+    for flag, whiten in (("--relevance", "whiten:32"), ("--labels", "whiten:40")):
+        config, _ = propose(flag, "kind")
+        assert {name: view.get("transform") for name, view in config["views"].items()} == {
+            "repeating": ["standardize", whiten],
+            "independent": None,
+            "shares": ["sqrt", whiten],
+            "loose_shares": ["sqrt", "standardize"],
+        }
+
+
+@pytest.mark.parametrize("columns, size", [(4, 1), (9, 1), (4, 1e25)])
+def test_whitening_damps_the_leading_components_to_a_mean_variance_of_one(data, columns, size):
+    values = data["train"]["real"] * [100, 10, 1, 1, 1, 0] * size
+    write_data("data.h5", {"train": data["train"] | {"real": values}})
+    train("run", f"views.real.transform=whiten:{columns}", "data.validation_fraction=0", config=AGREEMENT)
+    with h5py.File("run/model.h5") as model:
+        step = model["transforms/views/real/steps/0"]
+        result = (values - step["mean"][()]) @ step["weight"][()]
+    variances = np.linalg.eigvalsh(np.cov(values.T))[::-1][:columns]
+    damped = variances / (variances + 0.002 * variances.sum())
+    found = np.linalg.eigvalsh(np.cov(result.T, bias=True))[::-1]
+    np.testing.assert_allclose(found[: len(damped)], columns * damped / damped.sum(), rtol=0.01, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "setting, words",
+    [
+        ("tasks.agree.array=tags", "learns from the views"),
+        ("tasks.agree.target_temperature=1", "only the type"),
+        ("tasks.agree.threshold=balanced", "only the type"),
+        ("tasks.again.type=agreement", "takes one task"),
+        ("finetune.freeze=joint", "no weights of its own"),
+    ],
+)
+def test_settings_that_cannot_go_together_are_named(data, setting, words):
+    assert words in error_of(train("run", setting, config=AGREEMENT, code=2))
