@@ -69,13 +69,17 @@ bool is_redundant(Matrix rows) {
 }
 
 /// Without labels to say which matter, it takes more rows to tell more components from noise.
-std::string whitening(size_t columns, Learning learning, size_t rows) {
+size_t components(size_t columns, Learning learning, size_t rows) {
   const auto supported = std::clamp<size_t>(static_cast<size_t>(std::sqrt(rows) / 2), 32, kMostComponents);
-  return fmt::format("whiten:{}", std::min(columns, learning == Learning::kFromLabels ? kMostComponents : supported));
+  return std::min(columns, learning == Learning::kFromLabels ? kMostComponents : supported);
 }
 
 bool is_wide_and_sparse(const ArrayProfile& array) {
   return array.columns > kMostProfiledColumns && array.nonzero_share < 0.1;
+}
+
+bool has_long_tailed_counts(const ArrayProfile& array) {
+  return array.is_whole && array.lowest >= 0 && array.skewed_share > 0.4;
 }
 
 Preparation column_by_column(const Part& view) {
@@ -84,23 +88,22 @@ Preparation column_by_column(const Part& view) {
   // Standardising would fill in the zeros.
   if (is_wide_and_sparse(array)) return {"real", {"unit"}, "It stays sparse."};
   if (array.skewed_share == 0) return {"real"};
-  if (array.is_whole && array.lowest >= 0 && array.skewed_share > 0.4)
-    return {"real", {"log1p", "standardize"}, "The values have long tails."};
+  if (has_long_tailed_counts(array)) return {"real", {"log1p", "standardize"}, "The values have long tails."};
   return {"real", {"unskew", "standardize"}, "Some columns have long tails."};
 }
 
 /// Counts, tags, text and the like.
-Preparation by_components(const Part& view, bool is_single_cell, const std::string& whiten) {
+Preparation by_components(const Part& view, bool is_single_cell, size_t count) {
   const ArrayProfile& array = view.array;
   Words steps;
   if (array.kind != Kind::kBinary && (array.is_text || array.lowest >= 0)) steps.emplace_back("sqrt");
   // A rare word says much, but a rarely seen gene is mostly noise.
   if (!is_single_cell && (array.is_text || array.nonzero_share < 0.1)) steps.emplace_back("idf");
-  steps.insert(steps.end(), {"unit", whiten});
+  steps.insert(steps.end(), {"unit", fmt::format("pca:{}", count), "unit"});
   return {"real", steps, "The main components, whatever a row's total."};
 }
 
-Preparation measurements(const Part& view, Matrix sample, const std::string& whiten) {
+Preparation measurements(const Part& view, Matrix sample, size_t count) {
   constexpr size_t kFewestRows = 50;
   Preparation plain = column_by_column(view);
   if (sample.rows() < kFewestRows) return plain;
@@ -112,7 +115,7 @@ Preparation measurements(const Part& view, Matrix sample, const std::string& whi
     return is_histogram ? Preparation{"real", {"sqrt", "standardize"}, "Each row is a histogram."} : plain;
   Words steps = plain.transform.empty() ? Words{"standardize"} : plain.transform;
   if (takes_root) steps = is_histogram ? Words{"sqrt"} : Words{"sqrt", "standardize"};
-  steps.push_back(whiten);
+  steps.push_back(fmt::format("whiten:{}", count));
   return {"real", steps, "The columns largely repeat each other."};
 }
 
@@ -121,13 +124,18 @@ Preparation measurements(const Part& view, Matrix sample, const std::string& whi
 Preparation prepare(const Part& view, Learning learning, const Dataset& data, const FileProfile& file) {
   const ArrayProfile& array = view.array;
   const size_t columns = array.kind == Kind::kFreeText ? kMostComponents : array.columns - view.excluded.size();
-  if (learning == Learning::kAsInPaper || view.type == "categorical" || columns < kFewestColumns)
-    return column_by_column(view);
-  const std::string whiten = whitening(columns, learning, training_rows(file));
+  if (learning == Learning::kAsInPaper || view.type == "categorical") return column_by_column(view);
+  const size_t count = components(columns, learning, training_rows(file));
+  if (learning == Learning::kWithoutLabels && view.type == "real" && columns > 1 && columns < kFewestColumns &&
+      has_long_tailed_counts(array))
+    return {"real",
+            {"log1p", fmt::format("whiten:{}", count)},
+            "Counts with long tails, which tend to rise and fall together."};
+  if (columns < kFewestColumns) return column_by_column(view);
   if (view.type == "real" && array.columns <= kMostProfiledColumns)
-    return measurements(view, complete_rows(view, data.anchored_at(array.name).split(file.splits[0])), whiten);
+    return measurements(view, complete_rows(view, data.anchored_at(array.name).split(file.splits[0])), count);
   if (learning == Learning::kFromLabels) return column_by_column(view);
-  return by_components(view, data.source().is_single_cell(), whiten);
+  return by_components(view, data.source().is_single_cell(), count);
 }
 
 }  // namespace manywing

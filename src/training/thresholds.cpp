@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kFewestRows = 50;
 constexpr size_t kMostRows = 5000;
+constexpr double kCellWeight = 0.6;
 
 /// On the root, some rows that have the task's target.
 struct Sample {
@@ -57,7 +58,7 @@ void fit_thresholds(const Context& context) {
       add_sample(context, t, data.training, data.stream.assignment().rows_for(RowAssignment::Use::kTraining), sample);
     context.model.thresholds[task.name] = context.collective.from_root("fitting a threshold", [&] {
       return fit_threshold(sample.probabilities.window().dense(), sample.labels.window(),
-                           task.threshold == ThresholdRule::kBalanced ? 1 : 0);
+                           task.threshold == ThresholdRule::kBalanced ? kCellWeight : 0);
     });
   }
 }
