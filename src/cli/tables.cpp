@@ -22,11 +22,8 @@ std::string section(const FigureTable& table) {
   for (const auto& [name, value] : table.figures.items()) {
     if (!value.is_number()) continue;
     text += fmt::format("  {:<20}{}", name, figure(value.get<double>()));
-    double base = 0;
-    for (const auto& baseline : table.baselines) {
-      base = baseline.second.value(name, 0.0);
-      text += figure(base);
-    }
+    for (const auto& baseline : table.baselines) text += figure(baseline.second.value(name, 0.0));
+    const double base = table.baselines.empty() ? 0 : table.rival().value(name, 0.0);
     text += base > 0 ? fmt::format("{:>+9.1f}%\n", 100 * (value.get<double>() / base - 1)) : "\n";
   }
   return text;

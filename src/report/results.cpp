@@ -16,9 +16,9 @@ Html figure_table(const FigureTable& table) {
     if (!value.is_number()) continue;
     const double own = value;
     std::vector<Html>& row = rows.emplace_back(std::vector<Html>{name, tag("strong", fmt::format("{:.3f}", own))});
-    if (baselines.empty() || !baselines.back().second.contains(name)) continue;
+    if (baselines.empty() || !table.rival().contains(name)) continue;
     for (const auto& baseline : baselines) row.emplace_back(fmt::format("{:.3f}", baseline.second.value(name, 0.0)));
-    const double other = baselines.back().second.at(name);
+    const double other = table.rival().at(name);
     const bool is_error = name == "rmse" || name == "mae" || name == "deviance" || name == "log_loss";
     row.insert(
         row.end(),

@@ -55,6 +55,13 @@ double Run::Stage::seconds() const {
 
 std::string Run::name() const { return fs::weakly_canonical(folder).filename(); }
 
+const Json& FigureTable::rival() const {
+  const auto is_weaker = [](const auto& a, const auto& b) {
+    return a.second.value("map", 0.0) < b.second.value("map", 0.0);
+  };
+  return std::max_element(baselines.rbegin(), baselines.rend(), is_weaker)->second;
+}
+
 std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
   std::vector<FigureTable> tables;
   for (const auto& [name, figures] : results.at("tasks").items()) {
@@ -76,7 +83,6 @@ FigureTable retrieval_table(const std::string& title, const Json& results) {
   for (const auto& [key, heading] : {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}}) {
     if (!results.value(key, Json()).empty()) table.baselines.emplace_back(heading, results.at(key));
   }
-  std::ranges::stable_sort(table.baselines, {}, [](const auto& baseline) { return baseline.second.value("map", 0.0); });
   return table;
 }
 

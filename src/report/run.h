@@ -14,7 +14,10 @@ using Json = nlohmann::ordered_json;
 struct FigureTable {
   std::string title;
   Json figures;
-  std::vector<std::pair<std::string, Json>> baselines;  ///< by the name of their column; the stronger is the last
+  std::vector<std::pair<std::string, Json>> baselines;  ///< by the name of their column
+
+  /// The baseline that the change is measured against: the one with the best `map`, or else the last.
+  const Json& rival() const;
 };
 
 /// Of a metrics.json. `results` is that, or its validation part.

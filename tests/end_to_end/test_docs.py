@@ -31,7 +31,8 @@ def test_the_readmes_commands_run_and_the_numpy_example_matches():
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
 def test_the_numpy_example_knows_every_transform(data, activation):
     first = 'views.count = {type = "real", transform = ["log1p", "round", "idf", "unit", "rbf:7", "standardize"]}'
-    second = 'views.real = {type = "real", hidden = [5, 4], transform = ["unskew", "pca:3", "balance"], mask = "mask"}'
+    steps = '["unskew", "pca:3", "whiten:2", "balance"]'
+    second = f'views.real = {{type = "real", hidden = [5, 4], transform = {steps}, mask = "mask"}}'
     config = f'{first}\n{second}\njoint.hidden = [4, 3]\ntasks.class.type = "multiclass"\ndata.file = "data.h5"'
     train("runs/first", "pretrain.epochs=0", "finetune.epochs=2", f"finetune.activation={activation}", config=config)
     run("embed", "runs/first", "--split", "train", "--out", "vectors.h5")

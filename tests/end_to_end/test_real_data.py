@@ -1,5 +1,6 @@
 """The figures of docs/results.md. With -s, each test prints what it measured."""
 
+import re
 import shutil
 import time
 from statistics import mean
@@ -150,6 +151,19 @@ def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
     before, after = three_seeds(plain, data), three_seeds(run("init", data).stdout, data)
     for path in (("retrieval", "mean_precision@100"), ("tasks", task, figure)):
         assert before(*path) - 0.005 <= after(*path)
+
+
+@pytest.mark.slow
+def test_public_sets_are_clustered_and_searched_without_labels_or_an_edit(real_data):
+    tables = ("--tables", "clustering", "search", "cells", "--seeds", 1)
+    printed = run(real_data, *tables, program=ROOT / "launch/public-sets").stdout
+    print(printed)
+    figures = {line[:16].strip(): list(map(float, re.findall(r"0\.\d+", line))) for line in printed.splitlines()}
+    for name, least in (("scene15", 0.41), ("landuse21", 0.28), ("mfeat", 0.85), ("leaves100", 0.77)):
+        ours, k_means = figures[name][:2], figures[name][2:4]
+        assert min(ours) >= least and ours[0] > k_means[0] - 0.01 and ours[1] > k_means[1] - 0.01
+    ours, cca = figures["without labels"][:2], figures["without labels"][2:]
+    assert ours[0] > cca[0] > 0.2 and ours[1] > cca[1] > 0.17 and figures["pbmc"][0] > 0.9
 
 
 @pytest.mark.slow
