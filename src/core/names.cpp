@@ -18,6 +18,13 @@ bool is_id_name(std::string_view name) {
   return std::set<std::string>{"id", "ids", "index", "unnamed: 0", "name", "filename", "file"}.contains(lower(name));
 }
 
+bool is_unnamed(std::string_view name) { return name.empty() || lower(name) == "unnamed: 0"; }
+
+std::optional<size_t> place_of_name(const std::vector<std::string>& names, std::string_view name) {
+  const auto found = std::ranges::find(names, lower(name), lower);
+  return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
+}
+
 bool is_label_name(std::string_view name) {
   return std::set<std::string>{"class",    "classes",  "label", "labels", "target", "targets",
                                "category", "concepts", "y",     "gt",     "gnd",    "truth"}

@@ -12,6 +12,10 @@ namespace manywing {
 /// Whether people usually give this name, in any case, to the ids of rows, or to their labels.
 bool is_id_name(std::string_view name);
 bool is_label_name(std::string_view name);
+/// Whether it is empty, or what pandas calls an index without a name.
+bool is_unnamed(std::string_view name);
+/// The first of `names` that equals `name` in any letter case.
+std::optional<std::size_t> place_of_name(const std::vector<std::string>& names, std::string_view name);
 /// Such as "sample_id" or "PassengerId", which are the rows' ids only if they never repeat.
 bool ends_in_id(std::string_view name);
 /// Whether both end in id, and name different things before that.

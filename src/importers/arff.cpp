@@ -3,6 +3,7 @@
 #include <pugixml.hpp>
 #include <regex>
 
+#include "core/names.h"
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/formats.h"
@@ -229,11 +230,10 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
                            {last},
                            true});  // Weka's class is the last attribute.
   }
-  const auto ids = std::ranges::find(table.names, lower(options.id_heading), lower);
-  const auto ids_column = static_cast<size_t>(ids - table.names.begin());
-  const auto takes_it = [&](const Table::Part& part) { return std::ranges::count(part.columns, ids_column) > 0; };
-  if (ids != table.names.end() && !ids->empty() && std::ranges::none_of(table.parts, takes_it))
-    table.parts.push_back({"ids", {ids_column}, true});
+  const std::optional<size_t> ids = place_of_name(table.names, options.id_heading);
+  const auto takes_it = [&](const Table::Part& part) { return std::ranges::count(part.columns, *ids) > 0; };
+  if (ids && !options.id_heading.empty() && std::ranges::none_of(table.parts, takes_it))
+    table.parts.push_back({"ids", {*ids}, true});
   table.group_by_names();
   table.read = [path](CellSink& sink) {
     LineReader rows(path);

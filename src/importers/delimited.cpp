@@ -1,5 +1,6 @@
 // CSV, TSV and blank-separated text.
 
+#include "core/names.h"
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/dialect.h"
@@ -38,9 +39,7 @@ bool starts_with_sentences(const Dialect& dialect) {
 /// column of text or has a name such as "sample_id".
 std::optional<size_t> find_ids(const Dialect& dialect, const ReadOptions& options) {
   const Record& header = dialect.header;
-  if (const auto known = std::ranges::find(header, lower(options.id_heading), lower);
-      known != header.end() && !known->empty())
-    return known - header.begin();
+  if (const auto known = place_of_name(header, options.id_heading); known && !options.id_heading.empty()) return known;
   if (std::ranges::count(header, "id", lower) + std::ranges::count(header, "ids", lower) > 0) return std::nullopt;
   if (dialect.kinds.size() == 1) return std::nullopt;
   const auto could_be_ids = [&](size_t c) {
@@ -49,7 +48,7 @@ std::optional<size_t> find_ids(const Dialect& dialect, const ReadOptions& option
   if (dialect.kinds[0] == Table::Kind::kText && could_be_ids(0) && !starts_with_sentences(dialect)) return 0;
   for (size_t c = 0; c < header.size(); ++c) {
     if (ends_in_id(header[c]) && could_be_ids(c)) return c;
-    if (is_id_name(header[c]) && lower(header[c]) != "unnamed: 0") break;
+    if (is_id_name(header[c]) && !is_unnamed(header[c])) break;
   }
   return std::nullopt;
 }

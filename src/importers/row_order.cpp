@@ -23,7 +23,7 @@ struct IdList {
   }
 
   bool is_earlier() const { return piece->origin.empty(); }
-  bool is_bare_index() const { return (heading.empty() || lower(heading) == "unnamed: 0") && counts_up(ids); }
+  bool is_bare_index() const { return is_unnamed(heading) && counts_up(ids); }
 
   static constexpr size_t kBlockRows = 1024;
 

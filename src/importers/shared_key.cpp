@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "core/names.h"
 #include "core/text.h"
 #include "importers/cells.h"
 
@@ -105,7 +106,7 @@ bool mostly_overlap(const KeyColumn& one, const KeyColumn& other) {
 bool has_own_ids(const Table& table) {
   if (!table.id_column) return false;
   const std::string& name = table.names[*table.id_column];
-  return table.kinds[*table.id_column] == Table::Kind::kText || (!name.empty() && lower(name) != "unnamed: 0");
+  return table.kinds[*table.id_column] == Table::Kind::kText || !is_unnamed(name);
 }
 
 /// What all files show of one column.
@@ -125,7 +126,7 @@ SharedKey find_shared_key(const std::vector<Table>& tables) {
     const Words lacking = match_columns(headings, table.names).lacking;
     const std::unordered_set<std::string> absent(lacking.begin(), lacking.end());
     std::erase_if(headings, [&](const std::string& name) {
-      return absent.contains(name) || is_label_name(name) || name.empty() || lower(name) == "unnamed: 0";
+      return absent.contains(name) || is_label_name(name) || is_unnamed(name);
     });
   }
   if (headings.empty()) return {};

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "core/names.h"
 #include "core/text.h"
 #include "importers/cells.h"
 #include "importers/formats.h"
@@ -103,9 +104,7 @@ class Opener {
  private:
   void require_id_column(const std::vector<Source>& sources) const {
     const std::string& given = request_.options.id_heading;
-    const auto has_it = [&](const Source& source) {
-      return std::ranges::count(source.table.names, lower(given), lower) > 0;
-    };
+    const auto has_it = [&](const Source& source) { return place_of_name(source.table.names, given).has_value(); };
     if (!given.empty() && request_.options.wanted.empty() && std::ranges::none_of(sources, has_it))
       refuse("--id-column: no file has a column {}. {}", shown(given), suggest(given, sources.front().table.names));
   }
@@ -158,7 +157,7 @@ class Opener {
   /// What the user or the model names, or else the files' shared key, or else the column that gave the stored ids.
   std::string choose_id_heading() const {
     const std::string& given = request_.options.id_heading;
-    const auto has_given = [&](const Table& table) { return std::ranges::count(table.names, lower(given), lower) > 0; };
+    const auto has_given = [&](const Table& table) { return place_of_name(table.names, given).has_value(); };
     if (!given.empty() && (request_.options.wanted.empty() || std::ranges::all_of(peek_at(request_.split), has_given)))
       return given;
     std::set<std::string> splits;
