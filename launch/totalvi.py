@@ -15,7 +15,9 @@ from sklearn.cluster import KMeans
 scvi.settings.seed = int(sys.argv[3])
 cells = scanpy.read_h5ad(sys.argv[1])
 logs = scanpy.pp.log1p(scanpy.pp.normalize_total(cells, copy=True), copy=True)
-cells = cells[:, scanpy.pp.highly_variable_genes(logs, n_top_genes=4000, inplace=False)["highly_variable"].values].copy()
+cells = cells[
+    :, scanpy.pp.highly_variable_genes(logs, n_top_genes=4000, inplace=False)["highly_variable"].values
+].copy()
 
 start = time.perf_counter()
 scvi.model.TOTALVI.setup_anndata(cells, protein_expression_obsm_key=next(iter(cells.obsm)))

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/limits.h"
 #include "core/random.h"
 #include "data/field_reader.h"
 #include "kernels/principal_axes.h"
@@ -71,7 +72,8 @@ bool is_redundant(Matrix rows) {
 /// Without labels to say which matter, it takes more rows to tell more components from noise.
 size_t components(size_t columns, Learning learning, size_t rows) {
   const auto supported = std::clamp<size_t>(static_cast<size_t>(std::sqrt(rows) / 2), 32, kMostComponents);
-  return std::min(columns, learning == Learning::kFromLabels ? kMostComponents : supported);
+  return std::min(
+      {columns, learning == Learning::kFromLabels ? kMostComponents : supported, limits::kParameters / columns});
 }
 
 bool is_wide_and_sparse(const ArrayProfile& array) {

@@ -82,14 +82,18 @@ def test_the_linear_baselines_are_pca_and_cca_of_the_balanced_training_views(dat
     views = [(view - view[:130].mean(axis=0)) / np.sqrt(view[:130].var(axis=0).sum()) for view in views]
     labels = data["test"]["class"]
     components = PCA(4).fit(np.hstack(views)[:130]).transform(np.hstack(views)[130:])
-    assert metrics("run")["pca"]["map"] == pytest.approx(mean_average_precision(components, components, labels), abs=1e-3)
+    assert metrics("run")["pca"]["map"] == pytest.approx(
+        mean_average_precision(components, components, labels), abs=1e-3
+    )
 
     white = []
     for view in views:
         variances, axes = np.linalg.eigh(np.cov(view[:130].T, bias=True))
         white.append(view @ axes / np.sqrt(variances + 0.001))
     left, correlations, right = np.linalg.svd(white[0][:130].T @ white[1][:130] / 130)
-    first, second = (rows[130:] @ turn[:, :4] * correlations[:4] for rows, turn in zip(white, (left, right.T), strict=True))
+    first, second = (
+        rows[130:] @ turn[:, :4] * correlations[:4] for rows, turn in zip(white, (left, right.T), strict=True)
+    )
     across = ("--query-views", "real", "--gallery-views", "count")
     result = evaluate("run", *across)
     assert result["cca"]["map"] == pytest.approx(mean_average_precision(first, second, labels), abs=1e-3)

@@ -175,7 +175,19 @@ def test_generated_data_has_the_shape_of_nuswide_and_is_called_synthetic():
 
 def test_help_and_version():
     assert re.fullmatch(r"manywing \d+\.\d+\.\d+\n", run("--version").stdout)
-    for verb in ("train", "evaluate", "embed", "predict", "cluster", "inspect", "generate", "import", "init", "search", "report"):
+    for verb in (
+        "train",
+        "evaluate",
+        "embed",
+        "predict",
+        "cluster",
+        "inspect",
+        "generate",
+        "import",
+        "init",
+        "search",
+        "report",
+    ):
         assert verb in run("--help").stdout
         assert "Usage: manywing " + verb in run(verb, "--help").stdout
 
