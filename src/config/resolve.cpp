@@ -93,7 +93,8 @@ class Resolver {
     by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
     by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kOwnSplit);
     if (settings_.tasks.empty()) finetune.epochs = 0;
-    if (is_relu && (pretrain.epochs > 0 || settings_.tasks.empty())) {
+    // Scripts may set pretrain.epochs on what `init` writes for data without labels. That only earns a warning.
+    if (is_relu && ((pretrain.epochs > 0 && !settings_.has_agreement()) || settings_.tasks.empty())) {
       refuse("finetune.activation = \"relu\" needs a task, and pretrain.epochs = 0: the RBMs have sigmoid units.");
     }
     if (std::ranges::count_if(settings_.tasks, &TaskSettings::is_agreement) > 1)

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/names.h"
 #include "importers/cells.h"
 #include "storage/array_reader.h"
 

@@ -5,11 +5,12 @@ namespace {
 
 std::vector<ParameterShape> shapes(const Settings& settings, const Widths& widths) {
   constexpr double kSmall = 0.01;
+  const bool is_pretrained = pretraining_epochs(settings) > 0;
   std::vector<ParameterShape> all;
   const auto add_layer = [&](const LayerId& layer, const UnitType& type, size_t inputs, size_t units) {
     // RBMs start small, as in the paper. Without them, weights that small would pass no signal up (Glorot and Bengio).
     const double glorot = std::sqrt(2 / static_cast<double>(inputs + units));
-    all.push_back({layer, Role::kWeight, inputs, units, settings.pretrain.epochs == 0 ? glorot : kSmall});
+    all.push_back({layer, Role::kWeight, inputs, units, is_pretrained ? kSmall : glorot});
     all.push_back({layer, Role::kBias, 1, units});
     for (const Role role : type.rbm_arrays) all.push_back({layer, role, 1, inputs});
     return units;
@@ -43,6 +44,10 @@ std::unique_ptr<Encoder> encoder(const Settings& settings, const Parameters& par
 }  // namespace
 
 const ModelFamily kDeepBeliefNetworks{shapes, encoder};
+
+size_t pretraining_epochs(const Settings& settings) {
+  return settings.finetune.activation == Activation::kRelu ? 0 : settings.pretrain.epochs;
+}
 
 Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute) {
   Architecture architecture;

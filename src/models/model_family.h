@@ -29,4 +29,7 @@ inline const ModelFamily& family_of(const Settings& settings) {
 /// The layers of a multityped deep belief network.
 Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
 
+/// Of each of a DBN's layers. ReLU units have none.
+size_t pretraining_epochs(const Settings& settings);
+
 }  // namespace manywing

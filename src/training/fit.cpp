@@ -54,6 +54,9 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
         fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
                     view.name));
   }
+  if (!model.settings.is_harmonium() && pretraining_epochs(model.settings) < model.settings.pretrain.epochs)
+    warn(context, observers,
+         "pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);
     const Overview overview{data.assignment.training_rows(), validator.rows(), collective.size(), blas_threads(),

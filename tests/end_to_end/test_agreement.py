@@ -102,7 +102,8 @@ def test_labels_that_only_measure_get_rows_to_measure_and_the_paper_is_one_flag_
     write_data("data.h5", {"/": views | {"kind": group}})
     config, _ = propose("--relevance", "kind")
     assert [task["type"] for task in config["tasks"].values()] == ["agreement"]
-    train_proposed()
+    assert "pretrain.epochs has no effect" in train_proposed("pretrain.epochs=1").stderr
+    assert {line["stage"] for line in log("run")} == {"finetune"}
     assert metrics("run")["protocol"]["rows"] == 96 and metrics("run")["clustering"]["ari"] > 0.9
     assert "task agreement: agreement\n" in run("inspect", "run/model.h5").stdout
 

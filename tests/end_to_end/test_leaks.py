@@ -89,7 +89,7 @@ def test_relevance_measures_and_teaches_nothing():
         write_table("pets.csv", {**table, "class": kinds})
         run("import", "pets.csv", "--out", "data.h5")
         config, _ = propose("--relevance", "class")
-        assert "tasks" not in config
+        assert config["tasks"] == {"agreement": {"type": "agreement"}}
         assert "class" not in enabled(config["views"])
         out = f"run{len(models)}"
         train_proposed("pretrain.epochs=2", out=out)

@@ -81,9 +81,15 @@ TEST(Backprop, NeighboursAndTheHingeMatchFiniteDifferencesWithEitherActivationAn
 const std::string kAgreement = "tasks.agree = {type = 'agreement', weight = 2, temperature = 0.5}\n";
 
 TEST(Backprop, AgreementMatchesFiniteDifferencesAloneBesideOtherTasksAndOverFrozenViews) {
+  const std::string views = R"(
+views.real = {type = "real", hidden = [6]}
+views.count = {type = "count", hidden = [5], mask = "mask"}
+views.tags = {type = "binary", hidden = [5]}
+joint.hidden = [4]
+)";
   for (const std::string& more : {std::string(), kTasks[3], std::string("finetune.freeze = ['views']")}) {
     SCOPED_TRACE(more);
-    for (const bool with_dropout : {false, true}) expect_gradients(join({kViews, kAgreement, more}, ""), with_dropout);
+    for (const bool with_dropout : {false, true}) expect_gradients(join({views, kAgreement, more}, ""), with_dropout);
   }
 }
 

@@ -5,7 +5,7 @@ namespace manywing {
 Plan plan_dbn(const TrainedModel& model) {
   using Validation = StagePlan::Validation;
   const Settings& settings = model.settings;
-  const size_t epochs = settings.pretrain.epochs;
+  const size_t epochs = pretraining_epochs(settings);
   Plan plan{{}, "finetune.select", settings.finetune.select};
 
   size_t deepest = 0;
