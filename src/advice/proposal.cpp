@@ -150,28 +150,18 @@ class ConfigWriter {
   }
 
   std::string method_with_labels() const {
-    // With more labels than this, agreement adds less than it costs.
-    constexpr size_t kFewRows = 20'000;
-    std::string text = neighbours(*labels_);
+    const std::string text = neighbours(*labels_);
     if (is_mixed_table()) return text + finetune_table(0.3) + table_settings(labels_->array);
-    if (views_.size() > 1 && training_rows(file_) < kFewRows) text += agreement_table();
     if (!has_whitened_view()) return text + finetune_table(0.3);
     return text + finetune_table(0.5) + fmt::format("epochs = {}\n", epochs_for(20, 2500, Settings().batch_size));
   }
 
   std::string method_without_labels() const {
     const Part* tags = find_tags();
-    return agreement_table() + (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
+    return "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\ntype = "
+           "\"agreement\"\n" +
+           (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
            fmt::format("epochs = {}\n\n[joint]\nhidden = [64]\n", epochs_for(10, 600, kAgreementBatch));
-  }
-
-  std::string agreement_table() const {
-    std::string name = "agreement";
-    while (std::ranges::count(parts_, name, &Part::name) > 0) name += "_";
-    return fmt::format(
-        "\n[tasks.{}]  # A row's views must agree with each other, and with those of its neighbours.\ntype = "
-        "\"agreement\"\n",
-        name);
   }
 
   /// The end of [finetune], and [joint].

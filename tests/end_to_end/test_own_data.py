@@ -135,15 +135,13 @@ def test_init_guesses_each_type_and_its_config_trains_from_anywhere(data):
         "labels": "multilabel",
         "places": "ranking",
         "class_neighbours": "neighbours",
-        "agreement": "agreement",
     }
     assert config["views"]["tags"]["mask"] == "tags_mask" and "# bad: not usable" in text
     Path("elsewhere").mkdir()
     Path("elsewhere/job.toml").write_text(text)
     train("run", "pretrain.epochs=0", "finetune.epochs=1", config=Path("elsewhere/job.toml"))
     named = tomllib.loads(run("init", "data.h5", "--labels", "labels").stdout)
-    assert list(named["tasks"]) == ["labels", "labels_neighbours", "agreement"]
-    assert named["evaluate"]["relevance"] == "labels"
+    assert list(named["tasks"]) == ["labels", "labels_neighbours"] and named["evaluate"]["relevance"] == "labels"
     assert named["views"]["class"]["enabled"] is False
     assert 'Did you mean "labels"' in error_of(run("init", "data.h5", "--labels", "lables", code=2))
 
