@@ -158,8 +158,8 @@ class ConfigWriter {
 
   std::string method_without_labels() const {
     const Part* tags = find_tags();
-    return "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\ntype = "
-           "\"agreement\"\n" +
+    return "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\n"
+           "type = \"agreement\"\n" +
            (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
            fmt::format("epochs = {}\n\n[joint]\nhidden = [64]\n", epochs_for(10, 600, kAgreementBatch));
   }
@@ -216,8 +216,8 @@ class ConfigWriter {
 
   std::string held_out_keys(bool has_test) const {
     if (count(Use::kTask) == 0 && chosen_ == nullptr)
-      return "# No rows are held out, because nothing would measure them.\ntest_fraction = 0\nvalidation_fraction = "
-             "0\n";
+      return "# No rows are held out, because nothing would measure them.\n"
+             "test_fraction = 0\nvalidation_fraction = 0\n";
     return has_test ? "" : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n";
   }
 

@@ -106,15 +106,16 @@ class KMeans {
 }  // namespace
 
 Groups k_means(ConstWindow points, size_t count, Key key) {
-  constexpr size_t kStarts = 10;
   constexpr size_t kSampleRows = 20'000;
   constexpr int kRoundsOnSample = 100;
   constexpr int kRoundsOnAll = 20;
+  // With many clusters a start costs much, and all starts end about equally well.
+  const size_t starts = std::clamp<size_t>(1000 / count, 1, 10);
   const Matrix sample = rows_at(points, draw_rows(key.with("sample"), points.rows, kSampleRows));
   KMeans on_sample(sample.window());
   Matrix best;
   double least_error = std::numeric_limits<double>::infinity();
-  for (size_t start = 0; start < kStarts; ++start) {
+  for (size_t start = 0; start < starts; ++start) {
     Matrix centres = on_sample.draw_centres(count, key.with(start));
     const double error = on_sample.refine(centres, kRoundsOnSample);
     if (error >= least_error) continue;
