@@ -45,7 +45,7 @@ manywing_layer(inference USES data models evaluation storage PRIVATE nlohmann_js
 manywing_layer(training USES inference optimization)
 manywing_layer(report USES inference PRIVATE PNG::PNG cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
-manywing_layer(advice USES data)
+manywing_layer(advice USES data evaluation)
 manywing_layer(api USES run parallel)
 manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ZLIB::ZLIB ${CSV_LIBRARY})
 target_include_directories(manywing_importers SYSTEM PRIVATE ${CSV_INCLUDE_DIR})

@@ -7,8 +7,8 @@ namespace manywing {
 /// How an array gives a label away.
 struct Leaks {
   bool is_copy = false;  ///< the array as a whole only renames the label
-  std::vector<size_t>
-      copies;  ///< columns that do so, alone or as its one-hot form, or that are a number's linear image
+  /// Columns that do so, alone or as its one-hot form, or that are a number's linear image.
+  std::vector<size_t> copies;
   std::vector<size_t> deciding;  ///< other columns, of which each value comes with one label only
 };
 

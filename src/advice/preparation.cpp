@@ -2,9 +2,8 @@
 
 #include <cmath>
 
+#include "advice/samples.h"
 #include "core/limits.h"
-#include "core/random.h"
-#include "data/field_reader.h"
 #include "kernels/principal_axes.h"
 #include "kernels/vectors.h"
 
@@ -16,25 +15,6 @@ using Kind = ArrayProfile::Kind;
 constexpr size_t kFewestColumns = 20;
 constexpr size_t kMostComponents = 128;
 
-/// Some of a view's rows that lack nothing.
-Matrix complete_rows(const Part& view, const Split& split) {
-  constexpr size_t kSampleRows = 2000;
-  Encoding encoding;
-  encoding.key = "views." + view.name;
-  encoding.array = view.array.name;
-  encoding.mask = split.has(view.array.mask) ? view.array.mask : "";
-  encoding.missing = Missing::kIgnore;
-  for (const auto& [column, reason] : view.excluded) encoding.exclude.push_back(view.array.heading(column));
-  survey(encoding, {split});
-  const Field field = read_field(split.select(draw_rows(Key(0), split.rows(), kSampleRows)), encoding);
-  const Input sample = field.window();
-  RowStore complete(encoding.columns, false);
-  for (size_t r = 0; r < sample.values.rows(); ++r) {
-    if (sample.has(r) && sample.gaps_in(r).empty()) complete.append(sample.values, r);
-  }
-  return Matrix(complete.window().dense());
-}
-
 /// Whether nearly all rows have the same total.
 bool holds_shares(const Matrix& rows) {
   constexpr float kTolerance = 0.02F;
@@ -43,16 +23,6 @@ bool holds_shares(const Matrix& rows) {
   std::ranges::sort(totals);
   const size_t outliers = totals.size() / 20;
   return totals[outliers] > (1 - kTolerance) * totals[totals.size() - 1 - outliers];
-}
-
-void standardize(Matrix& rows) {
-  Matrix columns = transposed(rows.window());
-  const Matrix mean = mean_of(rows.window());
-  for (size_t c = 0; c < columns.rows(); ++c) {
-    affine(columns.row(c), 1, -mean(0, c), columns.row(c));
-    normalize(columns.row(c));
-  }
-  rows = transposed(columns.window());
 }
 
 /// Whether a third of the principal components hold nine tenths of the variance. If they do not, the weak ones are
@@ -109,8 +79,9 @@ Preparation measurements(const Part& view, Matrix sample, size_t count) {
   constexpr size_t kFewestRows = 50;
   Preparation plain = column_by_column(view);
   if (sample.rows() < kFewestRows) return plain;
-  const bool takes_root = view.array.lowest >= 0;
-  const bool is_histogram = takes_root && holds_shares(sample);
+  const bool is_histogram = view.array.lowest >= 0 && holds_shares(sample);
+  // Other values may be negative in later rows, which the root would refuse.
+  const bool takes_root = is_histogram || (view.array.lowest >= 0 && view.array.is_whole);
   for (float& value : sample.flat()) value = takes_root ? std::sqrt(value) : value;
   if (!is_histogram) standardize(sample);
   if (!is_redundant(std::move(sample)))
@@ -135,7 +106,7 @@ Preparation prepare(const Part& view, Learning learning, const Dataset& data, co
             "Counts with long tails, which tend to rise and fall together."};
   if (columns < kFewestColumns) return column_by_column(view);
   if (view.type == "real" && array.columns <= kMostProfiledColumns)
-    return measurements(view, complete_rows(view, data.anchored_at(array.name).split(file.splits[0])), count);
+    return measurements(view, complete_rows(view, data, file), count);
   if (learning == Learning::kFromLabels) return column_by_column(view);
   return by_components(view, data.source().is_single_cell(), count);
 }

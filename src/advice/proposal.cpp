@@ -1,4 +1,5 @@
 #include "advice/preparation.h"
+#include "advice/samples.h"
 #include "config/write.h"
 #include "core/names.h"
 #include "core/text.h"
@@ -10,6 +11,9 @@ using Kind = ArrayProfile::Kind;
 using Use = Part::Use;
 
 constexpr size_t kAgreementBatch = 256;
+constexpr const char* kAgreementTable =
+    "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\n"
+    "type = \"agreement\"\n";
 
 std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
 
@@ -51,7 +55,7 @@ std::string table(const Part& part, const std::string& type) {
 std::string view_table(const Part& view, const Preparation& preparation) {
   std::string text = table(view, preparation.type);
   if (view.array.kind == Kind::kFreeText)
-    text += "words = 10000  # At most this many of the commonest words are counted.\n";
+    text += fmt::format("words = {}  # At most this many of the commonest words are counted.\n", kProposedWords);
   Words steps;
   for (const std::string& step : preparation.transform) steps.push_back(toml_text(step));
   if (!steps.empty()) text += fmt::format("transform = [{}]  {}", join(steps), comment(preparation.reason));
@@ -92,6 +96,7 @@ class ConfigWriter {
     for (const Part& part : parts_) {
       if (part.use == Use::kView) views_.emplace_back(&part, prepare(part, learning_, data, file_));
     }
+    if (learning_ == Learning::kFromLabels && views_.size() > 1 && !is_mixed_table()) find_outshone_views();
   }
 
   std::string text() const {
@@ -123,6 +128,19 @@ class ConfigWriter {
            first([](const Part& part) { return part.use == Use::kView && part.type == "categorical"; }) != nullptr;
   }
 
+  /// Finds the views that say something of the labels, but far less than another view. Left to itself, the network
+  /// would only learn their training rows by heart.
+  void find_outshone_views() {
+    constexpr double kLeastStrength = 0.02;
+    constexpr double kLead = 3;
+    std::vector<double> strengths;
+    for (const auto& view : views_) strengths.push_back(strength_of(*view.first, *labels_, data_, file_));
+    for (size_t v = 0; v < views_.size(); ++v) {
+      const bool is_weak = strengths[v] > kLeastStrength && kLead * strengths[v] < std::ranges::max(strengths);
+      if (is_weak && !is_narrow(*views_[v].first)) outshone_.insert(views_[v].first);
+    }
+  }
+
   bool has_whitened_view() const {
     return std::ranges::any_of(views_, [](const auto& view) { return view.second.is_whitened(); });
   }
@@ -132,8 +150,10 @@ class ConfigWriter {
     // Few columns cannot stand in for each other.
     std::string text = count(Use::kTask) > 0 && is_narrow(view) ? "dropout = 0\n" : "";
     if (preparation.is_whitened()) text += "hidden = [400]\n";
-    if (learning_ == Learning::kFromLabels && views_.size() > 1) text += "drop_view = 0.1\n";
-    return text;
+    if (learning_ != Learning::kFromLabels || views_.size() == 1) return text;
+    if (outshone_.contains(&view))
+      text += "dropout = 0.5  # It says far less of the labels than another view, and would soon overfit.\n";
+    return text + fmt::format("drop_view = {}\n", outshone_.empty() || outshone_.contains(&view) ? 0.1 : 0.4);
   }
 
   std::string task_table(const Part& task) const {
@@ -150,7 +170,7 @@ class ConfigWriter {
   }
 
   std::string method_with_labels() const {
-    const std::string text = neighbours(*labels_);
+    const std::string text = neighbours(*labels_) + (outshone_.empty() ? "" : kAgreementTable);
     if (is_mixed_table()) return text + finetune_table(0.3) + table_settings(labels_->array);
     if (!has_whitened_view()) return text + finetune_table(0.3);
     return text + finetune_table(0.5) + fmt::format("epochs = {}\n", epochs_for(20, 2500, Settings().batch_size));
@@ -158,9 +178,7 @@ class ConfigWriter {
 
   std::string method_without_labels() const {
     const Part* tags = find_tags();
-    return "\n[tasks.agreement]  # A row's views must agree with each other, and with those of its neighbours.\n"
-           "type = \"agreement\"\n" +
-           (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
+    return kAgreementTable + (tags != nullptr ? neighbours(*tags) : "") + finetune_table(0) +
            fmt::format("epochs = {}\n\n[joint]\nhidden = [64]\n", epochs_for(10, 600, kAgreementBatch));
   }
 
@@ -216,7 +234,8 @@ class ConfigWriter {
 
   std::string held_out_keys(bool has_test) const {
     if (count(Use::kTask) == 0 && chosen_ == nullptr)
-      return "# No rows are held out, because nothing would measure them.\n"
+      return fmt::format("# No rows{} are held out, because nothing would measure them.\n",
+                         has_test ? " of /train" : "") +
              "test_fraction = 0\nvalidation_fraction = 0\n";
     return has_test ? "" : "test_fraction = 0.2  # The file has no /test, so these rows are drawn by seed.\n";
   }
@@ -260,6 +279,7 @@ class ConfigWriter {
   const Part* chosen_;  ///< the labels that the user chose to measure by
   Learning learning_ = Learning::kAsInPaper;
   std::vector<std::pair<const Part*, Preparation>> views_;
+  std::set<const Part*> outshone_;
 };
 
 }  // namespace

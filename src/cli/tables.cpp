@@ -24,7 +24,8 @@ std::string section(const FigureTable& table) {
     text += fmt::format("  {:<20}{}", name, figure(value.get<double>()));
     for (const auto& baseline : table.baselines) text += figure(baseline.second.value(name, 0.0));
     const double base = table.baselines.empty() ? 0 : table.rival().value(name, 0.0);
-    text += base > 0 ? fmt::format("{:>+9.1f}%\n", 100 * (value.get<double>() / base - 1)) : "\n";
+    const std::optional<double> change = change_in_percent(value, base);
+    text += change ? fmt::format("{:>+9.1f}%\n", *change) : "\n";
   }
   return text;
 }
@@ -49,7 +50,7 @@ std::string result_table(const std::string& metrics_json) {
   body += section(clustering_table(results));
   for (const FigureTable& table : task_tables(all, results)) body += section(table);
   if (body.empty())
-    return "Nothing was measured: that takes test or validation rows, and a task or evaluate.relevance.\n";
+    return "Nothing was measured: that takes test or validation rows, and a target to predict or evaluate.relevance.\n";
   if (!has_test)
     return fmt::format("Results on {} validation rows (the data has no /test with labels)\n{}",
                        results["rows"].get<size_t>(), body);

@@ -34,7 +34,7 @@ void orthonormalize(Matrix& columns) {
   columns = transposed(rows.window());
 }
 
-Projector prepare_components(const Arrays& statistics, bool /*for_sparse_rows*/) {
+Projector prepare_linear(const Arrays& statistics, bool /*for_sparse_rows*/) {
   const ConstWindow weight = statistics.at("weight").window();
   Matrix offset(1, weight.columns);
   in_order().multiply(statistics.at("mean").window(), weight, offset.window());
@@ -42,6 +42,12 @@ Projector prepare_components(const Arrays& statistics, bool /*for_sparse_rows*/)
   return [weight, offset](const Rows& rows, Window result) {
     in_order().multiply(rows, weight, result);
     add_bias(result, offset.flat());
+  };
+}
+
+Projector prepare_components(const Arrays& statistics, bool for_sparse_rows) {
+  return [project = prepare_linear(statistics, for_sparse_rows)](const Rows& rows, Window result) {
+    project(rows, result);
     // A row without tags would otherwise be the neighbour of every other such row.
     for (size_t r = 0; r < rows.rows(); ++r) {
       if (all_within(rows.values(r), 0)) std::ranges::fill(result.row(r), 0.0F);
@@ -121,7 +127,7 @@ Projector prepare_kernel(const Arrays& statistics, bool for_sparse_rows) {
 }  // namespace
 
 const Projection kPrincipalComponents{fit_components, prepare_components};
-const Projection kWhitening{fit_whitening, prepare_components};
+const Projection kWhitening{fit_whitening, prepare_linear};
 const Projection kLandmarkKernel{fit_kernel, prepare_kernel};
 
 }  // namespace manywing

@@ -73,6 +73,14 @@ bool Encoding::reads_like(const Encoding& other) const {
          std::ranges::equal(transforms, other.transforms, same);
 }
 
+std::vector<Encoding> Schema::unwhitened_views() const {
+  const auto whitens = [](const Transform& step) { return step.type->projection == &kWhitening; };
+  std::vector<Encoding> result = views;
+  for (Encoding& view : result)
+    view.transforms.erase(std::ranges::find_if(view.transforms, whitens), view.transforms.end());
+  return result;
+}
+
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
                        Domain domain) {
   Encoding encoding;

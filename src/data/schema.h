@@ -90,6 +90,8 @@ struct Schema {
 
   /// The first that is read.
   const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }
+  /// The views as the baselines take them: up to any whitening, which often harms a search by itself.
+  std::vector<Encoding> unwhitened_views() const;
 };
 
 }  // namespace manywing

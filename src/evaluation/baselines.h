@@ -15,7 +15,7 @@ class Baselines {
   Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed);
 
   size_t neighbours() const { return neighbours_; }
-  Threshold threshold() const { return threshold_; }
+  const Threshold& threshold() const { return threshold_; }
   /// [queries x outputs]
   Matrix nearest_scores(const Vectors& queries) const;
   /// [1 x outputs]

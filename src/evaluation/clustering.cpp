@@ -29,6 +29,7 @@ std::vector<std::uint32_t> draw_landmarks(ConstWindow points, size_t clusters, K
 /// its separate pieces. A row that is not on the graph takes the mean place of its neighbours there.
 Matrix with_places_on_graph(ConstWindow points, size_t count, Key key) {
   constexpr size_t kBlockRows = 8192;
+  constexpr size_t kMostCoordinates = 200;  // Their cost grows with the square of their number.
   const std::vector<std::uint32_t> landmark_rows = draw_landmarks(points, count, key);
   const Matrix landmark_points = rows_at(points, landmark_rows);
   Vectors landmarks;
@@ -39,7 +40,8 @@ Matrix with_places_on_graph(ConstWindow points, size_t count, Key key) {
     queries.append(rows.window(), rows.rows());
     return similarity.nearest(queries, draw_rows(key, rows.rows(), 0), kNeighbours, are_landmarks);
   };
-  const Matrix places = spectral_coordinates(neighbours_of(landmark_points, true), std::min(count, landmarks.rows()));
+  const Matrix places =
+      spectral_coordinates(neighbours_of(landmark_points, true), std::min({count, landmarks.rows(), kMostCoordinates}));
 
   Matrix result(points.rows, places.columns() + points.columns);
   const Window own_places = result.window().slice_columns(0, places.columns());

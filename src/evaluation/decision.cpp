@@ -49,10 +49,12 @@ float Threshold::of(std::span<const float> probabilities) const {
   return factor * std::pow(std::ranges::max(probabilities), exponent);
 }
 
-Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight) {
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight,
+                        std::vector<float> label_factors) {
   std::vector<double> positives(probabilities.columns);
   std::vector<Candidate> candidates = list_candidates(probabilities, labels, positives);
-  Threshold best;
+  Threshold best{.label_factors = std::move(label_factors)};
+  for (Candidate& one : candidates) one.log_probability -= std::log(best.factor_of(one.label));
   double best_score = cell_weight > 0 ? std::numeric_limits<double>::lowest() : 0;
   for (const float exponent : {1.0F, 0.75F, 0.5F, 0.25F, 0.0F}) {
     for (Candidate& one : candidates) one.margin = one.log_probability - exponent * one.log_highest;
@@ -73,17 +75,14 @@ Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double ce
       const float next = i + 1 < candidates.size() ? candidates[i + 1].margin : one.margin - 1;
       if (one.margin - next < 1e-5F || score <= best_score + 1e-9) continue;
       best_score = score;
-      best = {std::exp((one.margin + next) / 2), exponent};
+      best.factor = std::exp((one.margin + next) / 2);
+      best.exponent = exponent;
     }
   }
   return best;
 }
 
-void decide(Outcome outcome, std::span<const float> scores, Threshold threshold, std::span<float> prediction) {
-  const auto choose_from = [&](float least) {
-    std::ranges::transform(scores, prediction.begin(),
-                           [&](float score) { return score >= least && score > 0 ? 1.0F : 0.0F; });
-  };
+void decide(Outcome outcome, std::span<const float> scores, const Threshold& threshold, std::span<float> prediction) {
   switch (outcome) {
     case Outcome::kNone:
     case Outcome::kValues:
@@ -91,11 +90,14 @@ void decide(Outcome outcome, std::span<const float> scores, Threshold threshold,
       std::ranges::copy(scores, prediction.begin());
       break;
     case Outcome::kFlags:
-      choose_from(0.5F);
+      std::ranges::transform(scores, prediction.begin(), [](float score) { return score >= 0.5F ? 1.0F : 0.0F; });
       break;
-    case Outcome::kLabelSet:
-      choose_from(threshold.of(scores));
+    case Outcome::kLabelSet: {
+      const float least = threshold.of(scores);
+      for (size_t label = 0; label < scores.size(); ++label)
+        prediction[label] = scores[label] >= least * threshold.factor_of(label) && scores[label] > 0 ? 1 : 0;
       break;
+    }
     case Outcome::kClass:
       std::ranges::fill(prediction, 0.0F);
       prediction[index_of_largest(scores)] = 1;

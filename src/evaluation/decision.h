@@ -10,16 +10,19 @@ namespace manywing {
 struct Threshold {
   float factor = 1;
   float exponent = 1;
+  std::vector<float> label_factors{};  ///< a further factor for each label, or none
 
   float of(std::span<const float> probabilities) const;
+  float factor_of(size_t label) const { return label_factors.empty() ? 1 : label_factors[label]; }
 };
 
 /// The threshold with the best macro F1 on these rows, plus `cell_weight` times the share of the cells that are right.
 /// Both matrices are [rows x labels].
-Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight = 0);
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight = 0,
+                        std::vector<float> label_factors = {});
 
 /// Turns one row's scores into a prediction in the form of its target: values as they are, 0/1 for labels and
 /// classes, and places for a ranking.
-void decide(Outcome outcome, std::span<const float> scores, Threshold threshold, std::span<float> prediction);
+void decide(Outcome outcome, std::span<const float> scores, const Threshold& threshold, std::span<float> prediction);
 
 }  // namespace manywing

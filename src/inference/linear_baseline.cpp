@@ -7,7 +7,7 @@ namespace {
 
 std::vector<Field> read_views(const TrainedModel& model, const Split& split) {
   std::vector<Field> fields;
-  for (const Encoding& view : model.schema.views) fields.push_back(read_field(split, view));
+  for (const Encoding& view : model.schema.unwhitened_views()) fields.push_back(read_field(split, view));
   return fields;
 }
 
@@ -17,7 +17,8 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
                                                   const Selection& selection) {
   constexpr size_t kSampleRows = 5000;
   constexpr size_t kMostColumns = 100'000;
-  if (std::ranges::max(for_queries.view_widths()) > kMostColumns) return std::nullopt;
+  const auto is_too_wide = [](const Encoding& view) { return view.width() > kMostColumns; };
+  if (std::ranges::any_of(for_queries.schema.unwhitened_views(), is_too_wide)) return std::nullopt;
   const Split all = selection.training.value_or(selection.rows);
   const Key key = Key(for_queries.settings.data.split_seed).with("linear baseline");
   const Split sample = all.select(draw_rows(key, all.rows(), kSampleRows));
@@ -37,7 +38,8 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split) {
   Vectors vectors;
-  for_each_block(split, pointers_to(model.schema.views), [&](size_t /*first*/, std::vector<Field>& views) {
+  const std::vector<Encoding> encodings = model.schema.unwhitened_views();
+  for_each_block(split, pointers_to(encodings), [&](size_t /*first*/, std::vector<Field>& views) {
     vectors.append(map.apply(inputs_of(views)).window(), split.rows());
   });
   return vectors;

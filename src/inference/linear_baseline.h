@@ -6,7 +6,7 @@
 
 namespace manywing {
 
-/// PCA of a model's transformed views, with as many dimensions as the model has. Where the queries and the gallery have
+/// PCA of a model's unwhitened views, with as many dimensions as the model has. Where the queries and the gallery have
 /// different views, CCA between those.
 struct LinearBaseline {
   /// Learns from some of the selection's training rows, or else of its own. Nothing if a view is too wide for that, or

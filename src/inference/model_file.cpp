@@ -96,6 +96,17 @@ void read_provenance(const Node& group, TrainedModel& model) {
     model.chosen.emplace_back(name, chosen.open(name).read_all<double>().at(0));
 }
 
+void read_thresholds(const Node& group, TrainedModel& model) {
+  for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
+    const TaskSettings& task = model.settings.tasks[t];
+    if (!group.has(task.name)) continue;
+    const auto values = group.open(task.name).read_all<float>();
+    const size_t count = 2 + (task.threshold == ThresholdRule::kBalanced ? model.schema.tasks[t].width() : 0);
+    if (values.size() != count) refuse("{}:/thresholds/{} must hold {} numbers.", group.file(), task.name, count);
+    model.thresholds[task.name] = {values[0], values[1], {values.begin() + 2, values.end()}};
+  }
+}
+
 }  // namespace
 
 const FileKind kModelFile{"a model", [](const fs::path& path) { return has_format(path, kModelFormat); }};
@@ -124,7 +135,9 @@ void write_model(const TrainedModel& model, const Node& root) {
   for (const Encoding& task : model.schema.tasks) write_encoding(task, root);
   const Node thresholds = root.create_group("thresholds");
   for (const auto& [task, threshold] : model.thresholds) {
-    thresholds.write<float>(task, std::array{threshold.factor, threshold.exponent}, {2}, Stored::kFloat32);
+    std::vector<float> values{threshold.factor, threshold.exponent};
+    values.insert(values.end(), threshold.label_factors.begin(), threshold.label_factors.end());
+    thresholds.write<float>(task, values, {values.size()}, Stored::kFloat32);
   }
   write_provenance(model, root.create_group("training"));
 }
@@ -142,10 +155,7 @@ TrainedModel read_model(const Node& root) {
              shape.columns);
     }
   }
-  for (const auto& [task, values] : read_arrays(root.open("thresholds"))) {
-    if (values.size() != 2) refuse("{}:/thresholds/{} must hold two numbers.", root.file(), task);
-    model.thresholds[task] = {values(0, 0), values(0, 1)};
-  }
+  read_thresholds(root.open("thresholds"), model);
   read_provenance(root.open("training"), model);
   if (root.has("inherited")) model.inherited_values = Parameters(read_arrays(root.open("inherited")));
   return model;

@@ -120,15 +120,20 @@ bool holds_target(const Encoding& view, const Encoding& target) {
 void measure_together(const TrainedModel& model, const std::vector<size_t>& tasks, const Split& split,
                       const std::optional<Split>& training, Vectors* embedding, std::map<size_t, TaskResult>& results) {
   std::deque<TaskMeter> meters;
-  std::vector<const Encoding*> targets;
+  std::vector<const Encoding*> extra;
   for (const size_t t : tasks) {
     meters.emplace_back(model, t, split, training);
-    targets.push_back(&model.schema.tasks[t]);
+    extra.push_back(&model.schema.tasks[t]);
   }
-  for_each_embedded(model, split, targets, [&](size_t first, ConstWindow block, std::span<const Input> fields) {
+  const std::vector<Encoding> unwhitened = model.schema.unwhitened_views();
+  const size_t views = unwhitened.size();
+  const bool reads_views_twice =
+      !tasks.empty() && !std::ranges::equal(unwhitened, model.schema.views, &Encoding::reads_like);
+  if (reads_views_twice) std::ranges::copy(pointers_to(unwhitened), std::back_inserter(extra));
+  for_each_embedded(model, split, extra, [&](size_t first, ConstWindow block, std::span<const Input> fields) {
     if (embedding != nullptr) embedding->append(block, split.rows());
-    const size_t views = model.schema.views.size();
-    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(first, block, fields.first(views), fields[views + i]);
+    const auto for_baselines = reads_views_twice ? fields.last(views) : fields.first(views);
+    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(first, block, for_baselines, fields[views + i]);
   });
   for (size_t i = 0; i < meters.size(); ++i) meters[i].report(results.at(tasks[i]));
 }
@@ -137,7 +142,8 @@ void measure_together(const TrainedModel& model, const std::vector<size_t>& task
 
 Vectors raw_vectors(const TrainedModel& model, const Split& split) {
   Vectors raw;
-  for_each_block(split, pointers_to(model.schema.views),
+  const std::vector<Encoding> encodings = model.schema.unwhitened_views();
+  for_each_block(split, pointers_to(encodings),
                  [&](size_t /*first*/, std::vector<Field>& views) { raw.append(inputs_of(views), split.rows()); });
   return raw;
 }

@@ -29,7 +29,7 @@ struct TaskResult {
 std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& split,
                                       const std::optional<Split>& training, Vectors* embedding);
 
-/// The transformed views themselves, which the baselines search with.
+/// The unwhitened views themselves, which the baselines search with.
 Vectors raw_vectors(const TrainedModel& model, const Split& split);
 
 }  // namespace manywing

@@ -72,6 +72,14 @@ struct Comparison {
         differing, [](const std::string& key) { return key.starts_with("evaluate.") || key.starts_with("data."); });
   }
 
+  /// Whether the runs differ in the target that a task's figure is measured against.
+  bool has_unlike_targets(const std::string& figure) const {
+    constexpr std::string_view kPrefix = "validation.";
+    const std::string table = figure.substr(kPrefix.size(), figure.rfind('.') + 1 - kPrefix.size());
+    return std::ranges::any_of(Words{"array", "transform", "mask", "missing", "exclude", "words"},
+                               [&](const std::string& name) { return differing.contains(table + name); });
+  }
+
   void add(Group& group, const std::string& key, const Json& value) {
     if (value.is_object()) {
       for (const auto& [name, inner] : value.items()) add(group, key + "." + name, inner);
@@ -109,9 +117,9 @@ std::string verdict_of(const Comparison& comparison) {
     if (!group.figures.empty()) finished.push_back(&group);
   }
   if (finished.size() < 2) return "";
-  if (comparison.is_unlike())
-    return "No run is named the best, because they differ in their data or in how they are measured.";
   const std::optional<std::string> key = deciding_figure(finished);
+  if (comparison.is_unlike() || (key && comparison.has_unlike_targets(*key)))
+    return "No run is named the best, because they differ in their data or in how they are measured.";
   if (!key) return "No run is named the best, because they have no validation figure in common.";
   std::ranges::stable_sort(finished, std::greater(), [&](const Group* group) { return group->mean(*key); });
   return fmt::format("Best by {}: {}, with {:.4f}. Next is {}, with {:.4f}.", *key, finished[0]->names(),

@@ -20,11 +20,12 @@ Html figure_table(const FigureTable& table) {
     for (const auto& baseline : baselines) row.emplace_back(fmt::format("{:.3f}", baseline.second.value(name, 0.0)));
     const double other = table.rival().at(name);
     const bool is_error = name == "rmse" || name == "mae" || name == "deviance" || name == "log_loss";
+    const std::optional<double> change = change_in_percent(own, other);
     row.insert(
         row.end(),
-        {other > 0 ? tag((is_error ? own <= other : own >= other) ? "span class='good'" : "span class='bad'",
-                         fmt::format("{:+.0f}%", 100 * (own / other - 1)))
-                   : Html(),
+        {change ? tag((is_error ? own <= other : own >= other) ? "span class='good'" : "span class='bad'",
+                      fmt::format("{:+.0f}%", *change))
+                : Html(),
          is_error ? Html()
                   : tag("div class='track'", bar(own, colour(0))) + tag("div class='track'", bar(other, kGrey))});
   }

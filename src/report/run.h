@@ -20,6 +20,12 @@ struct FigureTable {
   const Json& rival() const;
 };
 
+/// Nothing where the baseline is so near 0 that a ratio would mislead.
+inline std::optional<double> change_in_percent(double figure, double baseline) {
+  if (baseline <= std::abs(figure) / 10) return std::nullopt;
+  return 100 * (figure / baseline - 1);
+}
+
 /// Of a metrics.json. `results` is that, or its validation part.
 std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
 FigureTable retrieval_table(const std::string& title, const Json& results);

@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include "core/row_exchange.h"
 #include "data/field_reader.h"
+#include "data/statistics.h"
 #include "inference/predictor.h"
 #include "training/fit.h"
 
@@ -42,6 +45,15 @@ void add_sample(const Context& context, size_t task, const Inputs& own, const st
   sample.labels.append(gather_rows(labels.values.window(), numbers, context.collective).window());
 }
 
+/// A hit of a rare label does more for macro F1, so it is worth a lower chance.
+std::vector<float> factors_by_frequency(const Input& target, Collective& collective) {
+  const std::vector<double> shares = column_statistics(target, collective).mean;
+  const double largest = std::ranges::max(shares);
+  std::vector<float> factors;
+  for (const double share : shares) factors.push_back(share > 0 ? static_cast<float>(std::sqrt(share / largest)) : 1);
+  return factors;
+}
+
 }  // namespace
 
 void fit_thresholds(const Context& context) {
@@ -56,10 +68,15 @@ void fit_thresholds(const Context& context) {
     context.collective.broadcast(is_enough);
     if (!is_enough)
       add_sample(context, t, data.training, data.stream.assignment().rows_for(RowAssignment::Use::kTraining), sample);
-    context.model.thresholds[task.name] = context.collective.from_root("fitting a threshold", [&] {
-      return fit_threshold(sample.probabilities.window().dense(), sample.labels.window(),
-                           task.threshold == ThresholdRule::kBalanced ? kCellWeight : 0);
+    const bool is_balanced = task.threshold == ThresholdRule::kBalanced;
+    Threshold& threshold = context.model.thresholds[task.name] = {};
+    if (is_balanced) threshold.label_factors = factors_by_frequency(data.training.targets[t], context.collective);
+    context.collective.on_root("fitting a threshold", [&] {
+      threshold = fit_threshold(sample.probabilities.window().dense(), sample.labels.window(),
+                                is_balanced ? kCellWeight : 0, threshold.label_factors);
     });
+    context.collective.broadcast(threshold.factor);
+    context.collective.broadcast(threshold.exponent);
   }
 }
 

@@ -18,6 +18,7 @@ from product import (
     write_data,
 )
 from scipy.special import log_softmax, xlogy
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 from tables import propose, train_proposed
@@ -97,6 +98,28 @@ def test_rows_group_by_what_they_are_and_not_by_the_views_that_they_have(setting
     assert adjusted_rand_score(group, arrays_in("clusters.h5")["cluster"]) > 0.9
 
 
+def test_a_few_columns_of_noise_do_not_choose_the_groups():
+    values, diagnosis = load_breast_cancer(return_X_y=True)
+    noise = np.random.default_rng(0).normal(size=(len(values), 3))
+    write_data("data.h5", {"/": {"values": values, "noise": noise}})
+    propose()
+    train_proposed()
+    run("cluster", "run", "--clusters", 2, "--out", "clusters.h5")
+    assert adjusted_rand_score(diagnosis, arrays_in("clusters.h5")["cluster"]) > 0.6
+
+
+@pytest.mark.parametrize("signal, is_outshone", [(0, False), (0.25, True), (2, False)])
+def test_init_looks_after_a_view_that_says_far_less_of_the_labels_than_another(signal, is_outshone):
+    group, views = synthetic_groups(2000)
+    random = np.random.default_rng(1)
+    image = signal * random.normal(size=(4, 30))[group] + random.normal(size=(2000, 30))
+    write_data("data.h5", {"/": {"image": image, "words": views["words"], "labels": group}})
+    config, _ = propose()
+    assert ("agreement" in config["tasks"]) == is_outshone
+    assert config["views"]["image"].get("dropout") == (0.5 if is_outshone else None)
+    assert config["views"]["words"]["drop_view"] == (0.4 if is_outshone else 0.1)
+
+
 def test_labels_that_only_measure_get_rows_to_measure_and_the_paper_is_one_flag_away():
     group, views = synthetic_groups()
     write_data("data.h5", {"/": views | {"kind": group}})
@@ -118,12 +141,14 @@ def test_init_whitens_the_views_whose_columns_repeat_each_other():
     repeating = random.normal(size=(400, 3)) @ random.normal(size=(3, 40)) + 0.1 * random.normal(size=(400, 40))
     views = {"repeating": repeating, "independent": random.normal(size=(400, 40))}
     views["shares"] = normalize(np.exp(repeating / 4), "l1")
+    views["positive"] = repeating - repeating.min()
     views["loose_shares"] = random.dirichlet(np.ones(40), 400)
     write_data("data.h5", {"/": views | {"kind": np.arange(400) % 2}})
     for flag, whiten in (("--relevance", "whiten:32"), ("--labels", "whiten:40")):
         config, _ = propose(flag, "kind")
         assert {name: view.get("transform") for name, view in config["views"].items()} == {
             "repeating": ["standardize", whiten],
+            "positive": ["standardize", whiten],
             "independent": None,
             "shares": ["sqrt", whiten],
             "loose_shares": ["sqrt", "standardize"],
@@ -142,6 +167,14 @@ def test_whitening_damps_the_leading_components_to_a_mean_variance_of_one(data, 
     damped = variances / (variances + 0.002 * variances.sum())
     found = np.linalg.eigvalsh(np.cov(result.T, bias=True))[::-1]
     np.testing.assert_allclose(found[: len(damped)], columns * damped / damped.sum(), rtol=0.01, atol=1e-4)
+
+
+def test_whitening_leaves_a_row_of_zeros_beside_the_rows_that_are_nearly_zero(data):
+    train("run", config=AGREEMENT)
+    rows = {name: values[[1, 1]] for name, values in data["test"].items() if name in ("count", "tags", "mask")}
+    write_data("new.h5", {"/": rows | {"real": np.array([[0.0] * 6, [1e-6] * 6])}})
+    run("embed", "run", "--data", "new.h5", "--out", "new_embedding.h5")
+    np.testing.assert_allclose(*arrays_in("new_embedding.h5")["embedding"], atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -116,3 +116,23 @@ def test_report_names_the_best_run_by_its_validation_rows_and_not_by_its_test_ro
 
     train("other_rows", *task, "data.split_seed=1", config=CONFIG)
     assert "No run is named the best" in run("report", "learnt", "other_rows", "--csv").stderr
+
+
+def test_report_names_no_best_run_among_different_targets(data):
+    task = ("tasks.total.type=regression", "tasks.total.array=total")
+    write_data("data.h5", {name: rows | {"total": np.exp(rows["real"][:, :1] / 9)} for name, rows in data.items()})
+    train("plain", *task, config=CONFIG)
+    train("longer", *task, "finetune.epochs=3", config=CONFIG)
+    train("logs", *task, "tasks.total.transform=log1p", config=CONFIG)
+    assert "Best by validation.tasks.total.r2" in run("report", "plain", "longer", "--csv").stderr
+    assert "No run is named the best" in run("report", "plain", "logs", "--csv").stderr
+
+
+def test_the_baselines_take_the_views_as_they_are_before_any_whitening(data):
+    task = "tasks.class.type=multiclass"
+    train("plain", task, "views.real.transform=standardize", config=CONFIG)
+    train("white", task, 'views.real.transform=["standardize", "whiten:5", "balance"]', config=CONFIG)
+    plain, white = metrics("plain"), metrics("white")
+    assert plain["retrieval"] != white["retrieval"]
+    assert (plain["baseline"], plain["pca"]) == (white["baseline"], white["pca"])
+    assert plain["tasks"]["class"]["baseline"] == white["tasks"]["class"]["baseline"]

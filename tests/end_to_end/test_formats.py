@@ -58,5 +58,11 @@ def test_a_model_of_version_2_reads_fill_values_and_new_names_as_it_did_but_heed
     assert "by position" not in warnings_of_embedding()
 
 
+def test_stored_clusters_are_found_and_written_as_they_were():
+    stored = ROOT / "tests/formats/v3/agreement"
+    run("cluster", stored, "--data", stored.parent / "data.h5", "--clusters", 2, "--out", "clusters.h5")
+    np.testing.assert_equal(arrays_in("clusters.h5"), arrays_in(stored / "clusters.h5"))
+
+
 def test_there_are_stored_runs():
-    assert len(RUNS) >= 5
+    assert len(RUNS) >= 6

@@ -85,6 +85,16 @@ def test_the_baseline_thresholds_label_frequencies_among_30_neighbours(data):
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
 
 
+def test_a_balanced_threshold_is_lower_for_rare_labels_and_is_stored_with_the_model(data):
+    train("run", *LEARN, "tasks.labels.threshold=balanced", "data.validation_fraction=0", ranks=2)
+    factor, exponent, *label_factors = arrays_in("run/model.h5")["thresholds/labels"]
+    frequencies = data["train"]["labels"].mean(axis=0)
+    np.testing.assert_allclose(label_factors, np.sqrt(frequencies / frequencies.max()), rtol=1e-6)
+    out = predictions()
+    least = factor * out["labels/scores"].max(axis=1, keepdims=True) ** exponent * label_factors
+    assert (out["labels/prediction"] == (out["labels/scores"] >= least)).all()
+
+
 @pytest.mark.parametrize(
     "table, array, junk", [("tasks.class", "class", -1), ("tasks.labels", "labels", 7), ("views.real", "real", 1e6)]
 )

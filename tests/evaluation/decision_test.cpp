@@ -6,8 +6,9 @@
 namespace manywing {
 namespace {
 
-Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels, double cell_weight = 0) {
-  const Threshold threshold = fit_threshold(probabilities.window(), labels.window(), cell_weight);
+Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels, double cell_weight = 0,
+                          const std::vector<float>& label_factors = {}) {
+  const Threshold threshold = fit_threshold(probabilities.window(), labels.window(), cell_weight, label_factors);
   Matrix predictions(labels.rows(), labels.columns());
   for (size_t r = 0; r < labels.rows(); ++r)
     decide(Outcome::kLabelSet, probabilities.row(r), threshold, predictions.row(r));
@@ -30,6 +31,13 @@ TEST(Threshold, WithAWeightOnTheCellsDoesNotBuyOneHitWithManyWrongLabels) {
   const Matrix labels = matrix_of({{1, 1}, {1, 0}, {1, 0}, {1, 0}, {1, 0}});
   EXPECT_EQ(fitted_predictions(probabilities, labels)(4, 1), 1);
   EXPECT_EQ(fitted_predictions(probabilities, labels, 1), matrix_of({{1, 0}, {1, 0}, {1, 0}, {1, 0}, {1, 0}}));
+}
+
+TEST(Threshold, WithAFactorForEachLabelGivesARareOneThatIsLessProbableThanAWrongOne) {
+  const Matrix probabilities = matrix_of({{0.6F, 0.3F, 0.1F}, {0.49F, 0.5F, 0.01F}});
+  const Matrix labels = matrix_of({{1, 0, 1}, {1, 1, 0}});
+  EXPECT_NE(fitted_predictions(probabilities, labels), labels);
+  EXPECT_EQ(fitted_predictions(probabilities, labels, 0, {1, 1, 0.1F}), labels);
 }
 
 TEST(RankingTally, ComparesOnlyThePairsThatTheTargetOrders) {

@@ -4,6 +4,7 @@
 namespace manywing {
 
 void Dealer::keep_part(size_t part, Noise noise, std::span<Input> views) {
+  constexpr float kWholeShare = 0.3F;
   const size_t rows = noise.rows.size();
   fill(present_.window(), 0);
   for (size_t r = 0; r < rows; ++r) {
@@ -14,8 +15,9 @@ void Dealer::keep_part(size_t part, Noise noise, std::span<Input> views) {
     std::ranges::sort(draws_);
     const float cuts = static_cast<float>(draws_.size()) - 1;
     const size_t cut = 1 + static_cast<size_t>(std::max(0.0F, noise.key.uniform(noise.rows[r], views.size()) * cuts));
+    const bool stays_whole = draws_.size() == 1 || noise.key.uniform(noise.rows[r], views.size() + 1) < kWholeShare;
     for (size_t i = 0; i < draws_.size(); ++i) {
-      if (draws_.size() == 1 || (i < cut) == (part == 0)) present_(draws_[i].second, r) = 1;
+      if (stays_whole || (i < cut) == (part == 0)) present_(draws_[i].second, r) = 1;
     }
   }
   for (size_t v = 0; v < views.size(); ++v) views[v].present = present_.row(v).first(rows);
@@ -36,6 +38,7 @@ ConstWindow Likeness::of(std::span<const Input> views) {
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const Rows& values = views[v].values;
     const Window own = all.slice_columns(first, std::min(values.columns(), kMostColumns));
+    const auto length = static_cast<float>(std::min(own.columns, kColumnsForFullWeight));
     for (size_t r = 0; r < all.rows; ++r) {
       if (!views[v].has(r)) continue;
       if (values.columns() == own.columns) {
@@ -47,7 +50,8 @@ ConstWindow Likeness::of(std::span<const Input> views) {
         });
       }
       normalize(own.row(r));
-      present(r, v) = 1;
+      scale(own.row(r), length);
+      present(r, v) = length;
     }
     first += own.columns;
   }
