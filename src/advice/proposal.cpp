@@ -96,7 +96,7 @@ class ConfigWriter {
     for (const Part& part : parts_) {
       if (part.use == Use::kView) views_.emplace_back(&part, prepare(part, learning_, data, file_));
     }
-    if (learning_ == Learning::kFromLabels && views_.size() > 1 && !is_mixed_table()) find_outshone_views();
+    if (learning_ == Learning::kFromLabels && !is_mixed_table()) find_weak_views();
   }
 
   std::string text() const {
@@ -128,16 +128,22 @@ class ConfigWriter {
            first([](const Part& part) { return part.use == Use::kView && part.type == "categorical"; }) != nullptr;
   }
 
-  /// Finds the views that say something of the labels, but far less than another view. Left to itself, the network
-  /// would only learn their training rows by heart.
-  void find_outshone_views() {
+  /// Finds the views that say something of the labels, but little, or far less than another view. Left to itself, the
+  /// network would only learn their training rows by heart.
+  void find_weak_views() {
     constexpr double kLeastStrength = 0.02;
+    constexpr double kStrong = 0.5;
     constexpr double kLead = 3;
     std::vector<double> strengths;
     for (const auto& view : views_) strengths.push_back(strength_of(*view.first, *labels_, data_, file_));
     for (size_t v = 0; v < views_.size(); ++v) {
-      const bool is_weak = strengths[v] > kLeastStrength && kLead * strengths[v] < std::ranges::max(strengths);
-      if (is_weak && !is_narrow(*views_[v].first)) outshone_.insert(views_[v].first);
+      const auto& [view, preparation] = views_[v];
+      if (strengths[v] <= kLeastStrength || is_narrow(*view)) continue;
+      if (kLead * strengths[v] < std::ranges::max(strengths)) {
+        outshone_.insert(view);
+      } else if (strengths[v] < kStrong && !preparation.is_whitened()) {
+        weak_.insert(view);
+      }
     }
   }
 
@@ -150,6 +156,7 @@ class ConfigWriter {
     // Few columns cannot stand in for each other.
     std::string text = count(Use::kTask) > 0 && is_narrow(view) ? "dropout = 0\n" : "";
     if (preparation.is_whitened()) text += "hidden = [400]\n";
+    if (weak_.contains(&view)) text += "dropout = 0.35  # It says little of the labels, and would soon overfit.\n";
     if (learning_ != Learning::kFromLabels || views_.size() == 1) return text;
     if (outshone_.contains(&view))
       text += "dropout = 0.5  # It says far less of the labels than another view, and would soon overfit.\n";
@@ -280,6 +287,7 @@ class ConfigWriter {
   Learning learning_ = Learning::kAsInPaper;
   std::vector<std::pair<const Part*, Preparation>> views_;
   std::set<const Part*> outshone_;
+  std::set<const Part*> weak_;
 };
 
 }  // namespace

@@ -120,6 +120,15 @@ def test_init_looks_after_a_view_that_says_far_less_of_the_labels_than_another(s
     assert config["views"]["words"]["drop_view"] == (0.4 if is_outshone else 0.1)
 
 
+@pytest.mark.parametrize("signal, dropout", [(0, None), (0.25, 0.35), (2, None)])
+def test_init_drops_more_of_a_view_that_says_little_of_the_labels(signal, dropout):
+    random = np.random.default_rng(1)
+    group = random.integers(4, size=2000)
+    image = signal * random.normal(size=(4, 30))[group] + random.normal(size=(2000, 30))
+    write_data("data.h5", {"/": {"image": image, "labels": group}})
+    assert propose()[0]["views"]["image"].get("dropout") == dropout
+
+
 def test_labels_that_only_measure_get_rows_to_measure_and_the_paper_is_one_flag_away():
     group, views = synthetic_groups()
     write_data("data.h5", {"/": views | {"kind": group}})
