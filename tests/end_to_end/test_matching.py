@@ -179,7 +179,10 @@ def test_a_mask_is_found_among_the_columns_of_new_rows(mask):
         run("embed", "run", "--data", source, "--out", "vectors.h5")
         vectors.append(arrays_in("vectors.h5")["embedding"].tolist())
     assert vectors[0] == vectors[1] == vectors[2]
-    assert len(np.unique(vectors[0][::3], axis=0)) == 3
+    by_colour_alone = np.array(vectors[0][::3])
+    colours = np.array(table["colour"])[::3]
+    is_alike = np.abs(by_colour_alone[:, None] - by_colour_alone).max(axis=2) < 1e-6
+    assert len(set(colours)) == 3 and (is_alike == (colours[:, None] == colours)).all()
     write_table("colours.csv", {name: table[name] for name in ("id", "colour")})
     write_table("sizes.csv", {name: table[name][1:] for name in ("id", "height", "width", mask)})
     run("embed", "run", "--data", "colours.csv", "sizes.csv", "--out", "vectors.h5")
