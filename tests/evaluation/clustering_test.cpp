@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "evaluation/cluster_scores.h"
+#include "kernels/decompositions.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -81,6 +82,22 @@ TEST(Clustering, CopiesStayTogetherAndTheLargestClusterComesFirst) {
     EXPECT_THAT(found, ::testing::AnyOf(Groups{1, 0, 0, 0, 2}, Groups{2, 0, 0, 0, 1}));
     EXPECT_EQ(find_clusters(points.window().slice_rows(1, 3), 2, method, 0), Groups(3));
     EXPECT_EQ(find_clusters(points.window().slice_rows(4, 1), 1, method, 0), Groups(1));
+  }
+}
+
+TEST(Clustering, CopiesThatDifferInTheirLastBitsStayTogether) {
+  constexpr size_t kDifferent = 3;
+  Matrix originals = random_normal(Key(1), kDifferent, 16);
+  Matrix points = random_normal(Key(2), 60, 16);
+  for (size_t r = 0; r < points.rows(); ++r) {
+    normalize(originals.row(r % kDifferent));
+    scale(points.row(r), 5e-8F);
+    add_scaled(originals.row(r % kDifferent), 1, points.row(r));
+  }
+  for (const ClusterMethod method : {ClusterMethod::kGraph, ClusterMethod::kKMeans}) {
+    const Groups found = find_clusters(points.window(), 5, method, 0);
+    EXPECT_THAT((Groups{found[0], found[1], found[2]}), ::testing::UnorderedElementsAre(0, 1, 2));
+    for (size_t r = kDifferent; r < points.rows(); ++r) EXPECT_EQ(found[r], found[r % kDifferent]);
   }
 }
 
