@@ -184,6 +184,7 @@ def test_inspect_names_each_topics_strongest_columns(data):
     assert "topic 11" in run("inspect", "dbn").stdout
 
 
+@pytest.mark.slow
 def test_the_sweep_prints_the_three_curves(data):
     write_data("data.h5", {split: {**arrays, "bow": arrays["count"]} for split, arrays in data.items()})
     table = run("data.h5", "--topics", 3, 5, "--set", "pretrain.epochs=2", program=ROOT / "launch/harmoniums").stdout

@@ -162,6 +162,7 @@ def test_the_real_labels(real_data):
     assert arrays["train/concepts"].sum() + arrays["test/concepts"].sum() == 503_848
 
 
+@pytest.mark.slow
 def test_the_script_runs_all_nine_recipes():
     run("generate", "--train-rows", 200, "--test-rows", 100, "--out", "data.h5")
     table = run(

@@ -47,6 +47,7 @@ def three_seeds(config, data, *settings, views=()):
     return figure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "recipe, expected",
     [("sample-bow", [0.1510, 0.1610, 0.1889, 0.1283]), ("sample-bow-tags", [0.5106, 0.6194, 0.5522, 0.3316])],

@@ -97,6 +97,7 @@ def test_a_rank_that_hangs_in_its_own_work_is_a_stall(data):
     assert "reading the config" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_long_evaluation_is_no_stall_and_the_waiting_rank_sleeps(data):
     write_data("data.h5", {**data, "test": small_arrays(16_000, 2)})
     job = start("run", "evaluate.max_queries=0", more=["--stall-timeout", "1"])
@@ -119,6 +120,7 @@ def test_an_error_in_the_evaluation_ends_the_waiting_ranks_too(data):
     assert "metrics.json" in error_of(train("run", ranks=3, code=2, timeout=60))
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_never_lose_or_change_a_run(data):
     """MANYWING_KILLS=200 makes it thorough. With a checkpoint at every step, most kills land in a save."""
     settings = ("reproducible=true", "pretrain.epochs=8", "finetune.epochs=8", "checkpoint.every_steps=1")
