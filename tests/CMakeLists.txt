@@ -45,6 +45,9 @@ foreach(name sgemm_rate products search)
   add_executable(${name} bench/${name}.cpp)
   target_link_libraries(${name} PRIVATE manywing_evaluation)
 endforeach()
+# Highway includes that file in itself.
+target_include_directories(products PRIVATE .)
+target_link_libraries(products PRIVATE hwy::hwy)
 
 # Only tests/fuzz/run links the entry, but every build compiles it.
 add_library(fuzz_entry OBJECT fuzz/entry.cpp)

@@ -12,6 +12,7 @@ namespace manywing {
 using Words = std::vector<std::string>;
 
 enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh };
+enum class Precision { kFloat32, kBfloat16 };
 enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
 enum class TaskType {
   kRegression,
@@ -36,6 +37,7 @@ enum class Unlabelled { kZero, kSkip };
 enum class RateScaling { kNone, kSqrt, kLinear };
 
 inline Words names_of(ModelKind /*any*/) { return {"dbn", "dwh", "twh", "mmh", "mmtwh"}; }
+inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);
 inline Words names_of(Missing /*any*/) { return {"error", "ignore", "mark"}; }

@@ -139,6 +139,7 @@ void describe(Visitor& v, Settings& s) {
   v.key("seed", s.seed, Whole{});
   v.key("batch_size", s.batch_size, Whole{1, limits::kBatchSize});
   v.key("threads", s.threads, Whole{0, 1024});
+  v.key("precision", s.precision);
   v.key("reproducible", s.reproducible);
   v.key("init_from", s.init_from, Path{});
   v.table("data", s.data);

@@ -19,6 +19,8 @@ class Team {
 
   /// Waits for the whole team, after which each rank sees what the others wrote. Returns the sum of their `count`.
   virtual std::size_t meet(std::size_t count) = 0;
+  /// Runs work that may wait for the team's other ranks through their memory, as one wait that can stall.
+  virtual void work_beside_others(const std::function<void()>& work) { work(); }
   /// Sums over the ranks that have this rank's place in every team.
   virtual void sum_over_teams(std::span<float> values) = 0;
 };

@@ -28,6 +28,10 @@ struct ExactSum {
     }
   }
 
+  void add(const ExactSum& other) {
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] += other.words[i];
+  }
+
   bool is_finite() const { return words[kDigits] == 0; }
 
   double value() const {

@@ -29,6 +29,20 @@ bool belongs(float value, Domain domain) {
   }
 }
 
+/// The loops over the usual domains have no branch, and so are vectorised.
+bool all_belong(std::span<const float> values, Domain domain) {
+  if (domain == Domain::kReal || domain == Domain::kSide) return true;
+  int strays = 0;
+  if (domain == Domain::kCount) {
+    for (const float value : values) strays += value < 0 ? 1 : 0;
+  } else if (domain == Domain::kRanking) {
+    for (const float value : values) strays += belongs(value, domain) ? 0 : 1;
+  } else {
+    for (const float value : values) strays += 1 - static_cast<int>(value == 0) - static_cast<int>(value == 1);
+  }
+  return strays == 0;
+}
+
 std::string rule_of(const Encoding& encoding) {
   const char* real = encoding.key.starts_with("tasks") ? "regression" : "real";
   switch (encoding.file_domain()) {
@@ -167,12 +181,11 @@ bool FieldReader::is_lost(std::span<const std::int64_t> numbers, size_t row) con
 void FieldReader::check_row(const Input& block, size_t r, size_t file_row) const {
   const Domain domain = block.has(r) ? encoding_->file_domain() : Domain::kReal;
   const auto values = block.values.values(r);
-  const auto is_bad = [&](float value) { return !belongs(value, domain); };
-  if (!all_within(values, std::numeric_limits<float>::max()) || std::ranges::count_if(values, is_bad) > 0) {
+  if (!all_within(values, std::numeric_limits<float>::max()) || !all_belong(values, domain)) {
     block.values.for_each_nonzero(r, [&](size_t column, float value) {
       if (std::isnan(value) && (encoding_->allows_gaps() || !block.has(r))) return;
       if (!std::isfinite(value)) reject(file_row, column, value, rule_for_not_finite(value));
-      if (is_bad(value)) reject(file_row, column, value, rule_of(*encoding_));
+      if (!belongs(value, domain)) reject(file_row, column, value, rule_of(*encoding_));
     });
   }
   if (domain == Domain::kClass && sum(values) != 1) {

@@ -12,26 +12,15 @@
 namespace manywing {
 namespace {
 
-Multiplier in_order() { return Multiplier(Multiplier::Engine::kOrdered); }
+Multiplier in_order() { return Multiplier(Engine::kTiles); }
 
-/// Gram-Schmidt on the columns. One that rounding has left without a direction of its own gets a random one, and
-/// those beyond the number of rows are zeros.
+/// Columns beyond the number of rows become zeros.
 void orthonormalize(Matrix& columns) {
-  Matrix rows = transposed(columns.window());
-  for (std::uint32_t k = 0; k < rows.rows(); ++k) {
-    const auto row = rows.row(k);
-    const auto clear_of_earlier = [&] {
-      normalize(row);
-      for (size_t j = 0; j < 2 * k; ++j) add_scaled(rows.row(j % k), -dot(rows.row(j % k), row), row);
-    };
-    clear_of_earlier();
-    if (dot(row, row) < 1e-12F || k >= row.size()) {
-      for (size_t c = 0; c < row.size(); ++c) row[c] = k < row.size() ? Key(1).normal(k, c) : 0;
-      clear_of_earlier();
-    }
-    normalize(row);
-  }
-  columns = transposed(rows.window());
+  if (columns.columns() <= columns.rows()) return orthonormalize_columns(columns, Signs::kOfColumns);
+  Matrix square(columns.window().slice_columns(0, columns.rows()));
+  orthonormalize_columns(square, Signs::kOfColumns);
+  fill(columns.window(), 0);
+  copy(square.window(), columns.window());
 }
 
 Projector prepare_linear(const Arrays& statistics, bool /*for_sparse_rows*/) {
@@ -60,15 +49,14 @@ Arrays fit_components(const Rows& sample, size_t columns) {
   constexpr int kRounds = 60;
   Arrays statistics{{"mean", mean_of(sample)}, {"weight", random_normal(Key(0), sample.columns(), columns)}};
   Matrix& weight = statistics.at("weight");
-  Matrix scores(sample.rows(), columns);
   for (int round = 0; round < kRounds; ++round) {
-    in_order().multiply(sample, weight.window(), scores.window());
+    Matrix scores = product(sample, weight.window());
     Matrix offset = mean_of(scores.window());
     scale(offset.flat(), -1);
     add_bias(scores.window(), offset.flat());
     // Without this a round would square the ratio of two directions' scales, which float32 cannot hold.
     orthonormalize(scores);
-    in_order().sum_outer_products(sample, scores.window(), weight.window());
+    weight = transposed_product(sample, scores.window());
     orthonormalize(weight);
   }
   return statistics;

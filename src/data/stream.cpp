@@ -64,14 +64,18 @@ BatchBuffer::BatchBuffer(Input shard, size_t most_rows)
 }
 
 Field& BatchBuffer::gather(std::span<const std::uint32_t> shard_indices) {
-  batch_.clear();
+  // Dense rows without marks are written over the last ones, which saves clearing them.
+  const bool in_place = !shard_.values.is_sparse() && shard_.present.empty() && !shard_.gaps.is_sparse() &&
+                        batch_.values.rows() == shard_indices.size();
+  if (!in_place) batch_.clear();
   for (size_t i = 0; i < shard_indices.size(); ++i) {
     // The rows lie anywhere in a shard that is larger than the cache.
-    constexpr size_t kAhead = 2;
+    constexpr size_t kAhead = 4;
     const auto later = shard_.values.values(shard_indices[std::min(i + kAhead, shard_indices.size() - 1)]);
-    for (size_t column = 0; column < std::min<size_t>(later.size(), 256); column += 16)
-      __builtin_prefetch(&later[column]);
-    batch_.append(shard_, shard_indices[i]);
+    for (size_t column = 0; column < std::min<size_t>(later.size(), 512); column += 16)
+      __builtin_prefetch(&later[column], 0, 2);
+    in_place ? shard_.values.copy_row(shard_indices[i], batch_.values.values(i))
+             : batch_.append(shard_, shard_indices[i]);
   }
   return batch_;
 }

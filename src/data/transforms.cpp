@@ -7,6 +7,7 @@
 #include "core/row_exchange.h"
 #include "data/gaps.h"
 #include "data/statistics.h"
+#include "kernels/processor.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -20,7 +21,16 @@ void each_value(std::span<float> values, Indices /*indices*/, size_t /*columns*/
   for (float& value : values) value = kFunction(value);
 }
 
-float log_one_plus(float x) { return x == 0 ? 0 : std::log1p(x); }
+/// Most counts are small whole numbers, whose logarithms are looked up.
+float log_one_plus(float x) {
+  static const auto table = [] {
+    std::array<float, 256> logarithms{};
+    for (size_t i = 0; i < logarithms.size(); ++i) logarithms[i] = std::log1p(static_cast<float>(i));
+    return logarithms;
+  }();
+  const bool is_listed = x >= 0 && x < static_cast<float>(table.size()) && x == static_cast<float>(static_cast<int>(x));
+  return is_listed ? table[static_cast<int>(x)] : std::log1p(x);
+}
 float nearest_whole(float x) { return std::rint(x); }
 float square_root(float x) { return std::sqrt(x); }
 float is_positive(float x) { return x > 0 ? 1 : 0; }
@@ -118,21 +128,27 @@ Transform plan_transform(const std::string& name, const std::string& key) {
 }
 
 void Transformer::apply(Field& field) {
+  constexpr size_t kBlockRows = 512;
   for (size_t i = 0; i < steps_.size(); ++i) {
-    const auto& [type, statistics, columns] = steps_[i];
-    if (type->projection == nullptr) {
-      for (size_t r = 0; r < field.values.rows(); ++r) {
-        if (field.window().has(r))
-          type->apply(field.values.values(r), field.values.window().indices(r), field.values.columns(), statistics);
-      }
+    const Transform& step = steps_[i];
+    if (step.type->projection == nullptr) {
+      const Input rows = field.window();
+      in_parallel_blocks(rows.values.rows(), kBlockRows, [&](size_t first, size_t count) {
+        for (size_t r = first; r < first + count; ++r) {
+          if (rows.has(r))
+            step.type->apply(field.values.values(r), rows.values.indices(r), rows.values.columns(), step.statistics);
+        }
+      });
       fill_gaps(field, {});
       continue;
     }
-    if (statistics.contains("fill")) fill_gaps(field, statistics.at("fill").flat());
+    if (step.statistics.contains("fill")) fill_gaps(field, step.statistics.at("fill").flat());
     field.gaps.clear();
-    if (!projectors_[i]) projectors_[i] = type->projection->prepare(statistics, field.values.is_sparse());
-    Matrix result(field.values.rows(), columns);
-    projectors_[i](field.values.window(), result.window());
+    if (!projectors_[i]) projectors_[i] = step.type->projection->prepare(step.statistics, field.values.is_sparse());
+    Matrix result(field.values.rows(), step.columns);
+    in_parallel_blocks(result.rows(), kBlockRows, [&](size_t first, size_t count) {
+      projectors_[i](field.values.window().slice(first, count), result.window().slice_rows(first, count));
+    });
     field.window().clear_absent(result.window());
     field.values = RowStore(std::move(result));
   }

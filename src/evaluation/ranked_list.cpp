@@ -1,5 +1,6 @@
 #include "evaluation/ranked_list.h"
 
+#include <bit>
 #include <cmath>
 
 namespace manywing {
@@ -50,16 +51,26 @@ double average_precision_across(const Tie& tie, size_t inside, double precision_
   return expected;
 }
 
+/// The first hit from `first` on, or the end. Far down a list there are few.
+size_t next_hit(std::span<const std::uint32_t> keys, size_t first) {
+  constexpr size_t kStride = 8;
+  for (; first + kStride <= keys.size(); first += kStride) {
+    unsigned marks = 0;
+    for (size_t i = 0; i < kStride; ++i) marks |= (keys[first + i] & 1) << i;
+    if (marks != 0) return first + std::countr_zero(marks);
+  }
+  while (first < keys.size() && (keys[first] & 1) == 0) ++first;
+  return first;
+}
+
 /// Calls `visit(tie)` for the runs that start before `end` and hold a hit, or for all of them if `every`.
 template <class Visit>
 void for_each_tie(std::span<const std::uint32_t> keys, size_t end, bool every, const Visit& visit) {
   size_t hits = 0;
   for (size_t first = 0; first < end;) {
     // The mark is the lowest bit, so a run's hits stand at its start.
-    if (!every && (keys[first] & 1) == 0) {
-      ++first;
-      continue;
-    }
+    if (!every) first = next_hit(keys, first);
+    if (first >= end) return;
     Tie tie{first, hits, 0, 0};
     for (const std::uint32_t cosine = keys[first] >> 1; first < keys.size() && keys[first] >> 1 == cosine; ++first) {
       ++tie.rows;

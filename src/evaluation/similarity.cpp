@@ -69,8 +69,8 @@ void Similarity::score(const Vectors& queries, std::span<const std::uint32_t> wh
     RowStore block(gallery.columns(), gallery.is_sparse());
     for (const std::uint32_t row : which) block.append(queries.parts()[p].window(), row);
     if (!gallery.is_sparse()) {
-      Multiplier().multiply_transposed(block.window().dense(), gallery.dense(), scores,
-                                       p == 0 ? Write::kReplace : Write::kAdd);
+      Multiplier(Engine::kTiles)
+          .multiply_transposed(block.window().dense(), gallery.dense(), scores, p == 0 ? Write::kReplace : Write::kAdd);
       continue;
     }
     if (p == 0) fill(scores, 0);

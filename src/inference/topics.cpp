@@ -16,7 +16,7 @@ std::vector<TopicColumns> strongest_columns(const TrainedModel& model, size_t vi
       rows.append_entries({&c, ones}, {std::array{1.0F}.data(), ones});
     }
   }
-  const Matrix embedding = model.encoder()->encode_all(inputs_of(probes));
+  const Matrix embedding = model.block_encoder().encode(inputs_of(probes));
 
   std::vector<TopicColumns> topics(embedding.columns());
   std::vector<float> effects(columns);

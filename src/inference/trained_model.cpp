@@ -3,6 +3,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "data/field_reader.h"
+#include "kernels/engine_choice.h"
 
 namespace manywing {
 
@@ -31,12 +32,16 @@ void TrainedModel::reset_parameters() {
   parameters.set_all(inherited_values);
 }
 
-Compute TrainedModel::compute(size_t most_rows, Multiplier::Engine usual) const {
-  return {most_rows, Multiplier(settings.reproducible ? Multiplier::Engine::kOrdered : usual)};
+Engine TrainedModel::engine() const {
+  return settings.precision == Precision::kBfloat16 ? bfloat16_engine().value_or(Engine::kTiles) : Engine::kTiles;
 }
 
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
   return family_of(settings).encoder(settings, parameters, compute(most_rows));
+}
+
+BlockEncoder TrainedModel::block_encoder() const {
+  return BlockEncoder([this] { return encoder(); });
 }
 
 std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch) const {
@@ -63,15 +68,16 @@ Threshold TrainedModel::threshold(size_t task) const {
 
 void for_each_embedded(const TrainedModel& model, const Split& split, const std::vector<const Encoding*>& extra,
                        const std::function<void(size_t, ConstWindow, std::span<const Input>)>& visit) {
-  const auto encoder = model.encoder();
+  BlockEncoder encoder = model.block_encoder();
   std::vector<const Encoding*> encodings = pointers_to(model.schema.views);
   encodings.insert(encodings.end(), extra.begin(), extra.end());
   for_each_block(split, encodings, [&](size_t first, std::vector<Field>& fields) {
     const std::vector<Input> inputs = inputs_of(fields);
-    encoder->encode_blocks(std::span(inputs).first(model.schema.views.size()),
-                           [&](size_t offset, ConstWindow embedding) {
-                             visit(first + offset, embedding, slice_all(inputs, offset, embedding.rows));
-                           });
+    const Matrix embedding = encoder.encode(std::span(inputs).first(model.schema.views.size()));
+    for (size_t offset = 0; offset < embedding.rows(); offset += kEncodingBlock) {
+      const size_t rows = std::min(kEncodingBlock, embedding.rows() - offset);
+      visit(first + offset, embedding.window().slice_rows(offset, rows), slice_all(inputs, offset, rows));
+    }
   });
 }
 

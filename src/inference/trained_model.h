@@ -33,9 +33,12 @@ struct TrainedModel {
   std::vector<ParameterShape> shapes() const;
   /// Sets every array to its starting value. Arrays that exist keep their address.
   void reset_parameters();
+  /// The tiles of its precision, or those of float32 on a processor without bfloat16.
+  Engine engine() const;
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
-  Compute compute(size_t most_rows, Multiplier::Engine usual = Multiplier::Engine::kBlas) const;
+  Compute compute(size_t most_rows) const { return {most_rows, Multiplier(engine())}; }
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;
+  BlockEncoder block_encoder() const;
   size_t dimensions() const { return settings.joint.hidden.back(); }
   std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {}) const;
   Threshold threshold(size_t task) const;

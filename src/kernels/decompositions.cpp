@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "kernels/packing.h"
+#include "kernels/processor.h"
 #include "kernels/products.h"
 
 // LAPACK comes with OpenBLAS, but its header does not. The last arguments of dsyevd_ are the lengths of its two texts.
@@ -45,10 +47,11 @@ Eigensystem symmetric_eigensystem(ConstWindow matrix) {
   return result;
 }
 
-void orthonormalize_columns(Matrix& matrix) {
+void orthonormalize_columns(Matrix& matrix, Signs signs) {
   constexpr int kBlock = 64;
   if (matrix.size() == 0) return;
-  Matrix by_column = transposed(matrix.window());
+  Matrix by_column(matrix.columns(), matrix.rows());
+  transpose_words(matrix.window(), by_column.window());
   const int rows = static_cast<int>(matrix.rows());
   const int columns = static_cast<int>(matrix.columns());
   const int work_size = kBlock * columns;
@@ -56,20 +59,27 @@ void orthonormalize_columns(Matrix& matrix) {
   std::vector<float> work(work_size);
   int status = 0;
   sgeqrf_(&rows, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
+  std::vector<float> turns;
+  for (size_t c = 0; c < matrix.columns(); ++c) turns.push_back(by_column(c, c) < 0 ? -1 : 1);
   sorgqr_(&rows, &columns, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
   expect(status == 0, "there are no more columns than rows");
-  matrix = transposed(by_column.window());
+  transpose_words(by_column.window(), matrix.window());
+  if (signs == Signs::kOfColumns) scale_columns(matrix.window(), turns);
 }
 
 Matrix product(const Rows& a, ConstWindow b) {
   Matrix result(a.rows(), b.columns);
-  Multiplier(Multiplier::Engine::kBlas).multiply(a, b, result.window());
+  // OpenBLAS has threads of its own for dense rows.
+  constexpr size_t kSparseRows = 2048;
+  in_parallel_blocks(a.rows(), a.is_sparse() ? kSparseRows : a.rows() + 1, [&](size_t first, size_t count) {
+    Multiplier(Engine::kBlas).multiply(a.slice(first, count), b, result.window().slice_rows(first, count));
+  });
   return result;
 }
 
 Matrix transposed_product(const Rows& a, ConstWindow b) {
   Matrix result(a.columns(), b.columns);
-  Multiplier(Multiplier::Engine::kBlas).sum_outer_products(a, b, result.window());
+  Multiplier(Engine::kBlas).sum_outer_products(a, b, result.window());
   return result;
 }
 

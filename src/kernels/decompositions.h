@@ -14,8 +14,11 @@ struct Eigensystem {
 /// Of a symmetric matrix. The largest entry of each vector is positive.
 Eigensystem symmetric_eigensystem(ConstWindow matrix);
 
+/// Whether each new column may point either way, or must point the way of the old one, as after Gram-Schmidt.
+enum class Signs { kAny, kOfColumns };
+
 /// Replaces the columns by orthonormal ones that span them. There must be no more columns than rows.
-void orthonormalize_columns(Matrix& matrix);
+void orthonormalize_columns(Matrix& matrix, Signs signs = Signs::kAny);
 
 /// a b and a^T b, for work that may allocate.
 Matrix product(const Rows& a, ConstWindow b);

@@ -34,10 +34,7 @@ BlasThreads::~BlasThreads() { openblas_set_num_threads(static_cast<int>(saved_))
 
 std::size_t blas_threads() { return static_cast<std::size_t>(openblas_get_num_threads()); }
 
-void in_parallel(std::size_t items, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& work) {
-  static std::mutex thread_count;  // OpenBLAS has one for the whole process.
-  const std::lock_guard lock(thread_count);
-  const BlasThreads one(1, 1);
+void in_parallel(std::size_t items, std::size_t workers, const ItemWork& work) {
   std::atomic<std::size_t> next = 0;
   const auto take_items = [&](std::size_t worker) {
     for (std::size_t item = next++; item < items; item = next++) work(worker, item);
@@ -47,6 +44,13 @@ void in_parallel(std::size_t items, std::size_t workers, const std::function<voi
     others.push_back(std::async(std::launch::async, take_items, worker));
   take_items(0);
   for (std::future<void>& other : others) other.get();
+}
+
+void in_parallel_blocks(std::size_t total, std::size_t block,
+                        const std::function<void(std::size_t, std::size_t)>& work) {
+  in_parallel((total + block - 1) / block, blas_threads(), [&](std::size_t /*worker*/, std::size_t item) {
+    work(item * block, std::min(block, total - item * block));
+  });
 }
 
 std::string blas_kernel() { return openblas_get_corename(); }

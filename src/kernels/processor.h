@@ -27,8 +27,12 @@ class BlasThreads {
   std::size_t saved_;
 };
 
-/// Calls `work(worker, item)` for each of `items` on `workers` threads, each with one thread of OpenBLAS.
-void in_parallel(std::size_t items, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& work);
+using ItemWork = std::function<void(std::size_t worker, std::size_t item)>;
+/// Calls `work` for each of `items`, on up to `workers` threads.
+void in_parallel(std::size_t items, std::size_t workers, const ItemWork& work);
+/// Calls `work(first, count)` on blocks of `block` that cover `total`, with as many threads as OpenBLAS may use.
+void in_parallel_blocks(std::size_t total, std::size_t block,
+                        const std::function<void(std::size_t, std::size_t)>& work);
 
 /// The name of the kernels that OpenBLAS chose, such as "Zen".
 std::string blas_kernel();

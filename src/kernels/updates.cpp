@@ -11,11 +11,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace manywing::HWY_NAMESPACE {
 
+constexpr size_t kAhead = 768;
+
 void momentum_update(float* values, const float* gradient, float* velocity, size_t count, UpdateRates rates,
                      float momentum) {
   const float by_gradient = -rates.learning_rate * rates.gradient_scale;
   const float by_value = -rates.learning_rate * rates.weight_decay;
   for_lanes(count, [=](auto d, size_t i) HWY_ATTR {
+    claim_line(values + i, kAhead);
     const auto value = hn::LoadU(d, values + i);
     auto change = hn::MulAdd(hn::LoadU(d, gradient + i), hn::Set(d, by_gradient), hn::Mul(value, hn::Set(d, by_value)));
     if (velocity != nullptr) {
@@ -36,6 +39,7 @@ void adamw_update(float* values, const float* gradient, float* mean, float* squa
   const auto epsilon = static_cast<float>(1e-8 * root_correction);
   const float shrink = 1 - rates.learning_rate * rates.weight_decay;
   for_lanes(count, [=](auto d, size_t i) HWY_ATTR {
+    claim_line(values + i, kAhead);
     const auto blend = [=](float* average, auto latest, double beta) HWY_ATTR {
       const auto kept = hn::Mul(hn::LoadU(d, average + i), hn::Set(d, static_cast<float>(beta)));
       const auto result = hn::MulAdd(latest, hn::Set(d, static_cast<float>(1 - beta)), kept);

@@ -33,6 +33,17 @@ void add_scaled(const float* x, float scale, float* y, size_t count) {
   });
 }
 
+HWY_FLATTEN void add_scaled_rows(ConstWindow x, const float* scales, Window y) {
+  for (size_t r = 0; r < x.rows; ++r) add_scaled(&x(r, 0), scales[r], &y(r, 0), x.columns);
+}
+
+void scale_by_squares(float* x, const float* factors, size_t count) {
+  for_lanes(count, [=](auto d, size_t i) HWY_ATTR {
+    const auto factor = hn::LoadU(d, factors + i);
+    hn::StoreU(hn::Mul(hn::LoadU(d, x + i), hn::Mul(factor, factor)), d, x + i);
+  });
+}
+
 float subtract(const float* x, const float* y, float* difference, size_t count) {
   return sum_lanes(count, [=](auto d, size_t i) HWY_ATTR {
     const auto result = hn::Sub(hn::LoadU(d, x + i), hn::LoadU(d, y + i));
@@ -57,6 +68,8 @@ HWY_EXPORT(sum);
 HWY_EXPORT(dot);
 HWY_EXPORT(affine);
 HWY_EXPORT(add_scaled);
+HWY_EXPORT(add_scaled_rows);
+HWY_EXPORT(scale_by_squares);
 HWY_EXPORT(subtract);
 HWY_EXPORT(all_within);
 
@@ -72,6 +85,14 @@ void affine(std::span<const float> x, float scale, float shift, std::span<float>
 
 void add_scaled(std::span<const float> x, float scale, std::span<float> y) {
   HWY_DYNAMIC_DISPATCH(add_scaled)(x.data(), scale, y.data(), x.size());
+}
+
+void add_scaled_rows(ConstWindow x, std::span<const float> scales, Window y) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_rows)(x, scales.data(), y);
+}
+
+void scale_by_squares(std::span<float> x, std::span<const float> factors) {
+  HWY_DYNAMIC_DISPATCH(scale_by_squares)(x.data(), factors.data(), x.size());
 }
 
 float subtract(std::span<const float> x, std::span<const float> y, std::span<float> difference) {

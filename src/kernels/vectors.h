@@ -12,6 +12,10 @@ double precise_dot(std::span<const float> x, std::span<const float> y);
 void affine(std::span<const float> x, float scale, float shift, std::span<float> y);
 /// y += scale * x.
 void add_scaled(std::span<const float> x, float scale, std::span<float> y);
+/// Each row of y += its scale * that row of x.
+void add_scaled_rows(ConstWindow x, std::span<const float> scales, Window y);
+/// x *= factors^2, value by value.
+void scale_by_squares(std::span<float> x, std::span<const float> factors);
 /// difference = x - y. Returns its squared length. `difference` may be either input.
 float subtract(std::span<const float> x, std::span<const float> y, std::span<float> difference);
 /// Whether every |x| is at most `bound`; false for a NaN.

@@ -37,24 +37,23 @@ class Encoder {
   virtual ConstWindow encode(std::span<const Input> views) = 0;
   /// What `encode` computes. An absent view's values are zeros.
   virtual std::vector<Operation> operations() const = 0;
-
-  /// Takes any number of rows, and calls `visit(first row, embedding)` on each block of them.
-  void encode_blocks(std::span<const Input> views, const std::function<void(size_t, ConstWindow)>& visit) {
-    const size_t rows = views.front().values.rows();
-    for (size_t first = 0; first < rows; first += most_rows()) {
-      visit(first, encode(slice_all(views, first, std::min(most_rows(), rows - first))));
-    }
-  }
-
-  Matrix encode_all(std::span<const Input> views) {
-    Matrix all(0, dimensions());
-    all.reserve_rows(views.front().values.rows());
-    encode_blocks(views, [&](size_t /*first*/, ConstWindow block) { all.append_rows(block); });
-    return all;
-  }
 };
 
 /// Rows that are encoded at a time outside a training step: enough for the products to run at full speed.
 inline constexpr size_t kEncodingBlock = 256;
+
+/// Encodes any number of rows, in blocks that several threads share.
+class BlockEncoder {
+ public:
+  /// `make` gives an encoder for kEncodingBlock rows. Each thread gets one.
+  explicit BlockEncoder(std::function<std::unique_ptr<Encoder>()> make);
+
+  size_t dimensions() const { return encoders_.front()->dimensions(); }
+  Matrix encode(std::span<const Input> views);
+
+ private:
+  std::function<std::unique_ptr<Encoder>()> make_;
+  std::vector<std::unique_ptr<Encoder>> encoders_;
+};
 
 }  // namespace manywing

@@ -12,7 +12,6 @@ class Head final : public Task {
         loss_weight_(static_cast<float>(setup.settings.weight)),
         score_for_zero_(setup.settings.outcome() == Outcome::kValues ? 0 : kNoShare),
         layer_(setup.parameters, LayerId::head(setup.settings.name), false, setup.compute),
-        multiplier_(setup.compute.multiplier),
         scores_(setup.compute.most_rows, layer_.units()),
         target_row_(layer_.units()),
         scratch_(layer_.units()) {
@@ -40,7 +39,7 @@ class Head final : public Task {
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override {
     const ConstWindow delta = scores_.top(embedding.rows);
     layer_.add_gradient(embedding, delta, gradient);
-    multiplier_.multiply_transposed(delta, layer_.weight().values(), embedding_gradient, Write::kAdd);
+    layer_.multiplier.multiply_transposed(delta, layer_.weight().values(), embedding_gradient, Write::kAdd);
   }
 
   Window predict(ConstWindow embedding) override {
@@ -55,7 +54,6 @@ class Head final : public Task {
   float loss_weight_;
   float score_for_zero_;
   Layer layer_;
-  Multiplier multiplier_;
   Matrix scores_;
   std::vector<float> target_row_;
   TaskScratch scratch_;

@@ -6,15 +6,15 @@
 namespace manywing {
 
 Layer::Layer(const Parameters& parameters, LayerId id, bool bias_per_count, Compute compute)
-    : id_(std::move(id)),
+    : multiplier(compute.multiplier),
+      id_(std::move(id)),
       weight_(&parameters.at(id_, Role::kWeight)),
       bias_(&parameters.at(id_, Role::kBias)),
       bias_per_count_(bias_per_count),
-      multiplier_(compute.multiplier),
       totals_(bias_per_count ? 2 * compute.most_rows : 0, 1) {}  // An RBM passes both of its phases at once.
 
 void Layer::forward(const Rows& input, Window output) const {
-  multiplier_.multiply(input, weight_->values(), output);
+  multiplier.multiply(input, weight_->values(), output);
   if (bias_per_count_) {
     for (size_t r = 0; r < output.rows; ++r) add_scaled(bias_->flat(), sum(input.values(r)) - 1, output.row(r));
   }
@@ -29,7 +29,7 @@ void Layer::through_activation(Window gradient, ConstWindow output, float kept) 
 }
 
 void Layer::backward(ConstWindow above, Window result) const {
-  multiplier_.multiply_transposed(above, weight_->values(), result);
+  multiplier.multiply_transposed(above, weight_->values(), result);
 }
 
 void Layer::add_gradient(const Rows& input, ConstWindow delta, GradientSum& gradient) {

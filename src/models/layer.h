@@ -49,6 +49,7 @@ class Layer {
   /// Turns the gradient at the output into that at the activation's input. Dropout kept a share `kept` of `output`.
   void through_activation(Window gradient, ConstWindow output, float kept) const;
 
+  Multiplier multiplier;
   Activation activation = Activation::kSigmoid;
   bool frozen = false;
 
@@ -57,7 +58,6 @@ class Layer {
   const Parameter* weight_;
   const Parameter* bias_;
   bool bias_per_count_;
-  Multiplier multiplier_;
   Matrix totals_;
 };
 

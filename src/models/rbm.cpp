@@ -1,6 +1,5 @@
 #include "models/rbm.h"
 
-#include "kernels/ordered_products.h"
 #include "kernels/sampling.h"
 
 namespace manywing {
@@ -64,7 +63,7 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
 void Rbm::reconstruct(ConstWindow hidden, const Input& data, Noise noise) {
   const ConstWindow observed = visible_.positive(hidden.rows);
   const Window visible = visible_.negative(hidden.rows);
-  sum_chosen_columns(hidden, layer_.weight().values(), visible);
+  layer_.multiplier.multiply_sample_transposed(hidden, layer_.weight().values(), visible);
   data.fill_gaps(visible, kNoShare);
   for (size_t r = 0; r < visible.rows; ++r) {
     const VisibleRow row{visible.row(r), observed.row(r), groups_};

@@ -14,22 +14,30 @@ constexpr int kMostTrials = 16;
 
 }  // namespace
 
-ConjugateGradients::ConjugateGradients(size_t dimensions)
-    : gradient_(1, dimensions), direction_(1, dimensions), origin_(dimensions), new_gradient_(dimensions) {}
+ConjugateGradients::ConjugateGradients(std::span<float> memory, Once once)
+    : once_(std::move(once)),
+      gradient_(memory.first(memory.size() / kVectors)),
+      direction_(memory.subspan(gradient_.size(), gradient_.size())),
+      origin_(memory.subspan(2 * gradient_.size(), gradient_.size())),
+      new_gradient_(memory.last(gradient_.size())) {}
 
 State ConjugateGradients::state() {
-  return {{{"gradient", gradient_.window()}, {"direction", direction_.window()}},
+  return {{{"gradient", as_row(gradient_)}, {"direction", as_row(direction_)}},
           {},
           {{"value", &value_}, {"last_fall", &last_fall_}}};
 }
 
-void ConjugateGradients::restart() { affine(gradient_.flat(), -1, 0, direction_.flat()); }
+void ConjugateGradients::restart() {
+  write([&] { affine(gradient_, -1, 0, direction_); });
+}
 
 ConjugateGradients::Trial ConjugateGradients::try_step(Objective& objective, std::span<float> point, double step) {
-  std::ranges::copy(origin_, point.begin());
-  add_scaled(direction_.flat(), static_cast<float>(step), point);
+  write([&] {
+    std::ranges::copy(origin_, point.begin());
+    add_scaled(direction_, static_cast<float>(step), point);
+  });
   const double value = objective.evaluate(point, new_gradient_);
-  return {step, value, precise_dot(new_gradient_, direction_.flat())};
+  return {step, value, precise_dot(new_gradient_, direction_)};
 }
 
 ConjugateGradients::Trial ConjugateGradients::search_line(Objective& objective, std::span<float> point, double slope) {
@@ -66,23 +74,24 @@ ConjugateGradients::Trial ConjugateGradients::search_line(Objective& objective, 
 
 void ConjugateGradients::iterate(Objective& objective, std::span<float> point, bool first) {
   if (first) {
-    value_ = objective.evaluate(point, gradient_.flat());
+    value_ = objective.evaluate(point, gradient_);
     last_fall_ = 0;
     restart();
   }
-  std::ranges::copy(point, origin_.begin());
-  const double slope = precise_dot(gradient_.flat(), direction_.flat());
+  write([&] { std::ranges::copy(point, origin_.begin()); });
+  const double slope = precise_dot(gradient_, direction_);
   const Trial found = slope < 0 ? search_line(objective, point, slope) : try_step(objective, point, 0);
 
-  const double before = precise_dot(gradient_.flat(), gradient_.flat());
-  const double beta =
-      (precise_dot(new_gradient_, new_gradient_) - precise_dot(new_gradient_, gradient_.flat())) / before;
-  std::ranges::copy(new_gradient_, gradient_.flat().begin());
+  const double before = precise_dot(gradient_, gradient_);
+  const double beta = (precise_dot(new_gradient_, new_gradient_) - precise_dot(new_gradient_, gradient_)) / before;
   value_ = found.value;
   last_fall_ = found.step * slope;
-  scale(direction_.flat(), beta > 0 ? static_cast<float>(beta) : 0);
-  add_scaled(gradient_.flat(), -1, direction_.flat());
-  if (!(precise_dot(gradient_.flat(), direction_.flat()) < 0)) restart();
+  write([&] {
+    std::ranges::copy(new_gradient_, gradient_.begin());
+    scale(direction_, beta > 0 ? static_cast<float>(beta) : 0);
+    add_scaled(gradient_, -1, direction_);
+  });
+  if (!(precise_dot(gradient_, direction_) < 0)) restart();
 }
 
 }  // namespace manywing

@@ -1,14 +1,13 @@
 #include "optimization/factors.h"
 
+#include "kernels/sparse_products.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
 
-/// Keeps the right factor's vector loads within cache lines.
-constexpr size_t kAlignment = 16;
-
-size_t aligned(size_t words) { return (words + kAlignment - 1) / kAlignment * kAlignment; }
+/// A whole line, which keeps the factors' vector loads within cache lines.
+constexpr size_t kHeader = kLine;
 
 // Small integers are subnormal as floats, so they are only ever copied.
 void put_number(size_t number, float* word) {
@@ -25,25 +24,32 @@ size_t number_at(const float* word) {
 }  // namespace
 
 size_t Factors::words_for_batch(const Layout& layout, size_t most_rows) {
+  // Two phases of which one is sparse, with two words an entry; and a product that is no larger than a factor.
+  constexpr size_t kCopies = 5;
   size_t words = 0;
-  // Two phases of which one is sparse, with two words an entry.
   for (const Trainable& array : layout.arrays()) {
-    words += aligned(4 * (most_rows + kAlignment) * (array.parameter->rows() + array.parameter->columns()));
+    const size_t width = array.parameter->rows() + PackedFactors::kBlockRows + array.parameter->columns() + 2 * kLine;
+    words += rounded_up(kCopies * (most_rows + kLine) * width, kLine);
   }
   return words;
 }
 
-size_t Factors::most_words(Left kind, const Rows& left, Range columns, ConstWindow right) {
-  size_t words = kAlignment + right.rows * (right.columns + (kind == Left::kDense ? columns.count() : 1));
+size_t Factors::most_words(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right) {
+  if (kind == Left::kDense) return kHeader + PackedFactors(engine, right.rows, columns.count(), right.columns).words();
+  size_t words = kHeader + right.rows * (right.columns + 1);
   for (size_t r = 0; r < right.rows && kind == Left::kSparse; ++r) words += 2 * left.values(r).size();
-  return aligned(words);
+  return rounded_up(words, kLine);
 }
 
-float* Factors::write(Left kind, const Rows& left, Range columns, ConstWindow right, float* words) {
-  float* next = words + kAlignment;
-  for (size_t r = 0; r < right.rows; ++r) next = std::copy_n(right.row(r).data(), right.columns, next);
-  for (size_t r = 0; r < right.rows && kind == Left::kDense; ++r) {
-    next = std::copy_n(left.values(r).data() + columns.first, columns.count(), next);
+float* Factors::write(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right, float* words) {
+  float* next = words + kHeader;
+  if (kind == Left::kDense) {
+    const PackedFactors packed(engine, right.rows, columns.count(), right.columns);
+    packed.pack(left.dense().slice_columns(columns.first, columns.count()), right, next);
+    next += packed.words();
+  } else {
+    copy(right, {next, right.rows, right.columns, right.columns});
+    next += right.rows * right.columns;
   }
   for (size_t r = 0; r < right.rows && kind == Left::kSparse; ++r) {
     const auto indices = left.indices(r);
@@ -55,33 +61,69 @@ float* Factors::write(Left kind, const Rows& left, Range columns, ConstWindow ri
       *next++ = left.values(r)[i];
     }
   }
-  const size_t length = aligned(next - words);
+  const size_t length = rounded_up(next - words, kLine);
   put_number(right.rows, words);
-  put_number(length / kAlignment, words + 1);
+  put_number(length / kLine, words + 1);
   return words + length;
 }
 
-Factors::Factors(Left kind, size_t rows, size_t columns, const float*& words)
-    : kind_(kind),
-      right_{words + kAlignment, number_at(words), columns, columns},
-      left_{right_.data + right_.rows * columns, right_.rows, rows, rows} {
-  words += number_at(words + 1) * kAlignment;
+Factors::Factors(Engine engine, Left kind, size_t rows, size_t columns, const float*& words)
+    : engine_(engine), kind_(kind), depth_(number_at(words)), rows_(rows), columns_(columns), words_(words + kHeader) {
+  words += number_at(words + 1) * kLine;
 }
 
-void Factors::multiply(size_t first, Window target, Write write) const {
-  if (kind_ == Left::kDense) {
-    const Multiplier in_order(Multiplier::Engine::kOrdered);
-    return in_order.sum_outer_products(left_.slice_columns(first, target.rows), right_, target, write);
-  }
-  if (write == Write::kReplace) fill(target, 0);
-  const float* next = left_.data;
-  for (size_t r = 0; r < right_.rows; ++r) {
-    if (kind_ == Left::kOnes) add_scaled(right_.row(r), 1, target.row(0));
-    for (size_t count = kind_ == Left::kSparse ? number_at(next++) : 0; count > 0; --count, next += 2) {
+void Factors::add_unpacked(size_t first, Window target) const {
+  const ConstWindow right{words_, depth_, columns_, columns_};
+  if (kind_ == Left::kOnes) return sum_rows(right, target.row(0), Write::kAdd);
+  const float* next = words_ + depth_ * columns_;
+  for (size_t r = 0; r < depth_; ++r) {
+    for (size_t count = number_at(next++); count > 0; --count, next += 2) {
       const size_t row = number_at(next) - first;
-      if (row < target.rows) add_scaled(right_.row(r), next[1], target.row(row));
+      if (row < target.rows) add_scaled(right.row(r), next[1], target.row(row));
     }
   }
+}
+
+/// The factors are dense, and the target lies within one block of them.
+void Factors::sum_block(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead) {
+  // A tile keeps its sums in registers over the terms of a group, whose right factors stay in the cache.
+  constexpr size_t kGroupDepth = 256;
+  std::array<Term, 16> group;
+  size_t count = 0;
+  size_t depth = 0;
+  const auto multiply_group = [&] {
+    multiply_tiles(list.front().engine_, std::span(group).first(count), target, std::exchange(write, Write::kAdd),
+                   ahead);
+    count = depth = 0;
+  };
+  for (const Factors& factors : list) {
+    const PackedFactors packed = factors.packed();
+    for (size_t index = 0; index < packed.terms(); ++index) {
+      const Term term = packed.term(factors.words_, index, first);
+      if (count == group.size() || (count > 0 && depth + term.depth > kGroupDepth)) multiply_group();
+      group[count++] = term;
+      depth += term.depth;
+      if (first + target.rows < factors.rows_) ahead.add(packed.left_block(factors.words_, index, first + target.rows));
+    }
+  }
+  multiply_group();
+}
+
+void Factors::sum(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead) {
+  constexpr size_t kBlock = PackedFactors::kBlockRows;
+  const auto is_dense = [](const Factors& factors) { return factors.kind_ == Left::kDense; };
+  while (!list.empty()) {
+    const auto dense = static_cast<size_t>(std::ranges::find_if_not(list, is_dense) - list.begin());
+    for (size_t done = 0, rows = 0; dense > 0 && done < target.rows; done += rows) {
+      rows = std::min(target.rows - done, kBlock - (first + done) % kBlock);
+      sum_block(list.first(dense), first + done, target.slice_rows(done, rows), write, ahead);
+    }
+    if (dense == 0 && write == Write::kReplace) fill(target, 0);
+    if (dense == 0) list.front().add_unpacked(first, target);
+    list = list.subspan(std::max<size_t>(dense, 1));
+    write = Write::kAdd;
+  }
+  if (write == Write::kReplace) fill(target, 0);
 }
 
 }  // namespace manywing

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "kernels/packed_factors.h"
 #include "kernels/products.h"
 #include "optimization/store.h"
 
 namespace manywing {
 
-/// The two factors of a sum of outer products, as ranks hand them to each other in a run of four-byte words: the
-/// number of rows, the right factor, and some columns of the left one.
+/// The two factors of a sum of outer products, as threads and ranks hand them to each other in a run of four-byte
+/// words: the number of rows, the right factor, and some columns of the left one.
 class Factors {
  public:
   enum class Left : std::uint8_t { kDense, kSparse, kOnes };
@@ -18,24 +19,34 @@ class Factors {
   /// No model adds to one array more often in a batch.
   static constexpr size_t kMostCalls = 4;
 
-  /// Enough for what a rank with up to `most_rows` rows writes for one batch.
+  /// Enough for what a thread with up to `most_rows` rows writes for one batch.
   static size_t words_for_batch(const Layout& layout, size_t most_rows);
   static Left kind_of(const Rows& left) { return left.is_sparse() ? Left::kSparse : Left::kDense; }
   /// No fewer than `write` takes.
-  static size_t most_words(Left kind, const Rows& left, Range columns, ConstWindow right);
+  static size_t most_words(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right);
   /// Returns the end of what it wrote.
-  static float* write(Left kind, const Rows& left, Range columns, ConstWindow right, float* words);
+  static float* write(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right, float* words);
 
   /// Refers to what `write` left at `words`, for a product of `rows` x `columns`, and moves `words` past it.
-  Factors(Left kind, size_t rows, size_t columns, const float*& words);
-  /// Writes the product's rows from `first` on to `target`. Each value is one chain of sums in the order of the rows.
-  void multiply(size_t first, Window target, Write write) const;
+  Factors(Engine engine, Left kind, size_t rows, size_t columns, const float*& words);
+
+  /// Writes the rows from `first` on of the sum of the products to `target`. In float32 each value is one chain of
+  /// sums, in the order of the list and of the rows.
+  static void sum(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead);
 
  private:
+  PackedFactors packed() const { return {engine_, depth_, rows_, columns_}; }
+  static void sum_block(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead);
+  void add_unpacked(size_t first, Window target) const;
+
+  Engine engine_;
   Left kind_;
-  ConstWindow right_;
-  /// If sparse: for each row a count, and that many pairs of a column and a value.
-  ConstWindow left_;
+  size_t depth_;
+  size_t rows_;
+  size_t columns_;
+  /// Unless they are dense: the right factor, and if sparse, for each row a count and that many pairs of a column and
+  /// a value.
+  const float* words_;
 };
 
 }  // namespace manywing

@@ -1,7 +1,9 @@
 #include "optimization/learner.h"
 
+#include <sys/mman.h>
+
 #include "kernels/vectors.h"
-#include "optimization/factors.h"
+#include "optimization/outbox.h"
 
 namespace manywing {
 namespace {
@@ -9,7 +11,16 @@ namespace {
 /// A rank that has a copy of the weights to itself.
 class TeamOfOne final : public Team {
  public:
-  TeamOfOne(size_t floats, Collective& collective) : memory_(floats), collective_(collective) {}
+  /// Most of an outbox is never touched, and mapped pages cost nothing until they are.
+  TeamOfOne(size_t floats, Collective& collective) : collective_(collective) {
+    const size_t bytes = floats * sizeof(float);
+    void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    memory_ = {static_cast<float*>(pages), floats};
+  }
+  ~TeamOfOne() override { ::munmap(memory_.data(), memory_.size_bytes()); }
+  TeamOfOne(const TeamOfOne&) = delete;
+  TeamOfOne& operator=(const TeamOfOne&) = delete;
 
   size_t rank() const override { return 0; }
   size_t size() const override { return 1; }
@@ -18,39 +29,47 @@ class TeamOfOne final : public Team {
   void sum_over_teams(std::span<float> values) override { collective_.sum(values); }
 
  private:
-  Floats memory_;
+  std::span<float> memory_;
   Collective& collective_;
 };
 
 }  // namespace
 
-Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective)
+Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
+                 size_t spare_runs)
     : layout_(std::move(arrays)),
       optimizer_(optimizer),
       cooperation_(cooperation),
       collective_(&collective),
-      team_(form_team()),
-      own_slice_(layout_.slice_of(*team_)),
+      team_(form_team(spare_runs)),
       store_(layout_, optimizer.state_names().size(), team_),
-      gradient_(layout_),
+      gradient_(layout_, team_->memory().subspan(store_.runs().size() * layout_.size(), layout_.size())),
+      spare_(team_->memory().subspan((store_.runs().size() + 1) * layout_.size(), spare_runs * layout_.size())),
+      crew_(sends_factors() ? 1 : cooperation.threads),
+      starts_(layout_.cut(team_->size() * crew_.size())),
       reducer_(make_reducer()) {}
 
-std::shared_ptr<Team> Learner::form_team() const {
-  const size_t floats = (1 + optimizer_.state_names().size()) * layout_.size();
+std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
+  const size_t floats = (2 + optimizer_.state_names().size() + spare_runs) * layout_.size();
+  const size_t outboxes = cooperation_.threads * Outbox::words(layout_, thread_rows());
   if (cooperation_.share_memory) {
-    const size_t outbox = Factors::words_for_batch(layout_, cooperation_.most_rows);
-    if (std::shared_ptr<Team> team = collective_->form_team(floats, outbox, cooperation_.in_order)) return team;
+    if (std::shared_ptr<Team> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }
-  return std::make_shared<TeamOfOne>(floats, *collective_);
+  return std::make_shared<TeamOfOne>(floats + outboxes, *collective_);
 }
 
 std::unique_ptr<Reducer> Learner::make_reducer() {
-  if (team_->size() > 1) {
-    const std::span outboxes = team_->memory().subspan(store_.runs().size() * layout_.size());
-    return make_team_reducer(gradient_, *team_, outboxes, has_several_copies() && !is_apart(), cooperation_.in_order);
-  }
-  if (cooperation_.in_order) return make_ordered_reducer(gradient_, *collective_, cooperation_.most_rows);
-  return make_allreducer(gradient_, *collective_, is_apart());
+  if (sends_factors()) return make_ordered_reducer(gradient_, *collective_, cooperation_.most_rows);
+  const std::span outboxes = team_->memory().subspan((store_.runs().size() + 1) * layout_.size() + spare_.size());
+  // Which rows form a pair of bfloat16 depends on how the batch is shared.
+  const Engine engine = cooperation_.in_order ? Engine::kTiles : cooperation_.engine;
+  return make_team_reducer({*team_, crew_, gradient_, store_.runs(), outboxes, starts_, thread_rows(), engine,
+                            has_several_copies() && !is_apart(), cooperation_.in_order});
+}
+
+Range Learner::slice_of(size_t first_thread, size_t threads) const {
+  const size_t member = team_->rank() * crew_.size() + first_thread;
+  return {starts_[member], starts_[member + threads]};
 }
 
 std::map<std::string, Window> Learner::state() const {
@@ -64,8 +83,8 @@ std::map<std::string, Window> Learner::state() const {
   return state;
 }
 
-void Learner::apply(const Update& update, bool is_summed) {
-  const auto rows = static_cast<float>(rows_of(update));
+void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
+  const auto rows = static_cast<float>(row_count);
   const auto move = [&](size_t array, size_t first_row, ConstWindow slope) {
     if (rows == 0) return;
     const auto part_of = [&](size_t run) {
@@ -77,10 +96,14 @@ void Learner::apply(const Update& update, bool is_summed) {
                             trainable.weight_decay};
     optimizer_.update(part_of(0), slope.flat(), {part_of(1), part_of(2)}, rates, update.number);
   };
-  is_summed ? visit_slice(gradient_, own_slice_, std::cref(move)) : reducer_->finish(std::cref(move));
+  if (in_blocks) {
+    reducer_->visit_in_blocks(std::cref(move));
+  } else {
+    crew_.run([&](size_t thread) { gradient_.visit_slice(slice_of(thread, 1), std::cref(move)); });
+  }
   rows_since_average_ += rows;
-  if (update.ends_round && is_apart()) average();
   team_->meet(0);
+  if (update.ends_round && is_apart()) average();
 }
 
 void Learner::average() {
@@ -89,10 +112,11 @@ void Learner::average() {
   team_->sum_over_teams({&all_rows, 1});
   // The state too, so that a checkpoint holds nothing that belongs to a rank.
   for (const std::span<float> run : store_.runs()) {
-    const std::span<float> own = own_slice_.of(run);
+    const std::span<float> own = slice_of(0, crew_.size()).of(run);
     affine(own, own_rows / all_rows, 0, own);
     team_->sum_over_teams(own);
   }
+  team_->meet(0);
 }
 
 }  // namespace manywing

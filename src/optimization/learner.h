@@ -5,12 +5,14 @@
 
 namespace manywing {
 
-/// How the ranks work together on a stage.
+/// How the ranks and their threads work together on a stage.
 struct Cooperation {
   size_t most_rows = 0;       ///< that any rank has of a batch
-  bool in_order = false;      ///< the same bits on any number of ranks
-  bool share_memory = false;  ///< the ranks of a host keep one copy of the weights, and none sees the whole gradient
+  bool in_order = false;      ///< the same bits on any number of ranks and threads
+  bool share_memory = false;  ///< the ranks of a host keep one copy of the weights
   bool apart = false;         ///< each copy learns from its own rows, and the copies are averaged after each round
+  size_t threads = 1;         ///< of every rank, at most
+  Engine engine = Engine::kTiles;
 };
 
 /// What a step needs to know besides its gradient.
@@ -27,49 +29,72 @@ struct Update {
 /// order. No step allocates.
 class Learner {
  public:
-  Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective);
+  /// It sets `spare_runs` of the layout's size aside in the team's memory.
+  Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
+          size_t spare_runs = 0);
 
   const Layout& layout() const { return layout_; }
   std::span<float> weights() const { return store_.weights(); }
+  std::span<float> spare() const { return spare_; }
+  Crew& crew() { return crew_; }
   /// The optimiser's, by names such as "velocity/joint/0/bias".
   std::map<std::string, Window> state() const;
   /// Whether there are several copies that learn apart.
   bool is_apart() const { return cooperation_.apart && has_several_copies(); }
 
-  /// `add(GradientSum&)` gives the factors of this rank's rows. The weights move against the mean over the rows.
+  /// `add(thread, GradientSum&)` gives the factors of one thread's rows. The weights move against the mean over the
+  /// rows.
   template <class Add>
   void step(const Update& update, const Add& add) {
-    add(static_cast<GradientSum&>(*reducer_));
-    reducer_->end_batch();
-    apply(update, false);
+    reducer_->collect(std::cref(add));
+    const bool in_blocks = reducer_->can_visit_in_blocks();
+    if (!in_blocks) {
+      reducer_->end_batch();
+      reducer_->end_sum();
+    }
+    apply(update, rows_of(update), in_blocks);
   }
 
-  /// The same, but `adjust(Gradient&, rows)` may change the summed gradient first. Not with shared memory.
+  /// The same, but `adjust(Gradient, rows)` may change the summed gradient first, once for each copy.
   template <class Add, class Adjust>
   void step(const Update& update, const Add& add, const Adjust& adjust) {
-    adjust(sum(1, [&](size_t /*batch*/, GradientSum& gradient) { add(gradient); }), rows_of(update));
-    apply(update, true);
+    add_batch(add);
+    const Gradient gradient = end_sum();
+    const size_t rows = rows_of(update);
+    once([&] { adjust(gradient, rows); });
+    apply(update, rows, false);
   }
 
-  /// Only sums the gradient, with `add(batch, GradientSum&)` for each of `batches`. Not with shared memory.
+  /// These two only sum the gradient, over any number of batches.
   template <class Add>
-  Gradient& sum(size_t batches, const Add& add) {
-    expect(team_->size() == 1, "the whole gradient is on this rank");
-    for (size_t batch = 0; batch < batches; ++batch) {
-      add(batch, static_cast<GradientSum&>(*reducer_));
-      reducer_->end_batch();
-    }
-    reducer_->finish([](size_t /*array*/, size_t /*first_row*/, ConstWindow /*slope*/) {});
+  void add_batch(const Add& add) {
+    reducer_->collect(std::cref(add));
+    reducer_->end_batch();
+  }
+  Gradient end_sum() {
+    reducer_->end_sum();
     return gradient_;
+  }
+
+  /// Runs work that changes the team's memory. One rank does it, while the others keep off that memory.
+  template <class Work>
+  void once(const Work& work) {
+    team_->meet(0);
+    if (team_->rank() == 0) work();
+    team_->meet(0);
   }
 
  private:
   bool has_several_copies() const { return team_->size() < collective_->size(); }
+  bool sends_factors() const { return cooperation_.in_order && has_several_copies(); }
+  size_t thread_rows() const { return (cooperation_.most_rows + cooperation_.threads - 1) / cooperation_.threads; }
   /// How many rows the gradient covers.
   size_t rows_of(const Update& update) { return is_apart() ? team_->meet(update.own_rows) : update.all_rows; }
-  std::shared_ptr<Team> form_team() const;
+  /// What some of this rank's threads update.
+  Range slice_of(size_t first_thread, size_t threads) const;
+  std::shared_ptr<Team> form_team(size_t spare_runs) const;
   std::unique_ptr<Reducer> make_reducer();
-  void apply(const Update& update, bool is_summed);
+  void apply(const Update& update, size_t row_count, bool in_blocks);
   /// Gives every copy the mean of all, each weighted by the rows that it has seen.
   void average();
 
@@ -77,10 +102,13 @@ class Learner {
   Optimizer optimizer_;
   Cooperation cooperation_;
   Collective* collective_;
+  /// Its memory holds the store, the gradient, the spare runs and the outboxes.
   std::shared_ptr<Team> team_;
-  Range own_slice_;
   ParameterStore store_;
   Gradient gradient_;
+  std::span<float> spare_;
+  Crew crew_;
+  std::vector<size_t> starts_;  ///< of the slice of each thread of the team
   std::unique_ptr<Reducer> reducer_;
   float rows_since_average_ = 0;
 };

@@ -41,11 +41,6 @@ std::vector<size_t> Layout::cut(size_t count) const {
   return starts;
 }
 
-Range Layout::slice_of(const Team& team) const {
-  const std::vector<size_t> starts = cut(team.size());
-  return {starts[team.rank()], starts[team.rank() + 1]};
-}
-
 Range Layout::rows_in(Range slice, size_t array) const {
   const size_t start = offsets_[array];
   const auto rows_before = [&](size_t offset) {

@@ -44,8 +44,6 @@ class Layout {
 
   /// Where each of `count` slices starts, and where the last ends. They hold whole rows and equal work.
   std::vector<size_t> cut(size_t count) const;
-  /// The one of those that this rank of a team updates.
-  Range slice_of(const Team& team) const;
   /// The rows of an array that lie in a slice.
   Range rows_in(Range slice, size_t array) const;
 

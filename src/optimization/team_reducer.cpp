@@ -1,131 +1,122 @@
+#include <deque>
 
-#include "kernels/vectors.h"
-#include "optimization/factors.h"
-#include "optimization/reducer.h"
+#include "optimization/outbox.h"
 
 namespace manywing {
 namespace {
 
-/// A block fits the second-level cache beside its factors, and has enough rows to repay reading the right one.
-size_t block_rows(const Parameter& parameter) {
-  constexpr size_t kBlockValues = 40'000;
-  constexpr size_t kFewestRows = 100;
-  return std::min(parameter.rows(), std::max(kFewestRows, kBlockValues / parameter.columns()));
-}
+constexpr size_t kBlockRows = PackedFactors::kBlockRows;
 
 class TeamReducer final : public Reducer {
  public:
-  TeamReducer(Gradient& gradient, Team& team, std::span<float> outboxes, bool between_teams, bool in_order)
-      : gradient_(gradient),
-        layout_(gradient.layout()),
-        team_(team),
-        outboxes_(outboxes),
-        between_teams_(between_teams),
-        in_order_(in_order),
-        slice_(layout_.slice_of(team)),
-        cursors_(team.size()),
-        factors_(layout_.arrays().size()) {
-    calls_.reserve(Factors::kMostCalls * factors_.size());
-    for (size_t array = 0; array < factors_.size(); ++array) {
-      factors_[array].reserve(Factors::kMostCalls * team.size());
-      block_.resize(std::max(block_.size(), block_rows(layout_.parameter(array)) * layout_.parameter(array).columns()));
+  explicit TeamReducer(const TeamSetup& setup)
+      : setup_(setup),
+        layout_(setup.gradient.layout()),
+        first_member_(setup.team.rank() * setup.crew.size()),
+        members_(setup.starts.size() - 1) {
+    for (size_t i = 0; i <= setup.crew.size(); ++i) slices_.push_back(blocks_of((first_member_ + i) % members_));
+    size_t largest_block = 0;
+    for (const Trainable& array : layout_.arrays())
+      largest_block =
+          std::max(largest_block, std::min(kBlockRows, array.parameter->rows()) * array.parameter->columns());
+    for (size_t thread = 0; thread < setup.crew.size(); ++thread) {
+      outboxes_.emplace_back(setup, first_member_ + thread);
+      scratch_.emplace_back(largest_block);
     }
   }
 
-  void add_products(const Parameter& parameter, const Rows& left, ConstWindow right) override {
-    post({layout_.index_of(parameter), Factors::kind_of(left)}, left, right);
+  void collect(const std::function<void(size_t, GradientSum&)>& add) override {
+    const auto on_each_thread = [&] {
+      setup_.crew.run([&](size_t thread) {
+        outboxes_[thread].open(write_);
+        add(thread, outboxes_[thread]);
+      });
+    };
+    outboxes_.front().may_wait() ? setup_.team.work_beside_others(std::cref(on_each_thread)) : on_each_thread();
+    setup_.team.meet(0);
   }
 
-  void add_rows(const Parameter& parameter, ConstWindow rows) override {
-    const Factors::Call call{layout_.index_of(parameter), Factors::Left::kOnes};
-    if (in_order_) return post(call, {}, rows);
-    const Window own_total = gradient_.of(call.array);
-    fill(own_total, 0);
-    for (size_t r = 0; r < rows.rows; ++r) add_scaled(rows.row(r), 1, own_total.row(0));
-    post(call, {}, own_total);
+  void end_batch() override {
+    for_each_block([&](size_t thread, size_t array, Range rows) {
+      if (outboxes_[thread].was_relayed(array)) return;
+      const Window target = setup_.gradient.of(array).slice_rows(rows.first, rows.count());
+      Lookahead ahead;
+      outboxes_[thread].sum(array, rows.first, target, write_, ahead);
+    });
+    write_ = Write::kAdd;
+    setup_.team.meet(0);
   }
 
-  void end_batch() override { team_.meet(0); }
+  void end_sum() override {
+    write_ = Write::kReplace;
+    if (!setup_.between_teams) return;
+    const Range own{setup_.starts[first_member_], setup_.starts[first_member_ + setup_.crew.size()]};
+    setup_.team.sum_over_teams(own.of(setup_.gradient.flat()));
+    setup_.team.meet(0);
+  }
 
-  void finish(const Visit& visit) override {
-    collect_factors();
-    if (!between_teams_) return visit_in_blocks(visit);
-    for (size_t array = 0; array < factors_.size(); ++array) {
-      const Range rows = layout_.rows_in(slice_, array);
-      if (rows.count() > 0) multiply(array, rows.first, gradient_.of(array).slice_rows(rows.first, rows.count()));
-    }
-    team_.sum_over_teams(slice_.of(gradient_.flat()));
-    visit_slice(gradient_, slice_, visit);
+  bool can_visit_in_blocks() const override { return !setup_.between_teams; }
+
+  void visit_in_blocks(const Gradient::Visit& visit) override {
+    for_each_block([&](size_t thread, size_t array, Range rows) {
+      const auto part_of = [&](std::span<float> run) {
+        return layout_.window(run, array).slice_rows(rows.first, rows.count());
+      };
+      if (outboxes_[thread].was_relayed(array)) return visit(array, rows.first, part_of(setup_.gradient.flat()));
+      Lookahead ahead;
+      for (const std::span<float> run : setup_.runs) ahead.add(part_of(run));
+      const size_t columns = layout_.parameter(array).columns();
+      const Window block{scratch_[thread].data(), rows.count(), columns, columns};
+      outboxes_[thread].sum(array, rows.first, block, Write::kReplace, ahead);
+      visit(array, rows.first, block);
+    });
   }
 
  private:
-  std::span<float> outbox(size_t rank) const {
-    const size_t words = outboxes_.size() / team_.size();
-    return outboxes_.subspan(rank * words, words);
-  }
+  struct Block {
+    size_t array;
+    Range rows;
+  };
 
-  void post(Factors::Call call, const Rows& left, ConstWindow right) {
-    calls_.push_back(call);
-    const std::span words = outbox(team_.rank());
-    const Range all{0, layout_.parameter(call.array).rows()};
-    expect(posted_ + Factors::most_words(call.left, left, all, right) <= words.size(),
-           "a batch's factors fit the outbox");
-    posted_ = Factors::write(call.left, left, all, right, &words[posted_]) - words.data();
-  }
-
-  void collect_factors() {
-    for (size_t rank = 0; rank < cursors_.size(); ++rank) cursors_[rank] = outbox(rank).data();
-    for (std::vector<Factors>& list : factors_) list.clear();
-    for (const Factors::Call call : calls_) {
-      const Parameter& shape = layout_.parameter(call.array);
-      for (const float*& cursor : cursors_)
-        factors_[call.array].emplace_back(call.left, shape.rows(), shape.columns(), cursor);
-    }
-    calls_.clear();
-    posted_ = 0;
-  }
-
-  /// Sums the rows of one array from `first` on.
-  void multiply(size_t array, size_t first, Window target) const {
-    if (factors_[array].empty()) fill(target, 0);
-    Write write = Write::kReplace;
-    for (const Factors& factors : factors_[array]) factors.multiply(first, target, std::exchange(write, Write::kAdd));
-  }
-
-  /// A slice that need not travel is summed a block at a time, and updated while the block is in the cache.
-  void visit_in_blocks(const Visit& visit) {
-    for (size_t array = 0; array < factors_.size(); ++array) {
-      const size_t columns = layout_.parameter(array).columns();
-      const size_t most = block_rows(layout_.parameter(array));
-      for (Range rest = layout_.rows_in(slice_, array); rest.count() > 0;) {
-        const size_t blocks = (rest.count() + most - 1) / most;
-        const Window block{block_.data(), rest.count() / blocks, columns, columns};
-        multiply(array, rest.first, block);
-        visit(array, rest.first, block);
-        rest.first += block.rows;
+  std::vector<Block> blocks_of(size_t member) const {
+    std::vector<Block> blocks;
+    for (size_t array = 0; array < layout_.arrays().size(); ++array) {
+      for (Range rest = layout_.rows_in({setup_.starts[member], setup_.starts[member + 1]}, array); rest.count() > 0;) {
+        const size_t end = std::min(rest.end, rounded_up(rest.first + 1, kBlockRows));
+        blocks.push_back({array, {std::exchange(rest.first, end), end}});
       }
     }
+    return blocks;
   }
 
-  Gradient& gradient_;
+  /// Each thread calls `work(thread, array, rows)` on the blocks of its slice, and then on those that the next member
+  /// has not reached yet. A block has the same bits whoever sums it.
+  template <class Work>
+  void for_each_block(const Work& work) {
+    setup_.crew.run([&](size_t thread) {
+      Outbox& outbox = outboxes_[thread];
+      outbox.read_all();
+      for (size_t own_or_next = thread; own_or_next <= thread + 1; ++own_or_next) {
+        const std::vector<Block>& blocks = slices_[own_or_next];
+        const size_t owner = (first_member_ + own_or_next) % members_;
+        for (size_t i = outbox.take_ticket(owner); i < blocks.size(); i = outbox.take_ticket(owner))
+          work(thread, blocks[i].array, blocks[i].rows);
+      }
+    });
+  }
+
+  TeamSetup setup_;
   const Layout& layout_;
-  Team& team_;
-  std::span<float> outboxes_;
-  bool between_teams_;
-  bool in_order_;
-  Range slice_;
-  std::vector<Factors::Call> calls_;
-  size_t posted_ = 0;  ///< words in this rank's outbox
-  std::vector<const float*> cursors_;
-  std::vector<std::vector<Factors>> factors_;  ///< of each array: call by call, and within a call rank by rank
-  Floats block_;
+  size_t first_member_;
+  size_t members_;
+  std::vector<std::vector<Block>> slices_;  ///< of each thread, and of the member after the last
+  std::deque<Outbox> outboxes_;             ///< by thread
+  std::vector<Floats> scratch_;             ///< a block for each thread
+  Write write_ = Write::kReplace;           ///< for the next batch of a sum
 };
 
 }  // namespace
 
-std::unique_ptr<Reducer> make_team_reducer(Gradient& gradient, Team& team, std::span<float> outboxes,
-                                           bool between_teams, bool in_order) {
-  return std::make_unique<TeamReducer>(gradient, team, outboxes, between_teams, in_order);
-}
+std::unique_ptr<Reducer> make_team_reducer(const TeamSetup& setup) { return std::make_unique<TeamReducer>(setup); }
 
 }  // namespace manywing

@@ -90,6 +90,11 @@ class MpiCollective::MpiTeam final : public Team {
     return total;
   }
 
+  void work_beside_others(const std::function<void()>& work) override {
+    const Wait wait(owner_->watchdog_, "summing with the ranks of its host");
+    work();
+  }
+
   void sum_over_teams(std::span<float> values) override {
     const Call call(*owner_, "summing the gradients");
     in_pieces(values, [&](float* piece, int count) {

@@ -2,7 +2,7 @@
 
 #include "core/random.h"
 #include "kernels/activations.h"
-#include "kernels/ordered_products.h"
+#include "kernels/dense_products.h"
 #include "kernels/vectors.h"
 #include "report/sections.h"
 
@@ -32,7 +32,7 @@ Matrix affinities(ConstWindow embedding) {
   Matrix unit(embedding);
   for (size_t r = 0; r < rows; ++r) normalize(unit.row(r));
   Matrix chances(rows, rows);
-  multiply_in_order({unit.window()}, {unit.window(), true}, chances.window(), false);
+  multiply_dense(Engine::kTiles, {unit.window()}, {unit.window(), true}, chances.window(), Write::kReplace);
   for (size_t r = 0; r < rows; ++r) to_chances(chances.row(r), r, std::clamp(static_cast<double>(rows) / 4, 1.5, 30.0));
   for (size_t r = 0; r < rows; ++r) {
     for (size_t c = 0; c < r; ++c)

@@ -1,6 +1,7 @@
 #include "run/progress_display.h"
 
 #include "core/text.h"
+#include "kernels/engine_choice.h"
 
 namespace manywing {
 namespace {
@@ -17,12 +18,12 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
   rows_ = overview.training_rows;
   size_t parameters = 0;
   for (const auto& [path, parameter] : model.parameters) parameters += parameter.size();
-  console_->say(fmt::format("{} with {}, {} and {}; {} training and {} validation rows{}; {} of {}",
+  console_->say(fmt::format("{} with {}, {} and {}; {} training and {} validation rows{}; {} of {}; {}",
                             name_of(model.settings.model), counted(model.settings.views.size(), "view"),
                             counted(model.settings.tasks.size(), "task"), counted(parameters, "parameter"),
                             overview.training_rows, overview.validation_rows,
                             overview.is_synthetic ? " (synthetic)" : "", counted(overview.ranks, "rank"),
-                            counted(overview.threads, "thread")));
+                            counted(overview.threads, "thread"), describe(overview.engine)));
   if (!model.inherited.empty())
     console_->say(fmt::format("From {}: {}", model.settings.init_from, join(model.inherited)));
 }

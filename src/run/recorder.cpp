@@ -55,17 +55,24 @@ void Recorder::on_start(const TrainedModel& model, const Overview& /*overview*/)
 }
 
 void Recorder::on_epoch(const StagePlan& stage, const EpochResult& result) {
+  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) finish_writing();
   const std::string line = log_line(stage, result);
   log_ += line;
   append_to_file(folder_.log(), line);
 }
 
 void Recorder::on_snapshot(const Snapshot& snapshot) {
-  folder_.add_checkpoint(snapshot.stage, snapshot.steps, seal_checkpoint(snapshot, log_),
-                         snapshot.model.settings.checkpoint.keep);
+  finish_writing();
+  writing_ = std::async(std::launch::async, &RunFolder::add_checkpoint, &folder_, snapshot.stage, snapshot.steps,
+                        seal_checkpoint(snapshot, log_), snapshot.model.settings.checkpoint.keep);
+}
+
+void Recorder::finish_writing() {
+  if (writing_.valid()) std::exchange(writing_, {}).get();
 }
 
 void Recorder::on_stop(const StagePlan& stage, double epochs_done) {
+  finish_writing();
   console_.say(fmt::format(
       "Stopped in the stage {} after {:.4g} of {} epochs, with a checkpoint. Run the same command to go on.",
       stage.name, epochs_done, stage.epochs));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "run/start.h"
 
 namespace manywing {
@@ -13,14 +15,19 @@ class Recorder final : public Observer {
   void on_epoch(const StagePlan& stage, const EpochResult& result) override;
   void on_snapshot(const Snapshot& snapshot) override;
   void on_stop(const StagePlan& stage, double epochs_done) override;
+  void on_end() override { finish_writing(); }
 
  private:
+  /// Waits for the checkpoint that is on its way to the disk, and throws if it did not get there.
+  void finish_writing();
+
   RunFolder& folder_;
   Console& console_;
   Start::Kind kind_;
   std::map<std::string, std::uint64_t> stored_fingerprints_;
   std::string log_;
   std::string greeting_;
+  std::future<void> writing_;
 };
 
 /// Reads everything that `write_results` will, so that a bad value there is found before training.

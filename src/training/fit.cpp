@@ -1,6 +1,7 @@
 #include "training/fit.h"
 
 #include "evaluation/similarity.h"
+#include "training/resources.h"
 
 namespace manywing {
 namespace {
@@ -32,19 +33,22 @@ bool has_collapsed(const Context& context) {
 
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
                                 const Observers& observers) {
-  // On a small batch, waking OpenBLAS's threads costs more than they save.
-  constexpr size_t kRowsForThreads = 256;
-  const BlasThreads threads = model.threads(data.assignment.first_lane(1) < kRowsForThreads ? 1 : collective.cores());
+  const size_t threads = choose_threads(model, data.assignment, blas_threads(), collective);
+  const size_t thread_rows = (data.assignment.first_lane(1) + threads - 1) / threads;
+  const Engine engine = choose_engine(model, thread_rows, progress.record, collective);
+  const BlasThreads between_steps = model.threads(collective.cores());
   const FlushSubnormals flush;
 
   const Stopwatch loading;
   TrainingData shards(data, model.schema, collective);
-  const Context context{model, shards, collective};
+  const Context context{model, shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   Validator validator(context, data);
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
+  if (model.settings.precision == Precision::kBfloat16 && !is_bfloat16(engine))
+    warn(context, observers, "This processor has no instructions for bfloat16, so the products are in float32.");
   const bool can_drop_views =
       !model.settings.is_harmonium() && !std::ranges::all_of(model.settings.tasks, &TaskSettings::is_agreement);
   for (const ViewSettings& view : model.settings.views) {
@@ -59,8 +63,12 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
          "pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);
-    const Overview overview{data.assignment.training_rows(), validator.rows(), collective.size(), blas_threads(),
-                            data.whole.source().is_synthetic()};
+    const Overview overview{data.assignment.training_rows(),
+                            validator.rows(),
+                            collective.size(),
+                            threads,
+                            data.whole.source().is_synthetic(),
+                            engine};
     for (Observer* observer : observers) observer->on_start(model, overview);
   });
 

@@ -1,10 +1,11 @@
+#include <numeric>
+
 #include "core/row_exchange.h"
-#include "data/field_reader.h"
 #include "kernels/sampling.h"
 #include "models/harmonium/density_bound.h"
 #include "models/harmonium/harmonium.h"
 #include "models/harmonium/topics.h"
-#include "training/stage.h"
+#include "training/shares.h"
 
 namespace manywing {
 namespace {
@@ -36,12 +37,6 @@ std::vector<WingPlan> plan_wings(const Context& context) {
   return plans;
 }
 
-/// Every rank needs the whole gradient, to complete and clip it.
-Cooperation with_own_copies(Cooperation cooperation) {
-  cooperation.share_memory = false;
-  return cooperation;
-}
-
 /// Trains a harmonium from its starting values: minibatch steps on the wings, alternating with a new classifier after
 /// each epoch. The objective is the mean over the rows of (CD + c2 hinge) + c1 |V|^2 / 2.
 class HarmoniumStage final : public Stage {
@@ -52,15 +47,13 @@ class HarmoniumStage final : public Stage {
         c1_(c1),
         c2_(c2),
         plans_(plan_wings(context)),
-        harmonium_(make_wings(), settings_.pretrain.cd_steps, context.compute()),
-        topics_(settings_, context.model.parameters, context.compute()),
-        bound_(real_wings(), topics_.dimensions()),
-        learner_(trainables(), Optimizer::sgd(settings_.pretrain.momentum), with_own_copies(context.cooperation()),
-                 context.collective),
-        batch_(plans_.size()) {
-    for (const WingPlan& plan : plans_) buffers_.emplace_back(plan.shard, context.compute().most_rows);
-    for (const Input& target : context.data.training.targets) labels_.emplace(target, context.compute().most_rows);
-    if (labels_) classifier_ = &array(head(), Role::kWeight);
+        wings_(make_wings()),
+        bound_(real_wings(), context.model.dimensions()),
+        learner_(trainables(), Optimizer::sgd(settings_.pretrain.momentum), context.cooperation(), context.collective),
+        shares_(context, learner_.crew(), loss_names().size()) {
+    for (size_t thread = 0; thread < shares_.threads(); ++thread)
+      workers_.push_back(make_worker(shares_.compute(thread)));
+    if (!settings_.tasks.empty()) classifier_ = &array(head(), Role::kWeight);
   }
 
   Words loss_names() const override {
@@ -71,29 +64,34 @@ class HarmoniumStage final : public Stage {
 
   void begin() override {
     context_.model.reset_parameters();
-    for (const WingPlan& plan : plans_) {
-      if (!context_.model.is_inherited(plan.id)) start_wing(plan);
-    }
-    bound_.enforce();
+    std::vector<WingPlan> fresh = plans_;
+    std::erase_if(fresh, [&](const WingPlan& plan) { return context_.model.is_inherited(plan.id); });
+    for (const WingPlan& plan : fresh) start_sigma(plan);
+    learner_.once([&] {
+      for (const WingPlan& plan : fresh) start_wing(plan);
+      bound_.enforce();
+    });
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     const auto steps = static_cast<double>(settings_.pretrain.epochs * context_.data.stream.steps());
     const Update update = step.update(static_cast<float>(1 - static_cast<double>(step.number) / steps));
-    const auto add = [&](GradientSum& gradient) { add_batch(step, gradient, losses); };
-    learner_.step(update, add, [&](Gradient& gradient, size_t rows) {
-      harmonium_.add_variance_terms([&](const Parameter& parameter) { return gradient.of(parameter); });
-      for (size_t w = 0; w < plans_.size(); ++w)
-        clip(plans_[w], gradient.of(*harmonium_.wings()[w].weight).flat(), rows);
+    const auto add = [&](size_t thread, GradientSum& gradient) {
+      add_batch(workers_[thread], shares_.part(step, thread), gradient, shares_.losses(thread));
+    };
+    learner_.step(update, add, [&](Gradient gradient, size_t rows) {
+      workers_.front().harmonium.add_variance_terms([&](const Parameter& parameter) { return gradient.of(parameter); });
+      for (size_t w = 0; w < plans_.size(); ++w) clip(plans_[w], gradient.of(*wings_[w].weight).flat(), rows);
     });
-    bound_.enforce();
+    learner_.once([&] { bound_.enforce(); });
+    shares_.move_losses_to(losses);
   }
 
   void end_epoch(size_t epoch) override {
     // The best V for untrained topics is 0, where the hinge has no gradient to train them with. So V keeps its random
     // start until they have had time to follow it.
     constexpr size_t kWarmUpSteps = 30;
-    if (!labels_) return;
+    if (classifier_ == nullptr) return;
     if (settings_.has_label_wing() && !settings_.has_hinge()) return derive_classifier();
     const bool is_needed = settings_.has_hinge() && epoch * context_.data.stream.steps() >= kWarmUpSteps;
     if (is_needed || epoch == settings_.pretrain.epochs) fit_classifier(epoch);
@@ -116,26 +114,57 @@ class HarmoniumStage final : public Stage {
   }
 
  private:
+  /// What one thread works with.
+  struct Worker {
+    Harmonium harmonium;
+    Topics topics;
+    std::vector<Input> batch;
+    std::vector<BatchBuffer> buffers{};
+    std::optional<BatchBuffer> labels{};
+  };
+
   Parameter& array(const LayerId& layer, Role role) const { return context_.model.parameters.at(layer, role); }
   LayerId head() const { return LayerId::head(settings_.tasks.front().name); }
 
-  void add_batch(const Step& step, GradientSum& gradient, std::span<ExactSum> losses) {
-    for (size_t w = 0; w < plans_.size(); ++w) batch_[w] = buffers_[w].gather(step.batch.shard_indices).window();
-    harmonium_.sum_gradient(batch_, gradient, losses);
-    if (!settings_.has_hinge()) return;
-    const auto views = std::span(batch_).first(settings_.views.size());
-    for (size_t v = 0; v < views.size(); ++v)
-      drop_out(buffers_[v].batch().values, static_cast<float>(settings_.views[v].dropout), step.noise.with(v));
-    topics_.add_hinge(views, labels_->gather(step.batch.shard_indices).window(), classifier_->values(),
-                      static_cast<float>(c2_ * settings_.tasks.front().weight), gradient, losses.back());
+  Worker make_worker(Compute compute) const {
+    std::vector<Wing> wings = wings_;
+    for (Wing& wing : wings) wing.visible = Phases(compute.most_rows, wing.weight->rows());
+    Worker worker{Harmonium(std::move(wings), settings_.pretrain.cd_steps, compute),
+                  Topics(settings_, context_.model.parameters, compute), std::vector<Input>(plans_.size())};
+    for (const WingPlan& plan : plans_) worker.buffers.emplace_back(plan.shard, compute.most_rows);
+    for (const Input& target : context_.data.training.targets) worker.labels.emplace(target, compute.most_rows);
+    return worker;
   }
 
+  std::span<const Input> views_of(const Worker& worker) const {
+    return std::span(worker.batch).first(settings_.views.size());
+  }
+
+  static void gather(Worker& worker, std::span<const std::uint32_t> shard_indices) {
+    for (size_t w = 0; w < worker.batch.size(); ++w) worker.batch[w] = worker.buffers[w].gather(shard_indices).window();
+  }
+
+  void drop_inputs(Worker& worker, Noise noise) const {
+    for (size_t v = 0; v < settings_.views.size(); ++v)
+      drop_out(worker.buffers[v].batch().values, static_cast<float>(settings_.views[v].dropout), noise.with(v));
+  }
+
+  void add_batch(Worker& worker, const Step& step, GradientSum& gradient, std::span<ExactSum> losses) const {
+    gather(worker, step.batch.shard_indices);
+    worker.harmonium.sum_gradient(worker.batch, gradient, losses);
+    if (!settings_.has_hinge()) return;
+    drop_inputs(worker, step.noise);
+    worker.topics.add_hinge(views_of(worker), worker.labels->gather(step.batch.shard_indices).window(),
+                            classifier_->values(), static_cast<float>(c2_ * settings_.tasks.front().weight), gradient,
+                            losses.back());
+  }
+
+  /// They have room for no rows.
   std::vector<Wing> make_wings() const {
     std::vector<Wing> wings;
     for (const WingPlan& plan : plans_) {
       const bool is_label = wings.size() == settings_.views.size();
-      wings.emplace_back(context_.model.parameters, plan.id, units_of(plan.type), plan.groups, is_label,
-                         context_.compute().most_rows);
+      wings.emplace_back(context_.model.parameters, plan.id, units_of(plan.type), plan.groups, is_label, 0);
     }
     return wings;
   }
@@ -153,9 +182,18 @@ class HarmoniumStage final : public Stage {
     for (size_t w = 0; w < plans_.size(); ++w) {
       add_trainables(list, context_.model.parameters, plans_[w].id, {Role::kVisibleBias},
                      plans_[w].learning_rate / plans_[w].excess(), settings_.pretrain.weight_decay);
-      list.push_back({&harmonium_.wings()[w].variances, 0, 0});
+      list.push_back({wings_[w].variances.get(), 0, 0});
     }
     return list;
+  }
+
+  /// It is not trained, so each rank has its own.
+  void start_sigma(const WingPlan& plan) {
+    if (!plan.is_real()) return;
+    std::ranges::transform(
+        plan.statistics.deviation, array(plan.id, Role::kSigma).flat().begin(), [](double deviation) {
+          return std::isnormal(static_cast<float>(deviation * deviation)) ? static_cast<float>(deviation) : 1;
+        });
   }
 
   void start_wing(const WingPlan& plan) {
@@ -163,13 +201,9 @@ class HarmoniumStage final : public Stage {
     // Long rows would start with large topics, for the same reason that they need a low rate.
     scale(array(plan.id, Role::kWeight).flat(), static_cast<float>(1 / std::sqrt(plan.excess())));
     if (!plan.is_real()) return;
-    const std::vector<double>& deviation = plan.statistics.deviation;
     const auto bias = array(plan.id, Role::kVisibleBias).flat();
     const auto sigma = array(plan.id, Role::kSigma).flat();
-    for (size_t c = 0; c < sigma.size(); ++c) {
-      sigma[c] = std::isnormal(static_cast<float>(deviation[c] * deviation[c])) ? static_cast<float>(deviation[c]) : 1;
-      bias[c] /= sigma[c] * sigma[c];
-    }
+    for (size_t c = 0; c < sigma.size(); ++c) bias[c] /= sigma[c] * sigma[c];
   }
 
   /// Mean field can lock on to one column of a count wing, and its gradient then grows with the square of the row's
@@ -181,23 +215,23 @@ class HarmoniumStage final : public Stage {
   }
 
   /// The shard's topics as the hinge term sees them, so that both halves of the descent lower the same objective.
-  Matrix topics_for_classifier(size_t epoch) const {
-    const std::vector<Input>& views = context_.data.training.views;
+  Matrix topics_for_classifier(size_t epoch) {
     const std::span rows(context_.data.stream.shard_rows());
-    const auto encoder = context_.model.encoder();
-    Matrix topics(0, encoder->dimensions());
-    for (size_t first = 0; first < rows.size(); first += kEncodingBlock) {
-      const Noise noise{Key(settings_.seed).with("classifier").with(epoch),
-                        rows.subspan(first, std::min(kEncodingBlock, rows.size() - first))};
-      std::vector<Field> block;
-      for (size_t v = 0; v < views.size(); ++v) {
-        RowStore& values =
-            block.emplace_back(Field{RowStore(views[v].values.columns(), views[v].values.is_sparse()), {}}).values;
-        values.append(views[v].values.slice(first, noise.rows.size()));
-        if (settings_.has_hinge()) drop_out(values, static_cast<float>(settings_.views[v].dropout), noise.with(v));
+    const size_t lanes = std::max<size_t>(1, context_.data.stream.lanes());
+    std::vector<std::uint32_t> indices(rows.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    Matrix topics(rows.size(), context_.model.dimensions());
+    learner_.crew().run([&](size_t thread) {
+      Worker& worker = workers_[thread];
+      const Range own = shares_.lanes(thread);
+      for (size_t first = own.first; first < rows.size(); first += lanes) {
+        const size_t count = std::min(own.count(), rows.size() - first);
+        gather(worker, std::span(indices).subspan(first, count));
+        if (settings_.has_hinge())
+          drop_inputs(worker, {Key(settings_.seed).with("classifier").with(epoch), rows.subspan(first, count)});
+        copy(worker.topics.encode(views_of(worker)), topics.window().slice_rows(first, count));
       }
-      topics.append_rows(encoder->encode(inputs_of(block)));
-    }
+    });
     return topics;
   }
 
@@ -236,13 +270,11 @@ class HarmoniumStage final : public Stage {
   double c1_;
   double c2_;
   std::vector<WingPlan> plans_;
-  Harmonium harmonium_;
-  Topics topics_;
+  std::vector<Wing> wings_;
   DensityBound bound_;
   Learner learner_;
-  std::vector<Input> batch_;
-  std::vector<BatchBuffer> buffers_;
-  std::optional<BatchBuffer> labels_;
+  Shares shares_;
+  std::vector<Worker> workers_;
   Parameter* classifier_ = nullptr;
 };
 

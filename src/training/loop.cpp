@@ -24,6 +24,7 @@ bool Loop::run(double loading_seconds) {
     if (current().validation == StagePlan::Validation::kSelection) last_epoch = record_.epoch;
     record_.finished_stages.push_back(std::exchange(record_.epoch, 0));
   }
+  context_.collective.on_root("writing a checkpoint", [&] { tell(&Observer::on_end); });
   TrainedModel& model = context_.model;
   model.epoch = record_.best_epoch > 0 ? record_.best_epoch : last_epoch;
   model.chosen = record_.best_epoch > 0 ? plan_->stages.at(record_.best_stage).candidate : Figures();
@@ -90,6 +91,9 @@ Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
   const Settings& settings = context_.settings();
   Collective& collective = context_.collective;
   const Key key = Key(settings.seed).with(current().name).with(current().layer);
+  // The stage's own threads would all be calling OpenBLAS.
+  std::optional<BlasThreads> one;
+  if (context_.engine == Engine::kBlas) one.emplace(1, 1);
   const Stopwatch watch;
   collective.take_clock();
   for (const size_t end = std::min(steps, record_.step + settings.parallel.average_every); record_.step < end;
@@ -130,7 +134,10 @@ void Loop::restore(Stage& stage) {
     copy(stored.window().slice_rows(first_row, target.rows), target);
   };
   for (const auto& [name, target] : state.replicated) load(name, 0, target);
-  for (const auto& [name, target] : state.per_lane) load(name, context_.data.stream.first_lane(), target);
+  for (const auto& [name, parts] : state.per_lane) {
+    size_t lane = context_.data.stream.first_lane();
+    for (const Window part : parts) load(name, std::exchange(lane, lane + part.rows), part);
+  }
   for (const auto& [name, target] : state.numbers) *target = record_.numbers.at(name);
   stored_state_.clear();
 }
@@ -207,9 +214,11 @@ void Loop::save(Stage& stage, size_t steps_done) {
   std::vector<std::uint32_t> lanes(context_.data.stream.lanes());
   std::iota(lanes.begin(), lanes.end(), context_.data.stream.first_lane());
   std::deque<RowStore> of_all_lanes;
-  for (const auto& [name, values] : state.per_lane)
-    arrays[name] = of_all_lanes.emplace_back(gather_rows(values, lanes, context_.collective)).window().dense();
-  record_.numbers.clear();
+  for (const auto& [name, parts] : state.per_lane) {
+    Matrix own(0, parts.front().columns);
+    for (const Window part : parts) own.append_rows(part);
+    arrays[name] = of_all_lanes.emplace_back(gather_rows(own.window(), lanes, context_.collective)).window().dense();
+  }
   for (const auto& [name, value] : state.numbers) record_.numbers[name] = *value;
 
   const auto behind = std::span(plan_->stages).first(record_.finished_stages.size());

@@ -6,6 +6,9 @@ namespace manywing {
 
 /// Where a run stands. With the arrays of a checkpoint it is all that the loop needs to go on, on any number of ranks.
 struct Record {
+  /// 1 if OpenBLAS measured faster than the tiles when the run began, and 0 if not.
+  static constexpr const char* kBlasMark = "uses_openblas";
+
   /// The epochs of each stage that lies behind. Their number is the index of the current stage.
   std::vector<std::uint64_t> finished_stages;
   std::uint64_t epoch = 0;  ///< finished in the current stage
@@ -14,7 +17,7 @@ struct Record {
   double communication_seconds = 0;  ///< of those, on the root
   double waiting_seconds = 0;
   std::vector<ExactSum> losses;           ///< of the current epoch so far
-  std::map<std::string, double> numbers;  ///< the stage's own
+  std::map<std::string, double> numbers;  ///< the stage's own, and kBlasMark
 
   std::uint64_t best_epoch = 0;  ///< from 1; 0 while there is none
   std::uint64_t best_stage = 0;
@@ -29,6 +32,7 @@ struct Overview {
   size_t ranks;
   size_t threads;
   bool is_synthetic;
+  Engine engine;
 };
 
 struct EpochResult {
@@ -66,6 +70,8 @@ class Observer {
   /// As often as the [checkpoint] settings ask, at the end of each stage, and before a stop.
   virtual void on_snapshot(const Snapshot& /*snapshot*/) {}
   virtual void on_stop(const StagePlan& /*stage*/, double /*epochs_done*/) {}
+  /// The last stage has ended, and its snapshot has been given.
+  virtual void on_end() {}
   /// Asked after each step. If it throws, all ranks stop, and then throw.
   virtual bool wants_stop() { return false; }
 };

@@ -12,14 +12,20 @@ struct Context {
   TrainedModel& model;
   TrainingData& data;
   Collective& collective;
+  size_t threads = 1;  ///< of every rank, in a step
+  Engine engine = Engine::kTiles;
 
   const Settings& settings() const { return model.settings; }
-  /// For this rank's part of a batch.
-  Compute compute() const { return model.compute(data.stream.lanes(), Multiplier::Engine::kFaster); }
+  /// For the layers whose output is computed once, on several threads.
+  Compute compute() const { return model.compute(data.stream.lanes()); }
   /// As the settings ask for it.
   Cooperation cooperation() const {
-    return {data.stream.assignment().first_lane(1), settings().reproducible, settings().parallel.shared_memory,
-            settings().parallel.average_every > 1};
+    return {data.stream.assignment().first_lane(1),
+            settings().reproducible,
+            settings().parallel.shared_memory,
+            settings().parallel.average_every > 1,
+            threads,
+            engine};
   }
 };
 

@@ -37,9 +37,11 @@ void add_sample(const Context& context, size_t task, const Inputs& own, const st
   for (const Input& view : own.views) views.push_back(BatchBuffer(view, 0).gather(indices));
   Predictor predictor(context.model, task);
   Matrix probabilities(0, target.values.columns());
-  context.model.encoder()->encode_blocks(inputs_of(views), [&](size_t /*first*/, ConstWindow embedding) {
-    probabilities.append_rows(predictor.predict(embedding).scores);
-  });
+  const Matrix embedding = context.model.block_encoder().encode(inputs_of(views));
+  for (size_t first = 0; first < embedding.rows(); first += kEncodingBlock) {
+    const size_t rows = std::min(kEncodingBlock, embedding.rows() - first);
+    probabilities.append_rows(predictor.predict(embedding.window().slice_rows(first, rows)).scores);
+  }
   const Field labels = BatchBuffer(target, 0).gather(indices);
   sample.probabilities.append(gather_rows(probabilities.window(), numbers, context.collective).window());
   sample.labels.append(gather_rows(labels.values.window(), numbers, context.collective).window());

@@ -25,7 +25,7 @@ Field read_labels(const Split& split, const std::string& array, const Schema& sc
 }  // namespace
 
 Validator::Validator(const Context& context, const Partition& partition)
-    : context_(context), encoder_(context.model.encoder()) {
+    : context_(context), encoder_(context.model.block_encoder()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
     tasks_.push_back(context.model.task(t, context.model.compute(kEncodingBlock)));
   }
@@ -43,7 +43,7 @@ Validator::Validator(const Context& context, const Partition& partition)
 Figures Validator::measure(bool with_tasks) {
   if (rows() == 0 || (!with_tasks && !has_relevance_)) return {};
   const Inputs& validation = context_.data.validation;
-  const Matrix own = encoder_->encode_all(validation.views);
+  const Matrix own = encoder_.encode(validation.views);
   const bool needs_all = has_relevance_ || std::ranges::any_of(tasks_, &Task::compares_rows);
   const RowStore all = needs_all ? gather_rows(own.window(), validation.file_rows, context_.collective) : RowStore();
   Figures figures = with_tasks ? measure_tasks(own.window(), all.window().dense()) : Figures();
@@ -87,13 +87,13 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
 void Validator::add_agreement_loss(size_t task, ExactSum& loss) {
   const Inputs& validation = context_.data.validation;
   const size_t own_rows = validation.file_rows.size();
-  const size_t dimensions = encoder_->dimensions();
+  const size_t dimensions = encoder_.dimensions();
   Matrix parts(own_rows, kParts * dimensions);
   Dealer dealer(validation.views.size(), own_rows);
   for (size_t part = 0; part < kParts; ++part) {
     std::vector<Input> views = validation.views;
     dealer.keep_part(part, {Key(0), validation.file_rows}, views);
-    copy(encoder_->encode_all(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
+    copy(encoder_.encode(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
   }
   const RowStore all = gather_rows(parts.window(), validation.file_rows, context_.collective);
   Likeness likeness(context_.model.view_widths(), own_rows);
@@ -104,7 +104,7 @@ void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& ow
   const RowStore targets = gather_rows(own_targets, context_.data.validation.file_rows, context_.collective);
   context_.collective.on_root("measuring a task on the validation rows", [&] {
     const size_t batches = (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size;
-    const auto alone = context_.model.task(task, {(rows() + batches - 1) / batches, context_.compute().multiplier});
+    const auto alone = context_.model.task(task, context_.model.compute((rows() + batches - 1) / batches));
     for (size_t first = 0; first < batches; ++first) {
       Matrix embedding(0, all.columns);
       RowStore target(targets.columns(), targets.is_sparse());

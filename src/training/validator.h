@@ -26,7 +26,7 @@ class Validator {
   Figures measure_retrieval_of(ConstWindow all);
 
   Context context_;
-  std::unique_ptr<Encoder> encoder_;
+  BlockEncoder encoder_;
   std::vector<std::unique_ptr<Task>> tasks_;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;

@@ -30,7 +30,7 @@ def synthetic_file(rows, test_rows=0):
         yield path
 
 
-def peak_megabytes(ranks, *arguments):
+def peak_megabytes(ranks, *arguments, program=product.PROGRAM):
     """Runs the program, and gives each rank's peak, rising. Memory that ranks share counts for each."""
     with tempfile.NamedTemporaryFile("r") as peaks:
         product.run(
@@ -39,7 +39,7 @@ def peak_megabytes(ranks, *arguments):
             peaks.name,
             "-f",
             "%M",
-            product.PROGRAM,
+            program,
             *arguments,
             program="/usr/bin/time",
             ranks=ranks,
@@ -48,15 +48,17 @@ def peak_megabytes(ranks, *arguments):
         return sorted(int(line) / 1e3 for line in peaks)
 
 
-def measured_run(data, ranks, *settings):
+def measured_run(data, ranks, *settings, program=product.PROGRAM):
     """The seconds of each stage's last epoch, and each rank's peak memory."""
     with tempfile.TemporaryDirectory() as out:
-        memory = peak_megabytes(ranks, *product.train_arguments(out, f"data.file={data}", *settings, config=FULL_SHAPE))
+        Path(out, "report.html").write_text("A file of this name spares the run its report.")
+        arguments = product.train_arguments(out, f"data.file={data}", *settings, config=FULL_SHAPE)
+        memory = peak_megabytes(ranks, *arguments, program=program)
         return {line["stage"]: line["seconds"] for line in product.log(out)}, memory
 
 
-def epoch_seconds(data, ranks, *settings):
-    return sum(measured_run(data, ranks, *settings)[0].values())
+def epoch_seconds(data, ranks, *settings, program=product.PROGRAM):
+    return sum(measured_run(data, ranks, *settings, program=program)[0].values())
 
 
 def alternate(description, title, one_round):

@@ -1,8 +1,11 @@
 """Steps A, B and C, and MMH's steps, in PyTorch with manywing's default settings.
 
-Usage: peer_torch.py DATA RANK RANKS THREADS. Each line of input names an epoch to run, and gets its seconds and loss.
+Usage: peer_torch.py DATA RANK RANKS THREADS [bfloat16].
+Each line of input names an epoch to run, and gets its seconds and loss.
 CD is written in place with both phases in one product; one process adds that product straight into the velocity.
 Several processes share one flat gradient and so one allreduce a step.
+In bfloat16 the rows, the activations and a copy of each array are kept in that type, so nothing else is converted.
+The job "plain" is steps A and B without momentum and weight decay, which is less work than manywing does.
 """
 
 import sys
@@ -13,9 +16,12 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from peer_data import REAL, read_views, serve
 
-DATA, RANK, RANKS, THREADS = Path(sys.argv[1]), *map(int, sys.argv[2:])
+DATA, RANK, RANKS, THREADS = Path(sys.argv[1]), *map(int, sys.argv[2:5])
+PRECISION = torch.bfloat16 if sys.argv[5:] == ["bfloat16"] else torch.float32
 BATCH, HIDDEN, TOPICS = 100, 200, 20
 OWN = BATCH // RANKS
+IS_ROUNDED = PRECISION != torch.float32
+FUSES_GRADIENT = RANKS == 1 and not IS_ROUNDED
 
 
 def shard(arrays):
@@ -26,8 +32,8 @@ def batches(rows):
     return torch.randperm(len(rows)).split(OWN)
 
 
-def carve(shapes):
-    flat = torch.zeros(sum(torch.Size(shape).numel() for shape in shapes))
+def carve(shapes, dtype=torch.float32):
+    flat = torch.zeros(sum(torch.Size(shape).numel() for shape in shapes), dtype=dtype)
     parts = flat.split([torch.Size(shape).numel() for shape in shapes])
     return flat, [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
 
@@ -38,7 +44,7 @@ def start_weight(inputs, outputs):
 
 def drop(values, rate=0.2):
     """Faster on a CPU than F.dropout."""
-    return values * torch.rand_like(values).ge_(rate).mul_(1 / (1 - rate))
+    return values * torch.rand(values.shape).ge_(rate).mul_(1 / (1 - rate)).to(values.dtype)
 
 
 def to_means(name, field, data):
@@ -54,42 +60,49 @@ def start_bias(name, rows):
 
 
 class Rbm:
-    def __init__(self, name, rows):
-        self.name, self.rows = name, rows
+    def __init__(self, name, rows, plain):
+        self.name, self.rows, self.plain = name, rows.to(PRECISION), plain
         self.rate = 0.01 if name in REAL else 0.02 if name == "bow" else 0.1
         self.arrays = [start_weight(rows.shape[1], HIDDEN), torch.zeros(HIDDEN), start_bias(name, rows)]
+        self.rounded = [array.to(PRECISION) for array in self.arrays]
         self.velocities = [torch.zeros_like(array) for array in self.arrays]
-        self.visible, self.hidden = torch.empty(2 * OWN, rows.shape[1]), torch.empty(2 * OWN, HIDDEN)
+        self.visible = torch.empty(2 * OWN, rows.shape[1], dtype=PRECISION)
+        self.hidden = torch.empty(2 * OWN, HIDDEN, dtype=PRECISION)
         self.sample = torch.empty(OWN, HIDDEN)
 
     def infer(self, batch, gradient):
-        weight, bias, visible_bias = self.arrays
+        weight, bias, visible_bias = self.rounded
         (data, again), (hidden, hidden_again) = self.visible.split(OWN), self.hidden.split(OWN)
         torch.index_select(self.rows, 0, batch, out=data)
         torch.addmm(bias, data, weight, out=hidden).sigmoid_()
-        torch.addmm(visible_bias, self.sample.uniform_().lt_(hidden), weight.T, out=again)
+        torch.addmm(visible_bias, self.sample.uniform_().lt_(hidden).to(PRECISION), weight.T, out=again)
         to_means(self.name, again, data)
         torch.addmm(bias, again, weight, out=hidden_again).sigmoid_()
         hidden.mul_(-0.9).sub_(0.02)
-        if RANKS > 1:
+        if not FUSES_GRADIENT:
             torch.mm(self.visible.T, self.hidden, out=gradient[0])
         error = again - data
         torch.sum(self.hidden, 0, out=gradient[1])
         torch.sum(error, 0, out=gradient[2])
-        return error.view(-1).dot(error.view(-1))
+        error = error.view(-1).float()
+        return error.dot(error)
 
     def update(self, gradient):
         scale = -self.rate / BATCH
-        if RANKS == 1:
-            self.velocities[0].addmm_(self.visible.T, self.hidden, beta=0.5, alpha=scale)
-        for velocity, slope in list(zip(self.velocities, gradient, strict=True))[RANKS == 1 :]:
-            velocity.mul_(0.5).add_(slope, alpha=scale)
-        self.velocities[0].add_(self.arrays[0], alpha=-self.rate * 0.0002)
-        torch._foreach_add_(self.arrays, self.velocities)
+        moved = self.arrays if self.plain else self.velocities
+        if FUSES_GRADIENT:
+            moved[0].addmm_(self.visible.T, self.hidden, beta=1 if self.plain else 0.5, alpha=scale)
+        for array, slope in list(zip(moved, gradient, strict=True))[FUSES_GRADIENT:]:
+            (array if self.plain else array.mul_(0.5)).add_(slope, alpha=scale)
+        if not self.plain:
+            self.velocities[0].add_(self.arrays[0], alpha=-self.rate * 0.0002)
+            torch._foreach_add_(self.arrays, self.velocities)
+        if IS_ROUNDED:
+            torch._foreach_copy_(self.rounded, self.arrays)
 
 
 def pretraining(rbms):
-    flat, parts = carve([array.shape for rbm in rbms for array in rbm.arrays])
+    flat, parts = carve([array.shape for rbm in rbms for array in rbm.arrays], PRECISION)
 
     @torch.no_grad()
     def epoch():
@@ -110,26 +123,32 @@ def pretraining(rbms):
 
 def finetuning(views, rbms):
     tags = views["tags"]
+    inputs = [rbm.rows for rbm in rbms[:-1]]
     layers = [rbm.arrays[:2] for rbm in rbms] + [[start_weight(HIDDEN, tags.shape[1]), start_bias("bow", tags)]]
     arrays = [array.clone().requires_grad_() for layer in layers for array in layer]
-    weights, biases = arrays[::2], arrays[1::2]
-    groups = [{"params": weights, "weight_decay": 0.01}, {"params": biases, "weight_decay": 0}]
+    rounded = [array.detach().to(PRECISION).requires_grad_() for array in arrays]
+    weights, biases = rounded[::2], rounded[1::2]
+    groups = [{"params": arrays[::2], "weight_decay": 0.01}, {"params": arrays[1::2], "weight_decay": 0}]
     optimizer = torch.optim.AdamW(groups, lr=0.001, fused=True)
     flat, parts = carve([array.shape for array in arrays])
 
     def epoch():
         total = 0
         for batch in batches(tags):
-            towers = [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(views.values())]
+            towers = [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(inputs)]
             top = torch.addmm(biases[-2], drop(torch.cat(towers, 1).sigmoid()), weights[-2]).sigmoid()
-            loss = F.cross_entropy(torch.addmm(biases[-1], drop(top), weights[-1]), tags[batch]) / RANKS
-            slopes = torch.autograd.grad(loss, arrays)
-            if RANKS > 1:
+            loss = F.cross_entropy(torch.addmm(biases[-1], drop(top), weights[-1]).float(), tags[batch]) / RANKS
+            slopes = torch.autograd.grad(loss, rounded)
+            if not FUSES_GRADIENT:
                 torch._foreach_copy_(parts, slopes)
+            if RANKS > 1:
                 dist.all_reduce(flat)
-            for array, slope in zip(arrays, parts if RANKS > 1 else slopes, strict=True):
+            for array, slope in zip(arrays, slopes if FUSES_GRADIENT else parts, strict=True):
                 array.grad = slope
             optimizer.step()
+            if IS_ROUNDED:
+                with torch.no_grad():
+                    torch._foreach_copy_(rounded, arrays)
             total += loss.item() * BATCH
         return total / len(tags)
 
@@ -181,15 +200,16 @@ def harmonium(views):
     return lambda: sum(step(rows[batch], labels[batch]) for batch in batches(rows)) / len(rows)
 
 
-def dbn():
+def dbn(plain):
     views = shard(read_views(DATA, "dbn"))
-    rbms = [Rbm(name, rows) for name, rows in views.items()]
+    rbms = [Rbm(name, rows, plain) for name, rows in views.items()]
     step_a = pretraining(rbms)
     step_a()
-    joint = Rbm("joint", torch.cat([torch.addmm(r.arrays[1], r.rows, r.arrays[0]).sigmoid_() for r in rbms], 1))
+    tops = [torch.addmm(rbm.rounded[1], rbm.rows, rbm.rounded[0]).sigmoid_() for rbm in rbms]
+    joint = Rbm("joint", torch.cat(tops, 1).float(), plain)
     step_b = pretraining([joint])
     step_b()
-    return {"views": step_a, "joint": step_b, "finetune": finetuning(views, [*rbms, joint])}
+    return {"views": step_a, "joint": step_b} | ({} if plain else {"finetune": finetuning(views, [*rbms, joint])})
 
 
 torch.set_num_threads(THREADS)
@@ -197,4 +217,5 @@ torch.set_flush_denormal(True)
 torch.manual_seed(RANK)
 if RANKS > 1:
     dist.init_process_group("gloo", f"file://{DATA}.rendezvous", rank=RANK, world_size=RANKS)
-serve({"dbn": dbn, "mmh": lambda: {"harmonium": harmonium(shard(read_views(DATA, "mmh")))}})
+jobs = {"dbn": lambda: dbn(plain=False), "plain": lambda: dbn(plain=True)}
+serve(jobs | {"mmh": lambda: {"harmonium": harmonium(shard(read_views(DATA, "mmh")))}})

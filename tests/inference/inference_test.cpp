@@ -55,7 +55,7 @@ TEST(Encoder, ItsListOfOperationsGivesItsEmbedding) {
     SCOPED_TRACE(more);
     const SmallJob job(kViews + more, 0.5F);
     const auto encoder = job.model.encoder();
-    const Matrix embedding = encoder->encode_all(job.data.training.views);
+    const Matrix embedding = job.model.block_encoder().encode(job.data.training.views);
     for (size_t row = 0; row < embedding.rows(); ++row) {
       EXPECT_THAT(walk(encoder->operations(), job.data.training.views, row),
                   Pointwise(DoubleNear(1e-5), Vector(embedding.row(row).begin(), embedding.row(row).end())));

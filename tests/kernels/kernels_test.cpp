@@ -2,9 +2,7 @@
 #include <numeric>
 
 #include "kernels/activations.h"
-#include "kernels/ordered_products.h"
 #include "kernels/processor.h"
-#include "kernels/products.h"
 #include "kernels/sampling.h"
 #include "kernels/sort.h"
 #include "kernels/updates.h"
@@ -17,7 +15,7 @@ namespace {
 /// Widths that end in a whole vector, a narrow one and single values, on every target.
 void for_each_width(const std::function<void(size_t)>& test) {
   on_every_target([&] {
-    for (const size_t width : {1, 3, 8, 11, 23, 40, 64, 77, 200}) test(width);
+    for (const size_t width : {1, 3, 8, 11, 23, 40, 64, 77, 200, 301}) test(width);
   });
 }
 
@@ -112,6 +110,21 @@ TEST(Updates, MomentumAndAdamWFollowTheirFormulas) {
   });
 }
 
+TEST(Vectors, RowsAndValuesAreScaledByTheirOwnFactors) {
+  for_each_width([](size_t width) {
+    const Matrix x = random_counts(3, width, 1, 9);
+    const Matrix factors = random_counts(1, width, 2, 5);
+    Matrix sums = x;
+    add_scaled_rows(x.window(), std::vector{2.0F, 0.0F, -3.0F}, sums.window());
+    Matrix squares = x;
+    scale_by_squares(squares.row(1), factors.flat());
+    for (size_t c = 0; c < width; ++c) {
+      ASSERT_THAT((std::array{sums(0, c), sums(1, c), sums(2, c)}), ElementsAre(3 * x(0, c), x(1, c), -2 * x(2, c)));
+      ASSERT_EQ(squares(1, c), x(1, c) * factors(0, c) * factors(0, c));
+    }
+  });
+}
+
 TEST(Vectors, AllWithinSeesANaNAnywhere) {
   for_each_width([](size_t width) {
     for (size_t place = 0; place < width; ++place) {
@@ -129,82 +142,6 @@ TEST(Vectors, NormalizeCopesWithZerosAndExtremes) {
     normalize(values);
     EXPECT_THAT(values, ElementsAre(FloatNear(unit > 0 ? 0.6 : 0, 1e-6), FloatNear(unit > 0 ? 0.8 : 0, 1e-6)));
   }
-}
-
-Matrix transposed(const Matrix& matrix) {
-  Matrix result(matrix.columns(), matrix.rows());
-  RowStore(matrix).transposed().window().copy_to(result.window());
-  return result;
-}
-
-void expect_products(const Multiplier& multiplier, size_t m, size_t k, size_t n) {
-  // Small whole numbers, so that every order of summation is exact.
-  const Matrix a = random_counts(m, k, 1, 3);
-  const Matrix b = random_counts(k, n, 2, 3);
-  const Matrix a_across = transposed(a);
-  const std::vector<std::function<void(Window, Write)>> ways{
-      [&](Window c, Write write) { multiplier.multiply(a.window(), b.window(), c, write); },
-      [&](Window c, Write write) { multiplier.multiply(sparse_copy(a).window(), b.window(), c, write); },
-      [&](Window c, Write write) { multiplier.multiply_transposed(a.window(), transposed(b).window(), c, write); },
-      [&](Window c, Write write) { multiplier.sum_outer_products(a_across.window(), b.window(), c, write); },
-      [&](Window c, Write write) {
-        multiplier.sum_outer_products(sparse_copy(a_across).window(), b.window(), c, write);
-      }};
-  Matrix twice(m, n + 2);
-  fill(twice.window(), 7);
-  fill(twice.window().slice_columns(1, n), 0);
-  for (size_t i = 0; i < m * k * n; ++i)
-    twice(i / n / k, 1 + i % n) += 2 * a(i / n / k, i / n % k) * b(i / n % k, i % n);
-  for (size_t way = 0; way < ways.size(); ++way) {
-    Matrix wide(m, n + 2);
-    fill(wide.window(), 7);
-    ways[way](wide.window().slice_columns(1, n), Write::kReplace);
-    ways[way](wide.window().slice_columns(1, n), Write::kAdd);
-    ASSERT_TRUE(wide == twice) << "way " << way << " at " << m << " x " << k << " x " << n;
-  }
-}
-
-TEST(Products, EveryKindMatchesPlainLoopsAndStaysInItsWindow) {
-  for_each_width([](size_t width) {
-    for (const size_t rows : {0, 1, 5, 13}) {
-      for (const size_t depth : {0, 9, 300}) {
-        expect_products(Multiplier(Multiplier::Engine::kBlas), rows, depth, width);
-        expect_products(Multiplier(Multiplier::Engine::kOrdered), rows, depth, width + depth);
-      }
-    }
-  });
-}
-
-TEST(Products, WholeVectorsAreReadInPlaceOverSeveralBlocksAndStrips) {
-  for_each_width(
-      [](size_t width) { expect_products(Multiplier(Multiplier::Engine::kOrdered), 50, 300, width % 15 * 16 + 8); });
-}
-
-TEST(Products, AnOrderedRowHasTheSameBitsInAnyCompany) {
-  for_each_width([](size_t width) {
-    const Matrix a = random_matrix(23, 300, 1);
-    const Matrix b = random_matrix(300, width, 2);
-    Matrix together(23, width);
-    Matrix apart(23, width);
-    multiply_in_order({a.window()}, {b.window()}, together.window(), false);
-    for (size_t r = 0; r < 23; ++r)
-      multiply_in_order({a.window().slice_rows(r, 1)}, {b.window()}, apart.window().slice_rows(r, 1), false);
-    EXPECT_TRUE(together == apart);
-  });
-}
-
-TEST(Products, SummingChosenColumnsIsTheProductWithZerosAndOnes) {
-  for_each_width([](size_t width) {
-    for (const float filled : {0.2F, 1.0F}) {
-      const Matrix chosen = random_counts(130, 261, 1, 1, filled);
-      const Matrix b = random_counts(width, 261, 2, 9);
-      Matrix expected(130, width);
-      Matrix result = random_matrix(130, width, 3);
-      Multiplier().multiply_transposed(chosen.window(), b.window(), expected.window());
-      sum_chosen_columns(chosen.window(), b.window(), result.window());
-      EXPECT_TRUE(result == expected);
-    }
-  });
 }
 
 TEST(TopK, MatchesAStableSort) {

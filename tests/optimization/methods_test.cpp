@@ -17,7 +17,8 @@ class Function final : public Objective {
 };
 
 std::vector<float> minimise(Function function, std::vector<float> point, int iterations) {
-  ConjugateGradients method(point.size());
+  Floats memory(ConjugateGradients::kVectors * point.size());
+  ConjugateGradients method(memory, [](const std::function<void()>& work) { work(); });
   double last = HUGE_VAL;
   for (int i = 0; i < iterations; ++i) {
     method.iterate(function, point, i == 0);
@@ -51,7 +52,7 @@ TEST(Optimizer, AShortBatchIsAveragedOverItsOwnRows) {
   Parameter bias("bias", Matrix(1, 1));
   SingleProcess alone;
   Learner learner({{&bias, 0.5F, 0}}, Optimizer::sgd(0), {.most_rows = 100}, alone);
-  learner.step({.number = 0, .own_rows = 3, .all_rows = 3}, [&](GradientSum& gradient) {
+  learner.step({.number = 0, .own_rows = 3, .all_rows = 3}, [&](size_t /*thread*/, GradientSum& gradient) {
     gradient.add_rows(bias, matrix_of({{1}, {2}, {9}}).window());
   });
   EXPECT_FLOAT_EQ(bias.flat()[0], -2);

@@ -6,36 +6,47 @@
 namespace manywing {
 namespace {
 
-/// Whether the sums are in order, and whether the ranks share memory. Together they choose the reducer.
-class EachReducer : public ::testing::TestWithParam<std::tuple<bool, bool>> {
+/// Whether the sums are in order, whether the ranks share memory, and each rank's threads. They choose the reducer.
+class EachReducer : public ::testing::TestWithParam<std::tuple<bool, bool, size_t>> {
  protected:
   MpiCollective ranks{MPI_COMM_WORLD};
   const bool in_order = std::get<0>(GetParam());
   const bool shares = std::get<1>(GetParam());
+  const size_t threads = std::get<2>(GetParam());
 };
 
-TEST_P(EachReducer, AStepMovesEveryRanksWeightsByTheMeanOverTheRowsOfAllRanks) {
-  // Rank r has 3 r rows, so the root has none. The weight is larger than one block of a team's reducer.
-  const auto left_of = [](size_t rank) { return random_counts(3 * rank, 450, rank, 3); };
-  const auto right_of = [](size_t rank) { return random_matrix(3 * rank, 390, 10 + rank); };
-  Parameter weight("weight", Matrix(450, 390));
+TEST_P(EachReducer, AStepMovesEveryRanksWeightsByTheMeanOverTheRowsOfAllRanksAndThreads) {
+  // Both weights have several blocks. One is narrower than a thread's rows, and so is not handed over as factors.
+  Parameter wide("wide", Matrix(450, 390));
+  Parameter narrow("narrow", Matrix(450, 2));
   Parameter bias("bias", Matrix(1, 390));
-  const auto add = [&](size_t rank, GradientSum& gradient) {
-    gradient.add_products(weight, left_of(rank).window(), right_of(rank).window());
-    gradient.add_products(weight, sparse_copy(left_of(rank)).window(), right_of(rank).window());
-    gradient.add_rows(bias, right_of(rank).window());
+  // Member m has 3 m rows, so the first has none.
+  const auto add = [&](size_t member, GradientSum& gradient) {
+    const Matrix left = random_counts(3 * member, 450, member, 3);
+    const Matrix right = random_counts(3 * member, 390, 10 + member, 3);
+    for (const Parameter* weight : {&wide, &narrow}) {
+      const ConstWindow part = right.window().slice_columns(0, weight->columns());
+      gradient.add_products(*weight, sparse_copy(left).window(), part);
+      gradient.add_products(*weight, left.window(), part);
+      gradient.add_products(*weight, sparse_copy(left).window(), part);
+    }
+    gradient.add_rows(bias, right.window());
   };
-  PlainGradient expected;
-  for (size_t rank = 0; rank < ranks.size(); ++rank) add(rank, expected);
-
-  const size_t all_rows = 3 * ranks.size() * (ranks.size() - 1) / 2;
-  Learner learner({{&weight, 0.5F, 0}, {&bias, 0.5F, 0}}, Optimizer::sgd(0), {3 * ranks.size(), in_order, shares},
-                  ranks);
-  learner.step({0, 3 * ranks.rank(), all_rows}, [&](GradientSum& gradient) { add(ranks.rank(), gradient); });
-  for (const Parameter* parameter : {&weight, &bias}) {
-    scale(expected.of(*parameter).flat(), -0.5F / static_cast<float>(all_rows));
-    EXPECT_THAT(values_of(parameter->values()),
-                Pointwise(FloatNear(1e-5), values_of(expected.of(*parameter).window())));
+  for (const Engine engine : {Engine::kTiles, Engine::kBlas, Engine::kEmulatedBfloat16}) {
+    for (Parameter* parameter : {&wide, &narrow, &bias}) fill(parameter->values(), 0);
+    Learner learner({{&wide, 0.5F, 0}, {&narrow, 0.5F, 0}, {&bias, 0.5F, 0}}, Optimizer::sgd(0),
+                    {3 * ranks.size() * threads * threads, in_order, shares, false, threads, engine}, ranks);
+    const size_t own_threads = learner.crew().size();
+    PlainGradient expected;
+    for (size_t member = 0; member < ranks.size() * own_threads; ++member) add(member, expected);
+    for (size_t step = 0; step < 2; ++step) {
+      learner.step({step, 0, 4},
+                   [&](size_t thread, GradientSum& gradient) { add(ranks.rank() * own_threads + thread, gradient); });
+    }
+    for (const Parameter* parameter : {&wide, &narrow, &bias}) {
+      scale(expected.of(*parameter).flat(), 2 * -0.5F / 4);
+      EXPECT_TRUE(Matrix(parameter->values()) == expected.of(*parameter)) << parameter->path();
+    }
   }
 }
 
@@ -46,7 +57,8 @@ tasks.class.type = "multiclass"
 )";
 
 TEST_P(EachReducer, NoStepAllocates) {
-  const std::string settings = fmt::format("reproducible = {}\nparallel.shared_memory = {}\n", in_order, shares);
+  const std::string settings =
+      fmt::format("reproducible = {}\nparallel.shared_memory = {}\nthreads = {}\n", in_order, shares, threads);
   for (const char* more : {"tasks.flags.type = 'neighbours'", "tasks.agree.type = 'agreement'",
                            "finetune.optimizer = 'cg'", "model = 'mmtwh'"}) {
     SCOPED_TRACE(more);
@@ -54,7 +66,8 @@ TEST_P(EachReducer, NoStepAllocates) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Ranks, EachReducer, ::testing::Combine(::testing::Bool(), ::testing::Bool()));
+INSTANTIATE_TEST_SUITE_P(Ranks, EachReducer,
+                         ::testing::Combine(::testing::Bool(), ::testing::Bool(), ::testing::Values(1, 2)));
 
 TEST(Fit, GivesEveryRankTheModelOfOneProcessAlone) {
   Data data;

@@ -18,7 +18,7 @@ class SmallJob {
   /// `weight_deviation` gives every parameter a random value, so that no gradient is zero by symmetry.
   SmallJob(const std::string& toml, float weight_deviation, Collective& ranks = alone());
 
-  Context context() { return {model, data, collective}; }
+  Context context() { return {model, data, collective, std::max<size_t>(1, model.settings.threads)}; }
   Step step(size_t number);
   /// Expects that no stage of the plan allocates in its first steps.
   void expect_steps_allocate_nothing();

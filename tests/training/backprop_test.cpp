@@ -24,15 +24,19 @@ const Words kTasks{"tasks.real = {type = 'regression', weight = 0.5}\n",
 /// Returns the names of the arrays that are trained.
 Words expect_gradients(const std::string& toml, bool with_dropout) {
   SmallJob job(toml, 0.9F);
-  TaskLoss objective(job.context(), false);
-  Learner learner(finetuned_arrays(job.context()), Optimizer::sgd(0), {}, job.collective);
-  Gradient* gradient = nullptr;
+  const FreeLayers layers(job.context());
+  TaskLoss objective(job.context(), layers, job.context().compute(), {});
+  Learner learner(finetuned_arrays(job.context()), Optimizer::sgd(0), job.context().cooperation(), job.collective);
+  std::optional<Gradient> gradient;
   const auto loss = [&] {
     std::vector<ExactSum> losses(job.model.settings.tasks.size());
-    gradient = &learner.sum(job.data.stream.steps(), [&](size_t number, GradientSum& sum) {
+    for (size_t number = 0; number < job.data.stream.steps(); ++number) {
       const Step step = job.step(number);
-      objective.add_batch(step.batch, with_dropout ? std::optional(step.noise) : std::nullopt, sum, losses);
-    });
+      learner.add_batch([&](size_t /*thread*/, GradientSum& sum) {
+        objective.add_batch(step.batch, with_dropout ? std::optional(step.noise) : std::nullopt, sum, losses);
+      });
+    }
+    gradient = learner.end_sum();
     double total = 0;
     for (const ExactSum& one : losses) total += one.value();
     return total;

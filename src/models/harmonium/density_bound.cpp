@@ -3,10 +3,15 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/ordered_products.h"
+#include "kernels/products.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
+namespace {
+
+Multiplier in_order() { return Multiplier(Engine::kTiles); }
+
+}  // namespace
 
 DensityBound::DensityBound(std::vector<RealWing> wings, size_t topics) : wings_(std::move(wings)) {
   if (wings_.empty()) return;
@@ -20,9 +25,10 @@ DensityBound::DensityBound(std::vector<RealWing> wings, size_t topics) : wings_(
 void DensityBound::compute_gram() {
   for (const RealWing& wing : wings_) {
     const Window scaled = scaled_.top(wing.weight->rows());
-    for (size_t i = 0; i < scaled.rows; ++i)
-      affine(wing.weight->values().row(i), wing.sigma->flat()[i], 0, scaled.row(i));
-    multiply_in_order({scaled, true}, {scaled}, gram_.window(), &wing != wings_.data());
+    std::ranges::fill(scaled.flat(), 0.0F);
+    add_scaled_rows(wing.weight->values(), wing.sigma->flat(), scaled);
+    in_order().sum_outer_products(scaled, scaled, gram_.window(),
+                                  &wing == wings_.data() ? Write::kReplace : Write::kAdd);
   }
 }
 
@@ -47,7 +53,7 @@ void DensityBound::shrink_leading_directions() {
   copy(gram_.window(), power_.window());
   normalize(power_.flat());
   for (int i = 0; i < kSquarings; ++i) {
-    multiply_in_order({power_.window()}, {power_.window()}, square_.window(), false);
+    in_order().multiply(power_.window(), power_.window(), square_.window());
     std::swap(power_, square_);
     normalize(power_.flat());
   }
@@ -58,7 +64,7 @@ void DensityBound::shrink_leading_directions() {
   for (const RealWing& wing : wings_) {
     const Window before = scaled_.top(wing.weight->rows());
     copy(wing.weight->values(), before);
-    multiply_in_order({before}, {power_.window()}, wing.weight->values(), true);
+    in_order().multiply(before, power_.window(), wing.weight->values(), Write::kAdd);
   }
 }
 

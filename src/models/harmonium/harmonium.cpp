@@ -4,9 +4,7 @@ namespace manywing {
 namespace {
 
 void scale_by_variance(const Wing& wing, std::span<float> values) {
-  if (wing.sigma == nullptr) return;
-  const auto sigma = wing.sigma->flat();
-  for (size_t i = 0; i < values.size(); ++i) values[i] *= sigma[i] * sigma[i];
+  if (wing.sigma != nullptr) scale_by_squares(values, wing.sigma->flat());
 }
 
 }  // namespace
@@ -19,7 +17,7 @@ Wing::Wing(const Parameters& parameters, const LayerId& id, const UnitType& unit
       type(&units),
       groups(std::move(softmax_groups)),
       is_label(label),
-      variances(id.path(Role::kVariances), Matrix(1, weight->rows())),
+      variances(std::make_shared<Parameter>(id.path(Role::kVariances), Matrix(1, weight->rows()))),
       visible(most_rows, weight->rows()) {}
 
 Harmonium::Harmonium(std::vector<Wing> wings, size_t mean_field_rounds, Compute compute)
@@ -83,7 +81,7 @@ void Harmonium::add_gradient(Wing& wing, const Input& data, GradientSum& gradien
   }
   data.clear_absent(means);
   data.fill_gaps(means, 0);
-  gradient.add_rows(wing.variances, means);
+  gradient.add_rows(*wing.variances, means);
 }
 
 }  // namespace manywing

@@ -19,7 +19,8 @@ struct Wing {
   std::vector<size_t> groups;
   bool is_label;
   /// Holds nothing. Its "gradient" is the sum over the batch of each unit's variance in the negative phase.
-  Parameter variances;
+  /// Copies of a wing share it.
+  std::shared_ptr<Parameter> variances;
   Phases visible;
 };
 
@@ -39,9 +40,9 @@ class Harmonium {
   template <class Of>
   void add_variance_terms(const Of& of) const {
     for (const Wing& wing : wings_) {
-      const Window variances = of(wing.variances);
+      const Window variances = of(*wing.variances);
       const Window slope = of(*wing.weight);
-      for (size_t i = 0; i < slope.rows; ++i) add_scaled(wing.weight->values().row(i), variances(0, i), slope.row(i));
+      add_scaled_rows(wing.weight->values(), variances.row(0), slope);
     }
   }
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <numeric>
 
 #include "kernels/vectors.h"
@@ -13,7 +14,7 @@ class Solver {
         labels_(labels),
         cost_(cost),
         duals_(features.rows * classes),
-        weights_(features.columns * classes),
+        weights_(features.columns * ((classes + kGroup - 1) / kGroup * kGroup)),
         slopes_(classes),
         limits_(classes),
         sorted_(classes) {}
@@ -37,7 +38,7 @@ class Solver {
     for (size_t c = 0; c < classes; ++c) {
       const double dual = upper(c) + std::min(0.0, (level - limits_[c]) / length);
       const double change = dual - std::exchange(duals[c], dual);
-      for (size_t k = 0; change != 0 && k < x.size(); ++k) weights_[k * classes + c] += change * x[k];
+      for (size_t k = 0; change != 0 && k < x.size(); ++k) weights_[place_of(k, c)] += change * x[k];
     }
   }
 
@@ -57,18 +58,33 @@ class Solver {
   RowCosts measure(size_t row) {
     const auto x = features_.row(row);
     const size_t classes = slopes_.size();
-    for (size_t c = 0; c < classes; ++c) slopes_[c] = c == labels_[row] ? 0 : 1;
-    for (size_t k = 0; k < x.size(); ++k) {
-      for (size_t c = 0; c < classes; ++c) slopes_[c] += weights_[k * classes + c] * x[k];
+    for (size_t first = 0; first < classes; first += kGroup) {
+      std::array<double, kGroup> sums{};
+      const double* weights = &weights_[place_of(0, first)];
+      for (size_t k = 0; k < x.size(); ++k) {
+        for (size_t c = 0; c < kGroup; ++c) sums[c] += weights[k * kGroup + c] * x[k];
+      }
+      for (size_t c = first; c < std::min(classes, first + kGroup); ++c)
+        slopes_[c] = sums[c - first] + (c == labels_[row] ? 0 : 1);
     }
     const double hinge = cost_ * (std::ranges::max(slopes_) - slopes_[labels_[row]]);
     return {hinge, std::inner_product(slopes_.begin(), slopes_.end(), &duals_[row * classes], hinge)};
   }
 
   double penalty() const { return std::inner_product(weights_.begin(), weights_.end(), weights_.begin(), 0.0) / 2; }
-  void copy_weights(Matrix& target) const { std::ranges::copy(weights_, target.flat().begin()); }
+  void copy_weights(Matrix& target) const {
+    for (size_t k = 0; k < target.rows(); ++k) {
+      for (size_t c = 0; c < target.columns(); ++c) target(k, c) = static_cast<float>(weights_[place_of(k, c)]);
+    }
+  }
 
  private:
+  /// The weights of so many classes lie together, and their scores are summed in registers.
+  static constexpr size_t kGroup = 6;
+  size_t place_of(size_t feature, size_t c) const {
+    return (c / kGroup * features_.columns + feature) * kGroup + c % kGroup;
+  }
+
   ConstWindow features_;
   std::span<const std::uint32_t> labels_;
   double cost_;
@@ -89,7 +105,7 @@ Matrix solve_svm(ConstWindow features, std::span<const std::uint32_t> labels, si
   Matrix best(features.columns, classes);
   double lowest = cost * static_cast<double>(features.rows);
   std::vector<std::uint32_t> active;
-  for (size_t round = 0, pass = 0; round < kMostRounds; ++round) {
+  for (size_t round = 0, draws = 0; round < kMostRounds; ++round) {
     double objective = solver.penalty();
     double gap = 0;
     active.clear();
@@ -104,8 +120,8 @@ Matrix solve_svm(ConstWindow features, std::span<const std::uint32_t> labels, si
     if (!(gap > kGap * objective) || active.empty()) break;
     // Most rows settle far from the margin, so a round spends about two passes' work on the others.
     for (size_t visits = 0; visits < 2 * features.rows; visits += active.size()) {
-      const Permutation order(Key(++pass), active.size());
-      for (size_t i = 0; i < active.size(); ++i) solver.improve(active[order(i)]);
+      for (size_t i = 1; i < active.size(); ++i) std::swap(active[i], active[mix(++draws) % (i + 1)]);
+      for (const std::uint32_t row : active) solver.improve(row);
     }
   }
   return best;

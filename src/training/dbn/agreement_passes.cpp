@@ -2,13 +2,13 @@
 
 namespace manywing {
 
-AgreementPasses::AgreementPasses(const FreeLayers& layers, const Context& context)
+AgreementPasses::AgreementPasses(const FreeLayers& layers, const Context& context, Compute compute)
     : views_(layers.inputs.size()),
-      likeness_(context.model.view_widths(), context.compute().most_rows),
-      embeddings_(context.compute().most_rows, kParts * context.model.dimensions()),
+      likeness_(context.model.view_widths(), compute.most_rows),
+      embeddings_(compute.most_rows, kParts * context.model.dimensions()),
       embedding_gradients_(embeddings_) {
   for (size_t part = 0; part < kParts; ++part) {
-    passes_.emplace_back(layers, context);
+    passes_.emplace_back(layers, context, compute);
     dealers_.emplace_back(views_.size(), embeddings_.rows());
   }
   for (const Input& view : context.data.training.views) view_buffers_.emplace_back(view, embeddings_.rows());

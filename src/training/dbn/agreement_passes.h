@@ -8,7 +8,7 @@ namespace manywing {
 /// Takes the two parts of each row of a batch through the network, for an agreement task.
 class AgreementPasses {
  public:
-  AgreementPasses(const FreeLayers& layers, const Context& context);
+  AgreementPasses(const FreeLayers& layers, const Context& context, Compute compute);
 
   void add_batch(Task& task, const Batch& batch, std::optional<Noise> noise, GradientSum& gradient, ExactSum& loss);
 

@@ -2,19 +2,26 @@
 #include "optimization/conjugate_gradients.h"
 #include "training/dbn/stages.h"
 #include "training/dbn/task_loss.h"
+#include "training/shares.h"
 
 namespace manywing {
 namespace {
 
 class FinetuneStage : public Stage {
  public:
-  FinetuneStage(const Context& context, Optimizer optimizer, Cooperation cooperation)
+  FinetuneStage(const Context& context, Optimizer optimizer, Cooperation cooperation, size_t spare_runs = 0)
       : context_(context),
-        learner_(finetuned_arrays(context), optimizer, cooperation, context.collective),
-        loss_(context, learner_.is_apart()) {}
+        learner_(finetuned_arrays(context), optimizer, cooperation, context.collective, spare_runs),
+        layers_(context),
+        shares_(context, learner_.crew(), context.settings().tasks.size()) {
+    // Copies that learn apart send nothing between averages, so there a task compares only a rank's own rows.
+    for (size_t thread = 0; thread < shares_.threads(); ++thread)
+      workers_.emplace_back(context, layers_, shares_.compute(thread),
+                            shares_.whole_batch(thread, learner_.is_apart()));
+  }
 
   Words loss_names() const override { return names_in(context_.settings().tasks); }
-  void begin() override { loss_.start_heads(); }
+  void begin() override { workers_.front().start_heads(); }
 
   std::optional<std::string> divergence(std::span<const ExactSum> losses) const override {
     const std::string remedy =
@@ -35,7 +42,9 @@ class FinetuneStage : public Stage {
  protected:
   Context context_;
   Learner learner_;
-  TaskLoss loss_;
+  FreeLayers layers_;
+  Shares shares_;
+  std::deque<TaskLoss> workers_;  ///< by thread
 };
 
 class MinibatchStage final : public FinetuneStage {
@@ -47,7 +56,11 @@ class MinibatchStage final : public FinetuneStage {
     const float done =
         static_cast<float>(step.number) / static_cast<float>(settings.epochs * context_.data.stream.steps());
     learner_.step(step.update(settings.schedule == Schedule::kLinear ? 1 - done : 1),
-                  [&](GradientSum& gradient) { loss_.add_batch(step.batch, step.noise, gradient, losses); });
+                  [&](size_t thread, GradientSum& gradient) {
+                    const Step own = shares_.part(step, thread);
+                    workers_[thread].add_batch(own.batch, own.noise, gradient, shares_.losses(thread));
+                  });
+    shares_.move_losses_to(losses);
   }
 
   State state() override { return {learner_.state()}; }
@@ -57,8 +70,8 @@ class MinibatchStage final : public FinetuneStage {
 class ConjugateGradientStage final : public FinetuneStage, private Objective {
  public:
   ConjugateGradientStage(const Context& context, Cooperation cooperation)
-      : FinetuneStage(context, Optimizer::sgd(0), cooperation),
-        method_(learner_.layout().size()),
+      : FinetuneStage(context, Optimizer::sgd(0), cooperation, ConjugateGradients::kVectors),
+        method_(learner_.spare(), [this](const std::function<void()>& work) { learner_.once(work); }),
         own_losses_(context.settings().tasks.size()),
         all_losses_(own_losses_.size()) {}
 
@@ -76,23 +89,28 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
   double evaluate(std::span<const float> /*point*/, std::span<float> slope) override {
     Stream& stream = context_.data.stream;
     std::ranges::fill(own_losses_, ExactSum());
-    Gradient& gradient = learner_.sum(stream.steps(), [&](size_t step, GradientSum& sum) {
-      loss_.add_batch(stream.batch(Key(0), step), std::nullopt, sum, own_losses_);
-    });
+    for (size_t step = 0; step < stream.steps(); ++step) {
+      const Batch batch = stream.batch(Key(0), step);
+      learner_.add_batch([&](size_t thread, GradientSum& sum) {
+        workers_[thread].add_batch(shares_.part(batch, thread), std::nullopt, sum, shares_.losses(thread));
+      });
+    }
+    const Gradient gradient = learner_.end_sum();
+    shares_.move_losses_to(own_losses_);
     all_losses_ = own_losses_;
     context_.collective.sum(std::span(all_losses_));
 
     const auto rows = static_cast<double>(stream.assignment().training_rows());
     double value = 0;
     for (const ExactSum& one : all_losses_) value += one.value() / rows;
-    affine(gradient.flat(), static_cast<float>(1 / rows), 0, slope);
     const Layout& layout = learner_.layout();
-    for (size_t i = 0; i < layout.arrays().size(); ++i) {
-      const std::span values = layout.parameter(i).flat();
-      const float decay = layout.arrays()[i].weight_decay;
-      value += 0.5 * decay * precise_dot(values, values);
-      add_scaled(values, decay, layout.window(slope, i).flat());
-    }
+    for (const Trainable& array : layout.arrays())
+      value += 0.5 * array.weight_decay * precise_dot(array.parameter->flat(), array.parameter->flat());
+    learner_.once([&] {
+      affine(gradient.flat(), static_cast<float>(1 / rows), 0, slope);
+      for (size_t i = 0; i < layout.arrays().size(); ++i)
+        add_scaled(layout.parameter(i).flat(), layout.arrays()[i].weight_decay, layout.window(slope, i).flat());
+    });
     return value;
   }
 
@@ -109,7 +127,7 @@ std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
   // There is room for two passes of a batch, and an agreement task adds two to that of the other tasks.
   if (context.settings().has_agreement()) cooperation.most_rows *= 2;
   if (settings.optimizer == Method::kConjugateGradients) {
-    cooperation.share_memory = cooperation.apart = false;
+    cooperation.apart = false;
     return std::make_unique<ConjugateGradientStage>(context, cooperation);
   }
   const Optimizer optimizer =

@@ -17,7 +17,8 @@ class LowerOutputs {
 
   /// The output of a whole architecture.
   Input through(const Architecture& architecture, std::span<const Input> views) {
-    return {outputs_.emplace_back(Network(architecture, kEncodingBlock).encode_all(views)).window(), {}};
+    BlockEncoder encoder([&] { return std::make_unique<Network>(architecture, kEncodingBlock); });
+    return {outputs_.emplace_back(encoder.encode(views)).window(), {}};
   }
 
  private:

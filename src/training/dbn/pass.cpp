@@ -3,8 +3,16 @@
 #include "kernels/sampling.h"
 
 namespace manywing {
+namespace {
 
-FreeLayers::FreeLayers(const Context& context, LowerOutputs& lower)
+Architecture with_multiplier(Architecture architecture, Multiplier multiplier) {
+  architecture.for_each_layer([&](Layer& layer) { layer.multiplier = multiplier; });
+  return architecture;
+}
+
+}  // namespace
+
+FreeLayers::FreeLayers(const Context& context)
     : architecture(dbn_architecture(context.settings(), context.model.parameters, context.compute())) {
   const Settings& settings = context.settings();
   const std::vector<Input>& views = context.data.training.views;
@@ -29,10 +37,10 @@ FreeLayers::FreeLayers(const Context& context, LowerOutputs& lower)
   }
 }
 
-Pass::Pass(const FreeLayers& layers, const Context& context)
+Pass::Pass(const FreeLayers& layers, const Context& context, Compute compute)
     : input_dropout_(layers.input_dropout),
       dropout_(static_cast<float>(context.settings().finetune.dropout)),
-      network_(layers.architecture, context.compute().most_rows),
+      network_(with_multiplier(layers.architecture, compute.multiplier), compute.most_rows),
       batch_(layers.inputs.size()) {
   for (const Input& input : layers.inputs) buffers_.emplace_back(input, network_.most_rows());
 }

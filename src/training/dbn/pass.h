@@ -8,8 +8,9 @@ namespace manywing {
 /// The layers that step C goes through for each batch, and this rank's inputs to them.
 struct FreeLayers {
   /// Computes the frozen lower layers once, into `lower`.
-  FreeLayers(const Context& context, LowerOutputs& lower);
+  explicit FreeLayers(const Context& context);
 
+  LowerOutputs lower;
   Architecture architecture;
   std::vector<Input> inputs;
   std::vector<float> input_dropout;
@@ -18,7 +19,7 @@ struct FreeLayers {
 /// One way of a batch through those layers and back. Without noise, nothing is dropped out.
 class Pass {
  public:
-  Pass(const FreeLayers& layers, const Context& context);
+  Pass(const FreeLayers& layers, const Context& context, Compute compute);
 
   /// The batch's inputs. They may be given other marks of presence before `forward`.
   std::span<Input> gather(const Batch& batch, std::optional<Noise> noise);

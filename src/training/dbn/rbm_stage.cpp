@@ -3,6 +3,7 @@
 #include "models/rbm.h"
 #include "training/dbn/lower_outputs.h"
 #include "training/dbn/stages.h"
+#include "training/shares.h"
 
 namespace manywing {
 namespace {
@@ -14,11 +15,16 @@ class RbmStage final : public Stage {
         plans_(std::move(plans)),
         lower_(std::move(lower)),
         learner_(trainables(), Optimizer::sgd(context.settings().pretrain.momentum), context.cooperation(),
-                 context.collective) {
-    for (const LayerPlan& plan : plans_) {
-      rbms_.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
-                         context.settings().pretrain, context.compute());
-      batches_.emplace_back(plan.shard, context.compute().most_rows);
+                 context.collective),
+        shares_(context, learner_.crew(), plans_.size()),
+        workers_(shares_.threads()) {
+    for (size_t thread = 0; thread < workers_.size(); ++thread) {
+      const Compute compute = shares_.compute(thread);
+      for (const LayerPlan& plan : plans_) {
+        workers_[thread].rbms.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
+                                           context.settings().pretrain, compute);
+        workers_[thread].batches.emplace_back(plan.shard, compute.most_rows);
+      }
     }
   }
 
@@ -29,19 +35,22 @@ class RbmStage final : public Stage {
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
-    learner_.step(step.update(), [&](GradientSum& gradient) {
-      for (size_t i = 0; i < rbms_.size(); ++i) {
-        const Noise noise{step.noise.key.with(plans_[i].id.path()), step.noise.rows};
-        const Input data = batches_[i].gather(step.batch.shard_indices).window();
-        rbms_[i].sum_gradient(data, noise, step.number == 0, gradient, losses[i]);
+    learner_.step(step.update(), [&](size_t thread, GradientSum& gradient) {
+      const Batch batch = shares_.part(step.batch, thread);
+      auto& [rbms, batches] = workers_[thread];
+      for (size_t i = 0; i < rbms.size(); ++i) {
+        const Noise noise{step.noise.key.with(plans_[i].id.path()), batch.rows};
+        const Input data = batches[i].gather(batch.shard_indices).window();
+        rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
       }
     });
+    shares_.move_losses_to(losses);
   }
 
   State state() override {
     State state{learner_.state()};
-    for (size_t i = 0; i < rbms_.size() && context_.settings().pretrain.persistent; ++i) {
-      state.per_lane["chain/" + plans_[i].id.path()] = rbms_[i].chain();
+    for (size_t i = 0; i < plans_.size() && context_.settings().pretrain.persistent; ++i) {
+      for (Worker& worker : workers_) state.per_lane["chain/" + plans_[i].id.path()].push_back(worker.rbms[i].chain());
     }
     return state;
   }
@@ -60,6 +69,12 @@ class RbmStage final : public Stage {
   }
 
  private:
+  /// What one thread works with, for each layer.
+  struct Worker {
+    std::vector<Rbm> rbms;
+    std::vector<BatchBuffer> batches;
+  };
+
   /// Gaussian units can swing wildly for ever without overflowing, or kill every hidden unit on the way. What gives
   /// them away is an epoch that reconstructs clearly worse than the untrained RBM, whose guess is its visible bias.
   double worst_error(const LayerPlan& plan) const {
@@ -97,8 +112,8 @@ class RbmStage final : public Stage {
   std::vector<LayerPlan> plans_;
   LowerOutputs lower_;
   Learner learner_;
-  std::vector<Rbm> rbms_;
-  std::vector<BatchBuffer> batches_;
+  Shares shares_;
+  std::vector<Worker> workers_;
 };
 
 Architecture architecture_of(const Context& context) {

@@ -1,20 +1,6 @@
 #include "training/dbn/task_loss.h"
 
 namespace manywing {
-namespace {
-
-WholeBatch batch_of_all_ranks(const Context& context) {
-  const Stream& stream = context.data.stream;
-  const auto share = [&stream, &collective = context.collective,
-                      starts = std::vector<size_t>(context.collective.size() + 1)](Matrix& all) mutable {
-    for (size_t rank = 0; rank < starts.size(); ++rank)
-      starts[rank] = stream.assignment().first_lane(rank) * all.columns();
-    collective.share_slices(all.flat(), starts);
-  };
-  return {stream.first_lane(), stream.assignment().lanes() - stream.first_lane() - stream.lanes(), share};
-}
-
-}  // namespace
 
 std::vector<Trainable> finetuned_arrays(const Context& context) {
   const Settings& settings = context.settings();
@@ -38,18 +24,17 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
   return arrays;
 }
 
-TaskLoss::TaskLoss(const Context& context, bool apart)
+TaskLoss::TaskLoss(const Context& context, const FreeLayers& layers, Compute compute, const WholeBatch& whole_batch)
     : context_(context),
-      layers_(context, lower_),
-      whole_rows_(layers_, context),
-      present_(context.settings().views.size(), context.compute().most_rows),
-      embedding_gradient_(context.compute().most_rows, context.model.dimensions()) {
+      whole_rows_(layers, context, compute),
+      present_(context.settings().views.size(), compute.most_rows),
+      embedding_gradient_(compute.most_rows, context.model.dimensions()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(context.model.task(t, context.compute(), apart ? WholeBatch() : batch_of_all_ranks(context)));
+    tasks_.push_back(context.model.task(t, compute, whole_batch));
     if (context.settings().tasks[t].is_agreement()) {
-      agreement_.emplace(layers_, context);
+      agreement_.emplace(layers, context, compute);
     } else {
-      targets_.try_emplace(t, context.data.training.targets[t], context.compute().most_rows);
+      targets_.try_emplace(t, context.data.training.targets[t], compute.most_rows);
     }
   }
 }

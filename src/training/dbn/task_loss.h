@@ -10,8 +10,8 @@ std::vector<Trainable> finetuned_arrays(const Context& context);
 /// The objective of step C: the weighted sum of the tasks' losses, through the layers that are not frozen.
 class TaskLoss {
  public:
-  /// Copies that learn `apart` send nothing between averages, so there a task compares only a rank's own rows.
-  TaskLoss(const Context& context, bool apart);
+  /// For one thread's part of each batch.
+  TaskLoss(const Context& context, const FreeLayers& layers, Compute compute, const WholeBatch& whole_batch);
 
   /// Starts each new head at its targets' column means.
   void start_heads();
@@ -26,8 +26,6 @@ class TaskLoss {
   void drop_views(Noise noise, std::span<Input> views);
 
   Context context_;
-  LowerOutputs lower_;
-  FreeLayers layers_;
   std::vector<std::unique_ptr<Task>> tasks_;
   std::map<size_t, BatchBuffer> targets_;  ///< by task, of those that read an array
   Pass whole_rows_;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/matrix.h"
+#include "kernels/engine.h"
+
+namespace manywing {
+
+/// A matrix, or the transpose of one.
+struct Factor {
+  ConstWindow stored;
+  bool transposed = false;
+
+  size_t rows() const { return transposed ? stored.columns : stored.rows; }
+  size_t columns() const { return transposed ? stored.rows : stored.columns; }
+  Factor block(size_t row, size_t column, size_t height, size_t width) const {
+    if (transposed) return {stored.slice_rows(column, width).slice_columns(row, height), true};
+    return {stored.slice_rows(row, height).slice_columns(column, width)};
+  }
+};
+
+/// Writes a b to c. Any dimension may be zero.
+void multiply_dense(Engine engine, Factor a, Factor b, Window c, Write write);
+
+/// Lays a [rows x depth] out as Term::a in pairs, with rows of `pair_stride(depth)` words. The depth is at most
+/// kMostPairedDepth.
+void pair_left_factor(Factor a, float* words);
+/// Lays b [depth x columns] out as Term::b in pairs. `words` has room for `pair_stride(depth)` rows of `stride`.
+void pair_right_factor(Factor b, float* words, size_t stride);
+size_t pair_stride(size_t depth);
+inline constexpr size_t kMostPairedDepth = 256;
+
+/// The distance between packed rows of so many columns. It spreads a panel of them over the sets of the cache.
+size_t packed_stride(size_t columns);
+
+}  // namespace manywing

@@ -1,0 +1,41 @@
+#include "training/resources.h"
+
+#include "kernels/engine_choice.h"
+
+namespace manywing {
+
+size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment, size_t allowed,
+                      Collective& collective) {
+  // With less for each, the threads spend their time on reading the weights and on waiting for each other.
+  constexpr size_t kLeastRows = 8;
+  constexpr size_t kLeastProducts = 1'000'000;
+  const size_t rows = assignment.first_lane(1);
+  if (model.settings.threads > 0) return std::min(model.settings.threads, rows);
+  size_t parameters = 0;
+  for (const auto& [path, parameter] : model.parameters) parameters += parameter.size();
+  const size_t useful = std::min(rows / kLeastRows, rows * parameters / kLeastProducts);
+  std::array negated{-static_cast<float>(std::clamp<size_t>(useful, 1, std::min(allowed, collective.cores())))};
+  collective.maximum(negated);
+  return static_cast<size_t>(-negated[0]);
+}
+
+Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective) {
+  Engine tiles = Engine::kTiles;
+  std::optional<Engine> requested;
+  collective.together("choosing the kernels", [&] {
+    requested = requested_engine();
+    tiles = model.engine();
+  });
+  const bool uses_blas = collective.from_root("timing the kernels", [&] {
+    if (model.settings.reproducible || is_bfloat16(tiles)) return false;
+    if (requested) return *requested == Engine::kBlas;
+    if (record.numbers.contains(Record::kBlasMark)) return record.numbers.at(Record::kBlasMark) != 0;
+    const ParameterShape largest =
+        std::ranges::max(model.shapes(), {}, [](const ParameterShape& shape) { return shape.rows * shape.columns; });
+    return blas_is_faster(rows, largest.rows, largest.columns);
+  });
+  record.numbers[Record::kBlasMark] = uses_blas ? 1 : 0;
+  return uses_blas ? Engine::kBlas : tiles;
+}
+
+}  // namespace manywing

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "models/task.h"
+#include "training/stage.h"
+
+namespace manywing {
+
+/// Divides a rank's lanes among the threads of a stage, as the batch is divided among the ranks.
+class Shares {
+ public:
+  Shares(const Context& context, Crew& crew, size_t losses);
+
+  size_t threads() const { return crew_->size(); }
+  /// Counted from the rank's first.
+  Range lanes(size_t thread) const { return {first_lane(thread), first_lane(thread + 1)}; }
+  Compute compute(size_t thread) const { return {lanes(thread).count(), Multiplier(context_.engine)}; }
+  Batch part(const Batch& batch, size_t thread) const;
+  Step part(Step step, size_t thread) const;
+
+  /// Each thread adds to losses of its own, until they are moved to the rank's.
+  std::span<ExactSum> losses(size_t thread) { return std::span(losses_[thread]).first(loss_count_); }
+  void move_losses_to(std::span<ExactSum> totals);
+
+  /// Where a thread's rows lie among those of all ranks, or if they learn `apart`, among those of its own.
+  WholeBatch whole_batch(size_t thread, bool apart);
+
+ private:
+  size_t first_lane(size_t thread) const { return (thread * context_.data.stream.lanes() + threads() - 1) / threads(); }
+  void share_rows(size_t thread, bool apart, Matrix& all);
+
+  Context context_;
+  Crew* crew_;
+  size_t loss_count_;
+  std::vector<std::vector<ExactSum>> losses_;
+  std::vector<Window> offered_;  ///< by each thread, while rows are shared
+  std::vector<size_t> starts_;
+};
+
+}  // namespace manywing
