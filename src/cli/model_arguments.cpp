@@ -103,6 +103,7 @@ TrainedModel ModelArguments::load() const {
       !fs::exists(fs::path(model) / "metrics.json")) {
     warn(model + " has not finished, so its model.h5 may be from an earlier end.");
   }
+  if (const auto warning = loaded.precision_warning()) warn(*warning);
   return loaded;
 }
 

@@ -36,6 +36,12 @@ Engine TrainedModel::engine() const {
   return settings.precision == Precision::kBfloat16 ? bfloat16_engine().value_or(Engine::kTiles) : Engine::kTiles;
 }
 
+std::optional<std::string> TrainedModel::precision_warning() const {
+  if (settings.precision == Precision::kFloat32 || is_bfloat16(engine())) return std::nullopt;
+  if (requested_engine()) return "MANYWING_KERNELS asks for float32, so precision = \"bfloat16\" has no effect.";
+  return "This processor has no instructions for bfloat16, so the products are in float32.";
+}
+
 std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
   return family_of(settings).encoder(settings, parameters, compute(most_rows));
 }

@@ -35,6 +35,8 @@ struct TrainedModel {
   void reset_parameters();
   /// The tiles of its precision, or those of float32 on a processor without bfloat16.
   Engine engine() const;
+  /// What to tell the user if that is not the precision that the settings ask for.
+  std::optional<std::string> precision_warning() const;
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
   Compute compute(size_t most_rows) const { return {most_rows, Multiplier(engine())}; }
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;

@@ -47,8 +47,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
-  if (model.settings.precision == Precision::kBfloat16 && !is_bfloat16(engine))
-    warn(context, observers, "This processor has no instructions for bfloat16, so the products are in float32.");
+  if (const auto warning = model.precision_warning()) warn(context, observers, *warning);
   const bool can_drop_views =
       !model.settings.is_harmonium() && !std::ranges::all_of(model.settings.tasks, &TaskSettings::is_agreement);
   for (const ViewSettings& view : model.settings.views) {

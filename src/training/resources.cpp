@@ -10,6 +10,9 @@ size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment
   constexpr size_t kLeastRows = 8;
   constexpr size_t kLeastProducts = 1'000'000;
   const size_t rows = assignment.first_lane(1);
+  // Sums in order that travel in messages are made by one thread.
+  const size_t sharing = model.settings.parallel.shared_memory ? collective.ranks_on_host() : 1;
+  if (model.settings.reproducible && sharing < collective.size()) return 1;
   if (model.settings.threads > 0) return std::min(model.settings.threads, rows);
   size_t parameters = 0;
   for (const auto& [path, parameter] : model.parameters) parameters += parameter.size();

@@ -74,9 +74,10 @@ def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_sa
         assert_same_parameters("run", "every_step", tolerance=1e-5)
 
 
-def test_ranks_that_share_one_copy_have_nothing_to_average(data):
-    train("every_step", ranks=2)
-    train("averaged", "parallel.average_every=5", ranks=2)
+@pytest.mark.parametrize("model", [(), MMH], ids=["dbn", "mmh"])
+def test_ranks_that_share_one_copy_have_nothing_to_average(data, model):
+    train("every_step", *model, ranks=2)
+    train("averaged", *model, "parallel.average_every=5", ranks=2)
     assert_same_parameters("every_step", "averaged")
 
 
@@ -117,7 +118,7 @@ def test_the_collective_and_the_reducers_pass_their_unit_tests(ranks):
 
 @pytest.mark.slow
 @pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="ThreadSanitizer excludes the other sanitizers")
-def test_the_evaluators_threads_have_no_data_race():
+def test_the_threads_of_evaluation_and_training_have_no_data_race():
     run("--build", BUILD, "--target", "races", program="cmake")
     # ThreadSanitizer cannot start where addresses are as random as on recent kernels.
-    assert run("-R", BUILD / "races", program="setarch").stdout == "3 threads, 1500 queries, 1500 searches\n"
+    assert run("-R", BUILD / "races", program="setarch").stdout == "3 threads, 1500 queries, 1500 searches, 40 steps\n"

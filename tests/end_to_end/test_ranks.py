@@ -38,9 +38,10 @@ def test_ranks_times_threads_stays_within_the_cores(ranks):
     clean = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     write_data("data.h5", {"train": small_arrays(900, 1)})
     clean["OMPI_MCA_hwloc_base_binding_policy"] = "none"
-    share = min(4, max(1, len(os.sched_getaffinity(0)) // (ranks or 1)))
-    for batch, expected in ((800, share), (100, 1)):
-        result = train(f"run{batch}", "threads=0", f"batch_size={batch}", ranks=ranks, env=clean)
+    share = max(1, len(os.sched_getaffinity(0)) // (ranks or 1))
+    settings = ("threads=0", "batch_size=200", "pretrain.epochs=0", "finetune.epochs=1")
+    for units, expected in ((6000, min(share, 200 // (ranks or 1) // 8)), (12, 1)):
+        result = train(f"run{units}", *settings, f"joint.hidden=[{units}]", ranks=ranks, env=clean)
         assert f"of {expected} thread" in result.stderr
 
 

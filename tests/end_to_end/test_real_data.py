@@ -1,8 +1,10 @@
 """The figures of docs/results.md. With -s, each test prints what it measured."""
 
+import os
 import re
 import shutil
 import time
+from pathlib import Path
 from statistics import mean
 
 import h5py
@@ -22,13 +24,13 @@ def write_with_labels_reversed(source, target):
             file[name][()] = file[name][()][::-1]
 
 
-def three_seeds(config, data, *settings, views=()):
+def three_seeds(config, data, *settings, views=(), **options):
     """Returns a function from a path in metrics.json to its mean. Each pair of `views` adds an evaluation."""
     results, seconds = [], []
     for seed in (1, 2, 3):
         shutil.rmtree("run", ignore_errors=True)
         start = time.monotonic()
-        train("run", f"data.file={data}", f"seed={seed}", *settings, config=config, ranks=2)
+        train("run", f"data.file={data}", f"seed={seed}", *settings, config=config, ranks=2, **options)
         seconds.append(time.monotonic() - start)
         results.append(metrics("run"))
         for pair in views:
@@ -64,6 +66,18 @@ def test_the_baseline_is_numpys_and_concepts_do_not_affect_the_model(real_data, 
 @pytest.mark.parametrize("recipe, least", [("sample-bow", 0.21), ("sample-bow-tags", 0.57)])
 def test_the_papers_method_on_the_sample(real_data, recipe, least):
     assert three_seeds(RECIPES / f"{recipe}.toml", real_data / SAMPLE)("retrieval", "mean_precision@100") >= least
+
+
+@pytest.mark.slow
+def test_bfloat16_scores_as_float32_does_on_the_sample(real_data):
+    has_it = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    environment = os.environ | ({} if has_it else {"MANYWING_KERNELS": "emulated-bf16"})
+    exact, rounded = (
+        three_seeds(RECIPES / "sample-bow.toml", real_data / SAMPLE, f"precision={precision}", env=environment)
+        for precision in ("float32", "bfloat16")
+    )
+    score = ("retrieval", "mean_precision@100")
+    assert rounded(*score) == pytest.approx(exact(*score), abs=0.005)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ class ScriptedRank final : public Collective {
   using Collective::sum;
 
   size_t rank() const override { return 0; }
-  size_t size() const override { return 1; }
+  size_t size() const override { return 2; }
   size_t cores() const override { return 1; }
   size_t ranks_on_host() const override { return 1; }
   void sum(std::span<float> /*gradient*/) override { clock() = {.in_messages = 5, .at_meetings = 1}; }

@@ -105,7 +105,8 @@ Matrix solve_svm(ConstWindow features, std::span<const std::uint32_t> labels, si
   Matrix best(features.columns, classes);
   double lowest = cost * static_cast<double>(features.rows);
   std::vector<std::uint32_t> active;
-  for (size_t round = 0, draws = 0; round < kMostRounds; ++round) {
+  std::vector<std::uint32_t> shuffled;
+  for (size_t round = 0, pass = 0; round < kMostRounds; ++round) {
     double objective = solver.penalty();
     double gap = 0;
     active.clear();
@@ -120,8 +121,11 @@ Matrix solve_svm(ConstWindow features, std::span<const std::uint32_t> labels, si
     if (!(gap > kGap * objective) || active.empty()) break;
     // Most rows settle far from the margin, so a round spends about two passes' work on the others.
     for (size_t visits = 0; visits < 2 * features.rows; visits += active.size()) {
-      for (size_t i = 1; i < active.size(); ++i) std::swap(active[i], active[mix(++draws) % (i + 1)]);
-      for (const std::uint32_t row : active) solver.improve(row);
+      // The whole order first, so that the processor can work out several places at once.
+      const Permutation order(Key(++pass), active.size());
+      shuffled.resize(active.size());
+      for (size_t i = 0; i < active.size(); ++i) shuffled[i] = active[order(i)];
+      for (const std::uint32_t row : shuffled) solver.improve(row);
     }
   }
   return best;
