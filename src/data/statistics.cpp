@@ -68,7 +68,7 @@ std::vector<float> column_quantiles(const Input& local, double share, Collective
     std::vector<std::int64_t> counts(known.size() * kDigits);
     for_each_stored(local, [&](size_t c, float value) {
       const std::uint32_t digits = order_of(value) >> shift;
-      if (digits >> kDigitBits == starts[c]) ++counts[c * kDigits + digits % kDigits];
+      counts[c * kDigits + digits % kDigits] += digits >> kDigitBits == starts[c] ? 1 : 0;
     });
     collective.sum(std::span(counts));
     for (size_t c = 0; c < known.size(); ++c) {

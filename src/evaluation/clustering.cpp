@@ -15,7 +15,7 @@ constexpr size_t kNeighbours = 20;
 
 using RowNumbers = std::vector<std::uint32_t>;
 
-/// The last bits of an embedding depend on the row's place in a product, so equal rows need not give equal points.
+/// Rows that differ only in their scale give the same point only up to rounding.
 bool are_copies(std::span<const float> first, std::span<const float> second) {
   constexpr float kRounding = 1e-6F;
   return std::ranges::equal(first, second, [](float a, float b) { return std::abs(a - b) <= kRounding; });

@@ -16,7 +16,7 @@ std::size_t blas_threads();
 /// Sets OpenBLAS's threads while it lives.
 class BlasThreads {
  public:
-  /// With `wanted` 0: as many as `cores`, but no more than the products of a batch can use, nor than the environment
+  /// With `wanted` 0: as many as `cores`, but no more than loading and evaluation can use, nor than the environment
   /// already allows.
   BlasThreads(std::size_t wanted, std::size_t cores);
   ~BlasThreads();

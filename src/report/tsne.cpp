@@ -1,8 +1,10 @@
 #include <cmath>
+#include <numeric>
 
 #include "core/random.h"
 #include "kernels/activations.h"
 #include "kernels/dense_products.h"
+#include "kernels/processor.h"
 #include "kernels/vectors.h"
 #include "report/sections.h"
 
@@ -43,25 +45,31 @@ Matrix affinities(ConstWindow embedding) {
 
 /// `points` and `slope` are [2 x rows].
 void compute_slope(const Matrix& wanted, float exaggeration, const Matrix& points, Matrix& slope) {
+  constexpr size_t kBlockRows = 256;
   const size_t rows = wanted.rows();
   const auto xs = points.row(0);
   const auto ys = points.row(1);
   Matrix push(2, rows);
-  std::vector<float> closeness(rows);
-  std::vector<float> pull(rows);
-  double total = 0;
-  for (size_t r = 0; r < rows; ++r) {
-    const float x = xs[r];
-    const float y = ys[r];
-    for (size_t c = 0; c < rows; ++c) closeness[c] = 1 / (1 + (xs[c] - x) * (xs[c] - x) + (ys[c] - y) * (ys[c] - y));
-    total += sum(closeness) - 1;
-    std::ranges::transform(closeness, wanted.row(r), pull.begin(), std::multiplies());
-    std::ranges::transform(closeness, closeness, closeness.begin(), std::multiplies());
-    for (size_t axis = 0; axis < 2; ++axis) {
-      slope(axis, r) = exaggeration * (sum(pull) * points(axis, r) - dot(pull, points.row(axis)));
-      push(axis, r) = sum(closeness) * points(axis, r) - dot(closeness, points.row(axis));
+  std::vector<double> totals(rows);
+  in_parallel_blocks(rows, kBlockRows, [&](size_t first, size_t count) {
+    std::vector<float> closeness(rows);
+    std::vector<float> pull(rows);
+    for (size_t r = first; r < first + count; ++r) {
+      const float x = xs[r];
+      const float y = ys[r];
+      for (size_t c = 0; c < rows; ++c) closeness[c] = 1 / (1 + (xs[c] - x) * (xs[c] - x) + (ys[c] - y) * (ys[c] - y));
+      totals[r] = sum(closeness) - 1;
+      std::ranges::transform(closeness, wanted.row(r), pull.begin(), std::multiplies());
+      std::ranges::transform(closeness, closeness, closeness.begin(), std::multiplies());
+      const float all_pull = sum(pull);
+      const float all_push = sum(closeness);
+      for (size_t axis = 0; axis < 2; ++axis) {
+        slope(axis, r) = exaggeration * (all_pull * points(axis, r) - dot(pull, points.row(axis)));
+        push(axis, r) = all_push * points(axis, r) - dot(closeness, points.row(axis));
+      }
     }
-  }
+  });
+  const double total = std::accumulate(totals.begin(), totals.end(), 0.0);
   add_scaled(push.flat(), static_cast<float>(-1 / std::max(total, 1e-9)), slope.flat());
 }
 

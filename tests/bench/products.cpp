@@ -5,6 +5,7 @@
 
 #include "core/console.h"
 #include "kernels/engine_choice.h"
+#include "kernels/packed_factors.h"
 #include "kernels/processor.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -46,13 +47,33 @@ namespace {
 
 enum class Form : std::uint8_t { kForward, kBackward, kGradient };
 
+/// As a step makes the gradient of a weight that is wider than the batch is tall: packed once, and then a block at a
+/// time.
+void sum_in_blocks(Engine engine, const Matrix& in, const Matrix& out, Matrix& gradient) {
+  const PackedFactors factors(engine, in.rows(), in.columns(), out.columns());
+  static Floats words;
+  words.resize(factors.words());
+  factors.pack(in.window(), out.window(), words.data());
+  for (size_t first = 0; first < gradient.rows(); first += PackedFactors::kBlockRows) {
+    const Term term = factors.term(words.data(), 0, first);
+    const Window block = gradient.top(std::min(PackedFactors::kBlockRows, gradient.rows() - first));
+    Lookahead nothing;
+    multiply_tiles(engine, {&term, 1}, block, Write::kReplace, nothing);
+  }
+}
+
 /// In GFLOP/s. Several weight matrices take turns, so that none stays in the core's own cache. A gradient does stay.
 double rate(Multiplier multiplier, Form form, Matrix& in, std::vector<Matrix>& weights, Matrix& out) {
   const Stopwatch watch;
   for (Matrix& weight : weights) {
     if (form == Form::kForward) multiplier.multiply(in.window(), weight.window(), out.window());
     if (form == Form::kBackward) multiplier.multiply_transposed(out.window(), weight.window(), in.window());
-    if (form == Form::kGradient) multiplier.sum_outer_products(in.window(), out.window(), weights[0].window());
+    if (form != Form::kGradient) continue;
+    if (multiplier.engine() == Engine::kBlas || std::min(weight.rows(), weight.columns()) <= in.rows()) {
+      multiplier.sum_outer_products(in.window(), out.window(), weights[0].window());
+    } else {
+      sum_in_blocks(multiplier.engine(), in, out, weights[0]);
+    }
   }
   return 2e-9 * static_cast<double>(weights.size() * in.rows() * weights[0].size()) / watch.seconds();
 }
