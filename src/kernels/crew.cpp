@@ -24,7 +24,8 @@ void pause_in_round(std::size_t round) {
 #endif
 }
 
-Crew::Crew(std::size_t size) : errors_(size) {
+Crew::Crew(std::size_t size) {
+  errors_.resize(size);
   try {
     for (std::size_t thread = 1; thread < size; ++thread) helpers_.emplace_back(&Crew::serve, this, thread);
   } catch (...) {

@@ -20,7 +20,7 @@ DATA, RANK, RANKS, THREADS = Path(sys.argv[1]), *map(int, sys.argv[2:5])
 PRECISION = torch.bfloat16 if sys.argv[5:] == ["bfloat16"] else torch.float32
 BATCH, HIDDEN, TOPICS = 100, 200, 20
 OWN = BATCH // RANKS
-IS_ROUNDED = PRECISION != torch.float32
+IS_ROUNDED = PRECISION is not torch.float32
 FUSES_GRADIENT = RANKS == 1 and not IS_ROUNDED
 
 
