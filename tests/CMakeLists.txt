@@ -42,7 +42,7 @@ target_link_libraries(api_example PRIVATE manywing::manywing)
 add_executable(memory_example ../docs/example/in_memory.cpp)
 target_link_libraries(memory_example PRIVATE manywing::manywing)
 
-foreach(name sgemm_rate products search)
+foreach(name products search)
   add_executable(${name} bench/${name}.cpp)
   target_link_libraries(${name} PRIVATE manywing_evaluation)
 endforeach()
