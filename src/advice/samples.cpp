@@ -1,7 +1,7 @@
 #include "advice/samples.h"
 
 #include "core/random.h"
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "evaluation/retrieval.h"
 #include "kernels/principal_axes.h"
 #include "kernels/vectors.h"

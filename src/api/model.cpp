@@ -30,10 +30,9 @@ std::vector<float> Model::embed(const fs::path& data, const std::string& split) 
 
 std::vector<float> Model::embed(const Data& data) const {
   std::vector<float> all;
-  for_each_embedded(*model_, Internals::select(*this, data).rows, {},
-                    [&](size_t /*first*/, ConstWindow block, auto /*fields*/) {
-                      all.insert(all.end(), block.flat().begin(), block.flat().end());
-                    });
+  for_each_embedded(*model_, Internals::select(*this, data).rows, {}, [&](size_t /*first*/, ConstWindow block) {
+    all.insert(all.end(), block.flat().begin(), block.flat().end());
+  });
   return all;
 }
 
@@ -42,14 +41,8 @@ Prediction Model::predict(const Data& data, const std::string& task) const {
 }
 
 std::vector<std::vector<Neighbour>> Model::search(const Data& queries, const Data& gallery, size_t count) const {
-  const EmbeddedRows asked = embed_rows(*model_, Internals::select(*this, queries).rows);
-  const EmbeddedRows searched = embed_rows(*model_, Internals::select(*this, gallery).rows);
-  std::vector<std::vector<Neighbour>> all;
-  for (const std::vector<Match>& matches : search_with_all(asked, searched, count)) {
-    all.emplace_back();
-    for (const Match match : matches) all.back().push_back(neighbour_of(match, searched));
-  }
-  return all;
+  const Vectors asked = SearchRows(*model_, Internals::select(*this, queries).rows).all();
+  return search_with_all(asked, SearchRows(*model_, Internals::select(*this, gallery).rows), count);
 }
 
 std::string evaluate(const Model& model, const fs::path& data, const std::string& split) {

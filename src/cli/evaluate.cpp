@@ -1,4 +1,5 @@
 #include "cli/model_arguments.h"
+#include "cli/ranks.h"
 #include "cli/texts.h"
 #include "config/write.h"
 #include "inference/evaluator.h"
@@ -16,17 +17,16 @@ struct Arguments : ModelArguments {
   bool force = false;
 };
 
-Evaluation measure(const Arguments& given, const std::optional<TrainedModel>& model, const Settings& settings,
-                   const Selection& selection) {
-  if (!given.embedding.empty())
-    return evaluate_saved(SavedEmbedding(given.embedding), settings, model ? &*model : nullptr, selection);
-  if (given.gallery_views == given.views) return evaluate_model(*model, selection);
-  TrainedModel for_gallery = *model;
-  for_gallery.use_views(given.gallery_views, "--gallery-views");
-  return evaluate_model(*model, selection, &for_gallery);
-}
+/// What is to be measured.
+struct Job {
+  std::optional<TrainedModel> model;
+  Settings settings;
+  Selection selection;
+  std::optional<TrainedModel> for_gallery{};  ///< the model with other views
+  std::optional<SavedEmbedding> saved{};
+};
 
-int run(Arguments& given) {
+Job open_job(Arguments& given) {
   given.reclaim_model(given.data);
   if (given.model.empty() && (given.embedding.empty() || given.data.empty()))
     refuse("Give a MODEL, or --embedding FILE with --data FILE.h5.");
@@ -55,19 +55,41 @@ int run(Arguments& given) {
   given.require_not_read(given.per_query, settings, data);
   require_distinct(given.per_query, {given.embedding});
   require_replaceable(given.per_query, kQueryScoresFile, given.force);
-  const Selection selection = model ? Arguments::select(*model, data, given.split, Purpose::kMeasure)
+  const Selection selection = model ? given.select(*model, data, given.split, Purpose::kMeasure)
                                     : select_stored(data.anchored_at(relevance), given.split, Purpose::kMeasure);
   if (!relevance.empty() && (relevance != stored.evaluate.relevance || !given.per_query.empty()))
     selection.rows.open(relevance);
-  const Evaluation result = measure(given, model, settings, selection);
+
+  Job job{std::move(model), settings, selection};
+  if (!given.embedding.empty()) job.saved.emplace(given.embedding);
+  if (given.gallery_views != given.views)
+    job.for_gallery.emplace(*job.model).use_views(given.gallery_views, "--gallery-views");
+  return job;
+}
+
+Evaluation measure(const Job& job, const SharedWork& work) {
+  if (job.saved)
+    return evaluate_saved(*job.saved, job.settings, job.model ? &*job.model : nullptr, job.selection, work);
+  return evaluate_model(*job.model, job.selection, work, job.for_gallery ? &*job.for_gallery : nullptr);
+}
+
+void write_result(const Arguments& given, const Evaluation& result, const Split& rows) {
   if (!result.retrieval && result.tasks.empty()) {
     refuse(
         "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
         "evaluate.relevance=ARRAY.",
-        selection.rows.where());
+        rows.where());
   }
-  if (!given.per_query.empty()) write_query_scores(result.retrieval.value(), selection.rows, given.per_query);
+  if (!given.per_query.empty()) write_query_scores(result.retrieval.value(), rows, given.per_query);
   print(given.json ? metrics_json(result) : result_table(metrics_json(result)));
+}
+
+int run(Arguments& given, const SharedWork& work) {
+  given.gives_warnings = work.is_root();
+  std::optional<Job> job;
+  work.on_all("opening the model and the data", [&] { job = open_job(given); });
+  const Evaluation result = measure(*job, work);
+  work.collective().on_root("writing the result", [&] { write_result(given, result, job->selection.rows); });
   return 0;
 }
 
@@ -86,7 +108,7 @@ Command evaluate_command() {
        {"--per-query", "OUT.csv", "Also write each query's retrieval scores", &given->per_query},
        force_option(given->force)});
   return {"evaluate", "Measure a model's retrieval and predictions beside the baselines, or anyone's vectors.", options,
-          [given] { return run(*given); }};
+          [given] { return run_shared([&](const SharedWork& work) { return run(*given, work); }); }};
 }
 
 }  // namespace manywing

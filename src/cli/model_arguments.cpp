@@ -88,17 +88,18 @@ Dataset ModelArguments::open_for(const std::string& array) const {
 }
 
 Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened, const std::string& name,
-                                 Purpose purpose) {
+                                 Purpose purpose) const {
   Selection selection = user.select(opened, name, purpose);
   if (purpose == Purpose::kMeasure && !selection.training)
     selection.training = training_rows_elsewhere(selection.rows, user.settings, user.schema);
-  warn_of_rows(user, selection, purpose, warn);
+  if (gives_warnings) warn_of_rows(user, selection, purpose, warn);
   return selection;
 }
 
 TrainedModel ModelArguments::load() const {
   if (model.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
   TrainedModel loaded = load_model(model);
+  if (!gives_warnings) return loaded;
   if (fs::is_directory(model) && fs::exists(fs::path(model) / "log.jsonl") &&
       !fs::exists(fs::path(model) / "metrics.json")) {
     warn(model + " has not finished, so its model.h5 may be from an earlier end.");

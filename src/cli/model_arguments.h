@@ -12,7 +12,8 @@ struct ModelArguments {
   std::string split;
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
-  ImportRequest tables;  ///< how `data` is written, if it is not HDF5
+  ImportRequest tables;        ///< how `data` is written, if it is not HDF5
+  bool gives_warnings = true;  ///< of several ranks, only the first does
 
   /// For the verbs that write something for each row.
   std::vector<Option> for_rows(std::vector<Option> own);
@@ -28,8 +29,8 @@ struct ModelArguments {
   /// The same for saved vectors, which come with no model.
   Dataset open_for(const std::string& array) const;
   /// The rows to use, after any warnings about them.
-  static Selection select(const TrainedModel& user, const Dataset& opened, const std::string& name,
-                          Purpose purpose = Purpose::kApply);
+  Selection select(const TrainedModel& user, const Dataset& opened, const std::string& name,
+                   Purpose purpose = Purpose::kApply) const;
 
   /// Refuses an output that is the model, or any file that these settings read arrays from.
   void require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const;

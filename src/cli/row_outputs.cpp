@@ -1,5 +1,6 @@
 // The verbs that write something for each row.
 #include "cli/model_arguments.h"
+#include "cli/ranks.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "evaluation/clustering.h"
@@ -23,7 +24,8 @@ struct Arguments : ModelArguments {
 /// The model and its rows, if --out may be written.
 std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& output) {
   given.reclaim_model(given.data);
-  if (std::set<std::string>{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"}.contains(
+  if (given.gives_warnings &&
+      std::set<std::string>{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"}.contains(
           plain_extension(given.out)) &&
       !names_table(given.out))
     warn(given.out + " will be an HDF5 file, in spite of its name. Only .csv and .tsv give another format.");
@@ -32,21 +34,30 @@ std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& out
   const Dataset data = given.open(given.data, model, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
   require_replaceable(given.out, output, given.force);
-  const Split rows = Arguments::select(model, data, given.split).rows;
+  const Split rows = given.select(model, data, given.split).rows;
   return {std::move(model), rows};
 }
 
-int embed(Arguments& given) {
-  const auto [model, rows] = open_inputs(given, kEmbeddingFile);
-  write_embedding(model, rows, given.normalize, given.out);
+std::pair<TrainedModel, Split> open_on_all_ranks(Arguments& given, const FileKind& output, const SharedWork& work) {
+  given.gives_warnings = work.is_root();
+  std::optional<std::pair<TrainedModel, Split>> inputs;
+  work.on_all("opening the model and the data", [&] { inputs = open_inputs(given, output); });
+  return std::move(*inputs);
+}
+
+int embed(Arguments& given, const SharedWork& work) {
+  const auto [model, rows] = open_on_all_ranks(given, kEmbeddingFile, work);
+  write_embedding(model, rows, work, given.normalize, given.out);
+  if (!work.is_root()) return 0;
   tell(fmt::format("Wrote {}{}, {} x {}", given.out, names_table(given.out) ? "" : ":/embedding", rows.rows(),
                    model.dimensions()));
   return 0;
 }
 
-int predict(Arguments& given) {
-  const auto [model, rows] = open_inputs(given, kPredictionFile);
-  write_predictions(model, rows, given.out);
+int predict(Arguments& given, const SharedWork& work) {
+  const auto [model, rows] = open_on_all_ranks(given, kPredictionFile, work);
+  write_predictions(model, rows, work, given.out);
+  if (!work.is_root()) return 0;
   for (const TaskSettings& task : model.settings.tasks) {
     if (task.has_head() && !names_table(given.out))
       tell(fmt::format("Wrote {}:/{}, {} rows", given.out, task.name, rows.rows()));
@@ -85,7 +96,8 @@ Command embed_command() {
        {"--normalize", "", "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines",
         &given->normalize},
        force_option(given->force)});
-  return {"embed", "Write the embedding of each row.", options, [given] { return embed(*given); }};
+  return {"embed", "Write the embedding of each row.", options,
+          [given] { return run_shared([&](const SharedWork& work) { return embed(*given, work); }); }};
 }
 
 Command predict_command() {
@@ -95,7 +107,7 @@ Command predict_command() {
         true},
        force_option(given->force)});
   return {"predict", "Write each task's scores and prediction for each row.", options,
-          [given] { return predict(*given); }};
+          [given] { return run_shared([&](const SharedWork& work) { return predict(*given, work); }); }};
 }
 
 Command cluster_command() {

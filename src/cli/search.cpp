@@ -15,14 +15,14 @@ struct Arguments : ModelArguments {
 };
 
 Split rows_of(const Arguments& given, const std::optional<TrainedModel>& model) {
-  if (model) return Arguments::select(*model, given.open(given.data, *model, Purpose::kApply), given.split).rows;
+  if (model) return given.select(*model, given.open(given.data, *model, Purpose::kApply), given.split).rows;
   return select_stored(Dataset::open(given.data.front()).anchored_at("ids"), given.split, Purpose::kApply).rows;
 }
 
-EmbeddedRows saved_gallery(const Arguments& given, const std::optional<TrainedModel>& model) {
-  SavedEmbedding saved(given.embedding);
+SearchRows saved_gallery(const Arguments& given, const std::optional<TrainedModel>& model) {
+  const SavedEmbedding saved(given.embedding);
   if (model) saved.require_made_by(*model);
-  return saved_rows(std::move(saved), given.data.empty() ? std::nullopt : std::optional(rows_of(given, model)));
+  return {saved, given.data.empty() ? std::nullopt : std::optional(rows_of(given, model))};
 }
 
 int run(Arguments& given) {
@@ -41,21 +41,22 @@ int run(Arguments& given) {
 
   std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());
   if (model) model->use_views(given.gallery_views, "--gallery-views");
-  const EmbeddedRows gallery =
-      given.embedding.empty() ? embed_rows(*model, rows_of(given, model)) : saved_gallery(given, model);
-  if (model) model->use_views(given.views, "--query-views");
+  const SearchRows gallery =
+      given.embedding.empty() ? SearchRows(*model, rows_of(given, model)) : saved_gallery(given, model);
+  std::optional<TrainedModel> with_other_views;
+  if (given.views != given.gallery_views) with_other_views.emplace(*model).use_views(given.views, "--query-views");
+  const std::optional<TrainedModel>& for_queries = with_other_views ? with_other_views : model;
+
   if (has_new_rows) {
-    const Dataset data = given.open(given.queries.empty() ? given.data : given.queries, *model, Purpose::kApply);
-    const EmbeddedRows queries = embed_rows(*model, Arguments::select(*model, data, given.query_split).rows);
-    print_matches(queries.ids, search_with_all(queries, gallery, given.top), gallery, format);
+    const Dataset data = given.open(given.queries.empty() ? given.data : given.queries, *for_queries, Purpose::kApply);
+    const Split queries = given.select(*for_queries, data, given.query_split).rows;
+    print_matches(queries.ids(), search_with_all(SearchRows(*for_queries, queries).all(), gallery, given.top), format);
     return 0;
   }
-  std::optional<EmbeddedRows> from_other_views;
-  if (given.views != given.gallery_views) from_other_views = embed_rows(*model, rows_of(given, model));
-  const EmbeddedRows& rows = from_other_views ? *from_other_views : gallery;
-  if (rows.ids != gallery.ids)
+  const SearchRows rows = with_other_views ? SearchRows(*for_queries, rows_of(given, for_queries)) : gallery;
+  if (with_other_views && !rows.has_ids_of(gallery))
     refuse("{} is not of the same rows as the data. Give the --split that it is of.", given.embedding);
-  print_matches(given.ids, search_with_ids(given.ids, rows, gallery, given.top), gallery, format);
+  print_matches(given.ids, search_with_ids(given.ids, rows, gallery, given.top), format);
   return 0;
 }
 

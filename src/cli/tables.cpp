@@ -60,14 +60,14 @@ std::string result_table(const std::string& metrics_json) {
                      protocol["synthetic"] ? " of SYNTHETIC data" : "", body);
 }
 
-void print_matches(const Words& queries, const Matches& matches, const EmbeddedRows& gallery, MatchFormat format) {
+void print_matches(const Words& queries, const Matches& matches, MatchFormat format) {
   std::vector<Words> table{{"query", "rank", "id", "row", "score"}};
   if (format == MatchFormat::kCsv) print(join(table[0], ",") + "\n");
   if (format == MatchFormat::kJson) print(R"({"format_version": 1, "results": [)");
   for (size_t q = 0; q < queries.size(); ++q) {
     Json found = Json::array();
     for (size_t rank = 1; rank <= matches[q].size(); ++rank) {
-      const auto [id, row, cosine] = neighbour_of(matches[q][rank - 1], gallery);
+      const auto& [id, row, cosine] = matches[q][rank - 1];
       const double score = std::round(1e6 * cosine) / 1e6;
       if (format == MatchFormat::kJson) {
         found.push_back({{"id", id}, {"row", row}, {"score", score}});

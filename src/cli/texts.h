@@ -12,7 +12,7 @@ std::string result_table(const std::string& metrics_json);
 enum class MatchFormat { kTable, kCsv, kJson };
 
 /// What `search` prints. `queries` are the ids of the queries.
-void print_matches(const Words& queries, const Matches& matches, const EmbeddedRows& gallery, MatchFormat format);
+void print_matches(const Words& queries, const Matches& matches, MatchFormat format);
 
 std::string describe_data(const std::filesystem::path& file);
 /// How far it has come, and its results if it has finished.

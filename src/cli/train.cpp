@@ -1,9 +1,9 @@
 #include "run/train.h"
 #include "cli/command.h"
+#include "cli/ranks.h"
 #include "cli/stop_request.h"
 #include "cli/texts.h"
 #include "config/write.h"
-#include "parallel/world.h"
 
 namespace manywing {
 namespace {
@@ -30,7 +30,7 @@ int run(const Arguments& given) {
   }
   World world(stall_seconds);
   Collective& collective = world.collective();
-  try {
+  return run_on_ranks(world, [&] {
     Config config;
     collective.on_root("reading the config", [&] { config = Config::from_file(given.config); });
     config.overrides = given.overrides;
@@ -39,10 +39,7 @@ int run(const Arguments& given) {
     const std::optional<std::string> metrics = train_in_folder(config, {given.out, !given.quiet, *stop}, collective);
     if (metrics && collective.is_root()) print(result_table(*metrics));
     return metrics ? 0 : kExitStopped;
-  } catch (const std::exception& error) {
-    if (!collective.failed_together() && collective.size() > 1) world.abort(report(error));
-    return collective.is_root() ? report(error) : exit_code_of(error);
-  }
+  });
 }
 
 }  // namespace

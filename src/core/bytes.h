@@ -29,13 +29,23 @@ inline void pack(Bytes& bytes, const std::string& text) {
   bytes += text;
 }
 
+template <PlainValue T>
+void pack(Bytes& bytes, const std::vector<T>& values) {
+  pack(bytes, values.size());
+  pack_values<T>(bytes, values);
+}
+
+inline void pack(Bytes& bytes, const Matrix& matrix) {
+  pack(bytes, matrix.rows());
+  pack(bytes, matrix.columns());
+  pack_values(bytes, matrix.flat());
+}
+
 inline void pack(Bytes& bytes, const Arrays& arrays) {
   pack(bytes, arrays.size());
   for (const auto& [name, matrix] : arrays) {
     pack(bytes, name);
-    pack(bytes, matrix.rows());
-    pack(bytes, matrix.columns());
-    pack_values(bytes, matrix.flat());
+    pack(bytes, matrix);
   }
 }
 
@@ -56,16 +66,18 @@ class Unpacker {
   template <class T>
   T take() {
     T value{};
-    if constexpr (std::is_same_v<T, std::string>) {
-      value.resize(take<size_t>());
-      take_values<char>(value);
+    if constexpr (std::is_same_v<T, Matrix>) {
+      const auto rows = take<size_t>();
+      value = Matrix(rows, take<size_t>());
+      take_values(value.flat());
     } else if constexpr (std::is_same_v<T, Arrays>) {
       for (auto count = take<size_t>(); count > 0; --count) {
         Matrix& matrix = value[take<std::string>()];
-        const auto rows = take<size_t>();
-        matrix = Matrix(rows, take<size_t>());
-        take_values(matrix.flat());
+        matrix = take<Matrix>();
       }
+    } else if constexpr (!PlainValue<T>) {
+      value.resize(take<size_t>());
+      take_values<typename T::value_type>(value);
     } else {
       take_values<T>({&value, 1});
     }

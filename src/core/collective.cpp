@@ -17,6 +17,7 @@ void Collective::broadcast_values(std::span<float> values) {
 void Collective::together(std::string_view what, const std::function<void()>& work) {
   constexpr char kInputError = 'i';
   constexpr char kOtherError = 'o';
+  failed_together_ = false;
   Bytes failure;
   std::exception_ptr own_error;
   run_and_wait(what, [&] {

@@ -36,6 +36,8 @@ class Collective {
   /// How many cores this rank has to itself; at least 1.
   virtual size_t cores() const = 0;
   virtual size_t ranks_on_host() const = 0;
+  /// How many of those have a lower rank.
+  virtual size_t place_on_host() const { return 0; }
 
   /// Each replaces `values`, on every rank, by its element-wise result over the ranks.
   virtual void sum(std::span<float> values) = 0;
@@ -87,7 +89,7 @@ class Collective {
     broadcast(result);
     return result;
   }
-  /// Whether `together` has thrown. If so, all ranks are leaving with the same error and one may speak for them.
+  /// Whether the last `together` threw. If so, all ranks are leaving with the same error and one may speak for them.
   bool failed_together() const { return failed_together_; }
 
  protected:

@@ -23,9 +23,9 @@ class Console {
   bool is_due() const;
   /// `share` of the work is done.
   void show(const std::string& title, double share, const std::string& details);
+  void clear_bar();
 
  private:
-  void clear_bar();
   void print(const std::string& line);
 
   Level level_;

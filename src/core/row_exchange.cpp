@@ -11,6 +11,40 @@ struct RowHeader {
 
 }  // namespace
 
+void pack_rows(Bytes& bytes, const Rows& rows) {
+  pack(bytes, rows.is_sparse());
+  pack(bytes, rows.rows());
+  pack(bytes, rows.columns());
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    if (rows.is_sparse()) pack(bytes, rows.indices(r).size());
+    pack_values(bytes, rows.indices(r));
+    pack_values(bytes, rows.values(r));
+  }
+}
+
+RowStore take_rows(Unpacker& unpacker) {
+  if (!unpacker.take<bool>()) return RowStore(unpacker.take<Matrix>());
+  const auto count = unpacker.take<size_t>();
+  RowStore rows(unpacker.take<size_t>(), true);
+  for (size_t r = 0; r < count; ++r) {
+    const auto indices = unpacker.take<std::vector<std::uint32_t>>();
+    std::vector<float> values(indices.size());
+    unpacker.take_values<float>(values);
+    rows.append_entries(indices, values);
+  }
+  return rows;
+}
+
+void pack_input(Bytes& bytes, const Input& input) {
+  pack_rows(bytes, input.values);
+  pack(bytes, std::vector(input.present.begin(), input.present.end()));
+  pack_rows(bytes, input.gaps);
+}
+
+Field take_field(Unpacker& unpacker) {
+  return {take_rows(unpacker), unpacker.take<std::vector<float>>(), take_rows(unpacker)};
+}
+
 void RowExchange::post(size_t rank, std::uint32_t number, const Input& rows, size_t r) {
   const auto values = rows.values.values(r);
   pack(outgoing_[rank], RowHeader{number, static_cast<std::uint32_t>(values.size()), rows.has(r) ? 1.0F : 0.0F});

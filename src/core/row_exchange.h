@@ -5,6 +5,11 @@
 
 namespace manywing {
 
+void pack_rows(Bytes& bytes, const Rows& rows);
+RowStore take_rows(Unpacker& unpacker);
+void pack_input(Bytes& bytes, const Input& input);
+Field take_field(Unpacker& unpacker);
+
 /// Carries rows between ranks, each with a number that says which row it is. All ranks' rows are of one kind.
 class RowExchange {
  public:

@@ -1,5 +1,7 @@
 #include "data/dataset.h"
 
+#include <numeric>
+
 #include "core/errors.h"
 #include "core/names.h"
 #include "data/derived_arrays.h"
@@ -171,7 +173,6 @@ std::string Split::usual_mask(const std::string& array) const {
 }
 
 std::vector<std::string> Split::ids() const {
-  constexpr size_t kBlockRows = 1 << 14;
   std::vector<std::string> ids;
   if (!has("ids")) {
     for (size_t index = 0; index < rows(); ++index) ids.push_back(std::to_string(file_row(index)));
@@ -180,7 +181,7 @@ std::vector<std::string> Split::ids() const {
   const auto reader = open("ids");
   while (ids.size() < rows()) {
     const size_t first = file_row(ids.size());
-    const size_t end = std::min(first + kBlockRows, file_row(rows() - 1) + 1);
+    const size_t end = std::min(first + kIdBlock, file_row(rows() - 1) + 1);
     const std::vector<std::string> block = reader->read_texts(first, end - first);
     while (ids.size() < rows() && file_row(ids.size()) < end) {
       const auto row = block.begin() + static_cast<long>((file_row(ids.size()) - first) * reader->columns());
@@ -191,10 +192,17 @@ std::vector<std::string> Split::ids() const {
 }
 
 Split Split::select(const std::vector<std::uint32_t>& indices) const {
+  std::vector<std::uint32_t> rows(indices.size());
+  std::ranges::transform(indices, rows.begin(), [&](size_t index) { return file_row(index); });
   Split part = *this;
-  part.selection_.emplace();
-  for (const std::uint32_t index : indices) part.selection_->push_back(static_cast<std::uint32_t>(file_row(index)));
+  part.selection_ = std::make_shared<const std::vector<std::uint32_t>>(std::move(rows));
   return part;
+}
+
+Split Split::slice(size_t first, size_t count) const {
+  std::vector<std::uint32_t> indices(count);
+  std::iota(indices.begin(), indices.end(), first);
+  return select(indices);
 }
 
 Split Split::whole() const {

@@ -78,6 +78,8 @@ class Split {
   std::string usual_mask(const std::string& array) const;
   /// Of the selected rows, as text. Their numbers in the file, if it has no `ids`.
   Words ids() const;
+  /// How many to ask for at a time, where all would be too many.
+  static constexpr size_t kIdBlock = 1 << 14;
 
   size_t file_rows() const { return file_rows_; }
   /// The selected rows, which are all of them unless this came from `select`.
@@ -85,6 +87,8 @@ class Split {
   size_t file_row(size_t index) const { return selection_ ? (*selection_)[index] : index; }
   /// The rows at these rising indices among the selected rows.
   Split select(const std::vector<std::uint32_t>& indices) const;
+  /// `count` of the selected rows, from the index `first` on.
+  Split slice(size_t first, size_t count) const;
   /// All rows again.
   Split whole() const;
 
@@ -93,7 +97,7 @@ class Split {
   std::string name_;
   std::string anchor_where_;
   size_t file_rows_;
-  std::optional<std::vector<std::uint32_t>> selection_;
+  std::shared_ptr<const std::vector<std::uint32_t>> selection_;  ///< null for all rows
 };
 
 }  // namespace manywing

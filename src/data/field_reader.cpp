@@ -3,17 +3,17 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "data/gaps.h"
 #include "data/matching.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
 
-constexpr size_t kMostBlockRows = 1024;
 constexpr size_t kMostBlockValues = size_t{1} << 20;
 
-size_t dense_block_rows(size_t columns) { return std::clamp<size_t>(kMostBlockValues / columns, 1, kMostBlockRows); }
+size_t dense_block_rows(size_t columns) {
+  return std::clamp<size_t>(kMostBlockValues / columns, 1, FieldReader::kMostBlockRows);
+}
 
 bool belongs(float value, Domain domain) {
   switch (domain) {
@@ -229,69 +229,6 @@ Field FieldReader::read(size_t first, size_t count) const {
     }
   }
   return field;
-}
-
-void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
-                    const std::function<void(size_t, std::vector<Field>&)>& visit) {
-  std::vector<std::optional<FieldReader>> readers;
-  size_t block_rows = kMostBlockRows;
-  for (const Encoding* encoding : encodings) {
-    std::optional<FieldReader>& reader = readers.emplace_back();
-    if (!encoding->is_withheld)
-      block_rows = std::min(block_rows, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
-  }
-  const auto empty_field = [&](size_t i) {
-    return readers[i] ? readers[i]->empty_field() : Field{RowStore(encodings[i]->width(), true), {}};
-  };
-  std::vector<Field> fields;
-  std::vector<Transformer> transformers;
-  for (size_t i = 0; i < readers.size(); ++i) {
-    fields.push_back(empty_field(i));
-    transformers.emplace_back(encodings[i]->transforms);
-  }
-  for (size_t first = 0, end = 0, visited = 0; first < split.rows(); first = end) {
-    const size_t start = split.file_row(first);
-    while (end < split.rows() && split.file_row(end) < start + block_rows) ++end;
-    for (size_t i = 0; i < readers.size(); ++i) {
-      if (!readers[i]) {
-        for (size_t index = first; index < end; ++index) fields[i].values.append_entries({}, {});
-        fields[i].present.resize(fields[i].values.rows());
-        continue;
-      }
-      const Field block = readers[i]->read(start, split.file_row(end - 1) + 1 - start);
-      for (size_t index = first; index < end; ++index) fields[i].append(block.window(), split.file_row(index) - start);
-    }
-    // A thin selection is gathered into blocks that are worth a matrix product.
-    if (end - visited < block_rows && end < split.rows()) continue;
-    for (size_t i = 0; i < readers.size(); ++i) {
-      if (!readers[i]) continue;
-      const RowStore marks = encodings[i]->allows_gaps() ? separate_gaps(fields[i], encodings[i]->marked) : RowStore();
-      transformers[i].apply(fields[i]);
-      append_marks(fields[i], marks);
-    }
-    visit(std::exchange(visited, end), fields);
-    for (size_t i = 0; i < readers.size(); ++i) fields[i] = empty_field(i);
-  }
-}
-
-Field read_field(const Split& split, const Encoding& encoding) {
-  const bool is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse() && !encoding.is_projected();
-  Field all{RowStore(encoding.width(), is_sparse), {}};
-  for_each_block(split, {&encoding},
-                 [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });
-  return all;
-}
-
-std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings) {
-  std::vector<const Encoding*> pointers;
-  for (const Encoding& encoding : encodings) pointers.push_back(&encoding);
-  return pointers;
-}
-
-std::vector<Input> inputs_of(std::span<const Field> fields) {
-  std::vector<Input> inputs;
-  for (const Field& field : fields) inputs.push_back(field.window());
-  return inputs;
 }
 
 }  // namespace manywing

@@ -11,6 +11,7 @@ class FieldReader {
   /// A trained model can do without a view, even if all training rows had it. For such a use, a blank row is absent if
   /// the array's usual mask says so.
   enum class Use { kTraining, kApplying };
+  static constexpr size_t kMostBlockRows = 1024;
   FieldReader(const Split& split, const Encoding& encoding, Use use = Use::kTraining);
 
   std::string where() const { return array_->where(); }
@@ -49,16 +50,5 @@ class FieldReader {
   bool mask_has_gaps_ = false;            ///< as when it came from a file that lacks some rows, which are then absent
   bool sparse_ = false;
 };
-
-/// Calls `visit(first, fields)` on blocks of the split's selected rows, in order, with one transformed field for each
-/// encoding. `first` counts selected rows.
-void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
-                    const std::function<void(size_t, std::vector<Field>&)>& visit);
-
-/// All selected rows, transformed.
-Field read_field(const Split& split, const Encoding& encoding);
-
-std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings);
-std::vector<Input> inputs_of(std::span<const Field> fields);
 
 }  // namespace manywing

@@ -5,18 +5,33 @@
 
 namespace manywing {
 
-Baselines::Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed)
+Baselines::Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed, const SharedWork& work)
     : targets_(targets), outcome_(outcome), similarity_(vectors) {
-  Lists everyone(1);
-  for (std::uint32_t row = 0; row < vectors.rows(); ++row) everyone[0].push_back({.score = 0, .index = row});
-  mean_scores_ = average(everyone, vectors.rows());
-
   constexpr size_t kFittingRows = 2000;
-  const auto rows = draw_rows(Key(seed).with("neighbour threshold"), vectors.rows(), kFittingRows);
-  const Lists lists = similarity_.nearest(vectors, rows, neighbours_, true);
-  RowStore truth(targets.values.columns(), true);
-  for (const std::uint32_t row : rows) truth.append(targets.values, row);
-  if (outcome == Outcome::kLabelSet) {
+  const std::string what = "fitting the nearest neighbours";
+  const auto rows = draw_rows(Key(seed).with("neighbour threshold"), targets.values.rows(), kFittingRows);
+  const auto make = [&](size_t first, size_t count) {
+    Parcel parcel;
+    for (const auto& list : similarity_.nearest(vectors, std::span(rows).subspan(first, count), neighbours_, true))
+      pack(parcel.for_all, list);
+    return parcel;
+  };
+  Lists lists;
+  const auto take = [&](size_t /*first*/, size_t /*count*/, const Parcel& parcel) {
+    for (Unpacker unpacker(parcel.for_all); !unpacker.done();) lists.push_back(unpacker.take<std::vector<Match>>());
+  };
+  work.in_blocks(what, rows.size(), work.even_block(rows.size(), kFittingRows), make, take);
+  work.on_helpers(what, [&] { fit(lists, rows); });
+}
+
+void Baselines::fit(const Lists& lists, std::span<const std::uint32_t> rows) {
+  Lists everyone(1);
+  for (std::uint32_t row = 0; row < targets_.values.rows(); ++row) everyone[0].push_back({.score = 0, .index = row});
+  mean_scores_ = average(everyone, everyone[0].size());
+
+  RowStore truth(targets_.values.columns(), true);
+  for (const std::uint32_t row : rows) truth.append(targets_.values, row);
+  if (outcome_ == Outcome::kLabelSet) {
     threshold_ = fit_threshold(average(lists, neighbours_).window(), truth.window());
     return;
   }

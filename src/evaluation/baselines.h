@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/shared_work.h"
 #include "evaluation/decision.h"
 #include "evaluation/similarity.h"
 
@@ -11,8 +12,8 @@ class Baselines {
  public:
   /// Label sets take 30 neighbours and a threshold that is fitted as the model's is, as in Tran et al. For the other
   /// outcomes it finds the best number of neighbours. Either is done on up to 2,000 of the training rows, drawn by
-  /// `seed`, each left out of its own neighbours.
-  Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed);
+  /// `seed`, each left out of its own neighbours. The helpers of `work` share that, and only they need the `vectors`.
+  Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed, const SharedWork& work);
 
   size_t neighbours() const { return neighbours_; }
   const Threshold& threshold() const { return threshold_; }
@@ -23,6 +24,7 @@ class Baselines {
 
  private:
   using Lists = std::vector<std::vector<Match>>;
+  void fit(const Lists& lists, std::span<const std::uint32_t> rows);
   /// For each list, the mean over its first `count` rows.
   Matrix average(const Lists& lists, size_t count) const;
   /// The higher the better.

@@ -41,6 +41,22 @@ BalancedViews::BalancedViews(std::span<const Input> sample) {
   }
 }
 
+BalancedViews::BalancedViews(Unpacker& unpacker) : views_(unpacker.take<size_t>()) {
+  for (PrincipalAxes& view : views_) {
+    view.mean = unpacker.take<Matrix>();
+    view.axes = unpacker.take<Matrix>();
+    columns_ += view.axes.columns();
+  }
+}
+
+void BalancedViews::pack(Bytes& bytes) const {
+  manywing::pack(bytes, views_.size());
+  for (const PrincipalAxes& view : views_) {
+    manywing::pack(bytes, view.mean);
+    manywing::pack(bytes, view.axes);
+  }
+}
+
 Matrix BalancedViews::join(std::span<const Input> views) const {
   Matrix joined(views.front().values.rows(), columns_);
   for (size_t v = 0, first = 0; v < views.size(); ++v) {

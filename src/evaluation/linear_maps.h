@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/bytes.h"
 #include "kernels/principal_axes.h"
 
 namespace manywing {
@@ -11,6 +12,9 @@ namespace manywing {
 class BalancedViews {
  public:
   explicit BalancedViews(std::span<const Input> sample);
+  /// From what `pack` wrote.
+  explicit BalancedViews(Unpacker& unpacker);
+  void pack(Bytes& bytes) const;
   Matrix join(std::span<const Input> views) const;
 
  private:

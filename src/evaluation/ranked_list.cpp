@@ -1,6 +1,6 @@
 #include "evaluation/ranked_list.h"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 
 namespace manywing {
@@ -18,13 +18,14 @@ struct Tie {
   /// The mean over all orders of the sum of precision@n at this run's hits.
   double precision_sum() const {
     if (hits == 0) return 0;
-    const double others = rows == 1 ? 0 : static_cast<double>(hits - 1) / static_cast<double>(rows - 1);
+    if (rows == 1) return static_cast<double>(hits_before + 1) / static_cast<double>(rows_before + 1);
+    const double others = static_cast<double>(hits - 1) / static_cast<double>(rows - 1);
     double total = 0;
     for (size_t i = 0; i < rows; ++i) {
       total += (static_cast<double>(hits_before + 1) + static_cast<double>(i) * others) /
                static_cast<double>(rows_before + i + 1);
     }
-    return rows == 1 ? total : total * share();
+    return total * share();
   }
 
   double share() const { return static_cast<double>(hits) / static_cast<double>(rows); }
@@ -51,40 +52,29 @@ double average_precision_across(const Tie& tie, size_t inside, double precision_
   return expected;
 }
 
-/// The first hit from `first` on, or the end. Far down a list there are few.
-size_t next_hit(std::span<const std::uint32_t> keys, size_t first) {
-  constexpr size_t kStride = 8;
-  for (; first + kStride <= keys.size(); first += kStride) {
-    unsigned marks = 0;
-    for (size_t i = 0; i < kStride; ++i) marks |= (keys[first + i] & 1) << i;
-    if (marks != 0) return first + std::countr_zero(marks);
-  }
-  while (first < keys.size() && (keys[first] & 1) == 0) ++first;
-  return first;
-}
+using Levels = std::span<const Ranker::Level>;
 
-/// Calls `visit(tie)` for the runs that start before `end` and hold a hit, or for all of them if `every`.
+/// Calls `visit(tie)` for the runs that start before `end`. Rows without a hit among them count as one run.
 template <class Visit>
-void for_each_tie(std::span<const std::uint32_t> keys, size_t end, bool every, const Visit& visit) {
+void for_each_tie(Levels levels, size_t end, const Visit& visit) {
+  size_t rows = 0;
   size_t hits = 0;
-  for (size_t first = 0; first < end;) {
-    // The mark is the lowest bit, so a run's hits stand at its start.
-    if (!every) first = next_hit(keys, first);
-    if (first >= end) return;
-    Tie tie{first, hits, 0, 0};
-    for (const std::uint32_t cosine = keys[first] >> 1; first < keys.size() && keys[first] >> 1 == cosine; ++first) {
-      ++tie.rows;
-      tie.hits += keys[first] & 1;
-    }
-    hits += tie.hits;
-    visit(tie);
+  const auto pass = [&](size_t more_rows, size_t more_hits) {
+    if (more_rows > 0 && rows < end) visit(Tie{rows, hits, more_rows, more_hits});
+    rows += more_rows;
+    hits += more_hits;
+  };
+  for (size_t i = 0; i < levels.size() && rows < end; ++i) {
+    pass(levels[i].above, 0);
+    pass(levels[i].equal + levels[i].marked, levels[i].marked);
   }
+  if (rows < end) pass(end - rows, 0);
 }
 
-void score_top(std::span<const std::uint32_t> keys, size_t k, size_t ndcg_depth, QueryScores& scores) {
+void score_top(Levels levels, size_t k, size_t ndcg_depth, QueryScores& scores) {
   double precision_sum = 0;
   double best_gain = 0;
-  for_each_tie(keys, k, true, [&](const Tie& tie) {
+  for_each_tie(levels, k, [&](const Tie& tie) {
     const size_t inside = std::min(tie.rows, k - tie.rows_before);
     for (size_t i = 1; i <= inside; ++i) {
       const auto place = static_cast<double>(tie.rows_before + i);
@@ -111,25 +101,28 @@ void QueryScores::add(const QueryScores& other, double weight) {
   for (size_t i = 0; i < kRecallLevels; ++i) precision_at_recall[i] += weight * other.precision_at_recall[i];
 }
 
-QueryScores score_ranked_list(std::span<const std::uint32_t> keys, size_t k, size_t ndcg_depth) {
+QueryScores score_ranked_list(Levels levels, size_t rows, size_t k, size_t ndcg_depth) {
   QueryScores scores;
   size_t relevant = 0;
-  for (const std::uint32_t key : keys) relevant += key & 1;
+  for (const Ranker::Level& level : levels) relevant += level.marked;
   if (relevant == 0) return scores;
-  score_top(keys, std::min(k, keys.size()), ndcg_depth, scores);
+  score_top(levels, std::min(k, rows), ndcg_depth, scores);
 
-  size_t level = 0;
-  const auto hits_needed = [&] { return ((level + 1) * relevant + kRecallLevels - 1) / kRecallLevels; };
-  for_each_tie(keys, keys.size(), false, [&](const Tie& tie) {
+  const auto hits_for = [&](size_t recall) { return ((recall + 1) * relevant + kRecallLevels - 1) / kRecallLevels; };
+  size_t recall = 0;
+  size_t needed = hits_for(0);
+  Tie tie{};
+  for (const Ranker::Level& level : levels) {
+    tie = {tie.rows_before + tie.rows + level.above, tie.hits_before + tie.hits, size_t{level.equal} + level.marked,
+           level.marked};
     scores.average_precision += tie.precision_sum();
-    for (; level < kRecallLevels && hits_needed() <= tie.hits_before + tie.hits; ++level) {
+    for (; needed <= tie.hits_before + tie.hits; needed = hits_for(++recall)) {
       // The mean place of that hit within the run.
       const double place =
-          static_cast<double>((hits_needed() - tie.hits_before) * (tie.rows + 1)) / static_cast<double>(tie.hits + 1);
-      scores.precision_at_recall[level] =
-          static_cast<double>(hits_needed()) / (static_cast<double>(tie.rows_before) + place);
+          static_cast<double>((needed - tie.hits_before) * (tie.rows + 1)) / static_cast<double>(tie.hits + 1);
+      scores.precision_at_recall[recall] = static_cast<double>(needed) / (static_cast<double>(tie.rows_before) + place);
     }
-  });
+  }
   scores.average_precision /= static_cast<double>(relevant);
   return scores;
 }

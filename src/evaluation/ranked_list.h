@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <bit>
-#include <cstdint>
 #include <span>
+
+#include "kernels/ranker.h"
 
 namespace manywing {
 
@@ -22,17 +21,9 @@ struct QueryScores {
   void add(const QueryScores& other, double weight);
 };
 
-/// Orders like `cosine`, with the lowest bit left free to mark a relevant row.
-inline std::uint32_t ranking_key(float cosine) {
-  // Below 2 a float's magnitude takes 30 bits, which leaves room for the sign and the mark.
-  constexpr std::uint32_t kZero = 1U << 30;
-  const auto bits = std::bit_cast<std::uint32_t>(cosine);
-  const std::uint32_t magnitude = std::min(bits & 0x7fffffffU, kZero - 1);
-  return (bits >> 31 != 0 ? kZero - magnitude : kZero + magnitude) << 1;
-}
-
-/// Measures a list of keys in falling order. Rows with equal cosines could come in any order, so each measure is its
-/// exact mean over all those orders: no order of the file can profit.
-QueryScores score_ranked_list(std::span<const std::uint32_t> keys, std::size_t k, std::size_t ndcg_depth);
+/// Measures a list of `rows`, of which the marked ones are relevant. Rows with equal cosines could come in any order,
+/// so each measure is its exact mean over all those orders: no order of the file can profit.
+QueryScores score_ranked_list(std::span<const Ranker::Level> levels, std::size_t rows, std::size_t k,
+                              std::size_t ndcg_depth);
 
 }  // namespace manywing

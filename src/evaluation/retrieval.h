@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/figures.h"
+#include "core/shared_work.h"
 #include "evaluation/ranked_list.h"
 #include "evaluation/similarity.h"
 
@@ -33,6 +34,8 @@ struct Retrieval {
 };
 
 /// Ranks the whole gallery for each query by cosine. If both have the same `vectors`, a query does not find itself.
-Retrieval measure_retrieval(const Collection& queries, const Collection& gallery, const RetrievalProtocol& protocol);
+/// The helpers of `work` share the queries. Only they need the rows, and only they get the result.
+Retrieval measure_retrieval(const Collection& queries, const Collection& gallery, const RetrievalProtocol& protocol,
+                            const SharedWork& work = {}, const std::string& what = "ranking");
 
 }  // namespace manywing

@@ -1,6 +1,6 @@
 #include "inference/evaluator.h"
 
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "inference/linear_baseline.h"
 
 namespace manywing {
@@ -9,33 +9,53 @@ namespace {
 /// Searches the rows themselves, or another gallery with the vectors that `vectors_of` gives for them.
 class Searcher {
  public:
-  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery, bool same_rows = false)
-      : protocol_(protocol_of(settings)), gallery_(std::move(gallery)) {
+  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery, const SharedWork& work,
+           bool same_rows = false)
+      : protocol_(protocol_of(settings)), gallery_(std::move(gallery)), work_(work) {
     protocol_.same_rows = same_rows;
-    const Encoding relevance = relevance_encoding(settings.evaluate.relevance, {rows, gallery_.value_or(rows)});
-    labels_ = read_field(rows, relevance);
-    if (gallery_) gallery_labels_ = read_field(*gallery_, relevance);
+    work.on_helpers("reading the labels", [&] {
+      const Encoding relevance = relevance_encoding(settings.evaluate.relevance, {rows, gallery_.value_or(rows)});
+      labels_ = read_field(rows, relevance);
+      if (gallery_) gallery_labels_ = read_field(*gallery_, relevance);
+    });
   }
 
-  Retrieval among_themselves(const Vectors& queries) const {
+  /// `name` says whose vectors they are.
+  Retrieval search(const std::string& name, const Vectors& queries,
+                   const std::function<Vectors(const Split&)>& vectors_of = {}) const {
     const Collection own{queries, labels_.values.window()};
-    return measure_retrieval(own, own, protocol_);
+    const std::string what = "ranking by " + name;
+    if (!gallery_) return measure_retrieval(own, own, protocol_, work_, what);
+    return measure_retrieval(own, {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_, work_, what);
   }
 
-  Retrieval search(const Vectors& queries, const std::function<Vectors(const Split&)>& vectors_of) const {
-    if (!gallery_) return among_themselves(queries);
-    return measure_retrieval({queries, labels_.values.window()},
-                             {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_);
-  }
-
-  /// Empty if the labels are no classes.
-  std::optional<Clustering> cluster(const Vectors& vectors) const {
-    return measure_clustering(vectors, labels_.values.window(), protocol_.max_queries, protocol_.seed);
+  /// Of the vectors, and of their baseline if that is not null. Empty if the labels are no classes.
+  std::optional<Clustering> cluster(const Vectors& vectors, const Vectors* baseline = nullptr) const {
+    std::optional<Clustering> result;
+    const auto make = [&](size_t index, size_t /*one*/) {
+      const auto found = measure_clustering(index == 0 ? vectors : *baseline, labels_.values.window(),
+                                            protocol_.max_queries, protocol_.seed);
+      Parcel parcel;
+      if (index == 0) result = found;  // The first block is the root's.
+      if (index == 0 || !found) return parcel;
+      for (const auto& [name, value] : found->figures) {
+        pack(parcel.for_root, name);
+        pack(parcel.for_root, value);
+      }
+      return parcel;
+    };
+    const auto take = [&](size_t /*index*/, size_t /*one*/, const Parcel& parcel) {
+      for (Unpacker unpacker(parcel.for_root); result && !unpacker.done();)
+        result->pca.push_back({unpacker.take<std::string>(), unpacker.take<double>()});
+    };
+    work_.in_blocks("clustering", baseline == nullptr ? 1 : 2, 1, make, take);
+    return result;
   }
 
  private:
   RetrievalProtocol protocol_;
   std::optional<Split> gallery_;
+  SharedWork work_;
   Field labels_;
   Field gallery_labels_;
 };
@@ -48,21 +68,45 @@ Words views_in_use(const TrainedModel& model) {
   return names;
 }
 
-/// `for_gallery` is the model with the gallery's views.
-void add_baselines(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
-                   const Searcher& searcher, Evaluation& result) {
-  result.baseline = searcher.search(raw_vectors(model, selection.rows),
-                                    [&](const Split& rows) { return raw_vectors(for_gallery, rows); });
-  const auto linear = LinearBaseline::fit(model, result.is_across_views() ? &for_gallery : nullptr, selection);
-  if (!linear) return;
-  const Vectors queries = mapped_vectors(linear->queries, model, selection.rows);
-  result.linear =
-      searcher.search(queries, [&](const Split& rows) { return mapped_vectors(linear->gallery, for_gallery, rows); });
-  if (result.clustering) result.clustering->pca = searcher.cluster(queries).value().figures;
+Retrieval search_by_views(const TrainedModel& model, const TrainedModel& for_gallery, const Split& rows,
+                          const Searcher& searcher, const SharedWork& work) {
+  return searcher.search("the views themselves", raw_vectors(model, rows, work),
+                         [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
 }
 
-Evaluation start_result(const Selection& selection) {
-  if (selection.rows.rows() == 0) refuse("{} has no rows to evaluate.", selection.rows.where());
+/// The linear baseline, and the clusters of it and of `vectors`. `for_gallery` is the model with the gallery's views.
+void add_linear_baseline(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
+                         const Searcher& searcher, const Vectors& vectors, const SharedWork& work, Evaluation& result) {
+  const bool is_across = result.is_across_views();
+  const auto linear = LinearBaseline::fit(model, is_across ? &for_gallery : nullptr, selection, work);
+  Vectors mapped;
+  if (linear) {
+    mapped = mapped_vectors(linear->queries, model, selection.rows, work);
+    result.linear = searcher.search(is_across ? "CCA" : "PCA", mapped, [&](const Split& gallery) {
+      return mapped_vectors(linear->gallery, for_gallery, gallery, work);
+    });
+  }
+  if (!is_across) result.clustering = searcher.cluster(vectors, linear ? &mapped : nullptr);
+}
+
+/// Every helper holds all vectors of the rows that are searched, and of the training rows for the tasks' baselines.
+SharedWork with_room_to_evaluate(const TrainedModel& model, const Split& rows, size_t gallery_rows,
+                                 const SharedWork& work) {
+  double views = 0;
+  work.on_all("opening the rows to evaluate", [&] {
+    for (const Encoding& view : model.schema.unwhitened_views())
+      views += view.is_withheld ? 0 : FieldReader(rows, view, FieldReader::Use::kApplying).bytes_per_row();
+  });
+  const double row = std::max(views, static_cast<double>(2 * sizeof(float) * model.dimensions()));
+  const size_t known_rows = model.settings.tasks.size() * model.settings.evaluate.baseline_rows;
+  return work.with_room_for(row * static_cast<double>(rows.rows() + gallery_rows + known_rows) +
+                            Similarity::working_memory(std::max(rows.rows(), gallery_rows)));
+}
+
+Evaluation start_result(const Selection& selection, const SharedWork& work) {
+  work.on_all("opening the rows to evaluate", [&] {
+    if (selection.rows.rows() == 0) refuse("{} has no rows to evaluate.", selection.rows.where());
+  });
   Evaluation result;
   result.split = result.gallery = selection.name;
   result.rows = selection.rows.rows();
@@ -76,21 +120,24 @@ RetrievalProtocol protocol_of(const Settings& settings) {
   return {settings.evaluate.max_queries, settings.data.split_seed, settings.evaluate.unlabelled == Unlabelled::kSkip};
 }
 
-Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training) {
+Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training,
+                         const SharedWork& all_ranks) {
+  const SharedWork work = with_room_to_evaluate(model, rows, 0, all_ranks);
   Evaluation result;
   result.rows = rows.rows();
   const bool has_relevance = rows.has(model.settings.evaluate.relevance);
   Vectors embedding;
-  result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr);
+  result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr, work);
   if (!has_relevance) return result;
-  const Searcher searcher(model.settings, rows, std::nullopt);
-  result.retrieval = searcher.among_themselves(embedding);
+  const Searcher searcher(model.settings, rows, std::nullopt, work);
+  result.retrieval = searcher.search("the model", embedding);
   result.clustering = searcher.cluster(embedding);
   return result;
 }
 
-Evaluation evaluate_model(const TrainedModel& model, const Selection& selection, const TrainedModel* for_gallery) {
-  Evaluation result = start_result(selection);
+Evaluation evaluate_model(const TrainedModel& model, const Selection& selection, const SharedWork& all_ranks,
+                          const TrainedModel* for_gallery) {
+  Evaluation result = start_result(selection, all_ranks);
   const TrainedModel& other = for_gallery == nullptr ? model : *for_gallery;
   if (std::min(views_in_use(model).size(), views_in_use(other).size()) < model.schema.views.size()) {
     result.query_views = views_in_use(model);
@@ -98,37 +145,53 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   }
   const bool has_relevance = selection.rows.has(model.settings.evaluate.relevance);
   const bool among_training = model.settings.evaluate.gallery == Gallery::kTraining && selection.name != "train";
-  if (among_training && !selection.training && has_relevance) {
+  all_ranks.on_all("opening the gallery", [&] {
+    if (!among_training || selection.training || !has_relevance) return;
     refuse("evaluate.gallery is \"train\", but {} has no /train. Use --set evaluate.gallery=test.",
            selection.rows.source().name());
-  }
+  });
   if (among_training && selection.training) result.gallery = "train";
+  const std::optional<Split> gallery = among_training             ? selection.training
+                                       : result.is_across_views() ? std::optional(selection.rows)
+                                                                  : std::nullopt;
+  const SharedWork work = with_room_to_evaluate(model, selection.rows, gallery ? gallery->rows() : 0, all_ranks);
+  if (!has_relevance) {
+    result.tasks = measure_tasks(model, selection.rows, selection.training, nullptr, work);
+    return result;
+  }
+
+  // The views are often the largest vectors, so they are gone before the others come.
+  const Searcher searcher(model.settings, selection.rows, gallery, work, !among_training);
+  result.baseline = search_by_views(model, other, selection.rows, searcher, work);
   Vectors vectors;
-  result.tasks = measure_tasks(model, selection.rows, selection.training, has_relevance ? &vectors : nullptr);
-  if (!has_relevance) return result;
-  const bool same_vectors = !result.is_across_views();
-  const Searcher searcher(model.settings, selection.rows,
-                          among_training ? selection.training
-                          : same_vectors ? std::nullopt
-                                         : std::optional(selection.rows),
-                          !among_training);
-  if (same_vectors) result.clustering = searcher.cluster(vectors);
+  result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
   result.retrieval =
-      searcher.search(std::exchange(vectors, {}), [&](const Split& rows) { return embedded_vectors(other, rows); });
-  add_baselines(model, other, selection, searcher, result);
+      searcher.search("the model", vectors, [&](const Split& rows) { return embedded_vectors(other, rows, work); });
+  add_linear_baseline(model, other, selection, searcher, vectors, work, result);
   return result;
 }
 
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
-                          const Selection& selection) {
-  if (settings.evaluate.gallery == Gallery::kTraining && selection.name != "train")
-    refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
-  Evaluation result = start_result(selection);
-  const Searcher searcher(settings, selection.rows, std::nullopt);
-  const Vectors vectors = saved.vectors_of(selection.rows);
-  result.retrieval = searcher.among_themselves(vectors);
-  result.clustering = searcher.cluster(vectors);
-  if (model != nullptr) add_baselines(*model, *model, selection, searcher, result);
+                          const Selection& selection, const SharedWork& all_ranks) {
+  Evaluation result = start_result(selection, all_ranks);
+  const size_t rows = selection.rows.rows();
+  const SharedWork work = (model == nullptr ? all_ranks : with_room_to_evaluate(*model, selection.rows, 0, all_ranks))
+                              .with_room_for(static_cast<double>(sizeof(float) * rows * saved.dimensions()) +
+                                             Similarity::working_memory(rows));
+  Vectors vectors;
+  work.on_helpers("reading the vectors", [&] {
+    if (settings.evaluate.gallery == Gallery::kTraining && selection.name != "train")
+      refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
+    vectors = saved.vectors_of(selection.rows);
+  });
+  const Searcher searcher(settings, selection.rows, std::nullopt, work);
+  result.retrieval = searcher.search("the vectors", vectors);
+  if (model == nullptr) {
+    result.clustering = searcher.cluster(vectors);
+    return result;
+  }
+  result.baseline = search_by_views(*model, *model, selection.rows, searcher, work);
+  add_linear_baseline(*model, *model, selection, searcher, vectors, work, result);
   return result;
 }
 

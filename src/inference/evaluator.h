@@ -23,17 +23,20 @@ struct Evaluation {
   bool is_across_views() const { return query_views != gallery_views; }
 };
 
+// The ranks of `work` share these three. Only the root's result is whole.
+
 /// Measures rows by the model's [evaluate] settings, beside the baselines. `for_gallery` is the same model with other
 /// views.
-Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
+Evaluation evaluate_model(const TrainedModel& model, const Selection& selection, const SharedWork& work = {},
                           const TrainedModel* for_gallery = nullptr);
 
 /// Measures the retrieval of saved vectors in the same way. The baseline takes a `model`, which may be null.
 Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
-                          const Selection& selection);
+                          const Selection& selection, const SharedWork& work);
 
 /// Measures some rows among themselves, with no baselines but those of the tasks, if there are `training` rows.
-Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training);
+Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training,
+                         const SharedWork& work);
 
 RetrievalProtocol protocol_of(const Settings& settings);
 

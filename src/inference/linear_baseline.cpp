@@ -1,6 +1,6 @@
 #include "inference/linear_baseline.h"
 
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 
 namespace manywing {
 namespace {
@@ -11,10 +11,8 @@ std::vector<Field> read_views(const TrainedModel& model, const Split& split) {
   return fields;
 }
 
-}  // namespace
-
-std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_queries, const TrainedModel* for_gallery,
-                                                  const Selection& selection) {
+std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const TrainedModel* for_gallery,
+                                        const Selection& selection) {
   constexpr size_t kSampleRows = 5000;
   constexpr size_t kMostColumns = 100'000;
   const auto is_too_wide = [](const Encoding& view) { return view.width() > kMostColumns; };
@@ -36,13 +34,29 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
   }
 }
 
-Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split) {
-  Vectors vectors;
-  const std::vector<Encoding> encodings = model.schema.unwhitened_views();
-  for_each_block(split, pointers_to(encodings), [&](size_t /*first*/, std::vector<Field>& views) {
-    vectors.append(map.apply(inputs_of(views)).window(), split.rows());
+}  // namespace
+
+std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_queries, const TrainedModel* for_gallery,
+                                                  const Selection& selection, const SharedWork& work) {
+  const Bytes packed = work.collective().from_root("fitting the linear baseline", [&] {
+    Bytes bytes;
+    const std::optional<LinearBaseline> found = fit_alone(for_queries, for_gallery, selection);
+    if (!found) return bytes;
+    for (const LinearMap* map : {&found->queries, &found->gallery}) {
+      map->views.pack(bytes);
+      pack(bytes, map->weight);
+    }
+    return bytes;
   });
-  return vectors;
+  if (packed.empty()) return std::nullopt;
+  Unpacker unpacker(packed);
+  const auto take_map = [&] { return LinearMap{BalancedViews(unpacker), unpacker.take<Matrix>()}; };
+  return LinearBaseline{take_map(), take_map()};
+}
+
+Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {
+  return vectors_of(split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
+                    [&](std::span<const Input> views, Vectors& own) { own.append(map.apply(views).window()); });
 }
 
 }  // namespace manywing

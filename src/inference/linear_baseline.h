@@ -1,8 +1,7 @@
 #pragma once
 
 #include "evaluation/linear_maps.h"
-#include "evaluation/similarity.h"
-#include "inference/trained_model.h"
+#include "inference/passes.h"
 
 namespace manywing {
 
@@ -10,14 +9,14 @@ namespace manywing {
 /// different views, CCA between those.
 struct LinearBaseline {
   /// Learns from some of the selection's training rows, or else of its own. Nothing if a view is too wide for that, or
-  /// those rows do not suit the model.
+  /// those rows do not suit the model. The root learns, and every rank gets the result.
   static std::optional<LinearBaseline> fit(const TrainedModel& for_queries, const TrainedModel* for_gallery,
-                                           const Selection& selection);
+                                           const Selection& selection, const SharedWork& work);
 
   LinearMap queries;
   LinearMap gallery;
 };
 
-Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split);
+Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work);
 
 }  // namespace manywing

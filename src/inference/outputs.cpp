@@ -83,13 +83,15 @@ const FileKind kClusterFile{"a file of clusters", [](const fs::path& path) {
 const FileKind kQueryScoresFile{"a table of queries' scores",
                                 [](const fs::path& path) { return file_starts_with(path, kQueryScoresStart); }};
 
-void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
-  if (names_table(out)) return write_embedding_table(model, split, unit_length, out);
+void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
+                     const fs::path& out) {
+  if (!work.is_root()) return for_each_embedded(model, split, work, {});
+  if (names_table(out)) return write_embedding_table(model, split, work, unit_length, out);
   write_hdf5(out, kEmbeddingFormat, [&](const Node& root) {
     copy_ids(split, root);
     root.set_attribute("model", mark_of(model));
     const Node data = root.create("embedding", {split.rows(), model.dimensions()}, Stored::kFloat32);
-    for_each_embedded(model, split, {}, [&](size_t first, ConstWindow block, auto /*fields*/) {
+    for_each_embedded(model, split, work, [&](size_t first, ConstWindow block) {
       Matrix rows(block);
       for (size_t r = 0; r < rows.rows() && unit_length; ++r) normalize(rows.row(r));
       data.write_rows<float>(first, rows.flat());
@@ -97,15 +99,17 @@ void write_embedding(const TrainedModel& model, const Split& split, bool unit_le
   });
 }
 
-void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out) {
-  if (names_table(out)) return write_prediction_table(model, split, out);
-  const std::vector<size_t> tasks = predicting_tasks(model);
+void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out) {
+  std::vector<size_t> tasks;
+  work.on_all("reading the model", [&] { tasks = predicting_tasks(model); });
+  if (!work.is_root()) return for_each_embedded(model, split, work, {});
+  if (names_table(out)) return write_prediction_table(model, split, work, out);
   write_hdf5(out, kPredictionFormat, [&](const Node& root) {
     copy_ids(split, root);
     std::vector<TaskOutput> outputs;
     for (const size_t t : tasks)
       outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
-    for_each_embedded(model, split, {}, [&](size_t first, ConstWindow embedding, auto /*fields*/) {
+    for_each_embedded(model, split, work, [&](size_t first, ConstWindow embedding) {
       for (TaskOutput& output : outputs) output.write(first, embedding);
     });
   });

@@ -2,7 +2,7 @@
 
 #include "evaluation/kmeans.h"
 #include "evaluation/retrieval.h"
-#include "inference/trained_model.h"
+#include "inference/passes.h"
 #include "storage/files.h"
 
 namespace manywing {
@@ -13,12 +13,13 @@ extern const FileKind kClusterFile;
 extern const FileKind kQueryScoresFile;
 
 // These three keep the rows in the file's order, and copy the split's `ids`. A name that ends in .csv or .tsv gets a
-// table.
+// table. Where ranks share the work, the root writes.
 
 /// Writes /embedding.
-void write_embedding(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);
+void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
+                     const fs::path& out);
 /// Writes /<task>/scores and /<task>/prediction for each task.
-void write_predictions(const TrainedModel& model, const Split& split, const fs::path& out);
+void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out);
 /// Writes /cluster.
 void write_clusters(const Groups& clusters, const Split& split, const fs::path& out);
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/passes.h"
+
 namespace manywing {
 
 Predictor::Predictor(const TrainedModel& model, size_t task)
@@ -64,7 +66,7 @@ Prediction predict_rows(const TrainedModel& model, const Split& split, const std
   Prediction all;
   all.columns = output_names(target);
   Predictor predictor(model, index);
-  for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow embedding, auto /*fields*/) {
+  for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow embedding) {
     const auto [scores, prediction] = predictor.predict(embedding);
     std::ranges::copy(scores.flat(), std::back_inserter(all.scores));
     std::ranges::copy(prediction.flat(), std::back_inserter(all.values));

@@ -1,7 +1,7 @@
 #include "inference/row_warnings.h"
 
 #include "core/text.h"
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "data/matching.h"
 
 namespace manywing {

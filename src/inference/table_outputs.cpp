@@ -13,15 +13,15 @@ namespace {
 std::string_view separator_for(const fs::path& out) { return lower(out.extension().string()) == ".tsv" ? "\t" : ","; }
 
 /// `add_cells(embedding, lines)` adds to the line of each row of a block.
-void write_table(const TrainedModel& model, const Split& split, const fs::path& out, Words header,
-                 const std::function<void(ConstWindow, std::vector<Words>&)>& add_cells) {
+void write_table(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out,
+                 Words header, const std::function<void(ConstWindow, std::vector<Words>&)>& add_cells) {
   const std::string_view separator = separator_for(out);
   std::ranges::transform(header, header.begin(), csv_cell);
   header.insert(header.begin(), "id");
   const Words ids = split.ids();
   replace_file(out, [&](const Append& append) {
     append(join(header, separator) + "\n");
-    for_each_embedded(model, split, {}, [&](size_t first, ConstWindow embedding, auto /*fields*/) {
+    for_each_embedded(model, split, work, [&](size_t first, ConstWindow embedding) {
       std::vector<Words> lines;
       for (size_t r = 0; r < embedding.rows; ++r) lines.push_back({csv_cell(ids[first + r])});
       add_cells(embedding, lines);
@@ -101,10 +101,11 @@ bool is_prediction_table(const fs::path& path) {
 
 bool is_cluster_table(const fs::path& path) { return header_starts_like(path, R"(^id[,\t]cluster\n)"); }
 
-void write_embedding_table(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out) {
+void write_embedding_table(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
+                           const fs::path& out) {
   Words header;
   for (size_t k = 0; k < model.dimensions(); ++k) header.push_back(fmt::format("embedding:{}", k));
-  write_table(model, split, out, header, [&](ConstWindow embedding, std::vector<Words>& lines) {
+  write_table(model, split, work, out, header, [&](ConstWindow embedding, std::vector<Words>& lines) {
     Matrix rows(embedding);
     for (size_t r = 0; r < lines.size(); ++r) {
       if (unit_length) normalize(rows.row(r));
@@ -113,11 +114,12 @@ void write_embedding_table(const TrainedModel& model, const Split& split, bool u
   });
 }
 
-void write_prediction_table(const TrainedModel& model, const Split& split, const fs::path& out) {
+void write_prediction_table(const TrainedModel& model, const Split& split, const SharedWork& work,
+                            const fs::path& out) {
   std::deque<TaskColumns> tasks;
   Words header;
   for (const size_t t : predicting_tasks(model)) tasks.emplace_back(model, t).add_header(header);
-  write_table(model, split, out, header, [&](ConstWindow embedding, std::vector<Words>& lines) {
+  write_table(model, split, work, out, header, [&](ConstWindow embedding, std::vector<Words>& lines) {
     for (TaskColumns& task : tasks) task.add_cells(embedding, lines);
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evaluation/kmeans.h"
-#include "inference/trained_model.h"
+#include "inference/passes.h"
 #include "storage/files.h"
 
 namespace manywing {
@@ -15,8 +15,9 @@ bool is_embedding_table(const fs::path& path);
 bool is_prediction_table(const fs::path& path);
 bool is_cluster_table(const fs::path& path);
 
-void write_embedding_table(const TrainedModel& model, const Split& split, bool unit_length, const fs::path& out);
-void write_prediction_table(const TrainedModel& model, const Split& split, const fs::path& out);
+void write_embedding_table(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
+                           const fs::path& out);
+void write_prediction_table(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out);
 void write_cluster_table(const Groups& clusters, const Split& split, const fs::path& out);
 
 }  // namespace manywing

@@ -3,7 +3,8 @@
 #include <deque>
 
 #include "core/names.h"
-#include "data/field_reader.h"
+#include "core/row_exchange.h"
+#include "data/block_reader.h"
 #include "evaluation/baselines.h"
 #include "inference/predictor.h"
 
@@ -28,37 +29,43 @@ std::vector<std::uint32_t> draw_labelled(const Encoding& target, const Split& sp
 
 class TaskMeter {
  public:
-  TaskMeter(const TrainedModel& model, size_t task, const Split& split, const std::optional<Split>& training)
+  TaskMeter(const TrainedModel& model, size_t task, const Split& split, const std::optional<Split>& training,
+            const SharedWork& work)
       : target_(model.schema.tasks[task]),
         predictor_(model, task),
         own_(make_tally(predictor_.outcome(), target_.width())),
         nearest_(make_tally(predictor_.outcome(), target_.width())),
         constant_(make_tally(predictor_.outcome(), target_.width())) {
-    if (!training || !training->has(target_.array) || !read_known_rows(model, *training)) return;
+    if (!training || !training->has(target_.array) || !read_known_rows(model, *training, work)) return;
     const size_t seed = model.settings.data.split_seed;
-    baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed);
+    baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed, work);
     // The paper's figures for label sets are of all rows.
     const bool takes_all = predictor_.outcome() == Outcome::kLabelSet;
-    query_rows_ = draw_labelled(target_, split, takes_all ? 0 : model.settings.evaluate.max_queries, seed);
+    work.on_helpers("reading the targets", [&] {
+      query_rows_ = draw_labelled(target_, split, takes_all ? 0 : model.settings.evaluate.max_queries, seed);
+    });
   }
 
-  void add(size_t first, ConstWindow embedding, std::span<const Input> views, const Input& target) {
-    const auto [scores, prediction] = predictor_.predict(embedding);
-    const ConstWindow truth = predictor_.restore(target);
-    std::vector<size_t> labelled;
-    for (size_t r = 0; r < truth.rows; ++r) {
-      if (!target.has(r)) continue;
-      own_->add(scores.row(r), prediction.row(r), truth.row(r));
-      labelled.push_back(r);
-    }
-    if (!baselines_) return;
-    const Outcome outcome = predictor_.outcome();
-    add_baseline(*constant_, baselines_->mean_scores(), outcome == Outcome::kLabelSet ? Outcome::kFlags : outcome,
-                 labelled, truth);
-    std::erase_if(labelled, [&](size_t r) { return !std::ranges::binary_search(query_rows_, first + r); });
+  /// The scores that the nearest training rows give those of a block that they answer for. Any helper can find them.
+  Matrix nearest_scores(size_t first, std::span<const Input> views, const Input& target) const {
+    const std::vector<size_t> rows = queries_among(first, target);
+    if (rows.empty()) return {};
     Vectors queries;
-    for (const size_t r : labelled) queries.append(slice_all(views, r, 1), labelled.size());
-    if (!labelled.empty()) add_baseline(*nearest_, baselines_->nearest_scores(queries), outcome, labelled, truth);
+    for (const size_t r : rows) queries.append(slice_all(views, r, 1), rows.size());
+    return baselines_.value().nearest_scores(queries);
+  }
+
+  /// The root takes all blocks, in order.
+  void add(size_t first, ConstWindow embedding, const Input& target, ConstWindow nearest_scores) {
+    for (size_t offset = 0, answered = 0; offset < embedding.rows; offset += kEncodingBlock) {
+      const size_t count = std::min(kEncodingBlock, embedding.rows - offset);
+      const ConstWindow truth = add_own(embedding.slice_rows(offset, count), target.slice(offset, count));
+      const std::vector<size_t> queries = queries_among(first + offset, target.slice(offset, count));
+      if (queries.empty()) continue;
+      add_baseline(*nearest_, Matrix(nearest_scores.slice_rows(answered, queries.size())), predictor_.outcome(),
+                   queries, truth);
+      answered += queries.size();
+    }
   }
 
   void report(TaskResult& result) const {
@@ -76,17 +83,44 @@ class TaskMeter {
 
  private:
   /// False if there are none, or they do not suit the model, which is then measured without baselines.
-  bool read_known_rows(const TrainedModel& model, const Split& training) {
+  bool read_known_rows(const TrainedModel& model, const Split& training, const SharedWork& work) {
     const Settings& settings = model.settings;
     try {
-      const Split sample =
-          training.select(draw_labelled(target_, training, settings.evaluate.baseline_rows, settings.data.split_seed));
-      known_views_ = raw_vectors(model, sample);
-      known_targets_ = read_field(sample, target_);
-      return sample.rows() > 0;
+      std::optional<Split> sample;
+      work.on_all("reading training rows for a baseline", [&] {
+        sample = training.select(
+            draw_labelled(target_, training, settings.evaluate.baseline_rows, settings.data.split_seed));
+        known_targets_ = read_field(*sample, target_);
+      });
+      known_views_ = raw_vectors(model, *sample, work);
+      return sample->rows() > 0;
     } catch (const InputError&) {
       return false;
     }
+  }
+
+  /// Counted from the block's first row.
+  std::vector<size_t> queries_among(size_t first, const Input& target) const {
+    std::vector<size_t> rows;
+    for (size_t r = 0; r < target.values.rows(); ++r) {
+      if (target.has(r) && std::ranges::binary_search(query_rows_, first + r)) rows.push_back(r);
+    }
+    return rows;
+  }
+
+  /// Tallies the model's answers, and the one that is the same for all rows. Returns the targets in the same form.
+  ConstWindow add_own(ConstWindow embedding, const Input& target) {
+    const auto [scores, prediction] = predictor_.predict(embedding);
+    const ConstWindow truth = predictor_.restore(target);
+    std::vector<size_t> labelled;
+    for (size_t r = 0; r < truth.rows; ++r) {
+      if (!target.has(r)) continue;
+      own_->add(scores.row(r), prediction.row(r), truth.row(r));
+      labelled.push_back(r);
+    }
+    const Outcome rule = predictor_.outcome() == Outcome::kLabelSet ? Outcome::kFlags : predictor_.outcome();
+    if (baselines_) add_baseline(*constant_, baselines_->mean_scores(), rule, labelled, truth);
+    return truth;
   }
 
   /// `scores` has a row for each of the `rows` of `truth`, or one for them all.
@@ -118,38 +152,51 @@ bool holds_target(const Encoding& view, const Encoding& target) {
 
 /// In one pass over the rows.
 void measure_together(const TrainedModel& model, const std::vector<size_t>& tasks, const Split& split,
-                      const std::optional<Split>& training, Vectors* embedding, std::map<size_t, TaskResult>& results) {
+                      const std::optional<Split>& training, Vectors* embedding, const SharedWork& work,
+                      std::map<size_t, TaskResult>& results) {
   std::deque<TaskMeter> meters;
-  std::vector<const Encoding*> extra;
+  std::vector<const Encoding*> encodings = pointers_to(model.schema.views);
   for (const size_t t : tasks) {
-    meters.emplace_back(model, t, split, training);
-    extra.push_back(&model.schema.tasks[t]);
+    meters.emplace_back(model, t, split, training, work);
+    encodings.push_back(&model.schema.tasks[t]);
   }
   const std::vector<Encoding> unwhitened = model.schema.unwhitened_views();
   const size_t views = unwhitened.size();
   const bool reads_views_twice =
       !tasks.empty() && !std::ranges::equal(unwhitened, model.schema.views, &Encoding::reads_like);
-  if (reads_views_twice) std::ranges::copy(pointers_to(unwhitened), std::back_inserter(extra));
-  for_each_embedded(model, split, extra, [&](size_t first, ConstWindow block, std::span<const Input> fields) {
-    if (embedding != nullptr) embedding->append(block, split.rows());
-    const auto for_baselines = reads_views_twice ? fields.last(views) : fields.first(views);
-    for (size_t i = 0; i < meters.size(); ++i) meters[i].add(first, block, for_baselines, fields[views + i]);
-  });
+  if (reads_views_twice) std::ranges::copy(pointers_to(unwhitened), std::back_inserter(encodings));
+
+  BlockEncoder encoder = model.block_encoder();
+  const auto make = [&](size_t first, std::span<const Input> fields) {
+    Parcel parcel;
+    pack(embedding != nullptr ? parcel.for_all : parcel.for_root, encoder.encode(fields.first(views)));
+    for (size_t i = 0; i < meters.size(); ++i) {
+      pack_input(parcel.for_root, fields[views + i]);
+      pack(parcel.for_root,
+           meters[i].nearest_scores(first, reads_views_twice ? fields.last(views) : fields.first(views),
+                                    fields[views + i]));
+    }
+    return parcel;
+  };
+  const auto take = [&](size_t first, size_t /*count*/, const Parcel& parcel) {
+    if (embedding == nullptr && !work.is_root()) return;
+    Unpacker for_root(parcel.for_root);
+    const auto block = embedding != nullptr ? Unpacker(parcel.for_all).take<Matrix>() : for_root.take<Matrix>();
+    if (embedding != nullptr) embedding->append(block.window(), split.rows());
+    for (size_t i = 0; i < meters.size() && work.is_root(); ++i) {
+      const Field target = take_field(for_root);
+      meters[i].add(first, block.window(), target.window(), for_root.take<Matrix>().window());
+    }
+  };
+  in_row_blocks(split, encodings, work, tasks.empty() ? "embedding" : "predicting", make, take);
   for (size_t i = 0; i < meters.size(); ++i) meters[i].report(results.at(tasks[i]));
 }
 
 }  // namespace
 
-Vectors raw_vectors(const TrainedModel& model, const Split& split) {
-  Vectors raw;
-  const std::vector<Encoding> encodings = model.schema.unwhitened_views();
-  for_each_block(split, pointers_to(encodings),
-                 [&](size_t /*first*/, std::vector<Field>& views) { raw.append(inputs_of(views), split.rows()); });
-  return raw;
-}
-
 std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& split,
-                                      const std::optional<Split>& training, Vectors* embedding) {
+                                      const std::optional<Split>& training, Vectors* embedding,
+                                      const SharedWork& work) {
   std::map<size_t, TaskResult> results;
   std::vector<size_t> with_all_views;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
@@ -170,9 +217,9 @@ std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& sp
     }
     TrainedModel without_target = model;
     without_target.use_views(others, "hiding a target");
-    measure_together(without_target, {t}, split, training, nullptr, results);
+    measure_together(without_target, {t}, split, training, nullptr, work, results);
   }
-  measure_together(model, with_all_views, split, training, embedding, results);
+  measure_together(model, with_all_views, split, training, embedding, work, results);
   std::vector<TaskResult> in_order;
   for (auto& [task, result] : results) in_order.push_back(std::move(result));
   return in_order;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "evaluation/similarity.h"
 #include "evaluation/tally.h"
-#include "inference/trained_model.h"
+#include "inference/passes.h"
 
 namespace manywing {
 
@@ -25,11 +24,9 @@ struct TaskResult {
   std::string constant_name;  ///< "majority" or "mean"
 };
 
-/// Of the tasks whose targets the split has. `embedding`, unless null, gets that of the rows.
+/// Of the tasks whose targets the split has; only the root's result is whole. On every helper `embedding`, unless null,
+/// gets that of the rows.
 std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& split,
-                                      const std::optional<Split>& training, Vectors* embedding);
-
-/// The unwhitened views themselves, which the baselines search with.
-Vectors raw_vectors(const TrainedModel& model, const Split& split);
+                                      const std::optional<Split>& training, Vectors* embedding, const SharedWork& work);
 
 }  // namespace manywing

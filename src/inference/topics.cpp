@@ -1,6 +1,6 @@
 #include "inference/topics.h"
 
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "kernels/sort.h"
 
 namespace manywing {

@@ -2,7 +2,6 @@
 
 #include "core/limits.h"
 #include "core/text.h"
-#include "data/field_reader.h"
 #include "kernels/engine_choice.h"
 
 namespace manywing {
@@ -70,21 +69,6 @@ void TrainedModel::use_views(const Words& names, const std::string& flag) {
 Threshold TrainedModel::threshold(size_t task) const {
   const auto found = thresholds.find(settings.tasks[task].name);
   return found == thresholds.end() ? Threshold() : found->second;
-}
-
-void for_each_embedded(const TrainedModel& model, const Split& split, const std::vector<const Encoding*>& extra,
-                       const std::function<void(size_t, ConstWindow, std::span<const Input>)>& visit) {
-  BlockEncoder encoder = model.block_encoder();
-  std::vector<const Encoding*> encodings = pointers_to(model.schema.views);
-  encodings.insert(encodings.end(), extra.begin(), extra.end());
-  for_each_block(split, encodings, [&](size_t first, std::vector<Field>& fields) {
-    const std::vector<Input> inputs = inputs_of(fields);
-    const Matrix embedding = encoder.encode(std::span(inputs).first(model.schema.views.size()));
-    for (size_t offset = 0; offset < embedding.rows(); offset += kEncodingBlock) {
-      const size_t rows = std::min(kEncodingBlock, embedding.rows() - offset);
-      visit(first + offset, embedding.window().slice_rows(offset, rows), slice_all(inputs, offset, rows));
-    }
-  });
 }
 
 }  // namespace manywing

@@ -53,9 +53,4 @@ struct TrainedModel {
   BlasThreads threads(size_t cores) const { return {settings.reproducible ? 1 : settings.threads, cores}; }
 };
 
-/// Streams a split's rows through the model. `visit(first row, embedding, fields)` gets the same rows of the views,
-/// followed by those of `extra`.
-void for_each_embedded(const TrainedModel& model, const Split& split, const std::vector<const Encoding*>& extra,
-                       const std::function<void(size_t, ConstWindow, std::span<const Input>)>& visit);
-
 }  // namespace manywing

@@ -9,6 +9,7 @@ Matrix mean_of(const Rows& rows);
 
 /// The directions in which some rows vary most, the strongest first.
 struct PrincipalAxes {
+  PrincipalAxes() = default;
   /// Finds up to `count`. Those without variance are left out. Sparse rows stay sparse.
   PrincipalAxes(const Rows& rows, size_t count);
 

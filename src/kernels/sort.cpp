@@ -11,8 +11,6 @@ struct Sorter::Engine {
 Sorter::Sorter() : engine_(std::make_unique<Engine>()) {}
 Sorter::~Sorter() = default;
 
-void Sorter::descending(std::span<std::uint32_t> keys) const {
-  engine_->sort(keys.data(), keys.size(), hwy::SortDescending());
-}
+void Sorter::descending(std::span<float> keys) const { engine_->sort(keys.data(), keys.size(), hwy::SortDescending()); }
 
 }  // namespace manywing

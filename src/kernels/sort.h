@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,7 +13,7 @@ class Sorter {
  public:
   Sorter();
   ~Sorter();
-  void descending(std::span<std::uint32_t> keys) const;
+  void descending(std::span<float> keys) const;
 
  private:
   struct Engine;
@@ -23,6 +24,26 @@ struct Match {
   float score;
   std::uint32_t index;
   bool operator==(const Match&) const = default;
+};
+
+/// Finds the `k` highest of scores that come a block at a time. Among equal scores the lower index wins.
+class BestMatches {
+ public:
+  /// It takes over the memory of `space`.
+  explicit BestMatches(std::size_t k, std::vector<Match> space = {}) : k_(k), pile_(std::move(space)) { pile_.clear(); }
+
+  /// The scores of the indices from `first` on, which must be above all earlier ones.
+  void add(std::span<const float> scores, std::size_t first);
+  /// The highest first.
+  std::vector<Match> sorted() &&;
+
+ private:
+  void cut_back();
+
+  std::size_t k_;
+  /// Candidates pile up above a bar, which rises each time the pile is cut back to k. Most scores never pass it.
+  std::vector<Match> pile_;
+  float bar_ = -std::numeric_limits<float>::infinity();
 };
 
 /// Replaces `best` by the `k` highest of `scores`, the highest first. Among equal scores the lower index wins.

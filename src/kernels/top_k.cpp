@@ -35,19 +35,39 @@ namespace manywing {
 
 HWY_EXPORT(collect_above);
 
-void top_k(std::span<const float> scores, std::size_t k, std::vector<Match>& best) {
-  const auto better = [](Match a, Match b) { return a.score > b.score || (a.score == b.score && a.index < b.index); };
-  best.clear();
-  // Candidates pile up above a bar, which rises each time the pile is cut back to k. Most vectors never pass it.
-  float bar = -std::numeric_limits<float>::infinity();
-  for (size_t next = 0; k > 0 && next < scores.size();) {
-    next = HWY_DYNAMIC_DISPATCH(collect_above)(scores, next, bar, 2 * k, best);
-    if (best.size() <= k) continue;
-    std::ranges::nth_element(best, best.begin() + static_cast<long>(k - 1), better);
-    best.resize(k);
-    bar = best.back().score;
+namespace {
+
+constexpr auto kIsBetter = [](Match a, Match b) {
+  return a.score > b.score || (a.score == b.score && a.index < b.index);
+};
+
+}  // namespace
+
+void BestMatches::add(std::span<const float> scores, std::size_t first) {
+  for (size_t next = 0; k_ > 0 && next < scores.size();) {
+    const size_t known = pile_.size();
+    next = HWY_DYNAMIC_DISPATCH(collect_above)(scores, next, bar_, 2 * k_, pile_);
+    for (Match& match : std::span(pile_).subspan(known)) match.index += first;
+    if (pile_.size() >= 2 * k_) cut_back();
   }
-  std::ranges::sort(best, better);
+}
+
+void BestMatches::cut_back() {
+  std::ranges::nth_element(pile_, pile_.begin() + static_cast<long>(k_ - 1), kIsBetter);
+  pile_.resize(k_);
+  bar_ = pile_.back().score;
+}
+
+std::vector<Match> BestMatches::sorted() && {
+  if (pile_.size() > k_) cut_back();
+  std::ranges::sort(pile_, kIsBetter);
+  return std::move(pile_);
+}
+
+void top_k(std::span<const float> scores, std::size_t k, std::vector<Match>& best) {
+  BestMatches found(k, std::move(best));
+  found.add(scores, 0);
+  best = std::move(found).sorted();
 }
 
 }  // namespace manywing

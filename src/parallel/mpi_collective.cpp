@@ -138,6 +138,7 @@ void MpiCollective::survey_host() {
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   ranks_on_host_ = ask(MPI_Comm_size, host);
+  place_on_host_ = ask(MPI_Comm_rank, host);
   // Each core that this rank may use counts in equal parts for all the ranks that may use it.
   const std::vector<int> mine = allowed_cores();
   int slots = mine.back() + 1;
@@ -158,7 +159,7 @@ void MpiCollective::divide_host(MPI_Comm host) {
   MPI_Allgather(MPI_IN_PLACE, 1, MPI_INT, counts_.data(), 1, MPI_INT, communicator_);
   int size = 0;
   for (const int count : counts_) size = std::gcd(size, count);
-  const auto place = static_cast<int>(ask(MPI_Comm_rank, host));
+  const auto place = static_cast<int>(place_on_host_);
   MPI_Comm_split(host, place / std::max(size, 1), 0, &team_);
   MPI_Comm_split(communicator_, static_cast<int>(ask(MPI_Comm_rank, team_)), 0, &across_teams_);
 }

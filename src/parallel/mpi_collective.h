@@ -22,6 +22,7 @@ class MpiCollective final : public Collective {
   size_t size() const override { return size_; }
   size_t cores() const override { return cores_; }
   size_t ranks_on_host() const override { return ranks_on_host_; }
+  size_t place_on_host() const override { return place_on_host_; }
   void sum(std::span<float> values) override;
   void sum(std::span<std::int64_t> values) override;
   void maximum(std::span<float> values) override;
@@ -52,6 +53,7 @@ class MpiCollective final : public Collective {
   MPI_Comm across_teams_ = MPI_COMM_NULL;  ///< the ranks with the same place in each team
   size_t cores_ = 1;
   size_t ranks_on_host_ = 1;
+  size_t place_on_host_ = 0;
   // Kept between calls, so that a training step allocates nothing.
   std::vector<std::uint64_t> lengths_;
   std::vector<int> counts_;

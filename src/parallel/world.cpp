@@ -1,6 +1,11 @@
 #include "parallel/world.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
 
 #include "kernels/processor.h"
 #include "parallel/mpi_collective.h"
@@ -21,6 +26,13 @@ long launched_rank() {
   return -1;
 }
 
+/// Each with a zero byte before it.
+std::string arguments_of(pid_t process) {
+  std::ifstream file(fmt::format("/proc/{}/cmdline", process));
+  const std::string line(std::istreambuf_iterator<char>(file), {});
+  return line.substr(std::min(line.size(), line.find('\0')));
+}
+
 /// Launching is slow on a busy machine, however short a stall in training is.
 void watched(std::string_view what, double stall_seconds, const std::function<void()>& call) {
   constexpr double kLeast = 30;
@@ -32,6 +44,17 @@ void watched(std::string_view what, double stall_seconds, const std::function<vo
 }  // namespace
 
 bool is_first_process() { return launched_rank() <= 0; }
+
+bool is_launched_with_others() {
+  const long ranks =
+      number_in(number_in("OMPI_COMM_WORLD_RANK") >= 0 ? "OMPI_COMM_WORLD_SIZE" : "SLURM_STEP_NUM_TASKS");
+  if (ranks < 2 || number_in("PMIX_RANK") < 0) return false;
+  std::string parent;
+  std::ifstream(fmt::format("/proc/{}/comm", ::getppid())) >> parent;
+  const std::set<std::string> launchers{"mpirun", "mpiexec", "orterun", "orted", "prterun", "prted", "slurmstepd"};
+  const bool is_wrapped = arguments_of(::getppid()).ends_with(arguments_of(::getpid()));  // As by `time`.
+  return launchers.contains(parent) || is_wrapped;
+}
 
 World::World(double stall_seconds) : started_mpi_(launched_rank() >= 0), stall_seconds_(stall_seconds) {
   if (started_mpi_) {
@@ -56,6 +79,16 @@ World::World(double stall_seconds) : started_mpi_(launched_rank() >= 0), stall_s
 World::~World() {
   collective_.reset();
   if (started_mpi_) watched("ending MPI", stall_seconds_, MPI_Finalize);
+}
+
+bool World::runs_one_command() {
+  // Files of the same name in different folders are different files.
+  const std::string own = std::filesystem::current_path().string() + arguments_of(::getpid());
+  std::string roots = own;
+  collective_->broadcast(roots);
+  std::array differs{own == roots ? 0.0F : 1.0F};
+  collective_->maximum(differs);
+  return differs[0] == 0;
 }
 
 void World::abort(int exit_code) const {

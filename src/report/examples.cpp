@@ -1,9 +1,10 @@
 // The sections that need the model itself: the map, example queries, and topics.
 #include <numeric>
 
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "evaluation/similarity.h"
 #include "inference/model_file.h"
+#include "inference/passes.h"
 #include "inference/topics.h"
 #include "report/sections.h"
 
@@ -65,8 +66,7 @@ class Sample {
         labels_(rows_, labels_for(model, rows_)),
         tags_(rows_, tags_for(model, rows_, labels_for(model, rows_))),
         embedding_(0, model.dimensions()) {
-    for_each_embedded(model, rows_, {},
-                      [&](size_t /*first*/, ConstWindow block, auto /*fields*/) { embedding_.append_rows(block); });
+    for_each_embedded(model, rows_, {}, [&](size_t /*first*/, ConstWindow block) { embedding_.append_rows(block); });
   }
 
   Html map() const {

@@ -6,6 +6,31 @@
 #include "run/recorder.h"
 
 namespace manywing {
+namespace {
+
+/// Returns whether the folder already had a model with these settings, which then takes the place of `model`.
+bool keep_or_save(TrainedModel& model, RunFolder& folder, Console& console) {
+  const std::optional<SealedFile> file = folder.find_model();
+  std::optional<TrainedModel> earlier = file ? std::optional(read_model(file->open())) : std::nullopt;
+  if (earlier && differences(earlier->settings, model.settings).empty()) {
+    model = std::move(*earlier);
+    return true;
+  }
+  folder.withdraw_results();  // They must never stand beside another model.
+  save_model(model, folder.model());
+  console.say(fmt::format("Wrote {}{}", folder.model().string(),
+                          model.epoch > 0 ? fmt::format(", from epoch {}", model.epoch) : ""));
+  return false;
+}
+
+void write_report_unless_foreign(const RunFolder& folder, const Dataset& data, Console& console) {
+  if (!kReportFile.may_replace(folder.report()))
+    return console.warn(folder.report().string() + " is not a manywing report, so it is left as it is.");
+  write_report(folder.path(), data, folder.report());
+  console.say("Wrote " + folder.report().string());
+}
+
+}  // namespace
 
 void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective) {
   const std::string& relevance = model.settings.evaluate.relevance;
@@ -28,39 +53,39 @@ void check_evaluation_data(const Partition& partition, const TrainedModel& model
   for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
 }
 
-std::string write_results(TrainedModel model, const Partition& partition, RunFolder& folder, Console& console) {
-  const std::optional<SealedFile> file = folder.find_model();
-  std::optional<TrainedModel> earlier = file ? std::optional(read_model(file->open())) : std::nullopt;
-  if (earlier && differences(earlier->settings, model.settings).empty()) {
-    model = std::move(*earlier);
-  } else {
-    folder.withdraw_results();  // They must never stand beside another model.
-    save_model(model, folder.model());
-    console.say(fmt::format("Wrote {}{}", folder.model().string(),
-                            model.epoch > 0 ? fmt::format(", from epoch {}", model.epoch) : ""));
+std::string write_results(TrainedModel model, const Partition& partition, RunFolder* folder, Console& console,
+                          Collective& collective) {
+  if (collective.from_root("writing the model", [&] { return keep_or_save(model, *folder, console); })) {
+    for (auto& [path, parameter] : model.parameters) collective.broadcast_values(parameter.flat());
   }
   for (const auto& [setting, value] : model.chosen)
     console.say(fmt::format("The validation rows chose {} = {}", setting, value));
 
+  const SharedWork work(collective, &console);
+  std::optional<Selection> test_rows;
+  std::optional<Split> validation_rows;
+  work.on_all("opening the rows to evaluate", [&] {
+    test_rows = partition.test();
+    validation_rows = partition.validation();
+    if (test_rows && work.is_root())
+      warn_of_rows(model, *test_rows, Purpose::kMeasure, [&](const std::string& text) { console.warn(text); });
+  });
   std::optional<Evaluation> validation;
   std::optional<Evaluation> test;
-  if (const std::optional<Selection> rows = partition.test()) {
-    warn_of_rows(model, *rows, Purpose::kMeasure, [&](const std::string& text) { console.warn(text); });
-    test = evaluate_model(model, *rows);
-  }
+  if (test_rows) test = evaluate_model(model, *test_rows, work);
   // The baselines go with the figures that are shown.
   const bool has_test_tasks = test && !test->tasks.empty();
-  if (const std::optional<Split> rows = partition.validation())
-    validation = evaluate_rows(model, *rows, has_test_tasks ? std::nullopt : std::optional(partition.training()));
-  std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);
-  replace_if_changed(folder.metrics(), metrics);
-  if (kReportFile.may_replace(folder.report())) {
-    write_report(folder.path(), partition.data, folder.report());
-    console.say("Wrote " + folder.report().string());
-  } else {
-    console.warn(folder.report().string() + " is not a manywing report, so it is left as it is.");
+  if (validation_rows) {
+    validation = evaluate_rows(model, *validation_rows,
+                               has_test_tasks ? std::nullopt : std::optional(partition.training()), work);
   }
-  return metrics;
+
+  return collective.from_root("writing the results", [&] {
+    std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);
+    replace_if_changed(folder->metrics(), metrics);
+    write_report_unless_foreign(*folder, partition.data, console);
+    return metrics;
+  });
 }
 
 }  // namespace manywing

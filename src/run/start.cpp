@@ -1,6 +1,7 @@
 #include "run/start.h"
 
 #include "config/write.h"
+#include "core/system_memory.h"
 #include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "training/fit.h"

@@ -59,8 +59,7 @@ std::optional<std::string> train_in_folder(const Config& config, const TrainOpti
   if (!model) return std::nullopt;
 
   const BlasThreads threads = model->threads(collective.cores());
-  return collective.from_root("evaluating",
-                              [&] { return write_results(std::move(*model), start.data, *folder, console); });
+  return write_results(std::move(*model), start.data, folder.get(), console, collective);
 }
 
 TrainedModel train_in_memory(const Config& config, const Dataset& data, bool show_progress, Collective& collective) {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "core/row_exchange.h"
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "data/statistics.h"
 #include "inference/predictor.h"
 #include "training/fit.h"

@@ -1,7 +1,7 @@
 #include "training/validator.h"
 
 #include "core/row_exchange.h"
-#include "data/field_reader.h"
+#include "data/block_reader.h"
 #include "inference/evaluator.h"
 #include "models/tasks/agreement.h"
 
@@ -25,19 +25,24 @@ Field read_labels(const Split& split, const std::string& array, const Schema& sc
 }  // namespace
 
 Validator::Validator(const Context& context, const Partition& partition)
-    : context_(context), encoder_(context.model.block_encoder()) {
+    : context_(context), encoder_(context.model.block_encoder()), work_(context.collective) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
     tasks_.push_back(context.model.task(t, context.model.compute(kEncodingBlock)));
   }
-  has_relevance_ = context.collective.from_root("reading the validation rows' labels", [&] {
+  const Bytes labels = context.collective.from_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
     const std::optional<Split> split = partition.validation();
-    if (rows() < 2 || !split->has(array)) return false;
-    labels_ = read_labels(*split, array, context.model.schema);
-    fingerprint_ = manywing::fingerprint(labels_.window(), 0);
-    return true;
+    Bytes bytes;
+    if (rows() >= 2 && split->has(array)) pack_input(bytes, read_labels(*split, array, context.model.schema).window());
+    return bytes;
   });
-  context.collective.broadcast(fingerprint_);
+  has_relevance_ = !labels.empty();
+  if (!has_relevance_) return;
+  Unpacker unpacker(labels);
+  labels_ = take_field(unpacker);
+  fingerprint_ = manywing::fingerprint(labels_.window(), 0);
+  work_ = work_.with_room_for(static_cast<double>(sizeof(float) * rows() * encoder_.dimensions()) +
+                              Similarity::working_memory(rows()));
 }
 
 Figures Validator::measure(bool with_tasks) {
@@ -119,12 +124,20 @@ void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& ow
 }
 
 Figures Validator::measure_retrieval_of(ConstWindow all) {
-  return figures_of(context_.collective.from_root("measuring retrieval on the validation rows", [&] {
-    Vectors vectors;
-    vectors.append(all, rows());
-    const Collection collection{vectors, labels_.values.window()};
-    return measure_retrieval(collection, collection, protocol_of(context_.settings())).mean;
-  }));
+  Vectors vectors;
+  constexpr size_t kBlockRows = 8192;
+  for (size_t first = 0; first < rows(); first += kBlockRows) {
+    Matrix block(std::min(kBlockRows, rows() - first), encoder_.dimensions());
+    if (work_.is_root()) copy(all.slice_rows(first, block.rows()), block.window());
+    context_.collective.broadcast_values(block.flat());
+    if (work_.is_helper()) vectors.append(block.window(), rows());
+  }
+  const Collection collection{vectors, labels_.values.window()};
+  QueryScores mean =
+      measure_retrieval(collection, collection, protocol_of(context_.settings()), work_, "ranking the validation rows")
+          .mean;
+  context_.collective.broadcast(mean);
+  return figures_of(mean);
 }
 
 }  // namespace manywing

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "core/shared_work.h"
 #include "training/stage.h"
 
 namespace manywing {
 
-/// Measures the model on the validation rows between epochs. Every rank embeds its own share, and the root ranks them.
+/// Measures the model on the validation rows between epochs. Every rank embeds its own share, and ranks its share of
+/// the queries.
 class Validator {
  public:
   Validator(const Context& context, const Partition& partition);
@@ -30,7 +32,8 @@ class Validator {
   std::vector<std::unique_ptr<Task>> tasks_;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;
-  Field labels_;  ///< on the root
+  SharedWork work_;
+  Field labels_;
 };
 
 }  // namespace manywing

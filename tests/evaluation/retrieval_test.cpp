@@ -10,10 +10,11 @@ namespace manywing {
 namespace {
 
 QueryScores score(const std::vector<float>& cosines, const std::vector<std::uint32_t>& relevant, size_t k) {
-  std::vector<std::uint32_t> keys;
-  for (size_t i = 0; i < cosines.size(); ++i) keys.push_back(ranking_key(cosines[i]) | relevant[i]);
-  std::ranges::sort(keys, std::greater());
-  return score_ranked_list(keys, k, k);
+  Marks marks(cosines.size());
+  for (size_t i = 0; i < cosines.size(); ++i) {
+    if (relevant[i] != 0) marks.set(i);
+  }
+  return score_ranked_list(Ranker().rank(cosines, marks), cosines.size(), k, k);
 }
 
 TEST(RankedList, GivesTheValuesWorkedOutOnPaper) {

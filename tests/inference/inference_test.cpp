@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "inference/search.h"
+#include "storage/hdf5_file.h"
 #include "support/small_job.h"
 
 namespace manywing {
@@ -63,27 +64,27 @@ TEST(Encoder, ItsListOfOperationsGivesItsEmbedding) {
   }
 }
 
-EmbeddedRows compass() {
-  EmbeddedRows rows{{}, {"east", "north", "north-east", "west"}, {10, 11, 12, 13}};
-  rows.vectors.append(matrix_of({{5, 0}, {0, 1}, {2, 2}, {-1, 0}}).window(), 4);
-  return rows;
+SearchRows compass(const fs::path& file, const std::string& last_id) {
+  write_hdf5(file, kDataFormat, [&](const Node& root) {
+    root.write<float>("embedding", std::vector<float>{5, 0, 0, 1, 2, 2, -1, 0}, {4, 2}, Stored::kFloat32);
+    root.write_texts("ids", {"east", "north", "north-east", last_id});
+  });
+  return {SavedEmbedding(file), std::nullopt};
 }
 
 TEST(Search, ARowFindsTheOthersByCosineAndNeverItself) {
-  const EmbeddedRows rows = compass();
+  const TemporaryFolder folder;
+  const SearchRows rows = compass(folder / "a.h5", "west");
   const Matches matches = search_with_ids({"east"}, rows, rows, 99);
   Words found;
-  for (const Match match : matches.at(0)) {
-    const auto [id, row, cosine] = neighbour_of(match, rows);
-    found.push_back(fmt::format("{} {} {:.3f}", id, row, cosine));
-  }
-  EXPECT_THAT(found, ElementsAre("north-east 12 0.707", "north 11 0.000", "west 13 -1.000"));
+  for (const auto& [id, row, cosine] : matches.at(0)) found.push_back(fmt::format("{} {} {:.3f}", id, row, cosine));
+  EXPECT_THAT(found, ElementsAre("north-east 2 0.707", "north 1 0.000", "west 3 -1.000"));
 }
 
 TEST(Search, AnIdMustNameExactlyOneRow) {
-  EmbeddedRows rows = compass();
+  const TemporaryFolder folder;
+  const SearchRows rows = compass(folder / "a.h5", "east");
   EXPECT_THAT(refusal_of([&] { search_with_ids({"south"}, rows, rows, 1); }), HasSubstr("No row has the id"));
-  rows.ids[3] = "east";
   EXPECT_THAT(refusal_of([&] { search_with_ids({"east"}, rows, rows, 1); }), HasSubstr("rows 0 and 3 both"));
 }
 

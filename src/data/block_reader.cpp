@@ -1,0 +1,75 @@
+#include "data/block_reader.h"
+
+#include "data/gaps.h"
+
+namespace manywing {
+
+BlockReader::BlockReader(const Split& split, std::vector<const Encoding*> encodings)
+    : split_(&split), encodings_(std::move(encodings)) {
+  for (const Encoding* encoding : encodings_) {
+    std::optional<FieldReader>& reader = readers_.emplace_back();
+    transformers_.emplace_back(encoding->transforms);
+    if (!encoding->is_withheld)
+      block_rows_ = std::min(block_rows_, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
+  }
+}
+
+Field BlockReader::read_selected(const FieldReader& reader, size_t first, size_t end) const {
+  Field field = reader.empty_field();
+  for (size_t index = first; index < end;) {
+    const size_t start = split_->file_row(index);
+    size_t stop = index;
+    while (stop < end && split_->file_row(stop) < start + block_rows_) ++stop;
+    Field block = reader.read(start, split_->file_row(stop - 1) + 1 - start);
+    if (stop - index == end - first && block.values.rows() == end - first) return block;
+    for (; index < stop; ++index) field.append(block.window(), split_->file_row(index) - start);
+  }
+  return field;
+}
+
+std::vector<Field> BlockReader::read(size_t first, size_t count) {
+  std::vector<Field> fields;
+  for (size_t i = 0; i < readers_.size(); ++i) {
+    if (!readers_[i]) {
+      Field& absent = fields.emplace_back(Field{RowStore(encodings_[i]->width(), true), std::vector<float>(count)});
+      for (size_t r = 0; r < count; ++r) absent.values.append_entries({}, {});
+      continue;
+    }
+    Field& field = fields.emplace_back(read_selected(*readers_[i], first, first + count));
+    const RowStore marks = encodings_[i]->allows_gaps() ? separate_gaps(field, encodings_[i]->marked) : RowStore();
+    transformers_[i].apply(field);
+    append_marks(field, marks);
+  }
+  return fields;
+}
+
+void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
+                    const std::function<void(size_t, std::vector<Field>&)>& visit) {
+  BlockReader reader(split, encodings);
+  for (size_t first = 0; first < split.rows(); first += reader.block_rows()) {
+    std::vector<Field> fields = reader.read(first, std::min(reader.block_rows(), split.rows() - first));
+    visit(first, fields);
+  }
+}
+
+Field read_field(const Split& split, const Encoding& encoding) {
+  const bool is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse() && !encoding.is_projected();
+  Field all{RowStore(encoding.width(), is_sparse), {}};
+  for_each_block(split, {&encoding},
+                 [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });
+  return all;
+}
+
+std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings) {
+  std::vector<const Encoding*> pointers;
+  for (const Encoding& encoding : encodings) pointers.push_back(&encoding);
+  return pointers;
+}
+
+std::vector<Input> inputs_of(std::span<const Field> fields) {
+  std::vector<Input> inputs;
+  for (const Field& field : fields) inputs.push_back(field.window());
+  return inputs;
+}
+
+}  // namespace manywing

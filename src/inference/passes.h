@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/shared_work.h"
+#include "evaluation/similarity.h"
+#include "inference/trained_model.h"
+
+namespace manywing {
+
+// Passes over the rows of a split. The helpers of `work` share the reading and the computing.
+
+/// `make(first row, fields)` gets a block of rows as one transformed field for each encoding.
+void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encodings, const SharedWork& work,
+                   const std::string& what, const std::function<Parcel(size_t, std::span<const Input>)>& make,
+                   const SharedWork::Take& take);
+
+/// Streams the rows through the model. On the root, `visit(first row, embedding)` gets up to kEncodingBlock at a time.
+void for_each_embedded(const TrainedModel& model, const Split& split, const SharedWork& work,
+                       const std::function<void(size_t, ConstWindow)>& visit);
+
+/// Gives every helper the vectors that `make` makes of each block of rows.
+Vectors vectors_of(const Split& split, const std::vector<Encoding>& encodings, const SharedWork& work,
+                   const std::string& what, const std::function<void(std::span<const Input>, Vectors&)>& make);
+Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work = {});
+/// The unwhitened views themselves, which the baselines search with.
+Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work);
+
+}  // namespace manywing
