@@ -71,7 +71,7 @@ std::string neighbours(const Part& side) {
          (side.use == Use::kView ? "transform = [\"idf\", \"unit\", \"pca:16\"]\n" : "");
 }
 
-std::string finetune_table(double dropout) {
+std::string relu_table(double dropout) {
   return fmt::format(
       "\n[finetune]  # A ReLU network, not pretrained. For the method of Tran et al., give init --paper.\n"
       "activation = \"relu\"\nlearning_rate = 0.002\nschedule = \"linear\"\nweight_decay = 0.05\ndropout = {}\n",
@@ -83,6 +83,7 @@ class ConfigWriter {
   ConfigWriter(const Dataset& data, const Wishes& wishes, const Warn& tell)
       : data_(data),
         tell_(tell),
+        follows_paper_(wishes.paper),
         file_(profile_data(data)),
         parts_(assign_roles(data, file_, wishes, tell)),
         labels_(first([&](const Part& part) {
@@ -112,6 +113,8 @@ class ConfigWriter {
     for (const Part& part : parts_) text += part.use == Use::kTask ? task_table(part) : "";
     if (learning_ == Learning::kFromLabels) text += method_with_labels();
     if (learning_ == Learning::kWithoutLabels) text += method_without_labels();
+    if (learning_ == Learning::kAsInPaper && !follows_paper_ && !sparse_updates_key().empty())
+      text += "\n[finetune]\n" + sparse_updates_key();
     if (const Part* relevance = chosen_ != nullptr ? chosen_ : labels_) text += evaluate_table(relevance->array);
     return text + unused();
   }
@@ -175,6 +178,21 @@ class ConfigWriter {
     const size_t steps = std::max<size_t>(1, (training_rows(file_) + batch_size - 1) / batch_size);
     return std::max(least, (updates + steps - 1) / steps);
   }
+
+  /// It pays where a batch has few of the columns of a wide view.
+  std::string sparse_updates_key() const {
+    constexpr size_t kLeastColumns = 5000;
+    constexpr double kMostEntriesForEachColumn = 0.5;
+    const size_t batch = learning_ == Learning::kWithoutLabels ? kAgreementBatch : Settings().batch_size;
+    const bool pays = std::ranges::any_of(views_, [&](const auto& view) {
+      const auto& [part, preparation] = view;
+      return part->array.columns >= kLeastColumns && !preparation.is_whitened() &&
+             part->array.nonzero_share * static_cast<double>(batch) < kMostEntriesForEachColumn;
+    });
+    return pays ? "sparse_updates = true  # A step updates only the weights of the columns that its batch has.\n" : "";
+  }
+
+  std::string finetune_table(double dropout) const { return relu_table(dropout) + sparse_updates_key(); }
 
   std::string method_with_labels() const {
     const std::string text = neighbours(*labels_) + (outshone_.empty() ? "" : kAgreementTable);
@@ -280,6 +298,7 @@ class ConfigWriter {
 
   const Dataset& data_;
   const Warn& tell_;
+  bool follows_paper_;
   FileProfile file_;
   std::vector<Part> parts_;
   const Part* labels_;  ///< the first task whose labels can say which rows are alike

@@ -100,6 +100,7 @@ void describe(Visitor& v, FinetuneSettings& s) {
   v.key("dropout", s.dropout, kShare);
   v.key("select", s.select, std::vector{Selector::kLoss, Selector::kRetrieval, Selector::kLast});
   v.key("freeze", s.freeze);
+  v.key("sparse_updates", s.sparse_updates);
 }
 
 template <class Visitor>

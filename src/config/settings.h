@@ -84,6 +84,7 @@ struct FinetuneSettings {
   double dropout = 0.2;
   Selector select = Selector::kLoss;
   Words freeze;
+  bool sparse_updates = false;
 
   bool freezes(const LayerId& layer) const {
     return std::ranges::any_of(freeze,

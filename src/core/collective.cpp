@@ -8,6 +8,13 @@ void Collective::sum(std::span<ExactSum> sums) {
   for (ExactSum& one : sums) sum(std::span<std::int64_t>(one.words));
 }
 
+size_t Collective::largest(size_t own) {
+  std::vector<std::int64_t> all(size());
+  all[rank()] = static_cast<std::int64_t>(own);
+  sum(std::span(all));
+  return static_cast<size_t>(std::ranges::max(all));
+}
+
 void Collective::broadcast_values(std::span<float> values) {
   std::vector<size_t> starts(size() + 1, values.size());
   starts[0] = 0;

@@ -23,6 +23,10 @@ class Team {
   virtual void work_beside_others(const std::function<void()>& work) { work(); }
   /// Sums over the ranks that have this rank's place in every team.
   virtual void sum_over_teams(std::span<float> values) = 0;
+  /// As Collective::gather, among the team.
+  virtual void gather(std::span<const float> own, Floats& all) = 0;
+  /// Gives back the memory after the first `floats`, which no rank may use any more.
+  virtual void shrink(std::size_t floats) = 0;
 };
 
 /// All work across ranks. Every rank must make the same calls in the same order, also one that holds no rows.
@@ -44,6 +48,8 @@ class Collective {
   virtual void sum(std::span<std::int64_t> values) = 0;
   virtual void maximum(std::span<float> values) = 0;
   void sum(std::span<ExactSum> sums);
+  /// Of all ranks' numbers.
+  size_t largest(size_t own);
 
   /// Gives every rank the bytes of rank `from`.
   virtual void broadcast_bytes(Bytes& bytes, size_t from) = 0;
@@ -63,6 +69,8 @@ class Collective {
   virtual void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) = 0;
   /// Gives every rank the values [starts[r], starts[r + 1]) of each rank r.
   virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
+  /// Gives every rank the words of all ranks, one rank after another. Their numbers may differ.
+  virtual void gather(std::span<const float> own, Floats& all) = 0;
   /// Joins the ranks of each host into teams, whose memory has `floats` and then `floats_for_each` rank. Null on all
   /// ranks if teams would have one rank, if the memory cannot be had, or if `of_all` and one team cannot hold all.
   virtual std::unique_ptr<Team> form_team(size_t /*floats*/, size_t /*floats_for_each*/, bool /*of_all*/) {
@@ -119,6 +127,7 @@ class SingleProcess final : public Collective {
   void broadcast_bytes(Bytes& /*bytes*/, size_t /*from*/) override {}
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override { incoming[0].swap(outgoing[0]); }
   void share_slices(std::span<float> /*values*/, std::span<const size_t> /*starts*/) override {}
+  void gather(std::span<const float> own, Floats& all) override { all.assign(own.begin(), own.end()); }
 
  private:
   void run_and_wait(std::string_view /*what*/, const std::function<void()>& work) override { work(); }

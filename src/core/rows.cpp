@@ -3,12 +3,27 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <queue>
 
 namespace manywing {
 
 Rows Rows::slice(size_t first, size_t count) const {
   if (!is_sparse()) return dense_.slice_rows(first, count);
   return SparseWindow{sparse_.starts + first, sparse_.indices, sparse_.values, count, sparse_.columns};
+}
+
+size_t Rows::most_values(size_t count) const {
+  if (!is_sparse()) return std::min(count, rows()) * columns();
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> longest;
+  size_t total = 0;
+  for (size_t r = 0; r < rows(); ++r) {
+    longest.push(values(r).size());
+    total += values(r).size();
+    if (longest.size() <= count) continue;
+    total -= longest.top();
+    longest.pop();
+  }
+  return total;
 }
 
 void Rows::copy_row(size_t r, std::span<float> target) const {

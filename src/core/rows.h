@@ -51,6 +51,9 @@ class Rows {
     }
   }
 
+  /// The most values that any `count` rows store together.
+  size_t most_values(size_t count) const;
+
   void copy_row(size_t r, std::span<float> target) const;
   void copy_to(Window target) const;
 

@@ -1,11 +1,14 @@
 #include "core/system_memory.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <memory>
 
 namespace manywing {
 namespace {
@@ -51,6 +54,26 @@ double memory_for_rank(std::size_t ranks_on_host) {
       bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
   }
   return bytes;
+}
+
+std::span<float> whole_pages(std::span<float> memory) {
+  const auto page = static_cast<std::size_t>(::getpagesize());
+  void* start = memory.data();
+  std::size_t bytes = memory.size_bytes();
+  if (std::align(page, page, start, bytes) == nullptr) return {};
+  return {static_cast<float*>(start), bytes / page * page / sizeof(float)};
+}
+
+// Both are advice, which a system may ignore.
+
+void prefer_huge_pages(std::span<float> memory) {
+  const std::span pages = whole_pages(memory);
+  ::madvise(pages.data(), pages.size_bytes(), MADV_HUGEPAGE);
+}
+
+void discard_shared_pages(std::span<float> memory) {
+  const std::span pages = whole_pages(memory);
+  ::madvise(pages.data(), pages.size_bytes(), MADV_REMOVE);
 }
 
 }  // namespace manywing

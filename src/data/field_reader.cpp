@@ -85,21 +85,38 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
   }
   // Sparse products stop paying at about this share of values.
   constexpr double kDensest = 0.12;
-  sparse_ = encoding.keeps_zeros() && values_per_row() < kDensest * static_cast<double>(encoding.read_width());
+  if (!encoding.keeps_zeros()) return;
+  const double most_values = kDensest * static_cast<double>(encoding.read_width());
+  values_per_row_ = encoding.classes.empty() ? values_in_first_rows() : static_cast<double>(encoding.columns);
+  // The first rows of a sparse array may be far longer than the rest, which would not fit if they were held dense.
+  if (values_per_row_ >= most_values && encoding.classes.empty() && array_->is_sparse())
+    values_per_row_ = values_all_over();
+  sparse_ = values_per_row_ < most_values;
 }
 
-double FieldReader::values_per_row() const {
-  if (!encoding_->classes.empty()) return static_cast<double>(encoding_->columns);
+size_t FieldReader::count_values(size_t first, size_t count) const {
+  const RowStore rows = array_->read(first, count);
+  size_t values = 0;
+  for (size_t r = 0; r < count; ++r) rows.window().for_each_nonzero(r, [&](size_t, float) { ++values; });
+  return values;
+}
+
+double FieldReader::values_in_first_rows() const {
   const size_t count = std::min(array_->rows(), dense_block_rows(array_->columns()));
-  const RowStore sample = array_->read(0, count);
-  double values = 0;
-  for (size_t r = 0; r < count; ++r) sample.window().for_each_nonzero(r, [&](size_t, float) { ++values; });
-  return values / static_cast<double>(std::max<size_t>(1, count));
+  return static_cast<double>(count_values(0, count)) / static_cast<double>(std::max<size_t>(1, count));
+}
+
+double FieldReader::values_all_over() const {
+  const size_t places = std::min<size_t>(array_->rows(), 64);
+  size_t values = 0;
+  for (size_t place = 0; place < places; ++place)
+    values += count_values((2 * place + 1) * array_->rows() / (2 * places), 1);
+  return static_cast<double>(values) / static_cast<double>(std::max<size_t>(1, places));
 }
 
 double FieldReader::bytes_per_row() const {
   if (!sparse_ || encoding_->is_projected()) return static_cast<double>(sizeof(float) * encoding_->width());
-  return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * values_per_row();
+  return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * values_per_row_;
 }
 
 size_t FieldReader::block_rows() const {

@@ -20,7 +20,7 @@ class FieldReader {
   size_t block_rows() const;
   /// An estimate of what a row takes in memory.
   double bytes_per_row() const;
-  /// No rows, stored as `read` stores them: sparse if the array's first rows are mostly zeros that stay zeros.
+  /// No rows, stored as `read` stores them: sparse if the array is mostly zeros that stay zeros.
   Field empty_field() const { return {RowStore(encoding_->read_width(), sparse_), {}}; }
 
   /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw. A
@@ -32,8 +32,10 @@ class FieldReader {
   std::vector<std::int64_t> read_class_numbers(size_t first, size_t count, std::span<const float> present) const;
 
  private:
-  /// The mean number of values that are not zero, in the first rows.
-  double values_per_row() const;
+  /// The mean number of values that are not zero: in the first rows, or in some rows from all over the array.
+  double values_in_first_rows() const;
+  double values_all_over() const;
+  size_t count_values(size_t first, size_t count) const;
   /// Whether a row's missing cells leave nothing of it to use.
   bool is_lost(std::span<const float> stored, size_t row) const;
   bool is_lost(std::span<const std::int64_t> numbers, size_t row) const;
@@ -49,6 +51,7 @@ class FieldReader {
   std::shared_ptr<const Array> excused_;  ///< the usual mask, where that may excuse a blank row
   bool mask_has_gaps_ = false;            ///< as when it came from a file that lacks some rows, which are then absent
   bool sparse_ = false;
+  double values_per_row_ = 0;  ///< as far as the sample tells, if it is sparse
 };
 
 }  // namespace manywing

@@ -44,21 +44,37 @@ Projector prepare_components(const Arrays& statistics, bool for_sparse_rows) {
   };
 }
 
-/// Subspace iteration. The mean is taken off after each product, so that sparse rows stay sparse.
-Arrays fit_components(const Rows& sample, size_t columns) {
-  constexpr int kRounds = 60;
-  Arrays statistics{{"mean", mean_of(sample)}, {"weight", random_normal(Key(0), sample.columns(), columns)}};
-  Matrix& weight = statistics.at("weight");
+/// Orthonormal columns that span the leading components, by subspace iteration. The mean is taken off after each
+/// product, so that sparse rows stay sparse.
+Matrix leading_subspace(const Rows& sample, size_t width) {
+  constexpr int kRounds = 10;
+  Matrix basis = random_normal(Key(0), sample.columns(), width);
   for (int round = 0; round < kRounds; ++round) {
-    Matrix scores = product(sample, weight.window());
+    Matrix scores = product(sample, basis.window());
     Matrix offset = mean_of(scores.window());
     scale(offset.flat(), -1);
     add_bias(scores.window(), offset.flat());
     // Without this a round would square the ratio of two directions' scales, which float32 cannot hold.
     orthonormalize(scores);
-    weight = transposed_product(sample, scores.window());
-    orthonormalize(weight);
+    basis = transposed_product(sample, scores.window());
+    orthonormalize(basis);
   }
+  return basis;
+}
+
+/// Components beyond the number of the sample's columns are zeros.
+Arrays fit_components(const Rows& sample, size_t columns) {
+  // Spare directions make the wanted ones converge. Where they would be a large part of all, all are quicker.
+  const size_t width = columns + std::max<size_t>(16, columns / 4);
+  Matrix axes;
+  if (sample.columns() <= std::clamp<size_t>(8 * width, 512, std::max<size_t>(4096, width))) {
+    axes = covariance_eigensystem(sample).vectors;
+  } else {
+    const Matrix basis = leading_subspace(sample, width);
+    axes = product(basis.window(), covariance_eigensystem(product(sample, basis.window()).window()).vectors.window());
+  }
+  Arrays statistics{{"mean", mean_of(sample)}, {"weight", Matrix(sample.columns(), columns)}};
+  copy(axes.window().slice_columns(0, std::min(columns, axes.columns())), statistics.at("weight").window());
   return statistics;
 }
 

@@ -56,11 +56,10 @@ Batch Stream::batch(Key epoch, size_t step) {
 
 BatchBuffer::BatchBuffer(Input shard, size_t most_rows)
     : shard_(shard), batch_{RowStore(shard.values.columns(), shard.values.is_sparse()), {}} {
-  size_t longest = 0;
-  for (size_t r = 0; r < shard.values.rows(); ++r) longest = std::max(longest, shard.values.values(r).size());
-  batch_.values.reserve(most_rows, most_rows * longest);
+  const size_t most_values = shard.values.most_values(most_rows);
+  batch_.values.reserve(most_rows, most_values);
   batch_.present.reserve(most_rows);
-  if (shard.gaps.is_sparse()) batch_.gaps.reserve(most_rows, most_rows * longest);
+  if (shard.gaps.is_sparse()) batch_.gaps.reserve(most_rows, most_values);
 }
 
 Field& BatchBuffer::gather(std::span<const std::uint32_t> shard_indices) {

@@ -128,9 +128,13 @@ Arrays read_arrays(const Node& group) {
 }
 
 void write_model(const TrainedModel& model, const Node& root) {
+  write_description(model, root);
+  write_parameters(model.parameters, root.create_group("parameters"));
+}
+
+void write_description(const TrainedModel& model, const Node& root) {
   root.write_text("config", to_toml(model.settings));
   root.write_texts("view_order", names_in(model.settings.views));
-  write_parameters(model.parameters, root.create_group("parameters"));
   for (const Encoding& view : model.schema.views) write_encoding(view, root);
   for (const Encoding& task : model.schema.tasks) write_encoding(task, root);
   const Node thresholds = root.create_group("thresholds");
@@ -143,18 +147,28 @@ void write_model(const TrainedModel& model, const Node& root) {
 }
 
 TrainedModel read_model(const Node& root) {
+  TrainedModel model = read_description(root);
+  model.parameters = read_parameters(root, model);
+  return model;
+}
+
+Parameters read_parameters(const Node& root, const TrainedModel& described) {
+  Parameters parameters(read_arrays(root.open("parameters")));
+  for (const ParameterShape& shape : described.shapes()) {
+    if (!parameters.fits(shape)) {
+      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.path(), shape.rows,
+             shape.columns);
+    }
+  }
+  return parameters;
+}
+
+TrainedModel read_description(const Node& root) {
   require_readable_version(root, kModelFormat);
   require_readable_version(root, kCheckpointFormat);
   TrainedModel model(stored_settings({root.open("config").read_text(), root.file(), {}}));
   for (Encoding& view : model.schema.views) read_encoding(root, view);
   for (Encoding& task : model.schema.tasks) read_encoding(root, task);
-  model.parameters = Parameters(read_arrays(root.open("parameters")));
-  for (const ParameterShape& shape : model.shapes()) {
-    if (!model.parameters.fits(shape)) {
-      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.path(), shape.rows,
-             shape.columns);
-    }
-  }
   read_thresholds(root.open("thresholds"), model);
   read_provenance(root.open("training"), model);
   if (root.has("inherited")) model.inherited_values = Parameters(read_arrays(root.open("inherited")));
@@ -162,16 +176,13 @@ TrainedModel read_model(const Node& root) {
 }
 
 void save_model(const TrainedModel& model, const fs::path& path) {
-  replace_file(path, seal_hdf5(kModelFormat, [&](const Node& root) { write_model(model, root); }));
+  SealedWriter(path, kModelFormat, [&](const Node& root) { write_model(model, root); }).commit();
 }
 
 fs::path model_path(const fs::path& file_or_run) {
   return fs::is_directory(file_or_run) ? file_or_run / "model.h5" : file_or_run;
 }
 
-TrainedModel load_model(const fs::path& path) {
-  const fs::path file = model_path(path);
-  return read_model(unseal_hdf5(read_sealed(file), file));
-}
+TrainedModel load_model(const fs::path& path) { return read_model(open_sealed(model_path(path))); }
 
 }  // namespace manywing

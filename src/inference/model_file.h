@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inference/trained_model.h"
-#include "storage/hdf5_file.h"
+#include "storage/sealed_file.h"
 
 namespace manywing {
 
@@ -13,6 +13,11 @@ extern const FileKind kModelFile;
 
 void write_model(const TrainedModel& model, const Node& root);
 TrainedModel read_model(const Node& root);
+
+// The two parts of those. The description is everything but the parameters.
+void write_description(const TrainedModel& model, const Node& root);
+TrainedModel read_description(const Node& root);
+Parameters read_parameters(const Node& root, const TrainedModel& described);
 
 void save_model(const TrainedModel& model, const fs::path& path);
 /// `path` may be a run folder.

@@ -49,9 +49,10 @@ BlockEncoder TrainedModel::block_encoder() const {
   return BlockEncoder([this] { return encoder(); });
 }
 
-std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch) const {
+std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch,
+                                         std::optional<size_t> longest_target) const {
   return make_task({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute,
-                    std::move(batch), view_widths()});
+                    std::move(batch), view_widths(), longest_target});
 }
 
 void TrainedModel::use_views(const Words& names, const std::string& flag) {

@@ -42,7 +42,8 @@ struct TrainedModel {
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;
   BlockEncoder block_encoder() const;
   size_t dimensions() const { return settings.joint.hidden.back(); }
-  std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {}) const;
+  std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
+                             std::optional<size_t> longest_target = {}) const;
   Threshold threshold(size_t task) const;
   /// From now on it reads only these views, and takes the others as absent. No names mean all. `flag` gave them.
   void use_views(const Words& names, const std::string& flag);

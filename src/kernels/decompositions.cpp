@@ -1,5 +1,7 @@
 #include "kernels/decompositions.h"
 
+#include <cblas.h>
+
 #include <cmath>
 
 #include "core/errors.h"
@@ -20,12 +22,12 @@ void sorgqr_(const int* rows, const int* columns, const int* reflectors, float* 
 
 namespace manywing {
 
-Eigensystem symmetric_eigensystem(ConstWindow matrix) {
-  const size_t size = matrix.rows;
+namespace {
+
+/// It reads the lower triangle of the row-major `vectors`.
+Eigensystem decompose(std::vector<double> vectors, size_t size) {
   Eigensystem result{{}, Matrix(size, size)};
   if (size == 0) return result;
-  std::vector<double> vectors;
-  for (size_t r = 0; r < size; ++r) vectors.insert(vectors.end(), matrix.row(r).begin(), matrix.row(r).end());
   const int order = static_cast<int>(size);
   const int work_size = 1 + 6 * order + 2 * order * order;
   const int whole_work_size = 3 + 5 * order;
@@ -45,6 +47,37 @@ Eigensystem symmetric_eigensystem(ConstWindow matrix) {
     for (size_t r = 0; r < size; ++r) result.vectors(r, k) = static_cast<float>(largest < 0 ? -vector[r] : vector[r]);
   }
   return result;
+}
+
+}  // namespace
+
+Eigensystem symmetric_eigensystem(ConstWindow matrix) {
+  std::vector<double> values;
+  for (size_t r = 0; r < matrix.rows; ++r) values.insert(values.end(), matrix.row(r).begin(), matrix.row(r).end());
+  return decompose(std::move(values), matrix.rows);
+}
+
+Eigensystem covariance_eigensystem(const Rows& rows) {
+  constexpr size_t kBlockRows = 512;
+  const size_t columns = rows.columns();
+  std::vector<double> negated_mean(columns);
+  for (size_t r = 0; r < rows.rows(); ++r)
+    rows.for_each_nonzero(r,
+                          [&](size_t c, double value) { negated_mean[c] -= value / static_cast<double>(rows.rows()); });
+  std::vector<double> sums(columns * columns);
+  std::vector<double> centred;
+  for (size_t first = 0; first < rows.rows(); first += kBlockRows) {
+    const size_t count = std::min(kBlockRows, rows.rows() - first);
+    centred.clear();
+    for (size_t r = 0; r < count; ++r) {
+      centred.insert(centred.end(), negated_mean.begin(), negated_mean.end());
+      rows.for_each_nonzero(first + r, [&](size_t c, double value) { centred[r * columns + c] += value; });
+    }
+    const int order = static_cast<int>(columns);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, order, static_cast<int>(count), 1, centred.data(), order, 1,
+                sums.data(), order);
+  }
+  return decompose(std::move(sums), columns);
 }
 
 void orthonormalize_columns(Matrix& matrix, Signs signs) {

@@ -14,6 +14,10 @@ struct Eigensystem {
 /// Of a symmetric matrix. The largest entry of each vector is positive.
 Eigensystem symmetric_eigensystem(ConstWindow matrix);
 
+/// Of the covariance of some rows, times their number. It is summed in double, where weak directions survive the
+/// squares.
+Eigensystem covariance_eigensystem(const Rows& rows);
+
 /// Whether each new column may point either way, or must point the way of the old one, as after Gram-Schmidt.
 enum class Signs { kAny, kOfColumns };
 

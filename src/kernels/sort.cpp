@@ -13,4 +13,8 @@ Sorter::~Sorter() = default;
 
 void Sorter::descending(std::span<float> keys) const { engine_->sort(keys.data(), keys.size(), hwy::SortDescending()); }
 
+void Sorter::ascending(std::span<std::uint64_t> keys) const {
+  engine_->sort(keys.data(), keys.size(), hwy::SortAscending());
+}
+
 }  // namespace manywing

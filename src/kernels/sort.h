@@ -14,6 +14,7 @@ class Sorter {
   Sorter();
   ~Sorter();
   void descending(std::span<float> keys) const;
+  void ascending(std::span<std::uint64_t> keys) const;
 
  private:
   struct Engine;

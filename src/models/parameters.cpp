@@ -1,6 +1,7 @@
 #include "models/parameters.h"
 
 #include "core/errors.h"
+#include "kernels/processor.h"
 
 namespace manywing {
 
@@ -17,9 +18,12 @@ void Parameter::take(Matrix values) {
 Matrix ParameterShape::starting_values(Key key) const {
   Matrix values(rows, columns);
   const Key own = key.with(path());
-  for (std::uint32_t r = 0; r < rows && deviation != 0; ++r) {
-    for (size_t c = 0; c < columns; ++c) values(r, c) = static_cast<float>(deviation) * own.normal(r, c);
-  }
+  constexpr size_t kBlockRows = 4096;
+  in_parallel_blocks(deviation == 0 ? 0 : rows, kBlockRows, [&](size_t first, size_t count) {
+    for (std::uint32_t r = first; r < first + count; ++r) {
+      for (size_t c = 0; c < columns; ++c) values(r, c) = static_cast<float>(deviation) * own.normal(r, c);
+    }
+  });
   return values;
 }
 
@@ -47,7 +51,11 @@ void Parameters::set(const std::string& path, Matrix values) {
 }
 
 void Parameters::set_all(const Parameters& source) {
-  for (const auto& [path, parameter] : source) set(path, Matrix(parameter.values()));
+  for (const auto& [path, parameter] : source) {
+    const auto [own, is_new] = all_.try_emplace(path, parameter);
+    expect(own->second.size() == parameter.size(), "a parameter keeps its shape");
+    if (!is_new) copy(parameter.values(), own->second.values());
+  }
 }
 
 }  // namespace manywing

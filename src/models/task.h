@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "config/settings.h"
 #include "core/exact_sum.h"
@@ -42,6 +43,7 @@ struct TaskSetup {
   Compute compute;
   WholeBatch batch;
   std::vector<size_t> view_widths{};
+  std::optional<size_t> longest_target{};  ///< if the targets are sparse: the most values that a row stores
 };
 
 std::unique_ptr<Task> make_regression(const TaskSetup& setup);

@@ -15,22 +15,21 @@ void put_number(size_t number, float* word) {
   std::memcpy(word, &narrow, sizeof narrow);
 }
 
-size_t number_at(const float* word) {
-  std::uint32_t number = 0;
-  std::memcpy(&number, word, sizeof number);
-  return number;
-}
-
 }  // namespace
 
-size_t Factors::words_for_batch(const Layout& layout, size_t most_rows) {
+size_t Factors::words_for_batch(const Trainable& array, size_t most_rows) {
+  const size_t columns = array.parameter->columns();
+  if (array.most_entries)
+    return kMostCalls * rounded_up(kHeader + most_rows * (columns + 1) + 2 * *array.most_entries, kLine);
   // Two phases of which one is sparse, with two words an entry; and a product that is no larger than a factor.
   constexpr size_t kCopies = 5;
+  const size_t width = array.parameter->rows() + PackedFactors::kBlockRows + columns + 2 * kLine;
+  return rounded_up(kCopies * (most_rows + kLine) * width, kLine);
+}
+
+size_t Factors::words_for_batch(const Layout& layout, size_t most_rows) {
   size_t words = 0;
-  for (const Trainable& array : layout.arrays()) {
-    const size_t width = array.parameter->rows() + PackedFactors::kBlockRows + array.parameter->columns() + 2 * kLine;
-    words += rounded_up(kCopies * (most_rows + kLine) * width, kLine);
-  }
+  for (const Trainable& array : layout.arrays()) words += words_for_batch(array, most_rows);
   return words;
 }
 
@@ -75,13 +74,9 @@ Factors::Factors(Engine engine, Left kind, size_t rows, size_t columns, const fl
 void Factors::add_unpacked(size_t first, Window target) const {
   const ConstWindow right{words_, depth_, columns_, columns_};
   if (kind_ == Left::kOnes) return sum_rows(right, target.row(0), Write::kAdd);
-  const float* next = words_ + depth_ * columns_;
-  for (size_t r = 0; r < depth_; ++r) {
-    for (size_t count = number_at(next++); count > 0; --count, next += 2) {
-      const size_t row = number_at(next) - first;
-      if (row < target.rows) add_scaled(right.row(r), next[1], target.row(row));
-    }
-  }
+  for_each_entry([&](size_t row, float value, std::span<const float> right_row) {
+    if (row - first < target.rows) add_scaled(right_row, value, target.row(row - first));
+  });
 }
 
 /// The factors are dense, and the target lies within one block of them.

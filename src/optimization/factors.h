@@ -21,6 +21,7 @@ class Factors {
 
   /// Enough for what a thread with up to `most_rows` rows writes for one batch.
   static size_t words_for_batch(const Layout& layout, size_t most_rows);
+  static size_t words_for_batch(const Trainable& array, size_t most_rows);
   static Left kind_of(const Rows& left) { return left.is_sparse() ? Left::kSparse : Left::kDense; }
   /// No fewer than `write` takes.
   static size_t most_words(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right);
@@ -34,7 +35,23 @@ class Factors {
   /// sums, in the order of the list and of the rows.
   static void sum(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead);
 
+  /// Of sparse factors: calls `visit(row of the product, left value, right row)` for each stored value, in order.
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    const float* next = words_ + depth_ * columns_;
+    for (size_t r = 0; r < depth_; ++r) {
+      for (size_t count = number_at(next++); count > 0; --count, next += 2)
+        visit(number_at(next), next[1], std::span(words_ + r * columns_, columns_));
+    }
+  }
+
  private:
+  static size_t number_at(const float* word) {
+    std::uint32_t number = 0;
+    std::memcpy(&number, word, sizeof number);
+    return number;
+  }
+
   PackedFactors packed() const { return {engine_, depth_, rows_, columns_}; }
   static void sum_block(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead);
   void add_unpacked(size_t first, Window target) const;

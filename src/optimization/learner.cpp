@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "core/system_memory.h"
 #include "kernels/vectors.h"
 #include "optimization/outbox.h"
 
@@ -27,31 +28,61 @@ class TeamOfOne final : public Team {
   std::span<float> memory() override { return memory_; }
   size_t meet(size_t count) override { return count; }
   void sum_over_teams(std::span<float> values) override { collective_.sum(values); }
+  void gather(std::span<const float> own, Floats& all) override { all.assign(own.begin(), own.end()); }
+  void shrink(size_t floats) override {
+    const std::span rest = whole_pages(memory_.subspan(floats));
+    if (rest.empty()) return;
+    const auto kept = static_cast<size_t>(rest.data() - memory_.data());
+    ::munmap(rest.data(), memory_.subspan(kept).size_bytes());
+    memory_ = memory_.first(kept);
+  }
 
  private:
   std::span<float> memory_;
   Collective& collective_;
 };
 
+std::vector<Trainable> sparse_last(std::vector<Trainable> arrays) {
+  std::ranges::stable_sort(arrays, {}, &Trainable::is_updated_sparsely);
+  return arrays;
+}
+
+std::vector<Trainable> without_sparse(std::vector<Trainable> arrays) {
+  std::erase_if(arrays, std::mem_fn(&Trainable::is_updated_sparsely));
+  return arrays;
+}
+
 }  // namespace
 
 Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
                  size_t spare_runs)
-    : layout_(std::move(arrays)),
+    : layout_(sparse_last(std::move(arrays))),
+      summed_(without_sparse(layout_.arrays())),
       optimizer_(optimizer),
       cooperation_(cooperation),
       collective_(&collective),
       team_(form_team(spare_runs)),
       store_(layout_, optimizer.state_names().size(), team_),
-      gradient_(layout_, team_->memory().subspan(store_.runs().size() * layout_.size(), layout_.size())),
-      spare_(team_->memory().subspan((store_.runs().size() + 1) * layout_.size(), spare_runs * layout_.size())),
+      free_memory_(team_->memory().subspan(store_.runs().size() * layout_.size())),
+      gradient_(summed_, take_memory(summed_.size())),
+      spare_(take_memory(spare_runs * layout_.size())),
+      last_steps_(take_memory(Layout::padded(SparseUpdater::rows_in(layout_)))),
       crew_(sends_factors() ? 1 : cooperation.threads),
-      starts_(layout_.cut(team_->size() * crew_.size())),
-      reducer_(make_reducer()) {}
+      starts_(summed_.cut(team_->size() * crew_.size())),
+      reducer_(make_reducer()) {
+  if (last_steps_.empty()) return;
+  Collective* const all_teams = cooperation.apart ? nullptr : &collective;
+  sparse_.emplace(SparseUpdater::Setup{layout_, *team_, all_teams, crew_, store_.runs(), last_steps_, thread_rows()});
+}
+
+std::span<float> Learner::take_memory(size_t floats) {
+  return std::exchange(free_memory_, free_memory_.subspan(floats)).first(floats);
+}
 
 std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
-  const size_t floats = (2 + optimizer_.state_names().size() + spare_runs) * layout_.size();
-  const size_t outboxes = cooperation_.threads * Outbox::words(layout_, thread_rows());
+  const size_t floats = (1 + optimizer_.state_names().size() + spare_runs) * layout_.size() + summed_.size() +
+                        Layout::padded(SparseUpdater::rows_in(layout_));
+  const size_t outboxes = cooperation_.threads * Outbox::words(summed_, thread_rows());
   if (cooperation_.share_memory) {
     if (std::shared_ptr<Team> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }
@@ -60,10 +91,9 @@ std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
 
 std::unique_ptr<Reducer> Learner::make_reducer() {
   if (sends_factors()) return make_ordered_reducer(gradient_, *collective_, cooperation_.most_rows);
-  const std::span outboxes = team_->memory().subspan((store_.runs().size() + 1) * layout_.size() + spare_.size());
   // Which rows form a pair of bfloat16 depends on how the batch is shared.
   const Engine engine = cooperation_.in_order ? Engine::kTiles : cooperation_.engine;
-  return make_team_reducer({*team_, crew_, gradient_, store_.runs(), outboxes, starts_, thread_rows(), engine,
+  return make_team_reducer({*team_, crew_, gradient_, store_.runs(), free_memory_, starts_, thread_rows(), engine,
                             has_several_copies() && !is_apart(), cooperation_.in_order});
 }
 
@@ -80,12 +110,21 @@ std::map<std::string, Window> Learner::state() const {
       state[names[i] + "/" + layout_.parameter(array).path()] = layout_.window(store_.runs()[1 + i], array);
     }
   }
+  for (size_t array = summed_.arrays().size(); array < layout_.arrays().size(); ++array)
+    state["last_step/" + layout_.parameter(array).path()] = sparse_->last_steps(array);
   return state;
+}
+
+void Learner::collect(const std::function<void(size_t, GradientSum&)>& add) {
+  if (!sparse_) return reducer_->collect(add);
+  const auto divide = [&](size_t thread, GradientSum& others) { add(thread, sparse_->open(thread, others)); };
+  reducer_->collect(std::cref(divide));
 }
 
 void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
   const auto rows = static_cast<float>(row_count);
-  const auto move = [&](size_t array, size_t first_row, ConstWindow slope) {
+  const AdamCorrections corrections(static_cast<double>(update.number + 1));
+  const auto move = [&](size_t array, size_t first_row, ConstWindow slope, std::optional<size_t> steps = {}) {
     if (rows == 0) return;
     const auto part_of = [&](size_t run) {
       if (run >= store_.runs().size()) return std::span<float>();
@@ -93,14 +132,15 @@ void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
     };
     const Trainable& trainable = layout_.arrays()[array];
     const UpdateRates rates{trainable.learning_rate * update.rate_factor * update.annealing, 1 / rows,
-                            trainable.weight_decay};
-    optimizer_.update(part_of(0), slope.flat(), {part_of(1), part_of(2)}, rates, update.number);
+                            trainable.weight_decay, steps};
+    optimizer_.update(part_of(0), slope.flat(), {part_of(1), part_of(2)}, rates, corrections);
   };
   if (in_blocks) {
     reducer_->visit_in_blocks(std::cref(move));
   } else {
     crew_.run([&](size_t thread) { gradient_.visit_slice(slice_of(thread, 1), std::cref(move)); });
   }
+  if (sparse_) sparse_->visit_rows(update.number + 1, std::cref(move));
   rows_since_average_ += rows;
   team_->meet(0);
   if (update.ends_round && is_apart()) average();
@@ -110,12 +150,15 @@ void Learner::average() {
   const float own_rows = std::exchange(rows_since_average_, 0);
   float all_rows = own_rows;
   team_->sum_over_teams({&all_rows, 1});
-  // The state too, so that a checkpoint holds nothing that belongs to a rank.
-  for (const std::span<float> run : store_.runs()) {
-    const std::span<float> own = slice_of(0, crew_.size()).of(run);
+  const auto mix_copies = [&](std::span<float> run) {
+    const auto start_of = [&](size_t rank) { return run.size() * rank / team_->size(); };
+    const std::span<float> own = Range{start_of(team_->rank()), start_of(team_->rank() + 1)}.of(run);
     affine(own, own_rows / all_rows, 0, own);
     team_->sum_over_teams(own);
-  }
+  };
+  // The state too, so that a checkpoint holds nothing that belongs to a rank.
+  for (const std::span<float> run : store_.runs()) mix_copies(run);
+  mix_copies(last_steps_);
   team_->meet(0);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "optimization/optimizer.h"
-#include "optimization/reducer.h"
+#include "optimization/sparse_updater.h"
 
 namespace manywing {
 
@@ -29,7 +29,8 @@ struct Update {
 /// order. No step allocates.
 class Learner {
  public:
-  /// It sets `spare_runs` of the layout's size aside in the team's memory.
+  /// It sets `spare_runs` of the layout's size aside in the team's memory. Only `step(update, add)` serves arrays that
+  /// are updated sparsely.
   Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
           size_t spare_runs = 0);
 
@@ -46,7 +47,7 @@ class Learner {
   /// rows.
   template <class Add>
   void step(const Update& update, const Add& add) {
-    reducer_->collect(std::cref(add));
+    collect(std::cref(add));
     const bool in_blocks = reducer_->can_visit_in_blocks();
     if (!in_blocks) {
       reducer_->end_batch();
@@ -93,23 +94,30 @@ class Learner {
   /// What some of this rank's threads update.
   Range slice_of(size_t first_thread, size_t threads) const;
   std::shared_ptr<Team> form_team(size_t spare_runs) const;
+  /// The next part of the team's memory after the store.
+  std::span<float> take_memory(size_t floats);
+  void collect(const std::function<void(size_t, GradientSum&)>& add);
   std::unique_ptr<Reducer> make_reducer();
   void apply(const Update& update, size_t row_count, bool in_blocks);
   /// Gives every copy the mean of all, each weighted by the rows that it has seen.
   void average();
 
-  Layout layout_;
+  Layout layout_;  ///< the arrays that are updated sparsely come last
+  Layout summed_;  ///< without those
   Optimizer optimizer_;
   Cooperation cooperation_;
   Collective* collective_;
-  /// Its memory holds the store, the gradient, the spare runs and the outboxes.
+  /// Its memory holds the store, the gradient, the spare runs, the last steps and the outboxes.
   std::shared_ptr<Team> team_;
   ParameterStore store_;
+  std::span<float> free_memory_;
   Gradient gradient_;
   std::span<float> spare_;
+  std::span<float> last_steps_;
   Crew crew_;
   std::vector<size_t> starts_;  ///< of the slice of each thread of the team
   std::unique_ptr<Reducer> reducer_;
+  std::optional<SparseUpdater> sparse_;
   float rows_since_average_ = 0;
 };
 

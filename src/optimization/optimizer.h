@@ -30,11 +30,10 @@ class Optimizer {
     return momentum_ > 0 ? Words{"velocity"} : Words();
   }
 
-  /// `step` counts from 0.
   void update(std::span<float> values, std::span<const float> slope, Memory state, UpdateRates rates,
-              std::size_t step) const {
+              AdamCorrections corrections) const {
     if (method_ == Method::kSgd) return momentum_update(values, slope, state[0], rates, momentum_);
-    adamw_update(values, slope, state[0], state[1], rates, static_cast<double>(step + 1));
+    adamw_update(values, slope, state[0], state[1], rates, corrections);
   }
 
  private:

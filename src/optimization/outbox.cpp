@@ -38,7 +38,8 @@ Outbox::Outbox(const TeamSetup& setup, size_t member)
   for (size_t array = 0; array < arrays_.size(); ++array) {
     const Parameter& shape = layout_.parameter(array);
     arrays_[array].factors.reserve(Factors::kMostCalls * members_);
-    arrays_[array].is_narrow = std::min(shape.rows(), shape.columns()) <= std::max<size_t>(1, setup.most_rows);
+    arrays_[array].is_narrow = std::min(shape.rows(), shape.columns()) <= std::max<size_t>(1, setup.most_rows) &&
+                               !layout_.arrays()[array].most_entries;
     arrays_[array].subtotal_offset = first_posted_;
     if (arrays_[array].is_narrow) first_posted_ += Layout::padded(shape.size());
   }

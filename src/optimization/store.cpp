@@ -1,4 +1,5 @@
 #include "optimization/store.h"
+#include "core/system_memory.h"
 
 namespace manywing {
 
@@ -28,6 +29,7 @@ std::vector<size_t> Layout::cut(size_t count) const {
   const auto work_of = [&](size_t array) { return arrays_[array].work * static_cast<double>(parameter(array).size()); };
   double total = 0;
   for (size_t array = 0; array < arrays_.size(); ++array) total += work_of(array);
+  if (arrays_.empty()) return std::vector<size_t>(count + 1);
   std::vector<size_t> starts;
   double before = 0;
   for (size_t slice = 0, array = 0; slice < count; ++slice) {
@@ -50,7 +52,9 @@ Range Layout::rows_in(Range slice, size_t array) const {
 }
 
 ParameterStore::ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<Team>& team)
-    : layout_(&layout) {
+    : layout_(&layout), team_(team) {
+  if (std::ranges::any_of(layout.arrays(), &Trainable::is_updated_sparsely))
+    prefer_huge_pages(team->memory().first((state_count + 1) * layout.size()));
   for (size_t run = 0; run <= state_count; ++run)
     runs_.push_back(team->memory().subspan(run * layout.size(), layout.size()));
   for (size_t array = 0; array < layout.arrays().size(); ++array) {
@@ -63,6 +67,7 @@ ParameterStore::ParameterStore(const Layout& layout, size_t state_count, const s
 }
 
 ParameterStore::~ParameterStore() {
+  team_->shrink(layout_->size());
   for (const Trainable& array : layout_->arrays()) array.parameter->take(Matrix(array.parameter->values()));
 }
 

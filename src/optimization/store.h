@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "core/collective.h"
 #include "models/parameters.h"
 
@@ -12,6 +13,10 @@ struct Trainable {
   float weight_decay;
   /// What a value costs to sum and update, against one with dense inputs. Ranks get slices of equal work.
   double work = 1;
+  /// Of a weight whose inputs are always sparse: the most values that any rank's rows of a batch store.
+  std::optional<size_t> most_entries{};
+  /// Whether a step leaves out the rows of such a weight whose inputs are 0 in the whole batch.
+  bool is_updated_sparsely = false;
 };
 
 /// Appends a layer's weight, and then its `biases`, which weight decay spares.
@@ -58,7 +63,7 @@ class ParameterStore {
  public:
   /// The team's memory must start with room for the weights and `state_count` more runs of the layout's size.
   ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<Team>& team);
-  /// The parameters get memory of their own again.
+  /// The parameters get memory of their own again. The rest of the team's memory is given back first.
   ~ParameterStore();
   ParameterStore(const ParameterStore&) = delete;
   ParameterStore& operator=(const ParameterStore&) = delete;
@@ -69,6 +74,7 @@ class ParameterStore {
 
  private:
   const Layout* layout_;
+  std::shared_ptr<Team> team_;
   std::vector<std::span<float>> runs_;
 };
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/console.h"
+#include "core/system_memory.h"
 #include "kernels/processor.h"
 
 namespace manywing {
@@ -11,10 +12,12 @@ namespace {
 
 using Wait = Watchdog::Wait;
 
-/// Calls `send(pointer, count)` on pieces whose length fits MPI's int.
+/// So many values fit MPI's int, also as bytes.
+constexpr size_t kPiece = size_t{1} << 28;
+
+/// Calls `send(pointer, count)` on pieces of up to that length.
 template <class T, class Send>
 void in_pieces(std::span<T> values, const Send& send) {
-  constexpr size_t kPiece = size_t{1} << 28;
   for (size_t first = 0; first < values.size(); first += kPiece) {
     send(values.data() + first, static_cast<int>(std::min(kPiece, values.size() - first)));
   }
@@ -102,6 +105,13 @@ class MpiCollective::MpiTeam final : public Team {
     });
   }
 
+  void gather(std::span<const float> own, Floats& all) override { owner_->gather_among(owner_->team_, own, all); }
+
+  void shrink(size_t floats) override {
+    // The first rank may be the one that writes a checkpoint, so no other must take its state away.
+    if (rank_ == 0) discard_shared_pages(memory().subspan(floats));
+  }
+
  private:
   MpiCollective* owner_;
   std::shared_ptr<float> memory_;
@@ -115,6 +125,7 @@ MpiCollective::MpiCollective(MPI_Comm communicator, double stall_seconds)
       size_(ask(MPI_Comm_size, communicator)),
       watchdog_(rank_, size_ > 1 ? stall_seconds : 0),
       lengths_(size_),
+      starts_(size_ + 1),
       counts_(size_),
       offsets_(size_) {
   requests_.reserve(2 * size_);
@@ -225,12 +236,31 @@ void MpiCollective::exchange(std::span<Bytes> outgoing, std::span<Bytes> incomin
 
 void MpiCollective::share_slices(std::span<float> values, std::span<const size_t> starts) {
   const Call call(*this, "gathering the gradient");
-  // The limit on parameters keeps these within an int.
-  for (size_t peer = 0; peer < size_; ++peer) {
-    offsets_[peer] = static_cast<int>(starts[peer]);
-    counts_[peer] = static_cast<int>(starts[peer + 1] - starts[peer]);
+  share_among(communicator_, values, starts);
+}
+
+void MpiCollective::share_among(MPI_Comm ranks, std::span<float> values, std::span<const size_t> starts) {
+  for (size_t first = 0; first < starts.back(); first += kPiece) {
+    const auto place = [&](size_t peer) {
+      return static_cast<int>(std::clamp(starts[peer], first, first + kPiece) - first);
+    };
+    for (size_t peer = 0; peer + 1 < starts.size(); ++peer) {
+      offsets_[peer] = place(peer);
+      counts_[peer] = place(peer + 1) - place(peer);
+    }
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, &values[first], counts_.data(), offsets_.data(), MPI_FLOAT, ranks);
   }
-  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), counts_.data(), offsets_.data(), MPI_FLOAT, communicator_);
+}
+
+void MpiCollective::gather_among(MPI_Comm ranks, std::span<const float> own, Floats& all) {
+  const Call call(*this, "gathering the gradient");
+  const std::span starts = std::span(starts_).first(ask(MPI_Comm_size, ranks) + 1);
+  const std::uint64_t length = own.size();
+  MPI_Allgather(&length, 1, MPI_UINT64_T, lengths_.data(), 1, MPI_UINT64_T, ranks);
+  for (size_t peer = 1; peer < starts.size(); ++peer) starts[peer] = starts[peer - 1] + lengths_[peer - 1];
+  all.resize(starts.back());
+  std::ranges::copy(own, all.data() + starts[ask(MPI_Comm_rank, ranks)]);
+  share_among(ranks, all, starts);
 }
 
 void MpiCollective::run_and_wait(std::string_view what, const std::function<void()>& work) {

@@ -29,6 +29,7 @@ class MpiCollective final : public Collective {
   void broadcast_bytes(Bytes& bytes, size_t from) override;
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override;
   void share_slices(std::span<float> values, std::span<const size_t> starts) override;
+  void gather(std::span<const float> own, Floats& all) override { gather_among(communicator_, own, all); }
 
   std::unique_ptr<Team> form_team(size_t floats, size_t floats_for_each, bool of_all) override;
 
@@ -42,6 +43,9 @@ class MpiCollective final : public Collective {
   void run_and_wait(std::string_view what, const std::function<void()>& work) override;
   template <class T>
   void allreduce(std::span<T> values, MPI_Datatype type, MPI_Op operation, std::string_view what);
+  void gather_among(MPI_Comm ranks, std::span<const float> own, Floats& all);
+  /// As `share_slices`.
+  void share_among(MPI_Comm ranks, std::span<float> values, std::span<const size_t> starts);
   void survey_host();
   void divide_host(MPI_Comm host);
 
@@ -56,6 +60,7 @@ class MpiCollective final : public Collective {
   size_t place_on_host_ = 0;
   // Kept between calls, so that a training step allocates nothing.
   std::vector<std::uint64_t> lengths_;
+  std::vector<size_t> starts_;
   std::vector<int> counts_;
   std::vector<int> offsets_;
   std::vector<MPI_Request> requests_;

@@ -6,11 +6,13 @@
 namespace manywing {
 
 /// `log` is log.jsonl up to here.
-Bytes seal_checkpoint(const Snapshot& snapshot, const std::string& log);
+void write_checkpoint(const Snapshot& snapshot, const std::string& log, const Node& root);
 
 // The model in the same file is read by `read_model`.
 Record read_record(const Node& root);
-Progress read_progress(const Node& root);
+Parameters read_best(const Node& root);
+/// One array of the stage's state, straight into its place.
+void read_state(const Node& root, const std::string& name, Window target);
 std::string read_log(const Node& root);
 
 Bytes serialize_record(const Record& record);

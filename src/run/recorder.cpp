@@ -4,6 +4,7 @@
 
 #include "config/write.h"
 #include "core/text.h"
+#include "inference/model_file.h"
 #include "run/checkpoint.h"
 
 namespace manywing {
@@ -63,8 +64,13 @@ void Recorder::on_epoch(const StagePlan& stage, const EpochResult& result) {
 
 void Recorder::on_snapshot(const Snapshot& snapshot) {
   finish_writing();
-  writing_ = std::async(std::launch::async, &RunFolder::add_checkpoint, &folder_, snapshot.stage, snapshot.steps,
-                        seal_checkpoint(snapshot, log_), snapshot.model.settings.checkpoint.keep);
+  const auto fill = [&](const Node& root) { write_checkpoint(snapshot, log_, root); };
+  const auto file =
+      std::make_shared<SealedWriter>(folder_.next_checkpoint(snapshot.stage, snapshot.steps), kCheckpointFormat, fill);
+  writing_ = std::async(std::launch::async, [this, file, keep = snapshot.model.settings.checkpoint.keep] {
+    file->commit();
+    folder_.prune_checkpoints(keep);
+  });
 }
 
 void Recorder::finish_writing() {

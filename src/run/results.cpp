@@ -10,10 +10,9 @@ namespace {
 
 /// Returns whether the folder already had a model with these settings, which then takes the place of `model`.
 bool keep_or_save(TrainedModel& model, RunFolder& folder, Console& console) {
-  const std::optional<SealedFile> file = folder.find_model();
-  std::optional<TrainedModel> earlier = file ? std::optional(read_model(file->open())) : std::nullopt;
-  if (earlier && differences(earlier->settings, model.settings).empty()) {
-    model = std::move(*earlier);
+  const std::optional<Node> file = folder.find_model();
+  if (file && differences(read_description(*file).settings, model.settings).empty()) {
+    model = read_model(*file);
     return true;
   }
   folder.withdraw_results();  // They must never stand beside another model.

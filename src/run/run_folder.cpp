@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "report/report.h"
-#include "storage/hdf5_file.h"
+#include "storage/sealed_file.h"
 
 namespace manywing {
 namespace {
@@ -13,15 +13,7 @@ constexpr std::string_view kEndMark = "-end";
 constexpr std::string_view kConfigMark = "# Every setting of this run, as manywing resolved it.\n";
 constexpr long kNumberDigits = 6;
 
-SealedFile read_verified(const fs::path& path) {
-  SealedFile file{path, read_file(path)};
-  file.open();
-  return file;
-}
-
 }  // namespace
-
-Node SealedFile::open() const { return unseal_hdf5(bytes, name); }
 
 RunFolder::RunFolder(fs::path path, Warn warn) : path_(std::move(path)), warn_(std::move(warn)) {
   if (path_.empty()) refuse("The run folder has no name. Give --out RUN.");
@@ -60,11 +52,11 @@ std::vector<RunFolder::Entry> RunFolder::checkpoints() const {
   return entries;
 }
 
-std::optional<SealedFile> RunFolder::find_checkpoint(const std::function<bool(const SealedFile&)>& accept) {
+std::optional<Node> RunFolder::find_checkpoint(const std::function<bool(const Node&)>& accept) {
   for (const Entry& entry : checkpoints()) {
     if (std::ranges::count(damaged_, entry.path) > 0) continue;
     try {
-      SealedFile file = read_verified(entry.path);
+      Node file = open_sealed(entry.path);
       if (accept(file)) return file;
     } catch (const DamagedFile& error) {
       warn_(fmt::format("{} It is skipped.", error.what()));
@@ -74,9 +66,9 @@ std::optional<SealedFile> RunFolder::find_checkpoint(const std::function<bool(co
   return std::nullopt;
 }
 
-std::optional<SealedFile> RunFolder::find_model() {
+std::optional<Node> RunFolder::find_model() {
   try {
-    if (!model_is_damaged_ && fs::exists(model())) return read_verified(model());
+    if (!model_is_damaged_ && fs::exists(model())) return open_sealed(model());
   } catch (const DamagedFile& error) {
     model_is_damaged_ = true;
     warn_(error.what());
@@ -120,15 +112,18 @@ void RunFolder::withdraw_results() const {
   if (fs::is_regular_file(report()) && kReportFile.matches(report())) fs::remove(report());
 }
 
-void RunFolder::add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep) {
+fs::path RunFolder::next_checkpoint(const std::string& stage, std::optional<size_t> steps) const {
   const std::vector<Entry> older = checkpoints();
   const std::string label = stage + (steps ? fmt::format("-step{}", *steps) : std::string(kEndMark));
-  replace_file(path_ / "checkpoints" / fmt::format("{:06}-{}.h5", older.empty() ? 1 : older.front().number + 1, label),
-               bytes);
-  std::set<std::string> seen{label};
-  for (size_t age = 0; age < older.size(); ++age) {
-    const bool is_latest_end = seen.insert(older[age].label).second && older[age].label.ends_with(kEndMark);
-    if (age + 1 >= keep && !is_latest_end) fs::remove(older[age].path);
+  return path_ / "checkpoints" / fmt::format("{:06}-{}.h5", older.empty() ? 1 : older.front().number + 1, label);
+}
+
+void RunFolder::prune_checkpoints(size_t keep) const {
+  const std::vector<Entry> all = checkpoints();
+  std::set<std::string> seen;
+  for (size_t age = 0; age < all.size(); ++age) {
+    const bool is_latest_end = seen.insert(all[age].label).second && all[age].label.ends_with(kEndMark);
+    if (age >= keep && !is_latest_end) fs::remove(all[age].path);
   }
 }
 

@@ -4,14 +4,6 @@
 
 namespace manywing {
 
-/// A model or checkpoint that has passed its checksum.
-struct SealedFile {
-  std::string name;
-  Bytes bytes;
-
-  Node open() const;
-};
-
 /// The files of one run. Only the root rank has one. Nothing is created before `prepare`.
 class RunFolder {
  public:
@@ -26,9 +18,9 @@ class RunFolder {
   fs::path log() const { return path_ / "log.jsonl"; }
 
   /// The newest checkpoint that `accept` takes. Damaged ones are passed over, with a warning.
-  std::optional<SealedFile> find_checkpoint(const std::function<bool(const SealedFile&)>& accept);
+  std::optional<Node> find_checkpoint(const std::function<bool(const Node&)>& accept);
   /// model.h5, unless it is missing or damaged.
-  std::optional<SealedFile> find_model();
+  std::optional<Node> find_model();
 
   /// For a folder with no run to resume: refuses it if that would overwrite files of others. `input` is the user's
   /// config.
@@ -37,10 +29,11 @@ class RunFolder {
   void prepare(const std::string& settings_toml);
   /// For a run that has training ahead of it: removes the metrics and the report, which say that it has finished.
   void withdraw_results() const;
-  /// Adds the newest checkpoint, and removes all but `keep` of the older ones. Those that end a stage always stay: a
-  /// run that is given more epochs goes back to them.
-  /// `steps` counts from the start of the stage, and is empty at its end.
-  void add_checkpoint(const std::string& stage, std::optional<size_t> steps, const Bytes& bytes, size_t keep);
+  /// The name for the next checkpoint. `steps` counts from the start of the stage, and is empty at its end.
+  fs::path next_checkpoint(const std::string& stage, std::optional<size_t> steps) const;
+  /// Removes all checkpoints but the `keep` newest. Those that end a stage always stay: a run that is given more epochs
+  /// goes back to them.
+  void prune_checkpoints(size_t keep) const;
 
  private:
   struct Entry {

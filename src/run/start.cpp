@@ -4,28 +4,11 @@
 #include "core/system_memory.h"
 #include "inference/model_file.h"
 #include "run/checkpoint.h"
+#include "run/stored_file.h"
 #include "training/fit.h"
 
 namespace manywing {
 namespace {
-
-using FindFile = std::function<std::optional<SealedFile>()>;
-
-/// Gives every rank the file that the root finds.
-std::optional<SealedFile> share_file(const FindFile& find, Collective& collective) {
-  SealedFile file;
-  collective.on_root("reading a model or a checkpoint", [&] { file = find().value_or(SealedFile()); });
-  collective.broadcast(file.name);
-  collective.broadcast_bytes(file.bytes, 0);
-  return file.bytes.empty() ? std::nullopt : std::optional(std::move(file));
-}
-
-std::optional<TrainedModel> share_model(const FindFile& find, Collective& collective) {
-  const std::optional<SealedFile> file = share_file(find, collective);
-  std::optional<TrainedModel> model;
-  if (file) collective.together("reading a model", [&] { model = read_model(file->open()); });
-  return model;
-}
 
 /// Resolves the config for the data, and opens that on every rank.
 std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fallbacks,
@@ -63,8 +46,9 @@ Start continued_start(Start::Kind kind, const Config& config, TrainedModel store
   return {kind, settled.second, std::move(stored)};
 }
 
-Start finished_start(const Config& config, TrainedModel stored, const RunFolder* folder, Collective& collective) {
-  Start start = continued_start(Start::Kind::kModelOnly, config, std::move(stored), folder, collective);
+Start finished_start(const Config& config, const StoredFile& file, const RunFolder* folder, Collective& collective) {
+  Start start = continued_start(Start::Kind::kModelOnly, config, file.description(), folder, collective);
+  start.model.parameters = file.parameters(start.model);
   for (const StagePlan& stage : plan_training(start.model).stages)
     start.progress.record.finished_stages.push_back(stage.epochs);
   return start;
@@ -74,30 +58,33 @@ Start finished_start(const Config& config, TrainedModel stored, const RunFolder*
 Start resumed_start(const Config& config, TrainedModel stored, RunFolder* folder, Collective& collective) {
   Start start = continued_start(Start::Kind::kUnfinished, config, std::move(stored), folder, collective);
   const Plan plan = plan_training(start.model);
-  const auto is_on_plan = [&](const SealedFile& file) { return lies_on(read_record(file.open()), plan); };
-  const std::optional<SealedFile> file = share_file([&] { return folder->find_checkpoint(is_on_plan); }, collective);
-  collective.together("reading the checkpoint", [&] {
+  const auto is_on_plan = [&](const Node& file) { return lies_on(read_record(file), plan); };
+  const auto file = StoredFile::share([&] { return folder->find_checkpoint(is_on_plan); }, collective);
+  collective.together("preparing the model", [&] {
     require_room(start, collective);
-    if (!file) return start.model.reset_parameters();
-    const Node root = file->open();
-    start.model.parameters = read_model(root).parameters;
-    start.progress = read_progress(root);
-    start.log = read_log(root);
-    start.checkpoint = file->name;
-    if (ends_plan(start.progress.record, plan)) start.kind = Start::Kind::kTrained;
+    if (!file) start.model.reset_parameters();
   });
+  if (!file) return start;
+  start.model.parameters = file->parameters(start.model);
+  start.progress = file->progress();
+  start.log = file->log();
+  start.checkpoint = file->name();
+  if (ends_plan(start.progress.record, plan)) start.kind = Start::Kind::kTrained;
   return start;
 }
 
 }  // namespace
 
 Start fresh_start(const Config& config, const std::optional<Dataset>& data, Collective& collective) {
-  const auto find_source = [&]() -> std::optional<SealedFile> {
+  const auto find_source = [&]() -> std::optional<Node> {
     const std::string init_from = read_draft(config).settings.init_from;
-    if (init_from.empty()) return std::nullopt;
-    return SealedFile{model_path(init_from), read_sealed(model_path(init_from))};
+    return init_from.empty() ? std::nullopt : std::optional(open_sealed(model_path(init_from)));
   };
-  const std::optional<TrainedModel> source = share_model(find_source, collective);
+  std::optional<TrainedModel> source;
+  if (const auto file = StoredFile::share(find_source, collective)) {
+    source = file->description();
+    source->parameters = file->parameters(*source);
+  }
   const auto settled =
       settle(config, {.resumed = "", .inherited = source ? to_toml(source->settings) : ""}, data, collective);
   std::optional<Start> start;
@@ -117,13 +104,11 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
 }
 
 Start find_start(const Config& config, RunFolder* folder, Collective& collective) {
-  const auto newest_checkpoint = [&] {
-    return folder->find_checkpoint([](const SealedFile& /*any*/) { return true; });
-  };
-  if (auto stored = share_model(newest_checkpoint, collective))
-    return resumed_start(config, std::move(*stored), folder, collective);
-  if (auto stored = share_model([&] { return folder->find_model(); }, collective))
-    return finished_start(config, std::move(*stored), folder, collective);
+  const auto newest_checkpoint = [&] { return folder->find_checkpoint([](const Node& /*any*/) { return true; }); };
+  if (const auto file = StoredFile::share(newest_checkpoint, collective))
+    return resumed_start(config, file->description(), folder, collective);
+  if (const auto file = StoredFile::share([&] { return folder->find_model(); }, collective))
+    return finished_start(config, *file, folder, collective);
   collective.on_root("reading the run folder", [&] { folder->require_no_foreign_files(config.path); });
   return fresh_start(config, std::nullopt, collective);
 }

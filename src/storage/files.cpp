@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,74 +13,12 @@ namespace {
 
 constexpr std::string_view kTemporarySuffix = ".partial";
 
-/// A wrong path is the user's to mend; a full or failing disk is not.
-[[noreturn]] void fail(std::string_view verb, const fs::path& path, int error = errno) {
-  const std::string message = fmt::format("Cannot {} {}: {}.", verb, path.string(), std::strerror(error));
-  if (error == ENOSPC || error == EDQUOT || error == EIO || error == EFBIG) throw std::runtime_error(message);
-  throw InputError(message);
-}
-
-class Descriptor {
- public:
-  /// Errors speak of `shown`, so that they never name a temporary.
-  Descriptor(const fs::path& path, int flags, std::string_view verb, fs::path shown)
-      : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), verb_(verb), shown_(std::move(shown)) {
-    if (number_ < 0) fail(verb_, shown_);
-  }
-  Descriptor(int number, fs::path shown) : number_(number), verb_("write"), shown_(std::move(shown)) {}
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  void write(std::string_view content) const {
-    while (!content.empty()) content.remove_prefix(moved(::write(number_, content.data(), content.size())));
-  }
-
-  Bytes read(size_t enough) const {
-    Bytes content;
-    std::array<char, 1 << 16> buffer{};
-    while (const ssize_t count = ::read(number_, buffer.data(), buffer.size())) {
-      content.append(buffer.data(), moved(count));
-      if (content.size() >= enough) break;
-    }
-    return content;
-  }
-
-  void sync() const {
-    // Some file systems cannot sync a folder, and say so with EINVAL.
-    if (::fsync(number_) != 0 && errno != EINVAL) fail(verb_, shown_);
-  }
-
-  /// NFS and Lustre may report a full quota only here.
-  void close() {
-    if (::close(std::exchange(number_, -1)) != 0 && errno != EINTR) fail(verb_, shown_);
-  }
-
- private:
-  size_t moved(ssize_t count) const {
-    if (count < 0 && errno != EINTR) fail(verb_, shown_);
-    return count < 0 ? 0 : static_cast<size_t>(count);
-  }
-
-  int number_;
-  std::string_view verb_;
-  fs::path shown_;
-};
-
 }  // namespace
 
 Bytes read_file(const fs::path& path, size_t enough) { return Descriptor(path, O_RDONLY, "read", path).read(enough); }
 
 bool file_starts_with(const fs::path& path, std::string_view start) {
   return read_file(path, start.size()).starts_with(start);
-}
-
-void sync_and_close(int descriptor, const fs::path& shown) {
-  Descriptor file(descriptor, shown);
-  file.sync();
-  file.close();
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
@@ -110,7 +47,7 @@ void append_to_file(const fs::path& path, std::string_view content) {
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) fail("make the folder", path, error.value());
+  if (error) fail_on_file("make the folder", path, error.value());
 }
 
 Replacement::Replacement(const fs::path& target)
@@ -131,7 +68,7 @@ Replacement::~Replacement() {
 }
 
 void Replacement::commit() {
-  if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail("write", target_);
+  if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_on_file("write", target_);
   Descriptor(fs::absolute(target_).parent_path(), O_RDONLY, "write", target_).sync();
 }
 
@@ -142,21 +79,11 @@ void Replacement::remove_leftovers(const fs::path& folder) {
   }
 }
 
-FileLock::FileLock(const fs::path& path) : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail("write", path);
-}
-
-FileLock::~FileLock() { ::close(descriptor_); }
+FileLock::FileLock(const fs::path& path) : file_(path, O_RDWR | O_CREAT, "write", path) {}
 
 FileLock::State FileLock::try_lock() const {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return State::kHeld;
+  if (::flock(file_.number(), LOCK_EX | LOCK_NB) == 0) return State::kHeld;
   return errno == EWOULDBLOCK ? State::kHeldByAnother : State::kUnsupported;
-}
-
-bool FileLock::is_at(const fs::path& path) const {
-  struct stat own {};
-  struct stat named {};
-  return ::fstat(descriptor_, &own) == 0 && ::stat(path.c_str(), &named) == 0 && own.st_ino == named.st_ino;
 }
 
 WriteTurn::WriteTurn(const fs::path& target) {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/bytes.h"
+#include "storage/descriptor.h"
 
 namespace manywing {
 
@@ -34,9 +34,6 @@ struct FileKind {
   }
 };
 
-/// Waits until what was written through this descriptor is on the disk, and closes it. Errors speak of `shown`.
-void sync_and_close(int descriptor, const fs::path& shown);
-
 /// A temporary beside `target` that takes its place on `commit`, and is removed otherwise.
 class Replacement {
  public:
@@ -63,16 +60,13 @@ class FileLock {
   enum class State { kHeld, kHeldByAnother, kUnsupported };
 
   explicit FileLock(const fs::path& path);
-  ~FileLock();
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
 
   State try_lock() const;
   /// Whether `path` still names its file.
-  bool is_at(const fs::path& path) const;
+  bool is_at(const fs::path& path) const { return file_.is_at(path); }
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 /// While it lives, no other manywing process holds one for the same file. It waits for its turn, and leaves nothing

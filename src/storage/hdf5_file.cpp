@@ -1,7 +1,6 @@
 #include "storage/hdf5_file.h"
 
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <random>
@@ -13,9 +12,7 @@ namespace {
 
 using hdf5::writing;
 
-constexpr size_t kUserBlockSize = 512;
 constexpr size_t kImageGrowth = 1 << 20;
-constexpr std::string_view kSealMark = "manywing seal 1\n";
 
 Handle access_properties() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -58,31 +55,49 @@ void fill_file(const Handle& file, const std::string& name, Format format,
   writing(H5Fflush(file, H5F_SCOPE_GLOBAL), name);
 }
 
-/// Brings all of a file to the disk, or fails.
-void finish_writing(Handle file, const fs::path& shown) {
+/// HDF5 writes its last bytes as it closes, so this returns a duplicate of its descriptor, which stays open.
+int close_for_sync(Handle file, const fs::path& shown) {
   writing(H5Fflush(file, H5F_SCOPE_GLOBAL), shown);
   void* descriptor = nullptr;
   writing(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), shown);
-  // HDF5 writes its last bytes as it closes, so a duplicate of its descriptor stays open for the sync.
   const int duplicate = ::dup(*static_cast<int*>(descriptor));
   const herr_t closed = H5Fclose(file.release());
-  sync_and_close(duplicate, shown);
+  if (closed < 0) ::close(duplicate);
   writing(closed, shown);
+  return duplicate;
 }
 
-Bytes user_block(std::string_view content) {
-  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size());
-  Bytes block = fmt::format("{}length {}\ncrc32 {:08x}\n", kSealMark, content.size(), checksum);
-  block.resize(kUserBlockSize);
-  return block;
-}
-
-void require_seal_mark(const Bytes& start, const std::string& name) {
-  if (start.starts_with(kSealMark)) return;
-  throw DamagedFile(fmt::format("{} is not a manywing model or checkpoint, or its start is damaged.", name));
+void sync_and_close(int descriptor, const fs::path& shown) {
+  Descriptor file(descriptor, shown);
+  file.sync();
+  file.close();
 }
 
 }  // namespace
+
+int hdf5::write_file(const fs::path& path, const fs::path& shown, size_t user_block, Format format, const Fill& fill) {
+  const Handle properties = writing_properties();
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  H5Pset_userblock(creation, user_block);
+  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, properties));
+  fill_file(file, shown, format, fill);
+  return close_for_sync(std::move(file), shown);
+}
+
+Bytes hdf5::make_image(Format format, const Fill& fill) {
+  const Handle properties = memory_properties();
+  const Handle file(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
+  fill_file(file, format.name, format, fill);
+  Bytes image(static_cast<size_t>(writing(H5Fget_file_image(file, nullptr, 0), format.name)), '\0');
+  writing(H5Fget_file_image(file, image.data(), image.size()), format.name);
+  return image;
+}
+
+Node hdf5::open_image(std::string_view image, const std::string& name) {
+  const Handle properties = memory_properties();
+  H5Pset_file_image(properties, const_cast<char*>(image.data()), image.size());
+  return root_of(Handle(H5Fopen(image_name().c_str(), H5F_ACC_RDONLY, properties)), name);
+}
 
 void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
 
@@ -111,10 +126,7 @@ void require_readable_version(const Node& root, Format format) {
 
 void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill) {
   Replacement replacement(path);
-  const Handle properties = writing_properties();
-  Handle file(H5Fcreate(replacement.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
-  fill_file(file, path, format, fill);
-  finish_writing(std::move(file), path);
+  sync_and_close(hdf5::write_file(replacement.temporary(), path, 0, format, fill), path);
   replacement.commit();
 }
 
@@ -129,42 +141,13 @@ void extend_hdf5(const fs::path& path, Format format, const std::function<void(c
   const Handle properties = writing_properties();
   Handle file(H5Fopen(replacement.temporary().c_str(), H5F_ACC_RDWR, properties));
   fill(root_of(file, path));
-  finish_writing(std::move(file), path);
+  sync_and_close(close_for_sync(std::move(file), path), path);
   replacement.commit();
 }
 
 Node scratch_hdf5(const std::string& name) {
   const Handle properties = memory_properties();
   return root_of(Handle(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties)), name);
-}
-
-Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill) {
-  const Handle properties = memory_properties();
-  const Handle file(H5Fcreate(image_name().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, properties));
-  fill_file(file, format.name, format, fill);
-  const auto size = static_cast<size_t>(writing(H5Fget_file_image(file, nullptr, 0), format.name));
-  // HDF5 looks for its superblock at 512 too, and then takes what precedes it for a user block.
-  Bytes bytes(kUserBlockSize + size, '\0');
-  writing(H5Fget_file_image(file, &bytes[kUserBlockSize], size), format.name);
-  return bytes.replace(0, kUserBlockSize, user_block(std::string_view(bytes).substr(kUserBlockSize)));
-}
-
-bool is_sealed(const fs::path& path) { return file_starts_with(path, kSealMark); }
-
-Bytes read_sealed(const fs::path& path) {
-  require_seal_mark(read_file(path, kUserBlockSize), path);
-  return read_file(path);
-}
-
-Node unseal_hdf5(const Bytes& bytes, const std::string& name) {
-  require_seal_mark(bytes, name);
-  const auto content = std::string_view(bytes).substr(std::min(kUserBlockSize, bytes.size()));
-  if (!bytes.starts_with(user_block(content))) {
-    throw DamagedFile(fmt::format("{} is damaged: its length or checksum is not what was written.", name));
-  }
-  const Handle properties = memory_properties();
-  H5Pset_file_image(properties, const_cast<char*>(content.data()), content.size());
-  return root_of(Handle(H5Fopen(image_name().c_str(), H5F_ACC_RDONLY, properties)), name);
 }
 
 }  // namespace manywing

@@ -34,21 +34,6 @@ void extend_hdf5(const fs::path& path, Format format, const std::function<void(c
 /// The root of an empty file in memory. `name` stands for it in messages.
 Node scratch_hdf5(const std::string& name);
 
-/// Builds a file in memory. Its HDF5 user block holds the length and the checksum of the rest.
-Bytes seal_hdf5(Format format, const std::function<void(const Node&)>& fill);
-
-/// A sealed file whose bytes are not those that were written.
-class DamagedFile : public InputError {
- public:
-  using InputError::InputError;
-};
-
-bool is_sealed(const fs::path& path);
-/// The bytes of a sealed file. A file of another kind, which may be huge, is refused by its start.
-Bytes read_sealed(const fs::path& path);
-/// Verifies sealed bytes before HDF5 sees any of them. `name` stands for them in messages.
-Node unseal_hdf5(const Bytes& bytes, const std::string& name);
-
 /// A NumPy .npy file of numbers or booleans, as a data set that is read from the file as needed.
 Node open_npy(const fs::path& path);
 

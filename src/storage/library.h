@@ -2,7 +2,7 @@
 
 #include <hdf5.h>
 
-#include "storage/node.h"
+#include "storage/hdf5_file.h"
 
 // What the files of this folder share, and nothing outside it sees.
 namespace manywing::hdf5 {
@@ -42,5 +42,12 @@ struct Slab {
 };
 
 Handle simple_space(const Shape& shape);
+
+using Fill = std::function<void(const Node&)>;
+/// Creates, fills and closes a file. Returns a descriptor that saw all the writing, for the caller to sync and close.
+int write_file(const fs::path& path, const fs::path& shown, size_t user_block, Format format, const Fill& fill);
+/// The bytes of a file, and back.
+Bytes make_image(Format format, const Fill& fill);
+Node open_image(std::string_view image, const std::string& name);
 
 }  // namespace manywing::hdf5

@@ -1,4 +1,5 @@
 
+#include <bit>
 #include "core/limits.h"
 #include "storage/hdf5_file.h"
 #include "storage/library.h"
@@ -81,9 +82,15 @@ Handle cache_for_rows(const Node& data, const Handle& properties) {
   std::vector<hsize_t> chunk(shape.size());
   reading(H5Pget_chunk(properties, static_cast<int>(chunk.size()), chunk.data()), data);
   double bytes = static_cast<double>(H5Tget_size(Handle(H5Dget_type(data.handle()))) * chunk[0]);
-  for (size_t axis = 1; axis < shape.size(); ++axis) bytes *= static_cast<double>(shape[axis] + chunk[axis]);
+  // HDF5 finds a chunk's slot from its coordinates, each in whole bits. Two chunks in one slot would evict each other.
+  double slots = 2;
+  for (size_t axis = 1; axis < shape.size(); ++axis) {
+    bytes *= static_cast<double>(shape[axis] + chunk[axis]);
+    slots *= static_cast<double>(std::bit_ceil(shape[axis] / chunk[axis] + 1));
+  }
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  H5Pset_chunk_cache(access, 1009, static_cast<size_t>(std::min(bytes, 0x1p30)), 1);
+  H5Pset_chunk_cache(access, static_cast<size_t>(std::clamp(slots, 1009.0, 0x1p22)),
+                     static_cast<size_t>(std::min(bytes, 0x1p30)), 1);
   return access;
 }
 

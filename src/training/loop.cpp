@@ -12,7 +12,7 @@ Loop::Loop(const Context& context, const Plan& plan, Validator& validator, Obser
       validator_(&validator),
       observers_(std::move(observers)),
       record_(std::move(start.record)),
-      stored_state_(std::move(start.state)),
+      load_state_(std::move(start.load_state)),
       best_(std::move(start.best)) {}
 
 bool Loop::run(double loading_seconds) {
@@ -124,22 +124,19 @@ Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
 void Loop::restore(Stage& stage) {
   const bool is_fresh = record_.epoch == 0 && record_.step == 0;
   if (is_fresh || !context_.collective.is_root()) record_.losses.assign(stage.loss_names().size(), {});
+  const auto load = std::exchange(load_state_, {});
   if (is_fresh) return stage.begin();
 
   const State state = stage.state();
-  const auto load = [&](const std::string& name, size_t first_row, Window target) {
-    const Matrix& stored = stored_state_.at(name);
-    expect(stored.columns() == target.columns && stored.rows() >= first_row + target.rows,
-           "the checkpoint's state fits the stage");
-    copy(stored.window().slice_rows(first_row, target.rows), target);
-  };
-  for (const auto& [name, target] : state.replicated) load(name, 0, target);
+  for (const auto& [name, target] : state.replicated) load(name, target);
   for (const auto& [name, parts] : state.per_lane) {
+    Matrix all(context_.data.stream.assignment().lanes(), parts.front().columns);
+    load(name, all.window());
     size_t lane = context_.data.stream.first_lane();
-    for (const Window part : parts) load(name, std::exchange(lane, lane + part.rows), part);
+    for (const Window part : parts)
+      copy(all.window().slice_rows(std::exchange(lane, lane + part.rows), part.rows), part);
   }
   for (const auto& [name, target] : state.numbers) *target = record_.numbers.at(name);
-  stored_state_.clear();
 }
 
 std::vector<ExactSum> Loop::collect_losses(const Stage& stage) {
@@ -203,7 +200,9 @@ void Loop::keep_if_best(const Figures& validation) {
   record_.best_epoch = record_.epoch;
   record_.best_stage = record_.finished_stages.size();
   record_.best_score = score;
-  if (context_.collective.is_root()) best_.set_all(context_.model.parameters);
+  ends_at_best_ = record_.epoch == current().epochs && &current() == &plan_->stages.back();
+  if (ends_at_best_) best_ = Parameters();
+  if (!ends_at_best_ && context_.collective.is_root()) best_.set_all(context_.model.parameters);
 }
 
 void Loop::save(Stage& stage, size_t steps_done) {
@@ -226,7 +225,8 @@ void Loop::save(Stage& stage, size_t steps_done) {
       fmt::format("{}{}", current().name, std::ranges::count(behind, current().name, &StagePlan::name));
   const auto steps = record_.epoch < current().epochs ? std::optional(steps_done) : std::nullopt;
   context_.collective.on_root("writing a checkpoint", [&] {
-    tell(&Observer::on_snapshot, Snapshot{context_.model, record_, arrays, best_, name, steps});
+    const Parameters& best = ends_at_best_ ? context_.model.parameters : best_;
+    tell(&Observer::on_snapshot, Snapshot{context_.model, record_, arrays, best, name, steps});
   });
   since_checkpoint_ = Stopwatch();
   io_seconds_ += watch.seconds();

@@ -9,8 +9,9 @@ namespace manywing {
 /// How far training has come. By default, it has not begun.
 struct Progress {
   Record record;
-  Arrays state;     ///< of the current stage, as in a Snapshot
-  Parameters best;  ///< those of the best epoch so far
+  /// Fills an array of the current stage's state, by its name in a Snapshot. All ranks call it together.
+  std::function<void(const std::string& name, Window target)> load_state;
+  Parameters best;  ///< on the root: those of the best epoch so far
 };
 
 /// The one training loop. It owns the position, validation, snapshots and stopping, and knows no kind of model.
@@ -52,8 +53,9 @@ class Loop {
   Validator* validator_;
   Observers observers_;
   Record record_;
-  Arrays stored_state_;
-  Parameters best_;  ///< on the root
+  decltype(Progress::load_state) load_state_;
+  Parameters best_;            ///< on the root
+  bool ends_at_best_ = false;  ///< if so, the model's own parameters are the best, and need no copy
   std::exception_ptr observers_error_;
   Stopwatch since_checkpoint_;
   double io_seconds_ = 0;  ///< since the last epoch ended

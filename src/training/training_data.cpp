@@ -101,6 +101,9 @@ TrainingData::TrainingData(const Partition& partition, Schema& schema, Collectiv
     const Shard& shard = twins[t] < schema.views.size() ? copy_twin(twins[t], schema.tasks[t]) : load(schema.tasks[t]);
     training.targets.push_back(shard.training.window());
     validation.targets.push_back(shard.validation.window());
+    const size_t longest = collective.largest(
+        std::max(shard.training.values.window().most_values(1), shard.validation.values.window().most_values(1)));
+    longest_targets.push_back(shard.training.values.is_sparse() ? std::optional(longest) : std::nullopt);
   }
 }
 

@@ -25,6 +25,8 @@ class TrainingData {
   Inputs validation;
   /// The file's number of each validation row of all ranks.
   std::vector<std::uint32_t> all_validation_rows;
+  /// For each task whose targets are sparse, the most values in a row of any rank.
+  std::vector<std::optional<size_t>> longest_targets;
 
  private:
   std::deque<Shard> shards_;

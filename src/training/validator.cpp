@@ -27,7 +27,7 @@ Field read_labels(const Split& split, const std::string& array, const Schema& sc
 Validator::Validator(const Context& context, const Partition& partition)
     : context_(context), encoder_(context.model.block_encoder()), work_(context.collective) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(context.model.task(t, context.model.compute(kEncodingBlock)));
+    tasks_.push_back(context.model.task(t, context.model.compute(kEncodingBlock), {}, context.data.longest_targets[t]));
   }
   const Bytes labels = context.collective.from_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
@@ -109,7 +109,8 @@ void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& ow
   const RowStore targets = gather_rows(own_targets, context_.data.validation.file_rows, context_.collective);
   context_.collective.on_root("measuring a task on the validation rows", [&] {
     const size_t batches = (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size;
-    const auto alone = context_.model.task(task, context_.model.compute((rows() + batches - 1) / batches));
+    const auto alone = context_.model.task(task, context_.model.compute((rows() + batches - 1) / batches), {},
+                                           context_.data.longest_targets[task]);
     for (size_t first = 0; first < batches; ++first) {
       Matrix embedding(0, all.columns);
       RowStore target(targets.columns(), targets.is_sparse());

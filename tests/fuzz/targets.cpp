@@ -12,6 +12,7 @@
 #include "importers/import.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
+#include "storage/sealed_file.h"
 
 namespace manywing {
 namespace {

@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "run/run_folder.h"
 #include "support/small_job.h"
@@ -9,12 +10,15 @@ namespace {
 
 TEST(RunFolder, EveryTruncationAndByteFlipOfACheckpointFallsBackToTheOneBefore) {
   const SmallJob job("views.count = {type = 'count', hidden = [2]}\njoint.hidden = [2]", 1);
-  const Bytes sound = seal_checkpoint({job.model, {}, {}, {}, "views0", 1}, "");
   const TemporaryFolder folder;
+  SealedWriter(folder / "sound.h5", kCheckpointFormat, [&](const Node& root) {
+    write_checkpoint({job.model, {}, {}, {}, "views0", 1}, "", root);
+  }).commit();
+  const Bytes sound = read_file(folder / "sound.h5");
   size_t warnings = 0;
   const auto newest_sound = [&] {
     RunFolder run(folder.path(), [&](const std::string& /*text*/) { ++warnings; });
-    return run.find_checkpoint([](const SealedFile& /*any*/) { return true; }).value().name;
+    return run.find_checkpoint([](const Node& /*any*/) { return true; }).value().file();
   };
   make_folder(folder / "checkpoints");
   const fs::path older = folder / "checkpoints/000001-views0-step1.h5";

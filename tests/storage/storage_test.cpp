@@ -1,6 +1,6 @@
 #include "storage/array_reader.h"
 #include "storage/array_writer.h"
-#include "storage/hdf5_file.h"
+#include "storage/sealed_file.h"
 #include "support/helpers.h"
 
 namespace manywing {

@@ -23,6 +23,7 @@ class ScriptedRank final : public Collective {
   void broadcast_bytes(Bytes& /*bytes*/, size_t /*from*/) override {}
   void exchange(std::span<Bytes> outgoing, std::span<Bytes> incoming) override { incoming[0].swap(outgoing[0]); }
   void share_slices(std::span<float> /*values*/, std::span<const size_t> /*starts*/) override {}
+  void gather(std::span<const float> /*own*/, Floats& /*all*/) override {}
 
  private:
   void run_and_wait(std::string_view /*what*/, const std::function<void()>& work) override { work(); }

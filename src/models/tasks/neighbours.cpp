@@ -1,7 +1,7 @@
 
 #include "kernels/activations.h"
 #include "kernels/vectors.h"
-#include "models/task.h"
+#include "models/tasks/unit_targets.h"
 
 namespace manywing {
 namespace {
@@ -17,7 +17,8 @@ class NeighbourLoss final : public Task {
         share_(setup.batch.share),
         multiplier_(setup.compute.multiplier),
         first_(setup.batch.rows_before),
-        units_(first_ + setup.compute.most_rows + setup.batch.rows_after, dimensions_ + setup.target_columns + 1),
+        targets_(setup.target_columns, setup.longest_target),
+        units_(first_ + setup.compute.most_rows + setup.batch.rows_after, dimensions_ + targets_.width() + 1),
         log_totals_(units_.rows(), 2),
         given_{static_cast<float>(1 / setup.settings.temperature), Matrix(setup.compute.most_rows, units_.rows())},
         wanted_{static_cast<float>(1 / setup.settings.target_temperature), given_.logits},
@@ -46,6 +47,7 @@ class NeighbourLoss final : public Task {
   Multiplier multiplier_;
   size_t first_;
   size_t rows_ = 0;
+  UnitTargets targets_;
 
   /// For each row of the batch: its embedding and its target at unit length, and whether it takes part.
   Matrix units_;
@@ -72,20 +74,19 @@ double NeighbourLoss::choose(Choice& choice, size_t row, std::span<float> chance
 void NeighbourLoss::add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) {
   rows_ = embedding.rows;
   const Window embeddings = units_.window().slice_columns(0, dimensions_);
-  const Window targets = units_.window().slice_columns(dimensions_, units_.columns() - dimensions_ - 1);
+  const Window targets = units_.window().slice_columns(dimensions_, targets_.width());
   fill(units_.window().slice_rows(first_, lengths_.size()), 0);
   for (size_t r = 0; r < rows_; ++r) {
     lengths_[r] = static_cast<float>(std::sqrt(precise_dot(embedding.row(r), embedding.row(r))));
     if (!std::isfinite(lengths_[r])) loss.add(lengths_[r]);
     if (!target.has(r) || all_within(target.values.values(r), 0) || !std::isnormal(lengths_[r])) continue;
     affine(embedding.row(r), 1 / lengths_[r], 0, embeddings.row(first_ + r));
-    target.values.copy_row(r, targets.row(first_ + r));
-    normalize(targets.row(first_ + r));
+    targets_.write(target.values, r, targets.row(first_ + r));
     units_.row(first_ + r).back() = 1;
   }
   share_(units_);
   multiplier_.multiply_transposed(embeddings.slice_rows(first_, rows_), embeddings, given_.logits.top(rows_));
-  multiplier_.multiply_transposed(targets.slice_rows(first_, rows_), targets, wanted_.logits.top(rows_));
+  targets_.find_cosines(targets.slice_rows(first_, rows_), targets, multiplier_, wanted_.logits.top(rows_));
   for (size_t r = 0; r < rows_; ++r) {
     const double given_total = choose(given_, r, chances_.row(0));
     const double wanted_total = choose(wanted_, r, chances_.row(1));

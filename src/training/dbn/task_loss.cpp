@@ -1,25 +1,37 @@
 #include "training/dbn/task_loss.h"
 
 namespace manywing {
+namespace {
+
+void note_sparse_input(const Context& context, const Input& view, Trainable& weight) {
+  const FinetuneSettings& settings = context.settings().finetune;
+  if (!view.values.is_sparse()) return;
+  weight.work = 0.3;  // With a few entries a row, little but the update is left.
+  weight.most_entries = context.collective.largest(view.values.most_values(context.cooperation().most_rows));
+  weight.is_updated_sparsely = settings.sparse_updates && settings.optimizer != Method::kConjugateGradients;
+}
+
+}  // namespace
 
 std::vector<Trainable> finetuned_arrays(const Context& context) {
   const Settings& settings = context.settings();
   std::vector<Trainable> arrays;
-  const auto learn = [&](const LayerId& layer, double work) {
+  const auto learn = [&](const LayerId& layer) {
     if (settings.finetune.freezes(layer)) return;
     add_trainables(arrays, context.model.parameters, layer, {Role::kBias}, settings.finetune.learning_rate,
-                   settings.finetune.weight_decay, work);
+                   settings.finetune.weight_decay);
   };
   for (size_t v = 0; v < settings.views.size(); ++v) {
     for (size_t depth = 0; depth < settings.views[v].hidden.size(); ++depth) {
-      // With a few entries a row, little but the update is left.
-      const bool is_sparse = depth == 0 && context.data.training.views[v].values.is_sparse();
-      learn(LayerId::of_view(settings.views[v].name, depth), is_sparse ? 0.3 : 1);
+      const size_t weight = arrays.size();
+      learn(LayerId::of_view(settings.views[v].name, depth));
+      if (depth == 0 && arrays.size() > weight)
+        note_sparse_input(context, context.data.training.views[v], arrays[weight]);
     }
   }
-  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth), 1);
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth));
   for (const TaskSettings& task : settings.tasks) {
-    if (task.has_head()) learn(LayerId::head(task.name), 1);
+    if (task.has_head()) learn(LayerId::head(task.name));
   }
   return arrays;
 }
@@ -30,7 +42,7 @@ TaskLoss::TaskLoss(const Context& context, const FreeLayers& layers, Compute com
       present_(context.settings().views.size(), compute.most_rows),
       embedding_gradient_(compute.most_rows, context.model.dimensions()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(context.model.task(t, compute, whole_batch));
+    tasks_.push_back(context.model.task(t, compute, whole_batch, context.data.longest_targets[t]));
     if (context.settings().tasks[t].is_agreement()) {
       agreement_.emplace(layers, context, compute);
     } else {
