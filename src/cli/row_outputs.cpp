@@ -74,7 +74,10 @@ int cluster(Arguments& given) {
   if (rows.rows() < given.clusters)
     refuse("--clusters is {}, but {} has only {}.", given.clusters, rows.where(), counted(rows.rows(), "row"));
   const ClusterMethod method = given.method == "kmeans" ? ClusterMethod::kKMeans : ClusterMethod::kGraph;
-  const Vectors vectors = embedded_vectors(model, rows);
+  Vectors vectors;
+  for_each_embedded(model, rows, {}, [&vectors, total = rows.rows()](size_t /*first*/, ConstWindow block) {
+    vectors.append(block, total);
+  });
   const Groups clusters = find_clusters(vectors.parts().front().window().dense(), given.clusters, method, given.seed);
   write_clusters(clusters, rows, given.out);
   const std::uint32_t last = std::ranges::max(clusters);

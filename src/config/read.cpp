@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "config/byte_count.h"
 #include "config/resolve.h"
 #include "config/schema.h"
 #include "core/errors.h"
@@ -128,6 +129,12 @@ class Reader {
   void read(const toml::node& node, const char* name, std::string& value) const {
     if (!node.is_string()) reject(node, name, "text in quotes");
     value = node.as_string()->get();
+  }
+
+  void read(const toml::node& node, const char* name, ByteCount& value) const {
+    const auto count = node.is_string() ? parse_byte_count(node.as_string()->get()) : std::nullopt;
+    if (!count) reject(node, name, "an amount with its unit, such as \"300MB\" or \"4GiB\"");
+    value = *count;
   }
 
   /// Without `allowed`, any value of the enumeration is.

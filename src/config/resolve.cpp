@@ -59,6 +59,12 @@ class Resolver {
           "With parallel.average_every above 1 the result depends on the ranks, so it cannot go with reproducible = "
           "true. Remove one.");
     }
+    if (settings_.reproducible && settings_.parallel.wire == Precision::kBfloat16) {
+      refuse(
+          "With parallel.wire = \"bfloat16\" the result depends on the ranks, so it cannot go with reproducible = "
+          "true. "
+          "Remove one.");
+    }
     settings_.is_harmonium() ? complete_harmonium() : complete_dbn();
     for (ViewSettings& view : settings_.views) complete_view(view);
     for (TaskSettings& task : settings_.tasks) complete_task(task);
@@ -185,8 +191,8 @@ Settings resolve(Draft draft, const DataFacts& data) { return Resolver(std::move
 Settings with_evaluation_overrides(const Settings& stored, const Words& overrides) {
   Settings settings = stored_settings({to_toml(stored), {}, overrides});
   for (const Difference& difference : differences(stored, settings)) {
-    if (!difference.key.starts_with("evaluate."))
-      refuse("--set: {} is fixed by training. Only evaluate.* can change here.", difference.key);
+    if (!difference.key.starts_with("evaluate.") && difference.key != "data.memory")
+      refuse("--set: {} is fixed by training. Only evaluate.* and data.memory can change here.", difference.key);
   }
   return settings;
 }

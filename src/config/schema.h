@@ -37,6 +37,7 @@ void describe(Visitor& v, DataSettings& s) {
   v.key("test_fraction", s.test_fraction, Real{0, 0.9});
   v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});
   v.key("max_validation_rows", s.max_validation_rows, Whole{1, limits::kRows});
+  v.key("memory", s.memory);
 }
 
 template <class Visitor>
@@ -132,6 +133,9 @@ void describe(Visitor& v, ParallelSettings& s) {
   v.key("average_every", s.average_every, Whole{1, limits::kRows});
   v.key("rate_scaling", s.rate_scaling);
   v.key("warmup_steps", s.warmup_steps, Whole{});
+  v.key("epoch_factor", s.epoch_factor, Real{1, 100});
+  v.key("outer_momentum", s.outer_momentum, kShare);
+  v.key("wire", s.wire);
 }
 
 template <class Visitor>

@@ -13,12 +13,18 @@ namespace manywing {
 
 using std::size_t;
 
+/// An amount of memory. 0 stands for no limit.
+struct ByteCount {
+  size_t bytes = 0;
+};
+
 struct DataSettings {
   std::string file;
   size_t split_seed = 0;
   double test_fraction{};
   double validation_fraction = 0.1;
   size_t max_validation_rows = 5000;
+  ByteCount memory;
 };
 
 /// What views and tasks have in common: where their values come from.
@@ -117,6 +123,9 @@ struct ParallelSettings {
   size_t average_every = 1;
   RateScaling rate_scaling = RateScaling::kNone;
   size_t warmup_steps = 0;
+  double epoch_factor = 1;
+  double outer_momentum = 0;
+  Precision wire = Precision::kFloat32;
 };
 
 struct Settings {

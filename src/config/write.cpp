@@ -5,6 +5,7 @@
 #include <cctype>
 #include <sstream>
 
+#include "config/byte_count.h"
 #include "config/schema.h"
 #include "core/errors.h"
 
@@ -20,6 +21,8 @@ std::string show(const std::string& value) {
   text << toml::toml_formatter(toml::value<std::string>(value), toml::format_flags::allow_unicode_strings);
   return text.str();
 }
+
+std::string show(ByteCount count) { return show(text_of(count)); }
 
 template <class Choice, class = std::enable_if_t<std::is_enum_v<Choice>>>
 std::string show(Choice choice) {

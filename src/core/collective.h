@@ -7,6 +7,21 @@
 
 namespace manywing {
 
+/// Messages among some ranks that travel while those compute. Each belongs to a numbered channel, and its memory must
+/// be left alone until that channel has been waited for.
+class Post {
+ public:
+  virtual ~Post() = default;
+
+  virtual std::size_t rank() const = 0;
+  virtual std::size_t size() const = 0;
+  virtual void send(std::size_t channel, std::size_t to, std::span<const std::byte> message) = 0;
+  virtual void receive(std::size_t channel, std::size_t from, std::span<std::byte> message) = 0;
+  /// Messages move only during calls. This one does not wait.
+  virtual void advance() = 0;
+  virtual void wait(std::size_t channel) = 0;
+};
+
 /// Ranks of one host that share a block of memory. All teams of a job have the same size.
 class Team {
  public:
@@ -23,6 +38,8 @@ class Team {
   virtual void work_beside_others(const std::function<void()>& work) { work(); }
   /// Sums over the ranks that have this rank's place in every team.
   virtual void sum_over_teams(std::span<float> values) = 0;
+  /// Among those same ranks.
+  virtual std::unique_ptr<Post> open_post(std::size_t channels) = 0;
   /// As Collective::gather, among the team.
   virtual void gather(std::span<const float> own, Floats& all) = 0;
   /// Gives back the memory after the first `floats`, which no rank may use any more.
@@ -71,6 +88,8 @@ class Collective {
   virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
   /// Gives every rank the words of all ranks, one rank after another. Their numbers may differ.
   virtual void gather(std::span<const float> own, Floats& all) = 0;
+  /// Among all ranks. Null for a process that runs alone.
+  virtual std::unique_ptr<Post> open_post(size_t /*channels*/) { return nullptr; }
   /// Joins the ranks of each host into teams, whose memory has `floats` and then `floats_for_each` rank. Null on all
   /// ranks if teams would have one rank, if the memory cannot be had, or if `of_all` and one team cannot hold all.
   virtual std::unique_ptr<Team> form_team(size_t /*floats*/, size_t /*floats_for_each*/, bool /*of_all*/) {

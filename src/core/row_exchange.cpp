@@ -76,21 +76,40 @@ void RowExchange::deliver(const Rows& like, bool has_mask,
 }
 
 RowStore gather_rows(const Rows& local, std::span<const std::uint32_t> numbers, Collective& collective) {
-  RowExchange exchange(collective);
-  for (size_t r = 0; r < local.rows(); ++r) {
-    if (numbers[r] != kLeftOut) exchange.post(0, numbers[r], {local, {}}, r);
-  }
-  RowStore arrived(local.columns(), local.is_sparse());
-  std::vector<std::pair<std::uint32_t, size_t>> order;
-  exchange.deliver(local, false, [&](std::uint32_t number, const Input& row) {
-    order.emplace_back(number, arrived.rows());
-    arrived.append(row.values);
-  });
-  std::ranges::sort(order);
-  RowStore sorted(local.columns(), local.is_sparse());
-  sorted.reserve(arrived.rows(), arrived.stored_values());
-  for (const auto& [number, r] : order) sorted.append(arrived.window(), r);
-  return sorted;
+  RowGatherer gatherer(collective);
+  gatherer.add(local, numbers);
+  return std::move(gatherer).sorted();
+}
+
+void RowGatherer::add(const Rows& local, std::span<const std::uint32_t> numbers) {
+  // In rounds of a bounded size, so that the messages are no further copy of all rows.
+  constexpr size_t kRoundValues = size_t{1} << 20;
+  size_t r = 0;
+  do {
+    RowExchange exchange(*collective_);
+    for (size_t values = 0; r < local.rows() && values < kRoundValues; ++r) {
+      if (numbers[r] == kLeftOut) continue;
+      exchange.post(0, numbers[r], {local, {}}, r);
+      values += local.values(r).size();
+    }
+    RowStore arrived(local.columns(), local.is_sparse());
+    exchange.deliver(local, false, [&](std::uint32_t number, const Input& row) {
+      arrivals_.push_back({number, blocks_.size(), arrived.rows()});
+      arrived.append(row.values);
+    });
+    blocks_.push_back(arrived);  // A copy has no room to spare.
+  } while (collective_->largest(local.rows() - r) > 0);
+}
+
+RowStore RowGatherer::sorted() && {
+  const std::vector<RowStore> blocks = std::move(blocks_);
+  size_t values = 0;
+  for (const RowStore& block : blocks) values += block.stored_values();
+  RowStore all(blocks.front().columns(), blocks.front().is_sparse());
+  all.reserve(arrivals_.size(), values);
+  std::ranges::stable_sort(arrivals_, {}, &Arrival::number);
+  for (const Arrival& arrival : arrivals_) all.append(blocks[arrival.block].window(), arrival.row);
+  return all;
 }
 
 }  // namespace manywing

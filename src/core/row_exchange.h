@@ -32,4 +32,24 @@ inline constexpr std::uint32_t kLeftOut = std::numeric_limits<std::uint32_t>::ma
 /// share them. Elsewhere, no rows. The result has no mask.
 RowStore gather_rows(const Rows& local, std::span<const std::uint32_t> numbers, Collective& collective);
 
+/// The same, for rows that come in blocks. All ranks must add the same number of them.
+class RowGatherer {
+ public:
+  explicit RowGatherer(Collective& collective) : collective_(&collective) {}
+
+  void add(const Rows& local, std::span<const std::uint32_t> numbers);
+  RowStore sorted() &&;
+
+ private:
+  struct Arrival {
+    std::uint32_t number;
+    size_t block;
+    size_t row;
+  };
+
+  Collective* collective_;
+  std::vector<RowStore> blocks_;
+  std::vector<Arrival> arrivals_;
+};
+
 }  // namespace manywing

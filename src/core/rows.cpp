@@ -49,6 +49,23 @@ std::span<float> RowStore::values(size_t r) {
   return std::span(values_).subspan(starts_[r], starts_[r + 1] - starts_[r]);
 }
 
+size_t RowStore::bytes() const {
+  return sizeof(float) * stored_values() + sizeof(std::uint32_t) * indices_.size() +
+         sizeof(size_t) * (starts_.size() - 1);
+}
+
+RowStore::Contents RowStore::resize(size_t rows, size_t entries) {
+  reserve(rows, entries);
+  if (!sparse_) {
+    dense_.resize_rows(rows);
+    return {{}, {}, dense_.flat()};
+  }
+  starts_.resize(rows + 1);
+  indices_.resize(entries);
+  values_.resize(entries);
+  return {std::span(starts_).subspan(1), indices_, values_};
+}
+
 void RowStore::reserve(size_t rows, size_t entries) {
   if (!sparse_) {
     dense_.reserve_rows(rows);
@@ -115,21 +132,19 @@ void RowStore::append_unsorted(std::vector<std::pair<std::uint32_t, float>>& ent
   starts_.push_back(values_.size());
 }
 
-RowStore RowStore::transposed() const {
-  const Rows source = window();
-  RowStore result(rows(), true);
-  result.starts_.assign(columns() + 1, 0);
-  for (size_t r = 0; r < rows(); ++r) {
-    source.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++result.starts_[column + 1]; });
+RowStore transposed_sparse(const Rows& rows) {
+  std::vector<size_t> next(rows.columns() + 1);
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    rows.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++next[column + 1]; });
   }
-  std::partial_sum(result.starts_.begin(), result.starts_.end(), result.starts_.begin());
-  result.indices_.resize(result.starts_.back());
-  result.values_.resize(result.starts_.back());
-  std::vector<size_t> next = result.starts_;
-  for (size_t r = 0; r < rows(); ++r) {
-    source.for_each_nonzero(r, [&](size_t column, float value) {
-      result.indices_[next[column]] = static_cast<std::uint32_t>(r);
-      result.values_[next[column]++] = value;
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  RowStore result(rows.rows(), true);
+  const RowStore::Contents contents = result.resize(rows.columns(), next.back());
+  std::copy(next.begin() + 1, next.end(), contents.ends.begin());
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    rows.for_each_nonzero(r, [&](size_t column, float value) {
+      contents.indices[next[column]] = static_cast<std::uint32_t>(r);
+      contents.values[next[column]++] = value;
     });
   }
   return result;

@@ -77,6 +77,18 @@ class RowStore {
   /// The stored values of row `r`, to change in place.
   std::span<float> values(size_t r);
 
+  /// What the stored rows take.
+  size_t bytes() const;
+
+  /// The memory of all rows. Dense ones have only values.
+  struct Contents {
+    std::span<size_t> ends;  ///< of each row, among the indices and values
+    std::span<std::uint32_t> indices;
+    std::span<float> values;
+  };
+  /// Makes it hold so many rows, which the caller must fill in.
+  Contents resize(size_t rows, size_t entries);
+
   /// `entries` counts the stored values of all rows together, and matters only if sparse.
   void reserve(size_t rows, size_t entries);
   void clear();
@@ -90,9 +102,6 @@ class RowStore {
   /// Appends a sparse row of (column, value) pairs in any order, which it sorts. Values of one column are summed.
   void append_unsorted(std::vector<std::pair<std::uint32_t, float>>& entries);
 
-  /// The same values, sparse, with rows and columns exchanged.
-  RowStore transposed() const;
-
  private:
   bool sparse_ = false;
   Matrix dense_;
@@ -100,6 +109,9 @@ class RowStore {
   std::vector<std::uint32_t> indices_;
   std::vector<float> values_;
 };
+
+/// The same values, sparse, with rows and columns exchanged.
+RowStore transposed_sparse(const Rows& rows);
 
 /// Whether a row is missing as a whole: it stores something, and all of that is NaN.
 bool is_blank(std::span<const float> stored);

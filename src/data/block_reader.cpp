@@ -38,7 +38,7 @@ std::vector<Field> BlockReader::read(size_t first, size_t count) {
     Field& field = fields.emplace_back(read_selected(*readers_[i], first, first + count));
     const RowStore marks = encodings_[i]->allows_gaps() ? separate_gaps(field, encodings_[i]->marked) : RowStore();
     transformers_[i].apply(field);
-    append_marks(field, marks);
+    append_marks(field, marks.window());
   }
   return fields;
 }

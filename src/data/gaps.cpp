@@ -35,11 +35,11 @@ void fill_gaps(Field& field, std::span<const float> values) {
   }
 }
 
-void append_marks(Field& field, const RowStore& marks) {
+void append_marks(Field& field, const Rows& marks) {
   if (marks.columns() == 0) return;
   const Rows own = field.values.window();
   RowStore wider(own.columns() + marks.columns(), own.is_sparse());
-  wider.reserve(own.rows(), field.values.stored_values() + marks.stored_values());
+  wider.reserve(own.rows(), field.values.stored_values() + marks.most_values(marks.rows()));
   std::vector<std::uint32_t> columns;
   std::vector<float> values;
   for (size_t r = 0; r < own.rows(); ++r) {
@@ -47,7 +47,7 @@ void append_marks(Field& field, const RowStore& marks) {
     values.assign(own.values(r).begin(), own.values(r).end());
     columns.clear();
     for (size_t i = 0; i < values.size(); ++i) columns.push_back(own.is_sparse() ? own.indices(r)[i] : i);
-    for (const std::uint32_t mark : marks.window().indices(r)) columns.push_back(own.columns() + mark);
+    for (const std::uint32_t mark : marks.indices(r)) columns.push_back(own.columns() + mark);
     values.resize(columns.size(), 1);
     wider.append_entries(columns, values);
   }

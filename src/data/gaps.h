@@ -13,6 +13,6 @@ RowStore separate_gaps(Field& field, std::span<const std::int64_t> marked);
 void fill_gaps(Field& field, std::span<const float> values);
 
 /// Puts the marks after the field's own columns.
-void append_marks(Field& field, const RowStore& marks);
+void append_marks(Field& field, const Rows& marks);
 
 }  // namespace manywing

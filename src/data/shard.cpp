@@ -49,32 +49,74 @@ std::uint64_t fingerprint(const Split& split, const Encoding& encoding) {
   return total;
 }
 
-Shard load_shard(const Split& split, const Encoding& encoding, const RowAssignment& assignment,
-                 std::pair<size_t, size_t> rows, Collective& collective) {
-  Shard shard;
+Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& plan, Collective& collective) {
+  const Stream& stream = plan.stream;
+  const bool on_disk = plan.buffer_bytes > 0;
+  Shard shard{ShardRows(0, false)};
+  std::vector<Field> arrived;  // for each block of the stream
+  const auto start = [&](const Rows& like) {
+    shard.training = ShardRows(stream.blocks(), on_disk);
+    shard.validation.values = RowStore(like.columns(), like.is_sparse());
+    arrived.assign(stream.blocks(), shard.validation);
+    shard.validation.values.reserve(plan.validation_rows, 0);
+    for (size_t b = 0; b < arrived.size() && !on_disk; ++b) arrived[b].values.reserve(stream.rows_in(b).size(), 0);
+  };
+  const auto put_away = [&] {
+    for (size_t b = 0; b < arrived.size(); ++b) shard.training.take(b, arrived[b]);
+  };
   read_in_rounds(split, encoding, collective, [&](size_t first, const Field& block) {
-    if (shard.training.values.columns() == 0) {
-      shard.training.values = shard.validation.values = RowStore(block.values.columns(), block.values.is_sparse());
-      shard.training.values.reserve(rows.first, 0);
-      shard.validation.values.reserve(rows.second, 0);
-    }
+    if (shard.validation.values.columns() == 0)
+      collective.together("making room for the rows", [&] { start(block.values.window()); });
     RowExchange exchange(collective);
     for (size_t r = 0; r < block.values.rows(); ++r) {
-      const RowAssignment::Entry entry = assignment.of(first + r);
+      const RowAssignment::Entry entry = stream.assignment().of(first + r);
       if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
     }
     shard.fingerprint += fingerprint(block.window(), first);
     exchange.deliver(block.values.window(), encoding.may_lack_rows(), [&](std::uint32_t number, const Input& row) {
-      const bool trains = assignment.of(number).use == RowAssignment::Use::kTraining;
-      (trains ? shard.training : shard.validation).append(row);
+      const RowAssignment::Entry entry = stream.assignment().of(number);
+      (entry.use == RowAssignment::Use::kTraining ? arrived[stream.block_of(entry)] : shard.validation).append(row);
     });
+    if (!on_disk) return;
+    size_t bytes = 0;
+    for (const Field& rows : arrived) bytes += rows.values.bytes();
+    if (collective.largest(bytes) >= plan.buffer_bytes) collective.together("writing rows to the disk", put_away);
   });
+  collective.together("writing rows to the disk", put_away);
   // In halves, so that the sum over the ranks cannot overflow.
   std::array halves{static_cast<std::int64_t>(shard.fingerprint >> 32),
                     static_cast<std::int64_t>(shard.fingerprint & 0xffffffff)};
   collective.sum(std::span<std::int64_t>(halves));
   shard.fingerprint = (static_cast<std::uint64_t>(halves[0]) << 32) + static_cast<std::uint64_t>(halves[1]);
   return shard;
+}
+
+RowBytes measure_rows(const Split& split, const Encoding& encoding, Collective& collective) {
+  bool is_sparse = false;
+  collective.together("opening " + split.where() + "/" + encoding.array,
+                      [&] { is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse(); });
+  std::array<std::int64_t, 2> totals{};
+  std::int64_t& values = totals[0];
+  std::int64_t& gaps = totals[1];
+  if (is_sparse || encoding.allows_gaps()) {
+    read_in_rounds(split, encoding, collective, [&](size_t /*first*/, const Field& block) {
+      for (size_t r = 0; r < block.values.rows(); ++r) {
+        block.values.window().for_each_nonzero(r, [&](size_t /*column*/, float value) {
+          ++values;
+          gaps += std::isnan(value) ? 1 : 0;
+        });
+      }
+    });
+    collective.sum(std::span<std::int64_t>(totals));
+  }
+  const auto as_sparse = [&](std::int64_t entries) {
+    const double per_row = static_cast<double>(entries) / static_cast<double>(std::max<size_t>(1, split.file_rows()));
+    return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * per_row;
+  };
+  const auto as_dense = [](size_t columns) { return static_cast<double>(sizeof(float) * columns); };
+  const double beside = (encoding.allows_gaps() ? as_sparse(gaps) : 0) + (encoding.may_lack_rows() ? sizeof(float) : 0);
+  return {beside + (is_sparse ? as_sparse(values) : as_dense(encoding.read_width())),
+          beside + (is_sparse && !encoding.is_projected() ? as_sparse(values) : as_dense(encoding.width()))};
 }
 
 void check_values(const Split& split, const Encoding& encoding, Collective& collective) {

@@ -1,22 +1,38 @@
 #pragma once
 
 #include "data/schema.h"
+#include "data/shard_rows.h"
 #include "data/stream.h"
 
 namespace manywing {
 
-/// One rank's rows of one array, in the file's order, not yet transformed.
+/// One rank's rows of one array, not yet transformed.
 struct Shard {
-  Field training;
-  Field validation;
+  ShardRows training;
+  Field validation{};  ///< in the file's order
   /// Of the values of all ranks. It does not depend on how the file stores them, nor on the number of ranks.
   std::uint64_t fingerprint = 0;
 };
 
-/// Ranks take turns at reading blocks of the array, and send each row to its owner. `rows` gives this rank's numbers
-/// of training and validation rows. A bad value fails all ranks together.
-Shard load_shard(const Split& split, const Encoding& encoding, const RowAssignment& assignment,
-                 std::pair<size_t, size_t> rows, Collective& collective);
+/// Where a rank puts the rows that it gets.
+struct ShardPlan {
+  const Stream& stream;
+  size_t validation_rows = 0;
+  /// If not 0, the training rows go to the disk whenever so many bytes have come. That must be so on all ranks or none.
+  size_t buffer_bytes = 0;
+};
+
+/// Ranks take turns at reading blocks of the array, and send each row to its owner. A bad value fails all ranks
+/// together.
+Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& plan, Collective& collective);
+
+/// What a row of an array takes in memory, on average.
+struct RowBytes {
+  double read;
+  double transformed;
+};
+/// From the number of values and missing cells in all rows, where that matters. The ranks share the counting.
+RowBytes measure_rows(const Split& split, const Encoding& encoding, Collective& collective);
 
 /// Checks every value of an array, with the work shared out in the same way, and keeps none.
 void check_values(const Split& split, const Encoding& encoding, Collective& collective);

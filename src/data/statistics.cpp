@@ -24,16 +24,40 @@ void for_each_stored(const Input& input, const Visit& visit) {
   }
 }
 
-std::vector<std::int64_t> own_known_cells(const Input& local) {
-  std::vector<std::int64_t> counts(local.values.columns());
-  std::int64_t rows = 0;
-  for (size_t r = 0; r < local.values.rows(); ++r) {
-    if (!local.has(r)) continue;
-    ++rows;
-    for (const std::uint32_t column : local.gaps_in(r)) --counts[column];
+template <class Visit>
+void for_each_stored(const Scan& rows, const Visit& visit) {
+  rows.for_each_block([&](const Input& block) { for_each_stored(block, visit); });
+}
+
+/// Counts the present rows, and their known cells.
+class Census {
+ public:
+  explicit Census(size_t columns) : gaps_(columns) {}
+
+  void add(const Input& block) {
+    for (size_t r = 0; r < block.values.rows(); ++r) {
+      if (!block.has(r)) continue;
+      ++rows_;
+      for (const std::uint32_t column : block.gaps_in(r)) ++gaps_[column];
+    }
   }
-  for (std::int64_t& count : counts) count += rows;
-  return counts;
+
+  std::int64_t rows() const { return rows_; }
+  std::vector<std::int64_t> known() const {
+    std::vector<std::int64_t> counts = gaps_;
+    for (std::int64_t& count : counts) count = rows_ - count;
+    return counts;
+  }
+
+ private:
+  std::int64_t rows_ = 0;
+  std::vector<std::int64_t> gaps_;
+};
+
+Census census_of(const Scan& rows) {
+  Census census(rows.columns());
+  rows.for_each_block([&](const Input& block) { census.add(block); });
+  return census;
 }
 
 constexpr std::uint32_t kSignBit = 1U << 31;
@@ -49,14 +73,20 @@ float value_at(std::uint32_t order) {
 
 }  // namespace
 
-std::vector<std::int64_t> known_cells(const Input& local, Collective& collective) {
-  std::vector<std::int64_t> counts = own_known_cells(local);
+std::int64_t present_rows(const Scan& local, Collective& collective) {
+  std::int64_t rows = census_of(local).rows();
+  collective.sum(std::span(&rows, 1));
+  return rows;
+}
+
+std::vector<std::int64_t> known_cells(const Scan& local, Collective& collective) {
+  std::vector<std::int64_t> counts = census_of(local).known();
   collective.sum(std::span(counts));
   return counts;
 }
 
 /// Finds the answer's digits from the highest down, by counting the values that start with those found so far.
-std::vector<float> column_quantiles(const Input& local, double share, Collective& collective) {
+std::vector<float> column_quantiles(const Scan& local, double share, Collective& collective) {
   constexpr int kDigitBits = 4;
   constexpr size_t kDigits = 1 << kDigitBits;
   const std::vector<std::int64_t> known = known_cells(local, collective);
@@ -83,34 +113,38 @@ std::vector<float> column_quantiles(const Input& local, double share, Collective
   return quantiles;
 }
 
-ColumnStatistics column_statistics(const Input& local, Collective& collective) {
-  const size_t columns = local.values.columns();
-  std::vector<std::int64_t> rows(1);
-  for (size_t r = 0; r < local.values.rows(); ++r) rows[0] += local.has(r) ? 1 : 0;
-
-  const std::vector<std::int64_t> known = known_cells(local, collective);
-  std::vector<std::int64_t> zeros = own_known_cells(local);
+ColumnStatistics column_statistics(const Scan& local, Collective& collective) {
+  const size_t columns = local.columns();
+  Census census(columns);
+  std::vector<std::int64_t> zeros(columns);
   std::vector<float> highest(columns, std::numeric_limits<float>::lowest());
   std::vector<float> negated_lowest = highest;
   const auto widen = [&](size_t column, float value) {
     highest[column] = std::max(highest[column], value);
     negated_lowest[column] = std::max(negated_lowest[column], -value);
   };
-  for_each_stored(local, [&](size_t column, float value) {
-    widen(column, value);
-    --zeros[column];
+  local.for_each_block([&](const Input& block) {
+    census.add(block);
+    for_each_stored(block, [&](size_t column, float value) {
+      widen(column, value);
+      --zeros[column];
+    });
   });
+  std::vector<std::int64_t> known = census.known();
   for (size_t c = 0; c < columns; ++c) {
+    zeros[c] += known[c];
     if (zeros[c] > 0) widen(c, 0);
   }
-  collective.sum(std::span(rows));
+  std::int64_t rows = census.rows();
+  collective.sum(std::span(&rows, 1));
+  collective.sum(std::span(known));
   collective.maximum(highest);
   collective.maximum(negated_lowest);
   ColumnStatistics result{std::vector<double>(columns), std::vector<double>(columns)};
-  if (rows[0] == 0) return result;
+  if (rows == 0) return result;
 
   // Sums of integers have no order. Each term lies in [0, 1], and gets as many bits as the sum has room for.
-  const double unit = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows[0]))));
+  const double unit = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))));
   const auto average = [&](const auto& term) {
     std::vector<std::int64_t> sums(columns);
     for_each_stored(local, [&](size_t c, float value) { sums[c] += static_cast<std::int64_t>(term(c, value) * unit); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/collective.h"
-#include "core/rows.h"
+#include "data/shard_rows.h"
 
 namespace manywing {
 
@@ -12,11 +12,13 @@ struct ColumnStatistics {
 
 // These are over the known cells of all ranks. The results have the same bits however the rows are shared out.
 
+/// How many rows are present.
+std::int64_t present_rows(const Scan& local, Collective& collective);
 /// How many cells of each column are known.
-std::vector<std::int64_t> known_cells(const Input& local, Collective& collective);
-ColumnStatistics column_statistics(const Input& local, Collective& collective);
+std::vector<std::int64_t> known_cells(const Scan& local, Collective& collective);
+ColumnStatistics column_statistics(const Scan& local, Collective& collective);
 /// For each column of dense rows, the lowest value that more than `share` of its values do not exceed. 0 if it has
 /// none.
-std::vector<float> column_quantiles(const Input& local, double share, Collective& collective);
+std::vector<float> column_quantiles(const Scan& local, double share, Collective& collective);
 
 }  // namespace manywing

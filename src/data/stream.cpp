@@ -28,55 +28,51 @@ std::vector<std::uint32_t> RowAssignment::rows_for(Use use, std::optional<size_t
   return found;
 }
 
-Stream::Stream(const RowAssignment& assignment, size_t rank)
+Stream::Stream(const RowAssignment& assignment, size_t rank, size_t block_steps)
     : assignment_(assignment),
       first_lane_(assignment.first_lane(rank)),
-      shard_rows_(assignment.rows_for(RowAssignment::Use::kTraining, rank)),
-      shard_indices_(assignment.first_lane(rank + 1) - first_lane_),
-      rows_(shard_indices_.size()) {
-  shard_index_at_.resize(steps() * lanes());
-  for (std::uint32_t index = 0; index < shard_rows_.size(); ++index) {
-    const RowAssignment::Entry entry = assignment.of(shard_rows_[index]);
-    shard_index_at_[entry.index_in_lane * lanes() + entry.lane - first_lane_] = index;
+      block_steps_(block_steps > 0 ? block_steps : std::max<size_t>(1, steps())),
+      places_(assignment.first_lane(rank + 1) - first_lane_),
+      rows_(places_.size()) {
+  const std::vector<std::uint32_t> own = assignment.rows_for(RowAssignment::Use::kTraining, rank);
+  shard_rows_.resize(own.size());
+  place_at_.resize(steps() * lanes());
+  std::vector<std::uint32_t> filled(blocks());
+  for (const std::uint32_t row : own) {
+    const RowAssignment::Entry entry = assignment.of(row);
+    const size_t block = block_of(entry);
+    const std::uint32_t place = filled[block]++;
+    shard_rows_[block * block_steps_ * lanes() + place] = row;
+    place_at_[entry.index_in_lane * lanes() + entry.lane - first_lane_] = place;
   }
 }
 
+std::span<const std::uint32_t> Stream::rows_in(size_t block) const {
+  const std::span rest = std::span(shard_rows_).subspan(block * block_steps_ * lanes());
+  return rest.first(std::min(rest.size(), block_steps_ * lanes()));
+}
+
+size_t Stream::block_at(Key epoch, size_t turn) const {
+  return turn + 1 < blocks() ? Permutation(epoch.with("blocks"), blocks() - 1)(turn) : turn;
+}
+
 Batch Stream::batch(Key epoch, size_t step) {
+  const size_t turn = step / block_steps_;
+  const size_t block = block_at(epoch, turn);
+  const size_t start = block * block_steps_;
+  const Key order = blocks() == 1 ? epoch : epoch.with("block").with(block);
   size_t count = 0;
   for (; count < lanes(); ++count) {
     const size_t lane = first_lane_ + count;
     if (step >= assignment_.lane_length(lane)) break;  // The longer lanes come first.
-    const size_t index_in_lane = Permutation(epoch.with(lane), assignment_.lane_length(lane))(step);
-    shard_indices_[count] = shard_index_at_[index_in_lane * lanes() + count];
-    rows_[count] = shard_rows_[shard_indices_[count]];
+    const size_t length = std::min(block_steps_, assignment_.lane_length(lane) - start);
+    const size_t index_in_lane = start + Permutation(order.with(lane), length)(step % block_steps_);
+    places_[count] = place_at_[index_in_lane * lanes() + count];
+    rows_[count] = rows_in(block)[places_[count]];
   }
   const size_t global_rows = std::min(assignment_.lanes(), assignment_.training_rows() - step * assignment_.lanes());
-  return {std::span(shard_indices_).first(count), std::span(rows_).first(count), global_rows};
-}
-
-BatchBuffer::BatchBuffer(Input shard, size_t most_rows)
-    : shard_(shard), batch_{RowStore(shard.values.columns(), shard.values.is_sparse()), {}} {
-  const size_t most_values = shard.values.most_values(most_rows);
-  batch_.values.reserve(most_rows, most_values);
-  batch_.present.reserve(most_rows);
-  if (shard.gaps.is_sparse()) batch_.gaps.reserve(most_rows, most_values);
-}
-
-Field& BatchBuffer::gather(std::span<const std::uint32_t> shard_indices) {
-  // Dense rows without marks are written over the last ones, which saves clearing them.
-  const bool in_place = !shard_.values.is_sparse() && shard_.present.empty() && !shard_.gaps.is_sparse() &&
-                        batch_.values.rows() == shard_indices.size();
-  if (!in_place) batch_.clear();
-  for (size_t i = 0; i < shard_indices.size(); ++i) {
-    // The rows lie anywhere in a shard that is larger than the cache.
-    constexpr size_t kAhead = 4;
-    const auto later = shard_.values.values(shard_indices[std::min(i + kAhead, shard_indices.size() - 1)]);
-    for (size_t column = 0; column < std::min<size_t>(later.size(), 512); column += 16)
-      __builtin_prefetch(&later[column], 0, 2);
-    in_place ? shard_.values.copy_row(shard_indices[i], batch_.values.values(i))
-             : batch_.append(shard_, shard_indices[i]);
-  }
-  return batch_;
+  const auto next = turn + 1 < blocks() ? std::optional(block_at(epoch, turn + 1)) : std::nullopt;
+  return {std::span(places_).first(count), std::span(rows_).first(count), global_rows, block, next};
 }
 
 }  // namespace manywing

@@ -44,46 +44,44 @@ class RowAssignment {
 
 /// This rank's part of one minibatch. Its row i comes from this rank's lane i.
 struct Batch {
-  std::span<const std::uint32_t> shard_indices;  ///< where the rows are in this rank's shard
-  std::span<const std::uint32_t> rows;           ///< their numbers in the file
-  size_t global_rows;                            ///< of all ranks together
+  std::span<const std::uint32_t> places;  ///< of the rows in their block
+  std::span<const std::uint32_t> rows;    ///< their numbers in the file
+  size_t global_rows;                     ///< of all ranks together
+  size_t block = 0;
+  std::optional<size_t> next_block{};  ///< of this epoch
 };
 
-/// The minibatches of one rank, whose shard holds its training rows in the file's order.
+/// The minibatches of one rank. Its shard holds its training rows block by block, and within a block in the file's
+/// order. A block has a stretch of every lane, and so is a random sample of the file.
 class Stream {
  public:
-  Stream(const RowAssignment& assignment, size_t rank);
+  /// A block lasts for `block_steps`. With 0 there is only one.
+  Stream(const RowAssignment& assignment, size_t rank, size_t block_steps = 0);
 
   const RowAssignment& assignment() const { return assignment_; }
   size_t first_lane() const { return first_lane_; }
-  size_t lanes() const { return shard_indices_.size(); }
+  size_t lanes() const { return places_.size(); }
   size_t steps() const { return assignment_.steps_per_epoch(); }
-  /// The file's number of each row in the shard.
+  size_t blocks() const { return (steps() + block_steps_ - 1) / block_steps_; }
+  size_t block_of(const RowAssignment::Entry& row) const { return row.index_in_lane / block_steps_; }
+  /// The file's number of each row in the shard, or in one block.
   const std::vector<std::uint32_t>& shard_rows() const { return shard_rows_; }
+  std::span<const std::uint32_t> rows_in(size_t block) const;
 
-  /// Each lane is shuffled by `epoch`, and gives its row number `step`. Valid until the next call.
+  /// `epoch` shuffles the blocks, and each lane within a block. Valid until the next call.
   Batch batch(Key epoch, size_t step);
 
  private:
+  /// The last block may be short, so it stays last.
+  size_t block_at(Key epoch, size_t turn) const;
+
   RowAssignment assignment_;
   size_t first_lane_;
+  size_t block_steps_;
   std::vector<std::uint32_t> shard_rows_;
-  std::vector<std::uint32_t> shard_index_at_;  ///< [steps x lanes]
-  std::vector<std::uint32_t> shard_indices_;
+  std::vector<std::uint32_t> place_at_;  ///< [steps x lanes]
+  std::vector<std::uint32_t> places_;
   std::vector<std::uint32_t> rows_;
-};
-
-/// Copies a batch's rows out of a shard, into space that is allocated once.
-class BatchBuffer {
- public:
-  BatchBuffer(Input shard, size_t most_rows);
-  Field& gather(std::span<const std::uint32_t> shard_indices);
-  /// What `gather` gave last.
-  Field& batch() { return batch_; }
-
- private:
-  Input shard_;
-  Field batch_;
 };
 
 }  // namespace manywing

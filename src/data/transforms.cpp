@@ -43,7 +43,7 @@ void balance(std::span<float> values, Indices /*indices*/, size_t columns, const
   scale(values, 1 / std::sqrt(static_cast<float>(columns)));
 }
 
-Arrays fit_standardize(const Input& local, Collective& collective) {
+Arrays fit_standardize(const Scan& local, Collective& collective) {
   const ColumnStatistics statistics = column_statistics(local, collective);
   Matrix mean(1, statistics.mean.size());
   Matrix scale(1, statistics.mean.size());
@@ -61,7 +61,7 @@ void standardize(std::span<float> values, Indices /*indices*/, size_t columns, c
   for (size_t c = 0; c < columns; ++c) values[c] = (values[c] - mean[c]) / scale[c];
 }
 
-Arrays fit_unskew(const Input& local, Collective& collective) {
+Arrays fit_unskew(const Scan& local, Collective& collective) {
   const std::vector<float> lower = column_quantiles(local, 0.25, collective);
   const std::vector<float> median = column_quantiles(local, 0.5, collective);
   const std::vector<float> upper = column_quantiles(local, 0.75, collective);
@@ -80,11 +80,13 @@ void unskew(std::span<float> values, Indices /*indices*/, size_t columns, const 
     values[c] = static_cast<float>(std::asinh((static_cast<double>(values[c]) - median[c]) / scale[c]));
 }
 
-Arrays fit_idf(const Input& local, Collective& collective) {
+Arrays fit_idf(const Scan& local, Collective& collective) {
   const std::vector<std::int64_t> known = known_cells(local, collective);
   std::vector<std::int64_t> counts(known.size());
-  for (size_t r = 0; r < local.values.rows(); ++r)
-    local.values.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++counts[column]; });
+  local.for_each_block([&](const Input& block) {
+    for (size_t r = 0; r < block.values.rows(); ++r)
+      block.values.for_each_nonzero(r, [&](size_t column, float /*value*/) { ++counts[column]; });
+  });
   collective.sum(std::span(counts));
   Matrix factor(1, known.size());
   for (size_t c = 0; c < factor.columns(); ++c)
@@ -163,21 +165,23 @@ void restore_units(const std::vector<Transform>& steps, Window values) {
   }
 }
 
-Arrays fit_projection(const Transform& step, const Input& local, std::span<const std::uint32_t> numbers,
+Arrays fit_projection(const Transform& step, const Scan& local, std::span<const std::uint32_t> numbers,
                       size_t file_rows, Collective& collective) {
-  constexpr double kSampleRows = 20'000;
-  std::int64_t present = 0;
-  for (size_t r = 0; r < numbers.size(); ++r) present += local.has(r) ? 1 : 0;
-  collective.sum(std::span(&present, 1));
+  const std::int64_t present = present_rows(local, collective);
   // The sample is the start of a random order of the file's rows.
-  const double sample_end = kSampleRows * static_cast<double>(file_rows) / static_cast<double>(present);
+  const double sample_end = kProjectionRows * static_cast<double>(file_rows) / static_cast<double>(present);
   const Permutation order(Key(0).with("projection"), file_rows);
-  std::vector<std::uint32_t> positions;
-  for (size_t r = 0; r < numbers.size(); ++r) {
-    const auto position = static_cast<std::uint32_t>(order(numbers[r]));
-    positions.push_back(local.has(r) && position < sample_end ? position : kLeftOut);
-  }
-  const RowStore sample = gather_rows(local.values, positions, collective);
+  RowGatherer gatherer(collective);
+  local.for_each_block([&](const Input& block) {
+    std::vector<std::uint32_t> positions;
+    for (size_t r = 0; r < block.values.rows(); ++r) {
+      const auto position = static_cast<std::uint32_t>(order(numbers[r]));
+      positions.push_back(block.has(r) && position < sample_end ? position : kLeftOut);
+    }
+    gatherer.add(block.values, positions);
+    numbers = numbers.subspan(positions.size());
+  });
+  const RowStore sample = std::move(gatherer).sorted();
   return collective.from_root("fitting a transform", [&] {
     expect(sample.rows() > 0, "a projection has rows to learn from");
     return step.type->projection->fit(sample.window(), step.columns);

@@ -2,6 +2,7 @@
 
 #include "core/collective.h"
 #include "data/projections.h"
+#include "data/shard_rows.h"
 
 namespace manywing {
 
@@ -13,7 +14,7 @@ struct TransformType {
   Effect effect;
   bool needs_nonnegative;
   /// The arrays [1 x columns] that it learns from the training rows. Null if none.
-  Arrays (*fit)(const Input& local, Collective& collective);
+  Arrays (*fit)(const Scan& local, Collective& collective);
   /// Changes the stored values of one row, whose columns are `indices` if it is sparse. Only a kMakesSigned step may
   /// move zeros, and it gets dense rows.
   void (*apply)(std::span<float> values, std::span<const std::uint32_t> indices, size_t columns,
@@ -45,9 +46,12 @@ Transform plan_transform(const std::string& name, const std::string& key);
 /// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
 void restore_units(const std::vector<Transform>& steps, Window values);
 
+/// About the most rows that a projection is fitted on.
+inline constexpr double kProjectionRows = 20'000;
+
 /// Fits a projection on the root, from a sample of all ranks' present rows, and gives every rank the result.
 /// `numbers` are the local rows' numbers in a file of `file_rows`; the sample depends on nothing else.
-Arrays fit_projection(const Transform& step, const Input& local, std::span<const std::uint32_t> numbers,
+Arrays fit_projection(const Transform& step, const Scan& local, std::span<const std::uint32_t> numbers,
                       size_t file_rows, Collective& collective);
 
 }  // namespace manywing

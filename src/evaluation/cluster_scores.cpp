@@ -128,8 +128,8 @@ std::optional<Clustering> measure_clustering(const Vectors& embedding, const Row
   const bool has_label_sets = std::ranges::adjacent_find(labelled) != labelled.end();
   if (has_label_sets || numbers.size() < 2 || numbers.size() > limits::kClusters) return std::nullopt;
 
-  const Matrix points = rows_at(embedding.parts().front().window().dense(), rows);
-  const Groups all = find_clusters(points.window(), numbers.size(), ClusterMethod::kGraph, seed);
+  const std::vector<RowStore> points = embedding.select(rows, embedding);
+  const Groups all = find_clusters(points.front().window().dense(), numbers.size(), ClusterMethod::kGraph, seed);
   Groups clusters;
   for (const size_t i : labelled) clusters.push_back(all[i]);
   return Clustering{numbers.size(), rows.size(), labelled.size(), score_clusters(clusters, classes)};

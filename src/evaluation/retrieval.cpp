@@ -15,7 +15,7 @@ class Relevance {
   explicit Relevance(const Rows& labels) {
     RowStore sparse(labels.columns(), true);
     sparse.append(labels);
-    rows_with_label_ = sparse.transposed();
+    rows_with_label_ = transposed_sparse(sparse.window());
     for (size_t label = 0; label < labels.columns(); ++label) {
       const std::span rows = rows_with_label_.window().indices(label);
       if (rows.size() * Marks::kWordBits < labels.rows()) continue;

@@ -1,9 +1,5 @@
 #include "evaluation/similarity.h"
 
-#include <array>
-#include <cmath>
-
-#include "core/row_exchange.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
@@ -23,45 +19,36 @@ size_t queries_for_whole_gallery(size_t gallery_rows) {
   return std::clamp<size_t>(kMostScores / std::max<size_t>(1, gallery_rows), 6, kMostQueries);
 }
 
-}  // namespace
-
-void Vectors::append(std::span<const Input> parts, size_t expected_rows) {
-  for (size_t p = parts_.size(); p < parts.size(); ++p) {
-    parts_.emplace_back(parts[p].values.columns(), parts[p].values.is_sparse()).reserve(expected_rows, 0);
-  }
-  for (size_t r = 0; r < parts[0].values.rows(); ++r) {
-    const size_t row = rows();
-    float filled = 0;
-    for (size_t p = 0; p < parts.size(); ++p) {
-      parts_[p].append(parts[p].values, r);
-      normalize(parts_[p].values(row));
-      filled += all_within(parts_[p].values(row), 0) ? 0 : 1;
+/// The cosines of some queries with as many rows of a tile, from `first` on, as `scores` has columns. The tile's sparse
+/// parts are transposed.
+void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> tile, size_t first, Window scores) {
+  for (size_t p = 0; p < queries.size(); ++p) {
+    const Rows block = queries[p].window();
+    if (!block.is_sparse()) {
+      Multiplier(Engine::kTiles)
+          .multiply_transposed(block.dense(), tile[p].dense().slice_rows(first, scores.columns), scores,
+                               p == 0 ? Write::kReplace : Write::kAdd);
+      continue;
     }
-    if (filled <= 1) continue;
-    for (RowStore& part : parts_) scale(part.values(row), 1 / std::sqrt(filled));
+    if (p == 0) fill(scores, 0);
+    for (size_t q = 0; q < block.rows(); ++q) {
+      block.for_each_nonzero(q, [&](size_t column, float weight) {
+        const std::span rows = tile[p].indices(column);
+        const std::span values = tile[p].values(column);
+        const auto start = static_cast<size_t>(std::ranges::lower_bound(rows, first) - rows.begin());
+        for (size_t i = start; i < rows.size() && rows[i] - first < scores.columns; ++i)
+          scores(q, rows[i] - first) += weight * values[i];
+      });
+    }
   }
 }
 
-void Vectors::append(ConstWindow embedding, size_t expected_rows) {
-  append(std::array{Input{embedding, {}}}, expected_rows);
-}
-
-void Vectors::append_packed(Unpacker& unpacker, size_t expected_rows) {
-  for (size_t p = 0, count = unpacker.take<size_t>(); p < count; ++p) {
-    const RowStore rows = take_rows(unpacker);
-    if (p == parts_.size()) parts_.emplace_back(rows.columns(), rows.is_sparse()).reserve(expected_rows, 0);
-    parts_[p].append(rows.window());
-  }
-}
-
-void Vectors::pack(Bytes& bytes) const {
-  manywing::pack(bytes, parts_.size());
-  for (const RowStore& part : parts_) pack_rows(bytes, part.window());
-}
+}  // namespace
 
 Similarity::Similarity(const Vectors& gallery)
     : gallery_(&gallery), workers_(usable_workers()), cosines_(workers_, Matrix(0, gallery.rows())) {
-  for (const RowStore& part : gallery.parts()) by_column_.push_back(part.is_sparse() ? part.transposed() : RowStore());
+  for (const RowStore& part : gallery.parts())
+    by_column_.push_back(part.is_sparse() ? transposed_sparse(part.window()) : RowStore());
 }
 
 double Similarity::working_memory(size_t gallery_rows) {
@@ -76,11 +63,7 @@ void Similarity::in_query_blocks(const Vectors& queries, std::span<const std::ui
   in_parallel(blocks, workers_, [&](size_t worker, size_t block) {
     const size_t first = block * which.size() / blocks;
     const size_t end = (block + 1) * which.size() / blocks;
-    std::vector<RowStore> parts;
-    for (size_t p = 0; p < by_column_.size(); ++p) {
-      RowStore& own = parts.emplace_back(gallery_->parts()[p].columns(), gallery_->parts()[p].is_sparse());
-      for (size_t i = first; i < end; ++i) own.append(queries.parts()[p].window(), which[i]);
-    }
+    const std::vector<RowStore> parts = queries.select(which.subspan(first, end - first), *gallery_);
     if (!parts.empty()) work(worker, first, parts);
   });
 }
@@ -93,23 +76,21 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
       cosines_[worker].resize_rows(block[0].rows());
     }
     const Window cosines = cosines_[worker].top(block[0].rows());
-    for (size_t row = 0; row < rows; row += kGalleryRows)
-      score(block, row, cosines.slice_columns(row, std::min(kGalleryRows, rows - row)));
+    const auto place = [&](size_t row, size_t count) { return cosines.slice_columns(row, count); };
+    score(block, place, [](size_t /*row*/, Window /*stretch*/) {});
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
 }
 
 void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
                        std::span<BestMatches> best) const {
-  const size_t rows = gallery_->rows();
   in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
     // A line more, so that the rows do not all fall into the same sets of the cache.
     Matrix space(block[0].rows(), kGalleryRows + 16);
-    for (size_t row = 0; row < rows; row += kGalleryRows) {
-      const Window cosines = space.window().slice_columns(0, std::min(kGalleryRows, rows - row));
-      score(block, row, cosines);
+    const auto place = [&](size_t /*row*/, size_t count) { return space.window().slice_columns(0, count); };
+    score(block, place, [&](size_t row, Window cosines) {
       for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
-    }
+    });
   });
 }
 
@@ -127,27 +108,27 @@ std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std:
   return all;
 }
 
-void Similarity::score(const std::vector<RowStore>& queries, size_t first, Window scores) const {
-  for (size_t p = 0; p < queries.size(); ++p) {
-    const Rows block = queries[p].window();
-    if (!block.is_sparse()) {
-      const ConstWindow gallery = gallery_->parts()[p].window().dense().slice_rows(first, scores.columns);
-      Multiplier(Engine::kTiles)
-          .multiply_transposed(block.dense(), gallery, scores, p == 0 ? Write::kReplace : Write::kAdd);
-      continue;
+void Similarity::score(const std::vector<RowStore>& queries, const std::function<Window(size_t, size_t)>& place,
+                       const std::function<void(size_t, Window)>& use) const {
+  std::vector<Rows> parts(queries.size());
+  const auto score_tile = [&](size_t start, size_t rows) {
+    for (size_t first = 0; first < rows; first += kGalleryRows) {
+      const Window scores = place(start + first, std::min(kGalleryRows, rows - first));
+      score_stretch(queries, parts, first, scores);
+      use(start + first, scores);
     }
-    if (p == 0) fill(scores, 0);
-    const Rows by_column = by_column_[p].window();
-    for (size_t q = 0; q < block.rows(); ++q) {
-      block.for_each_nonzero(q, [&](size_t column, float weight) {
-        const std::span rows = by_column.indices(column);
-        const std::span values = by_column.values(column);
-        const auto start = static_cast<size_t>(std::ranges::lower_bound(rows, first) - rows.begin());
-        for (size_t i = start; i < rows.size() && rows[i] - first < scores.columns; ++i)
-          scores(q, rows[i] - first) += weight * values[i];
-      });
+  };
+  std::vector<RowStore> space(parts.size());
+  for (const Vectors::Tile& tile : gallery_->tiles()) {
+    for (size_t p = 0; p < parts.size(); ++p) {
+      tile.for_search[p].read(space[p]);
+      parts[p] = space[p].window();
     }
+    score_tile(tile.first, tile.rows);
   }
+  for (size_t p = 0; p < parts.size(); ++p)
+    parts[p] = (queries[p].is_sparse() ? by_column_[p] : gallery_->parts()[p]).window();
+  score_tile(gallery_->rows() - gallery_->held_rows(), gallery_->held_rows());
 }
 
 void leave_out(std::uint32_t row, size_t count, std::vector<Match>& matches) {

@@ -2,30 +2,10 @@
 
 #include <functional>
 
-#include "core/bytes.h"
-#include "core/rows.h"
+#include "evaluation/unit_vectors.h"
 #include "kernels/sort.h"
 
 namespace manywing {
-
-/// Vectors of length 1 or 0, kept as parts side by side so that a sparse view can stay sparse.
-class Vectors {
- public:
-  /// Appends rows: each part is scaled to unit length, and then the whole. For several views that is the baseline of
-  /// Tran et al.; for one part, its plain cosine. `expected_rows` is how many there will be in the end, if known.
-  void append(std::span<const Input> parts, size_t expected_rows = 0);
-  void append(ConstWindow embedding, size_t expected_rows = 0);
-
-  /// Appends the rows that `pack` wrote, as they are.
-  void append_packed(Unpacker& unpacker, size_t expected_rows);
-  void pack(Bytes& bytes) const;
-
-  size_t rows() const { return parts_.empty() ? 0 : parts_[0].rows(); }
-  const std::vector<RowStore>& parts() const { return parts_; }
-
- private:
-  std::vector<RowStore> parts_;
-};
 
 /// Cosines with a gallery, for a block of queries at a time. The gallery must outlive it.
 class Similarity {
@@ -53,11 +33,13 @@ class Similarity {
   /// Calls `work(worker, first, parts)` on blocks of up to `most` of the queries `which`, which the threads share.
   void in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                        const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const;
-  /// The cosines of some queries with as many rows of the gallery, from `first` on, as `scores` has columns.
-  void score(const std::vector<RowStore>& queries, size_t first, Window scores) const;
+  /// Gives the cosines of some queries with the whole gallery, a stretch of its rows at a time: they are written to
+  /// `place(first row, count)`, and then `use(first row, cosines)` is called.
+  void score(const std::vector<RowStore>& queries, const std::function<Window(size_t, size_t)>& place,
+             const std::function<void(size_t, Window)>& use) const;
 
   const Vectors* gallery_;
-  std::vector<RowStore> by_column_;  ///< of the sparse parts
+  std::vector<RowStore> by_column_;  ///< of the sparse parts that are held in memory
   size_t workers_;
   std::vector<Matrix> cosines_;  ///< of each worker's block of queries
 };

@@ -66,7 +66,7 @@ void read_sparse(const Variable& variable, const std::string& where, CellSink& s
     }
     by_column.append_entries({sparse.ir + sparse.jc[c], values.size()}, values);
   }
-  const RowStore rows = by_column.transposed();
+  const RowStore rows = transposed_sparse(by_column.window());
   for (size_t r = 0; r < rows.rows(); ++r, sink.end_row()) {
     rows.window().for_each_nonzero(r, [&](size_t column, float value) { sink.put_number(column, value); });
   }

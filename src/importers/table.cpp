@@ -96,7 +96,7 @@ Table transposed(const Table& table) {
   const auto load = [table] {
     Collector collector(table);
     table.read(collector);
-    return collector.rows().transposed();
+    return transposed_sparse(collector.rows().window());
   };
   Table result;
   result.file = table.file;

@@ -99,7 +99,9 @@ SharedWork with_room_to_evaluate(const TrainedModel& model, const Split& rows, s
   });
   const double row = std::max(views, static_cast<double>(2 * sizeof(float) * model.dimensions()));
   const size_t known_rows = model.settings.tasks.size() * model.settings.evaluate.baseline_rows;
-  return work.with_room_for(row * static_cast<double>(rows.rows() + gallery_rows + known_rows) +
+  const double all = row * static_cast<double>(rows.rows() + gallery_rows + known_rows);
+  const auto limit = static_cast<double>(model.settings.data.memory.bytes);
+  return work.with_room_for((limit > 0 ? std::min(all, limit) : all) +
                             Similarity::working_memory(std::max(rows.rows(), gallery_rows)));
 }
 
@@ -126,7 +128,7 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std
   Evaluation result;
   result.rows = rows.rows();
   const bool has_relevance = rows.has(model.settings.evaluate.relevance);
-  Vectors embedding;
+  Vectors embedding = limited_vectors(model.settings);
   result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr, work);
   if (!has_relevance) return result;
   const Searcher searcher(model.settings, rows, std::nullopt, work);
@@ -163,7 +165,7 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   // The views are often the largest vectors, so they are gone before the others come.
   const Searcher searcher(model.settings, selection.rows, gallery, work, !among_training);
   result.baseline = search_by_views(model, other, selection.rows, searcher, work);
-  Vectors vectors;
+  Vectors vectors = limited_vectors(model.settings);
   result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
   result.retrieval =
       searcher.search("the model", vectors, [&](const Split& rows) { return embedded_vectors(other, rows, work); });

@@ -39,6 +39,7 @@ std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const T
 std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_queries, const TrainedModel* for_gallery,
                                                   const Selection& selection, const SharedWork& work) {
   const Bytes packed = work.collective().from_root("fitting the linear baseline", [&] {
+    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
     Bytes bytes;
     const std::optional<LinearBaseline> found = fit_alone(for_queries, for_gallery, selection);
     if (!found) return bytes;
@@ -55,8 +56,11 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
 }
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {
-  return vectors_of(split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
-                    [&](std::span<const Input> views, Vectors& own) { own.append(map.apply(views).window()); });
+  return vectors_of(model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
+                    [&](std::span<const Input> views, Vectors& own) {
+                      const BlasThreads one(1, 1);
+                      own.append(map.apply(views).window());
+                    });
 }
 
 }  // namespace manywing

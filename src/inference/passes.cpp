@@ -32,8 +32,15 @@ void for_each_embedded(const TrainedModel& model, const Split& split, const Shar
   in_row_blocks(split, pointers_to(model.schema.views), work, "embedding", make, take);
 }
 
-Vectors vectors_of(const Split& split, const std::vector<Encoding>& encodings, const SharedWork& work,
-                   const std::string& what, const std::function<void(std::span<const Input>, Vectors&)>& make) {
+Vectors limited_vectors(const Settings& settings) {
+  // An evaluation holds up to four sets at once, and each may have room to spare or a transposed copy.
+  constexpr size_t kShares = 8;
+  return Vectors((settings.data.memory.bytes + kShares - 1) / kShares);
+}
+
+Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
+                   const SharedWork& work, const std::string& what,
+                   const std::function<void(std::span<const Input>, Vectors&)>& make) {
   const auto make_parcel = [&](size_t /*first*/, std::span<const Input> views) {
     Vectors own;
     make(views, own);
@@ -41,7 +48,7 @@ Vectors vectors_of(const Split& split, const std::vector<Encoding>& encodings, c
     own.pack(parcel.for_all);
     return parcel;
   };
-  Vectors all;
+  Vectors all = limited_vectors(settings);
   const auto take = [&](size_t /*first*/, size_t /*count*/, const Parcel& parcel) {
     Unpacker unpacker(parcel.for_all);
     all.append_packed(unpacker, split.rows());
@@ -52,14 +59,15 @@ Vectors vectors_of(const Split& split, const std::vector<Encoding>& encodings, c
 
 Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
   BlockEncoder encoder = model.block_encoder();
-  return vectors_of(split, model.schema.views, work, "embedding", [&](std::span<const Input> views, Vectors& own) {
-    const Matrix embedding = encoder.encode(views);
-    own.append(embedding.window(), embedding.rows());
-  });
+  return vectors_of(model.settings, split, model.schema.views, work, "embedding",
+                    [&](std::span<const Input> views, Vectors& own) {
+                      const Matrix embedding = encoder.encode(views);
+                      own.append(embedding.window(), embedding.rows());
+                    });
 }
 
 Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
-  return vectors_of(split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
+  return vectors_of(model.settings, split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
                     [](std::span<const Input> views, Vectors& own) { own.append(views, views[0].values.rows()); });
 }
 

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "core/system_memory.h"
-#include "kernels/vectors.h"
 #include "optimization/outbox.h"
 
 namespace manywing {
@@ -28,6 +27,7 @@ class TeamOfOne final : public Team {
   std::span<float> memory() override { return memory_; }
   size_t meet(size_t count) override { return count; }
   void sum_over_teams(std::span<float> values) override { collective_.sum(values); }
+  std::unique_ptr<Post> open_post(size_t channels) override { return collective_.open_post(channels); }
   void gather(std::span<const float> own, Floats& all) override { all.assign(own.begin(), own.end()); }
   void shrink(size_t floats) override {
     const std::span rest = whole_pages(memory_.subspan(floats));
@@ -52,6 +52,11 @@ std::vector<Trainable> without_sparse(std::vector<Trainable> arrays) {
   return arrays;
 }
 
+std::vector<std::span<float>> followed_by(std::vector<std::span<float>> runs, std::span<float> last) {
+  runs.push_back(last);
+  return runs;
+}
+
 }  // namespace
 
 Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
@@ -67,6 +72,8 @@ Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation
       gradient_(summed_, take_memory(summed_.size())),
       spare_(take_memory(spare_runs * layout_.size())),
       last_steps_(take_memory(Layout::padded(SparseUpdater::rows_in(layout_)))),
+      averager_(*team_, followed_by(store_.runs(), last_steps_), outer_momentum(),
+                take_memory(Averager::runs_for(outer_momentum()) * layout_.size())),
       crew_(sends_factors() ? 1 : cooperation.threads),
       starts_(summed_.cut(team_->size() * crew_.size())),
       reducer_(make_reducer()) {
@@ -80,8 +87,8 @@ std::span<float> Learner::take_memory(size_t floats) {
 }
 
 std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
-  const size_t floats = (1 + optimizer_.state_names().size() + spare_runs) * layout_.size() + summed_.size() +
-                        Layout::padded(SparseUpdater::rows_in(layout_));
+  const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
+  const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
   const size_t outboxes = cooperation_.threads * Outbox::words(summed_, thread_rows());
   if (cooperation_.share_memory) {
     if (std::shared_ptr<Team> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
@@ -94,7 +101,7 @@ std::unique_ptr<Reducer> Learner::make_reducer() {
   // Which rows form a pair of bfloat16 depends on how the batch is shared.
   const Engine engine = cooperation_.in_order ? Engine::kTiles : cooperation_.engine;
   return make_team_reducer({*team_, crew_, gradient_, store_.runs(), free_memory_, starts_, thread_rows(), engine,
-                            has_several_copies() && !is_apart(), cooperation_.in_order});
+                            has_several_copies() && !is_apart(), cooperation_.in_order, cooperation_.wire});
 }
 
 Range Learner::slice_of(size_t first_thread, size_t threads) const {
@@ -104,12 +111,13 @@ Range Learner::slice_of(size_t first_thread, size_t threads) const {
 
 std::map<std::string, Window> Learner::state() const {
   std::map<std::string, Window> state;
+  const auto add_run = [&](const std::string& name, std::span<float> run) {
+    for (size_t array = 0; array < layout_.arrays().size(); ++array)
+      state[name + "/" + layout_.parameter(array).path()] = layout_.window(run, array);
+  };
   const Words names = optimizer_.state_names();
-  for (size_t i = 0; i < names.size(); ++i) {
-    for (size_t array = 0; array < layout_.arrays().size(); ++array) {
-      state[names[i] + "/" + layout_.parameter(array).path()] = layout_.window(store_.runs()[1 + i], array);
-    }
-  }
+  for (size_t i = 0; i < names.size(); ++i) add_run(names[i], store_.runs()[1 + i]);
+  if (outer_momentum() > 0) add_run("outer_velocity", averager_.velocity());
   for (size_t array = summed_.arrays().size(); array < layout_.arrays().size(); ++array)
     state["last_step/" + layout_.parameter(array).path()] = sparse_->last_steps(array);
   return state;
@@ -122,6 +130,7 @@ void Learner::collect(const std::function<void(size_t, GradientSum&)>& add) {
 }
 
 void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
+  if (is_apart()) averager_.count(row_count);
   const auto rows = static_cast<float>(row_count);
   const AdamCorrections corrections(static_cast<double>(update.number + 1));
   const auto move = [&](size_t array, size_t first_row, ConstWindow slope, std::optional<size_t> steps = {}) {
@@ -141,25 +150,8 @@ void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
     crew_.run([&](size_t thread) { gradient_.visit_slice(slice_of(thread, 1), std::cref(move)); });
   }
   if (sparse_) sparse_->visit_rows(update.number + 1, std::cref(move));
-  rows_since_average_ += rows;
   team_->meet(0);
-  if (update.ends_round && is_apart()) average();
-}
-
-void Learner::average() {
-  const float own_rows = std::exchange(rows_since_average_, 0);
-  float all_rows = own_rows;
-  team_->sum_over_teams({&all_rows, 1});
-  const auto mix_copies = [&](std::span<float> run) {
-    const auto start_of = [&](size_t rank) { return run.size() * rank / team_->size(); };
-    const std::span<float> own = Range{start_of(team_->rank()), start_of(team_->rank() + 1)}.of(run);
-    affine(own, own_rows / all_rows, 0, own);
-    team_->sum_over_teams(own);
-  };
-  // The state too, so that a checkpoint holds nothing that belongs to a rank.
-  for (const std::span<float> run : store_.runs()) mix_copies(run);
-  mix_copies(last_steps_);
-  team_->meet(0);
+  if (update.ends_round && is_apart()) averager_.average();
 }
 
 }  // namespace manywing

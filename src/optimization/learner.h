@@ -1,5 +1,6 @@
 #pragma once
 
+#include "optimization/averager.h"
 #include "optimization/optimizer.h"
 #include "optimization/sparse_updater.h"
 
@@ -13,6 +14,8 @@ struct Cooperation {
   bool apart = false;         ///< each copy learns from its own rows, and the copies are averaged after each round
   size_t threads = 1;         ///< of every rank, at most
   Engine engine = Engine::kTiles;
+  Precision wire = Precision::kFloat32;  ///< of the gradient, between copies
+  float outer_momentum = 0;              ///< of the averages
 };
 
 /// What a step needs to know besides its gradient.
@@ -87,6 +90,7 @@ class Learner {
 
  private:
   bool has_several_copies() const { return team_->size() < collective_->size(); }
+  float outer_momentum() const { return cooperation_.apart ? cooperation_.outer_momentum : 0; }
   bool sends_factors() const { return cooperation_.in_order && has_several_copies(); }
   size_t thread_rows() const { return (cooperation_.most_rows + cooperation_.threads - 1) / cooperation_.threads; }
   /// How many rows the gradient covers.
@@ -99,26 +103,24 @@ class Learner {
   void collect(const std::function<void(size_t, GradientSum&)>& add);
   std::unique_ptr<Reducer> make_reducer();
   void apply(const Update& update, size_t row_count, bool in_blocks);
-  /// Gives every copy the mean of all, each weighted by the rows that it has seen.
-  void average();
 
   Layout layout_;  ///< the arrays that are updated sparsely come last
   Layout summed_;  ///< without those
   Optimizer optimizer_;
   Cooperation cooperation_;
   Collective* collective_;
-  /// Its memory holds the store, the gradient, the spare runs, the last steps and the outboxes.
+  /// Its memory holds the store, the gradient, the spare runs, the last steps, the averager's runs and the outboxes.
   std::shared_ptr<Team> team_;
   ParameterStore store_;
   std::span<float> free_memory_;
   Gradient gradient_;
   std::span<float> spare_;
   std::span<float> last_steps_;
+  Averager averager_;
   Crew crew_;
   std::vector<size_t> starts_;  ///< of the slice of each thread of the team
   std::unique_ptr<Reducer> reducer_;
   std::optional<SparseUpdater> sparse_;
-  float rows_since_average_ = 0;
 };
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "optimization/outbox.h"
+#include "optimization/wire_sum.h"
 
 namespace manywing {
 namespace {
@@ -23,6 +24,7 @@ class TeamReducer final : public Reducer {
       outboxes_.emplace_back(setup, first_member_ + thread);
       scratch_.emplace_back(largest_block);
     }
+    if (setup.between_teams) plan_wire();
   }
 
   void collect(const std::function<void(size_t, GradientSum&)>& add) override {
@@ -50,14 +52,20 @@ class TeamReducer final : public Reducer {
   void end_sum() override {
     write_ = Write::kReplace;
     if (!setup_.between_teams) return;
-    const Range own{setup_.starts[first_member_], setup_.starts[first_member_ + setup_.crew.size()]};
-    setup_.team.sum_over_teams(own.of(setup_.gradient.flat()));
+    if (wire_) {
+      for (size_t piece = 0; piece < wire_->pieces(); ++piece) wire_->start(piece);
+      wire_->relay_all();
+      for (size_t piece = 0; piece < wire_->pieces(); ++piece) wire_->finish(piece);
+    } else {
+      setup_.team.sum_over_teams(own_slice().of(setup_.gradient.flat()));
+    }
     setup_.team.meet(0);
   }
 
-  bool can_visit_in_blocks() const override { return !setup_.between_teams; }
+  bool can_visit_in_blocks() const override { return !setup_.between_teams || wire_; }
 
   void visit_in_blocks(const Gradient::Visit& visit) override {
+    if (wire_) return visit_between_teams(*wire_, visit);
     for_each_block([&](size_t thread, size_t array, Range rows) {
       const auto part_of = [&](std::span<float> run) {
         return layout_.window(run, array).slice_rows(rows.first, rows.count());
@@ -77,6 +85,59 @@ class TeamReducer final : public Reducer {
     size_t array;
     Range rows;
   };
+
+  /// That of this rank's threads together.
+  Range own_slice() const { return {setup_.starts[first_member_], setup_.starts[first_member_ + setup_.crew.size()]}; }
+  Window gradient_of(const Block& block) const {
+    return setup_.gradient.of(block.array).slice_rows(block.rows.first, block.rows.count());
+  }
+
+  /// Cuts this rank's slice into pieces of whole blocks. A single piece of float32 is left to MPI's own allreduce,
+  /// which needs fewer messages.
+  void plan_wire() {
+    const std::span<float> own = own_slice().of(setup_.gradient.flat());
+    std::unique_ptr<Post> post = setup_.team.open_post(WireSum::kChannels);
+    const size_t wanted = WireSum::pieces_for(own.size(), post->size(), setup_.wire);
+    if (wanted == 1 && setup_.wire == Precision::kFloat32) return;
+    std::vector<Range> ranges;
+    for (const std::vector<Block>& blocks : std::span(slices_).first(setup_.crew.size())) {
+      for (const Block& block : blocks) {
+        const auto first = static_cast<size_t>(gradient_of(block).data - own.data());
+        if (first * wanted >= ranges.size() * own.size()) {
+          ranges.push_back({first, first});
+          pieces_.emplace_back();
+        }
+        ranges.back().end = first + gradient_of(block).flat().size();
+        pieces_.back().push_back(block);
+      }
+    }
+    wire_.emplace(std::move(post), own, std::move(ranges), setup_.wire);
+  }
+
+  /// A piece travels while the next is summed, and is visited while the next still travels.
+  void visit_between_teams(WireSum& wire, const Gradient::Visit& visit) {
+    const auto share_blocks = [&](size_t piece, const auto& work) {
+      std::atomic<size_t> taken = 0;
+      setup_.crew.run([&](size_t thread) {
+        for (size_t i = taken++; i < pieces_[piece].size(); i = taken++) work(thread, pieces_[piece][i]);
+      });
+    };
+    setup_.crew.run([&](size_t thread) { outboxes_[thread].read_all(); });
+    for (size_t piece = 0; piece < wire.pieces(); ++piece) {
+      share_blocks(piece, [&](size_t thread, const Block& block) {
+        Lookahead ahead;
+        outboxes_[thread].sum(block.array, block.rows.first, gradient_of(block), Write::kReplace, ahead);
+      });
+      wire.start(piece);
+    }
+    wire.relay_all();
+    for (size_t piece = 0; piece < wire.pieces(); ++piece) {
+      wire.finish(piece);
+      share_blocks(piece, [&](size_t /*thread*/, const Block& block) {
+        visit(block.array, block.rows.first, gradient_of(block));
+      });
+    }
+  }
 
   std::vector<Block> blocks_of(size_t member) const {
     std::vector<Block> blocks;
@@ -113,6 +174,8 @@ class TeamReducer final : public Reducer {
   std::deque<Outbox> outboxes_;             ///< by thread
   std::vector<Floats> scratch_;             ///< a block for each thread
   Write write_ = Write::kReplace;           ///< for the next batch of a sum
+  std::optional<WireSum> wire_;
+  std::vector<std::vector<Block>> pieces_;  ///< those of the wire
 };
 
 }  // namespace

@@ -71,6 +71,62 @@ class MpiCollective::Call {
   Stopwatch watch_;
 };
 
+class MpiCollective::MpiPost final : public Post {
+ public:
+  MpiPost(MpiCollective& owner, MPI_Comm ranks, size_t channels)
+      : owner_(&owner),
+        ranks_(ranks),
+        rank_(ask(MPI_Comm_rank, ranks)),
+        size_(ask(MPI_Comm_size, ranks)),
+        requests_(channels) {
+    for (std::vector<MPI_Request>& channel : requests_) channel.reserve(2 * size_);
+  }
+
+  size_t rank() const override { return rank_; }
+  size_t size() const override { return size_; }
+
+  void send(size_t channel, size_t to, std::span<const std::byte> message) override {
+    const Call call(*owner_, kWhat);
+    in_pieces(message, [&](const std::byte* piece, int count) {
+      MPI_Isend(piece, count, MPI_BYTE, static_cast<int>(to), tag_of(channel), ranks_,
+                &requests_[channel].emplace_back());
+    });
+  }
+
+  void receive(size_t channel, size_t from, std::span<std::byte> message) override {
+    const Call call(*owner_, kWhat);
+    in_pieces(message, [&](std::byte* piece, int count) {
+      MPI_Irecv(piece, count, MPI_BYTE, static_cast<int>(from), tag_of(channel), ranks_,
+                &requests_[channel].emplace_back());
+    });
+  }
+
+  void advance() override {
+    const Call call(*owner_, kWhat);
+    for (std::vector<MPI_Request>& channel : requests_) {
+      int has_ended = 0;
+      MPI_Testall(static_cast<int>(channel.size()), channel.data(), &has_ended, MPI_STATUSES_IGNORE);
+    }
+  }
+
+  void wait(size_t channel) override {
+    const Call call(*owner_, kWhat);
+    MPI_Waitall(static_cast<int>(requests_[channel].size()), requests_[channel].data(), MPI_STATUSES_IGNORE);
+    requests_[channel].clear();
+  }
+
+ private:
+  static constexpr std::string_view kWhat = "summing the gradients";
+  /// `exchange` has the tag 0.
+  static int tag_of(size_t channel) { return static_cast<int>(channel) + 1; }
+
+  MpiCollective* owner_;
+  MPI_Comm ranks_;
+  size_t rank_;
+  size_t size_;
+  std::vector<std::vector<MPI_Request>> requests_;  ///< by channel
+};
+
 class MpiCollective::MpiTeam final : public Team {
  public:
   MpiTeam(MpiCollective& owner, std::shared_ptr<float> memory, size_t floats)
@@ -103,6 +159,10 @@ class MpiCollective::MpiTeam final : public Team {
     in_pieces(values, [&](float* piece, int count) {
       MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_FLOAT, MPI_SUM, owner_->across_teams_);
     });
+  }
+
+  std::unique_ptr<Post> open_post(size_t channels) override {
+    return std::make_unique<MpiPost>(*owner_, owner_->across_teams_, channels);
   }
 
   void gather(std::span<const float> own, Floats& all) override { owner_->gather_among(owner_->team_, own, all); }
@@ -173,6 +233,10 @@ void MpiCollective::divide_host(MPI_Comm host) {
   const auto place = static_cast<int>(place_on_host_);
   MPI_Comm_split(host, place / std::max(size, 1), 0, &team_);
   MPI_Comm_split(communicator_, static_cast<int>(ask(MPI_Comm_rank, team_)), 0, &across_teams_);
+}
+
+std::unique_ptr<Post> MpiCollective::open_post(size_t channels) {
+  return std::make_unique<MpiPost>(*this, communicator_, channels);
 }
 
 std::unique_ptr<Team> MpiCollective::form_team(size_t floats, size_t floats_for_each, bool of_all) {

@@ -31,6 +31,7 @@ class MpiCollective final : public Collective {
   void share_slices(std::span<float> values, std::span<const size_t> starts) override;
   void gather(std::span<const float> own, Floats& all) override { gather_among(communicator_, own, all); }
 
+  std::unique_ptr<Post> open_post(size_t channels) override;
   std::unique_ptr<Team> form_team(size_t floats, size_t floats_for_each, bool of_all) override;
 
   /// Prints why, and ends every rank. For an error that the others know nothing of.
@@ -38,6 +39,7 @@ class MpiCollective final : public Collective {
 
  private:
   class Call;
+  class MpiPost;
   class MpiTeam;
 
   void run_and_wait(std::string_view what, const std::function<void()>& work) override;

@@ -149,7 +149,7 @@ std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) con
 RowStore ArrayReader::read(size_t first, size_t count) const {
   if (holds_text()) refuse_text();
   if (compressed_ && by_column_) {
-    if (!whole_) whole_ = read_compressed(0, columns_, rows_).transposed();
+    if (!whole_) whole_ = transposed_sparse(read_compressed(0, columns_, rows_).window());
     RowStore block(columns_, true);
     block.append(whole_->window().slice(first, count));
     return block;

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "storage/descriptor.h"
+#include "core/descriptor.h"
 
 namespace manywing {
 

@@ -1,5 +1,8 @@
 #include "training/fit.h"
 
+#include <numeric>
+
+#include "data/block_reader.h"
 #include "evaluation/similarity.h"
 #include "training/resources.h"
 
@@ -24,9 +27,9 @@ void warn(const Context& context, const Observers& observers, const std::string&
 }
 
 bool has_collapsed(const Context& context) {
-  const Inputs& training = context.data.training;
-  const auto sample = slice_all(training.views, 0, std::min(kEncodingBlock, training.file_rows.size()));
-  return embeddings_coincide(context.model.encoder()->encode(sample));
+  std::vector<std::uint32_t> places(std::min(kEncodingBlock, context.data.stream.shard_rows().size()));
+  std::iota(places.begin(), places.end(), 0);
+  return embeddings_coincide(context.model.encoder()->encode(inputs_of(pick_all(context.data.training.views, places))));
 }
 
 }  // namespace
@@ -40,7 +43,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   const FlushSubnormals flush;
 
   const Stopwatch loading;
-  TrainingData shards(data, model.schema, collective);
+  TrainingData shards(data, model.schema, collective, budget_rows(model, data, collective));
   const Context context{model, shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   Validator validator(context, data);

@@ -29,7 +29,7 @@ std::vector<WingPlan> plan_wings(const Context& context) {
                       context.data.training.targets.front()}});
   }
   for (WingPlan& plan : plans) {
-    plan.statistics = column_statistics(plan.shard, context.collective);
+    plan.statistics = column_statistics(*plan.shard, context.collective);
     for (const auto* part : {&plan.statistics.mean, &plan.statistics.deviation}) {
       for (const double value : *part) plan.squared_row_length += value * value;
     }
@@ -131,8 +131,9 @@ class HarmoniumStage final : public Stage {
     for (Wing& wing : wings) wing.visible = Phases(compute.most_rows, wing.weight->rows());
     Worker worker{Harmonium(std::move(wings), settings_.pretrain.cd_steps, compute),
                   Topics(settings_, context_.model.parameters, compute), std::vector<Input>(plans_.size())};
-    for (const WingPlan& plan : plans_) worker.buffers.emplace_back(plan.shard, compute.most_rows);
-    for (const Input& target : context_.data.training.targets) worker.labels.emplace(target, compute.most_rows);
+    for (const WingPlan& plan : plans_) worker.buffers.push_back(context_.buffer(plan.shard, compute.most_rows));
+    for (const SharedRows& target : context_.data.training.targets)
+      worker.labels = context_.buffer(target, compute.most_rows);
     return worker;
   }
 
@@ -140,8 +141,8 @@ class HarmoniumStage final : public Stage {
     return std::span(worker.batch).first(settings_.views.size());
   }
 
-  static void gather(Worker& worker, std::span<const std::uint32_t> shard_indices) {
-    for (size_t w = 0; w < worker.batch.size(); ++w) worker.batch[w] = worker.buffers[w].gather(shard_indices).window();
+  static void gather(Worker& worker, std::span<const std::uint32_t> places) {
+    for (size_t w = 0; w < worker.batch.size(); ++w) worker.batch[w] = worker.buffers[w].gather(places).window();
   }
 
   void drop_inputs(Worker& worker, Noise noise) const {
@@ -150,13 +151,12 @@ class HarmoniumStage final : public Stage {
   }
 
   void add_batch(Worker& worker, const Step& step, GradientSum& gradient, std::span<ExactSum> losses) const {
-    gather(worker, step.batch.shard_indices);
+    gather(worker, step.batch.places);
     worker.harmonium.sum_gradient(worker.batch, gradient, losses);
     if (!settings_.has_hinge()) return;
     drop_inputs(worker, step.noise);
-    worker.topics.add_hinge(views_of(worker), worker.labels->gather(step.batch.shard_indices).window(),
-                            classifier_->values(), static_cast<float>(c2_ * settings_.tasks.front().weight), gradient,
-                            losses.back());
+    worker.topics.add_hinge(views_of(worker), worker.labels->gather(step.batch.places).window(), classifier_->values(),
+                            static_cast<float>(c2_ * settings_.tasks.front().weight), gradient, losses.back());
   }
 
   /// They have room for no rows.
@@ -214,19 +214,21 @@ class HarmoniumStage final : public Stage {
     if (length > longest) scale(slope, static_cast<float>(longest / length));
   }
 
-  /// The shard's topics as the hinge term sees them, so that both halves of the descent lower the same objective.
-  Matrix topics_for_classifier(size_t epoch) {
-    const std::span rows(context_.data.stream.shard_rows());
-    const size_t lanes = std::max<size_t>(1, context_.data.stream.lanes());
-    std::vector<std::uint32_t> indices(rows.size());
-    std::iota(indices.begin(), indices.end(), 0);
+  /// A block's topics as the hinge term sees them, so that both halves of the descent lower the same objective.
+  Matrix topics_for_classifier(size_t epoch, size_t block) {
+    const Stream& stream = context_.data.stream;
+    context_.data.feed.turn_to(block, block + 1 < stream.blocks() ? std::optional(block + 1) : std::nullopt);
+    const std::span rows = stream.rows_in(block);
+    const size_t lanes = std::max<size_t>(1, stream.lanes());
+    std::vector<std::uint32_t> places(rows.size());
+    std::iota(places.begin(), places.end(), 0);
     Matrix topics(rows.size(), context_.model.dimensions());
     learner_.crew().run([&](size_t thread) {
       Worker& worker = workers_[thread];
       const Range own = shares_.lanes(thread);
       for (size_t first = own.first; first < rows.size(); first += lanes) {
         const size_t count = std::min(own.count(), rows.size() - first);
-        gather(worker, std::span(indices).subspan(first, count));
+        gather(worker, std::span(places).subspan(first, count));
         if (settings_.has_hinge())
           drop_inputs(worker, {Key(settings_.seed).with("classifier").with(epoch), rows.subspan(first, count)});
         copy(worker.topics.encode(views_of(worker)), topics.window().slice_rows(first, count));
@@ -237,15 +239,23 @@ class HarmoniumStage final : public Stage {
 
   /// The topics are small, so the root gathers them all, solves for V and broadcasts it.
   void fit_classifier(size_t epoch) {
-    const Input& target = context_.data.training.targets.front();
-    std::vector<std::uint32_t> numbers = context_.data.stream.shard_rows();
-    RowStore own_labels(target.values.columns(), true);
-    own_labels.append(target.values);
-    for (size_t r = 0; r < numbers.size(); ++r) {
-      if (all_within(target.values.values(r), 0)) numbers[r] = kLeftOut;
+    const Stream& stream = context_.data.stream;
+    RowGatherer all_topics(context_.collective);
+    RowGatherer all_labels(context_.collective);
+    Field space;
+    for (size_t block = 0; block < stream.blocks(); ++block) {
+      const Rows target = context_.data.training.targets.front()->read(block, space).values;
+      std::vector<std::uint32_t> numbers(stream.rows_in(block).begin(), stream.rows_in(block).end());
+      for (size_t r = 0; r < numbers.size(); ++r) {
+        if (all_within(target.values(r), 0)) numbers[r] = kLeftOut;
+      }
+      RowStore own_labels(target.columns(), true);
+      own_labels.append(target);
+      all_topics.add(topics_for_classifier(epoch, block).window(), numbers);
+      all_labels.add(own_labels.window(), numbers);
     }
-    const RowStore topics = gather_rows(topics_for_classifier(epoch).window(), numbers, context_.collective);
-    const RowStore labels = gather_rows(own_labels.window(), numbers, context_.collective);
+    const RowStore topics = std::move(all_topics).sorted();
+    const RowStore labels = std::move(all_labels).sorted();
     context_.collective.on_root("solving the SVM", [&] {
       std::vector<std::uint32_t> classes;
       for (size_t r = 0; r < labels.rows(); ++r) classes.push_back(labels.window().indices(r).front());

@@ -99,7 +99,7 @@ Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
   for (const size_t end = std::min(steps, record_.step + settings.parallel.average_every); record_.step < end;
        ++record_.step) {
     const size_t number = record_.epoch * steps + record_.step;
-    const Batch batch = context_.data.stream.batch(key.with("order").with(record_.epoch), record_.step);
+    const Batch batch = context_.data.batch(key.with("order").with(record_.epoch), record_.step);
     stage.step(
         {batch, {key.with("noise").with(number), batch.rows}, number, rate_factor(number), record_.step + 1 == end},
         record_.losses);

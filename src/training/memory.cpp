@@ -25,6 +25,7 @@ void require_memory(const TrainedModel& model, const Partition& partition, size_
 
   // Ranks hold whole lanes.
   const auto lanes = static_cast<double>(partition.assignment.lanes());
+  if (model.settings.data.memory.bytes > 0) row = 0;
   const double lane = row * static_cast<double>(partition.assignment.steps_per_epoch());
   const double need = fixed + lane * std::ceil(lanes / static_cast<double>(ranks));
   if (need <= available) return;

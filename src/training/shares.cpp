@@ -19,7 +19,8 @@ Shares::Shares(const Context& context, Crew& crew, size_t losses)
 Batch Shares::part(const Batch& batch, size_t thread) const {
   const size_t first = std::min(lanes(thread).first, batch.rows.size());
   const size_t count = std::min(lanes(thread).end, batch.rows.size()) - first;
-  return {batch.shard_indices.subspan(first, count), batch.rows.subspan(first, count), batch.global_rows};
+  return {batch.places.subspan(first, count), batch.rows.subspan(first, count), batch.global_rows, batch.block,
+          batch.next_block};
 }
 
 Step Shares::part(Step step, size_t thread) const {

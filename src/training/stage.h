@@ -18,6 +18,8 @@ struct Context {
   const Settings& settings() const { return model.settings; }
   /// For the layers whose output is computed once, on several threads.
   Compute compute() const { return model.compute(data.stream.lanes()); }
+  /// For up to `most_rows` rows of each batch.
+  BatchBuffer buffer(const SharedRows& rows, size_t most_rows) const { return {data.feed, rows, most_rows}; }
   /// As the settings ask for it.
   Cooperation cooperation() const {
     return {data.stream.assignment().first_lane(1),
@@ -25,7 +27,9 @@ struct Context {
             settings().parallel.shared_memory,
             settings().parallel.average_every > 1,
             threads,
-            engine};
+            engine,
+            settings().parallel.wire,
+            static_cast<float>(settings().parallel.outer_momentum)};
   }
 };
 
@@ -71,7 +75,7 @@ struct LayerPlan {
   ViewType type;
   std::vector<size_t> groups;
   double learning_rate;
-  Input shard;
+  SharedRows shard;
   ColumnStatistics statistics{};
 
   /// Of the first layer over a view.

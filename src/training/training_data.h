@@ -1,27 +1,39 @@
 #pragma once
 
-#include <deque>
-
+#include "data/feed.h"
 #include "data/shard.h"
-#include "data/splits.h"
+#include "training/row_budget.h"
 
 namespace manywing {
 
-/// One rank's rows of the model's views and tasks, transformed.
+/// Some of one rank's rows of the model's views and tasks, transformed.
 struct Inputs {
   std::vector<Input> views;
   std::vector<Input> targets;
   std::vector<std::uint32_t> file_rows;
 };
 
-/// What one rank holds in memory while it trains.
+/// One rank's training rows of the same, in the order of its stream's shard.
+struct Shards {
+  std::vector<SharedRows> views;
+  std::vector<SharedRows> targets;
+};
+
+/// The views, and the targets that are not also views. A task that reconstructs a view shares its rows.
+std::vector<const Encoding*> arrays_to_load(const Schema& schema);
+
+/// The rows that one rank has while it trains.
 class TrainingData {
  public:
   /// Loads the shards. Transforms that have no statistics yet are fitted, and the schema gets the arrays' fingerprints.
-  TrainingData(const Partition& partition, Schema& schema, Collective& collective);
+  TrainingData(const Partition& partition, Schema& schema, Collective& collective, RowBudget budget = {});
+
+  /// The stream's batch, after which the feed is at its block.
+  Batch batch(Key epoch, size_t step);
 
   Stream stream;
-  Inputs training;
+  Feed feed;
+  Shards training;
   Inputs validation;
   /// The file's number of each validation row of all ranks.
   std::vector<std::uint32_t> all_validation_rows;
@@ -29,7 +41,10 @@ class TrainingData {
   std::vector<std::optional<size_t>> longest_targets;
 
  private:
-  std::deque<Shard> shards_;
+  std::vector<std::shared_ptr<const Shard>> shards_;  ///< of the views, and then of the tasks
 };
+
+/// Copies of the rows at some rising places.
+std::vector<Field> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places);
 
 }  // namespace manywing

@@ -71,7 +71,7 @@ TEST(RowStore, TransposesDenseAndSparseRows) {
   const Matrix dense = matrix_of({{0, 1, 2}, {3, 0, 0}});
   for (const RowStore& rows : {RowStore(dense), sparse_copy(dense)}) {
     Matrix result(3, 2);
-    rows.transposed().window().copy_to(result.window());
+    transposed_sparse(rows.window()).window().copy_to(result.window());
     EXPECT_EQ(result, matrix_of({{0, 3}, {1, 0}, {2, 0}}));
   }
 }

@@ -11,16 +11,16 @@ namespace {
 using Batches = std::vector<std::vector<std::uint32_t>>;
 
 /// The global batches of an epoch, put together from each rank's part.
-Batches epoch_on(size_t ranks, size_t rows, size_t held_out, size_t batch_size, size_t epoch) {
+Batches epoch_on(size_t ranks, size_t rows, size_t held_out, size_t batch_size, size_t epoch, size_t block_steps = 0) {
   const RowAssignment assignment(rows, held_out, batch_size, 0, ranks);
   Batches batches(assignment.steps_per_epoch());
   for (size_t rank = 0; rank < ranks; ++rank) {
-    Stream stream(assignment, rank);
+    Stream stream(assignment, rank, block_steps);
     EXPECT_LE(stream.shard_rows().size(), (assignment.lanes() + ranks - 1) / ranks * stream.steps());
     for (size_t step = 0; step < stream.steps(); ++step) {
       const Batch batch = stream.batch(Key(epoch), step);
       for (size_t i = 0; i < batch.rows.size(); ++i)
-        EXPECT_EQ(stream.shard_rows()[batch.shard_indices[i]], batch.rows[i]);
+        EXPECT_EQ(stream.rows_in(batch.block)[batch.places[i]], batch.rows[i]);
       batches[step].insert(batches[step].end(), batch.rows.begin(), batch.rows.end());
       if (rank + 1 == ranks) EXPECT_EQ(batch.global_rows, batches[step].size());
     }
@@ -53,7 +53,7 @@ TEST(Statistics, AreExactForAConstantColumnAndSkipAbsentRows) {
   const std::vector<float> present{1, 1, 0};
   SingleProcess alone;
   for (const RowStore& rows : {RowStore(values), sparse_copy(values)}) {
-    const ColumnStatistics statistics = column_statistics({rows.window(), present}, alone);
+    const ColumnStatistics statistics = column_statistics(Input{rows.window(), present}, alone);
     EXPECT_THAT(statistics.mean, ElementsAre(0.1F, 1e6 + 2, -2));
     EXPECT_THAT(statistics.deviation, ElementsAre(0, 1, 2));
   }

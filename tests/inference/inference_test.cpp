@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/block_reader.h"
 #include "inference/search.h"
 #include "storage/hdf5_file.h"
 #include "support/small_job.h"
@@ -56,9 +57,12 @@ TEST(Encoder, ItsListOfOperationsGivesItsEmbedding) {
     SCOPED_TRACE(more);
     const SmallJob job(kViews + more, 0.5F);
     const auto encoder = job.model.encoder();
-    const Matrix embedding = job.model.block_encoder().encode(job.data.training.views);
+    const std::vector<Field> fields =
+        pick_all(job.data.training.views, draw_rows(Key(0), job.data.stream.shard_rows().size(), 0));
+    const std::vector<Input> views = inputs_of(fields);
+    const Matrix embedding = job.model.block_encoder().encode(views);
     for (size_t row = 0; row < embedding.rows(); ++row) {
-      EXPECT_THAT(walk(encoder->operations(), job.data.training.views, row),
+      EXPECT_THAT(walk(encoder->operations(), views, row),
                   Pointwise(DoubleNear(1e-5), Vector(embedding.row(row).begin(), embedding.row(row).end())));
     }
   }

@@ -44,7 +44,7 @@ SmallJob::SmallJob(const std::string& toml, float weight_deviation, Collective& 
 }
 
 Step SmallJob::step(size_t number) {
-  const Batch batch = data.stream.batch(Key(1), number % data.stream.steps());
+  const Batch batch = data.batch(Key(1), number % data.stream.steps());
   return {batch, {Key(2).with(number), batch.rows}, number};
 }
 

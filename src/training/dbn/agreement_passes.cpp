@@ -11,7 +11,8 @@ AgreementPasses::AgreementPasses(const FreeLayers& layers, const Context& contex
     passes_.emplace_back(layers, context, compute);
     dealers_.emplace_back(views_.size(), embeddings_.rows());
   }
-  for (const Input& view : context.data.training.views) view_buffers_.emplace_back(view, embeddings_.rows());
+  for (const SharedRows& view : context.data.training.views)
+    view_buffers_.push_back(context.buffer(view, embeddings_.rows()));
 }
 
 void AgreementPasses::add_batch(Task& task, const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
@@ -25,7 +26,7 @@ void AgreementPasses::add_batch(Task& task, const Batch& batch, std::optional<No
     dealers_[part].keep_part(part, deal, passes_[part].gather(batch, own));
     copy(passes_[part].forward(own), embeddings.slice_columns(part * dimensions, dimensions));
   }
-  for (size_t v = 0; v < views_.size(); ++v) views_[v] = view_buffers_[v].gather(batch.shard_indices).window();
+  for (size_t v = 0; v < views_.size(); ++v) views_[v] = view_buffers_[v].gather(batch.places).window();
   task.add_loss(embeddings, {likeness_.of(views_), {}}, loss);
   fill(embedding_gradients, 0);
   task.backward(embeddings, gradient, embedding_gradients);

@@ -87,10 +87,10 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
  private:
   /// The point is the weights themselves.
   double evaluate(std::span<const float> /*point*/, std::span<float> slope) override {
-    Stream& stream = context_.data.stream;
+    const Stream& stream = context_.data.stream;
     std::ranges::fill(own_losses_, ExactSum());
     for (size_t step = 0; step < stream.steps(); ++step) {
-      const Batch batch = stream.batch(Key(0), step);
+      const Batch batch = context_.data.batch(Key(0), step);
       learner_.add_batch([&](size_t thread, GradientSum& sum) {
         workers_[thread].add_batch(shares_.part(batch, thread), std::nullopt, sum, shares_.losses(thread));
       });
@@ -128,6 +128,7 @@ std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
   if (context.settings().has_agreement()) cooperation.most_rows *= 2;
   if (settings.optimizer == Method::kConjugateGradients) {
     cooperation.apart = false;
+    cooperation.wire = Precision::kFloat32;  // A line search needs the true slope.
     return std::make_unique<ConjugateGradientStage>(context, cooperation);
   }
   const Optimizer optimizer =

@@ -7,12 +7,11 @@ namespace manywing {
 
 /// The layers that step C goes through for each batch, and this rank's inputs to them.
 struct FreeLayers {
-  /// Computes the frozen lower layers once, into `lower`.
+  /// Computes the frozen lower layers once.
   explicit FreeLayers(const Context& context);
 
-  LowerOutputs lower;
   Architecture architecture;
-  std::vector<Input> inputs;
+  std::vector<SharedRows> inputs;
   std::vector<float> input_dropout;
 };
 

@@ -10,10 +10,9 @@ namespace {
 
 class RbmStage final : public Stage {
  public:
-  RbmStage(const Context& context, std::vector<LayerPlan> plans, LowerOutputs lower)
+  RbmStage(const Context& context, std::vector<LayerPlan> plans)
       : context_(context),
         plans_(std::move(plans)),
-        lower_(std::move(lower)),
         learner_(trainables(), Optimizer::sgd(context.settings().pretrain.momentum), context.cooperation(),
                  context.collective),
         shares_(context, learner_.crew(), plans_.size()),
@@ -23,7 +22,7 @@ class RbmStage final : public Stage {
       for (const LayerPlan& plan : plans_) {
         workers_[thread].rbms.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
                                            context.settings().pretrain, compute);
-        workers_[thread].batches.emplace_back(plan.shard, compute.most_rows);
+        workers_[thread].batches.push_back(context.buffer(plan.shard, compute.most_rows));
       }
     }
   }
@@ -40,7 +39,7 @@ class RbmStage final : public Stage {
       auto& [rbms, batches] = workers_[thread];
       for (size_t i = 0; i < rbms.size(); ++i) {
         const Noise noise{step.noise.key.with(plans_[i].id.path()), batch.rows};
-        const Input data = batches[i].gather(batch.shard_indices).window();
+        const Input data = batches[i].gather(batch.places).window();
         rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
       }
     });
@@ -95,7 +94,7 @@ class RbmStage final : public Stage {
   std::vector<Trainable> trainables() const {
     std::vector<Trainable> list;
     for (const LayerPlan& plan : plans_) {
-      const double work = plan.shard.values.is_sparse() ? 0.6 : 1;  // Then only the negative phase is dense.
+      const double work = plan.shard->is_sparse() ? 0.6 : 1;  // Then only the negative phase is dense.
       add_trainables(list, context_.model.parameters, plan.id, {Role::kBias, Role::kVisibleBias}, plan.learning_rate,
                      context_.settings().pretrain.weight_decay, work);
       if (!units_of(plan.type).bias_per_count) continue;
@@ -110,7 +109,6 @@ class RbmStage final : public Stage {
 
   Context context_;
   std::vector<LayerPlan> plans_;
-  LowerOutputs lower_;
   Learner learner_;
   Shares shares_;
   std::vector<Worker> workers_;
@@ -121,36 +119,34 @@ Architecture architecture_of(const Context& context) {
 }
 
 /// Above a view's first layer the inputs are probabilities, as they are for the joint RBM, whatever the view's type.
-LayerPlan upper_plan(const Context& context, const std::string& name, const Layer& layer, const Input& shard) {
+LayerPlan upper_plan(const Context& context, const std::string& name, const Layer& layer, const SharedRows& shard) {
   return {name, "joint", layer.id(), ViewType::kBinary, {}, context.settings().joint.learning_rate, shard};
 }
 
-std::unique_ptr<Stage> make_stage(const Context& context, std::vector<LayerPlan> plans, LowerOutputs lower) {
-  for (LayerPlan& plan : plans) plan.statistics = column_statistics(plan.shard, context.collective);
-  return std::make_unique<RbmStage>(context, std::move(plans), std::move(lower));
+std::unique_ptr<Stage> make_stage(const Context& context, std::vector<LayerPlan> plans) {
+  for (LayerPlan& plan : plans) plan.statistics = column_statistics(*plan.shard, context.collective);
+  return std::make_unique<RbmStage>(context, std::move(plans));
 }
 
 }  // namespace
 
 std::unique_ptr<Stage> make_view_stage(const Context& context, const std::vector<size_t>& views, size_t depth) {
   const Architecture architecture = architecture_of(context);
-  LowerOutputs lower;
   std::vector<LayerPlan> plans;
   for (const size_t v : views) {
     const Stack& tower = architecture.towers[v];
     const LayerPlan first = LayerPlan::of_view(context, v);
-    const Input shard = lower.through(tower.below(depth), first.shard);
+    const SharedRows shard = output_of(tower.below(depth), first.shard, context.collective);
     plans.push_back(depth == 0 ? first : upper_plan(context, first.name, tower.layers[depth], shard));
   }
-  return make_stage(context, std::move(plans), std::move(lower));
+  return make_stage(context, std::move(plans));
 }
 
 std::unique_ptr<Stage> make_joint_stage(const Context& context, size_t depth) {
   const Architecture architecture = architecture_of(context);
-  LowerOutputs lower;
-  const Input shard =
-      lower.through({architecture.towers, architecture.joint.below(depth)}, context.data.training.views);
-  return make_stage(context, {upper_plan(context, "joint", architecture.joint.layers[depth], shard)}, std::move(lower));
+  const SharedRows shard = output_of({architecture.towers, architecture.joint.below(depth)},
+                                     context.data.training.views, context.collective);
+  return make_stage(context, {upper_plan(context, "joint", architecture.joint.layers[depth], shard)});
 }
 
 }  // namespace manywing

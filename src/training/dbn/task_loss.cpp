@@ -3,11 +3,11 @@
 namespace manywing {
 namespace {
 
-void note_sparse_input(const Context& context, const Input& view, Trainable& weight) {
+void note_sparse_input(const Context& context, const ShardRows& view, Trainable& weight) {
   const FinetuneSettings& settings = context.settings().finetune;
-  if (!view.values.is_sparse()) return;
+  if (!view.is_sparse()) return;
   weight.work = 0.3;  // With a few entries a row, little but the update is left.
-  weight.most_entries = context.collective.largest(view.values.most_values(context.cooperation().most_rows));
+  weight.most_entries = context.collective.largest(view.most_values(context.cooperation().most_rows));
   weight.is_updated_sparsely = settings.sparse_updates && settings.optimizer != Method::kConjugateGradients;
 }
 
@@ -26,7 +26,7 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
       const size_t weight = arrays.size();
       learn(LayerId::of_view(settings.views[v].name, depth));
       if (depth == 0 && arrays.size() > weight)
-        note_sparse_input(context, context.data.training.views[v], arrays[weight]);
+        note_sparse_input(context, *context.data.training.views[v], arrays[weight]);
     }
   }
   for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth));
@@ -46,7 +46,7 @@ TaskLoss::TaskLoss(const Context& context, const FreeLayers& layers, Compute com
     if (context.settings().tasks[t].is_agreement()) {
       agreement_.emplace(layers, context, compute);
     } else {
-      targets_.try_emplace(t, context.data.training.targets[t], compute.most_rows);
+      targets_.try_emplace(t, context.buffer(context.data.training.targets[t], compute.most_rows));
     }
   }
 }
@@ -67,7 +67,7 @@ void TaskLoss::start_heads() {
   for (size_t t = 0; t < tasks_.size(); ++t) {
     const TaskSettings& task = context_.settings().tasks[t];
     if (!task.has_head() || context_.model.is_inherited(LayerId::head(task.name))) continue;
-    tasks_[t]->start(column_statistics(context_.data.training.targets[t], context_.collective).mean,
+    tasks_[t]->start(column_statistics(*context_.data.training.targets[t], context_.collective).mean,
                      context_.model.parameters);
   }
 }
@@ -89,7 +89,7 @@ void TaskLoss::add_whole_rows(const Batch& batch, std::optional<Noise> noise, Gr
   const Window embedding_gradient = embedding_gradient_.top(embedding.rows);
   fill(embedding_gradient, 0);
   for (auto& [t, target] : targets_) {
-    tasks_[t]->add_loss(embedding, target.gather(batch.shard_indices).window(), losses[t]);
+    tasks_[t]->add_loss(embedding, target.gather(batch.places).window(), losses[t]);
     tasks_[t]->backward(embedding, gradient, embedding_gradient);
   }
   whole_rows_.backward(embedding_gradient, gradient);

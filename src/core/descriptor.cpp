@@ -1,4 +1,4 @@
-#include "storage/descriptor.h"
+#include "core/descriptor.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
