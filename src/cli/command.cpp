@@ -31,8 +31,9 @@ int exit_code_of(const std::exception& error) {
 }
 
 int report(const std::exception& error) {
+  constexpr const char* kOutOfMemory = "Out of memory. Give the job more, or work on fewer rows at a time.";
   const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-  tell(fmt::format("manywing: error: {}", out_of_memory ? "Out of memory." : error.what()));
+  tell(fmt::format("manywing: error: {}", out_of_memory ? kOutOfMemory : error.what()));
   return exit_code_of(error);
 }
 

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "cli/command.h"
+#include "core/system_memory.h"
 #include "parallel/world.h"
 #include "storage/hdf5_file.h"
 
@@ -69,6 +70,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // The work goes on when nobody reads the output any more.
   std::signal(SIGPIPE, SIG_IGN);
+  manywing::keep_heap_tight();
   manywing::skip_hdf5_cleanup_at_exit();
   try {
     const int code = manywing::run(argc, argv);

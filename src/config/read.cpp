@@ -110,12 +110,18 @@ class Reader {
     value = node.as_boolean()->get();
   }
 
-  void read(const toml::node& node, const char* name, size_t& value, schema::Whole range) const {
+  void read(const toml::node& node, const char* name, size_t& value, schema::Whole range,
+            std::string_view otherwise = "") const {
     const auto number = whole_number(&node);
     if (!number || *number < 0 || size_t(*number) < range.least || size_t(*number) > range.most) {
-      reject(node, name, fmt::format("a whole number from {} to {}", range.least, range.most));
+      reject(node, name, fmt::format("a whole number from {} to {}{}", range.least, range.most, otherwise));
     }
     value = static_cast<size_t>(*number);
+  }
+
+  void read(const toml::node& node, const char* name, size_t& value, schema::WholeOrAuto rule) const {
+    value = 0;
+    if (node.value<std::string>() != "auto") read(node, name, value, rule.range, ", or \"auto\"");
   }
 
   void read(const toml::node& node, const char* name, double& value, schema::Real range) const {
@@ -251,6 +257,8 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
     refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, stated,
            schema::kFormatVersion);
   }
+  // A run keeps what was chosen at its start, whatever the ranks are now.
+  if (!fallbacks.resumed.empty() && table["batch_size"] == "auto") table.erase("batch_size");
   fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});
   toml::table inherited = parse(fallbacks.inherited, "the config of init_from");
   inherited.erase("tasks");

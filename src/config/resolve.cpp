@@ -1,5 +1,6 @@
 #include "config/resolve.h"
 
+#include "config/auto_batch.h"
 #include "config/write.h"
 #include "core/errors.h"
 
@@ -49,11 +50,12 @@ class Resolver {
   Resolver(Draft draft, const DataFacts& data) : settings_(std::move(draft.settings)), given_(std::move(draft.given)) {
     by_default("data.test_fraction", settings_.data.test_fraction, data.has_splits ? 0 : 0.2);
     const HeldOut held_out = held_out_rows(settings_.data, data);
-    const size_t training_rows = std::max<size_t>(1, data.rows - held_out.validation - held_out.test);
-    steps_per_epoch_ = (training_rows + settings_.batch_size - 1) / settings_.batch_size;
+    training_rows_ = std::max<size_t>(1, data.rows - held_out.validation - held_out.test);
   }
 
-  Settings run() {
+  Settings run(const RankFacts& job) {
+    const bool is_auto = settings_.batch_size == 0;
+    if (is_auto) settings_.batch_size = kUsualBatch;
     if (settings_.reproducible && settings_.parallel.average_every > 1) {
       refuse(
           "With parallel.average_every above 1 the result depends on the ranks, so it cannot go with reproducible = "
@@ -68,6 +70,7 @@ class Resolver {
     settings_.is_harmonium() ? complete_harmonium() : complete_dbn();
     for (ViewSettings& view : settings_.views) complete_view(view);
     for (TaskSettings& task : settings_.tasks) complete_task(task);
+    if (is_auto) choose_batch(settings_, given_, training_rows_, job);
     return settings_;
   }
 
@@ -79,7 +82,8 @@ class Resolver {
 
   /// `usual` epochs, or as many more as it takes to make `updates` steps.
   size_t epochs_for(size_t usual, size_t updates) const {
-    return std::max(usual, (updates + steps_per_epoch_ - 1) / steps_per_epoch_);
+    const size_t steps = (training_rows_ + settings_.batch_size - 1) / settings_.batch_size;
+    return std::max(usual, (updates + steps - 1) / steps);
   }
 
   void complete_dbn() {
@@ -172,7 +176,7 @@ class Resolver {
 
   Settings settings_;
   std::set<std::string> given_;
-  size_t steps_per_epoch_;
+  size_t training_rows_;
 };
 
 }  // namespace
@@ -186,7 +190,9 @@ HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data) {
   return {std::min(validation, settings.max_validation_rows), test};
 }
 
-Settings resolve(Draft draft, const DataFacts& data) { return Resolver(std::move(draft), data).run(); }
+Settings resolve(Draft draft, const DataFacts& data, const RankFacts& job) {
+  return Resolver(std::move(draft), data).run(job);
+}
 
 Settings with_evaluation_overrides(const Settings& stored, const Words& overrides) {
   Settings settings = stored_settings({to_toml(stored), {}, overrides});

@@ -35,8 +35,15 @@ struct HeldOut {
 };
 HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data);
 
-/// Fills in every default that depends on other settings or on the data, and refuses settings that do not go together.
-Settings resolve(Draft draft, const DataFacts& data);
+/// What `batch_size = "auto"` needs to know of the job.
+struct RankFacts {
+  size_t ranks = 1;
+  size_t on_each_host = 1;
+};
+
+/// Fills in every default that depends on other settings, on the data or on the ranks, and refuses settings that do not
+/// go together.
+Settings resolve(Draft draft, const DataFacts& data, const RankFacts& job = {});
 
 /// Reads settings that were resolved before, as a model file has them.
 inline Settings stored_settings(const Config& config) { return resolve(read_draft(config), {}); }

@@ -16,6 +16,11 @@ struct Whole {
   size_t most = std::numeric_limits<std::int64_t>::max();
 };
 
+/// The text "auto" is read as 0.
+struct WholeOrAuto {
+  Whole range;
+};
+
 struct Real {
   double least;
   double most;
@@ -132,6 +137,7 @@ void describe(Visitor& v, ParallelSettings& s) {
   v.key("shared_memory", s.shared_memory);
   v.key("average_every", s.average_every, Whole{1, limits::kRows});
   v.key("rate_scaling", s.rate_scaling);
+  v.key("rate_factor", s.rate_factor, kRate);
   v.key("warmup_steps", s.warmup_steps, Whole{});
   v.key("epoch_factor", s.epoch_factor, Real{1, 100});
   v.key("outer_momentum", s.outer_momentum, kShare);
@@ -142,7 +148,7 @@ template <class Visitor>
 void describe(Visitor& v, Settings& s) {
   v.key("model", s.model);
   v.key("seed", s.seed, Whole{});
-  v.key("batch_size", s.batch_size, Whole{1, limits::kBatchSize});
+  v.key("batch_size", s.batch_size, WholeOrAuto{{1, limits::kBatchSize}});
   v.key("threads", s.threads, Whole{0, 1024});
   v.key("precision", s.precision);
   v.key("reproducible", s.reproducible);

@@ -122,6 +122,7 @@ struct ParallelSettings {
   bool shared_memory = true;
   size_t average_every = 1;
   RateScaling rate_scaling = RateScaling::kNone;
+  double rate_factor = 1;
   size_t warmup_steps = 0;
   double epoch_factor = 1;
   double outer_momentum = 0;
@@ -152,6 +153,10 @@ struct Settings {
   bool is_harmonium() const { return model != ModelKind::kDbn; }
   bool has_label_wing() const { return model == ModelKind::kTwh || model == ModelKind::kMmtwh; }
   bool has_hinge() const { return model == ModelKind::kMmh || model == ModelKind::kMmtwh; }
+  /// How many epochs a stage takes for so many in its table.
+  size_t stretched(size_t epochs) const {
+    return static_cast<size_t>(static_cast<double>(epochs) * parallel.epoch_factor + 1e-6);
+  }
   bool has_agreement() const { return std::ranges::any_of(tasks, &TaskSettings::is_agreement); }
   bool drops_views() const {
     return std::ranges::any_of(views, [](const ViewSettings& view) { return view.drop_view > 0; });

@@ -1,5 +1,6 @@
 #include "core/system_memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,12 +18,22 @@ namespace fs = std::filesystem;
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-double host_available() {
-  std::ifstream file("/proc/meminfo");
+/// From a file of the kernel with lines such as "MemAvailable: 100 kB".
+double bytes_listed(const char* path, std::string_view name, double otherwise) {
+  std::ifstream file(path);
   for (std::string word; file >> word;) {
-    if (double kibibytes = 0; word == "MemAvailable:" && file >> kibibytes) return 1024 * kibibytes;
+    if (double kibibytes = 0; word == name && file >> kibibytes) return 1024 * kibibytes;
   }
-  return kUnlimited;
+  return otherwise;
+}
+
+double host_available() { return bytes_listed("/proc/meminfo", "MemAvailable:", kUnlimited); }
+double taken(std::string_view name) { return bytes_listed("/proc/self/status", name, 0); }
+
+double limit_on(decltype(RLIMIT_AS) resource) {
+  rlimit limit{};
+  const bool is_set = ::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return is_set ? static_cast<double>(limit.rlim_cur) : kUnlimited;
 }
 
 /// The tightest limit of this process's control group and those above it, as Slurm and containers set them.
@@ -46,14 +57,22 @@ double control_group_limit() {
 
 double memory_of_host() { return std::min(host_available(), control_group_limit()); }
 
-double memory_for_rank(std::size_t ranks_on_host) {
-  double bytes = memory_of_host() / static_cast<double>(ranks_on_host);
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{};
-    if (::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
-  }
-  return bytes;
+Allowance host_allowance() {
+  const double used = taken("RssAnon:");
+  return {std::min(host_available() + used, control_group_limit()), used};
+}
+
+Allowance address_allowance() { return {limit_on(RLIMIT_AS), taken("VmSize:")}; }
+Allowance data_allowance() { return {limit_on(RLIMIT_DATA), taken("VmData:")}; }
+
+void keep_heap_tight() {
+#ifdef __GLIBC__
+  // By default, freed blocks of up to 32 MB stay in the heap, and each thread reserves 64 MB for a heap of its own.
+  constexpr int kLargestKept = 4 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  ::mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
+  if (limit_on(RLIMIT_AS) < kUnlimited) ::mallopt(M_ARENA_MAX, 1);
+#endif
 }
 
 std::span<float> whole_pages(std::span<float> memory) {

@@ -5,12 +5,22 @@
 
 namespace manywing {
 
-// Both are in bytes.
-
-/// What is available on the host, within the limit of this process's control group.
+/// What is available on the host, within the limit of this process's control group, in bytes.
 double memory_of_host();
-/// This rank's share of that, within its own limits.
-double memory_for_rank(std::size_t ranks_on_host);
+
+/// A limit in bytes, which may be infinite, and how much of it this process has taken.
+struct Allowance {
+  double limit;
+  double used;
+};
+/// For the pages that all of the job's processes on the host touch.
+Allowance host_allowance();
+/// For all that this process maps (`ulimit -v`), and for the part of that which is its own to write (`ulimit -d`).
+Allowance address_allowance();
+Allowance data_allowance();
+
+/// For a program, not for a library: makes `malloc` take little more from the system than it hands out.
+void keep_heap_tight();
 
 /// Those that lie wholly inside mapped memory.
 std::span<float> whole_pages(std::span<float> memory);

@@ -7,9 +7,7 @@
 #include "data/field_reader.h"
 
 namespace manywing {
-namespace {
 
-/// In each round rank r reads the r-th of the next blocks, and every rank calls `use(first row, block)`.
 void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
                     const std::function<void(size_t, const Field&)>& use) {
   const std::string what = "reading " + split.where() + "/" + encoding.array;
@@ -25,8 +23,6 @@ void read_in_rounds(const Split& split, const Encoding& encoding, Collective& co
     round += collective.size() * reader->block_rows();
   } while (round < rows);
 }
-
-}  // namespace
 
 std::uint64_t fingerprint(const Input& block, size_t first_row) {
   std::uint64_t total = 0;
@@ -59,7 +55,10 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
     shard.validation.values = RowStore(like.columns(), like.is_sparse());
     arrived.assign(stream.blocks(), shard.validation);
     shard.validation.values.reserve(plan.validation_rows, 0);
-    for (size_t b = 0; b < arrived.size() && !on_disk; ++b) arrived[b].values.reserve(stream.rows_in(b).size(), 0);
+    for (size_t b = 0; b < arrived.size() && !on_disk; ++b) {
+      const size_t rows = stream.rows_in(b).size();
+      arrived[b].values.reserve(rows, static_cast<size_t>(plan.size.room_for(static_cast<double>(rows))));
+    }
   };
   const auto put_away = [&] {
     for (size_t b = 0; b < arrived.size(); ++b) shard.training.take(b, arrived[b]);
@@ -89,34 +88,6 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
   collective.sum(std::span<std::int64_t>(halves));
   shard.fingerprint = (static_cast<std::uint64_t>(halves[0]) << 32) + static_cast<std::uint64_t>(halves[1]);
   return shard;
-}
-
-RowBytes measure_rows(const Split& split, const Encoding& encoding, Collective& collective) {
-  bool is_sparse = false;
-  collective.together("opening " + split.where() + "/" + encoding.array,
-                      [&] { is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse(); });
-  std::array<std::int64_t, 2> totals{};
-  std::int64_t& values = totals[0];
-  std::int64_t& gaps = totals[1];
-  if (is_sparse || encoding.allows_gaps()) {
-    read_in_rounds(split, encoding, collective, [&](size_t /*first*/, const Field& block) {
-      for (size_t r = 0; r < block.values.rows(); ++r) {
-        block.values.window().for_each_nonzero(r, [&](size_t /*column*/, float value) {
-          ++values;
-          gaps += std::isnan(value) ? 1 : 0;
-        });
-      }
-    });
-    collective.sum(std::span<std::int64_t>(totals));
-  }
-  const auto as_sparse = [&](std::int64_t entries) {
-    const double per_row = static_cast<double>(entries) / static_cast<double>(std::max<size_t>(1, split.file_rows()));
-    return sizeof(size_t) + (sizeof(float) + sizeof(std::uint32_t)) * per_row;
-  };
-  const auto as_dense = [](size_t columns) { return static_cast<double>(sizeof(float) * columns); };
-  const double beside = (encoding.allows_gaps() ? as_sparse(gaps) : 0) + (encoding.may_lack_rows() ? sizeof(float) : 0);
-  return {beside + (is_sparse ? as_sparse(values) : as_dense(encoding.read_width())),
-          beside + (is_sparse && !encoding.is_projected() ? as_sparse(values) : as_dense(encoding.width()))};
 }
 
 void check_values(const Split& split, const Encoding& encoding, Collective& collective) {

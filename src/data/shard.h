@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/row_size.h"
 #include "data/schema.h"
 #include "data/shard_rows.h"
 #include "data/stream.h"
@@ -20,19 +21,16 @@ struct ShardPlan {
   size_t validation_rows = 0;
   /// If not 0, the training rows go to the disk whenever so many bytes have come. That must be so on all ranks or none.
   size_t buffer_bytes = 0;
+  RowSize size{};  ///< if it was counted, sparse rows get their room at once
 };
 
 /// Ranks take turns at reading blocks of the array, and send each row to its owner. A bad value fails all ranks
 /// together.
 Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& plan, Collective& collective);
 
-/// What a row of an array takes in memory, on average.
-struct RowBytes {
-  double read;
-  double transformed;
-};
-/// From the number of values and missing cells in all rows, where that matters. The ranks share the counting.
-RowBytes measure_rows(const Split& split, const Encoding& encoding, Collective& collective);
+/// In each round rank r reads the r-th of the next blocks, and every rank calls `use(first row, block)`.
+void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
+                    const std::function<void(size_t, const Field&)>& use);
 
 /// Checks every value of an array, with the work shared out in the same way, and keeps none.
 void check_values(const Split& split, const Encoding& encoding, Collective& collective);

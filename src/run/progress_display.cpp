@@ -24,6 +24,10 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
                             overview.training_rows, overview.validation_rows,
                             overview.is_synthetic ? " (synthetic)" : "", counted(overview.ranks, "rank"),
                             counted(overview.threads, "thread"), describe(overview.engine)));
+  if (const ParallelSettings& own = model.settings.parallel; own.rate_factor != 1 || own.epoch_factor != 1) {
+    console_->say(fmt::format("Batches of {} rows, with the rates times {} and the epochs times {}",
+                              model.settings.batch_size, own.rate_factor, own.epoch_factor));
+  }
   if (!model.inherited.empty())
     console_->say(fmt::format("From {}: {}", model.settings.init_from, join(model.inherited)));
 }

@@ -1,11 +1,10 @@
 #include "run/start.h"
 
 #include "config/write.h"
-#include "core/system_memory.h"
 #include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "run/stored_file.h"
-#include "training/fit.h"
+#include "training/memory/check.h"
 
 namespace manywing {
 namespace {
@@ -16,12 +15,13 @@ std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fal
   const auto open = [&](const Settings& settings) {
     return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
   };
+  const RankFacts job{collective.size(), collective.ranks_on_host()};
   const std::string toml = collective.from_root("reading the config", [&] {
     Draft draft = read_draft(config, fallbacks);
     Settings& settings = draft.settings;
     if (given) settings.data.file = given->source().file().empty() ? "" : fs::absolute(given->source().file());
     if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
-    return to_toml(resolve(draft, facts_of(open(settings))));
+    return to_toml(resolve(draft, facts_of(open(settings)), job));
   });
   std::optional<std::pair<Settings, Partition>> result;
   collective.together("opening the data", [&] {
@@ -29,10 +29,6 @@ std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fal
     result.emplace(settings, Partition(open(settings), settings, collective.size()));
   });
   return std::move(*result);
-}
-
-void require_room(const Start& start, const Collective& collective) {
-  require_memory(start.model, start.data, collective.size(), memory_for_rank(collective.ranks_on_host()));
 }
 
 /// The stored model under today's settings, which must not have changed in any way that matters.
@@ -61,7 +57,7 @@ Start resumed_start(const Config& config, TrainedModel stored, RunFolder* folder
   const auto is_on_plan = [&](const Node& file) { return lies_on(read_record(file), plan); };
   const auto file = StoredFile::share([&] { return folder->find_checkpoint(is_on_plan); }, collective);
   collective.together("preparing the model", [&] {
-    require_room(start, collective);
+    require_room_for_model(start.model, start.data, collective);
     if (!file) start.model.reset_parameters();
   });
   if (!file) return start;
@@ -91,12 +87,13 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
   collective.together("surveying the data", [&] {
     start = Start{Start::Kind::kFresh, settled.second, TrainedModel(settled.first)};
     TrainedModel& model = start->model;
+    require_room_for_rows(model, start->data, collective);
     const Split training = start->data.training();
     for (Encoding& view : model.schema.views) survey(view, {training});
     for (Encoding& task : model.schema.tasks) survey(task, {training});
     if (training.has("ids")) model.schema.id_heading = join(training.headings("ids"));
     if (source) inherit_encodings(*source, model);
-    require_room(*start, collective);
+    require_room_for_model(model, start->data, collective);
     if (source) inherit_parameters(*source, model);
     model.reset_parameters();
   });

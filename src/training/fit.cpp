@@ -4,6 +4,7 @@
 
 #include "data/block_reader.h"
 #include "evaluation/similarity.h"
+#include "training/memory/check.h"
 #include "training/resources.h"
 
 namespace manywing {
@@ -26,6 +27,34 @@ void warn(const Context& context, const Observers& observers, const std::string&
   for (Observer* observer : observers) observer->on_warning(text);
 }
 
+/// A warning for each setting that does less than it seems to.
+Words idle_settings(const TrainedModel& model) {
+  const Settings& settings = model.settings;
+  Words warnings;
+  const bool can_drop_views =
+      !settings.is_harmonium() && !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
+  for (const ViewSettings& view : settings.views) {
+    if (view.drop_view == 0 || can_drop_views) continue;
+    warnings.push_back(
+        fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
+                    view.name));
+  }
+  if (!settings.is_harmonium() && pretraining_epochs(settings) < settings.pretrain.epochs)
+    warnings.emplace_back("pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
+  for (const Encoding* array : arrays_to_load(model.schema)) {
+    size_t inputs = array->read_width();
+    for (const Transform& step : array->transforms) {
+      if (step.type->projection == &kPrincipalComponents && step.columns > inputs) {
+        warnings.push_back(
+            fmt::format("{}.transform asks for {} principal components of {} columns. The rest are zeros.", array->key,
+                        step.columns, inputs));
+      }
+      if (step.columns > 0) inputs = step.columns;
+    }
+  }
+  return warnings;
+}
+
 bool has_collapsed(const Context& context) {
   std::vector<std::uint32_t> places(std::min(kEncodingBlock, context.data.stream.shard_rows().size()));
   std::iota(places.begin(), places.end(), 0);
@@ -43,7 +72,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   const FlushSubnormals flush;
 
   const Stopwatch loading;
-  TrainingData shards(data, model.schema, collective, budget_rows(model, data, collective));
+  TrainingData shards(data, model.schema, collective, plan_memory(model, data, collective));
   const Context context{model, shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   Validator validator(context, data);
@@ -51,18 +80,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
   if (const auto warning = model.precision_warning()) warn(context, observers, *warning);
-  const bool can_drop_views =
-      !model.settings.is_harmonium() && !std::ranges::all_of(model.settings.tasks, &TaskSettings::is_agreement);
-  for (const ViewSettings& view : model.settings.views) {
-    if (view.drop_view == 0 || can_drop_views) continue;
-    warn(
-        context, observers,
-        fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
-                    view.name));
-  }
-  if (!model.settings.is_harmonium() && pretraining_epochs(model.settings) < model.settings.pretrain.epochs)
-    warn(context, observers,
-         "pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
+  for (const std::string& text : idle_settings(model)) warn(context, observers, text);
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);
     const Overview overview{data.assignment.training_rows(),

@@ -13,8 +13,4 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
 /// Every rank's model gets the same.
 void fit_thresholds(const Context& context);
 
-/// Refuses a run whose estimated need is above `available`, and says how many ranks would do. The estimate is a lower
-/// bound, so that a run which fits is never refused.
-void require_memory(const TrainedModel& model, const Partition& partition, size_t ranks, double available);
-
 }  // namespace manywing

@@ -74,7 +74,7 @@ class HarmoniumStage final : public Stage {
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
-    const auto steps = static_cast<double>(settings_.pretrain.epochs * context_.data.stream.steps());
+    const auto steps = static_cast<double>(epochs() * context_.data.stream.steps());
     const Update update = step.update(static_cast<float>(1 - static_cast<double>(step.number) / steps));
     const auto add = [&](size_t thread, GradientSum& gradient) {
       add_batch(workers_[thread], shares_.part(step, thread), gradient, shares_.losses(thread));
@@ -94,7 +94,7 @@ class HarmoniumStage final : public Stage {
     if (classifier_ == nullptr) return;
     if (settings_.has_label_wing() && !settings_.has_hinge()) return derive_classifier();
     const bool is_needed = settings_.has_hinge() && epoch * context_.data.stream.steps() >= kWarmUpSteps;
-    if (is_needed || epoch == settings_.pretrain.epochs) fit_classifier(epoch);
+    if (is_needed || epoch == epochs()) fit_classifier(epoch);
   }
 
   State state() override { return {learner_.state()}; }
@@ -124,6 +124,7 @@ class HarmoniumStage final : public Stage {
   };
 
   Parameter& array(const LayerId& layer, Role role) const { return context_.model.parameters.at(layer, role); }
+  size_t epochs() const { return settings_.stretched(settings_.pretrain.epochs); }
   LayerId head() const { return LayerId::head(settings_.tasks.front().name); }
 
   Worker make_worker(Compute compute) const {
@@ -296,10 +297,9 @@ Plan plan_harmonium(const TrainedModel& model) {
   const HarmoniumSettings& search = settings.harmonium;
   const bool searches = search.c1.size() * search.c2.size() > 1;
   Plan plan{{}, "harmonium.select", searches ? search.select : Selector::kLast};
-  if (!settings.tasks.empty()) plan.kept_floats_per_row = model.dimensions();
   for (const double c1 : search.c1) {
     for (const double c2 : search.c2) {
-      StagePlan stage{"harmonium", 0, settings.pretrain.epochs, StagePlan::Validation::kSelection,
+      StagePlan stage{"harmonium", 0, settings.stretched(settings.pretrain.epochs), StagePlan::Validation::kSelection,
                       [=](const Context& context) { return std::make_unique<HarmoniumStage>(context, c1, c2); }};
       stage.anneals = true;
       stage.predicts_midway = settings.has_hinge() || settings.has_label_wing();

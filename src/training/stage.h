@@ -120,8 +120,6 @@ struct Plan {
   std::vector<StagePlan> stages;
   std::string select_key;  ///< the setting that gives `select`
   Selector select;
-  /// What the hungriest stage keeps for each row of the shard, besides the data.
-  size_t kept_floats_per_row = 0;
 };
 
 Plan plan_dbn(const TrainedModel& model);

@@ -33,7 +33,7 @@ std::vector<const Encoding*> arrays_to_load(const Schema& schema) {
   return arrays;
 }
 
-TrainingData::TrainingData(const Partition& partition, Schema& schema, Collective& collective, RowBudget budget)
+TrainingData::TrainingData(const Partition& partition, Schema& schema, Collective& collective, const RowBudget& budget)
     : stream(partition.assignment, collective.rank(), budget.block_steps) {
   std::optional<Split> own_split;
   collective.together("opening the validation rows", [&] {
@@ -52,7 +52,8 @@ TrainingData::TrainingData(const Partition& partition, Schema& schema, Collectiv
   const auto load = [&](Encoding& encoding) {
     if (!encoding.reads_array) return std::make_shared<const Shard>(Shard{ShardRows(stream.blocks(), false)});
     const size_t rows = validation.file_rows.size();
-    Shard shard = read(partition.whole, encoding, {stream, own_split ? 0 : rows, budget.buffer_bytes});
+    const RowSize size = budget.sizes.contains(encoding.key) ? budget.sizes.at(encoding.key) : RowSize();
+    Shard shard = read(partition.whole, encoding, {stream, own_split ? 0 : rows, budget.buffer_bytes, size});
     if (encoding.may_lack_rows()) require_some_rows(shard.training, encoding, collective);
     if (own_split)
       shard.validation = read(*own_split, encoding, {Stream(held_out, collective.rank()), rows}).validation;

@@ -2,7 +2,7 @@
 
 #include "data/feed.h"
 #include "data/shard.h"
-#include "training/row_budget.h"
+#include "data/splits.h"
 
 namespace manywing {
 
@@ -19,6 +19,13 @@ struct Shards {
   std::vector<SharedRows> targets;
 };
 
+/// How a rank keeps its training rows within `data.memory`.
+struct RowBudget {
+  size_t block_steps = 0;   ///< 0 for one block. It does not depend on the ranks, so neither do the batches
+  size_t buffer_bytes = 0;  ///< for rows on their way to the disk; 0 if they stay in memory
+  RowSizes sizes{};         ///< of the arrays that were counted
+};
+
 /// The views, and the targets that are not also views. A task that reconstructs a view shares its rows.
 std::vector<const Encoding*> arrays_to_load(const Schema& schema);
 
@@ -26,7 +33,7 @@ std::vector<const Encoding*> arrays_to_load(const Schema& schema);
 class TrainingData {
  public:
   /// Loads the shards. Transforms that have no statistics yet are fitted, and the schema gets the arrays' fingerprints.
-  TrainingData(const Partition& partition, Schema& schema, Collective& collective, RowBudget budget = {});
+  TrainingData(const Partition& partition, Schema& schema, Collective& collective, const RowBudget& budget = {});
 
   /// The stream's batch, after which the feed is at its block.
   Batch batch(Key epoch, size_t step);

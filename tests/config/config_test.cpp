@@ -107,5 +107,42 @@ TEST(Resolve, FewRowsGetMoreEpochsAndDataWithoutSplitsGetsTestRows) {
   EXPECT_EQ(resolve(draft, {.rows = 1000, .has_splits = false}).data.test_fraction, 0.2);
 }
 
+Settings chosen_for(size_t rows, size_t ranks, const Words& more = {}) {
+  const std::string toml =
+      "batch_size = 'auto'\nviews.x.type = 'real'\ntasks.y.type = 'multiclass'\ndata.validation_fraction = 0";
+  return resolve(read_draft({toml, {}, more}), {.rows = rows}, {.ranks = ranks});
+}
+
+TEST(AutoBatch, ChangesNothingOnTwoRanksOrForAReproducibleRun) {
+  const std::string usual = to_toml(chosen_for(55'000, 2, {"batch_size=100"}));
+  EXPECT_EQ(to_toml(chosen_for(55'000, 1)), usual);
+  EXPECT_EQ(to_toml(chosen_for(55'000, 2)), usual);
+  EXPECT_EQ(chosen_for(55'000, 64, {"reproducible=true"}).batch_size, 100);
+}
+
+TEST(AutoBatch, GrowsWithTheRanksButLeavesEnoughSteps) {
+  for (const size_t rows : {30, 4000, 55'000, 5'000'000}) {
+    size_t before = 0;
+    for (const size_t ranks : {4, 16, 32, 1024}) {
+      const Settings settings = chosen_for(rows, ranks);
+      const size_t epochs = settings.stretched(settings.finetune.epochs);
+      EXPECT_GE(epochs * ((rows + settings.batch_size - 1) / settings.batch_size), 680) << rows << " on " << ranks;
+      EXPECT_LE(2 * epochs, 3 * settings.finetune.epochs);
+      EXPECT_GE(settings.batch_size, std::exchange(before, settings.batch_size) * 9 / 10);
+      EXPECT_LE(settings.parallel.rate_factor, 6);
+    }
+  }
+  const Settings large = chosen_for(5'000'000, 32);
+  EXPECT_EQ(std::tuple(large.batch_size, large.parallel.rate_factor, large.parallel.warmup_steps),
+            std::tuple(1600, 4, 50));
+}
+
+TEST(AutoBatch, LeavesWhatTheConfigGives) {
+  const ParallelSettings chosen =
+      chosen_for(55'000, 128, {"parallel.rate_scaling=linear", "parallel.warmup_steps=7", "parallel.epoch_factor=1"})
+          .parallel;
+  EXPECT_EQ(std::tuple(chosen.rate_factor, chosen.warmup_steps, chosen.epoch_factor), std::tuple(1, 7, 1));
+}
+
 }  // namespace
 }  // namespace manywing

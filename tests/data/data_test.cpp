@@ -28,6 +28,18 @@ Batches epoch_on(size_t ranks, size_t rows, size_t held_out, size_t batch_size, 
   return batches;
 }
 
+TEST(Stream, InBlocksEveryRowComesOnceOnAnyRanksAndEachEpochHasAnotherOrder) {
+  for (const size_t block_steps : {1, 4, 32, 33, 99}) {
+    const Batches alone = epoch_on(1, 257, 31, 7, 0, block_steps);
+    for (const size_t ranks : {2, 5, 9}) EXPECT_EQ(epoch_on(ranks, 257, 31, 7, 0, block_steps), alone);
+    EXPECT_NE(epoch_on(1, 257, 31, 7, 1, block_steps), alone);
+    std::vector<std::uint32_t> seen;
+    for (const auto& batch : alone) seen.insert(seen.end(), batch.begin(), batch.end());
+    std::ranges::sort(seen);
+    EXPECT_EQ(seen, RowAssignment(257, 31, 7, 0, 1).rows_for(RowAssignment::Use::kTraining));
+  }
+}
+
 TEST(Stream, AnyNumberOfRanksSeesTheSameBatchesAndEveryRowOnce) {
   for (const auto& [rows, held_out, batch_size] :
        {std::tuple(5, 0, 2), {3, 0, 100}, {13, 0, 10}, {1000, 100, 100}, {257, 31, 7}, {9, 1, 1}}) {

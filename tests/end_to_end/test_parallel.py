@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import time
+import tomllib
+from pathlib import Path
 
 import pytest
 from product import (
@@ -81,12 +83,41 @@ def test_ranks_that_share_one_copy_have_nothing_to_average(data, model):
     assert_same_parameters("every_step", "averaged")
 
 
-def test_averaging_cannot_be_reproducible(data):
+def test_an_outer_momentum_resumes_to_the_same_bits(data):
+    settings = (APART, "parallel.average_every=5", "parallel.outer_momentum=0.5")
+    train("run", *settings, "checkpoint.every_steps=15", "checkpoint.keep=100", ranks=2)
+    resume_from("run", len(checkpoints("run")) - 2, *settings, ranks=2)
+    assert_same_parameters("run", "resumed")
+
+
+def test_auto_follows_the_ranks_is_recorded_and_is_kept_on_other_ranks():
+    write_data("data.h5", {"train": small_arrays(20_000, 1)})
+    settings = ("batch_size=auto", "pretrain.epochs=0", "finetune.epochs=10", 'evaluate.relevance=""')
+    settings += (APART, "parallel.average_every=4", "checkpoint.every_steps=1000")
+    assert "Batches of 128 rows" in train("run", *settings, ranks=4).stderr
+    chosen = tomllib.loads(Path("run/config.toml").read_text())
+    assert chosen["batch_size"] == 128 and chosen["parallel"]["outer_momentum"] == 0.5
+    assert len(log("run")) == 14
+    resume_from("run", 0, *settings)
+    assert Path("resumed/config.toml").read_text() == Path("run/config.toml").read_text()
+
+
+def test_gradients_may_travel_as_bfloat16(data):
+    train("exact", APART, ranks=3)
+    train("rounded", APART, "parallel.wire=bfloat16", ranks=3)
+    assert_same_parameters("exact", "rounded", tolerance=2e-3)
+    with pytest.raises(AssertionError):
+        assert_same_parameters("exact", "rounded", tolerance=1e-5)
+
+
+def test_neither_averaging_nor_a_rounding_wire_can_be_reproducible(data):
+    assert "parallel.wire" in error_of(train("run", "reproducible=true", "parallel.wire=bfloat16", code=2))
     assert "average_every" in error_of(train("run", "reproducible=true", "parallel.average_every=2", code=2))
 
 
 @pytest.mark.parametrize(
-    "setting, factor", [("rate_scaling=linear", 4), ("rate_scaling=sqrt", 2), ("warmup_steps=3", 1 / 4)]
+    "setting, factor",
+    [("rate_scaling=linear", 4), ("rate_scaling=sqrt", 2), ("rate_factor=3", 3), ("warmup_steps=3", 1 / 4)],
 )
 def test_scaling_and_warm_up_multiply_the_first_steps_rate(setting, factor):
     write_data("data.h5", {"train": small_arrays(400, 1)})

@@ -1,14 +1,12 @@
 import os
 import random
 import re
-import resource
 import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
-import h5py
 import pytest
 from product import (
     PROGRAM,
@@ -192,19 +190,3 @@ def test_a_checkpoint_of_a_newer_format_is_refused_and_left_alone(data):
     before = snapshot("run")
     assert "format version 99" in error_of(train("run", code=2))
     assert snapshot("run") == before
-
-
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
-def test_a_shard_that_cannot_fit_is_refused_with_the_ranks_that_would_do():
-    with h5py.File("data.h5", "w") as file:
-        file.create_dataset("train/x", (10_000_000, 1000), "f4", chunks=(100, 1000), fillvalue=1)
-    config = 'data.file = "data.h5"\nviews.x.type = "real"'
-    result = train(
-        "run",
-        config=config,
-        code=2,
-        ranks=2,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2),
-    )
-    # 10 million rows of 1,000 inputs and 200 hidden units are 48 GB, in 100 lanes of which three fit on a rank.
-    assert "at least 24.0 GB" in error_of(result) and "34 ranks would do" in error_of(result)

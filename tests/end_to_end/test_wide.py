@@ -1,6 +1,5 @@
 """Sparse views and targets with many columns."""
 
-import resource
 import tomllib
 
 import numpy as np
@@ -15,6 +14,7 @@ from product import (
     resume_from,
     run,
     train,
+    within,
     write_data,
 )
 
@@ -39,10 +39,6 @@ def wide_arrays(rows, columns, seed, entries=6):
     return {"words": words.sign(), "class": kind}
 
 
-def within(megabytes):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)}
-
-
 @pytest.fixture
 def wide():
     arrays = {"train": wide_arrays(500, 1200, 1), "test": wide_arrays(200, 1200, 2)}
@@ -60,7 +56,9 @@ def test_sparse_updates_learn_and_leave_the_weights_of_unseen_columns_alone(wide
         assert metrics(name)["tasks"]["class"]["accuracy"] > 0.95
 
 
-@pytest.mark.parametrize("more", [(), ("finetune.optimizer=sgd", "parallel.shared_memory=false", "tasks.a.type=agreement")])
+@pytest.mark.parametrize(
+    "more", [(), ("finetune.optimizer=sgd", "parallel.shared_memory=false", "tasks.a.type=agreement")]
+)
 def test_sparse_updates_resume_to_the_same_bits_on_other_ranks(wide, more):
     settings = ("reproducible=true", "checkpoint.every_steps=17", "checkpoint.keep=99", *more)
     train("whole", *settings, config=WIDE)

@@ -8,19 +8,25 @@
 
 namespace {
 
-/// With factors and subtotals, and then with relays. Returns the number of steps.
+/// With factors and subtotals, and then with relays. One weight is updated sparsely. Returns the number of steps.
 size_t learn(manywing::ConstWindow left, manywing::ConstWindow right) {
   using namespace manywing;
   Parameter weight("weight", Matrix(left.columns, right.columns));
   Parameter bias("bias", Matrix(1, right.columns));
+  Parameter wide("wide", Matrix(left.columns, right.columns));
+  RowStore sparse(left.columns, true);
+  for (std::uint32_t r = 0; r < left.rows; ++r)
+    sparse.append_entries(std::array{r, 100 * r + 9}, std::array{1.0F, 2.0F});
+  const Trainable by_rows{&wide, 1, 0, 1, 3 * sparse.stored_values(), true};
   SingleProcess alone;
   size_t steps = 0;
   for (const bool in_order : {false, true}) {
-    Learner learner({{&weight, 1, 0}, {&bias, 1, 0}}, Optimizer::adamw(),
+    Learner learner({{&weight, 1, 0}, {&bias, 1, 0}, by_rows}, Optimizer::adamw(),
                     {.most_rows = 3 * left.rows, .in_order = in_order, .threads = 3}, alone);
     for (size_t step = 0; step < 20; ++step, ++steps) {
       learner.step({step, 1, 1}, [&](size_t /*thread*/, GradientSum& gradient) {
         gradient.add_products(weight, left, right);
+        gradient.add_products(wide, sparse.window(), right);
         gradient.add_rows(bias, bias.values());
       });
     }
@@ -41,7 +47,7 @@ int main() {
     labels(r, r % 3) = 1;
   }
   const BlasThreads threads(3, 3);
-  Vectors vectors;
+  Vectors vectors(20'000);  // Most of them are read from the disk.
   vectors.append(points.window(), kRows);
   const Collection rows{vectors, labels.window()};
   const Similarity similarity(vectors);

@@ -50,6 +50,55 @@ TEST_P(EachReducer, AStepMovesEveryRanksWeightsByTheMeanOverTheRowsOfAllRanksAnd
   }
 }
 
+TEST(Wire, InBfloat16AllCopiesGetTheSameSumWithinTwoRoundings) {
+  MpiCollective ranks{MPI_COMM_WORLD};
+  Parameter weight("weight", Matrix(900, 390));
+  const auto add = [&](size_t rank, GradientSum& gradient) {
+    gradient.add_products(weight, random_counts(40, 900, rank, 30).window(),
+                          random_counts(40, 390, 9 + rank, 30).window());
+  };
+  PlainGradient exact;
+  for (size_t rank = 0; rank < ranks.size(); ++rank) add(rank, exact);
+  for (const bool adjusts : {false, true}) {
+    fill(weight.values(), 0);
+    Learner learner({{&weight, 1, 0}}, Optimizer::sgd(0), {.most_rows = 40, .wire = Precision::kBfloat16}, ranks);
+    const auto add_own = [&](size_t /*thread*/, GradientSum& gradient) { add(ranks.rank(), gradient); };
+    adjusts ? learner.step({0, 1, 1}, add_own, [](Gradient /*sum*/, size_t /*rows*/) {})
+            : learner.step({0, 1, 1}, add_own);
+    Matrix roots(weight.values());
+    ranks.broadcast_values(roots.flat());
+    EXPECT_TRUE(roots == Matrix(weight.values()));
+    double worst = 0;
+    double bias = 0;
+    for (size_t i = 0; i < roots.size(); ++i) {
+      const double error = -roots.flat()[i] / exact.of(weight).flat()[i] - 1;
+      worst = std::max(worst, std::abs(error));
+      bias += error / static_cast<double>(roots.size());
+    }
+    EXPECT_LE(worst, 2.0 / 256);
+    EXPECT_EQ(worst > 1.0 / 1024, ranks.size() > 1);
+    EXPECT_LT(std::abs(bias), 5e-5);
+  }
+}
+
+TEST(Averages, AnOuterMomentumCarriesTheMeanChangeOfEachRoundOn) {
+  MpiCollective ranks{MPI_COMM_WORLD};
+  if (ranks.size() == 1) GTEST_SKIP();
+  Parameter bias("bias", Matrix(1, 1));
+  Learner learner({{&bias, 1, 0}}, Optimizer::sgd(0), {.most_rows = 1, .apart = true, .outer_momentum = 0.5F}, ranks);
+  // The mean over the ranks is -1, so a round of two steps moves the mean of the copies by 2.
+  Matrix slope(1, 1);
+  slope(0, 0) = static_cast<float>(ranks.size()) - 2 * static_cast<float>(ranks.rank() + 1);
+  size_t number = 0;
+  for (const float expected : {2 + 0.5F * 2, 3 + 2 + 0.5F * 3}) {
+    for (const bool ends_round : {false, true}) {
+      learner.step({.number = number++, .own_rows = 1, .all_rows = ranks.size(), .ends_round = ends_round},
+                   [&](size_t /*thread*/, GradientSum& gradient) { gradient.add_rows(bias, slope.window()); });
+    }
+    EXPECT_NEAR(bias.flat()[0], expected, 1e-5);
+  }
+}
+
 const std::string kModel = R"(
 views.real = {type = "real", hidden = [4, 3]}
 views.tags = {type = "binary", hidden = [3]}

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,11 @@ def train_arguments(out, *settings, config=CONFIG):
 
 def train(out, *settings, config=CONFIG, **options):
     return run(*train_arguments(out, *settings, config=config), **options)
+
+
+def within(megabytes):
+    """Options of `run` that limit each process's memory."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)}
 
 
 def error_of(result):

@@ -5,14 +5,11 @@ namespace manywing {
 Plan plan_dbn(const TrainedModel& model) {
   using Validation = StagePlan::Validation;
   const Settings& settings = model.settings;
-  const size_t epochs = pretraining_epochs(settings);
+  const size_t epochs = settings.stretched(pretraining_epochs(settings));
   Plan plan{{}, "finetune.select", settings.finetune.select};
 
   size_t deepest = 0;
-  for (const ViewSettings& view : settings.views) {
-    deepest = std::max(deepest, view.hidden.size());
-    if (epochs > 0 && settings.init_from.empty()) plan.kept_floats_per_row += view.hidden.back();
-  }
+  for (const ViewSettings& view : settings.views) deepest = std::max(deepest, view.hidden.size());
   for (size_t depth = 0; depth < deepest; ++depth) {
     std::vector<size_t> views;
     for (size_t v = 0; v < settings.views.size(); ++v) {
@@ -29,9 +26,10 @@ Plan plan_dbn(const TrainedModel& model) {
     plan.stages.push_back({"joint", depth, epochs, is_top ? Validation::kRetrieval : Validation::kNone, make});
   }
   const FinetuneSettings& finetune = settings.finetune;
-  plan.stages.push_back({"finetune", 0, finetune.epochs, Validation::kSelection, make_finetune_stage});
-  plan.stages.back().anneals =
-      finetune.schedule == Schedule::kLinear && finetune.optimizer != Method::kConjugateGradients;
+  const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
+  plan.stages.push_back({"finetune", 0, takes_batches ? settings.stretched(finetune.epochs) : finetune.epochs,
+                         Validation::kSelection, make_finetune_stage});
+  plan.stages.back().anneals = finetune.schedule == Schedule::kLinear && takes_batches;
   return plan;
 }
 

@@ -1,0 +1,110 @@
+"""Runs whose rows are beyond `data.memory`."""
+
+import os
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from product import (
+    PROGRAM,
+    assert_same_parameters,
+    checkpoints,
+    error_of,
+    evaluate,
+    log,
+    metrics,
+    resume_from,
+    run,
+    small_arrays,
+    train,
+    train_arguments,
+    within,
+    write_data,
+)
+
+GAPS = ("views.real.missing=mark", "views.real.transform=['unskew', 'pca:4', 'standardize']", "views.tags.mask=mask")
+DEEP = ("views.count.hidden=[8, 5]", "joint.hidden=[12, 6]", "finetune.freeze=['views/count/0', 'views/tags']")
+MMH = ("model=mmh", "tasks.labels.enabled=false", "pretrain.epochs=3")
+
+
+def write_rows(rows=400, with_gaps=False):
+    """The training rows are sorted by class."""
+    arrays = small_arrays(rows, 1)
+    if with_gaps:
+        arrays["real"][np.random.default_rng(1).random((rows, 6)) < 0.1] = np.nan
+    order = arrays["class"].argsort()
+    write_data("data.h5", {"train": {name: arrays[name][order] for name in arrays}, "test": small_arrays(300, 2)})
+
+
+def test_a_limit_that_the_rows_fit_changes_nothing():
+    write_rows()
+    train("free")
+    train("limited", "data.memory=1.5 gib")
+    assert_same_parameters("free", "limited")
+    assert tomllib.loads(Path("limited/config.toml").read_text())["data"]["memory"] == "1536MiB"
+
+
+@pytest.mark.parametrize("more", [(*GAPS, *DEEP), MMH, ("tasks.a.type=agreement",)], ids=["dbn", "mmh", "agreement"])
+def test_rows_on_disk_give_the_bits_of_rows_in_memory_and_resume_on_any_ranks(more):
+    # One rank spills its rows. Each of five has room for its share, in the same blocks.
+    write_rows(with_gaps=GAPS[0] in more)
+    settings = (*more, "data.memory=45kB", "reproducible=true", "checkpoint.every_steps=23", "checkpoint.keep=99")
+    no_disk = {"env": os.environ | {"TMPDIR": "absent"}}
+    assert "TMPDIR" in error_of(train("refused", *settings, code=2, **no_disk))
+    train("alone", *settings)
+    for index, ranks in ((0, 5), (len(checkpoints("alone")) - 2, None)):
+        resume_from("alone", index, *settings, ranks=ranks)
+        assert_same_parameters("alone", "resumed")
+        assert metrics("alone") == metrics("resumed")
+
+
+def test_an_epoch_from_the_disk_covers_the_rows_of_an_epoch_in_memory():
+    write_rows(with_gaps=True)
+    settings = (*GAPS, "pretrain.epochs=0", "finetune.optimizer=cg", "finetune.epochs=2", "data.validation_fraction=0")
+    train("free", *settings)
+    train("limited", *settings, "data.memory=20kB", ranks=2)
+    assert [line["loss"] for line in log("limited")] == pytest.approx([line["loss"] for line in log("free")], rel=1e-4)
+    assert_same_parameters("free", "limited", tolerance=1e-3)
+
+
+def test_evaluation_from_the_disk_gives_the_same_figures():
+    write_rows(2500)
+    train("run", "pretrain.epochs=0", "finetune.epochs=1")
+    for gallery in ("evaluate.gallery=test", "evaluate.gallery=train"):
+        assert evaluate("run", "--set", gallery, "--set", "data.memory=40kB") == evaluate("run", "--set", gallery)
+
+
+@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+def test_sorted_rows_that_are_refused_without_a_limit_are_learnt_with_one():
+    kind = np.arange(120_000) // 30_000
+    x = np.random.default_rng(1).integers(8, size=(len(kind), 800), dtype="u1")
+    x[np.arange(len(kind)), kind] += 10
+    write_data("data.h5", {"train": {"x": x, "class": kind}})
+    config = 'data.file = "data.h5"\nviews.x = {type = "real", hidden = 8}\ntasks.class.type = "multiclass"'
+    settings = ("threads=1", "joint.hidden=8", "pretrain.epochs=0", "finetune.epochs=1", "evaluate.baseline_rows=500")
+    options = {"config": config, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}, **within(400)}
+    assert "Set data.memory" in error_of(train("run", *settings, code=2, **options))
+    train("run", *settings, "data.memory=60MB", **options)
+    assert metrics("run")["validation"]["tasks"]["class"]["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize("value", ["300", "-1MB", "0MB", "MB", "3 cows", "nanGB", "1e30B"])
+def test_an_amount_needs_a_number_and_a_unit(value):
+    write_rows()
+    assert '"300MB"' in error_of(train("run", f"data.memory={value}", code=2))
+
+
+def test_a_limit_below_two_batches_and_a_full_disk_get_one_message_each():
+    write_rows(5000)
+    assert "two batches" in error_of(train("run", "data.memory=1kB", code=2))
+    Path("scratch").mkdir()
+    small_files = (
+        "trap '' XFSZ; ulimit -f 100; exec \"$@\"",
+        "sh",
+        PROGRAM,
+        *train_arguments("run", "data.memory=99kB"),
+    )
+    result = run("-c", *small_files, program="sh", code=1, env=os.environ | {"TMPDIR": "scratch"})
+    assert "Cannot write the rows beyond data.memory to scratch" in error_of(result)
+    assert not list(Path("scratch").glob("manywing*"))
