@@ -21,6 +21,9 @@
 namespace manywing {
 namespace {
 
+constexpr size_t kMostTimedRows = 512;
+constexpr size_t kMostTimedColumns = 1024;
+
 /// In the order of Engine.
 constexpr std::array<std::string_view, 5> kNames{"openblas", "tiles", "avx512-bf16", "amx-bf16", "emulated-bf16"};
 
@@ -91,16 +94,19 @@ std::optional<Engine> bfloat16_engine() {
   return std::nullopt;
 }
 
-bool blas_is_faster(size_t rows, size_t inputs, size_t units) {
-  constexpr size_t kMostRows = 512;
-  constexpr size_t kMostColumns = 1024;
+bool is_worth_timing(size_t rows, size_t inputs, size_t units) {
   constexpr size_t kLeastTimed = 1 << 20;
+  return std::min(rows, kMostTimedRows) * std::min(inputs, kMostTimedColumns) * std::min(units, kMostTimedColumns) >=
+         kLeastTimed;
+}
+
+bool blas_is_faster(size_t rows, size_t inputs, size_t units) {
+  if (!is_worth_timing(rows, inputs, units)) return false;
   constexpr double kMargin = 1.25;
   constexpr int kRounds = 7;
-  Matrix weight(std::min(inputs, kMostColumns), std::min(units, kMostColumns));
-  Matrix below(std::min(rows, kMostRows), weight.rows());
+  Matrix weight(std::min(inputs, kMostTimedColumns), std::min(units, kMostTimedColumns));
+  Matrix below(std::min(rows, kMostTimedRows), weight.rows());
   Matrix above(below.rows(), weight.columns());
-  if (below.rows() * weight.size() < kLeastTimed) return false;
   const BlasThreads one(1, 1);
   const auto seconds = [&](Engine engine) {
     const Stopwatch watch;

@@ -89,7 +89,7 @@ std::span<float> Learner::take_memory(size_t floats) {
 std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
   const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
   const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
-  const size_t outboxes = cooperation_.threads * Outbox::words(summed_, thread_rows());
+  const size_t outboxes = cooperation_.threads * Outbox::words(summed_, thread_rows(), cooperation_.in_order);
   if (cooperation_.share_memory) {
     if (std::shared_ptr<Team> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }

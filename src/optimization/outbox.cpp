@@ -20,8 +20,13 @@ std::atomic_ref<std::uint32_t> counter_at(std::span<float> box, size_t line) {
 
 }  // namespace
 
-size_t Outbox::words(const Layout& layout, size_t most_rows) {
-  return counter_words(layout) + Factors::words_for_batch(layout, most_rows);
+size_t Outbox::words(const Layout& layout, size_t most_rows, bool in_order) {
+  size_t total = counter_words(layout);
+  for (const Trainable& array : layout.arrays()) {
+    const bool needs_only_subtotal = array.is_bias && !in_order;
+    total += needs_only_subtotal ? Layout::padded(array.parameter->size()) : Factors::words_for_batch(array, most_rows);
+  }
+  return total;
 }
 
 Outbox::Outbox(const TeamSetup& setup, size_t member)

@@ -13,7 +13,7 @@ namespace manywing {
 class Outbox final : public GradientSum {
  public:
   /// The room that one needs.
-  static size_t words(const Layout& layout, size_t most_rows);
+  static size_t words(const Layout& layout, size_t most_rows, bool in_order);
 
   Outbox(const TeamSetup& setup, size_t member);
 

@@ -1,4 +1,5 @@
 #include "optimization/store.h"
+
 #include "core/system_memory.h"
 
 namespace manywing {
@@ -7,7 +8,9 @@ void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const 
                     std::initializer_list<Role> biases, double learning_rate, double weight_decay, double weight_work) {
   const auto rate = static_cast<float>(learning_rate);
   list.push_back({&parameters.at(layer, Role::kWeight), rate, static_cast<float>(weight_decay), weight_work});
-  for (const Role bias : biases) list.push_back({&parameters.at(layer, bias), rate, 0});
+  for (const Role bias : biases)
+    list.push_back(
+        {.parameter = &parameters.at(layer, bias), .learning_rate = rate, .weight_decay = 0, .is_bias = true});
 }
 
 Layout::Layout(std::vector<Trainable> arrays) : arrays_(std::move(arrays)) {

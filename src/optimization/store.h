@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "core/collective.h"
 #include "models/parameters.h"
 
@@ -17,6 +18,8 @@ struct Trainable {
   std::optional<size_t> most_entries{};
   /// Whether a step leaves out the rows of such a weight whose inputs are 0 in the whole batch.
   bool is_updated_sparsely = false;
+  /// Whether its gradient is a sum of rows, and never a product.
+  bool is_bias = false;
 };
 
 /// Appends a layer's weight, and then its `biases`, which weight decay spares.

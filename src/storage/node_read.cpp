@@ -1,5 +1,5 @@
-
 #include <bit>
+
 #include "core/limits.h"
 #include "storage/hdf5_file.h"
 #include "storage/library.h"

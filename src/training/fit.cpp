@@ -65,6 +65,7 @@ bool has_collapsed(const Context& context) {
 
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
                                 const Observers& observers) {
+  const RowBudget budget = plan_memory(model, data, collective);
   const size_t threads = choose_threads(model, data.assignment, blas_threads(), collective);
   const size_t thread_rows = (data.assignment.first_lane(1) + threads - 1) / threads;
   const Engine engine = choose_engine(model, thread_rows, progress.record, collective);
@@ -72,7 +73,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   const FlushSubnormals flush;
 
   const Stopwatch loading;
-  TrainingData shards(data, model.schema, collective, plan_memory(model, data, collective));
+  TrainingData shards(data, model.schema, collective, budget);
   const Context context{model, shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   Validator validator(context, data);

@@ -183,7 +183,7 @@ class HarmoniumStage final : public Stage {
     for (size_t w = 0; w < plans_.size(); ++w) {
       add_trainables(list, context_.model.parameters, plans_[w].id, {Role::kVisibleBias},
                      plans_[w].learning_rate / plans_[w].excess(), settings_.pretrain.weight_decay);
-      list.push_back({wings_[w].variances.get(), 0, 0});
+      list.push_back({.parameter = wings_[w].variances.get(), .learning_rate = 0, .weight_decay = 0, .is_bias = true});
     }
     return list;
   }

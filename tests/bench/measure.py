@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -12,6 +14,7 @@ import h5py
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import product  # noqa: E402
 
+COMMIT = "3a92d83"
 FULL_SHAPE = Path(__file__).with_name("full_shape.toml")
 VIEWS = ("ch", "corr", "edh", "wt", "cm", "bow", "tags")
 DBN = ("tasks.tags.type=multilabel", "finetune.epochs=2")
@@ -28,6 +31,26 @@ def synthetic_file(rows, test_rows=0):
             common = file["train/concepts"][:, :9]
             file["train/class"] = (common.argmax(axis=1) + 1) * common.any(axis=1)
         yield path
+
+
+def earlier_program():
+    """That of COMMIT, which is built in the build folder."""
+    source = product.BUILD / f"commit-{COMMIT}"
+    program = source / "build" / "manywing"
+    if not program.exists():
+        source.mkdir(exist_ok=True)
+        files = subprocess.check_output(["git", "archive", COMMIT], cwd=product.ROOT)
+        subprocess.run(["tar", "-x"], input=files, cwd=source, check=True)
+        subprocess.run(["cmake", "-B", "build", "-G", "Ninja"], cwd=source, check=True)
+        subprocess.run(["ninja", "-C", "build", "manywing"], cwd=source, check=True)
+    return program
+
+
+def timed(work, *arguments, **options):
+    """The seconds that it takes, and its result."""
+    start = time.monotonic()
+    result = work(*arguments, **options)
+    return time.monotonic() - start, result
 
 
 def peak_megabytes(ranks, *arguments, program=product.PROGRAM):
@@ -61,10 +84,10 @@ def epoch_seconds(data, ranks, *settings, program=product.PROGRAM):
     return sum(measured_run(data, ranks, *settings, program=program)[0].values())
 
 
-def alternate(description, title, one_round):
+def alternate(description, title, one_round, usual=20):
     """`one_round` returns named figures. Its ratios are of runs next to each other, so slow spells cancel."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--rounds", type=int, default=20, help="alternations (default 20)")
+    parser.add_argument("--rounds", type=int, default=usual, help=f"alternations (default {usual})")
     rounds = [one_round() for _ in range(max(2, parser.parse_args().rounds))]
     print(f"{title}; median (quartiles) of {len(rounds)} alternations")
     for name in rounds[0]:

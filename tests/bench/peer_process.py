@@ -9,9 +9,11 @@ from measure import product
 
 # conda-forge's faiss does not load with the MKL that its PyTorch needs, so each script has an environment.
 PACKAGES = {"peer_torch": ("pytorch-cpu",), "peer_others": ("faiss-cpu", "scikit-learn", "libblas=*=*mkl", "mkl<2026")}
+SHARES_WITH = {"peer_sparse": "peer_torch"}
 
 
 def python_for(script):
+    script = SHARES_WITH.get(script, script)
     prefix = product.BUILD / script
     if not (prefix / "bin" / "python").exists():
         packages = ("python=3.12", "h5py", "scipy", *PACKAGES[script])

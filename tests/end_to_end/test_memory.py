@@ -78,13 +78,13 @@ def write_random_job(rng):
         return choices[rng.integers(len(choices))]
 
     def size(least, most):
-        return int(least * (max(least, most) / least) ** rng.random())
+        return int(least * (max(least, most) / least) ** rng.random() ** 0.5)
 
-    rows = size(1000, 200_000)
+    rows = size(1000, 400_000)
     is_sparse = pick(False, True)
     kind = pick("relu", "relu", "rbm", "harmonium")
-    most_work = 2e10 / rows
-    columns = size(2000, 1e6 if kind == "relu" else most_work / 200) if is_sparse else size(20, min(8000, 8e7 / rows))
+    most_work = 5e10 / rows
+    columns = size(2000, 1e6 if kind == "relu" else most_work / 200) if is_sparse else size(20, min(8000, 2e8 / rows))
     hidden = size(8, min(2000, 4e7 / columns, most_work / (300 if is_sparse and kind == "relu" else 3 * columns)))
     top, classes = size(8, min(1000, most_work / hidden / 4)), pick(3, 10, size(10, min(2000, most_work / 200)))
     entries = size(3, min(columns // 20, 1e7 / rows))
@@ -102,7 +102,12 @@ def write_random_job(rng):
         settings += pick((), ("views.x.transform=['pca:100']",), ("views.x.transform=['rbf:500']",))
     if kind == "harmonium":
         topics = min(top, hidden, 200)
-        return [*settings, "model=twh", "tasks.class.type=multiclass", f"joint.hidden={topics}"]
+        return [
+            *settings,
+            f"model={'mmh' if classes * rows * topics < 2e7 else 'twh'}",
+            "tasks.class.type=multiclass",
+            f"joint.hidden={topics}",
+        ]
     settings += pick(("tasks.class.type=multiclass",), ("tasks.labels.type=multilabel",), ("tasks.x.type=neighbours",))
     settings += pick((), ("finetune.optimizer=sgd",), ("finetune.freeze=views",), ("finetune.epochs=2",))
     if kind == "relu":

@@ -57,7 +57,7 @@ def hosts(count, rate=None):
         yield
 
 
-def mpirun_over(*ranks_on_hosts):
+def mpirun_over(*ranks_on_hosts, program=PROGRAM):
     """The arguments of `ip` that start the program with so many ranks on host 1, host 2 and so on."""
     options = {
         "plm_rsh_agent": Path("login").resolve(),
@@ -73,4 +73,4 @@ def mpirun_over(*ranks_on_hosts):
     command = ["netns", "exec", f"{NAME}-1", "mpirun", "--allow-run-as-root", "--quiet", "--bind-to", "none"]
     command += ["-H", ",".join(f"{SUBNET}.{host}:{ranks}" for host, ranks in enumerate(ranks_on_hosts, 1))]
     command += ["-np", str(sum(ranks_on_hosts))]
-    return [*command, *(str(word) for option in options.items() for word in ("--mca", *option)), PROGRAM]
+    return [*command, *(str(word) for option in options.items() for word in ("--mca", *option)), program]

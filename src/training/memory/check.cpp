@@ -2,6 +2,7 @@
 
 #include "config/byte_count.h"
 #include "core/text.h"
+#include "kernels/engine_choice.h"
 #include "training/memory/limits.h"
 
 namespace manywing {
@@ -49,7 +50,8 @@ Job job_for(const TrainedModel& model, const Partition& partition, RowSizes size
   }
   Job job(model, partition, std::move(sizes));
   job.ranks = static_cast<double>(collective.size());
-  const bool shares = settings.parallel.shared_memory && (!settings.reproducible || collective.ranks_on_host() == collective.size());
+  const bool shares =
+      settings.parallel.shared_memory && (!settings.reproducible || collective.ranks_on_host() == collective.size());
   job.team = shares ? static_cast<double>(collective.ranks_on_host()) : 1;
   job.threads = static_cast<double>(settings.threads > 0 ? settings.threads : std::min<size_t>(collective.cores(), 4));
   return job;
@@ -62,14 +64,24 @@ RowSizes sizes_of(const TrainedModel& model, const Measure& measure) {
   return sizes;
 }
 
+bool calls_blas(const Job& job) {
+  const auto is_timed = [&](const auto& entry) {
+    return is_worth_timing(static_cast<size_t>(job.own_lanes()), entry.second.rows, entry.second.columns);
+  };
+  return !job.settings().evaluate.relevance.empty() ||
+         std::ranges::any_of(arrays_to_load(job.model->schema), &Encoding::is_projected) ||
+         (!job.settings().reproducible && std::ranges::any_of(job.shapes, is_timed));
+}
+
 std::vector<Moment> all_needs(const Job& job) {
   // OpenBLAS reserves a buffer at its first call, and each thread of the steps, the loading and the writing a stack.
   constexpr double kBlasBuffer = 136e6;
   constexpr double kStack = 8.5e6;
-  constexpr double kSmallThings = 30e6;
+  constexpr double kSmallThings = 20e6;
   const double inherited = job.settings().init_from.empty() ? 0 : job.parameters();
   const Moment always{{Cause::kProgram, kSmallThings},
-                      {Cause::kProgram, kBlasBuffer + 2 * job.threads * kStack, Need::Holder::kEveryRank, false},
+                      {Cause::kProgram, (calls_blas(job) ? kBlasBuffer : 0) + 2 * job.threads * kStack,
+                       Need::Holder::kEveryRank, false},
                       {Cause::kModel, floats(inherited)}};
   std::vector<Moment> moments;
   for (const auto needs_of : {loading_needs, training_needs, evaluation_needs}) {
@@ -101,8 +113,9 @@ void require_scratch_space(const Job& job, size_t ranks_on_host) {
   const std::filesystem::path folder = scratch_folder();
   const auto available = static_cast<double>(std::filesystem::space(folder).available);
   if (bytes <= available) return;
-  refuse("The rows beyond data.memory need {} in {}, which has {} free. Set TMPDIR to a larger disk, or use more hosts.",
-         format_bytes(bytes), folder.string(), format_bytes(available));
+  refuse(
+      "The rows beyond data.memory need {} in {}, which has {} free. Set TMPDIR to a larger disk, or use more hosts.",
+      format_bytes(bytes), folder.string(), format_bytes(available));
 }
 
 /// The same for the same data on any ranks, so that the batches are. A change to this rule, or to `row_bytes`, changes
@@ -125,7 +138,8 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
   double row = 3 * sizeof(std::uint32_t);
   for (const Encoding& view : model.schema.views) {
     const bool is_whole = !view.keeps_zeros() && view.exclude.empty() && partition.whole.has(view.array);
-    const double bytes = is_whole ? floats(static_cast<double>(partition.whole.open(view.array)->columns())) : sizeof(float);
+    const double bytes =
+        is_whole ? floats(static_cast<double>(partition.whole.open(view.array)->columns())) : sizeof(float);
     if (model.settings.data.memory.bytes == 0) row += bytes;
   }
   const MemoryLimits limits(collective, 0);
@@ -136,7 +150,8 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
   }
   // With fewer rows the survey is quick, and the next check can say more.
   constexpr double kManyRows = 2e7;
-  const double own_rows = static_cast<double>(partition.assignment.training_rows()) / static_cast<double>(collective.size());
+  const double own_rows =
+      static_cast<double>(partition.assignment.training_rows()) / static_cast<double>(collective.size());
   if (const auto shortage = shortage_of(lists + row * own_rows); shortage && rows > kManyRows)
     refuse("{}", problem_of(*shortage, collective.size()));
 }
@@ -157,7 +172,7 @@ RowBudget plan_memory(const TrainedModel& model, const Partition& partition, Col
   collective.together("checking the memory", [&] {
     const auto most = [&](const Encoding& array) { return RowSize::most(partition.whole, array); };
     const Job worst = job_for(model, partition, sizes_of(model, most), collective);
-    may_be_short = limits.shortage(all_needs(worst), worst.team).has_value() || getenv("MW_DEBUG");
+    may_be_short = limits.shortage(all_needs(worst), worst.team).has_value();
   });
   if (collective.largest(may_be_short ? 1 : 0) == 0 && limit.bytes == 0) return {};
 

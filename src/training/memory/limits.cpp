@@ -4,7 +4,8 @@ namespace manywing {
 
 MemoryLimits::MemoryLimits(const Collective& collective, double counted_bytes)
     : ranks_on_host_(static_cast<double>(collective.ranks_on_host())),
-      allowances_{{Kind::kHost, host_allowance()}, {Kind::kAddresses, address_allowance()}, {Kind::kData, data_allowance()}} {
+      allowances_{
+          {Kind::kHost, host_allowance()}, {Kind::kAddresses, address_allowance()}, {Kind::kData, data_allowance()}} {
   allowances_.at(Kind::kHost).limit /= ranks_on_host_;
   for (auto& [kind, allowance] : allowances_) allowance.used = std::max(0.0, allowance.used - counted_bytes);
 }
@@ -27,14 +28,14 @@ std::optional<MemoryLimits::Shortage> MemoryLimits::shortage(const std::vector<M
         by_cause[need.cause] += share_of(need, kind, team);
         total += kMargin * share_of(need, kind, team);
       }
-      if (total / allowance.limit <= (worst ? worst->needed / worst->allowed : getenv("MW_DEBUG") ? 0 : 1) || (getenv("MW_DEBUG") && kind != Kind::kAddresses)) continue;
+      if (total / allowance.limit <= (worst ? worst->needed / worst->allowed : 1)) continue;
       // Little can be done about the program itself, so it is named only if it leaves no room.
       if (by_cause[Need::Cause::kProgram] < 0.9 * allowance.limit) by_cause[Need::Cause::kProgram] = 0;
-      const auto [cause, bytes] = *std::ranges::max_element(by_cause, {}, [](const auto& entry) { return entry.second; });
+      const auto [cause, bytes] =
+          *std::ranges::max_element(by_cause, {}, [](const auto& entry) { return entry.second; });
       worst = {total, allowance.limit, cause, bytes};
     }
   }
-  if (const char* path = getenv("MW_DEBUG"); path && worst) { FILE* f = fopen(path, "w"); fprintf(f, "%f %d", worst->needed, int(worst->cause)); fclose(f); return {};}
   return worst;
 }
 

@@ -1,9 +1,9 @@
 #include "evaluation/similarity.h"
 #include "models/tasks/agreement.h"
 #include "models/tasks/unit_targets.h"
+#include "optimization/conjugate_gradients.h"
 #include "training/memory/needs.h"
 #include "training/stage.h"
-#include "optimization/conjugate_gradients.h"
 
 namespace manywing {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using Cause = Need::Cause;
 using Holder = Need::Holder;
 
-/// A weight that a stage learns. Biases are too small to count.
+/// A weight that a stage learns. Its biases are too small to count.
 struct Weight {
   double inputs;
   double units;
@@ -26,7 +26,8 @@ struct StageShape {
   std::vector<Weight> weights{};
   double state_runs = 0;  ///< of the weights' size, beside the weights and their gradient
   bool holds_gradient = false;
-  double products = 1;  ///< that a row adds to each weight's gradient
+  double visible_biases = 0;  ///< arrays with a value for each input of a weight
+  double products = 1;        ///< that a row adds to each weight's gradient
   double kept_outputs = 0;
   Moment others{};
 };
@@ -57,7 +58,7 @@ double comparison_bytes(const Job& job, size_t task, double own, double all, dou
 }
 
 StageShape rbm_shape(const Job& job, const StagePlan& plan) {
-  StageShape stage{.state_runs = job.settings().pretrain.momentum > 0 ? 1.0 : 0.0, .products = 2};
+  StageShape stage{.state_runs = job.settings().pretrain.momentum > 0 ? 1.0 : 0.0, .visible_biases = 1, .products = 2};
   const auto add = [&](const LayerId& layer, const RowSize* view) {
     if (job.model->is_inherited(layer)) return;
     const Weight weight = weight_for(job, layer);
@@ -113,7 +114,10 @@ StageShape finetune_shape(const Job& job) {
 StageShape harmonium_shape(const Job& job) {
   const Settings& settings = job.settings();
   const double topics = job.dimensions();
-  StageShape stage{.state_runs = settings.pretrain.momentum > 0 ? 1.0 : 0.0, .holds_gradient = true, .products = 3};
+  StageShape stage{.state_runs = settings.pretrain.momentum > 0 ? 1.0 : 0.0,
+                   .holds_gradient = true,
+                   .visible_biases = 2,
+                   .products = 3};
   double widest_real = 0;
   for (const ViewSettings& view : settings.views) {
     const RowSize& size = job.sizes.at("views." + view.name);
@@ -126,6 +130,7 @@ StageShape harmonium_shape(const Job& job) {
   if (settings.tasks.empty()) return stage;
   const double classes = job.sizes.at("tasks." + settings.tasks.front().name).width;
   if (settings.has_label_wing()) stage.weights.push_back({classes, topics});
+  if (settings.has_label_wing() && !settings.has_hinge()) return stage;
   // The root gathers the topics of all rows, sorts them, and gives each row a double for each class.
   const double solving = std::max(2 * topics + 24, topics + 2 * classes + 8);
   stage.others.push_back({Cause::kTopics, floats(job.training_rows * solving + 4 * topics * classes), Holder::kRoot});
@@ -149,6 +154,9 @@ Moment learner_needs(const Job& job, const StageShape& stage) {
       written = room * weight.units + 2 * weight.sparse_inputs->most_values(room);
       reserved = 4 * job.threads * written;
     }
+    // For sums in order, the rows of a bias's gradient may have to be handed over too.
+    if (job.settings().reproducible)
+      reserved += 5 * (room + 16 * job.threads) * (stage.visible_biases * weight.inputs + weight.units);
     if (weight.is_updated_sparsely) {
       // Each thread may sort the entries of all ranks.
       needs.push_back({Cause::kBatch, floats(written * job.ranks * 4)});
@@ -169,9 +177,10 @@ Moment validator_needs(const Job& job) {
   const Settings& settings = job.settings();
   const double rows = job.validation_rows;
   const bool searches = !settings.evaluate.relevance.empty();
-  Moment needs{{Cause::kModel, floats(2 * kEncodingBlock * job.units() * job.threads)},
-               {Cause::kValidation, floats(rows * job.dimensions() * (settings.has_agreement() ? 9 : 3)), Holder::kRoot},
-               {Cause::kValidation, searches ? Similarity::working_memory(static_cast<size_t>(rows)) : 0}};
+  Moment needs{
+      {Cause::kModel, floats(2 * kEncodingBlock * job.units() * job.threads)},
+      {Cause::kValidation, floats(rows * job.dimensions() * (settings.has_agreement() ? 9 : 3)), Holder::kRoot},
+      {Cause::kValidation, searches ? Similarity::working_memory(static_cast<size_t>(rows)) : 0}};
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
     if (settings.tasks[t].has_head()) {
       needs.push_back({Cause::kModel, floats(kEncodingBlock * job.sizes.at(job.model->schema.tasks[t].key).width)});
@@ -232,7 +241,9 @@ std::vector<Moment> training_needs(const Job& job) {
   for (const StagePlan& own : plan.stages) {
     if (own.epochs == 0) continue;
     const bool selects = own.validation == StagePlan::Validation::kSelection;
-    const StageShape stage = settings.is_harmonium() ? harmonium_shape(job) : selects ? finetune_shape(job) : rbm_shape(job, own);
+    const StageShape stage = settings.is_harmonium() ? harmonium_shape(job)
+                             : selects               ? finetune_shape(job)
+                                                     : rbm_shape(job, own);
     double trained = 0;
     for (const Weight& weight : stage.weights) trained += weight.size();
     const Moment learner = learner_needs(job, stage);
@@ -245,7 +256,9 @@ std::vector<Moment> training_needs(const Job& job) {
     const bool keeps_best = selects && plan.select != Selector::kLast && job.validation_rows > 0 && may_keep_earlier;
     const Need best{Cause::kModel, keeps_best ? floats(job.parameters()) : 0, Holder::kRoot};
     moments.push_back(always + start);
-    moments.push_back(always + Moment{{Cause::kModel, floats(job.parameters())}, {Cause::kModel, floats(trained), Holder::kTeam}, best});
+    moments.push_back(always + Moment{{Cause::kModel, floats(job.parameters())},
+                                      {Cause::kModel, floats(trained), Holder::kTeam},
+                                      best});
     const Moment running{{Cause::kModel, floats(job.parameters() - trained)},
                          {Cause::kRows, job.spills() ? 0 : floats(stage.kept_outputs * job.own_rows())},
                          best};
