@@ -88,7 +88,7 @@ class Collective {
   virtual void share_slices(std::span<float> values, std::span<const size_t> starts) = 0;
   /// Gives every rank the words of all ranks, one rank after another. Their numbers may differ.
   virtual void gather(std::span<const float> own, Floats& all) = 0;
-  /// Among all ranks. Null for a process that runs alone.
+  /// Among all ranks. Null if this collective has no such messages.
   virtual std::unique_ptr<Post> open_post(size_t /*channels*/) { return nullptr; }
   /// Joins the ranks of each host into teams, whose memory has `floats` and then `floats_for_each` rank. Null on all
   /// ranks if teams would have one rank, if the memory cannot be had, or if `of_all` and one team cannot hold all.

@@ -97,6 +97,7 @@ class TeamReducer final : public Reducer {
   void plan_wire() {
     const std::span<float> own = own_slice().of(setup_.gradient.flat());
     std::unique_ptr<Post> post = setup_.team.open_post(WireSum::kChannels);
+    if (!post) return;
     const size_t wanted = WireSum::pieces_for(own.size(), post->size(), setup_.wire);
     if (wanted == 1 && setup_.wire == Precision::kFloat32) return;
     std::vector<Range> ranges;

@@ -63,12 +63,13 @@ def test_a_refusal_names_the_remedy_for_the_largest_need(settings, remedy):
     assert not list(Path("run").rglob("*.h5"))
 
 
+@pytest.mark.slow
 def test_sparse_rows_are_counted_and_not_guessed_from_the_first():
     rng = np.random.default_rng(1)
     x = scipy.sparse.vstack([sparse_rows(rng, 1000, 5000, 1), sparse_rows(rng, 50_000, 5000, 500)], format="csr")
     write_data("data.h5", {"train": {"x": x}})
     settings = ("views.x.type=binary", "views.x.hidden=2", "threads=1", "data.max_validation_rows=10")
-    assert "the training rows" in error_of(train("run", *settings, config=CONFIG, code=2, **within(550)))
+    assert "the training rows" in error_of(train("run", *settings, config=CONFIG, code=2, **within(200)))
 
 
 def write_random_job(rng):

@@ -67,8 +67,11 @@ def train(out, *settings, config=CONFIG, **options):
 
 
 def within(megabytes):
-    """Options of `run` that limit each process's memory."""
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)}
+    """Options of `run` that limit each process's memory. OpenBLAS would reserve some for every core."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2),
+        "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    }
 
 
 def error_of(result):
