@@ -63,9 +63,8 @@ class Resolver {
     }
     if (settings_.reproducible && settings_.parallel.wire == Precision::kBfloat16) {
       refuse(
-          "With parallel.wire = \"bfloat16\" the result depends on the ranks, so it cannot go with reproducible = "
-          "true. "
-          "Remove one.");
+          "With parallel.wire = \"bfloat16\" the result depends on the ranks, so it cannot go with "
+          "reproducible = true. Remove one.");
     }
     settings_.is_harmonium() ? complete_harmonium() : complete_dbn();
     for (ViewSettings& view : settings_.views) complete_view(view);

@@ -19,6 +19,7 @@ FULL_SHAPE = Path(__file__).with_name("full_shape.toml")
 VIEWS = ("ch", "corr", "edh", "wt", "cm", "bow", "tags")
 DBN = ("tasks.tags.type=multilabel", "finetune.epochs=2")
 MMH = ("model=mmh", "tasks.class.type=multiclass")
+NO_BASELINES = ('evaluate.relevance=""', "evaluate.baseline_rows=10")
 
 
 @contextlib.contextmanager
@@ -31,6 +32,11 @@ def synthetic_file(rows, test_rows=0):
             common = file["train/concepts"][:, :9]
             file["train/class"] = (common.argmax(axis=1) + 1) * common.any(axis=1)
         yield path
+
+
+def write_fashion_mnist():
+    product.run(product.ROOT / "datasets" / "fashion_mnist.py", "fashion.h5", program=sys.executable)
+    return "fashion.h5"
 
 
 def earlier_program():

@@ -118,9 +118,9 @@ def test_projections_bear_columns_of_any_scale_or_offset(data):
     values = data["train"]["real"] * [10_000, 1, 1, 1, 1, 1]
     write_data("data.h5", {"train": data["train"] | {"real": values}})
     for count in (3, 8):
-        train(
-            f"pca{count}", f'views.real.transform=["pca:{count}", "unit"]', "data.validation_fraction=0", config=config
-        )
+        transform = f'views.real.transform=["pca:{count}", "unit"]'
+        said = train(f"pca{count}", transform, "data.validation_fraction=0", config=config).stderr
+        assert (f"asks for {count} principal components of 6 columns" in said) == (count > 6)
         variances = (values @ arrays_in(f"pca{count}/model.h5")["transforms/views/real/steps/0/weight"]).var(0, ddof=1)
         assert variances == pytest.approx([*PCA().fit(values).explained_variance_, 0, 0][:count], rel=0.02)
 

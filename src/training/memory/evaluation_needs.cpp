@@ -27,7 +27,8 @@ class EvaluationSizes {
       // The nearest neighbours are fitted on 2,000 rows, and then score a block at a time.
       const double scored = std::max(3 * std::min(2000.0, known), 4 * block) + 4 * kEncodingBlock;
       bytes += raw_vectors(known) + 2 * known * target.bytes() + floats(scored * target.width);
-      if (settings_.tasks[t].outcome() == Outcome::kFlags && target.width <= 100) bytes += floats(4 * rows_ * target.width);
+      if (settings_.tasks[t].outcome() == Outcome::kFlags && target.width <= 100)
+        bytes += floats(4 * rows_ * target.width);
       // A target that is also a view is predicted by a copy of the model that lacks the view.
       if (std::ranges::count(settings_.views, settings_.tasks[t].array, &ViewSettings::array) > 0)
         bytes += floats(job_.parameters());
@@ -50,7 +51,8 @@ class EvaluationSizes {
   double search_and_clusters() const {
     const double clustered = up_to(settings_.evaluate.max_queries, rows_);
     const double clustering = floats(clustered * (4 * job_.dimensions() + 600));
-    return 2 * embeddings(rows_) + std::max(embeddings(other_gallery_) + ranking(), clustering) + (has_pca() ? 3 * maps() : 0);
+    return 2 * embeddings(rows_) + std::max(embeddings(other_gallery_) + ranking(), clustering) +
+           (has_pca() ? 3 * maps() : 0);
   }
 
   /// It reads the model again.
