@@ -52,7 +52,7 @@ Similarity::Similarity(const Vectors& gallery)
 }
 
 double Similarity::working_memory(size_t gallery_rows) {
-  constexpr size_t kWordsForRanking = 7;
+  constexpr size_t kWordsForRanking = 10;
   return static_cast<double>(usable_workers() * gallery_rows * sizeof(float) *
                              (queries_for_whole_gallery(gallery_rows) + kWordsForRanking));
 }

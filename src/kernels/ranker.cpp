@@ -105,8 +105,11 @@ Bins fill_bins(std::span<const float> values, std::span<std::uint32_t> first_in_
 }
 
 /// Twice the number of `values` above `score`, and one more if the next is equal to it.
-size_t slot_by_search(const float* values, const float* end, float score) {
-  const float* const next = std::lower_bound(values, end, score, std::greater());
+HWY_NOINLINE size_t slot_by_search(const float* values, const float* end, float score) {
+  // Unlike std::lower_bound, this has no branch that depends on the values.
+  const float* next = values;
+  for (size_t count = end - values; count > 1; count -= count / 2) next += next[count / 2] > score ? count / 2 : 0;
+  next += *next > score ? 1 : 0;
   return 2 * (next - values) + (*next == score ? 1 : 0);
 }
 
@@ -172,7 +175,7 @@ std::span<const Ranker::Level> Ranker::rank(std::span<const float> scores, const
   constexpr size_t kMostBins = size_t{1} << 22;
   find_levels(scores, marks);
   if (levels_.empty()) return levels_;
-  first_in_bin_.resize(std::min(levels_.size(), kMostBins) + 2);
+  first_in_bin_.resize(std::min(2 * levels_.size(), kMostBins) + 2);
   counts_.assign(2 * levels_.size(), 0);
   HWY_DYNAMIC_DISPATCH(count_unmarked)(scores, marks, std::span(values_).first(levels_.size()), first_in_bin_, counts_);
   for (size_t i = 0; i < levels_.size(); ++i) {
