@@ -3,23 +3,38 @@
 #include "kernels/engine_choice.h"
 
 namespace manywing {
+namespace {
 
-size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment, size_t allowed,
-                      Collective& collective) {
+ParameterShape largest_shape(const TrainedModel& model) {
+  return std::ranges::max(model.shapes(), {}, [](const ParameterShape& shape) { return shape.rows * shape.columns; });
+}
+
+}  // namespace
+
+size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, const Collective& collective) {
   // With less for each, the threads spend their time on reading the weights and on waiting for each other.
   constexpr size_t kLeastRows = 8;
   constexpr size_t kLeastProducts = 1'000'000;
-  const size_t rows = assignment.first_lane(1);
   // Sums in order that travel in messages are made by one thread.
   const size_t sharing = model.settings.parallel.shared_memory ? collective.ranks_on_host() : 1;
   if (model.settings.reproducible && sharing < collective.size()) return 1;
   if (model.settings.threads > 0) return std::min(model.settings.threads, rows);
   size_t parameters = 0;
-  for (const auto& [path, parameter] : model.parameters) parameters += parameter.size();
+  for (const ParameterShape& shape : model.shapes()) parameters += shape.rows * shape.columns;
   const size_t useful = std::min(rows / kLeastRows, rows * parameters / kLeastProducts);
-  std::array negated{-static_cast<float>(std::clamp<size_t>(useful, 1, std::min(allowed, collective.cores())))};
+  return std::clamp<size_t>(useful, 1, std::min(allowed, collective.cores()));
+}
+
+size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment, size_t allowed,
+                      Collective& collective) {
+  std::array negated{-static_cast<float>(useful_threads(model, assignment.first_lane(1), allowed, collective))};
   collective.maximum(negated);
   return static_cast<size_t>(-negated[0]);
+}
+
+bool times_the_engines(const TrainedModel& model, size_t rows) {
+  const ParameterShape largest = largest_shape(model);
+  return !model.settings.reproducible && is_worth_timing(rows, largest.rows, largest.columns);
 }
 
 Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective) {
@@ -33,8 +48,7 @@ Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Col
     if (model.settings.reproducible || is_bfloat16(tiles)) return false;
     if (requested) return *requested == Engine::kBlas;
     if (record.numbers.contains(Record::kBlasMark)) return record.numbers.at(Record::kBlasMark) != 0;
-    const ParameterShape largest =
-        std::ranges::max(model.shapes(), {}, [](const ParameterShape& shape) { return shape.rows * shape.columns; });
+    const ParameterShape largest = largest_shape(model);
     return blas_is_faster(rows, largest.rows, largest.columns);
   });
   record.numbers[Record::kBlasMark] = uses_blas ? 1 : 0;

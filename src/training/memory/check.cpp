@@ -2,8 +2,8 @@
 
 #include "config/byte_count.h"
 #include "core/text.h"
-#include "kernels/engine_choice.h"
 #include "training/memory/limits.h"
+#include "training/resources.h"
 
 namespace manywing {
 namespace {
@@ -53,7 +53,11 @@ Job job_for(const TrainedModel& model, const Partition& partition, RowSizes size
   const bool shares =
       settings.parallel.shared_memory && (!settings.reproducible || collective.ranks_on_host() == collective.size());
   job.team = shares ? static_cast<double>(collective.ranks_on_host()) : 1;
-  job.threads = static_cast<double>(settings.threads > 0 ? settings.threads : std::min<size_t>(collective.cores(), 4));
+  const size_t own_rows = partition.assignment.first_lane(1);
+  const size_t in_steps = useful_threads(model, own_rows, blas_threads(), collective);
+  const size_t between_steps = settings.threads > 0 ? settings.threads : std::min<size_t>(collective.cores(), 4);
+  job.threads = static_cast<double>(std::max(in_steps, between_steps));
+  job.times_engines = times_the_engines(model, (own_rows + in_steps - 1) / in_steps);
   return job;
 }
 
@@ -65,12 +69,8 @@ RowSizes sizes_of(const TrainedModel& model, const Measure& measure) {
 }
 
 bool calls_blas(const Job& job) {
-  const auto is_timed = [&](const auto& entry) {
-    return is_worth_timing(static_cast<size_t>(job.own_lanes()), entry.second.rows, entry.second.columns);
-  };
-  return !job.settings().evaluate.relevance.empty() ||
-         std::ranges::any_of(arrays_to_load(job.model->schema), &Encoding::is_projected) ||
-         (!job.settings().reproducible && std::ranges::any_of(job.shapes, is_timed));
+  return job.times_engines || !job.settings().evaluate.relevance.empty() ||
+         std::ranges::any_of(arrays_to_load(job.model->schema), &Encoding::is_projected);
 }
 
 std::vector<Moment> all_needs(const Job& job) {

@@ -39,6 +39,7 @@ struct Job {
   double ranks = 1;
   double team = 1;  ///< how many ranks share one copy of the weights
   double threads = 1;
+  bool times_engines = false;
 
   const Settings& settings() const { return model->settings; }
   double own_lanes() const { return std::ceil(lanes / ranks); }
