@@ -89,8 +89,10 @@ Handle cache_for_rows(const Node& data, const Handle& properties) {
     slots *= static_cast<double>(std::bit_ceil(shape[axis] / chunk[axis] + 1));
   }
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  // With 1, HDF5 would keep the chunks that were read in part, far beyond the cache's size.
+  constexpr double kPreferWholeChunks = 0.75;
   H5Pset_chunk_cache(access, static_cast<size_t>(std::clamp(slots, 1009.0, 0x1p22)),
-                     static_cast<size_t>(std::min(bytes, 0x1p30)), 1);
+                     static_cast<size_t>(std::min(bytes, 0x1p30)), kPreferWholeChunks);
   return access;
 }
 

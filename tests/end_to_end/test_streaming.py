@@ -4,6 +4,7 @@ import os
 import tomllib
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from product import (
@@ -109,3 +110,13 @@ def test_a_limit_below_two_batches_and_a_full_disk_get_one_message_each():
     result = run("-c", *small_files, program="sh", code=1, env=os.environ | {"TMPDIR": "scratch"})
     assert "Cannot write the rows beyond data.memory to scratch" in error_of(result)
     assert not list(Path("scratch").glob("manywing*"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+def test_chunks_that_a_rank_reads_in_part_do_not_pile_up():
+    write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((100, 200))}})
+    train("run", config='data.file = "data.h5"\nviews.x = {type = "real", hidden = [2]}\njoint.hidden = [2]')
+    with h5py.File("many.h5", "w") as file:
+        file.create_dataset("x", data=np.ones((600_000, 200), "f4"), chunks=(700, 200), compression="gzip")
+    run("embed", "run", "--data", "many.h5", "--out", "vectors.h5", ranks=2, **within(150))
