@@ -33,7 +33,7 @@ void choose_batch(Settings& settings, const std::set<std::string>& given, size_t
   // Any other batch would make the result depend on the ranks.
   if (settings.reproducible) return;
   const auto ranks = static_cast<double>(job.ranks);
-  const double sharing = parallel.shared_memory ? static_cast<double>(job.on_each_host) : 1;
+  const double sharing = parallel.shared_memory ? static_cast<double>(job.team_size) : 1;
   const double copies = parallel.average_every > 1 ? std::ceil(ranks / sharing) : 1;
   const double steps = copies > 1 ? 2 * kSteps : kSteps;
 

@@ -38,7 +38,7 @@ HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data);
 /// What `batch_size = "auto"` needs to know of the job.
 struct RankFacts {
   size_t ranks = 1;
-  size_t on_each_host = 1;
+  size_t team_size = 1;  ///< how many can share one copy of the parameters
 };
 
 /// Fills in every default that depends on other settings, on the data or on the ranks, and refuses settings that do not

@@ -19,6 +19,8 @@ class Array {
   virtual std::vector<size_t> shape() const { return {rows(), columns()}; }
   virtual bool is_sparse() const { return false; }
   virtual bool holds_text() const { return false; }
+  /// The memory that the next read takes beside its result, if that has to load the whole array.
+  virtual double bytes_to_load() const { return 0; }
   /// The names of its columns, if the array itself has them.
   virtual std::vector<std::string> headings() const { return {}; }
   /// If the file names a number that stands for a missing cell: the same array, with that number as a value.

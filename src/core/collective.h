@@ -59,6 +59,8 @@ class Collective {
   virtual size_t ranks_on_host() const = 0;
   /// How many of those have a lower rank.
   virtual size_t place_on_host() const { return 0; }
+  /// How many ranks each team would have. That is fewer than a host has, if the hosts have different numbers.
+  virtual size_t team_size() const { return 1; }
 
   /// Each replaces `values`, on every rank, by its element-wise result over the ranks.
   virtual void sum(std::span<float> values) = 0;

@@ -14,8 +14,10 @@ SharedWork::SharedWork(Collective& collective, Console* console)
 SharedWork SharedWork::with_room_for(double bytes) const {
   constexpr double kUsableShare = 0.8;
   const auto ranks_before = static_cast<double>(collective_->place_on_host());
+  const Allowance own = host_allowance(collective_->ranks_on_host());
+  const double free_on_host = (own.limit - own.used) * static_cast<double>(collective_->ranks_on_host());
   std::vector<std::int64_t> has_room(collective_->size());
-  has_room[collective_->rank()] = is_root() || (ranks_before + 1) * bytes <= kUsableShare * memory_of_host() ? 1 : 0;
+  has_room[collective_->rank()] = is_root() || (ranks_before + 1) * bytes <= kUsableShare * free_on_host ? 1 : 0;
   collective_->sum(std::span(has_room));
   SharedWork fewer = *this;
   std::erase_if(fewer.helpers_, [&](size_t rank) { return has_room[rank] == 0; });

@@ -30,6 +30,8 @@ std::filesystem::path scratch_folder() {
   return folder;
 }
 
+void require_scratch_folder() { ::close(open_nameless_file()); }
+
 ScratchFile::ScratchFile() : file_(open_nameless_file(), scratch_name()) {}
 
 void SpilledRows::append(const Rows& rows) {

@@ -9,6 +9,8 @@ namespace manywing {
 
 /// The system's folder for temporary files.
 std::filesystem::path scratch_folder();
+/// Refuses one in which no file can be made.
+void require_scratch_folder();
 
 /// A file there that has no name, and so vanishes however the process ends. Several threads may read it at once.
 class ScratchFile {

@@ -55,11 +55,10 @@ double control_group_limit() {
 
 }  // namespace
 
-double memory_of_host() { return std::min(host_available(), control_group_limit()); }
-
-Allowance host_allowance() {
+Allowance host_allowance(std::size_t processes) {
   const double used = taken("RssAnon:");
-  return {std::min(host_available() + used, control_group_limit()), used};
+  const auto shares = static_cast<double>(processes);
+  return {std::min(used + host_available() / shares, control_group_limit() / shares), used};
 }
 
 Allowance address_allowance() { return {limit_on(RLIMIT_AS), taken("VmSize:")}; }

@@ -5,16 +5,13 @@
 
 namespace manywing {
 
-/// What is available on the host, within the limit of this process's control group, in bytes.
-double memory_of_host();
-
 /// A limit in bytes, which may be infinite, and how much of it this process has taken.
 struct Allowance {
   double limit;
   double used;
 };
-/// For the pages that all of the job's processes on the host touch.
-Allowance host_allowance();
+/// For the pages that it touches, as one of so many like processes that share the host and the control group.
+Allowance host_allowance(std::size_t processes);
 /// For all that this process maps (`ulimit -v`), and for the part of that which is its own to write (`ulimit -d`).
 Allowance address_allowance();
 Allowance data_allowance();

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
 
@@ -106,6 +107,7 @@ class KMeans {
 }  // namespace
 
 Groups k_means(ConstWindow points, size_t count, Key key) {
+  const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
   constexpr size_t kSampleRows = 20'000;
   constexpr int kRoundsOnSample = 100;
   constexpr int kRoundsOnAll = 20;

@@ -20,6 +20,10 @@ class Similarity {
   void for_each_query(const Vectors& queries, std::span<const std::uint32_t> which, const Visit& visit);
   /// About the most memory that this takes for a gallery of so many rows, in bytes.
   static double working_memory(size_t gallery_rows);
+  /// A sparse gallery takes so many times its size: it grows in leaps, and is held by column too.
+  static constexpr double kSparseCopies = 3;
+  /// What a ranking usually holds for the labels of a row.
+  static constexpr double kLabelBytes = 100;
 
   /// Offers the gallery to `best[i]` for each `which[i]`, with its rows numbered from `first_number`.
   void offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,

@@ -92,16 +92,25 @@ void add_linear_baseline(const TrainedModel& model, const TrainedModel& for_gall
 /// Every helper holds all vectors of the rows that are searched, and of the training rows for the tasks' baselines.
 SharedWork with_room_to_evaluate(const TrainedModel& model, const Split& rows, size_t gallery_rows,
                                  const SharedWork& work) {
+  const auto limit = static_cast<double>(model.settings.data.memory.bytes);
   double views = 0;
   work.on_all("opening the rows to evaluate", [&] {
-    for (const Encoding& view : model.schema.unwhitened_views())
-      views += view.is_withheld ? 0 : FieldReader(rows, view, FieldReader::Use::kApplying).bytes_per_row();
+    if (limit > 0) require_scratch_folder();
+    for (const Encoding& view : model.schema.unwhitened_views()) {
+      if (view.is_withheld) continue;
+      const FieldReader reader(rows, view, FieldReader::Use::kApplying);
+      views += reader.bytes_per_row() * (reader.empty_field().values.is_sparse() ? Similarity::kSparseCopies : 1);
+    }
   });
   const double row = std::max(views, static_cast<double>(2 * sizeof(float) * model.dimensions()));
   const size_t known_rows = model.settings.tasks.size() * model.settings.evaluate.baseline_rows;
   const double all = row * static_cast<double>(rows.rows() + gallery_rows + known_rows);
-  const auto limit = static_cast<double>(model.settings.data.memory.bytes);
-  return work.with_room_for((limit > 0 ? std::min(all, limit) : all) +
+  const double labels = Similarity::kLabelBytes * static_cast<double>(rows.rows() + gallery_rows);
+  // A target that is also a view is predicted by a copy of the model.
+  double parameters = 0;
+  for (const auto& [path, parameter] : model.parameters)
+    parameters += sizeof(float) * static_cast<double>(parameter.size());
+  return work.with_room_for((limit > 0 ? std::min(all, limit) : all) + labels + parameters +
                             Similarity::working_memory(std::max(rows.rows(), gallery_rows)));
 }
 

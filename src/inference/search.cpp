@@ -31,12 +31,9 @@ size_t place_in(const Indices& rising, std::uint32_t index) {
 
 std::vector<std::vector<Match>> nearest(const Vectors& queries, const Indices& which, const SearchRows& gallery,
                                         size_t count) {
-  constexpr size_t kBlockValues = 1 << 21;
-  constexpr size_t kLeastRows = 1024;
   std::vector<BestMatches> best(which.size(), BestMatches(std::min(count, gallery.rows())));
-  for_each_range(gallery.rows(), std::max(kLeastRows, kBlockValues / gallery.dimensions()), [&](const Indices& rows) {
-    Similarity(gallery.vectors(rows)).offer(queries, which, rows.front(), best);
-  });
+  gallery.for_each_block(
+      [&](size_t first, const Vectors& block) { Similarity(block).offer(queries, which, first, best); });
   std::vector<std::vector<Match>> all;
   for (BestMatches& one : best) all.push_back(std::move(one).sorted());
   return all;
@@ -59,7 +56,7 @@ Matches with_ids(const std::vector<std::vector<Match>>& all, const SearchRows& g
 }  // namespace
 
 SearchRows::SearchRows(const TrainedModel& model, const Split& split)
-    : rows_(split.rows()), dimensions_(model.dimensions()), split_(split), with_ids_(split) {
+    : rows_(split.rows()), dimensions_(model.dimensions()), model_(&model), split_(split), with_ids_(split) {
   if (rows_ == 0) refuse("{} has no rows.", split.where());
   vectors_ = [&model, split](const Indices& indices) { return embedded_vectors(model, split.select(indices)); };
 }
@@ -71,6 +68,23 @@ SearchRows::SearchRows(const SavedEmbedding& saved, std::optional<Split> split)
       with_ids_(saved.with_ids() ? saved.with_ids() : split_),
       vectors_([saved](const Indices& indices) { return saved.read(indices); }) {
   if (split_) saved.require_rows_of(*split_);
+}
+
+void SearchRows::for_each_block(const Visit& visit) const {
+  constexpr size_t kBlockValues = 1 << 21;
+  constexpr size_t kLeastRows = 1024;
+  const size_t block_rows = std::max(kLeastRows, kBlockValues / dimensions_);
+  if (model_ == nullptr)
+    return for_each_range(rows_, block_rows, [&](const Indices& rows) { visit(rows.front(), vectors(rows)); });
+  // Opened anew for each block, an array that is stored by column would be read whole each time.
+  Vectors block;
+  for_each_embedded(*model_, split_.value(), SharedWork(), [&](size_t first, ConstWindow embedding) {
+    block.append(embedding, std::min(rows_, block_rows + kEncodingBlock));
+    const size_t end = first + embedding.rows;
+    if (block.rows() < block_rows && end < rows_) return;
+    visit(end - block.rows(), block);
+    block = Vectors();
+  });
 }
 
 Words SearchRows::ids(const Indices& indices) const {

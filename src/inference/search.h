@@ -16,6 +16,10 @@ class SearchRows {
   /// The vectors of all rows.
   Vectors all() const { return vectors_(draw_rows(Key(0), rows_, 0)); }
 
+  using Visit = std::function<void(size_t first, const Vectors& block)>;
+  /// The same in one pass, a few megabytes at a time.
+  void for_each_block(const Visit& visit) const;
+
   size_t rows() const { return rows_; }
   size_t dimensions() const { return dimensions_; }
   size_t file_row(size_t index) const { return split_ ? split_->file_row(index) : index; }
@@ -31,6 +35,7 @@ class SearchRows {
  private:
   size_t rows_;
   size_t dimensions_;
+  const TrainedModel* model_ = nullptr;  ///< null for saved vectors
   std::optional<Split> split_;
   std::optional<Split> with_ids_;  ///< without it, a row's number is its id
   std::function<Vectors(const std::vector<std::uint32_t>&)> vectors_;

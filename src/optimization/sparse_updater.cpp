@@ -1,5 +1,8 @@
 #include "optimization/sparse_updater.h"
 
+#include <cmath>
+#include <limits>
+
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -8,6 +11,13 @@ namespace {
 constexpr int kIndexBits = 32;
 
 size_t row_of(std::uint64_t key) { return key >> kIndexBits; }
+
+/// At least 1. The last step is only nearly whole once copies have averaged it, and a float rounds it beyond 2^24.
+size_t steps_since(float last, size_t step) {
+  const double steps = static_cast<double>(step) - last;
+  const double rounding = std::numeric_limits<float>::epsilon() * last;
+  return steps <= 1 + rounding ? 1 : static_cast<size_t>(std::llround(steps));
+}
 
 }  // namespace
 
@@ -120,8 +130,7 @@ void SparseUpdater::visit_terms(Worker& worker, size_t array, size_t step, const
       const Term term = worker.terms[static_cast<std::uint32_t>(keys[i])];
       add_scaled({term.right, slope.size()}, term.left, slope);
     }
-    const auto before = static_cast<size_t>(std::exchange(last[row], static_cast<float>(step)));
-    visit(array, row, as_row(slope), step - std::min(before, step - 1));
+    visit(array, row, as_row(slope), steps_since(std::exchange(last[row], static_cast<float>(step)), step));
   }
 }
 

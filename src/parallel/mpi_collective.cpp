@@ -233,6 +233,7 @@ void MpiCollective::divide_host(MPI_Comm host) {
   const auto place = static_cast<int>(place_on_host_);
   MPI_Comm_split(host, place / std::max(size, 1), 0, &team_);
   MPI_Comm_split(communicator_, static_cast<int>(ask(MPI_Comm_rank, team_)), 0, &across_teams_);
+  team_size_ = ask(MPI_Comm_size, team_);
 }
 
 std::unique_ptr<Post> MpiCollective::open_post(size_t channels) {
@@ -240,10 +241,9 @@ std::unique_ptr<Post> MpiCollective::open_post(size_t channels) {
 }
 
 std::unique_ptr<Team> MpiCollective::form_team(size_t floats, size_t floats_for_each, bool of_all) {
-  const size_t members = ask(MPI_Comm_size, team_);
-  if (members == 1 || (of_all && members < size_)) return nullptr;
+  if (team_size_ == 1 || (of_all && team_size_ < size_)) return nullptr;
   const Call call(*this, "sharing memory");
-  floats += members * floats_for_each;
+  floats += team_size_ * floats_for_each;
   std::shared_ptr<float> memory = share_memory(floats, team_);
   int all_have_it = memory ? 1 : 0;
   MPI_Allreduce(MPI_IN_PLACE, &all_have_it, 1, MPI_INT, MPI_MIN, communicator_);

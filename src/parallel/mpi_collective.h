@@ -23,6 +23,7 @@ class MpiCollective final : public Collective {
   size_t cores() const override { return cores_; }
   size_t ranks_on_host() const override { return ranks_on_host_; }
   size_t place_on_host() const override { return place_on_host_; }
+  size_t team_size() const override { return team_size_; }
   void sum(std::span<float> values) override;
   void sum(std::span<std::int64_t> values) override;
   void maximum(std::span<float> values) override;
@@ -60,6 +61,7 @@ class MpiCollective final : public Collective {
   size_t cores_ = 1;
   size_t ranks_on_host_ = 1;
   size_t place_on_host_ = 0;
+  size_t team_size_ = 1;
   // Kept between calls, so that a training step allocates nothing.
   std::vector<std::uint64_t> lengths_;
   std::vector<size_t> starts_;

@@ -15,7 +15,7 @@ std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fal
   const auto open = [&](const Settings& settings) {
     return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
   };
-  const RankFacts job{collective.size(), collective.ranks_on_host()};
+  const RankFacts job{collective.size(), collective.team_size()};
   const std::string toml = collective.from_root("reading the config", [&] {
     Draft draft = read_draft(config, fallbacks);
     Settings& settings = draft.settings;
@@ -56,11 +56,11 @@ Start resumed_start(const Config& config, TrainedModel stored, RunFolder* folder
   const Plan plan = plan_training(start.model);
   const auto is_on_plan = [&](const Node& file) { return lies_on(read_record(file), plan); };
   const auto file = StoredFile::share([&] { return folder->find_checkpoint(is_on_plan); }, collective);
-  collective.together("preparing the model", [&] {
-    require_room_for_model(start.model, start.data, collective);
-    if (!file) start.model.reset_parameters();
-  });
-  if (!file) return start;
+  collective.together("checking the memory", [&] { require_room_for_model(start.model, start.data, collective); });
+  if (!file) {
+    collective.together("preparing the model", [&] { start.model.reset_parameters(); });
+    return start;
+  }
   start.model.parameters = file->parameters(start.model);
   start.progress = file->progress();
   start.log = file->log();
@@ -94,8 +94,11 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
     if (training.has("ids")) model.schema.id_heading = join(training.headings("ids"));
     if (source) inherit_encodings(*source, model);
     require_room_for_model(model, start->data, collective);
-    if (source) inherit_parameters(*source, model);
-    model.reset_parameters();
+  });
+  // Not before all have checked: a rank would take another's parameters for memory that is lost to the job.
+  collective.together("preparing the model", [&] {
+    if (source) inherit_parameters(*source, start->model);
+    start->model.reset_parameters();
   });
   return std::move(*start);
 }

@@ -121,6 +121,13 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   return block;
 }
 
+double ArrayReader::bytes_to_load() const {
+  if (!compressed_ || !by_column_ || whole_) return 0;
+  // Each value and its index, as `read_compressed` reads them and as it returns them.
+  constexpr size_t kForValue = 2 * sizeof(float) + sizeof(std::int64_t) + sizeof(std::uint32_t);
+  return static_cast<double>(kForValue * compressed_->values.size() + 2 * sizeof(size_t) * (rows_ + columns_));
+}
+
 std::vector<std::string> ArrayReader::headings() const {
   return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
 }

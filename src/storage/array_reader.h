@@ -22,6 +22,7 @@ class ArrayReader final : public Array {
   Shape shape() const override { return compressed_ || by_column_ ? Array::shape() : node_.shape(); }
   bool is_sparse() const override { return compressed_.has_value(); }
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
+  double bytes_to_load() const override;
   std::vector<std::string> headings() const override;
   std::shared_ptr<const Array> with_fill_values() const override;
 

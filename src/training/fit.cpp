@@ -55,6 +55,11 @@ Words idle_settings(const TrainedModel& model) {
   return warnings;
 }
 
+std::optional<size_t> block_steps_of(const Record& record) {
+  if (!record.numbers.contains(Record::kBlockMark)) return std::nullopt;
+  return static_cast<size_t>(record.numbers.at(Record::kBlockMark));
+}
+
 bool has_collapsed(const Context& context) {
   std::vector<std::uint32_t> places(std::min(kEncodingBlock, context.data.stream.shard_rows().size()));
   std::iota(places.begin(), places.end(), 0);
@@ -65,7 +70,9 @@ bool has_collapsed(const Context& context) {
 
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
                                 const Observers& observers) {
-  const RowBudget budget = plan_memory(model, data, collective);
+  const std::optional<size_t> earlier_block_steps = block_steps_of(progress.record);
+  const RowBudget budget = plan_memory(model, data, earlier_block_steps, collective);
+  progress.record.numbers[Record::kBlockMark] = static_cast<double>(budget.block_steps);
   const size_t threads = choose_threads(model, data.assignment, blas_threads(), collective);
   const size_t thread_rows = (data.assignment.first_lane(1) + threads - 1) / threads;
   const Engine engine = choose_engine(model, thread_rows, progress.record, collective);
@@ -82,6 +89,10 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
   if (const auto warning = model.precision_warning()) warn(context, observers, *warning);
   for (const std::string& text : idle_settings(model)) warn(context, observers, text);
+  if (earlier_block_steps && *earlier_block_steps != budget.block_steps) {
+    warn(context, observers,
+         "To fit data.memory, the rows now come in another order. Any further training differs from an unbroken run.");
+  }
   collective.on_root("starting the run", [&] {
     check_selection(plan, validator, model.settings);
     const Overview overview{data.assignment.training_rows(),

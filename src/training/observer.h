@@ -8,6 +8,8 @@ namespace manywing {
 struct Record {
   /// 1 if OpenBLAS measured faster than the tiles when the run began, and 0 if not.
   static constexpr const char* kBlasMark = "uses_openblas";
+  /// The steps of a block of rows, or 0 if all rows are one block.
+  static constexpr const char* kBlockMark = "block_steps";
 
   /// The epochs of each stage that lies behind. Their number is the index of the current stage.
   std::vector<std::uint64_t> finished_stages;
@@ -17,7 +19,7 @@ struct Record {
   double communication_seconds = 0;  ///< of those, on the root
   double waiting_seconds = 0;
   std::vector<ExactSum> losses;           ///< of the current epoch so far
-  std::map<std::string, double> numbers;  ///< the stage's own, and kBlasMark
+  std::map<std::string, double> numbers;  ///< the stage's own, and the two marks
 
   std::uint64_t best_epoch = 0;  ///< from 1; 0 while there is none
   std::uint64_t best_stage = 0;

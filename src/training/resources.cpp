@@ -16,7 +16,7 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
   constexpr size_t kLeastRows = 8;
   constexpr size_t kLeastProducts = 1'000'000;
   // Sums in order that travel in messages are made by one thread.
-  const size_t sharing = model.settings.parallel.shared_memory ? collective.ranks_on_host() : 1;
+  const size_t sharing = model.settings.parallel.shared_memory ? collective.team_size() : 1;
   if (model.settings.reproducible && sharing < collective.size()) return 1;
   if (model.settings.threads > 0) return std::min(model.settings.threads, rows);
   size_t parameters = 0;

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import time
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,10 @@ def test_hosts_average_as_single_ranks_do_and_send_far_less(data):
     train("ranks", *settings, "parallel.average_every=12", "parallel.shared_memory=false", ranks=2)
     assert_same_parameters("hosts", "ranks", tolerance=1e-5)
     assert averaged < train_over((2, 2), "every_step", *settings) / 3
+
+
+@pytest.mark.parametrize("layout, copies", [((2, 2), 2), ((2, 1), 3)], ids=str)
+def test_an_automatic_batch_counts_the_copies_that_the_hosts_really_keep(data, layout, copies):
+    train_over(layout, "run", "batch_size=auto", "parallel.average_every=4", "pretrain.epochs=0", "finetune.epochs=1")
+    chosen = tomllib.loads(Path("run/config.toml").read_text())["parallel"]
+    assert chosen["outer_momentum"] == pytest.approx(1 - copies**-0.5, abs=0.005)

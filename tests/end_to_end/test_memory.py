@@ -72,6 +72,17 @@ def test_sparse_rows_are_counted_and_not_guessed_from_the_first():
     assert "the training rows" in error_of(train("run", *settings, config=CONFIG, code=2, **within(200)))
 
 
+@pytest.mark.slow
+def test_an_array_that_is_stored_by_column_counts_whole_whatever_the_limit_on_rows():
+    x = sparse_rows(np.random.default_rng(1), 40_000, 5000, 300)
+    settings = ("views.x.type=binary", "views.x.hidden=2", "joint.hidden=2", "threads=1", "data.memory=20MB")
+    settings += ("data.max_validation_rows=10",)
+    write_data("data.h5", {"train": {"x": x.tocsc()}})
+    assert "Store them as CSR" in error_of(train("run", *settings, config=CONFIG, code=2, **within(200)))
+    write_data("data.h5", {"train": {"x": x}})
+    train("run", *settings, config=CONFIG, **within(200))
+
+
 def write_random_job(rng):
     """Synthetic data and settings of which one or two parts are large. Returns the settings."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse
 from product import PROGRAM, arrays_in, error_of, launcher, metrics, run, small_arrays, train, write_data
 
 QUICK = ("pretrain.epochs=0", "finetune.epochs=1", "evaluate.max_queries=700", "evaluate.baseline_rows=300")
@@ -60,3 +61,13 @@ def test_search_finds_the_nearest_rows_across_the_blocks_of_a_large_gallery():
     found = json.loads(run("search", "--embedding", "vectors.npy", "--id", "8999", "--id", "3", "--json").stdout)
     for query, result in zip((8999, 3), found["results"], strict=True):
         assert [match["row"] for match in result["matches"]] == np.argsort(-unit @ unit[query])[1:11].tolist()
+
+
+def test_search_gives_the_same_through_a_model_and_through_its_saved_vectors():
+    x = scipy.sparse.random(5000, 40, density=0.3, format="csc", random_state=1)
+    write_data("data.h5", {"train": {"x": x.tocsr()[:100]}, "test": {"x": x}})
+    config = 'data.file = "data.h5"\nviews.x = {type = "real", hidden = 16}\njoint.hidden = 1024\npretrain.epochs = 1'
+    train("run", config=config)
+    run("embed", "run", "--data", "data.h5", "--out", "vectors.h5")
+    search = ("search", "--id", "4999", "--id", "3", "--top", 200, "--csv")
+    assert run(*search, "run", "--data", "data.h5").stdout == run(*search, "--embedding", "vectors.h5").stdout

@@ -60,6 +60,21 @@ def test_rows_on_disk_give_the_bits_of_rows_in_memory_and_resume_on_any_ranks(mo
         assert metrics("alone") == metrics("resumed")
 
 
+@pytest.mark.parametrize("more", [(), MMH], ids=["dbn", "mmh"])
+def test_a_resumed_run_takes_another_limit_and_keeps_its_order_if_that_fits(more):
+    write_rows()
+    settings = (*more, "checkpoint.every_steps=23", "checkpoint.keep=99")
+    train("free", *settings)
+    train("limited", *settings, "data.memory=20kB")
+    for source, limit in (("free", "1GB"), ("limited", "1GB"), ("limited", "30kB")):
+        assert "another order" not in resume_from(source, 0, *settings, f"data.memory={limit}")
+        assert_same_parameters(source, "resumed")
+    assert "another order" in resume_from("free", 0, *settings, "data.memory=20kB")
+    Path("resumed").rename("reordered")
+    assert "another order" not in resume_from("reordered", 1, *settings)
+    assert_same_parameters("reordered", "resumed")
+
+
 def test_an_epoch_from_the_disk_covers_the_rows_of_an_epoch_in_memory():
     write_rows(with_gaps=True)
     settings = (*GAPS, "pretrain.epochs=0", "finetune.optimizer=cg", "finetune.epochs=2", "data.validation_fraction=0")
@@ -74,6 +89,15 @@ def test_evaluation_from_the_disk_gives_the_same_figures():
     train("run", "pretrain.epochs=0", "finetune.epochs=1")
     for gallery in ("evaluate.gallery=test", "evaluate.gallery=train"):
         assert evaluate("run", "--set", gallery, "--set", "data.memory=40kB") == evaluate("run", "--set", gallery)
+
+
+def test_a_limit_without_a_folder_for_scratch_files_is_refused_though_the_rows_fit():
+    write_rows()
+    no_disk = {"code": 2, "env": os.environ | {"TMPDIR": "absent"}}
+    assert "TMPDIR" in error_of(train("run", "data.memory=200kB", **no_disk))
+    assert not checkpoints("run")
+    train("run", "evaluate.relevance=''", "pretrain.epochs=0", "finetune.epochs=1")
+    assert "TMPDIR" in error_of(run("evaluate", "run", "--set", "data.memory=40kB", **no_disk))
 
 
 @pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")

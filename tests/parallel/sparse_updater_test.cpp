@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "kernels/vectors.h"
 #include "optimization/learner.h"
 #include "parallel/mpi_collective.h"
 #include "support/helpers.h"
@@ -11,18 +12,19 @@ constexpr size_t kRows = 12;
 
 /// Makes a step for each of the `inputs` [kRows x 40], whose rows the ranks and their threads share.
 Matrix learn(const std::vector<Matrix>& inputs, Optimizer optimizer, bool sparsely, Cooperation cooperation,
-             Collective& ranks) {
+             Collective& ranks, size_t steps_before = 0) {
   Parameter weight("weight", random_matrix(40, 19, 1));
   Parameter bias("bias", Matrix(1, 19));
   cooperation.most_rows = kRows;
   {
     Learner learner({{&weight, 0.01F, 0.5F, 1, kRows * 40, sparsely}, {&bias, 0.01F, 0}}, optimizer, cooperation,
                     ranks);
+    if (sparsely) fill(learner.state().at("last_step/weight"), static_cast<float>(steps_before));
     const size_t members = ranks.size() * learner.crew().size();
     for (size_t step = 0; step < inputs.size(); ++step) {
       const RowStore left = sparse_copy(inputs[step]);
       const Matrix right = random_matrix(kRows, 19, 10 + step);
-      learner.step({step, 0, kRows}, [&](size_t thread, GradientSum& gradient) {
+      learner.step({steps_before + step, 0, kRows}, [&](size_t thread, GradientSum& gradient) {
         const size_t member = ranks.rank() * learner.crew().size() + thread;
         const size_t first = member * kRows / members;
         const size_t count = (member + 1) * kRows / members - first;
@@ -43,8 +45,12 @@ std::vector<Matrix> batches(size_t count, float filled) {
 TEST(SparseUpdates, AreTheDenseOnesWhereEveryBatchHasEveryColumn) {
   SingleProcess alone;
   for (const Optimizer optimizer : {Optimizer::adamw(), Optimizer::sgd(0.9), Optimizer::sgd(0)}) {
-    EXPECT_THAT(values_of(learn(batches(5, 0.9F), optimizer, true, {}, alone).window()),
-                Pointwise(FloatNear(1e-6), values_of(learn(batches(5, 0.9F), optimizer, false, {}, alone).window())));
+    // A float cannot hold every step of a very long stage.
+    for (const size_t before : {0, 1 << 25}) {
+      const Matrix dense = learn(batches(5, 0.9F), optimizer, false, {}, alone, before);
+      const Matrix sparse = learn(batches(5, 0.9F), optimizer, true, {}, alone, before);
+      EXPECT_THAT(values_of(sparse.window()), Pointwise(FloatNear(1e-6), values_of(dense.window())));
+    }
   }
 }
 

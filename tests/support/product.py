@@ -251,4 +251,6 @@ def resume_from(source, index, *settings, **options):
     shutil.copytree(source, "resumed", ignore=shutil.ignore_patterns("model.h5", "metrics.json"))
     for later in checkpoints("resumed")[index + 1 :]:
         later.unlink()
-    assert "Resuming" in train("resumed", *settings, **options).stderr
+    messages = train("resumed", *settings, **options).stderr
+    assert "Resuming" in messages
+    return messages

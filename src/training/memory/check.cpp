@@ -17,6 +17,8 @@ std::pair<const char*, const char*> words_for(Cause cause) {
       return {"the program and its libraries", "Give it more, or set threads = 1."};
     case Cause::kRows:
       return {"the training rows", "Set data.memory to well below that limit, and they are streamed from the disk."};
+    case Cause::kWholeArrays:
+      return {"sparse arrays that are stored by column (CSC), and so are read whole", "Store them as CSR."};
     case Cause::kValidation:
       return {"the validation rows", "Use fewer: lower data.max_validation_rows, or shorten /validation."};
     case Cause::kProjection:
@@ -40,6 +42,15 @@ std::string problem_of(const MemoryLimits::Shortage& shortage, size_t ranks) {
                      format_bytes(shortage.cause_bytes), use, remedy);
 }
 
+/// What it takes to read the arrays that have no blocks of rows.
+double whole_arrays_of(const TrainedModel& model, const Partition& partition) {
+  double bytes = 0;
+  for (const Encoding* array : arrays_to_load(model.schema)) {
+    if (partition.whole.has(array->array)) bytes += partition.whole.open(array->array)->bytes_to_load();
+  }
+  return bytes;
+}
+
 Job job_for(const TrainedModel& model, const Partition& partition, RowSizes sizes, const Collective& collective) {
   const Settings& settings = model.settings;
   // A task that shares a view's rows has their size.
@@ -50,9 +61,10 @@ Job job_for(const TrainedModel& model, const Partition& partition, RowSizes size
   }
   Job job(model, partition, std::move(sizes));
   job.ranks = static_cast<double>(collective.size());
+  job.whole_arrays = whole_arrays_of(model, partition);
   const bool shares =
-      settings.parallel.shared_memory && (!settings.reproducible || collective.ranks_on_host() == collective.size());
-  job.team = shares ? static_cast<double>(collective.ranks_on_host()) : 1;
+      settings.parallel.shared_memory && (!settings.reproducible || collective.team_size() == collective.size());
+  job.team = shares ? static_cast<double>(collective.team_size()) : 1;
   const size_t own_rows = partition.assignment.first_lane(1);
   const size_t in_steps = useful_threads(model, own_rows, blas_threads(), collective);
   const size_t between_steps = settings.threads > 0 ? settings.threads : std::min<size_t>(collective.cores(), 4);
@@ -84,8 +96,10 @@ std::vector<Moment> all_needs(const Job& job) {
                        Need::Holder::kEveryRank, false},
                       {Cause::kModel, floats(inherited)}};
   std::vector<Moment> moments;
-  for (const auto needs_of : {loading_needs, training_needs, evaluation_needs}) {
-    for (const Moment& moment : needs_of(job)) moments.push_back(always + moment);
+  for (const Moment& moment : training_needs(job)) moments.push_back(always + moment);
+  const Moment reading = always + Moment{{Cause::kWholeArrays, job.whole_arrays}};
+  for (const auto needs_of : {loading_needs, evaluation_needs}) {
+    for (const Moment& moment : needs_of(job)) moments.push_back(reading + moment);
   }
   return moments;
 }
@@ -118,15 +132,23 @@ void require_scratch_space(const Job& job, size_t ranks_on_host) {
       format_bytes(bytes), folder.string(), format_bytes(available));
 }
 
-/// The same for the same data on any ranks, so that the batches are. A change to this rule, or to `row_bytes`, changes
-/// the order of the rows in a run that is resumed.
-size_t block_steps_for(const Job& job) {
+/// The same for the same data on any ranks, so that the batches are.
+size_t fresh_block_steps(const Job& job) {
   // A stage holds the current block and the next, and a pass over all rows holds a third and what it makes of it.
   constexpr double kBlocksInMemory = 8;
   const auto memory = static_cast<double>(job.settings().data.memory.bytes);
   const double batch = job.row_bytes() * job.lanes;
   if (memory == 0 || batch * std::ceil(job.training_rows / job.lanes) <= memory) return 0;
   return static_cast<size_t>(std::max(1.0, memory / kBlocksInMemory / batch));
+}
+
+/// A run that is resumed keeps its blocks, and so the order of its rows, if this job has room for them.
+size_t block_steps_for(const Job& job, std::optional<size_t> earlier) {
+  const size_t steps = fresh_block_steps(job);
+  if (!earlier) return steps;
+  const double own_rows = static_cast<double>(*earlier) * job.own_lanes();
+  const bool fits = !job.spills() || (*earlier > 0 && own_rows <= static_cast<double>(steps) * job.lanes);
+  return fits ? *earlier : steps;
 }
 
 }  // namespace
@@ -148,6 +170,8 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
     refuse("{} has {} rows. Their numbers alone take {} on each rank, which has only {}. Train on a sample of them.",
            partition.whole.where(), partition.whole.rows(), format_bytes(lists), format_bytes(shortage->allowed));
   }
+  if (const auto shortage = limits.shortage({{{Cause::kWholeArrays, whole_arrays_of(model, partition)}}}, 1))
+    refuse("{}", problem_of(*shortage, collective.size()));
   // With fewer rows the survey is quick, and the next check can say more.
   constexpr double kManyRows = 2e7;
   const double own_rows =
@@ -161,7 +185,8 @@ void require_room_for_model(const TrainedModel& model, const Partition& partitio
   require_room(job_for(model, partition, sizes_of(model, least), collective), MemoryLimits(collective, 0));
 }
 
-RowBudget plan_memory(const TrainedModel& model, const Partition& partition, Collective& collective) {
+RowBudget plan_memory(const TrainedModel& model, const Partition& partition, std::optional<size_t> earlier_block_steps,
+                      Collective& collective) {
   const ByteCount limit = model.settings.data.memory;
   double held = 0;
   for (const Parameters* arrays : {&model.parameters, &model.inherited_values}) {
@@ -174,12 +199,13 @@ RowBudget plan_memory(const TrainedModel& model, const Partition& partition, Col
     const Job worst = job_for(model, partition, sizes_of(model, most), collective);
     may_be_short = limits.shortage(all_needs(worst), worst.team).has_value();
   });
-  if (collective.largest(may_be_short ? 1 : 0) == 0 && limit.bytes == 0) return {};
+  if (collective.largest(may_be_short ? 1 : 0) == 0 && limit.bytes == 0) return {earlier_block_steps.value_or(0)};
 
   const auto count = [&](const Encoding& array) { return RowSize::counted(partition.whole, array, collective); };
   const Job job = job_for(model, partition, sizes_of(model, count), collective);
   collective.together("checking the memory", [&] {
     require_room(job, limits);
+    if (limit.bytes > 0) require_scratch_folder();  // The evaluation may need it, even if the rows do not.
     if (!job.spills()) return;
     const double two_batches = 2 * job.row_bytes() * job.own_lanes();
     if (two_batches > static_cast<double>(limit.bytes)) {
@@ -190,7 +216,8 @@ RowBudget plan_memory(const TrainedModel& model, const Partition& partition, Col
   });
   // The blocks' buffers grow in leaps, and each to its own high mark.
   constexpr size_t kBuffersInMemory = 4;
-  return {block_steps_for(job), job.spills() ? std::max<size_t>(1, limit.bytes / kBuffersInMemory) : 0, job.sizes};
+  return {block_steps_for(job, earlier_block_steps),
+          job.spills() ? std::max<size_t>(1, limit.bytes / kBuffersInMemory) : 0, job.sizes};
 }
 
 }  // namespace manywing

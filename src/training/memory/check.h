@@ -15,6 +15,8 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
 void require_room_for_model(const TrainedModel& model, const Partition& partition, const Collective& collective);
 
 /// Before the rows are loaded. Their values are counted if that can matter. All ranks call it together.
-RowBudget plan_memory(const TrainedModel& model, const Partition& partition, Collective& collective);
+/// `earlier_block_steps` are those of a run that is resumed.
+RowBudget plan_memory(const TrainedModel& model, const Partition& partition, std::optional<size_t> earlier_block_steps,
+                      Collective& collective);
 
 }  // namespace manywing

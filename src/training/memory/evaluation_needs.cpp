@@ -75,20 +75,19 @@ class EvaluationSizes {
     return limit > 0 ? std::min(2 * bytes, limit / 3) : bytes;
   }
   double embeddings(double rows) const { return within_limit(floats(rows * job_.dimensions())); }
-  /// Sparse ones grow in leaps, and are held by column too.
   double raw_vectors(double rows) const {
     double bytes = 0;
     double by_column = 0;
     for (const Encoding& view : views_) {
-      bytes += rows * row_bytes(view) * (is_sparse(view) ? 3 : 1);
+      bytes += rows * row_bytes(view) * (is_sparse(view) ? Similarity::kSparseCopies : 1);
       by_column += is_sparse(view) ? 2 * sizeof(size_t) * static_cast<double>(view.width()) : 0;
     }
     return within_limit(bytes) + by_column;
   }
   double ranking() const {
-    constexpr double kLabelBytes = 100;
     const double gallery = std::max(rows_, other_gallery_);
-    return Similarity::working_memory(static_cast<size_t>(gallery)) + kLabelBytes * (rows_ + other_gallery_);
+    return Similarity::working_memory(static_cast<size_t>(gallery)) +
+           Similarity::kLabelBytes * (rows_ + other_gallery_);
   }
   bool has_pca() const {
     return std::ranges::all_of(views_, [](const Encoding& view) { return view.width() <= 100'000; });

@@ -4,9 +4,9 @@ namespace manywing {
 
 MemoryLimits::MemoryLimits(const Collective& collective, double counted_bytes)
     : ranks_on_host_(static_cast<double>(collective.ranks_on_host())),
-      allowances_{
-          {Kind::kHost, host_allowance()}, {Kind::kAddresses, address_allowance()}, {Kind::kData, data_allowance()}} {
-  allowances_.at(Kind::kHost).limit /= ranks_on_host_;
+      allowances_{{Kind::kHost, host_allowance(collective.ranks_on_host())},
+                  {Kind::kAddresses, address_allowance()},
+                  {Kind::kData, data_allowance()}} {
   for (auto& [kind, allowance] : allowances_) allowance.used = std::max(0.0, allowance.used - counted_bytes);
 }
 

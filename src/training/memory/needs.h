@@ -9,7 +9,7 @@ namespace manywing {
 
 /// Some memory that a run holds.
 struct Need {
-  enum class Cause { kProgram, kRows, kValidation, kProjection, kModel, kBatch, kTopics, kEvaluation };
+  enum class Cause { kProgram, kRows, kWholeArrays, kValidation, kProjection, kModel, kBatch, kTopics, kEvaluation };
   enum class Holder { kEveryRank, kRoot, kTeam };
 
   Cause cause;
@@ -40,6 +40,7 @@ struct Job {
   double team = 1;  ///< how many ranks share one copy of the weights
   double threads = 1;
   bool times_engines = false;
+  double whole_arrays = 0;  ///< the bytes of those that cannot be read in blocks
 
   const Settings& settings() const { return model->settings; }
   double own_lanes() const { return std::ceil(lanes / ranks); }
