@@ -15,9 +15,12 @@ namespace manywing::HWY_NAMESPACE {
 
 constexpr float kLowest = -2;
 using Wholes = hn::RebindToSigned<Wide>;
+using Words = hn::RebindToUnsigned<Wide>;
 
 /// Writes the lanes of `values` that `bits` names to `out`, which has room for a vector. Returns their number.
-HWY_INLINE size_t store_chosen(Vector values, std::uint64_t bits, float* out) {
+template <class T>
+HWY_INLINE size_t store_chosen(Vector values, std::uint64_t bits, T* out) {
+  const hn::Rebind<T, Wide> d;
   bits &= (1U << kLanes) - 1;
 #if HWY_TARGET == HWY_AVX2
   // Highway's own version copies its table to the stack at each call.
@@ -31,9 +34,9 @@ HWY_INLINE size_t store_chosen(Vector values, std::uint64_t bits, float* out) {
     return orders;
   }();
   const auto order = hn::PromoteTo(Wholes(), hn::LoadU(hn::Rebind<std::uint8_t, Wide>(), kOrders[bits].data()));
-  hn::StoreU(Vector{_mm256_permutevar8x32_ps(values.raw, order.raw)}, Wide(), out);
+  hn::StoreU(hn::BitCast(d, Vector{_mm256_permutevar8x32_ps(values.raw, order.raw)}), d, out);
 #else
-  hn::StoreU(hn::CompressBits(values, reinterpret_cast<const std::uint8_t*>(&bits)), Wide(), out);
+  hn::StoreU(hn::BitCast(d, hn::CompressBits(values, reinterpret_cast<const std::uint8_t*>(&bits))), d, out);
 #endif
   return hwy::PopCount(bits);
 }
@@ -71,38 +74,80 @@ size_t select_marked(std::span<const float> scores, const Marks& marks, float* o
   return select(scores, 0, scores.size(), marks, true, std::numeric_limits<float>::lowest(), out);
 }
 
-/// Bins of equal width, from the highest of the levels down to the lowest.
-struct Bins {
-  float top;
-  float scale;
-  float last;
+/// Says how many levels lie above a score, for most scores with one look at a table.
+///
+/// The span of the levels is cut into bins of equal width, and a word of the table covers eight of them. It holds the
+/// number of levels in earlier words, and below that a bit for each bin. The bit is set if the bin has a level, or
+/// follows one that has several. For a score in any other bin, the bits before it count the remaining levels.
+class BinTable {
+ public:
+  static constexpr int kBits = 8;
+  static constexpr size_t kChunk = 1024;
+  using Chunk = std::array<std::uint32_t, kChunk + kLanes>;
 
-  HWY_INLINE void of(const float* values, size_t count, std::int32_t* bins) const {
+  /// `levels` fall, and a whole vector can be read from any of them. Lower scores are put in the bin of the last.
+  BinTable(std::span<const float> levels, std::span<std::uint32_t> words)
+      : words_(words),
+        top_(levels.front()),
+        last_(static_cast<float>(kBits * (words.size() - kSpareWords))),
+        scale_(last_ / std::max(levels.front() - levels.back(), 1e-20F)) {
+    fill(levels);
+  }
+
+  /// The first bin is for scores above all levels.
+  HWY_INLINE hn::Vec<Words> bin_of(Vector scores) const {
     const Wide d;
-    for (size_t i = 0; i < count; i += kLanes) {
-      const Vector place = hn::Mul(hn::Sub(hn::Set(d, top), hn::LoadU(d, values + i)), hn::Set(d, scale));
-      hn::StoreU(hn::ConvertTo(Wholes(), hn::Min(hn::Max(place, hn::Zero(d)), hn::Set(d, last))), Wholes(), bins + i);
+    const Vector place = hn::MulAdd(hn::Sub(hn::Set(d, top_), scores), hn::Set(d, scale_), hn::Set(d, 1));
+    return hn::BitCast(Words(), hn::ConvertTo(Wholes(), hn::Min(hn::Max(place, hn::Zero(d)), hn::Set(d, last_))));
+  }
+
+  /// The number of the word of each score.
+  HWY_INLINE void find_words(const float* scores, size_t count, Chunk& numbers) const {
+    for (size_t i = 0; i < count; i += kLanes)
+      hn::StoreU(hn::ShiftRight<3>(bin_of(hn::LoadU(Wide(), scores + i))), Words(), &numbers[i]);
+  }
+
+  std::uint32_t word(size_t number) const { return words_[number]; }
+  std::uint32_t levels_before(size_t number) const { return words_[number] >> kBits; }
+
+ private:
+  static constexpr size_t kSpareWords = 16;  ///< `fill` writes a vector beyond the last
+
+  void fill(std::span<const float> levels) {
+    const hn::CappedTag<std::uint32_t, 8> some;
+    Chunk bins;
+    std::uint32_t previous = 0;
+    std::uint32_t word = 0;
+    size_t written = 0;
+    for (size_t first = 0; first < levels.size(); first += kChunk) {
+      const size_t count = std::min(kChunk, levels.size() - first);
+      for (size_t i = 0; i < count; i += kLanes)
+        hn::StoreU(bin_of(hn::LoadU(Wide(), &levels[first + i])), Words(), &bins[i]);
+      for (size_t i = 0; i < count; ++i) {
+        const std::uint32_t bin = bins[i];
+        const std::uint32_t number = bin / kBits;
+        const auto before = static_cast<std::uint32_t>(first + i) << kBits;
+        for (; HWY_UNLIKELY(written < number); written += hn::Lanes(some))
+          hn::StoreU(hn::Set(some, before), some, &words_[written]);
+        // Masks in place of branches, which could not be predicted.
+        const std::uint32_t same_word = number == previous / kBits ? ~0U : 0;
+        const std::uint32_t bits = 1 + 0xFEU * static_cast<std::uint32_t>(bin == previous);
+        word = (word & same_word) | (before & ~same_word) | (bits << bin % kBits & 0xFFU);
+        words_[number] = word;
+        // The next words are empty, until later levels overwrite them.
+        hn::StoreU(hn::Set(some, before + (1U << kBits)), some, &words_[number + 1]);
+        written = number + 1 + hn::Lanes(some);
+        previous = bin;
+      }
     }
+    last_ = static_cast<float>(previous);
   }
+
+  std::span<std::uint32_t> words_;
+  float top_;
+  float last_;
+  float scale_;
 };
-
-constexpr size_t kChunk = 1024;
-
-/// Notes the first of the falling `values` that lies in each bin or a later one.
-Bins fill_bins(std::span<const float> values, std::span<std::uint32_t> first_in_bin) {
-  const auto last = static_cast<float>(first_in_bin.size() - 2);
-  const Bins bins{values.front(), last / std::max(values.front() - values.back(), 1e-20F), last};
-  std::ranges::fill(first_in_bin, 0);
-  std::array<std::int32_t, kChunk + kLanes> own;
-  for (size_t first = 0; first < values.size(); first += kChunk) {
-    const size_t count = std::min(kChunk, values.size() - first);
-    bins.of(&values[first], count, own.data());
-    for (size_t i = 0; i < count; ++i) first_in_bin[own[i] + 1] = static_cast<std::uint32_t>(first + i + 1);
-  }
-  std::uint32_t before = 0;
-  for (std::uint32_t& first : first_in_bin) first = before = std::max(before, first);
-  return bins;
-}
 
 /// Twice the number of `values` above `score`, and one more if the next is equal to it.
 HWY_NOINLINE size_t slot_by_search(const float* values, const float* end, float score) {
@@ -113,33 +158,65 @@ HWY_NOINLINE size_t slot_by_search(const float* values, const float* end, float 
   return 2 * (next - values) + (*next == score ? 1 : 0);
 }
 
-/// A whole vector can be read from any of `values`, and what follows the last is lower than all scores.
-void count_unmarked(std::span<const float> scores, const Marks& marks, std::span<const float> values,
-                    std::span<std::uint32_t> first_in_bin, std::span<std::uint32_t> counts) {
+/// Counts those of the `scores` that the table can place. The others are moved to the front, and their number returned.
+HWY_INLINE size_t count_by_table(const BinTable& table, float* scores, size_t count, std::uint32_t* above) {
+  const Words d;
+  BinTable::Chunk words;
+  table.find_words(scores, count, words);
+  // Short loops let the processor wait for many reads of the cache at once.
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) words[i] = table.word(words[i]);
+  size_t placed = 0;
+  size_t left = 0;
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Vector own = hn::LoadU(Wide(), scores + i);
+    const auto word = hn::LoadU(d, &words[i]);
+    const auto bit = hn::Shl(hn::Set(d, 1), hn::And(table.bin_of(own), hn::Set(d, BinTable::kBits - 1)));
+    const auto earlier_bits = hn::And(word, hn::Sub(bit, hn::Set(d, 1)));
+    const auto level = hn::Add(hn::ShiftRight<BinTable::kBits>(word), hn::PopulationCount(earlier_bits));
+    const std::uint64_t present = (std::uint64_t{1} << std::min(kLanes, count - i)) - 1;
+    const std::uint64_t is_near = bits_of(d, hn::TestBit(word, bit));
+    placed += store_chosen(hn::BitCast(Wide(), level), present & ~is_near, &words[placed]);
+    left += store_chosen(own, present & is_near, scores + left);
+  }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < placed; ++i) ++above[words[i]];
+  return left;
+}
+
+/// Counts any `scores`, by comparing them with the levels of their words. The table knows the first `binned` levels.
+HWY_INLINE void count_by_comparing(const BinTable& table, const float* scores, size_t count,
+                                   std::span<const float> levels, size_t binned, std::uint32_t* above,
+                                   std::uint32_t* equal) {
   const hn::CappedTag<float, 8> window;
-  const Bins bins = fill_bins(values, first_in_bin);
-  std::array<float, kChunk + kLanes> own{};
-  std::array<std::int32_t, kChunk + kLanes> own_bins;
-  std::array<std::uint32_t, kChunk> slots;
-  for (size_t first = 0; first < scores.size(); first += kChunk) {
-    const size_t count =
-        select(scores, first, std::min(first + kChunk, scores.size()), marks, false, values.back(), own.data());
-    bins.of(own.data(), count, own_bins.data());
-    // Short loops let the processor wait for many reads of the cache at once.
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) slots[i] = first_in_bin[own_bins[i]];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) {
-      const auto near = hn::LoadU(window, &values[slots[i]]);
-      const size_t higher = hn::CountTrue(window, hn::Gt(near, hn::Set(window, own[i])));
-      const size_t not_lower = hn::CountTrue(window, hn::Ge(near, hn::Set(window, own[i])));
-      size_t within = higher + not_lower;
-      if (HWY_UNLIKELY(higher == hn::Lanes(window)))
-        within = slot_by_search(&values[slots[i]], values.data() + first_in_bin[own_bins[i] + 1], own[i]);
-      slots[i] = 2 * slots[i] + within;
+  BinTable::Chunk numbers;
+  BinTable::Chunk slots;
+  table.find_words(scores, count, numbers);
+  for (size_t i = 0; i < count; ++i) slots[i] = table.levels_before(numbers[i]);
+  for (size_t i = 0; i < count; ++i) {
+    const float* const first = &levels[slots[i]];
+    const auto near = hn::LoadU(window, first);
+    const size_t higher = hn::CountTrue(window, hn::Gt(near, hn::Set(window, scores[i])));
+    size_t within = higher + hn::CountTrue(window, hn::Ge(near, hn::Set(window, scores[i])));
+    if (HWY_UNLIKELY(higher == hn::Lanes(window))) {
+      const size_t end = table.levels_before(numbers[i] + 1);
+      within = slot_by_search(first, levels.data() + (end == binned ? levels.size() : end), scores[i]);
     }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) ++counts[slots[i]];
+    slots[i] = 2 * slots[i] + within;
+  }
+  for (size_t i = 0; i < count; ++i) ++(slots[i] % 2 == 0 ? above : equal)[slots[i] / 2];
+}
+
+/// A whole vector can be read from any of `levels`, and what follows the last is lower than all scores.
+void count_unmarked(std::span<const float> scores, const Marks& marks, std::span<const float> levels, size_t binned,
+                    std::span<std::uint32_t> words, std::span<std::uint32_t> counts) {
+  const BinTable table(levels.first(binned), words);
+  std::array<float, BinTable::kChunk + kLanes> own{};
+  for (size_t first = 0; first < scores.size(); first += BinTable::kChunk) {
+    const size_t end = std::min(first + BinTable::kChunk, scores.size());
+    const size_t count = select(scores, first, end, marks, false, levels.back(), own.data());
+    const size_t left = count_by_table(table, own.data(), count, counts.data());
+    count_by_comparing(table, own.data(), left, levels, binned, counts.data(), &counts[levels.size()]);
   }
 }
 
@@ -152,37 +229,38 @@ namespace manywing {
 HWY_EXPORT(select_marked);
 HWY_EXPORT(count_unmarked);
 
-void Ranker::find_levels(std::span<const float> scores, const Marks& marks) {
+size_t Ranker::find_levels(std::span<const float> scores, const Marks& marks) {
   constexpr size_t kWidestVector = 16;
   values_.resize(scores.size() + kWidestVector);
   const size_t marked = HWY_DYNAMIC_DISPATCH(select_marked)(scores, marks, values_.data());
   sorter_.descending(std::span(values_).first(marked));
-  levels_.resize(marked);
+  values_[marked] = std::numeric_limits<float>::lowest();
+  ends_.resize(std::max(ends_.size(), marked + 1));
   size_t count = 0;
   for (size_t i = 0; i < marked; ++i) {
-    if (count > 0 && values_[i] == values_[count - 1]) {
-      ++levels_[count - 1].marked;
-      continue;
-    }
+    const bool is_last = values_[i] != values_[i + 1];
     values_[count] = values_[i];
-    levels_[count++] = {0, 0, 1};
+    ends_[count + 1] = static_cast<std::uint32_t>(i + 1);
+    count += is_last ? 1 : 0;
   }
-  levels_.resize(count);
   std::fill_n(&values_[count], kWidestVector, std::numeric_limits<float>::lowest());
+  return count;
 }
 
 std::span<const Ranker::Level> Ranker::rank(std::span<const float> scores, const Marks& marks) {
-  constexpr size_t kMostBins = size_t{1} << 22;
-  find_levels(scores, marks);
-  if (levels_.empty()) return levels_;
-  first_in_bin_.resize(std::min(2 * levels_.size(), kMostBins) + 2);
-  counts_.assign(2 * levels_.size(), 0);
-  HWY_DYNAMIC_DISPATCH(count_unmarked)(scores, marks, std::span(values_).first(levels_.size()), first_in_bin_, counts_);
-  for (size_t i = 0; i < levels_.size(); ++i) {
-    levels_[i].above = counts_[2 * i];
-    levels_[i].equal = counts_[2 * i + 1];
-  }
-  return levels_;
+  constexpr size_t kLeastWords = 256;
+  constexpr size_t kMostWords = size_t{1} << 20;  // A float holds the number of each of their bins.
+  const size_t count = find_levels(scores, marks);
+  if (count == 0) return {};
+  const size_t words = std::clamp(2 * count, kLeastWords, kMostWords);
+  words_.resize(std::max(words_.size(), words));
+  counts_.assign(2 * count, 0);
+  HWY_DYNAMIC_DISPATCH(count_unmarked)
+  (scores, marks, std::span(values_).first(count), std::min(count, most_binned_), std::span(words_).first(words),
+   counts_);
+  levels_.resize(std::max(levels_.size(), count));
+  for (size_t i = 0; i < count; ++i) levels_[i] = {counts_[i], counts_[count + i], ends_[i + 1] - ends_[i]};
+  return std::span(levels_).first(count);
 }
 
 }  // namespace manywing

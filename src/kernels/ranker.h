@@ -42,18 +42,24 @@ class Ranker {
     std::uint32_t marked;
   };
 
+  /// A table speeds up the counting among the first `most_binned` levels. It has 24 bits for their number.
+  explicit Ranker(std::size_t most_binned = (1 << 24) - 1) : most_binned_(most_binned) {}
+
   /// The highest first, and valid until the next call. Scores lie between -2 and 2, and NaN counts as -2. An unmarked
   /// score below those is left out.
   std::span<const Level> rank(std::span<const float> scores, const Marks& marks);
 
  private:
-  void find_levels(std::span<const float> scores, const Marks& marks);
+  /// Returns their number.
+  std::size_t find_levels(std::span<const float> scores, const Marks& marks);
 
+  std::size_t most_binned_;
   Sorter sorter_;
-  std::vector<float> values_;  ///< of the levels
+  std::vector<float> values_;        ///< of the levels
+  std::vector<std::uint32_t> ends_;  ///< 0, and then for each level the marked scores down to it
+  std::vector<std::uint32_t> words_;
+  std::vector<std::uint32_t> counts_;  ///< `above` of each level, and then `equal`
   std::vector<Level> levels_;
-  std::vector<std::uint32_t> first_in_bin_;
-  std::vector<std::uint32_t> counts_;  ///< `above` and `equal` of each level
 };
 
 }  // namespace manywing

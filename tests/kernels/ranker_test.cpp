@@ -28,6 +28,7 @@ TEST(Ranker, FindsThePlacesThatASortGivesAlsoAmongTiesCrowdsAndNan) {
       [](float /*u*/) { return 0.5F; }};
   on_every_target([&] {
     Ranker ranker;
+    Ranker with_short_table(5);
     for (const std::uint32_t size : {1, 7, 64, 65, 1000, 3001}) {
       for (const auto spread : spreads) {
         for (const float share : {0.0F, 0.02F, 0.4F, 1.0F}) {
@@ -39,10 +40,12 @@ TEST(Ranker, FindsThePlacesThatASortGivesAlsoAmongTiesCrowdsAndNan) {
             marked.push_back(Key(size).uniform(i, 1) < share);
             if (marked.back()) marks.set(i);
           }
-          Counts found;
-          for (const auto& level : ranker.rank(scores, marks))
-            found.push_back({level.above, level.equal, level.marked});
-          ASSERT_EQ(found, by_sorting(scores, marked)) << size << " scores, " << share << " marked";
+          for (Ranker* one : {&ranker, &with_short_table}) {
+            Counts found;
+            for (const auto& level : one->rank(scores, marks))
+              found.push_back({level.above, level.equal, level.marked});
+            ASSERT_EQ(found, by_sorting(scores, marked)) << size << " scores, " << share << " marked";
+          }
         }
       }
     }
