@@ -34,10 +34,10 @@ RowSize RowSize::counted(const Split& split, const Encoding& encoding, Collectiv
   std::int64_t gaps = 0;
   size_t longest = 0;
   read_in_rounds(split, encoding, collective, [&](size_t /*first*/, const Field& block) {
-    const Rows rows = block.values.window();
-    for (size_t r = 0; r < rows.rows(); ++r) {
-      longest = std::max(longest, rows.values(r).size());
-      rows.for_each_nonzero(r, [&](size_t /*column*/, float value) {
+    const Rows some = block.values.window();
+    for (size_t r = 0; r < some.rows(); ++r) {
+      longest = std::max(longest, some.values(r).size());
+      some.for_each_nonzero(r, [&](size_t /*column*/, float value) {
         ++values;
         gaps += std::isnan(value) ? 1 : 0;
       });

@@ -33,9 +33,12 @@ class Seal {
 Seal seal_of(const Descriptor& file) {
   Seal seal;
   std::vector<char> part(1 << 16);
-  for (size_t offset = kUserBlockSize; const size_t count = file.read_at(offset, part); offset += count)
+  for (size_t offset = kUserBlockSize;;) {
+    const size_t count = file.read_at(offset, part);
+    if (count == 0) return seal;
     seal.add({part.data(), count});
-  return seal;
+    offset += count;
+  }
 }
 
 void verify(std::string_view start, const std::function<Seal()>& find_seal, const std::string& name) {
