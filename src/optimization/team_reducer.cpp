@@ -98,8 +98,10 @@ class TeamReducer final : public Reducer {
     const std::span<float> own = own_slice().of(setup_.gradient.flat());
     std::unique_ptr<Post> post = setup_.team.open_post(WireSum::kChannels);
     if (!post) return;
+    // The two ways differ in how often the team meets, so its ranks must choose alike, although their slices differ.
+    const size_t mean_slice = setup_.gradient.flat().size() / setup_.team.size();
+    if (setup_.wire == Precision::kFloat32 && WireSum::pieces_for(mean_slice, post->size(), setup_.wire) == 1) return;
     const size_t wanted = WireSum::pieces_for(own.size(), post->size(), setup_.wire);
-    if (wanted == 1 && setup_.wire == Precision::kFloat32) return;
     std::vector<Range> ranges;
     for (const std::vector<Block>& blocks : std::span(slices_).first(setup_.crew.size())) {
       for (const Block& block : blocks) {

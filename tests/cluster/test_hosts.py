@@ -14,6 +14,8 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="needs root, and launch/setup cluster"),
 ]
+# At the default rate, a very wide layer is unstable and magnifies every rounding.
+GENTLE_SGD = ("finetune.optimizer=sgd", "finetune.learning_rate=0.001")
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +31,7 @@ def _three_hosts(_in_own_folder):
 def train_over(layout, out, *settings):
     """Returns the bytes that host 2 sent."""
     before = bytes_sent_by(2)
-    run(*mpirun_over(*layout), *train_arguments(out, *settings), program="ip")
+    run(*mpirun_over(*layout), *train_arguments(out, *settings), program="ip", timeout=100)
     return bytes_sent_by(2) - before
 
 
@@ -60,6 +62,16 @@ def test_hosts_with_several_ranks_give_one_ranks_result(data, layout):
         train(f"alone-{mode}", *settings)
         train_over(layout, f"spread-{mode}", *settings)
         assert_same_parameters(f"alone-{mode}", f"spread-{mode}", tolerance)
+
+
+@pytest.mark.parametrize("units", [1200, 1700, 2000, 2400, 9000])
+def test_the_ranks_of_a_host_agree_whether_their_unequal_slices_travel_in_pieces(data, units):
+    """The widths lie around that at which a slice is first cut into pieces."""
+    settings = (f"joint.hidden=[{units}]", "pretrain.epochs=0", *GENTLE_SGD)
+    train("alone", *settings)
+    for wire, tolerance in (("float32", 2e-6), ("bfloat16", 2e-4)):
+        train_over((2, 2), wire, *settings, f"parallel.wire={wire}")
+        assert_same_parameters("alone", wire, tolerance)
 
 
 def test_hosts_average_as_single_ranks_do_and_send_far_less(data):
