@@ -52,6 +52,17 @@ TEST(Ranker, FindsThePlacesThatASortGivesAlsoAmongTiesCrowdsAndNan) {
   });
 }
 
+TEST(Sorter, OrdersTheNearestNeighboursOfAValueThatMostKeysHave) {
+  for (const float common : {0.75F, 0.0F, -0.75F}) {
+    std::vector<float> keys(5000, common);
+    for (size_t i = 0; i < 12; ++i) keys[400 * i + 7] += static_cast<float>(1 + i % 3) * 0x1p-24F;
+    std::vector<float> expected = keys;
+    std::ranges::sort(expected, std::greater());
+    Sorter().descending(keys);
+    EXPECT_EQ(keys, expected);
+  }
+}
+
 TEST(BestMatches, TheBlocksInWhichScoresComeDoNotMatter) {
   const Matrix scores = random_counts(1, 1000, 1, 40);
   std::vector<Match> expected;
