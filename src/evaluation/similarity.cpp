@@ -76,8 +76,7 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
       cosines_[worker].resize_rows(block[0].rows());
     }
     const Window cosines = cosines_[worker].top(block[0].rows());
-    const auto place = [&](size_t row, size_t count) { return cosines.slice_columns(row, count); };
-    score(block, place, [](size_t /*row*/, Window /*stretch*/) {});
+    score(block, [&](size_t row, ConstWindow stretch) { copy(stretch, cosines.slice_columns(row, stretch.columns)); });
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
 }
@@ -85,10 +84,7 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
 void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
                        std::span<BestMatches> best) const {
   in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
-    // A line more, so that the rows do not all fall into the same sets of the cache.
-    Matrix space(block[0].rows(), kGalleryRows + 16);
-    const auto place = [&](size_t /*row*/, size_t count) { return space.window().slice_columns(0, count); };
-    score(block, place, [&](size_t row, Window cosines) {
+    score(block, [&](size_t row, ConstWindow cosines) {
       for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
     });
   });
@@ -108,12 +104,14 @@ std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std:
   return all;
 }
 
-void Similarity::score(const std::vector<RowStore>& queries, const std::function<Window(size_t, size_t)>& place,
-                       const std::function<void(size_t, Window)>& use) const {
+void Similarity::score(const std::vector<RowStore>& queries,
+                       const std::function<void(size_t, ConstWindow)>& use) const {
+  // A line more, so that the rows do not all fall into the same sets of the cache.
+  Matrix stretch(queries[0].rows(), kGalleryRows + 16);
   std::vector<Rows> parts(queries.size());
   const auto score_tile = [&](size_t start, size_t rows) {
     for (size_t first = 0; first < rows; first += kGalleryRows) {
-      const Window scores = place(start + first, std::min(kGalleryRows, rows - first));
+      const Window scores = stretch.window().slice_columns(0, std::min(kGalleryRows, rows - first));
       score_stretch(queries, parts, first, scores);
       use(start + first, scores);
     }

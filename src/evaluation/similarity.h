@@ -37,10 +37,8 @@ class Similarity {
   /// Calls `work(worker, first, parts)` on blocks of up to `most` of the queries `which`, which the threads share.
   void in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                        const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const;
-  /// Gives the cosines of some queries with the whole gallery, a stretch of its rows at a time: they are written to
-  /// `place(first row, count)`, and then `use(first row, cosines)` is called.
-  void score(const std::vector<RowStore>& queries, const std::function<Window(size_t, size_t)>& place,
-             const std::function<void(size_t, Window)>& use) const;
+  /// Calls `use(first row, cosines)` with the cosines of some queries, for one stretch of the gallery after another.
+  void score(const std::vector<RowStore>& queries, const std::function<void(size_t, ConstWindow)>& use) const;
 
   const Vectors* gallery_;
   std::vector<RowStore> by_column_;  ///< of the sparse parts that are held in memory
