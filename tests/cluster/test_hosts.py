@@ -74,6 +74,15 @@ def test_the_ranks_of_a_host_agree_whether_their_unequal_slices_travel_in_pieces
         assert_same_parameters("alone", wire, tolerance)
 
 
+@pytest.mark.parametrize("layout", [(2, 2), (2, 1), (2, 2, 2)], ids=str)
+def test_sparse_updates_between_hosts_give_one_ranks_result(data, layout):
+    settings = ("joint.hidden=[4000]", "pretrain.epochs=0", *GENTLE_SGD, "finetune.sparse_updates=true")
+    train("alone", *settings)
+    for wire, tolerance in (("float32", 2e-6), ("bfloat16", 2e-4)):
+        train_over(layout, wire, *settings, f"parallel.wire={wire}")
+        assert_same_parameters("alone", wire, tolerance)
+
+
 def test_hosts_average_as_single_ranks_do_and_send_far_less(data):
     settings = ("joint.hidden=[2000]", "pretrain.epochs=0", "finetune.optimizer=sgd")
     averaged = train_over((2, 2), "hosts", *settings, "parallel.average_every=12")
