@@ -27,9 +27,7 @@ State ConjugateGradients::state() {
           {{"value", &value_}, {"last_fall", &last_fall_}}};
 }
 
-void ConjugateGradients::restart() {
-  write([&] { affine(gradient_, -1, 0, direction_); });
-}
+void ConjugateGradients::restart() { affine(gradient_, -1, 0, direction_); }
 
 ConjugateGradients::Trial ConjugateGradients::try_step(Objective& objective, std::span<float> point, double step) {
   write([&] {
@@ -76,7 +74,7 @@ void ConjugateGradients::iterate(Objective& objective, std::span<float> point, b
   if (first) {
     value_ = objective.evaluate(point, gradient_);
     last_fall_ = 0;
-    restart();
+    write([&] { restart(); });
   }
   write([&] { std::ranges::copy(point, origin_.begin()); });
   const double slope = precise_dot(gradient_, direction_);
@@ -86,12 +84,13 @@ void ConjugateGradients::iterate(Objective& objective, std::span<float> point, b
   const double beta = (precise_dot(new_gradient_, new_gradient_) - precise_dot(new_gradient_, gradient_)) / before;
   value_ = found.value;
   last_fall_ = found.step * slope;
+  // No rank reads the vectors after this, so the first one may give up their memory.
   write([&] {
     std::ranges::copy(new_gradient_, gradient_.begin());
     scale(direction_, beta > 0 ? static_cast<float>(beta) : 0);
     add_scaled(gradient_, -1, direction_);
+    if (!(precise_dot(gradient_, direction_) < 0)) restart();
   });
-  if (!(precise_dot(gradient_, direction_) < 0)) restart();
 }
 
 }  // namespace manywing
