@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from product import (
+    CONFIG,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -95,20 +96,30 @@ def test_a_rank_that_hangs_in_its_own_work_is_a_stall(data):
     assert "reading the config" in result.stderr
 
 
+def test_a_rank_sleeps_while_it_waits_for_the_first(data):
+    os.mkfifo("slow.toml")
+    command = [*launcher(2), PROGRAM, "train", "slow.toml", "--out", "run"]
+    job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    with Path("slow.toml").open("w") as config:
+        ranks = ranks_of(job)
+        before = sum(map(processor_seconds, ranks))
+        time.sleep(1)
+        used = sum(map(processor_seconds, ranks)) - before
+        config.write(CONFIG)
+    assert job.wait(60) == 0
+    assert len(ranks) == 2 and used < 0.3
+
+
 @pytest.mark.slow
-def test_a_long_evaluation_is_no_stall_and_the_waiting_rank_sleeps(data):
-    write_data("data.h5", {**data, "test": small_arrays(16_000, 2)})
+def test_a_long_evaluation_is_no_stall(data):
+    write_data("data.h5", {**data, "test": small_arrays(24_000, 2)})
     job = start("run", "evaluate.max_queries=0", more=["--stall-timeout", "1"])
     wait_until(Path("run/model.h5").exists, 60)
-    ranks, begin = ranks_of(job), time.monotonic()
-    before = [processor_seconds(pid) for pid in ranks]
-    time.sleep(1)
-    waiting, working = sorted(processor_seconds(pid) - used for pid, used in zip(ranks, before, strict=True))
-    job.communicate(timeout=600)
-    assert job.returncode == 0
+    begin = time.monotonic()
+    errors = job.communicate(timeout=600)[1]
+    assert job.returncode == 0, errors
     if time.monotonic() - begin < 1.5:
         pytest.skip("this machine evaluates faster than the timeout")
-    assert waiting < working / 3
 
 
 def test_an_error_in_the_evaluation_ends_the_waiting_ranks_too(data):
