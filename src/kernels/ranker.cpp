@@ -204,7 +204,10 @@ HWY_INLINE void count_by_comparing(const BinTable& table, const float* scores, s
     }
     slots[i] = 2 * slots[i] + within;
   }
-  for (size_t i = 0; i < count; ++i) ++(slots[i] % 2 == 0 ? above : equal)[slots[i] / 2];
+  for (size_t i = 0; i < count; ++i) {
+    std::uint32_t* const counts = slots[i] % 2 == 0 ? above : equal;
+    ++counts[slots[i] / 2];
+  }
 }
 
 /// A whole vector can be read from any of `levels`, and what follows the last is lower than all scores.

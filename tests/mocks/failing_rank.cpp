@@ -16,6 +16,7 @@ void* operator new(std::size_t size) {
   if (std::exchange(memory_has_run_out, false)) throw std::bad_alloc();
   return std::malloc(size);
 }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 
