@@ -1,5 +1,6 @@
 """Sparse views and targets with many columns."""
 
+import os
 import tomllib
 
 import numpy as np
@@ -73,6 +74,7 @@ def test_init_asks_for_sparse_updates_where_a_batch_has_few_of_the_columns(colum
     assert tomllib.loads(run("init", "data.h5").stdout)["finetune"].get("sparse_updates", False) == expected
 
 
+@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
 def test_a_sparse_target_of_a_million_columns_teaches_what_its_used_columns_do(wide):
     used = wide["train"]["words"][:, ::2]
     spread = scipy.sparse.csr_matrix((used.data, used.indices * 1600, used.indptr), (500, 1_000_000))
