@@ -205,6 +205,7 @@ HWY_INLINE void count_by_comparing(const BinTable& table, const float* scores, s
     slots[i] = 2 * slots[i] + within;
   }
   for (size_t i = 0; i < count; ++i) {
+    // The pointer is named because GCC 12's UBSan miscompiles an increment through a conditional expression.
     std::uint32_t* const counts = slots[i] % 2 == 0 ? above : equal;
     ++counts[slots[i] / 2];
   }

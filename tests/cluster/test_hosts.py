@@ -35,6 +35,13 @@ def train_over(layout, out, *settings):
     return bytes_sent_by(2) - before
 
 
+def assert_both_wires_give_one_ranks_result(layout, *settings):
+    train("alone", *settings)
+    for wire, tolerance in (("float32", 2e-6), ("bfloat16", 2e-4)):
+        train_over(layout, wire, *settings, f"parallel.wire={wire}")
+        assert_same_parameters("alone", wire, tolerance)
+
+
 def test_cutting_off_one_of_three_hosts_ends_the_job_everywhere_and_it_resumes_on_two(data):
     settings = ("reproducible=true", "pretrain.epochs=150", "checkpoint.every_steps=100")
     train("unbroken", *settings)
@@ -68,19 +75,13 @@ def test_hosts_with_several_ranks_give_one_ranks_result(data, layout):
 def test_the_ranks_of_a_host_agree_whether_their_unequal_slices_travel_in_pieces(data, units):
     """The widths lie around that at which a slice is first cut into pieces."""
     settings = (f"joint.hidden=[{units}]", "pretrain.epochs=0", *GENTLE_SGD)
-    train("alone", *settings)
-    for wire, tolerance in (("float32", 2e-6), ("bfloat16", 2e-4)):
-        train_over((2, 2), wire, *settings, f"parallel.wire={wire}")
-        assert_same_parameters("alone", wire, tolerance)
+    assert_both_wires_give_one_ranks_result((2, 2), *settings)
 
 
 @pytest.mark.parametrize("layout", [(2, 2), (2, 1), (2, 2, 2)], ids=str)
 def test_sparse_updates_between_hosts_give_one_ranks_result(data, layout):
     settings = ("joint.hidden=[4000]", "pretrain.epochs=0", *GENTLE_SGD, "finetune.sparse_updates=true")
-    train("alone", *settings)
-    for wire, tolerance in (("float32", 2e-6), ("bfloat16", 2e-4)):
-        train_over(layout, wire, *settings, f"parallel.wire={wire}")
-        assert_same_parameters("alone", wire, tolerance)
+    assert_both_wires_give_one_ranks_result(layout, *settings)
 
 
 def test_hosts_average_as_single_ranks_do_and_send_far_less(data):

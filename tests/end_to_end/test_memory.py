@@ -10,9 +10,10 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+from marks import caps_memory
 from product import PROGRAM, error_of, launcher, ranks_of, train, train_arguments, within, write_data
 
-pytestmark = pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+pytestmark = caps_memory
 
 CONFIG = 'data.file = "data.h5"\nviews.x.type = "real"\npretrain.epochs = 1\nfinetune.epochs = 1'
 

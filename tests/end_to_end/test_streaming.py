@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from marks import caps_memory
 from product import (
     PROGRAM,
     assert_same_parameters,
@@ -100,7 +101,7 @@ def test_a_limit_without_a_folder_for_scratch_files_is_refused_though_the_rows_f
     assert "TMPDIR" in error_of(run("evaluate", "run", "--set", "data.memory=40kB", **no_disk))
 
 
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+@caps_memory
 @pytest.mark.slow
 def test_sorted_rows_that_are_refused_without_a_limit_are_learnt_with_one():
     kind = np.arange(120_000) // 30_000
@@ -137,7 +138,7 @@ def test_a_limit_below_two_batches_and_a_full_disk_get_one_message_each():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+@caps_memory
 def test_chunks_that_a_rank_reads_in_part_do_not_pile_up():
     write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((100, 200))}})
     train("run", config='data.file = "data.h5"\nviews.x = {type = "real", hidden = [2]}\njoint.hidden = [2]')

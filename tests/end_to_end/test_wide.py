@@ -1,11 +1,11 @@
 """Sparse views and targets with many columns."""
 
-import os
 import tomllib
 
 import numpy as np
 import pytest
 import scipy.sparse
+from marks import caps_memory
 from product import (
     assert_same_parameters,
     checkpoints,
@@ -74,7 +74,7 @@ def test_init_asks_for_sparse_updates_where_a_batch_has_few_of_the_columns(colum
     assert tomllib.loads(run("init", "data.h5").stdout)["finetune"].get("sparse_updates", False) == expected
 
 
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+@caps_memory
 def test_a_sparse_target_of_a_million_columns_teaches_what_its_used_columns_do(wide):
     used = wide["train"]["words"][:, ::2]
     spread = scipy.sparse.csr_matrix((used.data, used.indices * 1600, used.indptr), (500, 1_000_000))
@@ -86,7 +86,7 @@ def test_a_sparse_target_of_a_million_columns_teaches_what_its_used_columns_do(w
         assert [*map(part, log("spread"))] == pytest.approx([*map(part, log("whole"))], rel=1e-3)
 
 
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+@caps_memory
 def test_a_few_long_rows_at_the_start_do_not_make_a_sparse_array_dense():
     arrays = wide_arrays(10_000, 120_000, 1)
     arrays["words"] = scipy.sparse.vstack([np.ones((10, 120_000), "f4"), arrays["words"][10:]], format="csr")

@@ -1,0 +1,7 @@
+"""Marks that tests in several files share."""
+
+import os
+
+import pytest
+
+caps_memory = pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
