@@ -37,7 +37,7 @@ target_compile_options(manywing_kernels PRIVATE -ffp-contract=off)
 # A tile is an array of registers, which SVE's vectors of unknown length cannot form. Those processors have NEON too.
 target_compile_definitions(manywing_kernels PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
-manywing_layer(parallel USES core kernels PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)
+manywing_layer(parallel USES core PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)
 manywing_layer(storage USES core PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 manywing_layer(data USES core config kernels storage)
 manywing_layer(models USES core config kernels)

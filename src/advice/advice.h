@@ -6,9 +6,15 @@
 namespace manywing {
 
 struct Wishes {
+  enum class Target { kGuessed, kClasses, kNumbers };
+
   Words labels;           ///< the arrays or columns to predict
   std::string relevance;  ///< one that only measures. With neither, those that are named like labels are predicted
   bool paper = false;     ///< the method of Tran et al.
+  Target target = Target::kGuessed;  ///< what the labels are
+  /// Whether the user has handed over the inputs and the labels as such. Then no labels are guessed, and no input is
+  /// left out without a word.
+  bool has_roles = false;
 };
 
 /// A config for a data set, as TOML with comments, with each array's likely type. `tell` hears of what it leaves out

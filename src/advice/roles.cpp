@@ -11,6 +11,7 @@ namespace manywing {
 namespace {
 
 using Kind = ArrayProfile::Kind;
+using Target = Wishes::Target;
 using Use = Part::Use;
 
 /// Empty if it cannot be a view.
@@ -59,6 +60,15 @@ std::string task_type(const ArrayProfile& array) {
   }
 }
 
+/// Empty if the array cannot be what the user says.
+std::string task_type(const ArrayProfile& array, Target target) {
+  std::string guess = task_type(array);
+  if (target == Target::kGuessed || guess.empty()) return guess;
+  if (target == Target::kNumbers) return array.is_text ? "" : guess == "poisson" ? guess : "regression";
+  if (array.columns == 1) return "multiclass";
+  return array.kind == Kind::kBinary ? guess : "";
+}
+
 std::string last_name(const ArrayProfile& array) { return array.name.substr(array.name.rfind('/') + 1); }
 
 /// Without slashes, or the mark of the split.
@@ -96,11 +106,13 @@ class Roles {
   }
 
   std::vector<Part> run(const Wishes& wishes) {
-    for (const std::string& name : wishes.labels) make_label(find(name, "--labels"), Use::kTask);
+    for (const std::string& name : wishes.labels) make_label(find(name, "--labels"), Use::kTask, wishes.target);
     if (!wishes.relevance.empty()) make_label(find(wishes.relevance, "--relevance"), Use::kRelevance);
-    if (wishes.labels.empty() && wishes.relevance.empty()) guess_labels();
+    if (wishes.labels.empty() && wishes.relevance.empty() && !wishes.has_roles) guess_labels();
     for (Part& part : parts_) {
-      if (!is_label(part)) offer_as_view(part);
+      if (is_label(part)) continue;
+      offer_as_view(part);
+      if (wishes.has_roles && part.array.kind == Kind::kUnusable) object_to(part.array);
     }
     for (Part& part : parts_) {
       for (const Part& label : parts_) {
@@ -162,10 +174,19 @@ class Roles {
     return add_part(array, flat_name(heading));
   }
 
-  void make_label(Part& part, Use use) const {
+  /// To an input that cannot be one. A column of names may come along in a table, but bad numbers are a fault.
+  void object_to(const ArrayProfile& array) const {
+    if (data_.source().is_single_cell() && !single_cell_objection(array.name).empty()) return;
+    if (!array.is_text) refuse("{} cannot be a view. {}", shown(array.name), array.problem);
+    tell_(fmt::format("Leaving out {}. {}", shown(array.name), array.problem));
+  }
+
+  void make_label(Part& part, Use use, Target target = Target::kGuessed) const {
     const char* flag = use == Use::kTask ? "--labels" : "--relevance";
     if (part.array.kind == Kind::kMask) part.array.kind = Kind::kClasses;
-    part.type = task_type(part.array);
+    const bool is_readable = part.array.kind != Kind::kUnusable || part.array.distinct > 0;
+    if (target == Target::kClasses && part.array.columns == 1 && is_readable) part.array.kind = Kind::kClasses;
+    part.type = task_type(part.array, target);
     if (part.type.empty() || (use == Use::kRelevance && !part.type.starts_with("multi"))) {
       refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(part.array.name),
              use == Use::kTask ? "be predicted" : "say which rows are alike", part.array.description());

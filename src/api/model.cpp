@@ -9,10 +9,7 @@ namespace manywing {
 
 Model Model::load(const fs::path& path) { return Internals::wrap(load_model(path)); }
 
-void Model::save(const fs::path& path) const {
-  if (!kModelFile.may_replace(path)) refuse("{} is not a model, and would be lost. Give another name.", path.string());
-  save_model(*model_, path);
-}
+void Model::save(const fs::path& path) const { save_model_safely(*model_, path); }
 
 Model Model::with_views(const Words& names) const {
   TrainedModel model = *model_;
@@ -29,11 +26,7 @@ std::vector<float> Model::embed(const fs::path& data, const std::string& split) 
 }
 
 std::vector<float> Model::embed(const Data& data) const {
-  std::vector<float> all;
-  for_each_embedded(*model_, Internals::select(*this, data).rows, {}, [&](size_t /*first*/, ConstWindow block) {
-    all.insert(all.end(), block.flat().begin(), block.flat().end());
-  });
-  return all;
+  return embed_rows(*model_, Internals::select(*this, data).rows);
 }
 
 Prediction Model::predict(const Data& data, const std::string& task) const {

@@ -1,5 +1,6 @@
 #include "manywing/train.h"
 #include "api/internals.h"
+#include "core/cores.h"
 #include "parallel/mpi_collective.h"
 #include "run/train.h"
 
@@ -18,23 +19,26 @@ auto on_all_ranks_or_none(MPI_Comm ranks, const Work& work) {
   }
 }
 
+Model fit_on(Collective& collective, const Config& config, const Data& data, const FitOptions& options) {
+  return Internals::wrap(train_in_memory({config, Internals::of(data), options.show_progress}, collective).value());
+}
+
 }  // namespace
 
 TrainResult train(const Config& config, const TrainOptions& options, MPI_Comm ranks) {
   return on_all_ranks_or_none(ranks, [&](Collective& collective) {
-    return train_in_folder(config, options, collective) ? TrainResult::kFinished : TrainResult::kStopped;
+    const Training training{config, std::nullopt, options.show_progress, options.should_stop};
+    return train_in_folder(training, options.run, collective) ? TrainResult::kFinished : TrainResult::kStopped;
   });
 }
 
 Model fit(const Config& config, const Data& data, const FitOptions& options, MPI_Comm ranks) {
-  return on_all_ranks_or_none(ranks, [&](Collective& collective) {
-    return Internals::wrap(train_in_memory(config, Internals::of(data), options.show_progress, collective));
-  });
+  return on_all_ranks_or_none(ranks, [&](Collective& collective) { return fit_on(collective, config, data, options); });
 }
 
 Model fit(const Config& config, const Data& data, const FitOptions& options) {
   SingleProcess alone(allowed_cores().size());
-  return Internals::wrap(train_in_memory(config, Internals::of(data), options.show_progress, alone));
+  return fit_on(alone, config, data, options);
 }
 
 }  // namespace manywing

@@ -55,9 +55,4 @@ void require_replaceable(const fs::path& out, const FileKind& kind, bool force) 
          kind.name);
 }
 
-void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices) {
-  if (!value.empty() && std::ranges::count(choices, value) == 0)
-    refuse("{} cannot be \"{}\". {}", flag, value, suggest(value, choices));
-}
-
 }  // namespace manywing

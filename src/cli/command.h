@@ -53,8 +53,6 @@ void warn(const std::string& text);
 int report(const std::exception& error);
 int exit_code_of(const std::exception& error);
 
-/// Refuses a flag's value that is neither empty nor among the choices.
-void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices);
 /// Refuses an output that is one of the command's own inputs.
 void require_distinct(const fs::path& out, const std::vector<fs::path>& inputs);
 

@@ -74,12 +74,7 @@ Evaluation measure(const Job& job, const SharedWork& work) {
 }
 
 void write_result(const Arguments& given, const Evaluation& result, const Split& rows) {
-  if (!result.retrieval && result.tasks.empty()) {
-    refuse(
-        "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
-        "evaluate.relevance=ARRAY.",
-        rows.where());
-  }
+  require_figures(result, rows);
   if (!given.per_query.empty()) write_query_scores(result.retrieval.value(), rows, given.per_query);
   print(given.json ? metrics_json(result) : result_table(metrics_json(result)));
 }

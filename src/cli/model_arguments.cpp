@@ -100,11 +100,7 @@ TrainedModel ModelArguments::load() const {
   if (model.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
   TrainedModel loaded = load_model(model);
   if (!gives_warnings) return loaded;
-  if (fs::is_directory(model) && fs::exists(fs::path(model) / "log.jsonl") &&
-      !fs::exists(fs::path(model) / "metrics.json")) {
-    warn(model + " has not finished, so its model.h5 may be from an earlier end.");
-  }
-  if (const auto warning = loaded.precision_warning()) warn(*warning);
+  for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
   return loaded;
 }
 

@@ -1,9 +1,8 @@
 // The verbs that write something for each row.
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
-#include "core/limits.h"
 #include "core/text.h"
-#include "evaluation/clustering.h"
+#include "inference/clusters.h"
 #include "inference/embeddings.h"
 #include "inference/outputs.h"
 #include "inference/table_outputs.h"
@@ -14,9 +13,7 @@ namespace {
 
 struct Arguments : ModelArguments {
   std::string out;
-  size_t clusters = 0;
-  std::string method = "graph";
-  size_t seed = 0;
+  ClusterRequest request;
   bool normalize = false;
   bool force = false;
 };
@@ -67,22 +64,11 @@ int predict(Arguments& given, const SharedWork& work) {
 }
 
 int cluster(Arguments& given) {
-  require_one_of("--method", given.method, {"graph", "kmeans"});
-  if (given.clusters < 1 || given.clusters > limits::kClusters)
-    refuse("--clusters is {}, but must be from 1 to {}.", given.clusters, limits::kClusters);
+  given.request.check();
   const auto [model, rows] = open_inputs(given, kClusterFile);
-  if (rows.rows() < given.clusters)
-    refuse("--clusters is {}, but {} has only {}.", given.clusters, rows.where(), counted(rows.rows(), "row"));
-  const ClusterMethod method = given.method == "kmeans" ? ClusterMethod::kKMeans : ClusterMethod::kGraph;
-  Vectors vectors;
-  for_each_embedded(model, rows, {}, [&vectors, total = rows.rows()](size_t /*first*/, ConstWindow block) {
-    vectors.append(block, total);
-  });
-  const Groups clusters = find_clusters(vectors.parts().front().window().dense(), given.clusters, method, given.seed);
+  const Groups clusters = cluster_rows(model, rows, given.request, warn);
   write_clusters(clusters, rows, given.out);
   const std::uint32_t last = std::ranges::max(clusters);
-  if (last + 1 < given.clusters)
-    warn(fmt::format("The rows' embeddings have only {}.", counted(last + 1, "different value")));
   tell(fmt::format("Wrote {}{}, {} in {} of {} to {} rows", given.out, names_table(given.out) ? "" : ":/cluster",
                    counted(rows.rows(), "row"), counted(last + 1, "cluster"), std::ranges::count(clusters, last),
                    std::ranges::count(clusters, 0U)));
@@ -116,11 +102,12 @@ Command predict_command() {
 Command cluster_command() {
   const auto given = std::make_shared<Arguments>();
   const std::vector<Option> options = given->for_rows(
-      {{"--clusters", "K", "How many clusters to find", &given->clusters, true},
+      {{"--clusters", "K", "How many clusters to find", &given->request.clusters, true},
        {"--out", "FILE", "A .csv or .tsv table; or HDF5, with /cluster (a number from 0 for each row) and /ids",
         &given->out, true},
-       {"--method", "NAME", "graph, which follows chains of neighbours, or kmeans, which is faster", &given->method},
-       {"--seed", "N", "Draws the starts and the samples", &given->seed},
+       {"--method", "NAME", "graph, which follows chains of neighbours, or kmeans, which is faster",
+        &given->request.method},
+       {"--seed", "N", "Draws the starts and the samples", &given->request.seed},
        force_option(given->force)});
   return {"cluster", "Divide the rows into groups by their embeddings.", options, [given] { return cluster(*given); }};
 }

@@ -36,9 +36,9 @@ int run(const Arguments& given) {
     config.overrides = given.overrides;
     if (!given.data.empty()) config.overrides.push_back(text_override("data.file", given.data));
     if (!given.init_from.empty()) config.overrides.push_back(text_override("init_from", given.init_from));
-    const std::optional<std::string> metrics = train_in_folder(config, {given.out, !given.quiet, *stop}, collective);
-    if (metrics && collective.is_root()) print(result_table(*metrics));
-    return metrics ? 0 : kExitStopped;
+    const auto finished = train_in_folder({config, std::nullopt, !given.quiet, *stop}, given.out, collective);
+    if (finished && collective.is_root()) print(result_table(finished->metrics));
+    return finished ? 0 : kExitStopped;
   });
 }
 

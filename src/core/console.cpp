@@ -36,27 +36,35 @@ std::size_t terminal_width() {
   return width;
 }
 
+Screen standard_error(std::size_t width) {
+  const auto between = [](const char* before, const char* after) {
+    return [=](const std::string& text) { std::fputs((before + text + after).c_str(), stderr); };
+  };
+  return {width, between("", "\n"), between("manywing: warning: ", "\n"), between("\r", "\033[K")};
+}
+
 }  // namespace
 
-Console::Console(Level level) : level_(level), width_(level == Level::kProgress ? terminal_width() : 0) {}
+Console::Console(Level level, const std::optional<Screen>& screen)
+    : level_(level), screen_(screen ? *screen : standard_error(level == Level::kProgress ? terminal_width() : 0)) {}
 
 void Console::clear_bar() {
-  if (bar_is_shown_) std::fputs("\r\033[K", stderr);
+  if (bar_is_shown_) screen_.redraw("");
   bar_is_shown_ = false;
 }
 
-void Console::print(const std::string& line) {
+void Console::write_line(const Screen::Write& write, const std::string& line) {
   clear_bar();
-  std::fputs((line + "\n").c_str(), stderr);
+  write(line);
   last_output_ = std::chrono::steady_clock::now();
 }
 
 void Console::say(const std::string& text) {
-  if (level_ == Level::kProgress) print(text);
+  if (level_ == Level::kProgress) write_line(screen_.print, text);
 }
 
 void Console::warn(const std::string& text) {
-  if (level_ != Level::kSilent) print("manywing: warning: " + text);
+  if (level_ != Level::kSilent) write_line(screen_.warn, text);
 }
 
 bool Console::is_due() const {
@@ -69,7 +77,7 @@ void Console::show(const std::string& title, double share, const std::string& de
   constexpr std::size_t kCells = 16;
   const std::string done(static_cast<std::size_t>(std::clamp(share, 0.0, 1.0) * kCells), '#');
   const std::string line = fmt::format("{} [{:.<{}}] {}", title, done, kCells, details);
-  std::fputs(("\r" + line.substr(0, width_ - 1) + "\033[K").c_str(), stderr);
+  screen_.redraw(line.substr(0, screen_.width - 1));
   bar_is_shown_ = true;
   last_output_ = std::chrono::steady_clock::now();
 }

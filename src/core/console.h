@@ -1,21 +1,34 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <optional>
 #include <string>
 
 namespace manywing {
 
-/// Progress and warnings on stderr: a bar that redraws itself on a terminal, and plain lines anywhere else.
+/// Where a console's text goes.
+struct Screen {
+  using Write = std::function<void(const std::string&)>;
+
+  std::size_t width;  ///< 0 if it cannot redraw a line
+  Write print;
+  Write warn;
+  Write redraw;  ///< replaces the last, unfinished line
+};
+
+/// Progress and warnings: a bar that redraws itself on a terminal, and plain lines anywhere else.
 class Console {
  public:
   enum class Level { kSilent, kWarnings, kProgress };
 
-  explicit Console(Level level);
+  /// Without a screen, it writes to stderr.
+  explicit Console(Level level, const std::optional<Screen>& screen = {});
   ~Console() { clear_bar(); }
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
-  bool has_bar() const { return width_ > 0; }
+  bool has_bar() const { return level_ == Level::kProgress && screen_.width > 0; }
   void say(const std::string& text);
   void warn(const std::string& text);
 
@@ -26,10 +39,10 @@ class Console {
   void clear_bar();
 
  private:
-  void print(const std::string& line);
+  void write_line(const Screen::Write& write, const std::string& line);
 
   Level level_;
-  std::size_t width_ = 0;
+  Screen screen_;
   bool bar_is_shown_ = false;
   std::chrono::steady_clock::time_point last_output_ = std::chrono::steady_clock::now();
 };

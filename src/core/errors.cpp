@@ -40,4 +40,9 @@ std::string suggest(std::string_view word, const std::vector<std::string>& choic
   return fmt::format("The choices include: {}.", join({choices.begin(), choices.begin() + kMostListed}));
 }
 
+void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices) {
+  if (!value.empty() && std::ranges::count(choices, value) == 0)
+    refuse("{} cannot be \"{}\". {}", flag, value, suggest(value, choices));
+}
+
 }  // namespace manywing

@@ -30,6 +30,9 @@ std::string join(const std::vector<std::string>& words, std::string_view separat
 /// A sentence that offers the choice nearest to a mistyped `word`, or all of them if none is near.
 std::string suggest(std::string_view word, const std::vector<std::string>& choices);
 
+/// Refuses a flag's value that is neither empty nor among the choices.
+void require_one_of(const std::string& flag, const std::string& value, const std::vector<std::string>& choices);
+
 /// The entry of a table of pointers whose `name` matches. `key` is the setting that gave the name.
 template <class Table>
 const auto& find_named(const Table& table, std::string_view name, std::string_view key) {

@@ -39,20 +39,27 @@ class Node;
 std::shared_ptr<const ArraySource> open_hdf5_source(const std::filesystem::path& file);
 std::shared_ptr<const ArraySource> plain_source(const Node& root);
 
+/// The attribute of a plain file whose arrays are named as those of AnnData.
+inline constexpr const char* kSingleCellAttribute = "single_cell";
+
 /// The paths, from `group`, of the arrays in it and in its groups.
 Words arrays_under(const ArraySource& source, const std::string& group);
 
 /// Arrays in memory. A name such as "bow" or "train/bow" is the path that the array would have in a file.
 class MemorySource final : public ArraySource {
  public:
+  explicit MemorySource(bool is_single_cell = false) : is_single_cell_(is_single_cell) {}
+
   /// The values are not copied. `owner` keeps them alive, and may be null if the caller does. The entries of a sparse
   /// row may come in any order.
   void add(const std::string& name, const Rows& values, std::shared_ptr<const void> owner = nullptr);
   /// One column: classes, ids or names.
   void add_texts(const std::string& name, Words texts);
+  void add_array(const std::string& name, std::shared_ptr<const Array> array);
 
+  bool is_single_cell() const override { return is_single_cell_; }
   bool has(const std::string& path) const override { return arrays_.contains(path) || is_group(path); }
-  bool is_group(const std::string& path) const override { return path == "/" || !children(path).empty(); }
+  bool is_group(const std::string& path) const override;
   Words children(const std::string& group) const override;
   std::shared_ptr<const Array> open(const std::string& path) const override;
 
@@ -60,7 +67,11 @@ class MemorySource final : public ArraySource {
   /// Refuses a name that is taken.
   std::string new_path(const std::string& name) const;
 
+  bool is_single_cell_;
   std::map<std::string, std::shared_ptr<const Array>> arrays_;
 };
+
+/// Row-major texts. `where` names them in messages.
+std::shared_ptr<const Array> text_array(std::string where, Words texts, size_t columns);
 
 }  // namespace manywing

@@ -53,7 +53,8 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
 }
 
 Field read_field(const Split& split, const Encoding& encoding) {
-  const bool is_sparse = FieldReader(split, encoding).empty_field().values.is_sparse() && !encoding.is_projected();
+  const bool is_sparse = encoding.is_withheld ||
+                         (FieldReader(split, encoding).empty_field().values.is_sparse() && !encoding.is_projected());
   Field all{RowStore(encoding.width(), is_sparse), {}};
   for_each_block(split, {&encoding},
                  [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });

@@ -12,6 +12,7 @@ class Hdf5Source final : public ArraySource {
 
   fs::path file() const override { return root_.file(); }
   bool is_synthetic() const override { return !root_.integer_attribute("synthetic").empty(); }
+  bool is_single_cell() const override { return !root_.integer_attribute(kSingleCellAttribute).empty(); }
   bool has(const std::string& path) const override { return root_.has(path); }
   bool is_group(const std::string& path) const override {
     return root_.open(path).is_group() && !has(path + "/indptr");

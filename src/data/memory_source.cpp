@@ -42,23 +42,32 @@ class NumberArray final : public Array {
 
 class TextArray final : public Array {
  public:
-  TextArray(std::string where, Words texts) : where_(std::move(where)), texts_(std::move(texts)) {}
+  TextArray(std::string where, Words texts, size_t columns)
+      : where_(std::move(where)), texts_(std::move(texts)), columns_(columns) {}
 
   std::string where() const override { return where_; }
-  size_t rows() const override { return texts_.size(); }
-  size_t columns() const override { return 1; }
+  size_t rows() const override { return texts_.size() / columns_; }
+  size_t columns() const override { return columns_; }
   bool holds_text() const override { return true; }
   RowStore read(size_t /*first*/, size_t /*count*/) const override { refuse_text(); }
   Words read_texts(size_t first, size_t count) const override {
-    return {texts_.data() + first, texts_.data() + first + count};
+    return {texts_.data() + first * columns_, texts_.data() + (first + count) * columns_};
   }
 
  private:
   std::string where_;
   Words texts_;
+  size_t columns_;
 };
 
+std::string prefix_of(const std::string& group) { return group.ends_with('/') ? group : group + "/"; }
+
 }  // namespace
+
+std::shared_ptr<const Array> text_array(std::string where, Words texts, size_t columns) {
+  if (columns == 0) refuse("{} has no columns.", where);
+  return std::make_shared<TextArray>(std::move(where), std::move(texts), columns);
+}
 
 std::string MemorySource::new_path(const std::string& name) const {
   std::string path = name.starts_with('/') ? name : "/" + name;
@@ -73,11 +82,21 @@ void MemorySource::add(const std::string& name, const Rows& values, std::shared_
 
 void MemorySource::add_texts(const std::string& name, Words texts) {
   const std::string path = new_path(name);
-  arrays_[path] = std::make_shared<TextArray>(this->name() + ":" + path, std::move(texts));
+  arrays_[path] = text_array(this->name() + ":" + path, std::move(texts), 1);
+}
+
+void MemorySource::add_array(const std::string& name, std::shared_ptr<const Array> array) {
+  arrays_.emplace(new_path(name), std::move(array));
+}
+
+bool MemorySource::is_group(const std::string& path) const {
+  const std::string prefix = prefix_of(path);
+  const auto next = arrays_.lower_bound(prefix);
+  return path == "/" || (next != arrays_.end() && next->first.starts_with(prefix));
 }
 
 Words MemorySource::children(const std::string& group) const {
-  const std::string prefix = group.ends_with('/') ? group : group + "/";
+  const std::string prefix = prefix_of(group);
   std::set<std::string> names;
   for (const auto& [path, array] : arrays_) {
     if (path.starts_with(prefix))

@@ -127,6 +127,14 @@ Evaluation start_result(const Selection& selection, const SharedWork& work) {
 
 }  // namespace
 
+void require_figures(const Evaluation& result, const Split& rows) {
+  if (result.retrieval || !result.tasks.empty()) return;
+  refuse(
+      "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
+      "evaluate.relevance=ARRAY.",
+      rows.where());
+}
+
 RetrievalProtocol protocol_of(const Settings& settings) {
   return {settings.evaluate.max_queries, settings.data.split_seed, settings.evaluate.unlabelled == Unlabelled::kSkip};
 }

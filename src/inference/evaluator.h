@@ -38,6 +38,9 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
 Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training,
                          const SharedWork& work);
 
+/// Refuses the result of rows that had nothing to measure against.
+void require_figures(const Evaluation& result, const Split& rows);
+
 RetrievalProtocol protocol_of(const Settings& settings);
 
 /// The content of metrics.json. `epoch` is the one that was kept; without it, this is what `evaluate --json` prints.

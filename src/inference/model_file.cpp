@@ -179,8 +179,22 @@ void save_model(const TrainedModel& model, const fs::path& path) {
   SealedWriter(path, kModelFormat, [&](const Node& root) { write_model(model, root); }).commit();
 }
 
+void save_model_safely(const TrainedModel& model, const fs::path& path) {
+  if (!kModelFile.may_replace(path)) refuse("{} is not a model, and would be lost. Give another name.", path.string());
+  save_model(model, path);
+}
+
 fs::path model_path(const fs::path& file_or_run) {
   return fs::is_directory(file_or_run) ? file_or_run / "model.h5" : file_or_run;
+}
+
+Words warnings_of_loaded(const TrainedModel& model, const fs::path& file_or_run) {
+  Words warnings;
+  const bool is_run = fs::is_directory(file_or_run) && fs::exists(file_or_run / "log.jsonl");
+  if (is_run && !fs::exists(file_or_run / "metrics.json"))
+    warnings.push_back(file_or_run.string() + " has not finished, so its model.h5 may be from an earlier end.");
+  if (const auto warning = model.precision_warning()) warnings.push_back(*warning);
+  return warnings;
 }
 
 TrainedModel load_model(const fs::path& path) { return read_model(open_sealed(model_path(path))); }

@@ -20,8 +20,12 @@ TrainedModel read_description(const Node& root);
 Parameters read_parameters(const Node& root, const TrainedModel& described);
 
 void save_model(const TrainedModel& model, const fs::path& path);
+/// Refuses to replace a file that is not a model.
+void save_model_safely(const TrainedModel& model, const fs::path& path);
 /// `path` may be a run folder.
 TrainedModel load_model(const fs::path& path);
+/// What to tell the user of a model that came from there.
+Words warnings_of_loaded(const TrainedModel& model, const fs::path& file_or_run);
 fs::path model_path(const fs::path& file_or_run);
 
 /// One row that is not a weight is written 1-D.

@@ -17,7 +17,7 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
 
 void for_each_embedded(const TrainedModel& model, const Split& split, const SharedWork& work,
                        const std::function<void(size_t, ConstWindow)>& visit) {
-  BlockEncoder encoder = model.block_encoder();
+  BlockEncoder encoder = model.block_encoder(split.rows());
   const auto make = [&](size_t /*first*/, std::span<const Input> views) {
     Parcel parcel;
     pack(parcel.for_root, encoder.encode(views));
@@ -30,6 +30,15 @@ void for_each_embedded(const TrainedModel& model, const Split& split, const Shar
       visit(first + offset, embedding.window().slice_rows(offset, std::min(kEncodingBlock, count - offset)));
   };
   in_row_blocks(split, pointers_to(model.schema.views), work, "embedding", make, take);
+}
+
+std::vector<float> embed_rows(const TrainedModel& model, const Split& split) {
+  std::vector<float> all;
+  all.reserve(split.rows() * model.dimensions());
+  for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow block) {
+    all.insert(all.end(), block.flat().begin(), block.flat().end());
+  });
+  return all;
 }
 
 Vectors limited_vectors(const Settings& settings) {

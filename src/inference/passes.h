@@ -17,6 +17,9 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
 void for_each_embedded(const TrainedModel& model, const Split& split, const SharedWork& work,
                        const std::function<void(size_t, ConstWindow)>& visit);
 
+/// All at once, and row-major.
+std::vector<float> embed_rows(const TrainedModel& model, const Split& split);
+
 /// No vectors yet, with their share of `data.memory`.
 Vectors limited_vectors(const Settings& settings);
 

@@ -7,13 +7,13 @@
 
 namespace manywing {
 
-Predictor::Predictor(const TrainedModel& model, size_t task)
+Predictor::Predictor(const TrainedModel& model, size_t task, size_t most_rows)
     : encoding_(&model.schema.tasks[task]),
       outcome_(model.settings.tasks[task].outcome()),
-      task_(model.task(task, model.compute(kEncodingBlock))),
+      task_(model.task(task, model.compute(most_rows))),
       threshold_(model.threshold(task)),
-      prediction_(kEncodingBlock, encoding_->width()),
-      targets_(kEncodingBlock, encoding_->width()) {}
+      prediction_(most_rows, encoding_->width()),
+      targets_(most_rows, encoding_->width()) {}
 
 Predictor::Block Predictor::predict(ConstWindow embedding) {
   const Window scores = task_->predict(embedding);
@@ -54,18 +54,22 @@ Words output_names(const Encoding& target) {
   return names;
 }
 
-Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task) {
+size_t find_predicting_task(const TrainedModel& model, const std::string& task) {
   const std::vector<size_t> indices = predicting_tasks(model);
   Words names;
   for (const size_t t : indices) names.push_back(model.settings.tasks[t].name);
   const auto found = std::ranges::find(names, task);
   if (found == names.end()) refuse("The model predicts no task \"{}\". {}", task, suggest(task, names));
-  const size_t index = indices[found - names.begin()];
+  return indices[found - names.begin()];
+}
+
+Prediction predict_rows(const TrainedModel& model, const Split& split, const std::string& task) {
+  const size_t index = find_predicting_task(model, task);
   const Encoding& target = model.schema.tasks[index];
 
   Prediction all;
   all.columns = output_names(target);
-  Predictor predictor(model, index);
+  Predictor predictor(model, index, std::min(split.rows(), kEncodingBlock));
   for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow embedding) {
     const auto [scores, prediction] = predictor.predict(embedding);
     std::ranges::copy(scores.flat(), std::back_inserter(all.scores));

@@ -8,7 +8,7 @@ namespace manywing {
 /// Scores and predictions of one task, for a block of embeddings at a time.
 class Predictor {
  public:
-  Predictor(const TrainedModel& model, size_t task);
+  Predictor(const TrainedModel& model, size_t task, size_t most_rows = kEncodingBlock);
 
   Outcome outcome() const { return outcome_; }
 
@@ -32,6 +32,9 @@ class Predictor {
 
 /// The indices of the tasks that predict something. Refuses a model that has none.
 std::vector<size_t> predicting_tasks(const TrainedModel& model);
+
+/// The index of the one that has this name.
+size_t find_predicting_task(const TrainedModel& model, const std::string& task);
 
 /// The class of each column of a task's scores: its number, or where the classes are text, its place among them.
 std::vector<std::int64_t> class_numbers(const Encoding& target);

@@ -45,8 +45,8 @@ std::unique_ptr<Encoder> TrainedModel::encoder(size_t most_rows) const {
   return family_of(settings).encoder(settings, parameters, compute(most_rows));
 }
 
-BlockEncoder TrainedModel::block_encoder() const {
-  return BlockEncoder([this] { return encoder(); });
+BlockEncoder TrainedModel::block_encoder(size_t most_rows) const {
+  return BlockEncoder([this, most_rows] { return encoder(std::min(most_rows, kEncodingBlock)); });
 }
 
 std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch,

@@ -40,7 +40,8 @@ struct TrainedModel {
   /// For blocks of up to `most_rows` rows. They refer to `parameters`.
   Compute compute(size_t most_rows) const { return {most_rows, Multiplier(engine())}; }
   std::unique_ptr<Encoder> encoder(size_t most_rows = kEncodingBlock) const;
-  BlockEncoder block_encoder() const;
+  /// For up to `most_rows` at a time. Few rows need little memory set aside.
+  BlockEncoder block_encoder(size_t most_rows = kEncodingBlock) const;
   size_t dimensions() const { return settings.joint.hidden.back(); }
   std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
                              std::optional<size_t> longest_target = {}) const;

@@ -3,7 +3,6 @@
 #include <cblas.h>
 #include <fmt/core.h>
 #include <hwy/targets.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,16 +13,6 @@
 #endif
 
 namespace manywing {
-
-std::vector<int> allowed_cores() {
-  cpu_set_t set;
-  std::vector<int> cores;
-  if (sched_getaffinity(0, sizeof set, &set) != 0) return {0};
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &set)) cores.push_back(core);
-  }
-  return cores;
-}
 
 BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()) {
   constexpr std::size_t kMostUseful = 4;

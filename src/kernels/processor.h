@@ -8,9 +8,6 @@
 
 namespace manywing {
 
-/// The cores that this process may run on.
-std::vector<int> allowed_cores();
-
 std::size_t blas_threads();
 
 /// Sets OpenBLAS's threads while it lives.

@@ -45,7 +45,7 @@ inline constexpr size_t kEncodingBlock = 256;
 /// Encodes any number of rows, in blocks that several threads share.
 class BlockEncoder {
  public:
-  /// `make` gives an encoder for kEncodingBlock rows. Each thread gets one.
+  /// `make` gives an encoder for kEncodingBlock rows, or for all that will come. Each thread gets one.
   explicit BlockEncoder(std::function<std::unique_ptr<Encoder>()> make);
 
   size_t dimensions() const { return encoders_.front()->dimensions(); }

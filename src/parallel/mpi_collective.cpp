@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/console.h"
+#include "core/cores.h"
 #include "core/system_memory.h"
-#include "kernels/processor.h"
 
 namespace manywing {
 namespace {

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "kernels/processor.h"
+#include "core/cores.h"
 #include "parallel/mpi_collective.h"
 
 namespace manywing {

@@ -44,9 +44,11 @@ Html introduction(const Run& run) {
     views.push_back(fmt::format("{} ({})", view.name, name_of(view.type)));
   for (const TaskSettings& task : run.settings.tasks)
     tasks.push_back(fmt::format("{} ({})", task.name, name_of(task.type)));
-  Html html = tag("p class='note'", fmt::format("A {} on {}, seed {}. Views: {}.{}", name_of(run.settings.model),
-                                                fs::path(run.settings.data.file).filename().string(), run.settings.seed,
-                                                join(views), tasks.empty() ? "" : " Tasks: " + join(tasks) + "."));
+  const fs::path file = run.settings.data.file;
+  const std::string data = file.empty() ? "data in memory" : file.filename().string();
+  Html html = tag("p class='note'",
+                  fmt::format("A {} on {}, seed {}. Views: {}.{}", name_of(run.settings.model), data, run.settings.seed,
+                              join(views), tasks.empty() ? "" : " Tasks: " + join(tasks) + "."));
   if (!run.is_finished())
     return html + tag("p class='warning'", "This run has not finished. The page shows its newest checkpoint.");
   const bool is_synthetic = run.metrics.value(Json::json_pointer("/protocol/synthetic"), false);

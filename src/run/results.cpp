@@ -52,7 +52,7 @@ void check_evaluation_data(const Partition& partition, const TrainedModel& model
   for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
 }
 
-std::string write_results(TrainedModel model, const Partition& partition, RunFolder* folder, Console& console,
+std::string write_results(TrainedModel& model, const Partition& partition, RunFolder* folder, Console& console,
                           Collective& collective) {
   if (collective.from_root("writing the model", [&] { return keep_or_save(model, *folder, console); })) {
     for (auto& [path, parameter] : model.parameters) collective.broadcast_values(parameter.flat());

@@ -44,7 +44,7 @@ void require_same_data(const std::map<std::string, std::uint64_t>& stored, const
       refuse(
           "{} holds a run on other data: {}:{} is not what it was trained on. Restore the data to resume it, or give "
           "another --out.",
-          run, now.settings.data.file, array);
+          run, now.settings.data.file.empty() ? "memory" : now.settings.data.file, array);
     }
   }
 }

@@ -32,9 +32,9 @@ std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fal
 }
 
 /// The stored model under today's settings, which must not have changed in any way that matters.
-Start continued_start(Start::Kind kind, const Config& config, TrainedModel stored, const RunFolder* folder,
-                      Collective& collective) {
-  const auto settled = settle(config, {.resumed = to_toml(stored.settings), .inherited = ""}, std::nullopt, collective);
+Start continued_start(Start::Kind kind, const Config& config, const std::optional<Dataset>& data, TrainedModel stored,
+                      const RunFolder* folder, Collective& collective) {
+  const auto settled = settle(config, {.resumed = to_toml(stored.settings), .inherited = ""}, data, collective);
   collective.on_root("comparing the settings", [&] {
     require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
   });
@@ -42,8 +42,9 @@ Start continued_start(Start::Kind kind, const Config& config, TrainedModel store
   return {kind, settled.second, std::move(stored)};
 }
 
-Start finished_start(const Config& config, const StoredFile& file, const RunFolder* folder, Collective& collective) {
-  Start start = continued_start(Start::Kind::kModelOnly, config, file.description(), folder, collective);
+Start finished_start(const Config& config, const std::optional<Dataset>& data, const StoredFile& file,
+                     const RunFolder* folder, Collective& collective) {
+  Start start = continued_start(Start::Kind::kModelOnly, config, data, file.description(), folder, collective);
   start.model.parameters = file.parameters(start.model);
   for (const StagePlan& stage : plan_training(start.model).stages)
     start.progress.record.finished_stages.push_back(stage.epochs);
@@ -51,8 +52,9 @@ Start finished_start(const Config& config, const StoredFile& file, const RunFold
 }
 
 /// From the newest checkpoint that an unbroken run with today's settings would have written, if there is one.
-Start resumed_start(const Config& config, TrainedModel stored, RunFolder* folder, Collective& collective) {
-  Start start = continued_start(Start::Kind::kUnfinished, config, std::move(stored), folder, collective);
+Start resumed_start(const Config& config, const std::optional<Dataset>& data, TrainedModel stored, RunFolder* folder,
+                    Collective& collective) {
+  Start start = continued_start(Start::Kind::kUnfinished, config, data, std::move(stored), folder, collective);
   const Plan plan = plan_training(start.model);
   const auto is_on_plan = [&](const Node& file) { return lies_on(read_record(file), plan); };
   const auto file = StoredFile::share([&] { return folder->find_checkpoint(is_on_plan); }, collective);
@@ -103,14 +105,14 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
   return std::move(*start);
 }
 
-Start find_start(const Config& config, RunFolder* folder, Collective& collective) {
+Start find_start(const Config& config, const std::optional<Dataset>& data, RunFolder* folder, Collective& collective) {
   const auto newest_checkpoint = [&] { return folder->find_checkpoint([](const Node& /*any*/) { return true; }); };
   if (const auto file = StoredFile::share(newest_checkpoint, collective))
-    return resumed_start(config, file->description(), folder, collective);
+    return resumed_start(config, data, file->description(), folder, collective);
   if (const auto file = StoredFile::share([&] { return folder->find_model(); }, collective))
-    return finished_start(config, *file, folder, collective);
+    return finished_start(config, data, *file, folder, collective);
   collective.on_root("reading the run folder", [&] { folder->require_no_foreign_files(config.path); });
-  return fresh_start(config, std::nullopt, collective);
+  return fresh_start(config, data, collective);
 }
 
 }  // namespace manywing

@@ -26,7 +26,7 @@ struct Start {
 Start fresh_start(const Config& config, const std::optional<Dataset>& data, Collective& collective);
 
 /// From wherever the folder's run stands, or else afresh. `folder` is null on all ranks but the root.
-Start find_start(const Config& config, RunFolder* folder, Collective& collective);
+Start find_start(const Config& config, const std::optional<Dataset>& data, RunFolder* folder, Collective& collective);
 
 /// Refuses, by name, any setting that would make the rest of a run unlike its start. More epochs are allowed if
 /// `has_checkpoints`. `run` names the folder in the message.

@@ -39,18 +39,19 @@ class StopWhen final : public Observer {
 
 }  // namespace
 
-std::optional<std::string> train_in_folder(const Config& config, const TrainOptions& options, Collective& collective) {
-  Console console(level_of(options.show_progress, collective));
+std::optional<FinishedRun> train_in_folder(const Training& training, const fs::path& run, Collective& collective) {
+  Console console(level_of(training.show_progress, collective), training.screen);
   // Only the root touches the folder. The others get its files by broadcast.
   std::unique_ptr<RunFolder> folder;
   collective.on_root("opening the run folder", [&] {
-    folder = std::make_unique<RunFolder>(options.run, [&](const std::string& text) { console.warn(text); });
+    folder = std::make_unique<RunFolder>(run, [&](const std::string& text) { console.warn(text); });
   });
-  Start start = find_start(config, folder.get(), collective);
+  Start start = find_start(training.config, training.data, folder.get(), collective);
+  if (training.data && collective.size() > 1) require_same_rows(start, collective);
   check_evaluation_data(start.data, start.model, collective);
 
   ProgressDisplay display(console);
-  StopWhen stop(options.should_stop);
+  StopWhen stop(training.should_stop);
   Observers observers{&display, &stop};
   std::optional<Recorder> recorder;
   if (folder) observers.push_back(&recorder.emplace(*folder, start, console));
@@ -59,15 +60,17 @@ std::optional<std::string> train_in_folder(const Config& config, const TrainOpti
   if (!model) return std::nullopt;
 
   const BlasThreads threads = model->threads(collective.cores());
-  return write_results(std::move(*model), start.data, folder.get(), console, collective);
+  std::string metrics = write_results(*model, start.data, folder.get(), console, collective);
+  return FinishedRun{std::move(*model), std::move(metrics)};
 }
 
-TrainedModel train_in_memory(const Config& config, const Dataset& data, bool show_progress, Collective& collective) {
-  Console console(level_of(show_progress, collective));
+std::optional<TrainedModel> train_in_memory(const Training& training, Collective& collective) {
+  Console console(level_of(training.show_progress, collective), training.screen);
   ProgressDisplay display(console);
-  Start start = fresh_start(config, data, collective);
+  StopWhen stop(training.should_stop);
+  Start start = fresh_start(training.config, training.data, collective);
   if (collective.size() > 1) require_same_rows(start, collective);
-  return fit(std::move(start.model), {}, start.data, collective, {&display}).value();
+  return fit(std::move(start.model), {}, start.data, collective, {&display, &stop});
 }
 
 }  // namespace manywing

@@ -1,15 +1,31 @@
 #pragma once
 
+#include "core/console.h"
 #include "inference/trained_model.h"
-#include "manywing/options.h"
 
 namespace manywing {
 
-/// Trains in a run folder, resuming if it can, and writes the results there. Returns the text of metrics.json on every
-/// rank, or nothing if it was stopped.
-std::optional<std::string> train_in_folder(const Config& config, const TrainOptions& options, Collective& collective);
+/// What to train, and who follows it.
+struct Training {
+  Config config;
+  std::optional<Dataset> data{};  ///< in place of the config's file; every rank must have all of it
+  bool show_progress = false;
+  std::function<bool()> should_stop{};  ///< asked after each step
+  std::optional<Screen> screen{};
+};
 
-/// Trains on `data` from the start, and writes nothing.
-TrainedModel train_in_memory(const Config& config, const Dataset& data, bool show_progress, Collective& collective);
+struct FinishedRun {
+  TrainedModel model;
+  std::string metrics;  ///< the text of metrics.json
+};
+
+// Both give every rank the same result, or nothing if the training was stopped.
+
+/// Trains in a run folder, resuming if it can, and writes the results there.
+std::optional<FinishedRun> train_in_folder(const Training& training, const std::filesystem::path& run,
+                                           Collective& collective);
+
+/// Trains from the start, and writes nothing.
+std::optional<TrainedModel> train_in_memory(const Training& training, Collective& collective);
 
 }  // namespace manywing
