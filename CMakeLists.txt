@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(manywing VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MANYWING_TESTS "Build the tests and benchmarks" OFF)
+option(MANYWING_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(MANYWING_WERROR "Treat compiler warnings in src/ as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -12,6 +13,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# An active conda environment has libraries for its own compiler, which must not be mixed with those of the system.
+cmake_path(SET conda_prefix "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" has_conda_compiler)
+if(SKBUILD AND conda_prefix AND NOT has_conda_compiler)
+  list(APPEND CMAKE_IGNORE_PREFIX_PATH ${conda_prefix})
+  list(APPEND CMAKE_IGNORE_PATH ${conda_prefix}/bin ${conda_prefix}/include ${conda_prefix}/lib)
+endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
@@ -35,7 +44,12 @@ find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-pthread 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 add_subdirectory(src)
-include(src/cmake/install.cmake)
+if(MANYWING_PYTHON)
+  add_subdirectory(src/python)
+endif()
+if(NOT SKBUILD)
+  include(src/cmake/install.cmake)
+endif()
 
 if(MANYWING_TESTS)
   enable_testing()

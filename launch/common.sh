@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${MANYWING_BUILD:-$root/build}
 # shellcheck disable=SC2034  # for the scripts that source this
 manywing=$build/manywing
+# shellcheck disable=SC2034
+python_env=${MANYWING_PYTHON_ENV:-$root/build-python}
 
 # build_target TARGET [CMAKE OPTION...]
 build_target() {

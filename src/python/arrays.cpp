@@ -1,0 +1,92 @@
+// Data in memory, and the rules by which the columns of a table are named, grouped and matched.
+#include "bindings.h"
+#include "core/text.h"
+#include "data/derived_arrays.h"
+#include "data/split_writer.h"
+#include "importers/table.h"
+#include "numpy_arrays.h"
+
+namespace manywing {
+namespace {
+
+/// For each object, its row of an array, or -1.
+using Places = std::optional<std::vector<std::int64_t>>;
+
+std::string where(const MemorySource& arrays, const std::string& path) { return arrays.name() + ":" + path; }
+
+void add(MemorySource& arrays, const std::string& path, SharedArray array, Words headings, const Places& places) {
+  if (!headings.empty()) array = with_headings(array, std::move(headings));
+  if (places) {
+    if (std::ranges::any_of(*places, [&](std::int64_t place) { return std::cmp_greater_equal(place, array->rows()); }))
+      refuse("{} has not a row for each cell of its modality.", array->where());
+    array = pick_rows(array, {places->begin(), places->end()});
+  }
+  arrays.add_array(path, std::move(array));
+}
+
+void add_dense(MemorySource& arrays, const std::string& path, NumPy values, Words headings, const Places& places) {
+  add(arrays, path, dense_array(where(arrays, path), std::move(values)), std::move(headings), places);
+}
+
+void add_csr(MemorySource& arrays, const std::string& path, NumPy values, NumPy indices, NumPy starts, size_t columns,
+             Words headings, const Places& places) {
+  auto array = csr_array(where(arrays, path), std::move(values), std::move(indices), std::move(starts), columns);
+  add(arrays, path, std::move(array), std::move(headings), places);
+}
+
+void add_texts(MemorySource& arrays, const std::string& path, Words texts, size_t columns, Words headings,
+               const Places& places) {
+  add(arrays, path, text_array(where(arrays, path), std::move(texts), columns), std::move(headings), places);
+}
+
+void add_mask(MemorySource& arrays, const std::string& path, const std::string& masked) {
+  arrays.add_array(path, presence_of(arrays.open(masked)));
+}
+
+void write(const MemorySource& arrays, const std::string& split, const std::filesystem::path& out) {
+  const std::scoped_lock lock(files_mutex);
+  write_split(arrays, split, out);
+}
+
+std::string array_name(const std::string& heading) { return plain_name(lower(heading)); }
+
+/// The arrays that `import` makes of such columns. That of the plain numbers has no name.
+std::vector<std::pair<std::string, std::vector<size_t>>> group_columns(Words names, const std::vector<bool>& is_text) {
+  Table table;
+  table.names = std::move(names);
+  for (const bool text : is_text) table.kinds.push_back(text ? Table::Kind::kText : Table::Kind::kNumber);
+  table.group_by_names();
+  std::vector<std::pair<std::string, std::vector<size_t>>> groups;
+  for (const Table::Part& part : table.parts)
+    groups.emplace_back(part.name.empty() ? "" : plain_name(part.name), part.columns);
+  return groups;
+}
+
+std::vector<size_t> find_columns(const Words& wanted, const Words& offered, const std::string& table,
+                                 const std::string& user) {
+  const ColumnMatch match = match_columns(wanted, offered);
+  match.require_all(table, user);
+  return match.places;
+}
+
+bool has_columns(const Words& wanted, const Words& offered) { return match_columns(wanted, offered).lacking.empty(); }
+
+}  // namespace
+
+void bind_arrays(nb::module_& module) {
+  const nb::arg next;
+  const auto places = nb::arg().none();
+  nb::class_<MemorySource>(module, "Arrays")
+      .def(nb::init<bool>())
+      .def("add_dense", add_dense, next, next, next, places)
+      .def("add_csr", add_csr, next, next, next, next, next, next, places)
+      .def("add_texts", add_texts, next, next, next, next, places)
+      .def("add_mask", add_mask)
+      .def("write", write, WithoutGil());
+  module.def("array_name", array_name);
+  module.def("group_columns", group_columns);
+  module.def("find_columns", find_columns);
+  module.def("has_columns", has_columns);
+}
+
+}  // namespace manywing

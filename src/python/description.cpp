@@ -1,0 +1,107 @@
+// What the package can read of settings and of a model, to shape its input and to export it.
+#include "bindings.h"
+#include "config/write.h"
+#include "core/names.h"
+#include "inference/predictor.h"
+
+namespace manywing {
+namespace {
+
+void bind_settings(nb::module_& module) {
+  nb::enum_<Outcome>(module, "Outcome")
+      .value("VALUES", Outcome::kValues)
+      .value("COUNTS", Outcome::kCounts)
+      .value("FLAGS", Outcome::kFlags)
+      .value("CLASS", Outcome::kClass)
+      .value("RANKING", Outcome::kRanking)
+      .value("LABEL_SET", Outcome::kLabelSet)
+      .value("NONE", Outcome::kNone);
+  nb::class_<ViewSettings>(module, "View")
+      .def_ro("name", &ViewSettings::name)
+      .def_ro("array", &ViewSettings::array)
+      .def_ro("mask", &ViewSettings::mask);
+  nb::class_<TaskSettings>(module, "Task")
+      .def_ro("name", &TaskSettings::name)
+      .def_ro("array", &TaskSettings::array)
+      .def_ro("mask", &TaskSettings::mask)
+      .def_prop_ro("outcome", &TaskSettings::outcome);
+  nb::class_<Settings>(module, "Settings")
+      .def_ro("views", &Settings::views)
+      .def_ro("tasks", &Settings::tasks)
+      .def_prop_ro("joint_hidden", [](const Settings& settings) { return settings.joint.hidden; })
+      .def_prop_ro("relevance", [](const Settings& settings) { return settings.evaluate.relevance; })
+      .def("to_toml", to_toml);
+}
+
+std::map<std::string, nb::object> statistics_of(const Transform& step) {
+  std::map<std::string, nb::object> all;
+  for (const auto& [name, values] : step.statistics) all[name] = to_numpy(values.window());
+  return all;
+}
+
+void bind_schema(nb::module_& module) {
+  module.attr("MISSING_CLASS") = kMissingClass;
+  nb::class_<Transform>(module, "Transform")
+      .def_prop_ro("name", [](const Transform& step) { return std::string(step.type->name); })
+      .def_ro("columns", &Transform::columns)
+      .def("statistics", statistics_of);
+  nb::class_<Encoding>(module, "Encoding")
+      .def_ro("columns", &Encoding::columns)
+      .def_ro("headings", &Encoding::headings)
+      .def_ro("exclude", &Encoding::exclude)
+      .def_ro("vocabulary", &Encoding::vocabulary)
+      .def_ro("marked", &Encoding::marked)
+      .def_ro("classes", &Encoding::classes)
+      .def_ro("class_texts", &Encoding::class_texts)
+      .def_ro("transforms", &Encoding::transforms)
+      .def_ro("is_withheld", &Encoding::is_withheld)
+      .def_prop_ro("allows_gaps", &Encoding::allows_gaps)
+      .def_prop_ro("marks_gaps", [](const Encoding& encoding) { return encoding.missing == Missing::kMark; })
+      .def_prop_ro("holds_labels", &Encoding::holds_labels)
+      .def_prop_ro("width", &Encoding::width)
+      .def("class_numbers", class_numbers);
+  nb::class_<ArrayForm>(module, "Form")
+      .def_ro("name", &ArrayForm::name)
+      .def_ro("headings", &ArrayForm::headings)
+      .def_ro("holds_text", &ArrayForm::holds_text)
+      .def_ro("is_view", &ArrayForm::is_view)
+      .def_prop_ro("is_known_by_headings",
+                   [](const ArrayForm& form) { return form.has_telling_headings() && form.lookalikes.empty(); });
+}
+
+nb::object values_of(const Parameter* parameter) {
+  return parameter == nullptr ? nb::none() : to_numpy(parameter->values());
+}
+
+void bind_network(nb::module_& module) {
+  nb::enum_<Operation::Kind>(module, "OperationKind")
+      .value("DENSE", Operation::Kind::kDense)
+      .value("ZERO_IF_ABSENT", Operation::Kind::kZeroIfAbsent)
+      .value("CONCATENATE", Operation::Kind::kConcatenate)
+      .value("SUM", Operation::Kind::kSum);
+  nb::enum_<Activation>(module, "Activation")
+      .value("SIGMOID", Activation::kSigmoid)
+      .value("RELU", Activation::kRelu)
+      .value("LINEAR", Activation::kLinear);
+  nb::class_<Operation>(module, "Operation")
+      .def_ro("kind", &Operation::kind)
+      .def_ro("inputs", &Operation::inputs)
+      .def_ro("bias_per_count", &Operation::bias_per_count)
+      .def_ro("activation", &Operation::activation)
+      .def("weight", [](const Operation& operation) { return values_of(operation.weight); })
+      .def("bias", [](const Operation& operation) { return values_of(operation.bias); });
+  nb::class_<Threshold>(module, "Threshold")
+      .def_ro("factor", &Threshold::factor)
+      .def_ro("exponent", &Threshold::exponent)
+      .def_ro("label_factors", &Threshold::label_factors);
+}
+
+}  // namespace
+
+void bind_description(nb::module_& module) {
+  bind_settings(module);
+  bind_schema(module);
+  bind_network(module);
+}
+
+}  // namespace manywing

@@ -1,0 +1,144 @@
+"""The arrays that `X` and `y` make for training."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _core
+from ._cells import annotation, cell_sources, is_cells
+from ._sources import Source, Sources, fill
+from ._tables import headings_of, own_index, require_one_order, split_table, split_view, unused_name
+from ._values import is_frame, is_text, plain
+
+SOLE_VIEW = "X"
+
+
+def as_pandas(values: Any) -> Any:
+    """For the tables of Arrow and Polars, whose names NumPy would lose."""
+    return values.to_pandas() if hasattr(values, "to_pandas") else values
+
+
+def views_by_name(X: Mapping[Any, Any]) -> dict[str, Any]:
+    for name in X:
+        if not isinstance(name, str) or "" in name.split("/") or "\0" in name:
+            raise ValueError(f"{name!r} cannot name a view. Use a plain word.")
+    views = {name: as_pandas(values) for name, values in X.items()}
+    require_one_order(views.items())
+    return views
+
+
+def sole_view(X: Any) -> Source:
+    if isinstance(X, str | os.PathLike):
+        raise ValueError(f"X must hold the data, but is {str(X)!r}. Read it first, or give the file to the command.")
+    values = plain("X", X)
+    if values.ndim == 1 and not is_text(values) or getattr(X, "ndim", None) == 1 and values.ndim == 2:
+        raise ValueError("X has one axis. Reshape your data to (rows, 1) if it is a column, or to (1, columns).")
+    return Source(values)
+
+
+def _sources_of(X: Any) -> Sources:
+    if is_cells(X):
+        return cell_sources(X)
+    if is_frame(X):
+        return split_table(X, SOLE_VIEW)
+    if not isinstance(X, Mapping):
+        return {SOLE_VIEW: sole_view(X)}
+    sources: Sources = {}
+    for key, values in X.items():
+        as_text = key == "ids" or getattr(getattr(values, "dtype", None), "name", "") == "category"
+        own = split_view(values, key) if is_frame(values) else {key: Source(values, (), as_text or None)}
+        for name, source in own.items():
+            if name in sources:
+                raise ValueError(f'Two views would be called "{name}". Give one of them another name.')
+            sources[name] = source
+    return sources
+
+
+def _ids_of(X: Any) -> Any:
+    if is_cells(X):
+        return X.obs_names
+    indexes = map(own_index, X.values() if isinstance(X, Mapping) else [X])
+    return next((index.to_flat_index() for index in indexes if index is not None), None)
+
+
+def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
+    """If `y` names a view or a column of `X`, it is taken out of that."""
+    X, y = as_pandas(X), as_pandas(y)
+    if isinstance(X, Mapping):
+        X = views_by_name(X)
+    if not isinstance(y, str):
+        require_one_order([*(X.items() if isinstance(X, dict) else [("X", X)]), ("y", y)])
+        return X, y
+    if isinstance(X, dict) and y in X:
+        return {name: values for name, values in X.items() if name != y}, X[y]
+    if is_cells(X):
+        return X, annotation(X, y)[1]
+    if not is_frame(X):
+        raise ValueError(f"y is {y!r}, but X has no view of that name.")
+    (place,) = _core.find_columns([y], headings_of(X), "X", "y")
+    return X.drop(columns=X.columns[place]), X.iloc[:, place]
+
+
+def label_source(y: Any, as_text: bool | None = None) -> Source:
+    name = getattr(y, "name", None) if hasattr(y, "iloc") else None
+    headings = headings_of(y) if is_frame(y) else [name] if isinstance(name, str) else []
+    return Source(plain("y", y, as_text), headings)
+
+
+@dataclass
+class Dataset:
+    """`labels` is the name that `y` has among the sources."""
+
+    sources: Sources
+    is_single_cell: bool
+    labels: str | None = None
+
+    @staticmethod
+    def of(X: Any, y: Any) -> "Dataset":
+        """`X` and `y` as they were given, by the names that the command would give their arrays."""
+        path = annotation(X, y)[0] if isinstance(y, str) and is_cells(X) else None
+        X, y = take_labels(X, y)
+        data = Dataset(_sources_of(X), is_cells(X))
+        if "ids" not in data.sources and (ids := _ids_of(X)) is not None:
+            data.sources["ids"] = Source(ids.to_numpy(), (), True)
+        if y is None:
+            return data
+        if path in data.sources:
+            data.labels = path
+            return data
+        source = label_source(y)
+        name = _core.array_name(source.headings[0]) if len(source.headings) == 1 else "y"
+        data.labels = unused_name(name, [*data.sources, "ids", "names"])
+        data.sources[data.labels] = source
+        return data
+
+    def rename(self, name: str, new_name: str) -> None:
+        self.sources[new_name] = self.sources.pop(name)
+        if name == self.labels:
+            self.labels = new_name
+
+    def arrays(self, split: str, masks: set[str] | None = None) -> _core.Arrays:
+        arrays = _core.Arrays(self.is_single_cell)
+        if fill(arrays, f"/{split}/", self.sources, masks or ()) == 0:
+            raise ValueError("X has no rows.")
+        return arrays
+
+
+def write_dataset(path: str | os.PathLike[str], X: Any, y: Any = None, *, split: str = "train") -> None:
+    """Saves data as a split of an HDF5 file, for the `manywing` command.
+
+    The file is made, or else gets a further split. Nothing in it is ever replaced.
+
+    Parameters
+    ----------
+    path : str or path
+        The data file.
+    X : dict, array, sparse matrix, DataFrame, AnnData or MuData
+        The views, which are named as `fit` names them.
+    y : array, Series, DataFrame or str, optional
+        Labels, or the name of their column. They are saved under that name, or else as "y".
+    split : str, default="train"
+        Such as "train", "validation" or "test".
+    """
+    Dataset.of(X, y).arrays(split).write(split, path)

@@ -1,0 +1,106 @@
+"""Finds the arrays that a trained model reads in new data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import _core
+from ._cells import cell_sources, is_cells
+from ._datasets import as_pandas, sole_view, views_by_name
+from ._sources import Source, Sources
+from ._tables import has_columns, name_of_column, pick
+from ._values import is_frame
+
+
+class Reader:
+    """For one model, or for one of its variants that read only some views."""
+
+    def __init__(self, model: _core.Model) -> None:
+        self.model = model
+        settings = model.settings
+        self._views = {view.name: view.array for view in settings.views}
+        self.masks = {view.mask for view in settings.views if view.mask}
+        self.task_masks = {task.mask for task in settings.tasks if task.mask}
+        targets = {task.array for task in settings.tasks}
+        self._known = {*self._views, *self._views.values(), *self.masks, *self.task_masks, *targets}
+        self._known |= {settings.relevance, "ids"}
+        # Asking the core takes longer than embedding a row.
+        self._forms = {
+            to_measure: [(form, form.name, form.holds_text or None) for form in model.forms(to_measure)]
+            for to_measure in (False, True)
+        }
+        self._view_arrays = [form.name for form in model.forms(False) if form.is_view]
+
+    def find(self, X: Any, to_measure: bool = False) -> Sources:
+        """A dict may lack views. Of any other data, all that the model reads are found, or it is refused."""
+        if isinstance(X, Mapping):
+            return self._in_dict(X, to_measure)
+        if is_cells(X):
+            sources = cell_sources(X, {name for _, name, _ in self._forms[to_measure]})
+            # The core finds an array under another name by its columns.
+            return sources if all(name in sources for name in self._view_arrays) else cell_sources(X)
+        X = as_pandas(X)
+        if is_frame(X):
+            return self._in_table(X, to_measure)
+        form = self._sole_form()
+        return {form.name: sole_view(X)._replace(as_text=form.holds_text or None)}
+
+    def views_in(self, X: Any, sources: Sources) -> tuple[str, ...]:
+        """Those that a dict has, or none if it has all. A key that the model does not know may be a typing error."""
+        if not isinstance(X, Mapping) or all(name in sources for name in self._view_arrays):
+            return ()
+        found = tuple(name for name, array in self._views.items() if array in sources)
+        unknown = [key for key in X if key not in self._known and not self._has_columns_in(key)]
+        if unknown or not found:
+            lacking = ", ".join(name for name in self._views if name not in found)
+            beside = f', and the model has no view "{unknown[0]}"' if unknown else ""
+            raise ValueError(f"X lacks the views {lacking}{beside}. To do without some, name the others in `views`.")
+        return found
+
+    def require_views(self, X: Any, sources: Sources) -> None:
+        for name in self._view_arrays if isinstance(X, Mapping) else ():
+            if name not in sources:
+                raise ValueError(f'X lacks the view "{name}". It has: {", ".join(X)}.')
+
+    def _has_columns_in(self, key: str) -> bool:
+        return any(name.startswith(key + "_") for name in self._views)
+
+    def _sole_form(self) -> _core.Form:
+        if len(self._view_arrays) > 1:
+            raise ValueError(f"The model has the views {', '.join(self._view_arrays)}. Give X as a dict of them.")
+        return self._forms[False][0][0]
+
+    def _in_table(self, table: Any, to_measure: bool) -> Sources:
+        sources = {}
+        for form, name, _ in self._forms[to_measure]:
+            if form.is_view and not form.headings:
+                self._sole_form()
+            if form.is_view or has_columns(table, form):
+                sources[name] = pick(table, "X", form)
+        return sources
+
+    def _in_dict(self, X: Mapping[str, Any], to_measure: bool) -> Sources:
+        views = views_by_name(X)
+        for name, array in self._views.items():
+            if name in views and array not in views:
+                views[array] = views[name]
+        sources = {}
+        for form, name, as_text in self._forms[to_measure]:
+            if name in views:
+                values = views[name]
+                is_table = is_frame(values) and values.shape[1] + len(form.headings) > 2
+                sources[name] = pick(values, f'X["{name}"]', form) if is_table else Source(values, (), as_text)
+            elif (key := _table_with(views, form)) is not None:
+                sources[name] = pick(views[key], f'X["{key}"]', form)
+        return sources
+
+
+def _table_with(views: dict[str, Any], form: _core.Form) -> str | None:
+    """The table that an array was split off from, or else the only one that has its columns."""
+    tables = [key for key, values in views.items() if is_frame(values)]
+    for key in tables:
+        if len(form.headings) == 1 and name_of_column(key, form.headings[0]) == form.name.rstrip("_"):
+            return key
+    tables = [key for key in tables if form.is_known_by_headings and has_columns(views[key], form)]
+    if len(tables) > 1 and form.is_view:
+        raise ValueError(f'Both "{tables[0]}" and "{tables[1]}" have the columns of "{form.name}". Keep one.')
+    return tables[0] if tables else None

@@ -1,0 +1,232 @@
+"""A trained model."""
+
+import functools
+import json
+import os
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._cells import is_cells, masks_of_modalities
+from ._datasets import label_source, take_labels
+from ._matching import Reader
+from ._settings import overrides
+from ._sources import Sources, fill
+
+Views = str | Sequence[str] | None
+Outcome = _core.Outcome
+
+
+class Neighbours(NamedTuple):
+    """What `search` has found. Both arrays have a row for each query, with the nearest first."""
+
+    cosines: NDArray[np.float32]
+    rows: NDArray[np.int64]
+
+
+def _whole(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
+        raise ValueError(f"{name} is {value!r}, but must be a whole number of at least {least}.")
+    return int(value)
+
+
+def _names(views: Views) -> tuple[str, ...]:
+    names = () if views is None else (views,) if isinstance(views, str) else tuple(map(str, views))
+    if views is not None and not names:
+        raise ValueError("`views` must name at least one view.")
+    return names
+
+
+class Model:
+    """A trained model, as `load` returns it and as an estimator has it in `model_`.
+
+    Several threads may use it at once. Its methods take `X` in any form that `fit` takes. Columns are matched by name
+    where both sides have names. Views that a dict lacks are taken as absent, and so are those that `views` leaves out.
+    """
+
+    def __init__(self) -> None:
+        raise TypeError("A Model comes from manywing.load, or from an estimator's fit.")
+
+    @classmethod
+    def _of(cls, model: _core.Model) -> "Model":
+        self = cls.__new__(cls)
+        self._adopt(model)
+        return self
+
+    def _adopt(self, model: _core.Model) -> None:
+        self._whole = Reader(model)
+        # Each of these has a copy of the weights.
+        self._partial = functools.lru_cache(maxsize=4)(lambda views: Reader(model.variant(views, [])))
+
+    def __getstate__(self) -> bytes:
+        return self._whole.model.to_bytes()
+
+    def __setstate__(self, model_file: bytes) -> None:
+        self._adopt(_core.Model.from_bytes(model_file))
+
+    def __repr__(self) -> str:
+        return f"<manywing.Model with the views {self.views}, the tasks {self.tasks} and {self.dimensions} dimensions>"
+
+    @property
+    def dimensions(self) -> int:
+        """The length of an embedding."""
+        return self._whole.model.dimensions
+
+    @property
+    def views(self) -> list[str]:
+        """The names of the views."""
+        return [view.name for view in self._whole.model.settings.views]
+
+    @property
+    def tasks(self) -> list[str]:
+        """The names of the tasks that predict something."""
+        return [task.name for task in self._whole.model.settings.tasks if task.outcome != Outcome.NONE]
+
+    @property
+    def config(self) -> str:
+        """Every setting that it was trained with, as TOML."""
+        return self._whole.model.settings.to_toml()
+
+    def _find(self, X: Any, views: Views, to_measure: bool = False) -> tuple[Reader, Sources]:
+        if views is not None:
+            reader = self._partial(_names(views))
+            sources = reader.find(X, to_measure)
+            reader.require_views(X, sources)
+            return reader, sources
+        sources = self._whole.find(X, to_measure)
+        found = self._whole.views_in(X, sources)
+        return self._partial(found) if found else self._whole, sources
+
+    def _open(self, X: Any, views: Views) -> tuple[_core.Model, _core.Arrays]:
+        reader, sources = self._find(X, views)
+        arrays = _core.Arrays(False)
+        fill(arrays, "/", sources, {*reader.masks, *masks_of_modalities(sources)})
+        return reader.model, arrays
+
+    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+        """The embedding of each row, of the shape (rows, dimensions)."""
+        model, arrays = self._open(X, views)
+        return model.embed(arrays)
+
+    def _task(self, task: str | None) -> int:
+        model = self._whole.model
+        if task is not None:
+            return model.find_task(str(task))
+        first, *others = model.predicting_tasks()
+        if others:
+            raise ValueError(f"The model has the tasks {', '.join(self.tasks)}. Name one with `task`.")
+        return first
+
+    def _answers(self, X: Any, task: int, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The scores, and the prediction in the form of the target."""
+        model, arrays = self._open(X, views)
+        return model.predict(arrays, model.settings.tasks[task].name)
+
+    def classes(self, task: str | None = None) -> NDArray[Any]:
+        """What each column of `predict_proba` stands for: a class, or else the column's number."""
+        target = self._whole.model.task_encodings[self._task(task)]
+        return np.array(target.class_texts[0], dtype=object) if target.class_texts else np.array(target.class_numbers())
+
+    def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
+        """A task's answer for each row: a class, a row of 0s and 1s, a row of places, or one or more numbers.
+
+        `task` may be left out if the model has only one.
+        """
+        index = self._task(task)
+        _, prediction = self._answers(X, index, views)
+        outcome = self._whole.model.settings.tasks[index].outcome
+        if outcome == Outcome.CLASS:
+            return np.take(self.classes(task), prediction.argmax(axis=1))
+        answers = prediction if outcome in (Outcome.VALUES, Outcome.COUNTS) else prediction.astype(np.int64)
+        return answers[:, 0] if answers.shape[1] == 1 else answers
+
+    def predict_proba(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[np.float32]:
+        """The probability of each class or label, of the shape (rows, classes)."""
+        index = self._task(task)
+        settings = self._whole.model.settings.tasks[index]
+        if settings.outcome in (Outcome.VALUES, Outcome.COUNTS):
+            raise ValueError(f'The task "{settings.name}" predicts numbers, which have no probabilities.')
+        return self._answers(X, index, views)[0]
+
+    def search(
+        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
+    ) -> Neighbours:
+        """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact."""
+        model, asked = self._open(queries, query_views)
+        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views), _whole("top", top, 1)))
+
+    def cluster(
+        self, X: Any, n_clusters: int, *, method: str = "graph", seed: int = 0, views: Views = None
+    ) -> NDArray[np.int64]:
+        """The cluster of each row, from 0 for the largest. The method "kmeans" is faster than "graph"."""
+        model, arrays = self._open(X, views)
+        return model.cluster(arrays, _whole("n_clusters", n_clusters, 1), str(method), _whole("seed", seed, 0))[:, 0]
+
+    def _label_array(self, task: str | None) -> tuple[str, bool | None]:
+        """The name under which the model looks for `y`, and whether that was text."""
+        model = self._whole.model
+        if task is None and not self.tasks:
+            return model.settings.relevance or "y", None
+        index = self._task(task)
+        return model.settings.tasks[index].array, bool(model.task_encodings[index].class_texts)
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        train: tuple[Any, Any] | None = None,
+        task: str | None = None,
+        query_views: Views = None,
+        gallery_views: Views = None,
+    ) -> dict[str, Any]:
+        """The figures of retrieval, clustering and the tasks, as `manywing evaluate --json` gives them.
+
+        `y` is the target of `task`. For a model without tasks, it says which rows should find each other. Without `y`,
+        the labels are looked for in `X`. `train` is the pair of the training `X` and `y`, which some baselines need.
+        """
+        both = None if query_views is None or gallery_views is None else _names(query_views) + _names(gallery_views)
+        arrays = _core.Arrays(False)
+        changes: dict[str, Any] = {"evaluate.gallery": "test"} if train is None else {}
+        for group, rows in ({"/": (X, y)} if train is None else {"/train/": train, "/test/": (X, y)}).items():
+            data, labels = take_labels(*rows)
+            reader, sources = self._find(data, both, to_measure=True)
+            if labels is not None:
+                name, as_text = self._label_array(task)
+                sources[name] = label_source(labels, as_text)
+                if not self.tasks:
+                    changes["evaluate.relevance"] = name
+            masks = {*reader.masks, *reader.task_masks, *(masks_of_modalities(sources) if is_cells(data) else ())}
+            fill(arrays, group, sources, masks)
+        in_use = [
+            name for name, view in zip(self.views, reader.model.view_encodings, strict=True) if not view.is_withheld
+        ]
+        model, for_gallery = (
+            reader.model.variant(_names(views) or in_use, list(overrides(changes)))
+            for views in (query_views, gallery_views)
+        )
+        figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
+        return figures
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a model.h5, which `load` and the command can use. It replaces no other kind of file."""
+        self._whole.model.save(path)
+
+    def to_onnx(self, path: str | os.PathLike[str], *, views: Views = None) -> None:
+        """Writes the transforms, the network and the tasks' heads as an ONNX model. It needs the package onnx.
+
+        The inputs are float32, and named after the views. The outputs are "embedding", and "TASK/scores" and
+        "TASK/prediction" for each task. With `views`, it takes only those.
+        """
+        from ._onnx import export
+
+        export(self._whole.model.variant(_names(views), []), path)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Reads a model.h5, a checkpoint, or the model of a run folder."""
+    return Model._of(_core.Model.load(path))

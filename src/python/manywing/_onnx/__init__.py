@@ -1,0 +1,39 @@
+"""Writes a model as ONNX. docs/model-format.md describes its inputs and outputs."""
+
+import json
+import os
+from pathlib import Path
+
+from onnx import helper
+
+from .. import _core
+from .graph import OPSET, Graph
+from .network import add_embedding, add_task
+from .views import add_view, describe_view
+
+FORMAT_VERSION = 1
+
+
+def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
+    if Path(path).exists() and Path(path).suffix != ".onnx":
+        raise ValueError(f"{path} is not named like an ONNX model, and would be lost. Give another name.")
+    graph = Graph()
+    views = list(zip(model.settings.views, model.view_encodings, strict=True))
+    inputs = [None if encoding.is_withheld else add_view(graph, view, encoding) for view, encoding in views]
+    embedding = add_embedding(graph, model.operations(), inputs)
+    graph.add_output("embedding", embedding, "float32", [model.dimensions])
+    for index, task in enumerate(model.settings.tasks):
+        if task.outcome != _core.Outcome.NONE:
+            add_task(graph, model, index, embedding)
+
+    opsets = [helper.make_opsetid("", OPSET)]
+    exported = helper.make_model(
+        graph.finish(),
+        opset_imports=opsets,
+        ir_version=helper.find_min_ir_version_for(opsets),
+        producer_name="manywing",
+        producer_version=_core.version,
+    )
+    described = {view.name: describe_view(encoding) for view, encoding in views if not encoding.is_withheld}
+    helper.set_model_props(exported, {"format_version": str(FORMAT_VERSION), "views": json.dumps(described)})
+    _core.replace_file(path, exported.SerializeToString())

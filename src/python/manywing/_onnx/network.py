@@ -1,0 +1,97 @@
+"""The nodes of the encoder's operations, and of the tasks' heads."""
+
+from .. import _core
+from .graph import Graph
+from .transforms import exponential
+from .views import ViewValues
+
+Kind = _core.OperationKind
+Outcome = _core.Outcome
+ACTIVATIONS = {_core.Activation.SIGMOID: "Sigmoid", _core.Activation.RELU: "Relu"}
+
+
+def _dense(graph: Graph, operation: _core.Operation, value: str) -> str:
+    weight, bias = graph.constant(operation.weight()), operation.bias()
+    if bias is None:
+        result = graph.node("MatMul", value, weight)
+    elif operation.bias_per_count:
+        scaled = graph.node("Mul", graph.over_columns("ReduceSum", value), graph.constant(bias))
+        result = graph.node("Add", graph.node("MatMul", value, weight), scaled)
+    else:
+        result = graph.node("Gemm", value, weight, graph.constant(bias[0]))
+    return graph.node(ACTIVATIONS[operation.activation], result) if operation.activation in ACTIVATIONS else result
+
+
+def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[ViewValues | None]) -> str:
+    """A view that is left out is None. What comes of it alone is zeros, which are known only by their width."""
+    values: list[str | int] = [view.values if view else 0 for view in views]
+
+    def as_node(value: str | int) -> str:
+        if isinstance(value, str):
+            return value
+        rows = graph.node("Shape", next(view.values for view in views if view), end=1)
+        return graph.node("ConstantOfShape", graph.node("Concat", rows, graph.constant([value], "int64"), axis=0))
+
+    for operation in operations:
+        inputs = [values[index] for index in operation.inputs]
+        first = inputs[0]
+        if operation.kind == Kind.DENSE:
+            values.append(_dense(graph, operation, first) if isinstance(first, str) else operation.weight().shape[1])
+        elif operation.kind == Kind.ZERO_IF_ABSENT:
+            view = views[operation.inputs[1]]
+            values.append(graph.zero_where(view.is_absent, as_node(first)) if view and view.is_absent else first)
+        elif operation.kind == Kind.CONCATENATE:
+            values.append(graph.node("Concat", *map(as_node, inputs), axis=1))
+        else:
+            values.append(graph.node("Sum", *map(as_node, inputs)))
+    return as_node(values[-1])
+
+
+def _scores(graph: Graph, linear: str, outcome: _core.Outcome, target: _core.Encoding) -> str:
+    if outcome == Outcome.FLAGS:
+        return graph.node("Sigmoid", linear)
+    if outcome == Outcome.COUNTS:
+        return exponential(graph, linear)
+    if outcome != Outcome.VALUES:
+        return graph.node("Softmax", linear)
+    if [step.name for step in target.transforms] != ["standardize"]:
+        return linear
+    statistics = target.transforms[0].statistics()
+    scaled = graph.node("Mul", linear, graph.constant(statistics["scale"]))
+    return graph.node("Add", scaled, graph.constant(statistics["mean"]))
+
+
+def _label_set(graph: Graph, scores: str, threshold: _core.Threshold) -> str:
+    highest = graph.node("Pow", graph.over_columns("ReduceMax", scores), graph.constant(threshold.exponent))
+    least = graph.node("Mul", highest, graph.constant(threshold.factor))
+    least = graph.node("Mul", least, graph.constant(threshold.label_factors or [1]))
+    return graph.node(
+        "And", graph.node("GreaterOrEqual", scores, least), graph.node("Greater", scores, graph.constant(0))
+    )
+
+
+def _places(graph: Graph, scores: str, labels: int) -> str:
+    """Sorting the order of the labels gives each its place."""
+    count = graph.constant([labels], "int64")
+    order = graph.node("TopK", scores, count, results=2)
+    return graph.node("Add", graph.node("TopK", order, count, results=2, largest=0), graph.constant(1, "int64"))
+
+
+def add_task(graph: Graph, model: _core.Model, index: int, embedding: str) -> None:
+    task, target = model.settings.tasks[index], model.task_encodings[index]
+    scores = _scores(graph, _dense(graph, model.head(index), embedding), task.outcome, target)
+    graph.add_output(f"{task.name}/scores", scores, "float32", [target.width])
+    kind, shape = "int64", [target.width]
+    if task.outcome == Outcome.CLASS:
+        kind, shape = "object" if target.class_texts else "int64", []
+        classes = graph.constant(target.class_texts[0] if target.class_texts else target.class_numbers(), kind)
+        prediction = graph.node("Gather", classes, graph.node("ArgMax", scores, axis=1, keepdims=0))
+    elif task.outcome == Outcome.FLAGS:
+        prediction = graph.cast(graph.node("GreaterOrEqual", scores, graph.constant(0.5)), kind)
+    elif task.outcome == Outcome.LABEL_SET:
+        prediction = graph.cast(_label_set(graph, scores, model.threshold(index)), kind)
+    elif task.outcome == Outcome.RANKING:
+        prediction = _places(graph, scores, target.width)
+    else:
+        prediction, kind = scores, "float32"
+    graph.add_output(f"{task.name}/prediction", prediction, kind, shape)

@@ -1,0 +1,79 @@
+"""The nodes of each transform."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .graph import Graph
+
+Statistics = dict[str, NDArray[np.float32]]
+LARGEST_EXPONENT = 36
+
+
+def exponential(graph: Graph, value: str) -> str:
+    limits = graph.constant(-LARGEST_EXPONENT), graph.constant(LARGEST_EXPONENT)
+    return graph.node("Exp", graph.node("Clip", value, *limits))
+
+
+def _unit(graph: Graph, value: str, statistics: Statistics) -> str:
+    # In double, where the square of any float neither overflows nor vanishes.
+    exact = graph.cast(value, "float64")
+    length = graph.node("Sqrt", graph.over_columns("ReduceSumSquare", exact))
+    return graph.cast(graph.node("Div", exact, graph.node("Max", length, graph.constant(1e-300, "float64"))))
+
+
+def _log1p(graph: Graph, value: str, statistics: Statistics) -> str:
+    # In float32 the sum would lose small values.
+    return graph.cast(graph.node("Log", graph.node("Add", graph.cast(value, "float64"), graph.constant(1, "float64"))))
+
+
+def _shift_and_scale(graph: Graph, value: str, centre: NDArray[np.float32], scale: NDArray[np.float32]) -> str:
+    return graph.node("Div", graph.node("Sub", value, graph.constant(centre)), graph.constant(scale))
+
+
+def _whiten(graph: Graph, value: str, statistics: Statistics) -> str:
+    centred = graph.node("Sub", value, graph.constant(statistics["mean"]))
+    return graph.node("MatMul", centred, graph.constant(statistics["weight"]))
+
+
+def _pca(graph: Graph, value: str, statistics: Statistics) -> str:
+    is_zeros = graph.node("Equal", graph.over_columns("ReduceL1", value), graph.constant(0))
+    return graph.zero_where(is_zeros, _whiten(graph, value, statistics))
+
+
+def _rbf(graph: Graph, value: str, statistics: Statistics) -> str:
+    # Distances come from products, which cancel unless the rows lie around the origin.
+    centre = statistics["landmarks"].mean(axis=0, dtype=np.float64).astype(np.float32)
+    landmarks = (statistics["landmarks"] - centre).astype(np.float64)
+    gamma = statistics["gamma"].item()
+    moved = graph.node("Sub", value, graph.constant(centre))
+    across = graph.node(
+        "Gemm", moved, graph.constant(2 * gamma * landmarks.T), graph.constant(-gamma * (landmarks**2).sum(axis=1))
+    )
+    own = graph.node("Mul", graph.over_columns("ReduceSumSquare", moved), graph.constant(gamma))
+    return exponential(graph, graph.node("Sub", across, own))
+
+
+TRANSFORMS: dict[str, Callable[[Graph, str, Statistics], str]] = {
+    "unit": _unit,
+    "log1p": _log1p,
+    "whiten": _whiten,
+    "pca": _pca,
+    "rbf": _rbf,
+    "sqrt": lambda graph, value, _: graph.node("Sqrt", value),
+    "round": lambda graph, value, _: graph.node("Round", value),
+    "binarize": lambda graph, value, _: graph.cast(graph.node("Greater", value, graph.constant(0))),
+    "idf": lambda graph, value, fitted: graph.node("Mul", value, graph.constant(fitted["factor"])),
+    "standardize": lambda graph, value, fitted: _shift_and_scale(graph, value, fitted["mean"], fitted["scale"]),
+    "unskew": lambda graph, value, fitted: graph.node(
+        "Asinh", _shift_and_scale(graph, value, fitted["median"], fitted["scale"])
+    ),
+}
+
+
+def add_transform(graph: Graph, name: str, value: str, columns: int, statistics: Statistics) -> str:
+    if name == "balance":
+        return graph.node("Mul", value, graph.constant(1 / math.sqrt(columns)))
+    return TRANSFORMS[name](graph, value, statistics)

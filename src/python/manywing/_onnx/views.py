@@ -1,0 +1,80 @@
+"""From the input of a view to the values that the network sees: categories, gaps, masks and transforms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .graph import Graph
+from .transforms import add_transform
+
+
+class ViewValues(NamedTuple):
+    values: str
+    is_absent: str | None
+    """A column of booleans, unless every row is present."""
+
+
+def describe_view(encoding: _core.Encoding) -> dict[str, Any]:
+    """What a program needs to know to fill the view's input."""
+    return {"columns": encoding.vocabulary or encoding.headings, "categories": encoding.class_texts}
+
+
+def _add_input(graph: Graph, name: str, encoding: _core.Encoding) -> str:
+    """Columns without names go by position, so those that are excluded still come along."""
+    excluded = set() if encoding.headings or encoding.vocabulary else set(encoding.exclude)
+    width = encoding.columns + len(excluded)
+    value = graph.add_input(name, width)
+    return graph.columns(value, [c for c in range(width) if f"#{c}" not in excluded]) if excluded else value
+
+
+def _one_hot(graph: Graph, name: str, value: str, encoding: _core.Encoding) -> str:
+    numbers = [number for column in encoding.classes for number in column]
+    texts = [text for column in encoding.class_texts for text in column]
+    is_gap = [text == "" for text in texts] if texts else [number == _core.MISSING_CLASS for number in numbers]
+    for number, gap in zip(numbers, is_gap, strict=True):
+        if not gap and int(np.float32(number)) != number:
+            raise ValueError(f'The view "{name}" has the category {number}, which float32 cannot hold.')
+    spread = graph.columns(value, [place for place, column in enumerate(encoding.classes) for _ in column])
+    matches = graph.node("Equal", spread, graph.constant(numbers))
+    if any(is_gap):
+        missing = graph.node("And", graph.node("IsNaN", spread), graph.constant(is_gap, "bool"))
+        matches = graph.node("Or", matches, missing)
+    return graph.cast(matches)
+
+
+def _is_lost(graph: Graph, gaps: str, encoding: _core.Encoding) -> str | None:
+    """Whether a row's gaps leave nothing of it."""
+    if encoding.classes and encoding.marks_gaps:
+        return None
+    is_one_hot = encoding.holds_labels and not encoding.classes
+    return graph.cast(graph.over_columns("ReduceMax" if is_one_hot else "ReduceMin", graph.cast(gaps)), "bool")
+
+
+def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Encoding) -> str:
+    marks = graph.cast(graph.columns(gaps, encoding.marked)) if gaps and encoding.marked else None
+    columns = encoding.columns
+    value = graph.zero_where(gaps, value) if gaps else value
+    for step in encoding.transforms:
+        statistics = step.statistics()
+        if gaps and "fill" in statistics:
+            value = graph.node("Where", gaps, graph.constant(statistics["fill"]), value)
+        value = add_transform(graph, step.name, value, columns, statistics)
+        if step.columns:
+            columns, gaps = step.columns, None
+        value = graph.zero_where(gaps, value) if gaps else value
+    return graph.node("Concat", value, marks, axis=1) if marks else value
+
+
+def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewValues:
+    value = _add_input(graph, view.name, encoding)
+    gaps = graph.node("IsNaN", value) if encoding.allows_gaps else None
+    is_absent = _is_lost(graph, gaps, encoding) if gaps else None
+    if view.mask:
+        is_masked = graph.add_mask(view.mask.lstrip("/"))
+        is_absent = graph.node("Or", is_absent, is_masked) if is_absent else is_masked
+    if encoding.classes:
+        value = _one_hot(graph, view.name, value, encoding)
+    else:
+        value = _transformed(graph, value, gaps, encoding)
+    return ViewValues(graph.zero_where(is_absent, value) if is_absent else value, is_absent)

@@ -1,0 +1,64 @@
+"""Hands named arrays to the core."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._values import NATIVE_TYPES, is_text, native, plain
+
+MASK_ENDING = "_mask"
+
+
+class Source(NamedTuple):
+    """One array as the user has it."""
+
+    values: Any
+    headings: Sequence[str] = ()
+    as_text: bool | None = None
+    places: Sequence[int] | None = None
+    """For each object, its row of the values or -1, if the values are of other objects or in another order."""
+
+
+Sources = dict[str, Source]
+
+
+def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
+    """Returns the number of objects."""
+    values, headings, as_text, places = source
+    is_ready = type(values) is np.ndarray and values.ndim == 2 and values.dtype in NATIVE_TYPES
+    if not is_ready or as_text or not values.flags.aligned:
+        values = plain(f'"{name}"', values, as_text)
+        if values.ndim != 2:
+            values = values.reshape(len(values), math.prod(values.shape[1:]))
+    if not isinstance(values, np.ndarray):
+        parts = native(values.data), native(values.indices), native(values.indptr)
+        arrays.add_csr(path, *parts, values.shape[1], headings, places)
+    elif is_text(values):
+        arrays.add_texts(path, values.ravel().tolist(), values.shape[1], headings, places)
+    else:
+        arrays.add_dense(path, values, headings, places)
+    return int(values.shape[0]) if places is None else len(places)
+
+
+def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str] = ()) -> int:
+    """Adds the sources under `group`, which ends in a slash, and returns their number of rows.
+
+    Of the `masks`, those that `import` would have made are made here too.
+    """
+    rows = {name: _add(arrays, group + name, name, source) for name, source in sources.items()}
+    if not rows:
+        raise ValueError("X has no views.")
+    first = next(iter(rows))
+    for name, count in rows.items():
+        if count != rows[first]:
+            raise ValueError(
+                f'"{name}" has {count} rows, but "{first}" has {rows[first]}. All arrays need one row for each object.'
+            )
+    for mask in masks:
+        masked = mask.removesuffix(MASK_ENDING)
+        if mask not in sources and masked in sources:
+            arrays.add_mask(group + mask, group + masked)
+    return rows[first]

@@ -1,0 +1,104 @@
+"""The arrays that the columns of a DataFrame make."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from . import _core
+from ._sources import Source, Sources
+from ._values import NUMBER_KINDS, is_frame, is_text, plain
+
+
+def headings_of(frame: Any) -> list[str]:
+    return [str(name) for name in frame.columns.tolist()]
+
+
+def _columns(frame: Any, places: Sequence[int]) -> Any:
+    return frame if list(places) == list(range(frame.shape[1])) else frame.iloc[:, places]
+
+
+def _holds_text(frame: Any) -> list[bool]:
+    """For each column. Categories are text even if they are numbered."""
+    return [
+        kind.name == "category"
+        or (kind.kind not in NUMBER_KINDS and is_text(plain(f"The column {name!r}", frame.iloc[:, place])))
+        for place, (name, kind) in enumerate(frame.dtypes.items())
+    ]
+
+
+def whole(frame: Any) -> Source:
+    return Source(frame, headings_of(frame))
+
+
+def numbers_of(frame: Any) -> Source:
+    return whole(_columns(frame, [place for place, text in enumerate(_holds_text(frame)) if not text]))
+
+
+def one_column(series: Any, heading: str) -> Source:
+    return Source(series, [heading], True if series.dtype.name == "category" else None)
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    taken = set(taken)
+    while name in taken:
+        name += "_"
+    return name
+
+
+def split_table(frame: Any, name: str) -> Sources:
+    """As `import` splits a table: ids, labels and each column of text by itself, and the rest under `name`."""
+    headings, texts = headings_of(frame), _holds_text(frame)
+    sources: Sources = {}
+    for own_name, places in _core.group_columns(headings, texts):
+        as_text = own_name == "ids" or texts[places[0]]
+        source = Source(_columns(frame, places), [headings[place] for place in places], as_text)
+        sources[unused_name(own_name or name, sources)] = source
+    return sources
+
+
+def name_of_column(view: str, heading: str) -> str:
+    return f"{view}_{_core.array_name(heading)}"
+
+
+def split_view(frame: Any, name: str) -> Sources:
+    """The numbers keep the view's name, and so does a column that stands alone. Other text goes by itself."""
+    headings, texts = headings_of(frame), _holds_text(frame)
+    if len(headings) < 2:
+        return {name: Source(frame, headings, any(texts))}
+    numbers = [place for place, text in enumerate(texts) if not text]
+    sources = {name: whole(_columns(frame, numbers))} if numbers else {}
+    for place, heading in enumerate(headings):
+        if texts[place]:
+            own_name = unused_name(name_of_column(name, heading), sources)
+            sources[own_name] = Source(frame.iloc[:, place], [heading], True)
+    return sources
+
+
+def pick(frame: Any, table: str, form: _core.Form) -> Source:
+    """The columns that a model has learnt from, as the type that they had then."""
+    wanted, offered = form.headings, headings_of(frame)
+    if not wanted:
+        return Source(frame, (), form.holds_text or None)
+    if wanted != offered:
+        frame = frame.iloc[:, _core.find_columns(wanted, offered, table, f'the model\'s "{form.name}"')]
+    return Source(frame, wanted, form.holds_text)
+
+
+def has_columns(values: Any, form: _core.Form) -> bool:
+    return is_frame(values) and bool(form.headings) and _core.has_columns(form.headings, headings_of(values))
+
+
+def own_index(values: Any) -> Any:
+    """That of a Series or a DataFrame, unless it only counts the rows."""
+    return values.index if hasattr(values, "iloc") and type(values.index).__name__ != "RangeIndex" else None
+
+
+def require_one_order(named: Iterable[tuple[str, Any]]) -> None:
+    """Rows are matched by position, which is surely wrong if two tables list the same ids in different orders."""
+    indexes = [(name, values.index) for name, values in named if own_index(values) is not None]
+    for name, index in indexes[1:]:
+        first, known = indexes[0]
+        if len(index) == len(known) and not index.equals(known) and index.isin(known).all():
+            raise ValueError(
+                f'"{name}" has the index of "{first}" in another order, but rows are matched by position. '
+                "Align them with .loc, or drop the index."
+            )

@@ -1,0 +1,89 @@
+"""From data and wishes to a trained model, by way of a config."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _core
+from ._datasets import SOLE_VIEW, Dataset
+from ._messages import Display, warn
+from ._ranks import is_root, ranks_of
+from ._settings import overrides
+
+Outcome = _core.Outcome
+OUTCOMES = {
+    _core.Target.CLASSES: (Outcome.CLASS, Outcome.LABEL_SET, Outcome.FLAGS),
+    _core.Target.NUMBERS: (Outcome.VALUES, Outcome.COUNTS),
+}
+
+
+@dataclass
+class Wishes:
+    target: _core.Target
+    n_components: int | None
+    paper: bool
+    config: str | os.PathLike[str] | None
+    settings: Mapping[str, Any] | None
+    seed: int | None
+
+
+@dataclass
+class Plan:
+    config: _core.Config
+    arrays: _core.Arrays
+    task: str | None
+    """The one that predicts `y`."""
+
+
+def _name_as_in_config(data: Dataset, settings: _core.Settings) -> None:
+    """Gives `y` and a nameless view the names under which the config looks for them."""
+    targets = {task.array for task in settings.tasks if task.outcome != Outcome.NONE} or {settings.relevance}
+    lacking = targets - {*data.sources, "", *(view.array for view in settings.views)}
+    if data.labels is not None and data.labels not in targets and len(lacking) == 1:
+        data.rename(data.labels, lacking.pop())
+    inputs = {view.array for view in settings.views}
+    lacking = inputs - data.sources.keys()
+    if SOLE_VIEW in data.sources and SOLE_VIEW not in inputs and len(lacking) == 1 and not data.is_single_cell:
+        data.rename(SOLE_VIEW, lacking.pop())
+
+
+def _task_of(data: Dataset, settings: _core.Settings, target: _core.Target) -> str | None:
+    outcomes = OUTCOMES.get(target, [outcome for outcome in Outcome if outcome != Outcome.NONE])
+    tasks = [task.name for task in settings.tasks if task.array == data.labels and task.outcome in outcomes]
+    if not tasks and target in OUTCOMES:
+        kind = "classes" if target == _core.Target.CLASSES else "numbers"
+        raise ValueError(f'The settings have no task that predicts {kind} from y, which is the array "{data.labels}".')
+    return tasks[0] if tasks else None
+
+
+def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
+    given = list(overrides({} if wishes.settings is None else wishes.settings))
+    if wishes.config is None:
+        labels = [] if data.labels is None else [data.labels]
+        config, remarks = _core.propose(data.arrays("train"), labels, wishes.target, bool(wishes.paper))
+        for remark in remarks if is_root(comm) else []:
+            warn(remark)
+        config.overrides = ["data.test_fraction=0", *given]
+    else:
+        if wishes.paper:
+            raise ValueError("paper=True chooses a config, so it cannot go with one of your own.")
+        config = _core.Config.from_file(wishes.config)
+        config.overrides = given
+        _name_as_in_config(data, config.read())
+    if wishes.seed is not None:
+        config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
+    if wishes.n_components is not None:
+        hidden = [*config.read().joint_hidden[:-1], wishes.n_components]
+        config.overrides = [*config.overrides, *overrides({"joint.hidden": hidden})]
+    settings = config.read()
+    masks = {view.mask for view in settings.views} | {task.mask for task in settings.tasks}
+    return Plan(config, data.arrays("train", masks), _task_of(data, settings, wishes.target))
+
+
+def train(planned: Plan, run: str | os.PathLike[str] | None, comm: Any, verbose: bool | None) -> _core.Model:
+    with ranks_of(comm) as ranks:
+        model = _core.train(planned.config, planned.arrays, run, ranks, Display(verbose))
+    if model is None:
+        raise KeyboardInterrupt("Another rank has stopped the training.")
+    return model

@@ -1,0 +1,163 @@
+// What a trained model can do.
+#include "bindings.h"
+#include "data/matching.h"
+#include "inference/clusters.h"
+#include "inference/evaluator.h"
+#include "inference/model_file.h"
+#include "inference/predictor.h"
+#include "inference/row_warnings.h"
+#include "inference/search.h"
+
+namespace manywing {
+namespace {
+
+using Data = std::shared_ptr<MemorySource>;
+
+/// Runs `work(warn)` without the GIL, and then passes on what it has warned of.
+template <class Work>
+auto without_gil(const Work& work) {
+  Words warnings;
+  auto result = [&] {
+    const nb::gil_scoped_release release;
+    return work(Warn([&](const std::string& text) { warnings.push_back(text); }));
+  }();
+  for (const std::string& text : warnings) nb::module_::import_("manywing._messages").attr("warn")(text);
+  return result;
+}
+
+Selection select(const TrainedModel& model, const Data& data, const Warn& warn, Purpose purpose = Purpose::kApply) {
+  Selection selection = model.select(Dataset(data), "", purpose);
+  warn_of_rows(model, selection, purpose, warn);
+  return selection;
+}
+
+nb::object embed(const TrainedModel& model, const Data& data) {
+  return to_numpy(without_gil([&](const Warn& warn) { return embed_rows(model, select(model, data, warn).rows); }),
+                  model.dimensions());
+}
+
+nb::tuple predict(const TrainedModel& model, const Data& data, const std::string& task) {
+  Prediction all =
+      without_gil([&](const Warn& warn) { return predict_rows(model, select(model, data, warn).rows, task); });
+  const size_t outputs = all.columns.size();
+  return nb::make_tuple(to_numpy(std::move(all.scores), outputs), to_numpy(std::move(all.values), outputs));
+}
+
+nb::tuple search(const TrainedModel& model, const Data& queries, const TrainedModel& for_gallery, const Data& gallery,
+                 size_t count) {
+  const Matches matches = without_gil([&](const Warn& warn) {
+    const Vectors asked = SearchRows(model, select(model, queries, warn).rows).all();
+    const SearchRows among(for_gallery, select(for_gallery, gallery, warn).rows);
+    count = std::min(count, among.rows());
+    return search_with_all(asked, among, count);
+  });
+  std::vector<float> cosines;
+  std::vector<std::int64_t> rows;
+  for (const std::vector<Neighbour>& nearest : matches) {
+    expect(nearest.size() == count, "every query finds as many rows");
+    for (const Neighbour& one : nearest) {
+      cosines.push_back(one.cosine);
+      rows.push_back(static_cast<std::int64_t>(one.row));
+    }
+  }
+  return nb::make_tuple(to_numpy(std::move(cosines), count), to_numpy(std::move(rows), count));
+}
+
+nb::object cluster(const TrainedModel& model, const Data& data, size_t clusters, const std::string& method,
+                   size_t seed) {
+  const Groups groups = without_gil([&](const Warn& warn) {
+    const std::scoped_lock lock(blas_mutex);
+    return cluster_rows(model, select(model, data, warn).rows, {clusters, method, seed}, warn);
+  });
+  return to_numpy(std::vector<std::int64_t>(groups.begin(), groups.end()), 1);
+}
+
+std::string evaluate(const TrainedModel& model, const TrainedModel& for_gallery, const Data& data) {
+  return without_gil([&](const Warn& warn) {
+    const std::scoped_lock lock(blas_mutex);
+    const Selection selection = select(model, data, warn, Purpose::kMeasure);
+    const Evaluation result = evaluate_model(model, selection, {}, &for_gallery);
+    require_figures(result, selection.rows);
+    return metrics_json(result);
+  });
+}
+
+TrainedModel variant(TrainedModel model, const Words& views, const Words& evaluation_overrides) {
+  model.use_views(views, "views");
+  if (!evaluation_overrides.empty()) model.settings = with_evaluation_overrides(model.settings, evaluation_overrides);
+  return model;
+}
+
+TrainedModel load(const fs::path& path) {
+  return without_gil([&](const Warn& warn) {
+    const std::scoped_lock lock(files_mutex);
+    TrainedModel model = load_model(path);
+    for (const std::string& text : warnings_of_loaded(model, path)) warn(text);
+    return model;
+  });
+}
+
+void save(const TrainedModel& model, const fs::path& path) {
+  const std::scoped_lock lock(files_mutex);
+  save_model_safely(model, path);
+}
+
+nb::bytes to_bytes(const TrainedModel& model) {
+  const Bytes bytes = without_gil([&](const Warn& /*warn*/) {
+    const std::scoped_lock lock(files_mutex);
+    return seal_hdf5(kModelFormat, [&](const Node& root) { write_model(model, root); });
+  });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+TrainedModel from_bytes(const nb::bytes& pickled) {
+  const Bytes bytes(pickled.c_str(), pickled.size());
+  const nb::gil_scoped_release release;
+  const std::scoped_lock lock(files_mutex);
+  return read_model(unseal_hdf5(bytes, "The pickled model"));
+}
+
+std::vector<ArrayForm> forms(const TrainedModel& model, bool to_measure) {
+  return wanted_arrays(model.schema, model.settings.evaluate.relevance, to_measure);
+}
+
+/// These point into the model.
+std::vector<Operation> operations(const TrainedModel& model) { return model.encoder(1)->operations(); }
+
+Operation head(const TrainedModel& model, size_t task) {
+  const LayerId layer = LayerId::head(model.settings.tasks.at(task).name);
+  return {Operation::Kind::kDense,
+          {},
+          &model.parameters.at(layer, Role::kWeight),
+          &model.parameters.at(layer, Role::kBias)};
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  nb::class_<TrainedModel>(module, "Model")
+      .def_static("load", load)
+      .def_static("from_bytes", from_bytes)
+      .def("save", save, WithoutGil())
+      .def("to_bytes", to_bytes)
+      .def("variant", variant)
+      .def("embed", embed)
+      .def("predict", predict)
+      .def("search", search)
+      .def("cluster", cluster)
+      .def("evaluate", evaluate)
+      .def_ro("settings", &TrainedModel::settings)
+      .def_prop_ro("dimensions", &TrainedModel::dimensions)
+      .def_prop_ro(
+          "view_encodings", [](const TrainedModel& model) -> const auto& { return model.schema.views; })
+      .def_prop_ro(
+          "task_encodings", [](const TrainedModel& model) -> const auto& { return model.schema.tasks; })
+      .def("forms", forms)
+      .def("predicting_tasks", predicting_tasks)
+      .def("find_task", find_predicting_task)
+      .def("operations", operations)
+      .def("head", head)
+      .def("threshold", &TrainedModel::threshold);
+}
+
+}  // namespace manywing

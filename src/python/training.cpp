@@ -1,0 +1,107 @@
+// Proposing a config, and training while Python looks on.
+#include "advice/advice.h"
+#include "bindings.h"
+#include "core/cores.h"
+#include "run/train.h"
+#include "storage/files.h"
+
+namespace manywing {
+namespace {
+
+/// Calls into Python from training, which runs without the GIL. An exception there, such as KeyboardInterrupt, becomes
+/// a request to stop, so that all ranks end together and a run folder gets its checkpoint.
+class Interpreter {
+ public:
+  /// `display` is a manywing._messages.Display, and must outlive this.
+  explicit Interpreter(nb::handle display) : display_(display), width_(nb::cast<size_t>(display.attr("width"))) {}
+
+  Screen screen() { return {width_, method("print"), method("warn"), method("redraw")}; }
+
+  bool wants_stop() {
+    // Another Python thread can make the GIL take 5 ms to get.
+    constexpr double kSecondsBetweenLooks = 0.2;
+    if (since_look_.seconds() >= kSecondsBetweenLooks) {
+      call([] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      });
+      since_look_ = Stopwatch();
+    }
+    return error_ != nullptr;
+  }
+
+  void raise_any_error() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  void call(const std::function<void()>& work) {
+    const nb::gil_scoped_acquire gil;
+    try {
+      work();
+    } catch (const std::exception&) {
+      if (!error_) error_ = std::current_exception();
+    }
+  }
+
+  Screen::Write method(const char* name) {
+    return [this, name](const std::string& text) { call([&] { display_.attr(name)(text); }); };
+  }
+
+  nb::handle display_;
+  size_t width_;
+  Stopwatch since_look_;
+  std::exception_ptr error_;
+};
+
+std::optional<TrainedModel> train_on(Collective& collective, const Training& training,
+                                     const std::optional<fs::path>& run) {
+  const std::scoped_lock lock(blas_mutex);
+  std::unique_lock files(files_mutex, std::defer_lock);
+  if (run || !read_draft(training.config).settings.init_from.empty()) files.lock();
+  if (!run) return train_in_memory(training, collective);
+  std::optional<FinishedRun> finished = train_in_folder(training, *run, collective);
+  return finished ? std::optional(std::move(finished->model)) : std::nullopt;
+}
+
+/// Nothing if another rank has asked to stop.
+std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<MemorySource>& data,
+                                  const std::optional<fs::path>& run, Collective* ranks, nb::handle display) {
+  Interpreter python(display);
+  const Training training{config, Dataset(data), nb::cast<bool>(display.attr("shows_progress")),
+                          [&] { return python.wants_stop(); }, python.screen()};
+  std::optional<TrainedModel> model = [&] {
+    const nb::gil_scoped_release release;
+    SingleProcess alone(allowed_cores().size());
+    return train_on(ranks != nullptr ? *ranks : alone, training, run);
+  }();
+  python.raise_any_error();
+  return model;
+}
+
+/// Also gives what `init` would tell the user.
+std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels, Wishes::Target target,
+                                 bool paper) {
+  Words remarks;
+  const Wishes wishes{labels, "", paper, target, true};
+  Config config;
+  config.toml = propose_config(Dataset(data), wishes, [&](const std::string& text) { remarks.push_back(text); });
+  return {config, remarks};
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  nb::class_<Collective>(module, "Ranks");  // NOLINT(bugprone-unused-raii): it only makes the type known
+  nb::enum_<Wishes::Target>(module, "Target")
+      .value("GUESSED", Wishes::Target::kGuessed)
+      .value("CLASSES", Wishes::Target::kClasses)
+      .value("NUMBERS", Wishes::Target::kNumbers);
+  nb::class_<Config>(module, "Config")
+      .def_static("from_file", &Config::from_file)
+      .def_rw("overrides", &Config::overrides)
+      .def("read", [](const Config& config) { return read_draft(config).settings; });
+  module.def("propose", propose, WithoutGil());
+  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+}
+
+}  // namespace manywing

@@ -1,0 +1,176 @@
+import json
+
+import h5py
+import manywing
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+import scipy.sparse
+from in_python import small_views
+from product import ROOT, dense, small_arrays
+
+RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
+BRIEF = {"pretrain.epochs": 2, "finetune.epochs": 3}
+
+
+def as_input(values, description):
+    """As docs/model-format.md says."""
+    if isinstance(values, pd.DataFrame):
+        values = values[description["columns"]]
+    values = dense(values).reshape(values.shape[0], -1)
+    if description["categories"]:
+        codes = [{text: code for code, text in enumerate(column)} for column in description["categories"]]
+        values = [
+            [own.get(cell, -1) if cell else np.nan for cell, own in zip(row, codes, strict=True)] for row in values
+        ]
+    elif values.dtype.kind in "OU":
+        values = [[text.lower().split().count(word) for word in description["columns"]] for (text,) in values]
+    return np.array(values, "f4")
+
+
+def assert_runtime_agrees(model, data, views=None):
+    model.to_onnx("model.onnx", views=views)
+    onnx.checker.check_model("model.onnx", full_check=True)
+    session = onnxruntime.InferenceSession("model.onnx")
+    described = json.loads(session.get_modelmeta().custom_metadata_map["views"])
+    assert list(described) == (views or model.views)
+    feed = {name: as_input(data[name], description) for name, description in described.items()}
+    feed |= {one.name: data[one.name].astype("f4") for one in session.get_inputs() if one.name in data.keys() - feed}
+    found = dict(zip((one.name for one in session.get_outputs()), session.run(None, feed), strict=True))
+    np.testing.assert_allclose(found.pop("embedding"), model.transform(data, views=views), atol=1e-4, rtol=0)
+    for task in model.tasks:
+        expected = model.predict(data, task=task, views=views)
+        scores, prediction = found.pop(f"{task}/scores"), found.pop(f"{task}/prediction").reshape(expected.shape)
+        if expected.dtype.kind == "f":
+            np.testing.assert_allclose(prediction, expected, atol=1e-4, rtol=0)
+            np.testing.assert_array_equal(scores.ravel(), prediction.ravel())
+        else:
+            np.testing.assert_array_equal(prediction, expected)
+            np.testing.assert_allclose(scores, model.predict_proba(data, task=task, views=views), atol=1e-4, rtol=0)
+    assert not found
+
+
+def fit(data, tmp_path, config, **settings):
+    (tmp_path / "job.toml").write_text(config)
+    return manywing.Embedder(config=tmp_path / "job.toml", settings=BRIEF | settings).fit(data).model_
+
+
+def read(item):
+    if isinstance(item, h5py.Group):
+        return scipy.sparse.csr_array((item["data"], item["indices"], item["indptr"]), shape=item.attrs["shape"])
+    return (item.asstr() if h5py.check_string_dtype(item.dtype) else item)[()]
+
+
+@pytest.mark.parametrize("stored", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_every_stored_run(stored):
+    with h5py.File(stored.parent / "data.h5") as file:
+        data = {name: read(item) for name, item in file.get("test", file).items() if name != "names"}
+        for name, headings in file.get("names", {}).items():
+            if data[name].shape[1:] == headings.shape:
+                data[name] = pd.DataFrame(dense(data[name]), columns=read(headings))
+    assert_runtime_agrees(manywing.load(stored), data)
+
+
+def with_gaps(values, seed):
+    gaps = np.random.default_rng(seed).random(values.shape) < 0.15
+    gaps[::9] = True
+    return np.where(gaps, np.nan, values)
+
+
+TRANSFORMS = [
+    "unit",
+    "standardize",
+    "unskew",
+    "balance",
+    "log1p",
+    "sqrt",
+    "round",
+    "binarize",
+    "idf",
+    "pca:3",
+    "whiten:4",
+    "rbf:9",
+]
+
+
+@pytest.mark.parametrize("missing", ["error", "ignore", "mark"])
+@pytest.mark.parametrize(
+    "steps", [*([name] for name in TRANSFORMS), ["standardize", "unit", "pca:5", "balance"]], ids=str
+)
+def test_every_transform(tmp_path, steps, missing):
+    def rows(seed):
+        views, _ = small_views(seed=seed)
+        counts = views["count"] / 4
+        counts[1] = 0
+        return {"x": counts if missing == "error" else with_gaps(counts, seed), "real": views["real"]}
+
+    config = (
+        "views.real.type = 'real'\nviews.x.type = 'real'\nfinetune.activation = 'relu'\ntasks.agree.type = 'agreement'"
+    )
+    settings = {"views.x.transform": steps, "views.x.missing": missing, "pretrain.epochs": 0}
+    assert_runtime_agrees(fit(rows(1), tmp_path, config, **settings), rows(2))
+
+
+def test_no_transform_is_forgotten(tmp_path):
+    with pytest.raises(ValueError, match="The choices are") as caught:
+        fit(small_views()[0], tmp_path, "views.real = {type = 'real', transform = '?'}")
+    listed = str(caught.value).split("are: ")[1].rstrip(".").split(", ")
+    assert listed == [name.split(":")[0] for name in TRANSFORMS]
+
+
+VIEW_TYPES = """
+views.real = {type = "real", mask = "mask", exclude = ["#1"], hidden = [6, 5]}
+views.count = {type = "replicated_softmax", mask = "mask"}
+views.tags.type = "binary"
+views.grades = {type = "categorical", missing = "mark"}
+views.town = {type = "categorical", missing = "ignore"}
+views.one_hot = {type = "categorical", missing = "ignore"}
+views.notes = {type = "count", words = 5}
+tasks.kind.type = "max_margin"
+"""
+TASK_TYPES = """
+tasks.class.type = "multiclass"
+tasks.labels = {type = "multilabel", threshold = "balanced"}
+tasks.sets = {type = "multilabel", array = "labels"}
+tasks.flags = {type = "logistic", array = "labels"}
+tasks.places.type = "ranking"
+tasks.rates = {type = "poisson", array = "count"}
+tasks.size.type = "regression"
+tasks.alike = {type = "neighbours", array = "class"}
+"""
+
+
+def every_type(seed):
+    arrays = small_arrays(130, seed)
+    kind = np.unique(arrays["class"], return_inverse=True)[1]
+    return arrays | {
+        "grades": with_gaps(arrays["places"][:, :2] * 3 + (seed == 2), seed),
+        "town": np.array(["Oslo", "", "Lyon" if seed == 1 else "Rome"], dtype=object)[kind],
+        "one_hot": with_gaps(np.eye(3)[kind], seed),
+        "notes": np.array(["a red red fox", "a blue bird", "no fox"], dtype=object)[kind],
+        "kind": np.array(["x", "y", "z"])[kind],
+        "size": arrays["real"][:, 0],
+    }
+
+
+@pytest.mark.filterwarnings("ignore:The column", "ignore:Every view")
+@pytest.mark.parametrize("kind", ["dbn", "dwh", "twh", "mmh", "mmtwh"])
+def test_every_kind_of_model_view_and_task_with_masks_and_without_some_views(tmp_path, kind):
+    model = fit(every_type(1), tmp_path, VIEW_TYPES + (TASK_TYPES if kind == "dbn" else ""), model=kind)
+    data = every_type(2)
+    assert_runtime_agrees(model, data)
+    assert_runtime_agrees(model, data, ["count", "town"])
+    del data["mask"]
+    assert_runtime_agrees(model, data)
+
+
+def test_what_onnx_cannot_hold_is_refused(tmp_path):
+    data = {"embedding": np.eye(20), "code": np.arange(20) % 2 + 2**24}
+    for config, cause in [
+        ("views.embedding.type = 'real'", "two would be"),
+        ("views.code.type = 'categorical'", "hold"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            fit(data, tmp_path, config).to_onnx("model.onnx")
