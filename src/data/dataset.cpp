@@ -54,7 +54,8 @@ fs::path Dataset::file_of(const std::string& split, const std::string& array) co
 std::pair<const ArraySource*, std::string> Dataset::locate(const std::string& split, std::string array) const {
   const ArraySource* source = source_.get();
   const std::string group = split == "all" ? "/" : "/" + split + "/";
-  if (!array.starts_with('/') && source->has(group + array)) return {source, group + array};
+  const bool is_plain = array.find_first_of(":{") == std::string::npos;
+  if (!array.starts_with('/') && (is_plain || source->has(group + array))) return {source, group + array};
   const bool is_for_split = names_split(array);
   const fs::path file = file_of(split, array);
   array = for_split(array, split);

@@ -23,8 +23,9 @@ bool takes_new_names(const Encoding& encoding, const Words& offered) {
 SharedArray with_own_columns(const Split& split, const Encoding& encoding) {
   SharedArray array = split.open(encoding.array);
   if (takes_fill_values(encoding, *array)) array = array->with_fill_values();
+  if (encoding.headings.empty())
+    return encoding.exclude.empty() ? array : pick_columns(array, columns_kept(encoding, *array, {}));
   const Words offered = split.headings(encoding.array);
-  if (encoding.headings.empty()) return pick_columns(array, columns_kept(encoding, *array, {}));
   if (offered.empty() || offered == encoding.headings || offered.size() + encoding.headings.size() == 2) return array;
   if (takes_new_names(encoding, offered)) return array;
   const ColumnMatch match = match_columns(encoding.headings, offered);

@@ -129,6 +129,22 @@ Transform plan_transform(const std::string& name, const std::string& key) {
   return step;
 }
 
+const Projector& KeptProjectors::get(const Projection& projection, const Arrays& statistics,
+                                     bool for_sparse_rows) const {
+  const std::scoped_lock lock(mutex_);
+  Projector& projector = projectors_[for_sparse_rows ? 1 : 0];
+  if (!projector) projector = projection.prepare(statistics, for_sparse_rows);
+  return projector;
+}
+
+const Projector& Transformer::projector(size_t step, const RowStore& rows) {
+  constexpr size_t kFewRows = 64;
+  if (projectors_[step]) return projectors_[step];
+  const Transform& own = steps_[step];
+  if (rows.rows() <= kFewRows) return own.kept.get(*own.type->projection, own.statistics, rows.is_sparse());
+  return projectors_[step] = own.type->projection->prepare(own.statistics, rows.is_sparse());
+}
+
 void Transformer::apply(Field& field) {
   constexpr size_t kBlockRows = 512;
   for (size_t i = 0; i < steps_.size(); ++i) {
@@ -146,10 +162,10 @@ void Transformer::apply(Field& field) {
     }
     if (step.statistics.contains("fill")) fill_gaps(field, step.statistics.at("fill").flat());
     field.gaps.clear();
-    if (!projectors_[i]) projectors_[i] = step.type->projection->prepare(step.statistics, field.values.is_sparse());
+    const Projector& project = projector(i, field.values);
     Matrix result(field.values.rows(), step.columns);
     in_parallel_blocks(result.rows(), kBlockRows, [&](size_t first, size_t count) {
-      projectors_[i](field.values.window().slice(first, count), result.window().slice_rows(first, count));
+      project(field.values.window().slice(first, count), result.window().slice_rows(first, count));
     });
     field.window().clear_absent(result.window());
     field.values = RowStore(std::move(result));

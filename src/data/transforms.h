@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "core/collective.h"
 #include "data/projections.h"
 #include "data/shard_rows.h"
@@ -23,10 +25,29 @@ struct TransformType {
   const Projection* projection = nullptr;
 };
 
+/// The projectors of one step, for callers with so few rows that preparing one would take longer than using it. Any
+/// thread may ask. A copy starts empty, because a projector points into the statistics that it came from.
+class KeptProjectors {
+ public:
+  KeptProjectors() = default;
+  KeptProjectors(const KeptProjectors& /*other*/) {}
+  KeptProjectors& operator=(const KeptProjectors& /*other*/) {
+    projectors_ = {};
+    return *this;
+  }
+
+  const Projector& get(const Projection& projection, const Arrays& statistics, bool for_sparse_rows) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::array<Projector, 2> projectors_;
+};
+
 struct Transform {
   const TransformType* type;
   Arrays statistics;
   size_t columns = 0;  ///< that a projection gives
+  KeptProjectors kept{};
 };
 
 /// Applies some steps to one block of rows after another, all dense or all sparse. The steps must outlive it.
@@ -36,6 +57,8 @@ class Transformer {
   void apply(Field& field);
 
  private:
+  const Projector& projector(size_t step, const RowStore& rows);
+
   std::span<const Transform> steps_;
   std::vector<Projector> projectors_;  ///< made at their first use
 };

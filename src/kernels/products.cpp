@@ -7,7 +7,9 @@
 namespace manywing {
 
 void Multiplier::multiply(const Rows& a, ConstWindow b, Window c, Write write) const {
-  a.is_sparse() ? multiply_sparse(a.sparse(), b, c, write) : multiply_dense(engine_, {a.dense()}, {b}, c, write);
+  if (a.is_sparse()) return multiply_sparse(a.sparse(), b, c, write);
+  if (engine_ == Engine::kTiles && c.rows == 1 && b.rows > 0) return multiply_row(a.values(0), b, c.row(0), write);
+  multiply_dense(engine_, {a.dense()}, {b}, c, write);
 }
 
 void Multiplier::multiply_transposed(ConstWindow a, ConstWindow b, Window c, Write write) const {

@@ -61,6 +61,24 @@ HWY_FLATTEN void multiply_sparse(SparseWindow a, ConstWindow b, Window c, Write 
   }
 }
 
+HWY_FLATTEN void multiply_row(std::span<const float> a, ConstWindow b, std::span<float> c, Write write) {
+  // Reading b is all that takes time, so the rows that a zero would multiply are passed over.
+  constexpr size_t kDepth = 16;
+  const float* rows[kDepth];
+  float factors[kDepth];
+  for (size_t k = 0; k < a.size(); write = Write::kAdd) {
+    size_t count = 0;
+    for (; k < a.size() && count < kDepth; ++k) {
+      rows[count] = &b(k, 0);
+      factors[count] = a[k];
+      count += a[k] != 0 ? 1 : 0;
+    }
+    accumulate(c, count, write, [&](auto d, size_t i, size_t j, auto sum) HWY_ATTR {
+      return hn::MulAdd(hn::Set(d, factors[i]), hn::LoadU(d, rows[i] + j), sum);
+    });
+  }
+}
+
 HWY_FLATTEN void sum_rows(ConstWindow rows, std::span<float> total, Write write) {
   accumulate(total, rows.rows, write,
              [=](auto d, size_t r, size_t j, auto sum) HWY_ATTR { return hn::Add(sum, hn::LoadU(d, &rows(r, j))); });
@@ -123,11 +141,16 @@ HWY_AFTER_NAMESPACE();
 namespace manywing {
 
 HWY_EXPORT(multiply_sparse);
+HWY_EXPORT(multiply_row);
 HWY_EXPORT(sum_chosen_columns);
 HWY_EXPORT(sum_rows);
 
 void multiply_sparse(SparseWindow a, ConstWindow b, Window c, Write write) {
   HWY_DYNAMIC_DISPATCH(multiply_sparse)(a, b, c, write);
+}
+
+void multiply_row(std::span<const float> a, ConstWindow b, std::span<float> c, Write write) {
+  HWY_DYNAMIC_DISPATCH(multiply_row)(a, b, c, write);
 }
 
 void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c) {

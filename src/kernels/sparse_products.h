@@ -9,6 +9,8 @@ namespace manywing {
 
 /// Writes a b to c.
 void multiply_sparse(SparseWindow a, ConstWindow b, Window c, Write write);
+/// The same for one dense row that is not empty, with the bits of the tiles. A tile of one row would have too few sums.
+void multiply_row(std::span<const float> a, ConstWindow b, std::span<float> c, Write write);
 
 /// c [m x n] = chosen [m x k] b^T, where `chosen` holds only 0s and 1s.
 void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c);

@@ -12,7 +12,7 @@ foreach(entry ${entries})
 endforeach()
 
 function(manywing_module name)
-  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN manywing ${ARGN})
+  nanobind_add_module(${name} NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN manywing ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   # With an RPATH in place of a RUNPATH, a conda environment's libraries are preferred to the system's. Otherwise an
   # older libstdc++ would be loaded, and then break the packages that are imported later.

@@ -43,6 +43,20 @@ void add_mask(MemorySource& arrays, const std::string& path, const std::string& 
   arrays.add_array(path, presence_of(arrays.open(masked)));
 }
 
+/// Null unless all values are of exactly this type, and are matrices that can be read as they are.
+std::shared_ptr<MemorySource> of_matrices(const nb::dict& named, nb::handle ndarray_type) {
+  auto arrays = std::make_shared<MemorySource>();
+  std::optional<size_t> rows;
+  for (const auto [name, values] : named) {
+    NumPy matrix;
+    if (!values.type().is(ndarray_type) || !nb::try_cast(values, matrix, false)) return nullptr;
+    if (matrix.ndim() != 2 || !is_native(matrix) || matrix.shape(0) != rows.value_or(matrix.shape(0))) return nullptr;
+    rows = matrix.shape(0);
+    add_dense(*arrays, "/" + nb::cast<std::string>(name), std::move(matrix), {}, {});
+  }
+  return arrays;
+}
+
 void write(const MemorySource& arrays, const std::string& split, const std::filesystem::path& out) {
   const std::scoped_lock lock(files_mutex);
   write_split(arrays, split, out);
@@ -78,6 +92,7 @@ void bind_arrays(nb::module_& module) {
   const auto places = nb::arg().none();
   nb::class_<MemorySource>(module, "Arrays")
       .def(nb::init<bool>())
+      .def_static("of_matrices", of_matrices)
       .def("add_dense", add_dense, next, next, next, places)
       .def("add_csr", add_csr, next, next, next, next, next, next, places)
       .def("add_texts", add_texts, next, next, next, next, places)

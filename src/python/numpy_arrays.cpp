@@ -131,6 +131,13 @@ class CsrArray final : public Array {
 
 }  // namespace
 
+bool is_native(const NumPy& array) {
+  const std::array types{dtype<float>(),        dtype<double>(),       dtype<std::int64_t>(),
+                         dtype<std::int32_t>(), dtype<std::uint8_t>(), dtype<bool>()};
+  return std::ranges::count(types, array.dtype()) > 0 &&
+         reinterpret_cast<std::uintptr_t>(array.data()) % array.itemsize() == 0;
+}
+
 std::shared_ptr<const Array> dense_array(std::string where, NumPy values) {
   return std::make_shared<DenseArray>(std::move(where), std::move(values));
 }

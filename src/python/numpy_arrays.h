@@ -6,8 +6,11 @@
 
 namespace manywing {
 
-/// Of float32, float64, int64, int32, uint8 or bool, with any strides.
+/// With any strides.
 using NumPy = nanobind::ndarray<nanobind::ro, nanobind::device::cpu>;
+
+/// Whether it is aligned, and of float32, float64, int64, int32, uint8 or bool. The functions below take no others.
+bool is_native(const NumPy& array);
 
 // These keep NumPy's memory alive, and read it where it lies. They need no GIL for that.
 

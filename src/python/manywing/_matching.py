@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._cells import cell_sources, is_cells
 from ._datasets import as_pandas, sole_view, views_by_name
@@ -29,6 +31,13 @@ class Reader:
             for to_measure in (False, True)
         }
         self._view_arrays = [form.name for form in model.forms(False) if form.is_view]
+        is_plain = not self.masks and not any(form.holds_text for form in model.forms(False))
+        self._plain_views = set(self._view_arrays) if is_plain else None
+
+    def as_it_is(self, X: Any) -> _core.Arrays | None:
+        """For a dict of just the views, as NumPy matrices. Searching it would take as long as embedding a row."""
+        is_ready = type(X) is dict and X.keys() == self._plain_views
+        return _core.Arrays.of_matrices(X, np.ndarray) if is_ready else None
 
     def find(self, X: Any, to_measure: bool = False) -> Sources:
         """A dict may lack views. Of any other data, all that the model reads are found, or it is refused."""

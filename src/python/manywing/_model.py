@@ -102,6 +102,8 @@ class Model:
         return self._partial(found) if found else self._whole, sources
 
     def _open(self, X: Any, views: Views) -> tuple[_core.Model, _core.Arrays]:
+        if views is None and (arrays := self._whole.as_it_is(X)) is not None:
+            return self._whole.model, arrays
         reader, sources = self._find(X, views)
         arrays = _core.Arrays(False)
         fill(arrays, "/", sources, {*reader.masks, *masks_of_modalities(sources)})

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._values import NATIVE_TYPES, is_text, native, plain
+from ._values import is_text, native, plain
 
 MASK_ENDING = "_mask"
 
@@ -28,11 +28,9 @@ Sources = dict[str, Source]
 def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     """Returns the number of objects."""
     values, headings, as_text, places = source
-    is_ready = type(values) is np.ndarray and values.ndim == 2 and values.dtype in NATIVE_TYPES
-    if not is_ready or as_text or not values.flags.aligned:
-        values = plain(f'"{name}"', values, as_text)
-        if values.ndim != 2:
-            values = values.reshape(len(values), math.prod(values.shape[1:]))
+    values = plain(f'"{name}"', values, as_text)
+    if values.ndim != 2:
+        values = values.reshape(len(values), math.prod(values.shape[1:]))
     if not isinstance(values, np.ndarray):
         parts = native(values.data), native(values.indices), native(values.indptr)
         arrays.add_csr(path, *parts, values.shape[1], headings, places)
