@@ -5,11 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import BUILD, ROOT, arrays_in, launcher, metrics, run, small_arrays, train
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+from product import BUILD, ROOT, arrays_in, blocks, launcher, metrics, run, small_arrays, train
 
 
 def assert_the_numpy_example_matches():

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -80,6 +81,10 @@ def error_of(result):
     assert len(errors) == 1, result.stderr
     assert "HDF5-DIAG" not in result.stderr
     return errors[0]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 def small_arrays(rows, seed):

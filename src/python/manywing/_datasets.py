@@ -98,6 +98,7 @@ class Dataset:
     def of(X: Any, y: Any) -> "Dataset":
         """`X` and `y` as they were given, by the names that the command would give their arrays."""
         path = annotation(X, y)[0] if isinstance(y, str) and is_cells(X) else None
+        key = y if isinstance(y, str) else "y"
         X, y = take_labels(X, y)
         data = Dataset(_sources_of(X), is_cells(X))
         if "ids" not in data.sources and (ids := _ids_of(X)) is not None:
@@ -108,7 +109,7 @@ class Dataset:
             data.labels = path
             return data
         source = label_source(y)
-        name = _core.array_name(source.headings[0]) if len(source.headings) == 1 else "y"
+        name = _core.array_name(source.headings[0] if len(source.headings) == 1 else key)
         data.labels = unused_name(name, [*data.sources, "ids", "names"])
         data.sources[data.labels] = source
         return data
