@@ -116,7 +116,8 @@ class Roles {
     }
     for (Part& part : parts_) {
       for (const Part& label : parts_) {
-        if ((part.use == Use::kView || part.use == Use::kDisabled) && is_label(label)) keep_apart(part, label);
+        if ((part.use == Use::kView || part.use == Use::kDisabled) && is_label(label))
+          keep_apart(part, label, wishes.has_roles);
       }
       if (part.use == Use::kView && part.excluded.size() == part.array.columns) {
         part.use = Use::kNone;
@@ -245,11 +246,14 @@ class Roles {
     }
   }
 
-  void keep_apart(Part& part, const Part& label) const {
+  void keep_apart(Part& part, const Part& label, bool has_roles) const {
     if (part.use == Use::kDisabled && part.array.columns > 1) return;
     Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
-    // A gene is a measurement, however well it marks a type of cell.
-    if (data_.source().is_single_cell() && last_name(part.array) == "X")
+    // A gene is a measurement, however well it marks a type of cell. So is a number that the user gave to predict
+    // another.
+    const bool is_given_number = has_roles && label.type == "regression" && !part.array.is_text;
+    if (is_given_number) leaks.is_copy = false;
+    if (is_given_number || (data_.source().is_single_cell() && last_name(part.array) == "X"))
       std::ranges::copy(std::exchange(leaks.copies, {}), std::back_inserter(leaks.deciding));
     const std::string reason = fmt::format("it only renames the label {}", shown(label.name));
     if (leaks.is_copy || leaks.copies.size() == part.array.columns) {

@@ -13,6 +13,7 @@
 #include <mutex>
 
 #include "core/matrix.h"
+#include "gil.h"
 
 namespace manywing {
 
@@ -25,7 +26,7 @@ void bind_model(nb::module_& module);
 void bind_training(nb::module_& module);
 
 /// A lock is taken only without the GIL, which its holder may need.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilRelease>;
 
 /// For HDF5, which few builds make safe for threads.
 inline std::recursive_mutex files_mutex;

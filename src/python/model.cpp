@@ -18,7 +18,7 @@ template <class Work>
 auto without_gil(const Work& work) {
   Words warnings;
   auto result = [&] {
-    const nb::gil_scoped_release release;
+    const GilRelease release;
     return work(Warn([&](const std::string& text) { warnings.push_back(text); }));
   }();
   for (const std::string& text : warnings) nb::module_::import_("manywing._messages").attr("warn")(text);
@@ -112,7 +112,7 @@ nb::bytes to_bytes(const TrainedModel& model) {
 
 TrainedModel from_bytes(const nb::bytes& pickled) {
   const Bytes bytes(pickled.c_str(), pickled.size());
-  const nb::gil_scoped_release release;
+  const GilRelease release;
   const std::scoped_lock lock(files_mutex);
   return read_model(unseal_hdf5(bytes, "The pickled model"));
 }

@@ -35,12 +35,13 @@ class Interpreter {
 
  private:
   void call(const std::function<void()>& work) {
-    const nb::gil_scoped_acquire gil;
-    try {
-      work();
-    } catch (const std::exception&) {
-      if (!error_) error_ = std::current_exception();
-    }
+    with_gil([&] {
+      try {
+        work();
+      } catch (const std::exception&) {
+        if (!error_) error_ = std::current_exception();
+      }
+    });
   }
 
   Screen::Write method(const char* name) {
@@ -70,7 +71,7 @@ std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<Me
   const Training training{config, Dataset(data), nb::cast<bool>(display.attr("shows_progress")),
                           [&] { return python.wants_stop(); }, python.screen()};
   std::optional<TrainedModel> model = [&] {
-    const nb::gil_scoped_release release;
+    const GilRelease release;
     SingleProcess alone(allowed_cores().size());
     return train_on(ranks != nullptr ? *ranks : alone, training, run);
   }();
@@ -98,6 +99,7 @@ void bind_training(nb::module_& module) {
       .value("NUMBERS", Wishes::Target::kNumbers);
   nb::class_<Config>(module, "Config")
       .def_static("from_file", &Config::from_file)
+      .def_rw("toml", &Config::toml)
       .def_rw("overrides", &Config::overrides)
       .def("read", [](const Config& config) { return read_draft(config).settings; });
   module.def("propose", propose, WithoutGil());

@@ -125,7 +125,10 @@ TEST(Products, PackedFactorsGiveAnyRowsOfTheirProductWhateverLayInTheirMemory) {
 
 TEST(Products, ARowFromTheTilesHasTheSameBitsInAnyCompany) {
   for (const size_t width : {3, 20, 77}) {
-    const Matrix a = random_matrix(70, 300, 1);
+    Matrix a = random_matrix(70, 300, 1);
+    for (size_t r = 0; r < 10; ++r) {
+      for (size_t c = 0; c < a.columns(); c += r + 1) a(r, c) = 0;
+    }
     const Matrix b = random_matrix(300, width, 2);
     for_each_engine([&](Engine engine) {
       if (engine == Engine::kBlas) return;

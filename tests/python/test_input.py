@@ -8,6 +8,7 @@ import pyarrow
 import pytest
 import scipy.sparse
 from in_python import QUICK, small_table, small_views
+from sklearn.metrics import accuracy_score, r2_score
 
 COUNTS = np.random.default_rng(0).poisson(1, size=(300, 70))
 
@@ -46,6 +47,8 @@ FORMS = {
     "frame": pd.DataFrame,
     "nullable frame": lambda values: pd.DataFrame(values).astype("Int16"),
     "arrow": lambda values: pyarrow.Table.from_pandas(pd.DataFrame(values)),
+    "dok": scipy.sparse.dok_array,
+    "series of vectors": lambda values: pd.Series(list(values)),
     "csr": scipy.sparse.csr_matrix,
     "csc": scipy.sparse.csc_array,
     "coo": lambda values: scipy.sparse.coo_array(values.astype("i2")),
@@ -96,6 +99,9 @@ def test_tables_with_the_same_columns_never_stand_in_for_each_other():
     own = [name for name in embedder.model_.views if name.startswith("a")]
     assert own == ["a", "a_home_town", "a_outcome", "a_ward"]
     np.testing.assert_array_equal(embedder.transform({"a": views["a"]}), embedder.transform(views, views=own))
+    np.testing.assert_array_equal(embedder.transform({"a": views["a"]}), embedder.transform(views, views="a"))
+    with pytest.raises(ValueError, match="Give X as a dict"):
+        embedder.transform(views["a"])
     with pytest.raises(ValueError, match="lacks the column.*ward"):
         embedder.transform({**views, "a": views["a"].drop(columns="ward")})
 
@@ -110,15 +116,23 @@ def test_sentences_are_counted_as_words():
 
 @pytest.mark.parametrize(
     "classes",
-    [[10, 2, 1], [True, False, False], ["b", "a", "B"], [2.0, -1.0, 2**40], pd.Categorical([10, 2, 1])],
+    [
+        [10, 2, 1],
+        [True, False, False],
+        ["b", "a", "B"],
+        [2.0, -1.0, 2**40],
+        pd.Categorical([10, 2, 1]),
+        pd.array([10, 2, 1], "Int64"),
+        pd.cut([1, 10, 100], [0, 2, 20, 200]),
+    ],
     ids=str,
 )
 def test_classes_come_back_as_they_went_in(classes):
     views, y = small_views()
     labels = pd.Series(classes)[np.unique(y, return_inverse=True)[1]].reset_index(drop=True)
     classifier = manywing.Classifier(settings={"finetune.epochs": 40}).fit(views, labels)
-    assert classifier.classes_.tolist() == sorted(set(classes))
-    assert np.mean(classifier.predict(views) == labels) > 0.95
+    assert repr(classifier.classes_.tolist()) == repr(sorted(set(labels.tolist())))
+    assert classifier.score(views, labels) == np.mean(classifier.predict(views) == np.asarray(labels)) > 0.95
     assert (classifier.classes_[classifier.predict_proba(views).argmax(1)] == classifier.predict(views)).all()
 
 
@@ -128,12 +142,48 @@ def test_the_estimator_decides_whether_numbers_are_classes():
     assert len(manywing.Classifier(settings=QUICK).fit(views, np.arange(130) // 2 * 3).classes_) == 65
 
 
+def test_a_score_passes_over_rows_without_y():
+    table = small_table().set_index(pd.date_range("2020", periods=150))
+    for estimator, y, metric in [
+        (manywing.Classifier, "outcome", accuracy_score),
+        (manywing.Regressor, "age", r2_score),
+    ]:
+        fitted = estimator(settings=QUICK).fit(table, y)
+        known = table.dropna(subset=y)
+        assert fitted.score(table, y) == pytest.approx(metric(known[y].tolist(), fitted.predict(known)))
+
+
+def test_independent_labels_may_each_have_their_own_probability():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    classifier = manywing.Classifier(settings={"tasks.y.type": "logistic"}).fit(X, X > 0)
+    assert classifier.score(X, X > 0) > 0.85
+    assert classifier.predict([[-2, -2, -2], [2, 2, 2]]).tolist() == [[False] * 3, [True] * 3]
+    with pytest.raises(ValueError, match="no task that predicts classes"):
+        classifier.fit(X, X.sum(axis=1) > 0)
+
+
+def test_a_regressor_keeps_a_column_that_gives_its_target_and_warns_of_one_that_float32_blurs():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with pytest.warns(UserWarning, match="decides the label"):
+        assert manywing.Regressor().fit(X, 2 * X[:, 0] + 1).score(X, 2 * X[:, 0] + 1) > 0.9
+    with pytest.warns(UserWarning, match="Subtract a common offset"):
+        manywing.Regressor(settings=QUICK).fit(X, 1.7e9 + 200 * X.sum(axis=1))
+
+
+def test_rows_or_columns_that_have_moved_are_noticed():
+    table = pd.DataFrame(COUNTS)
+    with pytest.warns(UserWarning, match="in another order"):
+        classifier = manywing.Classifier(settings=QUICK).fit(table.sort_values(0), pd.Series([0, 1] * 150))
+    with pytest.raises(ValueError, match="has 71 columns"):
+        classifier.predict(pd.DataFrame(np.c_[np.ones(300), COUNTS]))
+
+
 def test_what_is_left_out_is_named():
-    table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75)
+    table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75, index=1.5)
     with pytest.warns(UserWarning) as caught:
         classifier = manywing.Classifier(settings=QUICK).fit(table.assign(copy=table["outcome"]), "outcome")
     assert classifier.model_.views == ["X", "home_town", "ward"]
-    for name in ("code", "label", "copy"):
+    for name in ("code", "label", "copy", "index"):
         assert any("Leaving out" in str(one.message) and name in str(one.message) for one in caught), name
 
 
@@ -209,6 +259,7 @@ def test_bad_requests_are_refused(of_views):
         (lambda: of_views.search(views, views, 0), "top is 0"),
         (lambda: of_views.cluster(views, 131), "has only 130 rows"),
         (lambda: of_views.evaluate(views), "nothing to measure against"),
+        (lambda: of_views.evaluate(views, train=views), "the pair"),
         (lambda: of_views.fit(views, "kind"), "no view of that name"),
         (lambda: manywing.load("absent"), "absent"),
     ]:

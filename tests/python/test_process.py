@@ -95,6 +95,20 @@ def test_a_terminal_gets_a_bar_and_a_pipe_gets_nothing(capfd):
     assert b"\rfinetune epoch" in shown
 
 
+@pytest.mark.parametrize("work", ["model.transform(views)", f"manywing.Classifier(settings={ENDLESS}).fit(views, y)"])
+def test_python_exits_cleanly_while_a_daemon_thread_is_at_work(work):
+    script = f"""
+import threading, time
+model = manywing.Classifier(settings={QUICK}).fit(views, y)
+def serve():
+    while True:
+        {work}
+threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.3)
+"""
+    assert run_script(START + script).stderr == ""
+
+
 def test_training_alone_loads_no_mpi_and_shares_no_openblas():
     script = START + "manywing.Classifier().fit(views, y)\nprint(open('/proc/self/maps').read())"
     assert "libmpi" not in run_script(script).stdout
@@ -114,7 +128,7 @@ def test_two_ranks_of_python_give_the_bits_of_two_ranks_of_the_command():
 from pathlib import Path
 Path(f"rank{comm.rank}").mkdir()
 manywing.Classifier().fit(views, y, comm=comm).save(f"rank{comm.rank}/model.h5")
-manywing.Classifier().fit(views, y, comm=comm, run="folder")
+manywing.Classifier().fit(views, y, comm=comm, run="folder" if comm.rank == 0 else None)
 manywing.Classifier().fit(views, y, comm=comm.Split(comm.rank)).save(f"alone{comm.rank}.h5")
 """
     run_script(ON_RANKS + script, ranks=2)

@@ -89,11 +89,12 @@ def test_a_loaded_run_answers_as_the_command_does(data):
 
 def test_labels_measure_a_model_that_has_learnt_from_none():
     views, y = small_views()
+    views["y"] = views.pop("real")
     embedder = manywing.Embedder(settings=QUICK).fit(views)
     assert not hasattr(embedder, "predict")
     embedder.save("model.h5")
-    write_data("data.h5", {"test": {**views, "y": y}})
-    assert embedder.evaluate(views, y)["retrieval"] == evaluate("model.h5", "--relevance", "y")["retrieval"]
+    write_data("data.h5", {"test": {**views, "kind": y}})
+    assert embedder.evaluate(views, y)["retrieval"] == evaluate("model.h5", "--relevance", "kind")["retrieval"]
 
 
 def test_a_table_trains_as_its_csv_file_does_and_both_models_take_both():

@@ -164,6 +164,7 @@ class Target(enum.Enum):
     NUMBERS = ...
 
 class Config:
+    toml: str
     overrides: list[str]
     @staticmethod
     def from_file(path: _Path, /) -> Config: ...

@@ -5,17 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import scipy.sparse
+
 from . import _core
 from ._cells import annotation, cell_sources, is_cells
 from ._sources import Source, Sources, fill
 from ._tables import headings_of, own_index, require_one_order, split_table, split_view, unused_name
-from ._values import is_frame, is_text, plain
+from ._values import NUMBER_KINDS, is_frame, is_text, plain
 
 SOLE_VIEW = "X"
 
 
-def as_pandas(values: Any) -> Any:
-    """For the tables of Arrow and Polars, whose names NumPy would lose."""
+def as_usual(values: Any) -> Any:
+    """NumPy would lose the names of an Arrow or Polars table, and one sparse format would pass for a dict."""
+    if isinstance(values, scipy.sparse.dok_array | scipy.sparse.dok_matrix):
+        return values.tocsr()
     return values.to_pandas() if hasattr(values, "to_pandas") else values
 
 
@@ -23,7 +27,7 @@ def views_by_name(X: Mapping[Any, Any]) -> dict[str, Any]:
     for name in X:
         if not isinstance(name, str) or "" in name.split("/") or "\0" in name:
             raise ValueError(f"{name!r} cannot name a view. Use a plain word.")
-    views = {name: as_pandas(values) for name, values in X.items()}
+    views = {name: as_usual(values) for name, values in X.items()}
     require_one_order(views.items())
     return views
 
@@ -32,7 +36,7 @@ def sole_view(X: Any) -> Source:
     if isinstance(X, str | os.PathLike):
         raise ValueError(f"X must hold the data, but is {str(X)!r}. Read it first, or give the file to the command.")
     values = plain("X", X)
-    if values.ndim == 1 and not is_text(values) or getattr(X, "ndim", None) == 1 and values.ndim == 2:
+    if (X if scipy.sparse.issparse(X) else values).ndim == 1 and not is_text(values):
         raise ValueError("X has one axis. Reshape your data to (rows, 1) if it is a column, or to (1, columns).")
     return Source(values)
 
@@ -64,7 +68,7 @@ def _ids_of(X: Any) -> Any:
 
 def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
     """If `y` names a view or a column of `X`, it is taken out of that."""
-    X, y = as_pandas(X), as_pandas(y)
+    X, y = as_usual(X), as_usual(y)
     if isinstance(X, Mapping):
         X = views_by_name(X)
     if not isinstance(y, str):
@@ -83,16 +87,21 @@ def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
 def label_source(y: Any, as_text: bool | None = None) -> Source:
     name = getattr(y, "name", None) if hasattr(y, "iloc") else None
     headings = headings_of(y) if is_frame(y) else [name] if isinstance(name, str) else []
+    categories = getattr(getattr(y, "dtype", None), "categories", None)
+    if as_text is None and categories is not None and categories.dtype.kind not in NUMBER_KINDS:
+        as_text = True
     return Source(plain("y", y, as_text), headings)
 
 
 @dataclass
 class Dataset:
-    """`labels` is the name that `y` has among the sources."""
-
+    X: Any
+    y: Any
+    """The labels themselves, also if they were given by name."""
     sources: Sources
     is_single_cell: bool
     labels: str | None = None
+    """The name that `y` has among the sources."""
 
     @staticmethod
     def of(X: Any, y: Any) -> "Dataset":
@@ -100,9 +109,9 @@ class Dataset:
         path = annotation(X, y)[0] if isinstance(y, str) and is_cells(X) else None
         key = y if isinstance(y, str) else "y"
         X, y = take_labels(X, y)
-        data = Dataset(_sources_of(X), is_cells(X))
+        data = Dataset(X, y, _sources_of(X), is_cells(X))
         if "ids" not in data.sources and (ids := _ids_of(X)) is not None:
-            data.sources["ids"] = Source(ids.to_numpy(), (), True)
+            data.sources["ids"] = Source(ids.astype(object).to_numpy(), (), True)
         if y is None:
             return data
         if path in data.sources:

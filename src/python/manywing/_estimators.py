@@ -1,216 +1,53 @@
 """The estimators, in the conventions of scikit-learn."""
 
-import os
-from collections.abc import Mapping
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
-    ClassNamePrefixFeaturesOutMixin,
     RegressorMixin,
-    TransformerMixin,
 )
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.metrics import r2_score
+from sklearn.utils import column_or_1d
 from sklearn.utils.metaestimators import available_if
 
-from . import _core, _training
-from ._cells import is_cells
-from ._datasets import Dataset, as_pandas, sole_view, take_labels
-from ._model import Model, Neighbours, Views
-from ._ranks import on_all_or_none, require_communicator
-from ._values import is_frame, is_text, plain, text_of
-
-COMMON_DOCS = """
-
-    With no arguments, it trains what `manywing init` would propose for the data.
-
-    Parameters
-    ----------
-    n_components : int, optional
-        The length of the embedding.
-    paper : bool, default=False
-        Whether to follow Tran et al., with pretrained RBMs, as `init --paper` does.
-    config : str or path, optional
-        A TOML file that takes the place of the proposal. Its `data.file` is ignored.
-    settings : dict, optional
-        Any keys of the config, on top of it, such as `{"finetune.epochs": 10, "views.bow.hidden": [400]}`.
-    random_state : int or RandomState, optional
-        The config's `seed`. Without it the config keeps its own, so results repeat in any case.
-    verbose : bool, optional
-        Whether to show progress on stderr. By default it is shown in a terminal and in a notebook.
-
-    Attributes
-    ----------
-    model_ : Model
-        The trained model. Its `config` has every setting.
-    n_features_in_ : int
-        The number of columns, if `X` was one array or DataFrame.
-    feature_names_in_ : array of str
-        Their names, if they had any.
-    """
+from . import _core
+from ._datasets import label_source, take_labels
+from ._estimator import Estimator
+from ._messages import warn
+from ._model import Views
+from ._values import gaps_in, is_text, plain, text_of
 
 
-def _is_one_array(X: Any) -> bool:
-    return not isinstance(X, Mapping) and not is_cells(X) and not is_frame(X)
+def _as_given(y: Any, labels: NDArray[Any], known: NDArray[np.bool_]) -> NDArray[Any]:
+    """The known labels, in the type that they had before gaps or the core made them floats or texts."""
+    if hasattr(y, "iloc") and y.ndim == 1 and y.dtype != object:
+        return np.asarray(y[known])
+    is_typed = isinstance(y, np.ndarray) and y.dtype.kind in "biufU"
+    return labels[known].astype(y.dtype) if is_typed else labels[known]
 
 
-class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    _target: ClassVar[_core.Target]
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__module__ == __name__ and cls.__doc__:
-            cls.__doc__ = cls.__doc__.rstrip() + COMMON_DOCS
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        paper: bool = False,
-        config: str | os.PathLike[str] | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.paper = paper
-        self.config = config
-        self.settings = settings
-        self.random_state = random_state
-        self.verbose = verbose
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
-
-    def fit(self, X: Any, y: Any = None, *, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
-        """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
-
-        Parameters
-        ----------
-        X : dict, array, sparse matrix, DataFrame, AnnData or MuData
-            The views of the training rows.
-        y : array, Series, DataFrame or str, optional
-            The labels, or the name of their column in `X` or in its `obs`. Rows may lack them.
-        run : str or path, optional
-            A run folder for the checkpoints, the log, the model and the report. The same call resumes the run.
-        comm : mpi4py.MPI.Comm, optional
-            The ranks to train on. Each makes this call with all of the data, and gets the same model.
-        """
-        require_communicator(comm)
-        with on_all_or_none(comm):
-            if y is None and self._target != _core.Target.GUESSED:
-                raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-            views, labels = take_labels(X, y)
-            learnt = self._facts_of_columns(views)
-            data = Dataset.of(X, y)
-            if data.labels is not None:
-                learnt |= self._facts_of_labels(labels)
-            wishes = _training.Wishes(
-                self._target, self.n_components, self.paper, self.config, self.settings, self._seed()
-            )
-            plan = _training.plan(data, wishes, comm)
-        model = Model._of(_training.train(plan, run, comm, self.verbose))
-        for name in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(name, None)
-        self.__dict__.update(learnt)
-        self.model_ = model
-        self._task = plan.task
-        self._n_features_out = model.dimensions
-        return self
-
-    def _seed(self) -> int | None:
-        if self.random_state is None or isinstance(self.random_state, Integral):
-            return self.random_state  # type: ignore[return-value]
-        return int(check_random_state(self.random_state).randint(2**31))
-
-    @staticmethod
-    def _facts_of_columns(X: Any) -> dict[str, Any]:
-        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
-            return {"n_features_in_": X.shape[1], "feature_names_in_": np.asarray(X.columns, dtype=object)}
-        shape: tuple[int, ...] = X.shape if is_frame(X) else sole_view(X).values.shape if _is_one_array(X) else ()
-        if len(shape) == 2 and shape[1] == 0:
-            raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-        return {"n_features_in_": shape[1]} if len(shape) == 2 else {}
-
-    def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        """The attributes to set once training has succeeded."""
-        return {}
-
-    def _fitted(self) -> Model:
-        if "model_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
-        return self.model_
-
-    def _checked(self, X: Any) -> Any:
-        """An array without names has the columns that training had, in their order."""
-        if "n_features_in_" not in vars(self) or not _is_one_array(X := as_pandas(X)):
-            return X
-        columns = np.shape(X)[1:] if hasattr(X, "shape") else sole_view(X).values.shape[1:]
-        if len(columns) == 1 and columns[0] != self.n_features_in_:
-            name = type(self).__name__
-            raise ValueError(
-                f"X has {columns[0]} features, but {name} is expecting {self.n_features_in_} features as input."
-            )
-        if len(columns) != 1 or "feature_names_in_" not in vars(self) or scipy.sparse.issparse(X):
-            return X
-        import pandas
-
-        return pandas.DataFrame(X, columns=self.feature_names_in_, copy=False)
-
-    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
-        """The embedding of each row. Views that a dict lacks, or that `views` leaves out, are taken as absent."""
-        return self._fitted().transform(self._checked(X), views=views)
-
-    def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
-    ) -> Neighbours:
-        """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
-        return self._fitted().search(
-            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views
-        )
-
-    def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", seed: int = 0, views: Views = None
-    ) -> NDArray[np.int64]:
-        """As `Model.cluster`: the cluster of each row."""
-        return self._fitted().cluster(self._checked(X), n_clusters, method=method, seed=seed, views=views)
-
-    def evaluate(
-        self,
-        X: Any,
-        y: Any = None,
-        *,
-        train: tuple[Any, Any] | None = None,
-        query_views: Views = None,
-        gallery_views: Views = None,
-    ) -> dict[str, Any]:
-        """As `Model.evaluate`: the figures of retrieval, clustering and the tasks."""
-        model = self._fitted()
-        train = None if train is None else (self._checked(train[0]), train[1])
-        return model.evaluate(
-            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views
-        )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """As `Model.save`: writes a model.h5."""
-        self._fitted().save(path)
-
-    def to_onnx(self, path: str | os.PathLike[str], *, views: Views = None) -> None:
-        """As `Model.to_onnx`: writes an ONNX model."""
-        self._fitted().to_onnx(path, views=views)
+def _is_blurred(column: NDArray[Any]) -> bool:
+    known = column[np.isfinite(column)].astype(np.float64)
+    return len(known) > 0 and bool(0 < np.ptp(known) < 1e-5 * abs(known[0]))
 
 
-class Embedder(_Estimator):
+def _known_rows(y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.bool_], Any]:
+    """`y` as a matrix, which of its rows have no gap, and the weights of those."""
+    labels = label_source(y).values
+    labels = labels.toarray() if scipy.sparse.issparse(labels) else labels
+    if len(labels) != rows:
+        raise ValueError(f"y has {len(labels)} rows, but X has {rows}.")
+    labels = labels.reshape(rows, -1)
+    known = ~gaps_in(labels).any(axis=1)
+    if not known.any():
+        raise ValueError("No row has a y to score by.")
+    return labels, known, None if sample_weight is None else np.asarray(sample_weight)[known]
+
+
+class Embedder(Estimator):
     """Learns one vector for each object from its views, and from `y` if that is given."""
 
     _target = _core.Target.GUESSED
@@ -225,7 +62,7 @@ class Embedder(_Estimator):
         return self.model_.predict(self._checked(X), task=task or self._task, views=views)
 
 
-class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Predicts a class, or a set of labels if `y` is a matrix of 0s and 1s. `classes_` lists them."""
 
     _target = _core.Target.CLASSES
@@ -238,16 +75,15 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return tags
 
     def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        labels = plain("y", y)
+        labels = label_source(y).values
+        labels = labels.toarray() if scipy.sparse.issparse(labels) and labels.shape[1] == 1 else labels
         if labels.ndim == 2 and labels.shape[1] > 1:
             return {"classes_": np.arange(labels.shape[1]), "_label_type": getattr(y, "dtype", labels.dtype)}
-        labels = column_or_1d(labels.toarray() if scipy.sparse.issparse(labels) else labels, warn=True)
-        classes = np.unique(labels[labels != ""] if is_text(labels) else labels[~np.isnan(labels)])
-        if not is_text(labels) and (classes != np.floor(classes.astype(float))).any():
+        labels = column_or_1d(labels, warn=True)
+        known = ~gaps_in(labels)
+        if not is_text(labels) and (labels[known] != np.floor(labels[known].astype(float))).any():
             raise ValueError("Unknown label type: y is continuous. Use a Regressor, or give whole numbers or texts.")
-        own_type = getattr(y, "dtype", None)
-        is_exact = isinstance(own_type, np.dtype) and own_type.kind in "biufU"
-        return {"classes_": classes.astype(own_type) if is_exact else classes, "_label_type": None}
+        return {"classes_": np.unique(_as_given(y, labels, known)), "_label_type": None}
 
     def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The probabilities and the 0s and 1s of the prediction, each with a column for each of `classes_`."""
@@ -275,8 +111,16 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         """The probability of each of `classes_`. Those of a set of labels sum to 1 as well."""
         return self._answers(X, views)[0]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that get their class, or exactly their labels. Rows without a `y` do not count."""
+        X, y = take_labels(X, y)
+        predicted = self.predict(X)
+        labels, known, weights = _known_rows(y, sample_weight, len(predicted))
+        predicted = plain("y", predicted, is_text(labels)).reshape(labels.shape)
+        return float(np.average((labels == predicted)[known].all(axis=1), weights=weights))
 
-class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Predicts a number, or one for each column of `y`."""
 
     _target = _core.Target.NUMBERS
@@ -288,9 +132,23 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         return tags
 
     def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        return {"_has_columns": plain("y", y).ndim > 1}
+        numbers = plain("y", y)
+        if (
+            isinstance(numbers, np.ndarray)
+            and numbers.dtype.kind in "if"
+            and any(map(_is_blurred, np.atleast_2d(numbers.T)))
+        ):
+            warn("y lies so far from 0 that float32 loses its differences. Subtract a common offset.")
+        return {"_has_columns": numbers.ndim > 1}
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[np.float64]:
-        """The numbers for each row, in the units and the shape of `y`."""
+        """The numbers for each row, in the shape of `y`, and in its units unless the task has another transform."""
         numbers = self._fitted().predict(self._checked(X), task=self._task, views=views).astype(np.float64)
         return numbers[:, np.newaxis] if self._has_columns and numbers.ndim == 1 else numbers
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The coefficient of determination. Rows with a gap in `y` do not count."""
+        X, y = take_labels(X, y)
+        predicted = self.predict(X)
+        numbers, known, weights = _known_rows(y, sample_weight, len(predicted))
+        return float(r2_score(numbers[known], predicted[known], sample_weight=weights))

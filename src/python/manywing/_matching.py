@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._cells import cell_sources, is_cells
-from ._datasets import as_pandas, sole_view, views_by_name
+from ._datasets import sole_view, views_by_name
 from ._sources import Source, Sources
 from ._tables import has_columns, name_of_column, pick
 from ._values import is_frame
@@ -20,6 +20,11 @@ class Reader:
         self.model = model
         settings = model.settings
         self._views = {view.name: view.array for view in settings.views}
+        self.views_in_use = [
+            view.name
+            for view, encoding in zip(settings.views, model.view_encodings, strict=True)
+            if not encoding.is_withheld
+        ]
         self.masks = {view.mask for view in settings.views if view.mask}
         self.task_masks = {task.mask for task in settings.tasks if task.mask}
         targets = {task.array for task in settings.tasks}
@@ -31,6 +36,9 @@ class Reader:
             for to_measure in (False, True)
         }
         self._view_arrays = [form.name for form in model.forms(False) if form.is_view]
+        # An array such as "table[age]" is a column of another.
+        headings = [set(form.headings) for form in model.forms(False) if form.is_view and "[" not in form.name]
+        self._share_columns = sum(map(len, headings)) > len(set().union(*headings))
         is_plain = not self.masks and not any(form.holds_text for form in model.forms(False))
         self._plain_views = set(self._view_arrays) if is_plain else None
 
@@ -47,7 +55,6 @@ class Reader:
             sources = cell_sources(X, {name for _, name, _ in self._forms[to_measure]})
             # The core finds an array under another name by its columns.
             return sources if all(name in sources for name in self._view_arrays) else cell_sources(X)
-        X = as_pandas(X)
         if is_frame(X):
             return self._in_table(X, to_measure)
         form = self._sole_form()
@@ -58,7 +65,7 @@ class Reader:
         if not isinstance(X, Mapping) or all(name in sources for name in self._view_arrays):
             return ()
         found = tuple(name for name, array in self._views.items() if array in sources)
-        unknown = [key for key in X if key not in self._known and not self._has_columns_in(key)]
+        unknown = [key for key in X if key not in self._known and not self._split_off(key)]
         if unknown or not found:
             lacking = ", ".join(name for name in self._views if name not in found)
             beside = f', and the model has no view "{unknown[0]}"' if unknown else ""
@@ -70,8 +77,17 @@ class Reader:
             if name not in sources:
                 raise ValueError(f'X lacks the view "{name}". It has: {", ".join(X)}.')
 
-    def _has_columns_in(self, key: str) -> bool:
-        return any(name.startswith(key + "_") for name in self._views)
+    def _split_off(self, key: str) -> list[str]:
+        """The views that the text columns of a dict's DataFrame have made."""
+        return [name for form, name, _ in self._forms[False] if name in self._views and _is_split_off(form, key)]
+
+    def with_their_columns(self, views: tuple[str, ...]) -> tuple[str, ...]:
+        """The key of a DataFrame stands for all views that it has made."""
+        found: list[str] = []
+        for name in views:
+            columns = self._split_off(name)
+            found += columns if columns and name not in self._views else [name, *columns]
+        return tuple(found)
 
     def _sole_form(self) -> _core.Form:
         if len(self._view_arrays) > 1:
@@ -79,6 +95,8 @@ class Reader:
         return self._forms[False][0][0]
 
     def _in_table(self, table: Any, to_measure: bool) -> Sources:
+        if self._share_columns:
+            raise ValueError("Some of the model's views have columns of the same name. Give X as a dict of the views.")
         sources = {}
         for form, name, _ in self._forms[to_measure]:
             if form.is_view and not form.headings:
@@ -103,11 +121,15 @@ class Reader:
         return sources
 
 
+def _is_split_off(form: _core.Form, key: str) -> bool:
+    return len(form.headings) == 1 and name_of_column(key, form.headings[0]) == form.name.rstrip("_")
+
+
 def _table_with(views: dict[str, Any], form: _core.Form) -> str | None:
     """The table that an array was split off from, or else the only one that has its columns."""
     tables = [key for key, values in views.items() if is_frame(values)]
     for key in tables:
-        if len(form.headings) == 1 and name_of_column(key, form.headings[0]) == form.name.rstrip("_"):
+        if _is_split_off(form, key):
             return key
     tables = [key for key in tables if form.is_known_by_headings and has_columns(views[key], form)]
     if len(tables) > 1 and form.is_view:

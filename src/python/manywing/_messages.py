@@ -1,5 +1,6 @@
 """Progress and warnings, in Python's own ways."""
 
+import multiprocessing
 import shutil
 import sys
 import warnings
@@ -31,7 +32,8 @@ class Display:
 
     def __init__(self, verbose: bool | None) -> None:
         self.width = _redrawable_width()
-        self.shows_progress = self.width > 0 if verbose is None else bool(verbose)
+        is_watched = self.width > 0 and multiprocessing.parent_process() is None
+        self.shows_progress = is_watched if verbose is None else bool(verbose)
 
     def print(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)

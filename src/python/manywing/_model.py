@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._cells import is_cells, masks_of_modalities
-from ._datasets import label_source, take_labels
+from ._datasets import as_usual, label_source, take_labels
 from ._matching import Reader
 from ._settings import overrides
 from ._sources import Sources, fill
+from ._tables import unused_name
 
 Views = str | Sequence[str] | None
 Outcome = _core.Outcome
@@ -28,17 +29,16 @@ class Neighbours(NamedTuple):
     rows: NDArray[np.int64]
 
 
-def _whole(name: str, value: Any, least: int) -> int:
+def _whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or not least <= int(value) < 2**63:
         raise ValueError(f"{name} is {value!r}, but must be a whole number of at least {least}.")
     return int(value)
 
 
-def _names(views: Views) -> tuple[str, ...]:
-    names = () if views is None else (views,) if isinstance(views, str) else tuple(map(str, views))
-    if views is not None and not names:
-        raise ValueError("`views` must name at least one view.")
-    return names
+def pair(train: Any) -> tuple[Any, Any]:
+    if not isinstance(train, tuple | list) or len(train) != 2:
+        raise ValueError("train must be the pair of the training X and y.")
+    return train[0], train[1]
 
 
 class Model:
@@ -91,9 +91,18 @@ class Model:
         """Every setting that it was trained with, as TOML."""
         return self._whole.model.settings.to_toml()
 
+    def _names(self, views: Views) -> tuple[str, ...]:
+        if views is None:
+            return ()
+        names = (views,) if isinstance(views, str) else tuple(map(str, views))
+        if not names:
+            raise ValueError("`views` must name at least one view.")
+        return self._whole.with_their_columns(names)
+
     def _find(self, X: Any, views: Views, to_measure: bool = False) -> tuple[Reader, Sources]:
+        X = as_usual(X)
         if views is not None:
-            reader = self._partial(_names(views))
+            reader = self._partial(self._names(views))
             sources = reader.find(X, to_measure)
             reader.require_views(X, sources)
             return reader, sources
@@ -105,7 +114,7 @@ class Model:
         if views is None and (arrays := self._whole.as_it_is(X)) is not None:
             return self._whole.model, arrays
         reader, sources = self._find(X, views)
-        arrays = _core.Arrays(False)
+        arrays = _core.Arrays(is_cells(X))
         fill(arrays, "/", sources, {*reader.masks, *masks_of_modalities(sources)})
         return reader.model, arrays
 
@@ -159,20 +168,21 @@ class Model:
     ) -> Neighbours:
         """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact."""
         model, asked = self._open(queries, query_views)
-        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views), _whole("top", top, 1)))
+        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views), _whole_number("top", top, 1)))
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", seed: int = 0, views: Views = None
+        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None
     ) -> NDArray[np.int64]:
         """The cluster of each row, from 0 for the largest. The method "kmeans" is faster than "graph"."""
         model, arrays = self._open(X, views)
-        return model.cluster(arrays, _whole("n_clusters", n_clusters, 1), str(method), _whole("seed", seed, 0))[:, 0]
+        seed = _whole_number("random_state", random_state, 0)
+        return model.cluster(arrays, _whole_number("n_clusters", n_clusters, 1), str(method), seed)[:, 0]
 
     def _label_array(self, task: str | None) -> tuple[str, bool | None]:
         """The name under which the model looks for `y`, and whether that was text."""
         model = self._whole.model
         if task is None and not self.tasks:
-            return model.settings.relevance or "y", None
+            return model.settings.relevance or unused_name("y", (view.array for view in model.settings.views)), None
         index = self._task(task)
         return model.settings.tasks[index].array, bool(model.task_encodings[index].class_texts)
 
@@ -191,26 +201,20 @@ class Model:
         `y` is the target of `task`. For a model without tasks, it says which rows should find each other. Without `y`,
         the labels are looked for in `X`. `train` is the pair of the training `X` and `y`, which some baselines need.
         """
-        both = None if query_views is None or gallery_views is None else _names(query_views) + _names(gallery_views)
+        queries, gallery = self._names(query_views), self._names(gallery_views)
         arrays = _core.Arrays(False)
-        changes: dict[str, Any] = {"evaluate.gallery": "test"} if train is None else {}
-        for group, rows in ({"/": (X, y)} if train is None else {"/train/": train, "/test/": (X, y)}).items():
+        changes = {"evaluate.gallery": "test"} if train is None else {}
+        for group, rows in ({"/": (X, y)} if train is None else {"/train/": pair(train), "/test/": (X, y)}).items():
             data, labels = take_labels(*rows)
-            reader, sources = self._find(data, both, to_measure=True)
+            reader, sources = self._find(data, queries + gallery if queries and gallery else None, to_measure=True)
             if labels is not None:
                 name, as_text = self._label_array(task)
                 sources[name] = label_source(labels, as_text)
                 if not self.tasks:
                     changes["evaluate.relevance"] = name
-            masks = {*reader.masks, *reader.task_masks, *(masks_of_modalities(sources) if is_cells(data) else ())}
-            fill(arrays, group, sources, masks)
-        in_use = [
-            name for name, view in zip(self.views, reader.model.view_encodings, strict=True) if not view.is_withheld
-        ]
-        model, for_gallery = (
-            reader.model.variant(_names(views) or in_use, list(overrides(changes)))
-            for views in (query_views, gallery_views)
-        )
+            fill(arrays, group, sources, {*reader.masks, *reader.task_masks, *masks_of_modalities(sources)})
+        model = reader.model.variant(queries or reader.views_in_use, list(overrides(changes)))
+        for_gallery = model.variant(gallery or reader.views_in_use, [])
         figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
         return figures
 
@@ -226,7 +230,7 @@ class Model:
         """
         from ._onnx import export
 
-        export(self._whole.model.variant(_names(views), []), path)
+        export(self._whole.model.variant(self._names(views), []), path)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

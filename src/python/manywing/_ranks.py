@@ -21,9 +21,9 @@ def on_all_or_none(comm: Any) -> Iterator[None]:
     """An error on one rank is raised on all, because the others would wait for it for ever."""
     try:
         yield
-    except Exception as error:
+    except BaseException as error:
         if comm is not None:
-            comm.allgather(str(error))
+            comm.allgather(str(error) or repr(error))
         raise
     for rank, message in enumerate([] if comm is None else comm.allgather(None)):
         if message is not None:

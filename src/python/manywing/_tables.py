@@ -1,9 +1,11 @@
 """The arrays that the columns of a DataFrame make."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import _core
+from ._messages import warn
 from ._sources import Source, Sources
 from ._values import NUMBER_KINDS, is_frame, is_text, plain
 
@@ -23,6 +25,11 @@ def _holds_text(frame: Any) -> list[bool]:
         or (kind.kind not in NUMBER_KINDS and is_text(plain(f"The column {name!r}", frame.iloc[:, place])))
         for place, (name, kind) in enumerate(frame.dtypes.items())
     ]
+
+
+def _is_nameless(frame: Any) -> bool:
+    """Such a frame of numbers is only an array, whose columns go by position."""
+    return type(frame.columns).__name__ == "RangeIndex" and all(kind.kind in NUMBER_KINDS for kind in frame.dtypes)
 
 
 def whole(frame: Any) -> Source:
@@ -46,6 +53,8 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 def split_table(frame: Any, name: str) -> Sources:
     """As `import` splits a table: ids, labels and each column of text by itself, and the rest under `name`."""
+    if _is_nameless(frame):
+        return {name: Source(frame)}
     headings, texts = headings_of(frame), _holds_text(frame)
     sources: Sources = {}
     for own_name, places in _core.group_columns(headings, texts):
@@ -61,6 +70,8 @@ def name_of_column(view: str, heading: str) -> str:
 
 def split_view(frame: Any, name: str) -> Sources:
     """The numbers keep the view's name, and so does a column that stands alone. Other text goes by itself."""
+    if _is_nameless(frame):
+        return {name: Source(frame)}
     headings, texts = headings_of(frame), _holds_text(frame)
     if len(headings) < 2:
         return {name: Source(frame, headings, any(texts))}
@@ -87,18 +98,29 @@ def has_columns(values: Any, form: _core.Form) -> bool:
     return is_frame(values) and bool(form.headings) and _core.has_columns(form.headings, headings_of(values))
 
 
+def _counts_rows(index: Any) -> bool:
+    return type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1
+
+
 def own_index(values: Any) -> Any:
     """That of a Series or a DataFrame, unless it only counts the rows."""
-    return values.index if hasattr(values, "iloc") and type(values.index).__name__ != "RangeIndex" else None
+    return values.index if hasattr(values, "iloc") and not _counts_rows(values.index) else None
 
 
 def require_one_order(named: Iterable[tuple[str, Any]]) -> None:
     """Rows are matched by position, which is surely wrong if two tables list the same ids in different orders."""
-    indexes = [(name, values.index) for name, values in named if own_index(values) is not None]
-    for name, index in indexes[1:]:
-        first, known = indexes[0]
-        if len(index) == len(known) and not index.equals(known) and index.isin(known).all():
-            raise ValueError(
-                f'"{name}" has the index of "{first}" in another order, but rows are matched by position. '
-                "Align them with .loc, or drop the index."
-            )
+    indexes = [
+        (name, values.index if hasattr(values, "iloc") else values.obs_names)
+        for name, values in named
+        if hasattr(values, "iloc") or hasattr(values, "obs_names")
+    ]
+    for (first, known), (name, index) in itertools.pairwise(indexes):
+        if len(index) != len(known) or index.equals(known) or not index.isin(known).all():
+            continue
+        message = (
+            f'"{name}" has the index of "{first}" in another order, but rows are matched by position. '
+            "Align them with .loc, or drop both indexes."
+        )
+        if not _counts_rows(known) and not _counts_rows(index):
+            raise ValueError(message)
+        warn(message)  # One of them may have had its index reset.

@@ -21,6 +21,11 @@ def is_text(values: Any) -> bool:
     return bool(values.dtype.kind in "OU")
 
 
+def gaps_in(cells: NDArray[Any]) -> NDArray[np.bool_]:
+    """Of what `plain` has returned."""
+    return np.asarray(cells == "" if is_text(cells) else np.isnan(cells))
+
+
 def _is_gap(cell: Any) -> bool:
     return cell is None or type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, Real) and cell != cell)
 
@@ -47,6 +52,8 @@ def native(numbers: NDArray[Any]) -> NDArray[Any]:
 
 
 def _from_objects(name: str, cells: NDArray[Any], as_text: bool | None) -> NDArray[Any]:
+    if cells.ndim == 1 and len(cells) > 0 and all(isinstance(cell, np.ndarray | list) for cell in cells):
+        return np.asarray(plain(name, cells.tolist(), as_text))
     known = [cell for cell in cells.flat if not _is_gap(cell)]
     texts = [cell for cell in known if isinstance(cell, str | bytes)]
     if texts and as_text is None:
@@ -103,6 +110,8 @@ def _as_numpy(name: str, values: Any) -> NDArray[Any]:
 
 def plain(name: str, values: Any, as_text: bool | None = None) -> Any:
     """A CSR matrix, or a NumPy array of numbers or of `str`. With `as_text` None, the values decide which."""
+    if hasattr(values, "obs_names"):
+        raise ValueError(f"{name} is a whole {type(values).__name__}. Give its X, or give it in place of the dict.")
     if hasattr(values, "to_memory"):  # The sparse matrix of an AnnData that is backed by its file.
         values = values.to_memory()
     is_sparse = scipy.sparse.issparse(values)

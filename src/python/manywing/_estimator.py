@@ -1,0 +1,208 @@
+"""What the three estimators have in common."""
+
+import os
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+
+from . import _core, _training
+from ._cells import is_cells
+from ._datasets import Dataset, as_usual, sole_view
+from ._model import Model, Neighbours, Views, pair
+from ._ranks import on_all_or_none, require_communicator
+from ._values import is_frame
+
+COMMON_DOCS = """
+
+    With no arguments, it trains what `manywing init` would propose for the data.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The length of the embedding.
+    paper : bool, default=False
+        Whether to follow Tran et al., with pretrained RBMs, as `init --paper` does.
+    config : str or path, optional
+        A TOML file that takes the place of the proposal. Its `data.file` is ignored.
+    settings : dict, optional
+        Any keys of the config, on top of it, such as `{"finetune.epochs": 10, "views.bow.hidden": [400]}`.
+    random_state : int or RandomState, optional
+        The config's `seed`. Without it the config keeps its own, so results repeat in any case.
+    verbose : bool, optional
+        Whether to show progress on stderr. By default it is shown in a terminal and in a notebook.
+
+    Attributes
+    ----------
+    model_ : Model
+        The trained model. Its `config` has every setting.
+    n_features_in_ : int
+        The number of columns, if `X` was one array or DataFrame.
+    feature_names_in_ : array of str
+        Their names, if they had any.
+    """
+
+
+def _is_one_array(X: Any) -> bool:
+    return not isinstance(X, Mapping) and not is_cells(X) and not is_frame(X)
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    _target: ClassVar[_core.Target]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("manywing.") and cls.__doc__:
+            cls.__doc__ = cls.__doc__.rstrip() + COMMON_DOCS
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        paper: bool = False,
+        config: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.paper = paper
+        self.config = config
+        self.settings = settings
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def fit(self, X: Any, y: Any = None, *, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
+        """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
+
+        Parameters
+        ----------
+        X : dict, array, sparse matrix, DataFrame, AnnData or MuData
+            The views of the training rows.
+        y : array, Series, DataFrame or str, optional
+            The labels, or the name of their column in `X` or in its `obs`. Rows may lack them.
+        run : str or path, optional
+            A run folder for the checkpoints, the log, the model and the report. The same call resumes the run.
+        comm : mpi4py.MPI.Comm, optional
+            The ranks to train on. Each makes this call with all of the data, and gets the same model.
+        """
+        require_communicator(comm)
+        with on_all_or_none(comm):
+            if y is None and self._target != _core.Target.GUESSED:
+                raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            data = Dataset.of(X, y)
+            learnt = self._facts_of_columns(data.X)
+            if data.labels is not None:
+                learnt |= self._facts_of_labels(data.y)
+            wishes = _training.Wishes(
+                self._target, self.n_components, self.paper, self.config, self.settings, self._seed()
+            )
+            plan = _training.plan(data, wishes, comm)
+        model = Model._of(_training.train(plan, run, comm, self.verbose))
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        self.__dict__.update(learnt)
+        self.model_ = model
+        self._task = plan.task
+        self._n_features_out = model.dimensions
+        return self
+
+    def _seed(self) -> int | None:
+        if self.random_state is None or isinstance(self.random_state, Integral):
+            return self.random_state  # type: ignore[return-value]
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    @staticmethod
+    def _facts_of_columns(X: Any) -> dict[str, Any]:
+        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
+            return {"n_features_in_": X.shape[1], "feature_names_in_": np.asarray(X.columns, dtype=object)}
+        shape: tuple[int, ...] = X.shape if is_frame(X) else sole_view(X).values.shape if _is_one_array(X) else ()
+        if len(shape) == 2 and shape[1] == 0:
+            raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+        return {"n_features_in_": shape[1]} if len(shape) == 2 else {}
+
+    def _facts_of_labels(self, y: Any) -> dict[str, Any]:
+        """The attributes to set once training has succeeded."""
+        return {}
+
+    def _fitted(self) -> Model:
+        if "model_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+        return self.model_
+
+    def _checked(self, X: Any) -> Any:
+        """An array without names has the columns that training had, in their order."""
+        if "n_features_in_" not in vars(self) or not _is_one_array(X := as_usual(X)):
+            return X
+        columns = np.shape(X)[1:] if hasattr(X, "shape") else sole_view(X).values.shape[1:]
+        if len(columns) == 1 and columns[0] != self.n_features_in_:
+            name = type(self).__name__
+            raise ValueError(
+                f"X has {columns[0]} features, but {name} is expecting {self.n_features_in_} features as input."
+            )
+        if len(columns) != 1 or "feature_names_in_" not in vars(self) or scipy.sparse.issparse(X):
+            return X
+        import pandas
+
+        return pandas.DataFrame(X, columns=self.feature_names_in_, copy=False)
+
+    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+        """The embedding of each row. Views that a dict lacks, or that `views` leaves out, are taken as absent."""
+        return self._fitted().transform(self._checked(X), views=views)
+
+    def search(
+        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
+    ) -> Neighbours:
+        """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
+        return self._fitted().search(
+            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views
+        )
+
+    def cluster(
+        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None
+    ) -> NDArray[np.int64]:
+        """As `Model.cluster`: the cluster of each row."""
+        return self._fitted().cluster(
+            self._checked(X), n_clusters, method=method, random_state=random_state, views=views
+        )
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        train: tuple[Any, Any] | None = None,
+        query_views: Views = None,
+        gallery_views: Views = None,
+    ) -> dict[str, Any]:
+        """As `Model.evaluate`: the figures of retrieval, clustering and the tasks."""
+        model = self._fitted()
+        train = None if train is None else (self._checked(pair(train)[0]), train[1])
+        return model.evaluate(
+            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As `Model.save`: writes a model.h5."""
+        self._fitted().save(path)
+
+    def to_onnx(self, path: str | os.PathLike[str], *, views: Views = None) -> None:
+        """As `Model.to_onnx`: writes an ONNX model."""
+        self._fitted().to_onnx(path, views=views)
