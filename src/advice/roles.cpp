@@ -249,8 +249,7 @@ class Roles {
   void keep_apart(Part& part, const Part& label, bool has_roles) const {
     if (part.use == Use::kDisabled && part.array.columns > 1) return;
     Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
-    // A gene is a measurement, however well it marks a type of cell. So is a number that the user gave to predict
-    // another.
+    // A gene is a measurement, however well it marks a type of cell. So is a number that is given to predict another.
     const bool is_given_number = has_roles && label.type == "regression" && !part.array.is_text;
     if (is_given_number) leaks.is_copy = false;
     if (is_given_number || (data_.source().is_single_cell() && last_name(part.array) == "X"))
