@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
@@ -8,11 +7,12 @@ namespace manywing {
 
 /// A daemon thread that asks for the GIL while Python exits is ended by unwinding its stack, which aborts the process
 /// at the first destructor or catch-all. Such a thread waits here instead, as it does by itself in newer Pythons.
+/// `work` must throw nothing of its own.
 template <class Work>
 void wait_if_python_exits(const Work& work) {
   try {
     work();
-  } catch (const abi::__forced_unwind&) {
+  } catch (...) {
     for (;;) ::pause();
   }
 }
