@@ -41,11 +41,10 @@ class Scan {
     const SharedArray array = split.open(profile_.name);
     start(split, *array);
     const SharedArray mask = mask_of(split, *array);
-    for (size_t first = 0; first < array->rows(); first += rows_at_a_time(*array)) {
-      const size_t count = std::min(rows_at_a_time(*array), array->rows() - first);
+    array->in_blocks(0, array->rows(), [&](size_t first, size_t count) {
       const std::vector<double> present = mask ? mask->read_exact(first, count) : std::vector<double>(count, 1);
       profile_.is_text ? add_texts(array->read_texts(first, count), present) : add_numbers(*array, first, present);
-    }
+    });
   }
 
   ArrayProfile finish(bool keeps_idle_mask) {

@@ -54,9 +54,4 @@ ArrayProfile profile_array(const Dataset& data, const Words& splits, const std::
 /// Arrays that are wider are not looked at column by column.
 inline constexpr size_t kMostProfiledColumns = 5000;
 
-/// How many rows of an array to read at a time.
-inline size_t rows_at_a_time(const Array& array) {
-  return array.is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / array.columns(), 1, 1 << 14);
-}
-
 }  // namespace manywing

@@ -13,10 +13,8 @@ struct Internals {
   static Dataset of(const Data& data) { return data.file_ ? *data.file_ : Dataset(data.memory_); }
 
   static Selection select(const Model& model, const Data& data, Purpose purpose = Purpose::kApply) {
-    Selection selection = of(model).select(of(data), data.split_, purpose);
-    warn_of_rows(of(model), selection, purpose,
-                 [](const std::string& text) { Console(Console::Level::kWarnings).warn(text); });
-    return selection;
+    return select_and_warn(of(model), of(data), data.split_, purpose,
+                           [](const std::string& text) { Console(Console::Level::kWarnings).warn(text); });
   }
 };
 

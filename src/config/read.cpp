@@ -214,6 +214,19 @@ void overlay(toml::table& target, toml::table& source) {
   }
 }
 
+/// An override can change a task's type, but cannot take away the threshold that the config gave the old one.
+void drop_outdated_thresholds(toml::table& config) {
+  toml::table* tasks = config["tasks"].as_table();
+  if (tasks == nullptr) return;
+  for (auto& [name, node] : *tasks) {
+    toml::table* task = node.as_table();
+    if (task == nullptr || !task->contains("type") || !task->contains("threshold")) continue;
+    const toml::node& type = task->at("type");
+    const bool is_changed = origin_of(type) == kOverride && type.value<std::string>() != name_of(TaskType::kMultilabel);
+    if (is_changed && origin_of(task->at("threshold")) != kOverride) task->erase("threshold");
+  }
+}
+
 /// Copies what `target` lacks. If `only` is not empty it names the plain keys that may be copied.
 void fill_omitted(toml::table& target, const toml::table& stored, const Words& only, bool may_add_tables = true) {
   for (const auto& [name, node] : stored) {
@@ -252,6 +265,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
     toml::table change = parse_override(entry);
     overlay(table, change);
   }
+  drop_outdated_thresholds(table);
   const std::int64_t stated = whole_number(table.get("format_version")).value_or(1);
   if (std::cmp_greater(stated, schema::kFormatVersion)) {
     refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, stated,

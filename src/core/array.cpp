@@ -1,9 +1,14 @@
 #include "core/array.h"
 
+#include <utility>
+
 #include "core/errors.h"
 #include "core/limits.h"
+#include "core/text.h"
 
 namespace manywing {
+
+std::string Array::form() const { return counted(columns(), "column") + (holds_text() ? " of text" : " of numbers"); }
 
 std::vector<double> Array::read_exact(size_t first, size_t count) const {
   const size_t width = columns();
@@ -19,6 +24,11 @@ std::vector<std::string> Array::read_texts(size_t first, size_t count) const {
   std::vector<std::string> texts;
   for (const double value : read_exact(first, count)) texts.push_back(fmt::format("{}", value));
   return texts;
+}
+
+void Array::require_column(size_t row, std::int64_t index) const {
+  if (index < 0 || std::cmp_greater_equal(index, columns()))
+    refuse("{} row {} has the index {}, but there are {} columns.", where(), row, index, columns());
 }
 
 void Array::require_size_within_limits() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "core/rows.h"
@@ -26,6 +28,9 @@ class Array {
   /// If the file names a number that stands for a missing cell: the same array, with that number as a value.
   virtual std::shared_ptr<const Array> with_fill_values() const { return nullptr; }
 
+  /// Such as "3 columns of text". An array must have the same in every split.
+  std::string form() const;
+
   /// Sparse if the array is. Sparse rows come sorted, with repeated columns summed. A missing cell is NaN.
   virtual RowStore read(size_t first, size_t count) const = 0;
   /// Dense and row-major, in double, where class numbers stay exact.
@@ -33,10 +38,22 @@ class Array {
   /// Row-major. Numbers are written out. A missing text is empty.
   virtual std::vector<std::string> read_texts(size_t first, size_t count) const;
 
+  /// Calls `visit(first, count)` for blocks of these rows that take a few megabytes each.
+  template <class Visit>
+  void in_blocks(size_t first, size_t count, const Visit& visit) const {
+    const size_t most = is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / columns(), 1, 1 << 14);
+    for (size_t done = 0; done < count; done += most) visit(first + done, std::min(most, count - done));
+  }
+
  protected:
   void require_size_within_limits() const;
+  /// For `read` on a sparse array whose indices nobody has checked.
+  void require_column(size_t row, std::int64_t index) const;
   /// For `read` on an array of text.
   [[noreturn]] void refuse_text() const;
 };
+
+/// Whether a value of an array can be stored as an integer, and come back the same.
+inline bool fits_integer(double value) { return value == std::floor(value) && std::abs(value) < 0x1p53; }
 
 }  // namespace manywing

@@ -11,6 +11,7 @@ namespace {
 
 using Entries = std::vector<std::pair<std::uint32_t, float>>;
 
+/// It reads in blocks, because the caller's block is sized for these columns, and the other array may be far wider.
 class PickedColumns final : public DerivedArray {
  public:
   PickedColumns(SharedArray array, std::vector<size_t> places)
@@ -27,7 +28,7 @@ class PickedColumns final : public DerivedArray {
     RowStore picked(columns(), is_sparse());
     std::vector<float> row(is_sparse() ? 0 : columns());
     Entries entries;
-    in_blocks(first, count, [&](size_t start, size_t rows) {
+    base().in_blocks(first, count, [&](size_t start, size_t rows) {
       const RowStore block = base().read(start, rows);
       for (size_t r = 0; r < rows; ++r) {
         if (is_blank(block.window().values(r))) {
@@ -55,17 +56,10 @@ class PickedColumns final : public DerivedArray {
   }
 
  private:
-  /// The caller's block is sized for these columns, and the other array may be far wider.
-  template <class Visit>
-  void in_blocks(size_t first, size_t count, const Visit& visit) const {
-    const size_t most = base().is_sparse() ? 1024 : std::max<size_t>(1, (1 << 20) / base().columns());
-    for (size_t done = 0; done < count; done += most) visit(first + done, std::min(most, count - done));
-  }
-
   template <class T>
   std::vector<T> pick(std::vector<T> (Array::*read_cells)(size_t, size_t) const, size_t first, size_t count) const {
     std::vector<T> picked;
-    in_blocks(first, count, [&](size_t start, size_t rows) {
+    base().in_blocks(first, count, [&](size_t start, size_t rows) {
       const std::vector<T> cells = (base().*read_cells)(start, rows);
       for (size_t r = 0; r < rows; ++r) {
         for (const size_t place : places_)
@@ -199,6 +193,8 @@ SharedArray with_headings(SharedArray array, Words headings) {
 SharedArray presence_of(SharedArray array) { return std::make_shared<Presence>(std::move(array)); }
 
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places) {
+  if (std::ranges::any_of(places, [&](size_t place) { return place != kNowhere && place >= array->rows(); }))
+    refuse("{} has not a row for each cell of its modality.", array->where());
   return std::make_shared<PickedRows>(std::move(array), std::move(places));
 }
 

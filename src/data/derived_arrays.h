@@ -23,7 +23,7 @@ SharedArray with_headings(SharedArray array, Words headings);
 /// One column that is 0 where a row is blank, or all its texts are empty, and otherwise 1.
 SharedArray presence_of(SharedArray array);
 
-/// The rows at `places`. One that is nowhere is blank. It holds the other array in memory.
+/// A modality's rows at `places`, for each cell. One that is nowhere is blank. It holds the other array in memory.
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places);
 
 /// How often each word of the sorted `vocabulary` occurs in each row of an array of text.

@@ -25,8 +25,7 @@ class NumberArray final : public Array {
     for (size_t r = first; r < first + count; ++r) {
       entries.clear();
       values_.for_each_nonzero(r, [&](size_t column, float value) {
-        if (column >= columns())
-          refuse("{} row {} has the index {}, but there are {} columns.", where_, r, column, columns());
+        require_column(r, static_cast<std::int64_t>(column));
         entries.emplace_back(column, value);
       });
       block.append_unsorted(entries);

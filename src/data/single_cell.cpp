@@ -46,7 +46,7 @@ class CellSource final : public ArraySource {
     if (!opened_.contains(path)) {
       SharedArray array = listed_.contains(path) ? listed_.at(path)() : plain_->open(path);
       for (const auto& [modality, places] : cells_of_modality_) {
-        if (path.starts_with(modality)) array = in_order_of_cells(array, places);
+        if (path.starts_with(modality)) array = pick_rows(array, places);
       }
       opened_[path] = array;
     }
@@ -129,12 +129,6 @@ class CellSource final : public ArraySource {
     }
     std::vector<size_t>& places = cells_of_modality_[modality.path() + "/"];
     for (const std::string& cell : all) places.push_back(rows.contains(cell) ? rows.at(cell) : kNowhere);
-  }
-
-  static SharedArray in_order_of_cells(const SharedArray& array, const std::vector<size_t>& places) {
-    if (std::ranges::any_of(places, [&](size_t place) { return place != kNowhere && place >= array->rows(); }))
-      refuse("{} has not a row for each cell of its modality.", array->where());
-    return pick_rows(array, places);
   }
 
   std::shared_ptr<const ArraySource> plain_;

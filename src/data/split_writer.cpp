@@ -1,7 +1,5 @@
 #include "data/split_writer.h"
 
-#include <cmath>
-
 #include "core/names.h"
 #include "core/text.h"
 #include "data/derived_arrays.h"
@@ -12,27 +10,21 @@
 namespace manywing {
 namespace {
 
-template <class Visit>
-void in_blocks(const Array& array, const Visit& visit) {
-  const size_t most = array.is_sparse() ? 1024 : std::max<size_t>(1, (1 << 20) / array.columns());
-  for (size_t first = 0; first < array.rows(); first += most) visit(first, std::min(most, array.rows() - first));
-}
-
 /// Whole numbers may be classes, which must stay exact.
 void write_column(const Array& array, const Node& root, const std::string& path) {
   const std::vector<double> values = array.read_exact(0, array.rows());
-  const auto is_whole = [](double value) { return value == std::floor(value) && std::abs(value) < 0x1p53; };
   root.write<double>(path, values, {values.size()},
-                     std::ranges::all_of(values, is_whole) ? Stored::kInt64 : Stored::kFloat64);
+                     std::ranges::all_of(values, fits_integer) ? Stored::kInt64 : Stored::kFloat64);
 }
 
 void write_values(const Array& array, const Node& root, const std::string& path) {
   if (array.holds_text()) {
     const Node texts = root.create_growing(path, array.columns() == 1 ? 0 : array.columns(), Stored::kText);
-    in_blocks(array, [&](size_t first, size_t count) { texts.write_text_rows(first, array.read_texts(first, count)); });
+    array.in_blocks(0, array.rows(),
+                    [&](size_t first, size_t count) { texts.write_text_rows(first, array.read_texts(first, count)); });
   } else if (array.is_sparse()) {
     ArrayWriter writer(root, path, array.columns(), ArrayWriter::Layout::kSparse, Stored::kFloat32);
-    in_blocks(array, [&](size_t first, size_t count) {
+    array.in_blocks(0, array.rows(), [&](size_t first, size_t count) {
       const RowStore block = array.read(first, count);
       for (size_t r = 0; r < count; ++r) writer.append(block.window(), r);
     });
@@ -41,7 +33,7 @@ void write_values(const Array& array, const Node& root, const std::string& path)
     write_column(array, root, path);
   } else {
     const Node numbers = root.create(path, array.shape(), Stored::kFloat32);
-    in_blocks(array, [&](size_t first, size_t count) {
+    array.in_blocks(0, array.rows(), [&](size_t first, size_t count) {
       numbers.write_rows(first, array.read(first, count).window().dense().flat());
     });
   }
@@ -61,14 +53,11 @@ SharedArray with_stored_names(const SharedArray& array, const Node& root, const 
 }
 
 void require_form_of_other_splits(const Array& array, const Node& root, const std::string& name) {
-  const auto form = [](const Array& one) {
-    return counted(one.columns(), "column") + (one.holds_text() ? " of text" : " of numbers");
-  };
   for (const std::string& split : root.children()) {
     if (split == "names" || name == "ids" || !root.has(split + "/" + name)) continue;
     const ArrayReader other(root.open(split + "/" + name));
-    if (form(other) != form(array))
-      refuse("{} has {}, but {} has {}.", array.where(), form(array), other.where(), form(other));
+    if (other.form() != array.form())
+      refuse("{} has {}, but {} has {}.", array.where(), array.form(), other.where(), other.form());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/array.h"
 #include "core/text.h"
 #include "importers/cells.h"
 
@@ -150,9 +151,8 @@ void ArrayBuilder::finish() {
     return flush_texts();
   }
   vector_.pop_back();
-  const bool is_whole = std::ranges::all_of(vector_, [](double value) {
-    return std::isnan(value) || (value == std::floor(value) && std::abs(value) < 0x1p53);
-  });
+  const bool is_whole =
+      std::ranges::all_of(vector_, [](double value) { return std::isnan(value) || fits_integer(value); });
   const Stored exact = gaps_.empty() ? Stored::kInt64 : Stored::kFloat64;
   group_.write<double>(name_, vector_, {vector_.size()}, is_whole ? exact : Stored::kFloat32);
 }

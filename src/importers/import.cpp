@@ -15,14 +15,11 @@ void require_fit(const Piece& piece, const Node& root) {
   for (const std::string& split : splits_of(root)) {
     if (!root.has(path_of(split, piece.name)) || piece.name == "ids" || split == kWaitingGroup) continue;
     const ArrayReader other(root.open(path_of(split, piece.name)));
-    if (other.columns() == array.columns() && other.holds_text() == array.holds_text()) continue;
-    const auto form = [](const ArrayReader& one) {
-      return counted(one.columns(), "column") + (one.holds_text() ? " of text" : "");
-    };
+    if (other.form() == array.form()) continue;
     refuse(
         "{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
         "must come in one command.",
-        piece.table, piece.name, form(array), form(other), split);
+        piece.table, piece.name, array.form(), other.form(), split);
   }
 }
 

@@ -16,11 +16,7 @@ std::string where(const MemorySource& arrays, const std::string& path) { return 
 
 void add(MemorySource& arrays, const std::string& path, SharedArray array, Words headings, const Places& places) {
   if (!headings.empty()) array = with_headings(array, std::move(headings));
-  if (places) {
-    if (std::ranges::any_of(*places, [&](std::int64_t place) { return std::cmp_greater_equal(place, array->rows()); }))
-      refuse("{} has not a row for each cell of its modality.", array->where());
-    array = pick_rows(array, {places->begin(), places->end()});
-  }
+  if (places) array = pick_rows(array, {places->begin(), places->end()});
   arrays.add_array(path, std::move(array));
 }
 

@@ -26,9 +26,7 @@ auto without_gil(const Work& work) {
 }
 
 Selection select(const TrainedModel& model, const Data& data, const Warn& warn, Purpose purpose = Purpose::kApply) {
-  Selection selection = model.select(Dataset(data), "", purpose);
-  warn_of_rows(model, selection, purpose, warn);
-  return selection;
+  return select_and_warn(model, Dataset(data), "", purpose, warn);
 }
 
 nb::object embed(const TrainedModel& model, const Data& data) {

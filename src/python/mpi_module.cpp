@@ -2,36 +2,24 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 
-#include <array>
-#include <optional>
-
-#include "parallel/mpi_collective.h"
+#include "core/errors.h"
+#include "parallel/foreign_job.h"
 
 namespace manywing {
 namespace {
 
-#ifdef OPEN_MPI
-constexpr bool kIsOpenMpi = true;
-#else
-constexpr bool kIsOpenMpi = false;
-#endif
-
-std::string library_version() {
-  std::array<char, 8192> text{};  // The most of any MPI, since the loaded one may not be that of our header.
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  return text.data();
-}
-
 /// Holds a duplicate of the communicator until it is closed.
 class Job {
  public:
-  explicit Job(MPI_Fint communicator) : collective_(std::in_place, MPI_Comm_f2c(communicator)) {}
-  Collective& ranks() { return collective_.value(); }
+  explicit Job(int communicator) : collective_(join_communicator(communicator)) {}
+  Collective& ranks() {
+    expect(collective_ != nullptr, "the job is open");
+    return *collective_;
+  }
   void close() { collective_.reset(); }
 
  private:
-  std::optional<MpiCollective> collective_;
+  std::unique_ptr<Collective> collective_;
 };
 
 }  // namespace
@@ -40,10 +28,10 @@ class Job {
 NB_MODULE(_mpi, module) {
   using namespace manywing;
   namespace nb = nanobind;
-  module.attr("is_open_mpi") = kIsOpenMpi;
-  module.def("library_version", library_version);
+  module.attr("is_open_mpi") = is_built_with_open_mpi();
+  module.def("library_version", mpi_library_version);
   nb::class_<Job>(module, "Job")
-      .def(nb::init<MPI_Fint>())
+      .def(nb::init<int>())
       .def("ranks", &Job::ranks, nb::rv_policy::reference_internal)
       .def("close", &Job::close);
 }

@@ -7,16 +7,22 @@ namespace {
 
 using nanobind::dtype;
 
-/// Calls `visit` with a pointer of the array's own type.
-template <class Visit>
-void with_values(const NumPy& array, const Visit& visit) {
+/// Calls `visit` with a pointer of the array's own type, or else `otherwise`.
+template <class Visit, class Otherwise>
+void with_values(const NumPy& array, const Visit& visit, const Otherwise& otherwise) {
   const auto type = array.dtype();
   if (type == dtype<float>()) return visit(static_cast<const float*>(array.data()));
   if (type == dtype<double>()) return visit(static_cast<const double*>(array.data()));
   if (type == dtype<std::int64_t>()) return visit(static_cast<const std::int64_t*>(array.data()));
   if (type == dtype<std::int32_t>()) return visit(static_cast<const std::int32_t*>(array.data()));
-  expect(type == dtype<std::uint8_t>() || type == dtype<bool>(), "the package converts other types");
-  visit(static_cast<const std::uint8_t*>(array.data()));
+  if (type == dtype<std::uint8_t>() || type == dtype<bool>())
+    return visit(static_cast<const std::uint8_t*>(array.data()));
+  otherwise();
+}
+
+template <class Visit>
+void with_values(const NumPy& array, const Visit& visit) {
+  with_values(array, visit, [] { expect(false, "the package converts other types"); });
 }
 
 /// Some values of an array with one axis.
@@ -108,8 +114,7 @@ class CsrArray final : public Array {
     for (size_t r = 0; r < count; ++r) {
       entries.clear();
       for (std::int64_t i = starts[r] - starts[0]; i < starts[r + 1] - starts[0]; ++i) {
-        if (indices[i] < 0 || std::cmp_greater_equal(indices[i], columns_))
-          refuse("{} row {} has the index {}, but there are {} columns.", where_, first + r, indices[i], columns_);
+        require_column(first + r, indices[i]);
         if (values[i] != 0) entries.emplace_back(indices[i], values[i]);
       }
       block.append_unsorted(entries);
@@ -132,10 +137,12 @@ class CsrArray final : public Array {
 }  // namespace
 
 bool is_native(const NumPy& array) {
-  const std::array types{dtype<float>(),        dtype<double>(),       dtype<std::int64_t>(),
-                         dtype<std::int32_t>(), dtype<std::uint8_t>(), dtype<bool>()};
-  return std::ranges::count(types, array.dtype()) > 0 &&
-         reinterpret_cast<std::uintptr_t>(array.data()) % array.itemsize() == 0;
+  bool is_aligned = false;
+  const auto look = [&](const auto* values) {
+    is_aligned = reinterpret_cast<std::uintptr_t>(values) % sizeof(*values) == 0;
+  };
+  with_values(array, look, [] {});
+  return is_aligned;
 }
 
 std::shared_ptr<const Array> dense_array(std::string where, NumPy values) {

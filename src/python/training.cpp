@@ -99,7 +99,6 @@ void bind_training(nb::module_& module) {
       .value("NUMBERS", Wishes::Target::kNumbers);
   nb::class_<Config>(module, "Config")
       .def_static("from_file", &Config::from_file)
-      .def_rw("toml", &Config::toml)
       .def_rw("overrides", &Config::overrides)
       .def("read", [](const Config& config) { return read_draft(config).settings; });
   module.def("propose", propose, WithoutGil());

@@ -164,7 +164,6 @@ class Target(enum.Enum):
     NUMBERS = ...
 
 class Config:
-    toml: str
     overrides: list[str]
     @staticmethod
     def from_file(path: _Path, /) -> Config: ...

@@ -23,12 +23,13 @@ def as_usual(values: Any) -> Any:
     return values.to_pandas() if hasattr(values, "to_pandas") else values
 
 
-def views_by_name(X: Mapping[Any, Any]) -> dict[str, Any]:
+def views_by_name(X: Mapping[Any, Any], y: Any = None) -> dict[str, Any]:
+    """Checks their names, and that they have their rows in one order, which is that of `y` too."""
     for name in X:
         if not isinstance(name, str) or "" in name.split("/") or "\0" in name:
             raise ValueError(f"{name!r} cannot name a view. Use a plain word.")
     views = {name: as_usual(values) for name, values in X.items()}
-    require_one_order(views.items())
+    require_one_order([*views.items(), ("y", y)])
     return views
 
 
@@ -70,9 +71,10 @@ def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
     """If `y` names a view or a column of `X`, it is taken out of that."""
     X, y = as_usual(X), as_usual(y)
     if isinstance(X, Mapping):
-        X = views_by_name(X)
+        X = views_by_name(X, y)
+    else:
+        require_one_order([("X", X), ("y", y)])
     if not isinstance(y, str):
-        require_one_order([*(X.items() if isinstance(X, dict) else [("X", X)]), ("y", y)])
         return X, y
     if isinstance(X, dict) and y in X:
         return {name: values for name, values in X.items() if name != y}, X[y]
@@ -102,6 +104,8 @@ class Dataset:
     is_single_cell: bool
     labels: str | None = None
     """The name that `y` has among the sources."""
+    label_values: Any = None
+    """`y` as numbers or texts."""
 
     @staticmethod
     def of(X: Any, y: Any) -> "Dataset":
@@ -114,10 +118,11 @@ class Dataset:
             data.sources["ids"] = Source(ids.astype(object).to_numpy(), (), True)
         if y is None:
             return data
+        source = label_source(y)
+        data.label_values = source.values
         if path in data.sources:
             data.labels = path
             return data
-        source = label_source(y)
         name = _core.array_name(source.headings[0] if len(source.headings) == 1 else key)
         data.labels = unused_name(name, [*data.sources, "ids", "names"])
         data.sources[data.labels] = source
@@ -128,9 +133,9 @@ class Dataset:
         if name == self.labels:
             self.labels = new_name
 
-    def arrays(self, split: str, masks: set[str] | None = None) -> _core.Arrays:
+    def arrays(self, split: str) -> _core.Arrays:
         arrays = _core.Arrays(self.is_single_cell)
-        if fill(arrays, f"/{split}/", self.sources, masks or ()) == 0:
+        if fill(arrays, f"/{split}/", self.sources) == 0:
             raise ValueError("X has no rows.")
         return arrays
 

@@ -110,7 +110,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             data = Dataset.of(X, y)
             learnt = self._facts_of_columns(data.X)
             if data.labels is not None:
-                learnt |= self._facts_of_labels(data.y)
+                learnt |= self._facts_of_labels(data.y, data.label_values)
             wishes = _training.Wishes(
                 self._target, self.n_components, self.paper, self.config, self.settings, self._seed()
             )
@@ -138,8 +138,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
         return {"n_features_in_": shape[1]} if len(shape) == 2 else {}
 
-    def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        """The attributes to set once training has succeeded."""
+    def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
+        """The attributes to set once training has succeeded. `labels` is `y` as numbers or texts."""
         return {}
 
     def _fitted(self) -> Model:

@@ -74,8 +74,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        labels = label_source(y).values
+    def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
         labels = labels.toarray() if scipy.sparse.issparse(labels) and labels.shape[1] == 1 else labels
         if labels.ndim == 2 and labels.shape[1] > 1:
             return {"classes_": np.arange(labels.shape[1]), "_label_type": getattr(y, "dtype", labels.dtype)}
@@ -86,30 +85,32 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return {"classes_": np.unique(_as_given(y, labels, known)), "_label_type": None}
 
     def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The probabilities and the 0s and 1s of the prediction, each with a column for each of `classes_`."""
         model = self._fitted()
-        scores, prediction = model._answers(self._checked(X), model._task(self._task), views)
-        own = model.classes(self._task).tolist()
+        return model._answers(self._checked(X), model._task(self._task), views)
+
+    def _by_class(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        """From a column for each of the model's classes to one for each of `classes_`."""
+        own = self._fitted().classes(self._task).tolist()
         if own == self.classes_.tolist():
-            return scores, prediction
+            return scores
         # The model has numbered categories as text, lacks a class that a mask hides, or has kept those of `init_from`.
         places = {text_of(label): place for place, label in enumerate(own)}
         chosen = np.zeros((len(own), len(self.classes_)), np.float32)
         for column, label in enumerate(self.classes_.tolist()):
             if text_of(label) in places:
                 chosen[places[text_of(label)], column] = 1
-        return scores @ chosen, prediction @ chosen
+        return scores @ chosen
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[Any]:
         """The class of each row, or its labels as 0s and 1s."""
         scores, prediction = self._answers(X, views)
         if self._label_type is not None:
-            return prediction.astype(self._label_type)
-        return np.take(self.classes_, scores.argmax(axis=1))
+            return self._by_class(prediction).astype(self._label_type)
+        return np.take(self.classes_, self._by_class(scores).argmax(axis=1))
 
     def predict_proba(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
         """The probability of each of `classes_`. Those of a set of labels sum to 1 as well."""
-        return self._answers(X, views)[0]
+        return self._by_class(self._answers(X, views)[0])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that get their class, or exactly their labels. Rows without a `y` do not count."""
@@ -131,15 +132,14 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _facts_of_labels(self, y: Any) -> dict[str, Any]:
-        numbers = plain("y", y)
+    def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
         if (
-            isinstance(numbers, np.ndarray)
-            and numbers.dtype.kind in "if"
-            and any(map(_is_blurred, np.atleast_2d(numbers.T)))
+            isinstance(labels, np.ndarray)
+            and labels.dtype.kind in "if"
+            and any(map(_is_blurred, np.atleast_2d(labels.T)))
         ):
             warn("y lies so far from 0 that float32 loses its differences. Subtract a common offset.")
-        return {"_has_columns": numbers.ndim > 1}
+        return {"_has_columns": labels.ndim > 1}
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[np.float64]:
         """The numbers for each row, in the shape of `y`, and in its units unless the task has another transform."""

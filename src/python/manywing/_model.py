@@ -214,7 +214,7 @@ class Model:
                     changes["evaluate.relevance"] = name
             fill(arrays, group, sources, {*reader.masks, *reader.task_masks, *masks_of_modalities(sources)})
         model = reader.model.variant(queries or reader.views_in_use, list(overrides(changes)))
-        for_gallery = model.variant(gallery or reader.views_in_use, [])
+        for_gallery = model if gallery == queries else model.variant(gallery or reader.views_in_use, [])
         figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
         return figures
 
@@ -230,7 +230,8 @@ class Model:
         """
         from ._onnx import export
 
-        export(self._whole.model.variant(self._names(views), []), path)
+        reader = self._whole if views is None else self._partial(self._names(views))
+        export(reader.model, path)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

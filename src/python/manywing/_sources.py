@@ -41,11 +41,16 @@ def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     return int(values.shape[0]) if places is None else len(places)
 
 
-def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str] = ()) -> int:
-    """Adds the sources under `group`, which ends in a slash, and returns their number of rows.
+def add_masks(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str]) -> None:
+    """Makes those of the `masks` that `import` would have made."""
+    for mask in masks:
+        masked = mask.removesuffix(MASK_ENDING)
+        if mask not in sources and masked in sources:
+            arrays.add_mask(group + mask, group + masked)
 
-    Of the `masks`, those that `import` would have made are made here too.
-    """
+
+def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str] = ()) -> int:
+    """Adds the sources and their masks under `group`, which ends in a slash, and returns their number of rows."""
     rows = {name: _add(arrays, group + name, name, source) for name, source in sources.items()}
     if not rows:
         raise ValueError("X has no views.")
@@ -55,8 +60,5 @@ def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str
             raise ValueError(
                 f'"{name}" has {count} rows, but "{first}" has {rows[first]}. All arrays need one row for each object.'
             )
-    for mask in masks:
-        masked = mask.removesuffix(MASK_ENDING)
-        if mask not in sources and masked in sources:
-            arrays.add_mask(group + mask, group + masked)
+    add_masks(arrays, group, sources, masks)
     return rows[first]

@@ -1,16 +1,16 @@
 """From data and wishes to a trained model, by way of a config."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._datasets import SOLE_VIEW, Dataset, label_source
+from ._datasets import SOLE_VIEW, Dataset
 from ._messages import Display, warn
 from ._ranks import is_root, ranks_of
 from ._settings import overrides
+from ._sources import add_masks
 
 Outcome = _core.Outcome
 OUTCOMES = {
@@ -51,7 +51,7 @@ def _name_as_in_config(data: Dataset, settings: _core.Settings) -> None:
 
 def _task_of(data: Dataset, settings: _core.Settings, target: _core.Target) -> str | None:
     outcomes = OUTCOMES.get(target, [outcome for outcome in Outcome if outcome != Outcome.NONE])
-    if target == _core.Target.CLASSES and label_source(data.y).values.shape[1:] in ((), (1,)):
+    if target == _core.Target.CLASSES and data.label_values.shape[1:] in ((), (1,)):
         outcomes = [Outcome.CLASS, Outcome.LABEL_SET]  # Flags would give one probability for two classes.
     tasks = [task.name for task in settings.tasks if task.array == data.labels and task.outcome in outcomes]
     if not tasks and target in OUTCOMES:
@@ -60,17 +60,16 @@ def _task_of(data: Dataset, settings: _core.Settings, target: _core.Target) -> s
     return tasks[0] if tasks else None
 
 
-def _proposed_config(data: Dataset, wishes: Wishes, given: list[str], tells: bool) -> _core.Config:
+def _proposed_config(
+    data: Dataset, arrays: _core.Arrays, wishes: Wishes, given: list[str], tells: bool
+) -> _core.Config:
     labels = [] if data.labels is None else [data.labels]
-    config, remarks = _core.propose(data.arrays("train"), labels, wishes.target, bool(wishes.paper))
+    config, remarks = _core.propose(arrays, labels, wishes.target, bool(wishes.paper))
     if "ids" in data.sources and (headings := data.sources["ids"].headings):
         remarks.append(f'Leaving out the column "{headings[0]}": it names the rows. If it is an input, rename it.')
     for remark in remarks if tells else []:
         warn(remark)
     config.overrides = ["data.test_fraction=0", *given]
-    # Settings can change the type of a proposed task, but cannot take away a key that the new type refuses.
-    if all(task.outcome != Outcome.LABEL_SET for task in config.read().tasks):
-        config.toml = re.sub(r"(?m)^threshold = .*$", "", config.toml)
     return config
 
 
@@ -84,11 +83,13 @@ def _own_config(data: Dataset, path: str | os.PathLike[str], given: list[str]) -
 def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     given = list(overrides({} if wishes.settings is None else wishes.settings))
     if wishes.config is None:
-        config = _proposed_config(data, wishes, given, is_root(comm))
+        arrays = data.arrays("train")
+        config = _proposed_config(data, arrays, wishes, given, is_root(comm))
     elif wishes.paper:
         raise ValueError("paper=True chooses a config, so it cannot go with one of your own.")
     else:
         config = _own_config(data, wishes.config, given)
+        arrays = data.arrays("train")
     if wishes.seed is not None:
         config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
     if wishes.n_components is not None:
@@ -96,7 +97,8 @@ def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
         config.overrides = [*config.overrides, *overrides({"joint.hidden": hidden})]
     settings = config.read()
     masks = {view.mask for view in settings.views} | {task.mask for task in settings.tasks}
-    return Plan(config, data.arrays("train", masks), _task_of(data, settings, wishes.target))
+    add_masks(arrays, "/train/", data.sources, masks)
+    return Plan(config, arrays, _task_of(data, settings, wishes.target))
 
 
 def train(planned: Plan, run: str | os.PathLike[str] | None, comm: Any, verbose: bool | None) -> _core.Model:
