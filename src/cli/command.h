@@ -34,6 +34,8 @@ Command evaluate_command();
 Command embed_command();
 Command predict_command();
 Command cluster_command();
+Command likelihood_command();
+Command sample_command();
 Command inspect_command();
 Command generate_command();
 Command import_command();

@@ -4,22 +4,11 @@
 #include "importers/import.h"
 #include "inference/model_file.h"
 #include "inference/row_warnings.h"
+#include "run/pretrained.h"
 #include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
-
-std::vector<Option> with_model_options(ModelArguments& arguments, const std::vector<Option>& own) {
-  std::vector<Option> all{
-      {"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &arguments.model},
-      {"--data", "FILE", "A data file, or any sources that import reads; by default, the training file",
-       &arguments.data, false, true},
-      {"--split", "NAME", "Its rows: train, validation, test or all. By default test, or else what the file has",
-       &arguments.split}};
-  all.insert(all.end(), own.begin(), own.end());
-  std::ranges::copy(table_options(arguments.tables), std::back_inserter(all));
-  return all;
-}
 
 /// A MAT file of version 7.3 is HDF5 too, and is taken as that by a model that was trained on one.
 bool is_data_file(const Words& files, const std::string& training_file) {
@@ -50,17 +39,33 @@ Dataset with_own_masks(Dataset data, const std::vector<Encoding>& encodings) {
   return data;
 }
 
+void require_model(const std::string& path) {
+  if (path.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
+}
+
 }  // namespace
+
+std::vector<Option> ModelArguments::around(const std::vector<Option>& own) {
+  std::vector<Option> all{
+      {"MODEL", "MODEL.h5", "A model, a checkpoint or a run folder", &model},
+      {"--data", "FILE", "A data file, or any sources that import reads; by default, the training file", &data, false,
+       true},
+      {"--split", "NAME", "Its rows: train, validation, test or all. By default test, or else what the file has",
+       &split}};
+  all.insert(all.end(), own.begin(), own.end());
+  std::ranges::copy(table_options(tables), std::back_inserter(all));
+  return all;
+}
 
 std::vector<Option> ModelArguments::for_rows(std::vector<Option> own) {
   own.push_back({"--views", "A,B", "Use only these views; the file need not have the others", &views});
-  return with_model_options(*this, own);
+  return around(own);
 }
 
 std::vector<Option> ModelArguments::for_searching(std::vector<Option> own) {
   own.push_back({"--query-views", "A,B", "Embed the queries from these views alone", &views});
   own.push_back({"--gallery-views", "A,B", "Embed the rows that are searched from these views alone", &gallery_views});
-  return with_model_options(*this, own);
+  return around(own);
 }
 
 void ModelArguments::reclaim_model(Words& files) {
@@ -97,11 +102,21 @@ Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened
 }
 
 TrainedModel ModelArguments::load() const {
-  if (model.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
+  require_model(model);
   TrainedModel loaded = load_model(model);
   if (!gives_warnings) return loaded;
   for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
   return loaded;
+}
+
+TrainedModel ModelArguments::load_pretrained() const {
+  require_model(model);
+  Pretrained loaded = manywing::load_pretrained(model);
+  if (gives_warnings) {
+    for (const std::string& text : loaded.warnings) warn(text);
+    if (loaded.file != model_path(model)) tell(fmt::format("Using {}, from before fine-tuning", loaded.file.string()));
+  }
+  return std::move(loaded.model);
 }
 
 void ModelArguments::require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const {

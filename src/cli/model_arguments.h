@@ -15,6 +15,8 @@ struct ModelArguments {
   ImportRequest tables;        ///< how `data` is written, if it is not HDF5
   bool gives_warnings = true;  ///< of several ranks, only the first does
 
+  /// The model, the data and the way to read tables, around a verb's `own` options.
+  std::vector<Option> around(const std::vector<Option>& own);
   /// For the verbs that write something for each row.
   std::vector<Option> for_rows(std::vector<Option> own);
   /// For the verbs that search. There, saved vectors can stand in for the model.
@@ -23,6 +25,8 @@ struct ModelArguments {
   /// A MODEL that follows a flag's list of files has been taken for one of them. This gives it back.
   void reclaim_model(Words& files);
   TrainedModel load() const;
+  /// For the verbs that need the RBMs.
+  TrainedModel load_pretrained() const;
 
   /// One HDF5 file, or anything that `import` reads, in the shape of a model. No files mean the training file.
   Dataset open(const Words& files, const TrainedModel& user, Purpose purpose) const;

@@ -39,6 +39,8 @@ void check_harmonium(const Settings& settings) {
     refuse("A harmonium has one layer: joint.hidden must be its number of topics, such as [20].");
   if (!settings.finetune.freeze.empty())
     refuse("finetune.freeze is for a DBN: a harmonium trains all its weights. Remove it.");
+  if (settings.pretrain.temperatures > 1)
+    refuse("pretrain.temperatures is for RBMs: a harmonium learns by mean field, and has no chains. Remove it.");
   if (settings.pretrain.epochs == 0)
     refuse("pretrain.epochs is a harmonium's number of epochs, and must be at least 1.");
   if (settings.harmonium.c1.empty() || settings.harmonium.c2.empty())
@@ -94,6 +96,7 @@ class Resolver {
     by_default("joint.learning_rate", settings_.joint.learning_rate, traits_of(ViewType::kBinary).learning_rate);
     by_default("pretrain.epochs", pretrain.epochs, is_relu ? 0 : epochs_for(50, 1500));
     by_default("pretrain.cd_steps", pretrain.cd_steps, 1);
+    by_default("pretrain.persistent", pretrain.persistent, pretrain.temperatures > 1);
     by_default("pretrain.momentum", pretrain.momentum, 0.5);
     by_default("pretrain.weight_decay", pretrain.weight_decay, 0.0002);
     by_default("finetune.epochs", finetune.epochs,
@@ -102,6 +105,8 @@ class Resolver {
     by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
     by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kOwnSplit);
     if (settings_.tasks.empty()) finetune.epochs = 0;
+    if (pretrain.temperatures > 1 && !pretrain.persistent)
+      refuse("pretrain.temperatures above 1 needs chains that live on. Set pretrain.persistent = true.");
     // Scripts may set pretrain.epochs on what `init` writes for data without labels. That only earns a warning.
     if (is_relu && ((pretrain.epochs > 0 && !settings_.has_agreement()) || settings_.tasks.empty())) {
       refuse("finetune.activation = \"relu\" needs a task, and pretrain.epochs = 0: the RBMs have sigmoid units.");

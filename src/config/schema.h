@@ -87,6 +87,7 @@ void describe(Visitor& v, PretrainSettings& s) {
   v.key("epochs", s.epochs, kEpochs);
   v.key("cd_steps", s.cd_steps, Whole{1, 10'000});
   v.key("persistent", s.persistent);
+  v.key("temperatures", s.temperatures, Whole{1, 1000});
   v.key("momentum", s.momentum, kShare);
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("sparsity_target", s.sparsity_target, Real{0, 1});

@@ -72,6 +72,7 @@ struct PretrainSettings {
   size_t epochs{};
   size_t cd_steps{};
   bool persistent = false;
+  size_t temperatures = 1;
   double momentum{};
   double weight_decay{};
   double sparsity_target = 0.2;

@@ -14,6 +14,8 @@ inline constexpr std::size_t kProjectedColumns = 20'000;
 inline constexpr std::size_t kLayers = 32;
 inline constexpr std::size_t kBatchSize = 1'000'000;
 inline constexpr std::size_t kEpochs = 1'000'000;
+inline constexpr std::size_t kChains = 1'000'000;
+inline constexpr std::size_t kChainSteps = 10'000'000;
 inline constexpr std::size_t kParameters = 500'000'000;
 
 }  // namespace manywing::limits

@@ -31,8 +31,7 @@ std::vector<Field> BlockReader::read(size_t first, size_t count) {
   std::vector<Field> fields;
   for (size_t i = 0; i < readers_.size(); ++i) {
     if (!readers_[i]) {
-      Field& absent = fields.emplace_back(Field{RowStore(encodings_[i]->width(), true), std::vector<float>(count)});
-      for (size_t r = 0; r < count; ++r) absent.values.append_entries({}, {});
+      fields.push_back(absent_field(count, encodings_[i]->width()));
       continue;
     }
     Field& field = fields.emplace_back(read_selected(*readers_[i], first, first + count));
@@ -59,6 +58,12 @@ Field read_field(const Split& split, const Encoding& encoding) {
   for_each_block(split, {&encoding},
                  [&](size_t /*first*/, std::vector<Field>& block) { all.append(block[0].window()); });
   return all;
+}
+
+Field absent_field(size_t rows, size_t columns) {
+  Field absent{RowStore(columns, true), std::vector<float>(rows)};
+  for (size_t r = 0; r < rows; ++r) absent.values.append_entries({}, {});
+  return absent;
 }
 
 std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings) {

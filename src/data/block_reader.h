@@ -33,6 +33,9 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
 /// All selected rows, transformed.
 Field read_field(const Split& split, const Encoding& encoding);
 
+/// Rows that are all absent.
+Field absent_field(size_t rows, size_t columns);
+
 std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings);
 std::vector<Input> inputs_of(std::span<const Field> fields);
 

@@ -34,6 +34,22 @@ Projector prepare_linear(const Arrays& statistics, bool /*for_sparse_rows*/) {
   };
 }
 
+/// Of all rows with that projection, it gives the nearest to the mean.
+Projector prepare_undoing_linear(const Arrays& statistics) {
+  constexpr float kNegligible = 1e-6F;
+  const ConstWindow weight = statistics.at("weight").window();
+  const auto [squares, axes] = symmetric_eigensystem(transposed_product(weight, weight).window());
+  std::vector<float> factors;
+  for (const float square : squares) factors.push_back(square > kNegligible * squares.front() ? 1 / square : 0);
+  Matrix scaled = axes;
+  scale_columns(scaled.window(), factors);
+  const Matrix inverse = product(scaled.window(), transposed(product(weight, axes.window()).window()).window());
+  return [inverse, mean = statistics.at("mean").flat()](const Rows& rows, Window result) {
+    in_order().multiply(rows, inverse.window(), result);
+    add_bias(result, mean);
+  };
+}
+
 Projector prepare_components(const Arrays& statistics, bool for_sparse_rows) {
   return [project = prepare_linear(statistics, for_sparse_rows)](const Rows& rows, Window result) {
     project(rows, result);
@@ -130,8 +146,8 @@ Projector prepare_kernel(const Arrays& statistics, bool for_sparse_rows) {
 
 }  // namespace
 
-const Projection kPrincipalComponents{fit_components, prepare_components};
-const Projection kWhitening{fit_whitening, prepare_linear};
+const Projection kPrincipalComponents{fit_components, prepare_components, prepare_undoing_linear};
+const Projection kWhitening{fit_whitening, prepare_linear, prepare_undoing_linear};
 const Projection kLandmarkKernel{fit_kernel, prepare_kernel};
 
 }  // namespace manywing

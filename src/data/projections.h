@@ -15,6 +15,8 @@ struct Projection {
   Arrays (*fit)(const Rows& sample, size_t columns);
   /// Does the work that all blocks of rows have in common. The statistics must outlive the result.
   Projector (*prepare)(const Arrays& statistics, bool for_sparse_rows);
+  /// The same for the way back, which takes dense rows. Null if there is none.
+  Projector (*prepare_undoing)(const Arrays& statistics) = nullptr;
 };
 
 /// On the leading principal components: (x - `mean`) `weight`.

@@ -99,17 +99,52 @@ void weigh_by_idf(std::span<float> values, Indices indices, size_t /*columns*/, 
   for (size_t i = 0; i < values.size(); ++i) values[i] *= factor[indices.empty() ? i : indices[i]];
 }
 
-constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_by_idf};
-constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, &kPrincipalComponents};
-constexpr TransformType kWhiten{"whiten", Effect::kProjects, false, nullptr, nullptr, &kWhitening};
-constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, &kLandmarkKernel};
+template <auto kFunction>
+void undo_each_value(std::span<float> values, const Arrays& /*statistics*/) {
+  // Real units can go below 0, where neither a root nor a logarithm of a count can.
+  for (float& value : values) value = kFunction(std::max(0.0F, value));
+}
+
+float exp_minus_one(float x) { return std::expm1(x); }
+float square(float x) { return x * x; }
+void leave_rounded(std::span<float> /*values*/, const Arrays& /*statistics*/) {}
+
+void undo_balance(std::span<float> values, const Arrays& /*statistics*/) {
+  scale(values, std::sqrt(static_cast<float>(values.size())));
+}
+
+void undo_standardize(std::span<float> values, const Arrays& statistics) {
+  const auto mean = statistics.at("mean").flat();
+  const auto scale = statistics.at("scale").flat();
+  for (size_t c = 0; c < values.size(); ++c) values[c] = values[c] * scale[c] + mean[c];
+}
+
+void undo_unskew(std::span<float> values, const Arrays& statistics) {
+  const auto median = statistics.at("median").flat();
+  const auto scale = statistics.at("scale").flat();
+  for (size_t c = 0; c < values.size(); ++c) values[c] = std::sinh(values[c]) * scale[c] + median[c];
+}
+
+/// A column that every training row has got the factor 0, and stays as it is.
+void undo_idf(std::span<float> values, const Arrays& statistics) {
+  const auto factor = statistics.at("factor").flat();
+  for (size_t c = 0; c < values.size(); ++c) values[c] /= factor[c] > 0 ? factor[c] : 1;
+}
+
+constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_by_idf, undo_idf};
+constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, nullptr, &kPrincipalComponents};
+constexpr TransformType kWhiten{"whiten", Effect::kProjects, false, nullptr, nullptr, nullptr, &kWhitening};
+constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, nullptr, &kLandmarkKernel};
 constexpr TransformType kUnit{"unit", Effect::kKeepsSign, false, nullptr, to_unit_length};
-constexpr TransformType kStandardize{"standardize", Effect::kMakesSigned, false, fit_standardize, standardize};
-constexpr TransformType kUnskew{"unskew", Effect::kMakesSigned, false, fit_unskew, unskew};
-constexpr TransformType kBalance{"balance", Effect::kKeepsSign, false, nullptr, balance};
-constexpr TransformType kLog1p{"log1p", Effect::kKeepsSign, true, nullptr, each_value<log_one_plus>};
-constexpr TransformType kSqrt{"sqrt", Effect::kKeepsSign, true, nullptr, each_value<square_root>};
-constexpr TransformType kRound{"round", Effect::kKeepsSign, false, nullptr, each_value<nearest_whole>};
+constexpr TransformType kStandardize{"standardize",   Effect::kMakesSigned, false,
+                                     fit_standardize, standardize,          undo_standardize};
+constexpr TransformType kUnskew{"unskew", Effect::kMakesSigned, false, fit_unskew, unskew, undo_unskew};
+constexpr TransformType kBalance{"balance", Effect::kKeepsSign, false, nullptr, balance, undo_balance};
+constexpr TransformType kLog1p{"log1p", Effect::kKeepsSign,       true,
+                               nullptr, each_value<log_one_plus>, undo_each_value<exp_minus_one>};
+constexpr TransformType kSqrt{"sqrt",  Effect::kKeepsSign,      true,
+                              nullptr, each_value<square_root>, undo_each_value<square>};
+constexpr TransformType kRound{"round", Effect::kKeepsSign, false, nullptr, each_value<nearest_whole>, leave_rounded};
 constexpr TransformType kBinarize{"binarize", Effect::kMakesBinary, false, nullptr, each_value<is_positive>};
 
 }  // namespace
@@ -174,11 +209,7 @@ void Transformer::apply(Field& field) {
 
 void restore_units(const std::vector<Transform>& steps, Window values) {
   if (steps.size() != 1 || steps[0].type != &kStandardize) return;
-  const auto mean = steps[0].statistics.at("mean").flat();
-  const auto scale = steps[0].statistics.at("scale").flat();
-  for (size_t r = 0; r < values.rows; ++r) {
-    for (size_t c = 0; c < values.columns; ++c) values(r, c) = values(r, c) * scale[c] + mean[c];
-  }
+  for (size_t r = 0; r < values.rows; ++r) undo_standardize(values.row(r), steps[0].statistics);
 }
 
 Arrays fit_projection(const Transform& step, const Scan& local, std::span<const std::uint32_t> numbers,

@@ -21,7 +21,9 @@ struct TransformType {
   /// move zeros, and it gets dense rows.
   void (*apply)(std::span<float> values, std::span<const std::uint32_t> indices, size_t columns,
                 const Arrays& statistics);
-  /// In place of those two, for kProjects.
+  /// Takes a dense row back. Null if the step loses too much for that.
+  void (*undo)(std::span<float> values, const Arrays& statistics) = nullptr;
+  /// In place of those three, for kProjects.
   const Projection* projection = nullptr;
 };
 

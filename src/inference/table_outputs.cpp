@@ -10,8 +10,6 @@
 namespace manywing {
 namespace {
 
-std::string_view separator_for(const fs::path& out) { return lower(out.extension().string()) == ".tsv" ? "\t" : ","; }
-
 /// `add_cells(embedding, lines)` adds to the line of each row of a block.
 void write_table(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out,
                  Words header, const std::function<void(ConstWindow, std::vector<Words>&)>& add_cells) {
@@ -90,6 +88,8 @@ bool names_table(const fs::path& out) {
   const std::string extension = lower(out.extension().string());
   return extension == ".csv" || extension == ".tsv";
 }
+
+std::string_view separator_for(const fs::path& out) { return lower(out.extension().string()) == ".tsv" ? "\t" : ","; }
 
 bool is_embedding_table(const fs::path& path) { return header_starts_like(path, R"(^id[,\t]embedding:0[,\t\n])"); }
 

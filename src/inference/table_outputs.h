@@ -10,6 +10,7 @@ namespace manywing {
 
 /// Whether its name ends in .csv or .tsv.
 bool names_table(const fs::path& out);
+std::string_view separator_for(const fs::path& out);
 
 bool is_embedding_table(const fs::path& path);
 bool is_prediction_table(const fs::path& path);

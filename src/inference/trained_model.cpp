@@ -55,14 +55,33 @@ std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBat
                     std::move(batch), view_widths(), longest_target});
 }
 
+size_t TrainedModel::find_view(const std::string& name, const std::string& flag) const {
+  const Words own = names_in(settings.views);
+  const auto found = std::ranges::find(own, name);
+  if (found == own.end()) refuse("{}: the model has no view \"{}\". {}", flag, name, suggest(name, own));
+  return static_cast<size_t>(found - own.begin());
+}
+
+void TrainedModel::require_rbm(const LayerId& layer) const {
+  if (settings.model != ModelKind::kDbn)
+    refuse("This needs an RBM, and model = \"{}\" has none.", name_of(settings.model));
+  if (is_inherited(layer)) refuse("The layer {} was trained in {}. Use that run.", layer.path(), settings.init_from);
+  if (pretraining_epochs(settings) == 0)
+    refuse("This needs an RBM, and the model was not pretrained. Train the config that `init --paper` proposes.");
+  if (settings.finetune.epochs > 0 && !settings.finetune.freezes(layer)) {
+    refuse(
+        "Fine-tuning has overwritten the RBM {}. Use the run folder with its checkpoints (in Python, through "
+        "load(run, pretrained=True)), or train with finetune.epochs = 0.",
+        layer.path());
+  }
+}
+
 void TrainedModel::use_views(const Words& names, const std::string& flag) {
   const Words own = names_in(settings.views);
   for (Encoding& view : schema.views) view.is_withheld = !names.empty();
   for (const std::string& list : names) {
     for (const std::string& name : std::ranges::count(own, list) > 0 ? Words{list} : split_at(list, ',')) {
-      const auto found = std::ranges::find(own, name);
-      if (found == own.end()) refuse("{}: the model has no view \"{}\". {}", flag, name, suggest(name, own));
-      schema.views[found - own.begin()].is_withheld = false;
+      schema.views[find_view(name, flag)].is_withheld = false;
     }
   }
 }

@@ -46,6 +46,10 @@ struct TrainedModel {
   std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
                              std::optional<size_t> longest_target = {}) const;
   Threshold threshold(size_t task) const;
+  /// `flag` gave the name.
+  size_t find_view(const std::string& name, const std::string& flag) const;
+  /// Refuses a layer of a DBN whose weights are not those of its RBM.
+  void require_rbm(const LayerId& layer) const;
   /// From now on it reads only these views, and takes the others as absent. No names mean all. `flag` gave them.
   void use_views(const Words& names, const std::string& flag);
   Selection select(const Dataset& data, const std::string& split, Purpose purpose = Purpose::kApply) const {

@@ -13,14 +13,14 @@ Layer::Layer(const Parameters& parameters, LayerId id, bool bias_per_count, Comp
       bias_per_count_(bias_per_count),
       totals_(bias_per_count ? 2 * compute.most_rows : 0, 1) {}  // An RBM passes both of its phases at once.
 
-void Layer::forward(const Rows& input, Window output) const {
+void Layer::run(const Rows& input, Activation function, Window output) const {
   multiplier.multiply(input, weight_->values(), output);
   if (bias_per_count_) {
     for (size_t r = 0; r < output.rows; ++r) add_scaled(bias_->flat(), sum(input.values(r)) - 1, output.row(r));
   }
-  if (activation == Activation::kSigmoid) add_bias_sigmoid(output, bias_->flat());
-  if (activation == Activation::kRelu) add_bias_rectify(output, bias_->flat());
-  if (activation == Activation::kLinear) add_bias(output, bias_->flat());
+  if (function == Activation::kSigmoid) add_bias_sigmoid(output, bias_->flat());
+  if (function == Activation::kRelu) add_bias_rectify(output, bias_->flat());
+  if (function == Activation::kLinear) add_bias(output, bias_->flat());
 }
 
 void Layer::through_activation(Window gradient, ConstWindow output, float kept) const {

@@ -39,7 +39,9 @@ class Layer {
   size_t units() const { return weight_->columns(); }
 
   /// output = activation(input weight + bias); with the sigmoid, Tran et al., Eq. 4.
-  void forward(const Rows& input, Window output) const;
+  void forward(const Rows& input, Window output) const { run(input, activation, output); }
+  /// The same without the activation.
+  void find_input(const Rows& input, Window output) const { run(input, Activation::kLinear, output); }
   /// result = above weight^T, for values [rows x units] that travel down.
   void backward(ConstWindow above, Window result) const;
   /// Adds the gradients of weight and bias, given the gradient [rows x units] at the activation's input.
@@ -54,6 +56,8 @@ class Layer {
   bool frozen = false;
 
  private:
+  void run(const Rows& input, Activation function, Window output) const;
+
   LayerId id_;
   const Parameter* weight_;
   const Parameter* bias_;

@@ -1,5 +1,6 @@
 #include "models/rbm.h"
 
+#include "kernels/activations.h"
 #include "kernels/sampling.h"
 
 namespace manywing {
@@ -8,12 +9,15 @@ Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& typ
          const PretrainSettings& settings, Compute compute)
     : layer_(parameters, layer, type.bias_per_count, compute),
       visible_bias_(&parameters.at(layer, Role::kVisibleBias)),
-      type_(&type),
+      type_(settings.temperatures > 1 ? &type.with_density() : &type),
       groups_(std::move(groups)),
       settings_(settings),
       visible_(compute.most_rows, layer_.inputs()),
       hidden_(compute.most_rows, layer_.units()),
-      sample_(compute.most_rows, layer_.units()) {}
+      sample_(compute.most_rows, settings.temperatures * layer_.units()),
+      rival_visible_(settings.temperatures > 1 ? compute.most_rows : 0, layer_.inputs()),
+      rival_input_(rival_visible_.rows(), layer_.units()),
+      scratch_(layer_.units()) {}
 
 // Tran et al., with (v, h_bar) from the positive phase and (v_bar, h_hat) from the negative one:
 //
@@ -25,7 +29,8 @@ Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& typ
 void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
   const size_t rows = data.values.rows();
   run_positive_phase(data.values);
-  run_negative_phase(data, noise, first_step);
+  settings_.temperatures > 1 ? run_tempered_chains(data, noise, first_step)
+                             : run_negative_phase(data, noise, first_step);
 
   const auto sparsity = static_cast<float>(settings_.sparsity_weight);  // gamma / eta
   const auto target = static_cast<float>(settings_.sparsity_target);    // q
@@ -52,7 +57,7 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
   const Window sample = sample_.top(rows);
   if (!settings_.persistent || first_step) sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
   for (size_t step = 1; step <= settings_.cd_steps; ++step) {
-    reconstruct(sample, data, noise.with(2 * step - 1));
+    reconstruct(sample, 1, data, noise.with(2 * step - 1), visible_.negative(rows));
     layer_.forward(visible_.negative(rows), hidden_.negative(rows));
     const bool goes_on = settings_.persistent || step < settings_.cd_steps;
     if (goes_on) sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
@@ -60,10 +65,10 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
 }
 
 /// A row's RBM has no units for its missing cells, so those are 0 in both phases.
-void Rbm::reconstruct(ConstWindow hidden, const Input& data, Noise noise) {
+void Rbm::reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible) {
   const ConstWindow observed = visible_.positive(hidden.rows);
-  const Window visible = visible_.negative(hidden.rows);
   layer_.multiplier.multiply_sample_transposed(hidden, layer_.weight().values(), visible);
+  for (size_t r = 0; r < visible.rows && coupling != 1; ++r) scale(visible.row(r), coupling);
   data.fill_gaps(visible, kNoShare);
   for (size_t r = 0; r < visible.rows; ++r) {
     const VisibleRow row{visible.row(r), observed.row(r), groups_};
@@ -72,6 +77,65 @@ void Rbm::reconstruct(ConstWindow hidden, const Input& data, Noise noise) {
     if (settings_.persistent) type_->sample(row, noise.key, noise.rows[r]);
   }
   data.fill_gaps(visible, 0);
+}
+
+float Rbm::coupling_at(size_t level) const {
+  return 1 - static_cast<float>(level) / static_cast<float>(settings_.temperatures);
+}
+
+/// Desjardins et al. (2010): the chains with weak weights mix well, and hand their states down to the RBM's own.
+void Rbm::run_tempered_chains(const Input& data, Noise noise, bool first_step) {
+  const size_t rows = data.values.rows();
+  for (size_t level = 0; first_step && level < settings_.temperatures; ++level)
+    sample_bernoulli(hidden_.positive(rows), noise.with(0).with(level), chain_at(level, rows));
+  for (size_t step = 1; step <= settings_.cd_steps; ++step) sweep(data, noise.with(step));
+  for (size_t r = 0; r < rows; ++r) sigmoid_with_softplus(hidden_.negative(rows).row(r));
+}
+
+/// A step of Gibbs sampling at each level, from the weakest on. Each new visible sample may change places with that of
+/// the level before, so one state can come all the way down. The negative phase holds the sample of the current level,
+/// and what it gives the hidden units.
+void Rbm::sweep(const Input& data, Noise noise) {
+  const size_t rows = data.values.rows();
+  const Window visible = visible_.negative(rows);
+  const Window input = hidden_.negative(rows);
+  const Window rival_visible = rival_visible_.top(rows);
+  const Window rival_input = rival_input_.top(rows);
+  const size_t weakest = settings_.temperatures - 1;
+  reconstruct(chain_at(weakest, rows), coupling_at(weakest), data, noise.with(weakest).with(0), visible);
+  layer_.find_input(visible, input);
+  for (size_t level = weakest; level-- > 0;) {
+    const Noise own = noise.with(level);
+    reconstruct(chain_at(level, rows), coupling_at(level), data, own.with(0), rival_visible);
+    layer_.find_input(rival_visible, rival_input);
+    const auto gain = [&](std::span<const float> one) {
+      return hidden_log_weight(one, level) - hidden_log_weight(one, level + 1);
+    };
+    for (size_t r = 0; r < rows; ++r) {
+      const bool comes_down =
+          own.key.with(1).uniform(noise.rows[r], 0) < std::exp(gain(input.row(r)) - gain(rival_input.row(r)));
+      if (comes_down) continue;
+      std::ranges::swap_ranges(visible.row(r), rival_visible.row(r));
+      std::ranges::swap_ranges(input.row(r), rival_input.row(r));
+    }
+    sample_hidden(rival_input, level + 1, noise.with(level + 1).with(2));
+  }
+  sample_hidden(input, 0, noise.with(0).with(2));
+}
+
+/// The part of a visible sample's log probability that differs between the levels.
+float Rbm::hidden_log_weight(std::span<const float> input, size_t level) {
+  affine(input, coupling_at(level), 0, scratch_);
+  return sigmoid_with_softplus(scratch_);
+}
+
+void Rbm::sample_hidden(ConstWindow input, size_t level, Noise noise) {
+  const Window chain = chain_at(level, input.rows);
+  for (size_t r = 0; r < input.rows; ++r) {
+    affine(input.row(r), coupling_at(level), 0, chain.row(r));
+    sigmoid_with_softplus(chain.row(r));
+  }
+  sample_bernoulli(chain, noise, chain);
 }
 
 }  // namespace manywing

@@ -18,13 +18,23 @@ class Rbm {
   /// squared reconstruction errors to `error`. `first_step` starts a persistent chain from the data.
   void sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error);
 
-  /// The hidden sample of each lane's persistent chain [lanes x units]. Without persistence it is only scratch.
+  /// The hidden sample of each lane's persistent chain [lanes x units], or of its tempered chains side by side. Without
+  /// persistence it is only scratch.
   Window chain() { return sample_.window(); }
 
  private:
   void run_positive_phase(const Rows& data);
   void run_negative_phase(const Input& data, Noise noise, bool first_step);
-  void reconstruct(ConstWindow hidden, const Input& data, Noise noise);
+  void reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible);
+
+  // Parallel tempering. Level 0 is the RBM itself, and each further level has weaker weights.
+  float coupling_at(size_t level) const;
+  Window chain_at(size_t level, size_t rows) { return sample_.top(rows).slice_columns(level * units(), units()); }
+  void run_tempered_chains(const Input& data, Noise noise, bool first_step);
+  void sweep(const Input& data, Noise noise);
+  float hidden_log_weight(std::span<const float> input, size_t level);
+  void sample_hidden(ConstWindow input, size_t level, Noise noise);
+  size_t units() const { return layer_.units(); }
 
   Layer layer_;
   const Parameter* visible_bias_;
@@ -34,6 +44,10 @@ class Rbm {
   Phases visible_;
   Phases hidden_;
   Matrix sample_;
+  // Only for tempering.
+  Matrix rival_visible_;
+  Matrix rival_input_;
+  std::vector<float> scratch_;
 };
 
 }  // namespace manywing

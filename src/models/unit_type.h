@@ -34,11 +34,19 @@ struct UnitType {
   void (*variance)(std::span<float> means);
   /// The visible bias under which a unit has this mean while the weights are zero.
   float (*bias_for_mean)(double mean);
+  /// The units' density is measure(v) exp(v . (input + bias)) over a normaliser. This gives the log of that
+  /// normaliser, and uses the input up.
+  double (*log_normalizer)(VisibleRow row, std::span<const float> bias) = nullptr;
+  double (*log_measure)(std::span<const float> values, std::span<const size_t> groups) = nullptr;
+  /// For units that have no such density: those with the same means that do.
+  const UnitType* stand_in = nullptr;
   /// Whether the hidden bias is multiplied by the row's total.
   bool bias_per_count = false;
   /// The arrays [1 x columns] that the units have besides their weights: in an RBM, and in a harmonium.
   std::vector<Role> rbm_arrays{Role::kVisibleBias};
   std::vector<Role> wing_arrays{Role::kVisibleBias};
+
+  const UnitType& with_density() const { return stand_in == nullptr ? *this : *stand_in; }
 };
 
 inline void bernoulli_variance(std::span<float> means) {

@@ -24,7 +24,7 @@ function(manywing_module name)
   endif()
 endfunction()
 
-manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp training.cpp)
+manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp generative.cpp training.cpp)
 target_compile_definitions(_core PRIVATE MANYWING_VERSION="${PROJECT_VERSION}")
 
 # A process has one libopenblas.so, which may be NumPy's. With a hidden copy of its own, the module has the bits and

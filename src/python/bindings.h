@@ -22,6 +22,7 @@ namespace nb = nanobind;
 // The parts of the module `_core`. manywing/_core.pyi declares what they define.
 void bind_arrays(nb::module_& module);
 void bind_description(nb::module_& module);
+void bind_generative(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_training(nb::module_& module);
 

@@ -1,33 +1,14 @@
 // What a trained model can do.
-#include "bindings.h"
+#include "applying.h"
 #include "data/matching.h"
 #include "inference/clusters.h"
 #include "inference/evaluator.h"
 #include "inference/model_file.h"
 #include "inference/predictor.h"
-#include "inference/row_warnings.h"
 #include "inference/search.h"
 
 namespace manywing {
 namespace {
-
-using Data = std::shared_ptr<MemorySource>;
-
-/// Runs `work(warn)` without the GIL, and then passes on what it has warned of.
-template <class Work>
-auto without_gil(const Work& work) {
-  Words warnings;
-  auto result = [&] {
-    const GilRelease release;
-    return work(Warn([&](const std::string& text) { warnings.push_back(text); }));
-  }();
-  for (const std::string& text : warnings) nb::module_::import_("manywing._messages").attr("warn")(text);
-  return result;
-}
-
-Selection select(const TrainedModel& model, const Data& data, const Warn& warn, Purpose purpose = Purpose::kApply) {
-  return select_and_warn(model, Dataset(data), "", purpose, warn);
-}
 
 nb::object embed(const TrainedModel& model, const Data& data) {
   return to_numpy(without_gil([&](const Warn& warn) { return embed_rows(model, select(model, data, warn).rows); }),

@@ -28,5 +28,6 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_description(module);
   bind_model(module);
+  bind_generative(module);
   bind_training(module);
 }

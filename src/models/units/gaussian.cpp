@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "kernels/vectors.h"
 #include "models/unit_type.h"
 
@@ -13,12 +15,24 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 void variance(std::span<float> means) { std::ranges::fill(means, 1.0F); }
 
+double log_normalizer(VisibleRow row, std::span<const float> bias) {
+  mean(row, bias);
+  return precise_dot(row.values, row.values) / 2;
+}
+
+/// The standard normal density.
+double log_measure(std::span<const float> values, std::span<const size_t> /*groups*/) {
+  return -(precise_dot(values, values) + static_cast<double>(values.size()) * std::log(2 * std::numbers::pi)) / 2;
+}
+
 }  // namespace
 
 const UnitType kGaussianUnits{.mean = mean,
                               .sample = sample,
                               .variance = variance,
                               .bias_for_mean = identity_link,
+                              .log_normalizer = log_normalizer,
+                              .log_measure = log_measure,
                               .wing_arrays = {Role::kVisibleBias, Role::kSigma}};
 
 }  // namespace manywing

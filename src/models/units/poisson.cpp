@@ -17,6 +17,11 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
 
 }  // namespace
 
-const UnitType kPoissonUnits{.mean = mean, .sample = sample, .variance = poisson_variance, .bias_for_mean = log_link};
+// Given their total, Poisson counts are multinomial: so many draws from one categorical group.
+const UnitType kPoissonUnits{.mean = mean,
+                             .sample = sample,
+                             .variance = poisson_variance,
+                             .bias_for_mean = log_link,
+                             .stand_in = &kCategoricalUnits};
 
 }  // namespace manywing

@@ -44,12 +44,40 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
   });
 }
 
+double log_normalizer(VisibleRow row, std::span<const float> bias) {
+  add_scaled(bias, 1, row.values);
+  double result = 0;
+  for_each_group(row,
+                 [&](size_t /*first*/, std::span<float> values, float total) { result += total * softmax(values); });
+  return result;
+}
+
+/// The number of orders in which each group's draws can have come.
+double log_measure(std::span<const float> values, std::span<const size_t> groups) {
+  double result = 0;
+  for (const size_t width : groups) {
+    result += std::lgamma(sum(values.first(width)) + 1.0);
+    for (const float count : values.first(width)) result -= count > 1 ? std::lgamma(count + 1.0) : 0;
+    values = values.subspan(width);
+  }
+  return result;
+}
+
 }  // namespace
 
-const UnitType kReplicatedSoftmaxUnits{
-    .mean = mean, .sample = sample, .variance = poisson_variance, .bias_for_mean = log_link, .bias_per_count = true};
+const UnitType kReplicatedSoftmaxUnits{.mean = mean,
+                                       .sample = sample,
+                                       .variance = poisson_variance,
+                                       .bias_for_mean = log_link,
+                                       .log_normalizer = log_normalizer,
+                                       .log_measure = log_measure,
+                                       .bias_per_count = true};
 
-const UnitType kCategoricalUnits{
-    .mean = mean, .sample = sample, .variance = bernoulli_variance, .bias_for_mean = log_link};
+const UnitType kCategoricalUnits{.mean = mean,
+                                 .sample = sample,
+                                 .variance = bernoulli_variance,
+                                 .bias_for_mean = log_link,
+                                 .log_normalizer = log_normalizer,
+                                 .log_measure = log_measure};
 
 }  // namespace manywing

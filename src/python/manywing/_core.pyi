@@ -154,6 +154,22 @@ class Model:
     def head(self, task: int, /) -> Operation: ...
     def threshold(self, task: int, /) -> Threshold: ...
 
+# generative.cpp
+
+def load_pretrained(path: _Path, /) -> Model: ...
+def likelihood(model: Model, data: Arrays, view: str, anneals: bool, chains: int, steps: int, seed: int, /) -> str: ...
+def sample(
+    model: Model,
+    given: Arrays | None,
+    examples: Arrays | None,
+    rows: int,
+    view: str,
+    steps: int,
+    seed: int,
+    means: bool,
+    /,
+) -> dict[str, NDArray[np.float64] | tuple[list[str], int]]: ...
+
 # training.cpp
 
 class Ranks: ...

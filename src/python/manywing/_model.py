@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -218,6 +218,60 @@ class Model:
         figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
         return figures
 
+    def likelihood(
+        self,
+        X: Any,
+        view: str | None = None,
+        *,
+        train: Any = None,
+        anneal: bool = False,
+        chains: int = 100,
+        steps: int = 10_000,
+        random_state: int = 0,
+    ) -> dict[str, Any]:
+        """The mean log-likelihood of the rows under a view's RBM, as `manywing likelihood --json` gives it.
+
+        `view` may be left out if the model has only one. `train` is the training `X`, whose means give the baseline and
+        the start of annealing. Without it, `X` does.
+        """
+        name = "" if view is None else str(view)
+        arrays = _core.Arrays(is_cells(X))
+        for group, rows in ({"/": X} if train is None else {"/train/": train, "/test/": X}).items():
+            reader, sources = self._find(rows, [name] if name else None)
+            fill(arrays, group, sources, {*reader.masks, *masks_of_modalities(sources)})
+        counts = _whole_number("chains", chains, 2), _whole_number("steps", steps, 1)
+        seed = _whole_number("random_state", random_state, 0)
+        figures: dict[str, Any] = json.loads(_core.likelihood(reader.model, arrays, name, bool(anneal), *counts, seed))
+        return figures
+
+    def sample(
+        self,
+        rows: int | None = None,
+        X: Any = None,
+        *,
+        given: Views = None,
+        view: str | None = None,
+        means: bool = False,
+        steps: int = 1000,
+        random_state: int = 0,
+    ) -> dict[str, NDArray[Any]]:
+        """New rows from a pretrained DBN or a harmonium, or from the RBM of one `view`, as a matrix for each view.
+
+        With `given`, those views are taken from `X`, and the others are drawn for each of its rows, or for its first
+        `rows`. The totals of counts are drawn from those in `X`, or else in the model's training file.
+        """
+        if given is not None and X is None:
+            raise ValueError("`given` names views of X, but there is no X.")
+        count = 0 if rows is None and given is not None else _whole_number("rows", rows, 1)
+        model, arrays = (self._whole.model, None) if given is None else self._open(X, given)
+        examples = self._open(X, None)[1] if X is not None and (given is None or isinstance(X, Mapping)) else arrays
+        chain = _whole_number("steps", steps, 1), _whole_number("random_state", random_state, 0), bool(means)
+        drawn = _core.sample(model, arrays, examples, count, "" if view is None else str(view), *chain)
+        return {
+            name: np.array(cells[0], dtype=object).reshape(-1, cells[1]) if isinstance(cells, tuple) else cells
+            for name, cells in drawn.items()
+        }
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model.h5, which `load` and the command can use. It replaces no other kind of file."""
         self._whole.model.save(path)
@@ -234,6 +288,10 @@ class Model:
         export(reader.model, path)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Reads a model.h5, a checkpoint, or the model of a run folder."""
-    return Model._of(_core.Model.load(path))
+def load(path: str | os.PathLike[str], *, pretrained: bool = False) -> Model:
+    """Reads a model.h5, a checkpoint, or the model of a run folder.
+
+    With `pretrained`, a fine-tuned model gives way to its run's checkpoint at the end of pretraining, which
+    `likelihood` and `sample` need.
+    """
+    return Model._of(_core.load_pretrained(path) if pretrained else _core.Model.load(path))

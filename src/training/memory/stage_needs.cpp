@@ -66,6 +66,12 @@ StageShape rbm_shape(const Job& job, const StagePlan& plan) {
     stage.kept_outputs += view == nullptr ? weight.inputs : 0;
     const double input = view == nullptr ? floats(job.own_lanes() * weight.inputs) : batch_bytes(job, *view);
     stage.others.push_back({Cause::kBatch, input + floats(job.own_lanes() * (2 * weight.inputs + 3 * weight.units))});
+    const auto levels = static_cast<double>(job.settings().pretrain.temperatures);
+    if (levels == 1) return;
+    stage.others.push_back({Cause::kBatch, floats(job.own_lanes() * (weight.inputs + levels * weight.units))});
+    // A checkpoint gathers the chains of all lanes.
+    const auto lanes = static_cast<double>(job.settings().batch_size);
+    stage.others.push_back({Cause::kBatch, floats(2 * lanes * levels * weight.units)});
   };
   if (plan.name == "joint") add(LayerId::joint(plan.layer), nullptr);
   for (const ViewSettings& view : job.settings().views) {

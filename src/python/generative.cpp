@@ -1,0 +1,68 @@
+// The likelihood of a model's RBMs, and samples from it.
+#include "applying.h"
+#include "inference/likelihood.h"
+#include "inference/sampler.h"
+#include "run/pretrained.h"
+
+namespace manywing {
+namespace {
+
+TrainedModel load(const fs::path& path) {
+  return without_gil([&](const Warn& warn) {
+    const std::scoped_lock lock(files_mutex);
+    Pretrained loaded = load_pretrained(path);
+    for (const std::string& text : loaded.warnings) warn(text);
+    return std::move(loaded.model);
+  });
+}
+
+std::string likelihood(const TrainedModel& model, const Data& data, const std::string& view, bool anneals,
+                       size_t chains, size_t steps, size_t seed) {
+  return without_gil([&](const Warn& warn) {
+    const std::scoped_lock lock(blas_mutex);
+    const Selection selection = model.select(Dataset(data), "", Purpose::kMeasure);
+    const Likelihood result = measure_likelihood(model, selection, {view, anneals, {chains, steps, seed}});
+    for (const std::string& text : result.warnings()) warn(text);
+    return likelihood_json(result);
+  });
+}
+
+/// For each view that is drawn, its numbers, or else its texts and their number of columns.
+nb::dict sample(const TrainedModel& model, const std::optional<Data>& given, const std::optional<Data>& examples,
+                size_t rows, const std::string& view, size_t steps, size_t seed, bool means) {
+  std::map<std::string, Cells> drawn = without_gil([&](const Warn& warn) {
+    const std::optional<Split> split = given ? std::optional(select(model, *given, warn).rows) : std::nullopt;
+    std::unique_lock files(files_mutex);  // The totals of counts may come from the training file.
+    const Sampler sampler(model, {rows, view, steps, seed, means}, split,
+                          examples ? std::optional(Dataset(*examples)) : std::nullopt);
+    files.unlock();
+    for (const std::string& text : sampler.warnings()) warn(text);
+    std::map<std::string, Cells> all;
+    sampler.run({}, [&](size_t /*first*/, const std::vector<Cells>& views) {
+      for (size_t i = 0; i < views.size(); ++i) {
+        Cells& cells = all[sampler.outputs()[i].name];
+        cells.columns = views[i].columns;
+        std::ranges::copy(views[i].numbers, std::back_inserter(cells.numbers));
+        std::ranges::copy(views[i].texts, std::back_inserter(cells.texts));
+      }
+    });
+    return all;
+  });
+  nb::dict result;
+  for (auto& [name, cells] : drawn)
+    result[name.c_str()] = cells.texts.empty() ? to_numpy(std::move(cells.numbers), cells.columns)
+                                               : nb::make_tuple(cells.texts, cells.columns);
+  return result;
+}
+
+}  // namespace
+
+void bind_generative(nb::module_& module) {
+  const nb::arg next;
+  const auto optional = nb::arg().none();
+  module.def("load_pretrained", load);
+  module.def("likelihood", likelihood);
+  module.def("sample", sample, next, optional, optional, next, next, next, next, next);
+}
+
+}  // namespace manywing
