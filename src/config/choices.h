@@ -11,7 +11,7 @@ namespace manywing {
 
 using Words = std::vector<std::string>;
 
-enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh };
+enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
 enum class Precision { kFloat32, kBfloat16 };
 enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
 enum class TaskType {
@@ -36,7 +36,9 @@ enum class Gallery { kOwnSplit, kTraining };
 enum class Unlabelled { kZero, kSkip };
 enum class RateScaling { kNone, kSqrt, kLinear };
 
-inline Words names_of(ModelKind /*any*/) { return {"dbn", "dwh", "twh", "mmh", "mmtwh"}; }
+inline Words names_of(ModelKind /*any*/) {
+  return {"dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
+}
 inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);

@@ -3,6 +3,7 @@
 #include "config/auto_batch.h"
 #include "config/write.h"
 #include "core/errors.h"
+#include "core/limits.h"
 
 namespace manywing {
 namespace {
@@ -26,7 +27,8 @@ void check_freeze(const Settings& settings) {
   }
 }
 
-void check_harmonium(const Settings& settings) {
+/// For the models with one layer of topics.
+void check_topics(const Settings& settings) {
   const bool needs_labels = settings.has_hinge() || settings.has_label_wing();
   const bool has_one_class_task = settings.tasks.size() == 1 && settings.tasks[0].outcome() == Outcome::kClass;
   if (!has_one_class_task && (needs_labels || !settings.tasks.empty())) {
@@ -35,16 +37,28 @@ void check_harmonium(const Settings& settings) {
         "enabled = false on any other.",
         name_of(settings.model), needs_labels ? "exactly one" : "at most one");
   }
+  const char* const kind = settings.is_harmonium() ? "harmonium" : "topic model";
   if (settings.joint.hidden.size() != 1)
-    refuse("A harmonium has one layer: joint.hidden must be its number of topics, such as [20].");
+    refuse("A {} has one layer: joint.hidden must be its number of topics, such as [20].", kind);
   if (!settings.finetune.freeze.empty())
-    refuse("finetune.freeze is for a DBN: a harmonium trains all its weights. Remove it.");
+    refuse("finetune.freeze is for a DBN: a {} trains all its weights. Remove it.", kind);
   if (settings.pretrain.temperatures > 1)
-    refuse("pretrain.temperatures is for RBMs: a harmonium learns by mean field, and has no chains. Remove it.");
+    refuse("pretrain.temperatures is for RBMs: a {} has no chains. Remove it.", kind);
   if (settings.pretrain.epochs == 0)
-    refuse("pretrain.epochs is a harmonium's number of epochs, and must be at least 1.");
+    refuse("pretrain.epochs is a {}'s number of epochs, and must be at least 1.", kind);
   if (settings.harmonium.c1.empty() || settings.harmonium.c2.empty())
     refuse("harmonium.c1 and harmonium.c2 each need a value.");
+}
+
+void check_topic_model(const Settings& settings) {
+  check_topics(settings);
+  if (settings.joint.hidden.front() > limits::kClusters)
+    refuse("joint.hidden asks for {} topics, and a topic model has at most {}.", settings.joint.hidden.front(),
+           limits::kClusters);
+  if (!settings.init_from.empty()) refuse("A topic model cannot start from another model. Remove init_from.");
+  if (settings.model == ModelKind::kCorrLda &&
+      std::ranges::count(settings.views, ViewType::kReal, &ViewSettings::type) == 0)
+    refuse("model = \"corr_lda\" needs a view with type = \"real\", whose regions give the words their topics.");
 }
 
 class Resolver {
@@ -68,7 +82,9 @@ class Resolver {
           "With parallel.wire = \"bfloat16\" the result depends on the ranks, so it cannot go with "
           "reproducible = true. Remove one.");
     }
-    settings_.is_harmonium() ? complete_harmonium() : complete_dbn();
+    if (settings_.is_dbn()) complete_dbn();
+    if (settings_.is_harmonium()) complete_harmonium();
+    if (settings_.is_topic_model()) complete_topic_model();
     for (ViewSettings& view : settings_.views) complete_view(view);
     for (TaskSettings& task : settings_.tasks) complete_task(task);
     if (is_auto) choose_batch(settings_, given_, training_rows_, job);
@@ -126,11 +142,26 @@ class Resolver {
     // The hinge needs heavy decay to generalise. The likelihood alone is too weak a force to bear it.
     by_default("pretrain.weight_decay", pretrain.weight_decay, settings_.has_hinge() ? 1 : 0.001);
     by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kTraining);
-    for (const char* key : {"finetune.epochs", "finetune.learning_rate", "finetune.weight_decay"}) {
+    leave_unused({"finetune.epochs", "finetune.learning_rate", "finetune.weight_decay"});
+    if (settings_.model == ModelKind::kTwh) settings_.harmonium = {};  // It has no SVM.
+    check_topics(settings_);
+  }
+
+  void complete_topic_model() {
+    by_default("joint.hidden", settings_.joint.hidden, {20});
+    by_default("pretrain.epochs", settings_.pretrain.epochs, 30);
+    // Shares that add up to 1 are far shorter than a harmonium's topics.
+    by_default("harmonium.c1", settings_.harmonium.c1, {0.002});
+    by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kTraining);
+    leave_unused({"joint.learning_rate", "pretrain.cd_steps", "pretrain.momentum", "pretrain.weight_decay",
+                  "finetune.epochs", "finetune.learning_rate", "finetune.weight_decay"});
+    check_topic_model(settings_);
+  }
+
+  void leave_unused(const Words& keys) {
+    for (const std::string& key : keys) {
       if (!given_.contains(key)) settings_.unused_keys.insert(key);
     }
-    if (settings_.model == ModelKind::kTwh) settings_.harmonium = {};  // It has no SVM.
-    check_harmonium(settings_);
   }
 
   void complete_view(ViewSettings& view) const {
@@ -141,6 +172,7 @@ class Resolver {
       // The likelihood of a row grows with its total, and with hundreds of words it would drown every other term.
       if (view.domain() == Domain::kCount) usual.transform = {"sqrt", "unit"};
     }
+    if (settings_.is_topic_model() && view.domain() == Domain::kCount) usual.transform = {};
     by_default("views." + view.name + ".transform", view.transform, usual.transform);
     by_default("views." + view.name + ".learning_rate", view.learning_rate, usual.learning_rate);
   }

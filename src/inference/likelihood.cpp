@@ -101,7 +101,7 @@ size_t LikelihoodRequest::check(const TrainedModel& model) const {
     refuse("--steps is {}, but must be from 1 to {}.", annealing.steps, limits::kChainSteps);
   const std::vector<ViewSettings>& views = model.settings.views;
   const size_t index = view.empty() ? 0 : model.find_view(view, "--view");
-  if (view.empty() && views.size() > 1 && model.settings.model == ModelKind::kDbn)
+  if (view.empty() && views.size() > 1 && model.settings.is_dbn())
     refuse("The model has the views {}. Name one with --view.", join(names_in(views)));
   model.require_rbm(LayerId::of_view(views[index].name));
   return index;

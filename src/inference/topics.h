@@ -16,7 +16,8 @@ struct TopicColumns {
 };
 
 /// For each dimension of the embedding, up to `count` columns of `view` at either end. A column's effect is the change
-/// when it alone goes from 0 to 1 after its transform: for a harmonium, its weight.
+/// when it alone goes from 0 to 1 after its transform: for a harmonium, its weight. In a topic model it is by how much
+/// its mean or its probability lies above that of the average topic.
 std::vector<TopicColumns> strongest_columns(const TrainedModel& model, size_t view, size_t count);
 
 }  // namespace manywing

@@ -63,8 +63,7 @@ size_t TrainedModel::find_view(const std::string& name, const std::string& flag)
 }
 
 void TrainedModel::require_rbm(const LayerId& layer) const {
-  if (settings.model != ModelKind::kDbn)
-    refuse("This needs an RBM, and model = \"{}\" has none.", name_of(settings.model));
+  if (!settings.is_dbn()) refuse("This needs an RBM, and model = \"{}\" has none.", name_of(settings.model));
   if (is_inherited(layer)) refuse("The layer {} was trained in {}. Use that run.", layer.path(), settings.init_from);
   if (pretraining_epochs(settings) == 0)
     refuse("This needs an RBM, and the model was not pretrained. Train the config that `init --paper` proposes.");

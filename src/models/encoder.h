@@ -15,7 +15,11 @@ struct Operation {
     kDense,         ///< activation(input weight + bias)
     kZeroIfAbsent,  ///< its first input, or zeros in the rows that lack the view which is its second
     kConcatenate,
-    kSum
+    kSum,
+    /// Of the known cells of the view that is its input, under each topic's Gaussians, and less the highest of those.
+    /// `weight` has the means, and `bias` the deviations.
+    kLogDensity,
+    kSoftmax  ///< of input + bias
   };
 
   Kind kind;
@@ -35,7 +39,7 @@ class Encoder {
   virtual size_t most_rows() const = 0;
   /// Takes up to `most_rows` rows of each view. The result is valid until the next call.
   virtual ConstWindow encode(std::span<const Input> views) = 0;
-  /// What `encode` computes. An absent view's values are zeros.
+  /// What `encode` computes. An absent view's values are zeros. Empty if it iterates, which no list can say.
   virtual std::vector<Operation> operations() const = 0;
 };
 

@@ -21,8 +21,10 @@ struct ModelFamily {
 
 extern const ModelFamily kDeepBeliefNetworks;
 extern const ModelFamily kHarmoniums;
+extern const ModelFamily kTopicModels;
 
 inline const ModelFamily& family_of(const Settings& settings) {
+  if (settings.is_topic_model()) return kTopicModels;
   return settings.is_harmonium() ? kHarmoniums : kDeepBeliefNetworks;
 }
 

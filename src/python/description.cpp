@@ -78,7 +78,9 @@ void bind_network(nb::module_& module) {
       .value("DENSE", Operation::Kind::kDense)
       .value("ZERO_IF_ABSENT", Operation::Kind::kZeroIfAbsent)
       .value("CONCATENATE", Operation::Kind::kConcatenate)
-      .value("SUM", Operation::Kind::kSum);
+      .value("SUM", Operation::Kind::kSum)
+      .value("LOG_DENSITY", Operation::Kind::kLogDensity)
+      .value("SOFTMAX", Operation::Kind::kSoftmax);
   nb::enum_<Activation>(module, "Activation")
       .value("SIGMOID", Activation::kSigmoid)
       .value("RELU", Activation::kRelu)

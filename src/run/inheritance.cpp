@@ -94,7 +94,7 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
 }
 
 void inherit_parameters(const TrainedModel& source, TrainedModel& model) {
-  if (source.settings.is_harmonium() != model.settings.is_harmonium()) {
+  if (&family_of(source.settings) != &family_of(model.settings)) {
     refuse("{} is a \"{}\" model, which a \"{}\" cannot start from. Set `model` to match.", model.settings.init_from,
            name_of(source.settings.model), name_of(model.settings.model));
   }

@@ -1,10 +1,10 @@
 #include <numeric>
 
-#include "core/row_exchange.h"
 #include "kernels/sampling.h"
 #include "models/harmonium/density_bound.h"
 #include "models/harmonium/harmonium.h"
 #include "models/harmonium/topics.h"
+#include "training/classifier.h"
 #include "training/shares.h"
 
 namespace manywing {
@@ -94,7 +94,8 @@ class HarmoniumStage final : public Stage {
     if (classifier_ == nullptr) return;
     if (settings_.has_label_wing() && !settings_.has_hinge()) return derive_classifier();
     const bool is_needed = settings_.has_hinge() && epoch * context_.data.stream.steps() >= kWarmUpSteps;
-    if (is_needed || epoch == epochs()) fit_classifier(epoch);
+    if (is_needed || epoch == epochs())
+      fit_classifier(context_, c1_, c2_, [&](size_t block) { return topics_for_classifier(epoch, block); });
   }
 
   State state() override { return {learner_.state()}; }
@@ -238,34 +239,6 @@ class HarmoniumStage final : public Stage {
     return topics;
   }
 
-  /// The topics are small, so the root gathers them all, solves for V and broadcasts it.
-  void fit_classifier(size_t epoch) {
-    const Stream& stream = context_.data.stream;
-    RowGatherer all_topics(context_.collective);
-    RowGatherer all_labels(context_.collective);
-    Field space;
-    for (size_t block = 0; block < stream.blocks(); ++block) {
-      const Rows target = context_.data.training.targets.front()->read(block, space).values;
-      std::vector<std::uint32_t> numbers(stream.rows_in(block).begin(), stream.rows_in(block).end());
-      for (size_t r = 0; r < numbers.size(); ++r) {
-        if (all_within(target.values(r), 0)) numbers[r] = kLeftOut;
-      }
-      RowStore own_labels(target.columns(), true);
-      own_labels.append(target);
-      all_topics.add(topics_for_classifier(epoch, block).window(), numbers);
-      all_labels.add(own_labels.window(), numbers);
-    }
-    const RowStore topics = std::move(all_topics).sorted();
-    const RowStore labels = std::move(all_labels).sorted();
-    context_.collective.on_root("solving the SVM", [&] {
-      std::vector<std::uint32_t> classes;
-      for (size_t r = 0; r < labels.rows(); ++r) classes.push_back(labels.window().indices(r).front());
-      const double cost = c2_ / (c1_ * static_cast<double>(std::max<size_t>(1, classes.size())));
-      copy(solve_svm(topics.window().dense(), classes, classifier_->columns(), cost).window(), classifier_->values());
-    });
-    context_.collective.broadcast_values(classifier_->flat());
-  }
-
   /// With the topics integrated out, a label wing scores class y by V_y . v + |V_y|^2 / 2 + its bias.
   void derive_classifier() {
     const ConstWindow wing = array(plans_.back().id, Role::kWeight).values();
@@ -291,22 +264,18 @@ class HarmoniumStage final : public Stage {
 
 }  // namespace
 
-/// A stage for each pair of C1 and C2. Each starts afresh, and the validation rows choose among their last epochs.
+/// Each pair of C1 and C2 starts afresh.
 Plan plan_harmonium(const TrainedModel& model) {
   const Settings& settings = model.settings;
-  const HarmoniumSettings& search = settings.harmonium;
-  const bool searches = search.c1.size() * search.c2.size() > 1;
-  Plan plan{{}, "harmonium.select", searches ? search.select : Selector::kLast};
-  for (const double c1 : search.c1) {
-    for (const double c2 : search.c2) {
-      StagePlan stage{"harmonium", 0, settings.stretched(settings.pretrain.epochs), StagePlan::Validation::kSelection,
-                      [=](const Context& context) { return std::make_unique<HarmoniumStage>(context, c1, c2); }};
-      stage.anneals = true;
-      stage.predicts_midway = settings.has_hinge() || settings.has_label_wing();
-      if (searches) stage.candidate = {{"c1", c1}, {"c2", c2}};
-      plan.stages.push_back(std::move(stage));
-    }
-  }
+  const auto plan_stage = [&](double c1, double c2) {
+    StagePlan stage{"harmonium", 0, settings.stretched(settings.pretrain.epochs), StagePlan::Validation::kSelection,
+                    [=](const Context& context) { return std::make_unique<HarmoniumStage>(context, c1, c2); }};
+    stage.anneals = true;
+    stage.predicts_midway = settings.has_hinge() || settings.has_label_wing();
+    return stage;
+  };
+  Plan plan{};
+  add_candidates(settings.harmonium, plan_stage, plan);
   return plan;
 }
 

@@ -15,6 +15,9 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
   // With less for each, the threads spend their time on reading the weights and on waiting for each other.
   constexpr size_t kLeastRows = 8;
   constexpr size_t kLeastProducts = 1'000'000;
+  // EM shares all rows among its threads, and sums them exactly.
+  if (model.settings.is_topic_model())
+    return model.settings.threads > 0 ? model.settings.threads : std::min(allowed, collective.cores());
   // Sums in order that travel in messages are made by one thread.
   const size_t sharing = model.settings.parallel.shared_memory ? collective.team_size() : 1;
   if (model.settings.reproducible && sharing < collective.size()) return 1;
@@ -34,7 +37,8 @@ size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment
 
 bool times_the_engines(const TrainedModel& model, size_t rows) {
   const ParameterShape largest = largest_shape(model);
-  return !model.settings.reproducible && is_worth_timing(rows, largest.rows, largest.columns);
+  return !model.settings.reproducible && !model.settings.is_topic_model() &&
+         is_worth_timing(rows, largest.rows, largest.columns);
 }
 
 Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective) {
@@ -45,7 +49,7 @@ Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Col
     tiles = model.engine();
   });
   const bool uses_blas = collective.from_root("timing the kernels", [&] {
-    if (model.settings.reproducible || is_bfloat16(tiles)) return false;
+    if (model.settings.reproducible || model.settings.is_topic_model() || is_bfloat16(tiles)) return false;
     if (requested) return *requested == Engine::kBlas;
     if (record.numbers.contains(Record::kBlasMark)) return record.numbers.at(Record::kBlasMark) != 0;
     const ParameterShape largest = largest_shape(model);

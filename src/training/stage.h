@@ -124,9 +124,11 @@ struct Plan {
 
 Plan plan_dbn(const TrainedModel& model);
 Plan plan_harmonium(const TrainedModel& model);
+Plan plan_topic_model(const TrainedModel& model);
 
 /// It depends only on the settings, and on which layers are inherited.
 inline Plan plan_training(const TrainedModel& model) {
+  if (model.settings.is_topic_model()) return plan_topic_model(model);
   return model.settings.is_harmonium() ? plan_harmonium(model) : plan_dbn(model);
 }
 

@@ -94,6 +94,19 @@ Batch TrainingData::batch(Key epoch, size_t step) {
   return own;
 }
 
+std::vector<Input> TrainingData::views_in(size_t block, std::vector<Field>& spaces) const {
+  spaces.resize(training.views.size());
+  std::vector<Input> views;
+  for (size_t v = 0; v < spaces.size(); ++v) views.push_back(training.views[v]->read(block, spaces[v]));
+  return views;
+}
+
+void TrainingData::for_each_block(
+    const std::function<void(std::span<const Input>, std::span<const std::uint32_t>)>& visit) const {
+  std::vector<Field> spaces;
+  for (size_t block = 0; block < stream.blocks(); ++block) visit(views_in(block, spaces), stream.rows_in(block));
+}
+
 std::vector<Field> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places) {
   std::vector<Field> fields;
   for (const SharedRows& array : arrays) fields.push_back(array->pick(places));

@@ -37,6 +37,10 @@ class TrainingData {
 
   /// The stream's batch, after which the feed is at its block.
   Batch batch(Key epoch, size_t step);
+  /// The views of the training rows in one block of the stream. Rows from the disk are put in `spaces`.
+  std::vector<Input> views_in(size_t block, std::vector<Field>& spaces) const;
+  /// Calls `visit(views, the rows' numbers in the file)` for each of those blocks.
+  void for_each_block(const std::function<void(std::span<const Input>, std::span<const std::uint32_t>)>& visit) const;
 
   Stream stream;
   Feed feed;

@@ -185,9 +185,10 @@ def test_inspect_names_each_topics_strongest_columns(data):
 
 
 @pytest.mark.slow
-def test_the_sweep_prints_the_three_curves(data):
+def test_the_sweep_prints_the_six_models(data):
     write_data("data.h5", {split: {**arrays, "bow": arrays["count"]} for split, arrays in data.items()})
     table = run("data.h5", "--topics", 3, 5, "--set", "pretrain.epochs=2", program=ROOT / "launch/harmoniums").stdout
-    assert len(list(Path("runs/harmoniums").iterdir())) == 6
+    assert len(list(Path("runs/harmoniums").iterdir())) == 12
     assert re.search(rf"\n +5 +{metrics('runs/harmoniums/mmh-5-seed1')['tasks']['class']['accuracy']:.3f}", table)
+    assert f" {metrics('runs/harmoniums/corr_lda-3-seed1')['retrieval']['map']:.3f}\n" in table
     assert "Precision with 5 topics" in table

@@ -10,6 +10,7 @@ SETTINGS = {
         "finetune.select=retrieval",
     ),
     "cg": ("finetune.optimizer=cg", "finetune.epochs=8", "views.count.type=replicated_softmax", "batch_size=5"),
+    "tempered": ("pretrain.temperatures=3", "views.tags.mask=mask"),
     "mmh": (*MMH, "model=mmh"),
     "mmtwh": MMH,
 }

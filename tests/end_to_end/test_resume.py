@@ -48,7 +48,12 @@ def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
 
 
 @pytest.mark.parametrize(
-    "more", [(), ("pretrain.persistent=true", "finetune.optimizer=cg", "views.real.hidden=[5, 4]")]
+    "more",
+    [
+        (),
+        ("pretrain.persistent=true", "finetune.optimizer=cg", "views.real.hidden=[5, 4]"),
+        ("pretrain.temperatures=3",),
+    ],
 )
 def test_a_run_resumes_to_the_same_bits_from_any_step(data, more):
     train("whole", *EVERY_STEP, "batch_size=50", *more)

@@ -218,5 +218,41 @@ TEST(Rbm, TheExactLikelihoodOfATinyBinaryModelRisesUnderCdAndPersistentCd) {
   }
 }
 
+TEST(Rbm, TemperedChainsReachTheExactNegativePhaseWhereAPersistentOneStaysInItsMode) {
+  // The hidden unit turns all visible ones on or all off. Their own bias is 0, so that weak weights favour neither.
+  constexpr size_t kColumns = 16;
+  constexpr size_t kRows = 100;
+  constexpr size_t kSteps = 200;
+  Arrays arrays = rbm_arrays(kColumns, 2, 0);
+  for (size_t c = 0; c < kColumns; ++c)
+    std::ranges::copy(std::array{4.0F, -4.0F}, arrays.at("joint/0/weight").row(c).begin());
+  arrays.at("joint/0/bias") = matrix_of({{-31, 32}});
+  const Parameters parameters(arrays);
+  double mass = 0;
+  double exact = 0;
+  for (const double on : {0, 1}) {
+    for (const double off : {0, 1}) {
+      const double weight = std::exp(-31 * on + 32 * off) * std::pow(1 + std::exp(4 * (on - off)), kColumns);
+      mass += weight;
+      exact += weight * sigmoid(4 * (on - off));
+    }
+  }
+  exact /= mass;
+
+  const auto mean_of_chains = [&](size_t temperatures) {
+    const PretrainSettings settings{.cd_steps = 1, .persistent = true, .temperatures = temperatures};
+    Rbm rbm(parameters, LayerId::joint(0), kBinaryUnits, {}, settings, {kRows, {}});
+    const Matrix zeros(kRows, kColumns);
+    const auto rows = first_numbers(kRows);
+    std::array<PlainGradient, 2> halves;
+    ExactSum error;
+    for (size_t step = 0; step < 2 * kSteps; ++step)
+      rbm.sum_gradient({zeros.window(), {}}, {Key(step), rows}, step == 0, halves.at(step / kSteps), error);
+    return sum(halves[1].of(parameters.at(LayerId::joint(0), Role::kVisibleBias)).flat()) / (kColumns * kRows * kSteps);
+  };
+  EXPECT_NEAR(mean_of_chains(8), exact, 0.03);
+  EXPECT_LT(mean_of_chains(1), exact - 0.5);
+}
+
 }  // namespace
 }  // namespace manywing

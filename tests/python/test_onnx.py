@@ -156,7 +156,7 @@ def every_type(seed):
 
 
 @pytest.mark.filterwarnings("ignore:The column", "ignore:Every view")
-@pytest.mark.parametrize("kind", ["dbn", "dwh", "twh", "mmh", "mmtwh"])
+@pytest.mark.parametrize("kind", ["dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix"])
 def test_every_kind_of_model_view_and_task_with_masks_and_without_some_views(tmp_path, kind):
     model = fit(every_type(1), tmp_path, VIEW_TYPES + (TASK_TYPES if kind == "dbn" else ""), model=kind)
     data = every_type(2)
@@ -164,6 +164,15 @@ def test_every_kind_of_model_view_and_task_with_masks_and_without_some_views(tmp
     assert_runtime_agrees(model, data, ["count", "town"])
     del data["mask"]
     assert_runtime_agrees(model, data)
+
+
+@pytest.mark.parametrize("missing", ["ignore", "mark"])
+def test_a_mixture_leaves_missing_cells_out_and_the_models_that_iterate_are_refused(tmp_path, missing):
+    data = {"real": with_gaps(small_arrays(130, 1)["real"] / 50 + 100, 1)}
+    config = f'views.real = {{type = "real", transform = [], missing = "{missing}"}}'
+    assert_runtime_agrees(fit(data, tmp_path, config, model="gm_mix"), data)
+    with pytest.raises(ValueError, match="iterating"):
+        fit(data, tmp_path, config, model="gm_lda").to_onnx("lda.onnx")
 
 
 def test_what_onnx_cannot_hold_is_refused(tmp_path):

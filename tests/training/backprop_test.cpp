@@ -124,6 +124,7 @@ TEST(Stages, NoStepAllocates) {
   for (const std::string& more :
        {kRetrievalTasks + "finetune.activation = 'relu'", dbn, dbn + kAgreement, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
+        dbn + "pretrain.temperatures = 3",
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
     SCOPED_TRACE(more);
     SmallJob(more, 0.1F).expect_steps_allocate_nothing();

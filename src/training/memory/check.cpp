@@ -28,7 +28,7 @@ std::pair<const char*, const char*> words_for(Cause cause) {
     case Cause::kBatch:
       return {"the work on one batch", "Lower batch_size, or add ranks."};
     case Cause::kTopics:
-      return {"the harmonium's topics", "Lower joint.hidden."};
+      return {"the topics", "Lower joint.hidden."};
     case Cause::kEvaluation:
       break;
   }

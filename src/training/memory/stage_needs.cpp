@@ -4,6 +4,7 @@
 #include "optimization/conjugate_gradients.h"
 #include "training/memory/needs.h"
 #include "training/stage.h"
+#include "training/topic_models/first_topics.h"
 
 namespace manywing {
 namespace {
@@ -117,6 +118,15 @@ StageShape finetune_shape(const Job& job) {
   return stage;
 }
 
+Moment classifier_needs(const Job& job) {
+  const double topics = job.dimensions();
+  const double classes = job.sizes.at("tasks." + job.settings().tasks.front().name).width;
+  // The root gathers the topics of all rows, sorts them, and gives each row a double for each class.
+  const double solving = std::max(2 * topics + 24, topics + 2 * classes + 8);
+  return {{Cause::kTopics, floats(job.training_rows * solving + 4 * topics * classes), Holder::kRoot},
+          {Cause::kTopics, job.spills() ? 0 : floats(job.own_rows() * topics)}};
+}
+
 StageShape harmonium_shape(const Job& job) {
   const Settings& settings = job.settings();
   const double topics = job.dimensions();
@@ -137,11 +147,32 @@ StageShape harmonium_shape(const Job& job) {
   const double classes = job.sizes.at("tasks." + settings.tasks.front().name).width;
   if (settings.has_label_wing()) stage.weights.push_back({classes, topics});
   if (settings.has_label_wing() && !settings.has_hinge()) return stage;
-  // The root gathers the topics of all rows, sorts them, and gives each row a double for each class.
-  const double solving = std::max(2 * topics + 24, topics + 2 * classes + 8);
-  stage.others.push_back({Cause::kTopics, floats(job.training_rows * solving + 4 * topics * classes), Holder::kRoot});
-  if (!job.spills()) stage.others.push_back({Cause::kTopics, floats(job.own_rows() * topics)});
+  stage.others = stage.others + classifier_needs(job);
   return stage;
+}
+
+Moment em_needs(const Job& job) {
+  const Settings& settings = job.settings();
+  const std::vector<size_t> widths = job.model->view_widths();
+  double sums = 0;
+  double tables = 0;
+  double point = 0;
+  double items = 0;
+  for (size_t v = 0; v < widths.size(); ++v) {
+    const RowSize& size = job.sizes.at("views." + settings.views[v].name);
+    const bool is_real = settings.views[v].type == ViewType::kReal;
+    sums += size.width * job.dimensions() * (is_real ? 3 : 1);
+    tables += is_real ? size.width * job.dimensions() : 0;
+    point += static_cast<double>(std::min(widths[v], FirstTopics::kMostColumns));
+    items += is_real ? kMostRegions : size.is_sparse ? size.longest : size.width;
+  }
+  const auto state = static_cast<double>(posterior_state_size(settings, widths));
+  const double sample = std::min<double>(job.training_rows, FirstTopics::kSampleRows);
+  // The statistics are summed through a copy. A checkpoint's states are gathered on the root, and read by every rank.
+  return {{Cause::kModel, floats(job.parameters())},
+          {Cause::kTopics, sizeof(double) * (sums + job.threads * (sums + 2 * tables + 5 * items * job.dimensions()))},
+          {Cause::kTopics, floats(state * (3 * job.own_rows() + job.training_rows))},
+          {Cause::kTopics, floats(state * job.training_rows + 4 * sample * point), Holder::kRoot}};
 }
 
 /// The store of a Learner, and the outboxes of its ranks.
@@ -220,14 +251,14 @@ double Job::units() const {
   size_t total = 0;
   for (const size_t units : settings().joint.hidden) total += units;
   for (const ViewSettings& view : settings().views) {
-    for (const size_t units : view.hidden) total += settings().is_harmonium() ? 0 : units;
+    for (const size_t units : view.hidden) total += settings().is_dbn() ? units : 0;
   }
   return static_cast<double>(total);
 }
 
 double kept_outputs(const TrainedModel& model) {
   const Settings& settings = model.settings;
-  if (settings.is_harmonium() || (pretraining_epochs(settings) == 0 && settings.finetune.freeze.empty())) return 0;
+  if (!settings.is_dbn() || (pretraining_epochs(settings) == 0 && settings.finetune.freeze.empty())) return 0;
   size_t above_views = 0;
   for (const ViewSettings& view : settings.views) above_views += std::ranges::max(view.hidden);
   size_t most = above_views;
@@ -242,6 +273,11 @@ double kept_outputs(const TrainedModel& model) {
 std::vector<Moment> training_needs(const Job& job) {
   const Settings& settings = job.settings();
   const Moment always = loaded_rows(job) + validator_needs(job);
+  if (settings.is_topic_model()) {
+    if (settings.tasks.empty()) return {always + em_needs(job)};
+    return {always + em_needs(job),
+            always + classifier_needs(job) + Moment{{Cause::kModel, floats(2 * job.parameters())}}};
+  }
   const Plan plan = plan_training(*job.model);
   std::vector<Moment> moments;
   for (const StagePlan& own : plan.stages) {

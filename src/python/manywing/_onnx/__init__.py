@@ -17,10 +17,13 @@ FORMAT_VERSION = 1
 def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
     if Path(path).exists() and Path(path).suffix != ".onnx":
         raise ValueError(f"{path} is not named like an ONNX model, and would be lost. Give another name.")
+    operations = model.operations()
+    if not operations:
+        raise ValueError("gm_lda and corr_lda find a row's topics by iterating, and so cannot be written as ONNX.")
     graph = Graph()
     views = list(zip(model.settings.views, model.view_encodings, strict=True))
     inputs = [None if encoding.is_withheld else add_view(graph, view, encoding) for view, encoding in views]
-    embedding = add_embedding(graph, model.operations(), inputs)
+    embedding = add_embedding(graph, operations, inputs)
     graph.add_output("embedding", embedding, "float32", [model.dimensions])
     for index, task in enumerate(model.settings.tasks):
         if task.outcome != _core.Outcome.NONE:

@@ -1,5 +1,9 @@
 """The nodes of the encoder's operations, and of the tasks' heads."""
 
+from typing import Any
+
+import numpy as np
+
 from .. import _core
 from .graph import Graph
 from .transforms import exponential
@@ -22,6 +26,23 @@ def _dense(graph: Graph, operation: _core.Operation, value: str) -> str:
     return graph.node(ACTIVATIONS[operation.activation], result) if operation.activation in ACTIVATIONS else result
 
 
+def _log_density(graph: Graph, operation: _core.Operation, view: ViewValues) -> str:
+    """In float64, because the terms of the square cancel."""
+    mean, sigma = np.asarray(operation.weight(), np.float64), np.asarray(operation.bias(), np.float64)
+
+    def times(value: str, factors: Any) -> str:
+        return graph.node("MatMul", value, graph.constant(factors, "float64"))
+
+    value = graph.cast(view.values, "float64")
+    offsets = np.log(sigma) + (mean / sigma) ** 2 / 2
+    result = graph.node("Add", times(value, mean / sigma**2), times(graph.node("Mul", value, value), -0.5 / sigma**2))
+    result = graph.node("Sub", result, graph.constant(offsets.sum(axis=0), "float64"))
+    if view.gaps:
+        result = graph.node("Add", result, times(graph.cast(view.gaps, "float64"), offsets[: view.columns]))
+    result = graph.cast(graph.node("Sub", result, graph.over_columns("ReduceMax", result)))
+    return graph.zero_where(view.is_absent, result) if view.is_absent else result
+
+
 def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[ViewValues | None]) -> str:
     """A view that is left out is None. What comes of it alone is zeros, which are known only by their width."""
     values: list[str | int] = [view.values if view else 0 for view in views]
@@ -40,6 +61,11 @@ def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[V
         elif operation.kind == Kind.ZERO_IF_ABSENT:
             view = views[operation.inputs[1]]
             values.append(graph.zero_where(view.is_absent, as_node(first)) if view and view.is_absent else first)
+        elif operation.kind == Kind.LOG_DENSITY:
+            view = views[operation.inputs[0]]
+            values.append(_log_density(graph, operation, view) if view else operation.weight().shape[1])
+        elif operation.kind == Kind.SOFTMAX:
+            values.append(graph.node("Softmax", graph.node("Add", as_node(first), graph.constant(operation.bias()))))
         elif operation.kind == Kind.CONCATENATE:
             values.append(graph.node("Concat", *map(as_node, inputs), axis=1))
         else:

@@ -13,6 +13,9 @@ class ViewValues(NamedTuple):
     values: str
     is_absent: str | None
     """A column of booleans, unless every row is present."""
+    gaps: str | None
+    """Booleans for the first `columns` of the values, unless none of those can be missing."""
+    columns: int
 
 
 def describe_view(encoding: _core.Encoding) -> dict[str, Any]:
@@ -77,4 +80,10 @@ def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewVa
         value = _one_hot(graph, view.name, value, encoding)
     else:
         value = _transformed(graph, value, gaps, encoding)
-    return ViewValues(graph.zero_where(is_absent, value) if is_absent else value, is_absent)
+    keeps_gaps = not encoding.classes and not any(step.columns for step in encoding.transforms)
+    return ViewValues(
+        graph.zero_where(is_absent, value) if is_absent else value,
+        is_absent,
+        gaps if keeps_gaps else None,
+        encoding.columns,
+    )
