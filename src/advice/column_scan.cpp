@@ -1,5 +1,6 @@
 #include "advice/column_scan.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/names.h"
@@ -15,7 +16,9 @@ void ColumnScan::start_split() {
 
 void ColumnScan::add(double value) {
   constexpr size_t kMostSeen = 100'000;
-  if (count_++ == 0) first_ = value;
+  if (count_++ == 0) first_ = lowest_ = highest_ = value;
+  lowest_ = std::min(lowest_, value);
+  highest_ = std::max(highest_, value);
   const double distance = value - first_;
   sum_ += distance;
   squares_ += distance * distance;
@@ -37,6 +40,10 @@ bool ColumnScan::is_skewed() const {
 }
 
 bool ColumnScan::is_too_fine() const { return squares_ > 0 && std::sqrt(squares_ / count_) < 1e-6 * std::abs(first_); }
+
+std::optional<std::pair<double, double>> ColumnScan::whole_range() const {
+  return is_whole_ ? std::optional(std::pair(lowest_, highest_)) : std::nullopt;
+}
 
 std::optional<std::string> ColumnScan::flaw() const {
   constexpr double kFewestRows = 10;

@@ -18,6 +18,8 @@ class ColumnScan {
   /// Whether a long tail dwarfs the usual differences.
   bool is_skewed() const;
   bool is_too_fine() const;
+  /// Its lowest and highest value, if all are whole.
+  std::optional<std::pair<double, double>> whole_range() const;
   /// Why it must be no input, if so.
   std::optional<std::string> flaw() const;
 
@@ -29,6 +31,8 @@ class ColumnScan {
   double sum_ = 0;
   double squares_ = 0;
   double cubes_ = 0;
+  double lowest_ = 0;
+  double highest_ = 0;
   bool is_whole_ = true;
   bool is_flag_ = true;
   std::optional<double> last_;

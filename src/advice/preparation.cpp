@@ -97,7 +97,8 @@ Preparation measurements(const Part& view, Matrix sample, size_t count) {
 Preparation prepare(const Part& view, Learning learning, const Dataset& data, const FileProfile& file) {
   const ArrayProfile& array = view.array;
   const size_t columns = array.kind == Kind::kFreeText ? kMostComponents : array.columns - view.excluded.size();
-  if (learning == Learning::kAsInPaper || view.type == "categorical") return column_by_column(view);
+  if (learning == Learning::kAsInPaper || view.type == "categorical" || view.type == "ordinal")
+    return column_by_column(view);
   const size_t count = components(columns, learning, training_rows(file));
   if (learning == Learning::kWithoutLabels && view.type == "real" && columns > 1 && columns < kFewestColumns &&
       has_long_tailed_counts(array))

@@ -63,6 +63,7 @@ class Scan {
     for (size_t c = 0; c < columns_.size(); ++c) {
       profile_.skewed_share += columns_[c].is_skewed() ? 1 / static_cast<double>(columns_.size()) : 0;
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
+      if (const auto range = columns_[c].whole_range()) profile_.whole_ranges[c] = *range;
       if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);
     }
     return profile_;

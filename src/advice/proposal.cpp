@@ -106,7 +106,8 @@ class ConfigWriter {
       text += view_table(*view, preparation) + noise_keys(*view, preparation);
     if (count(Use::kTask) > 0) {
       text +=
-          "\n# What to predict. Types: multiclass, max_margin, multilabel, ranking, regression, poisson, logistic.\n";
+          "\n# What to predict. Types: multiclass, max_margin, ordinal, multilabel, ranking, regression, poisson, "
+          "logistic.\n";
     } else if (chosen_ == nullptr) {
       text += "\n# No array looks like labels. To learn from some, and to measure by them, give init --labels NAME.\n";
     }
@@ -251,7 +252,8 @@ class ConfigWriter {
                 ? fmt::format("\nbatch_size = {}  # A row's neighbours are sought in its batch.\n", kAgreementBatch)
                 : "") +
            fmt::format("\n[data]\nfile = {}\n", toml_text(file)) + held_out_keys(has_test) +
-           "\n# The inputs. Types: real, count, binary, categorical, replicated_softmax.\n" +
+           "\n# The inputs. Types: real, count, binary, categorical, ordinal, rank, beta, interval, "
+           "replicated_softmax.\n" +
            (learning_ == Learning::kFromLabels && views_.size() > 1
                 ? "# drop_view is the share of training rows in which a view is hidden, so that queries may lack it.\n"
                 : "");

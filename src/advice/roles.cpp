@@ -4,6 +4,7 @@
 #include <set>
 
 #include "advice/leaks.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -30,6 +31,27 @@ std::string view_type(const ArrayProfile& array) {
     default:
       return "";
   }
+}
+
+/// Whether most of a view's columns have the same few whole numbers, such as 1 to 5. Any others, such as an age, must
+/// have few enough values to be ordinal too.
+bool holds_answers_on_a_scale(const Part& view) {
+  constexpr size_t kFewestQuestions = 4;
+  constexpr double kMostSteps = 10;
+  const ArrayProfile& array = view.array;
+  if (array.kind != Kind::kReal) return false;
+  std::map<std::pair<double, double>, size_t> scales;
+  size_t most = 0;
+  for (size_t c = 0; c < array.columns; ++c) {
+    if (view.excluded.contains(c)) continue;
+    if (!array.whole_ranges.contains(c)) return false;
+    const auto [lowest, highest] = array.whole_ranges.at(c);
+    if (highest - lowest >= limits::kLevels) return false;
+    const bool starts_as_usual = lowest == 0 || lowest == 1 || lowest == -highest;
+    if (starts_as_usual && highest - lowest >= 2 && highest - lowest <= kMostSteps)
+      most = std::max(most, ++scales[{lowest, highest}]);
+  }
+  return most >= kFewestQuestions && 3 * most >= 2 * (array.columns - view.excluded.size());
 }
 
 /// Whether whole numbers are more likely a quantity than the numbers of classes.
@@ -119,6 +141,7 @@ class Roles {
         if ((part.use == Use::kView || part.use == Use::kDisabled) && is_label(label))
           keep_apart(part, label, wishes.has_roles);
       }
+      if (part.use == Use::kView && holds_answers_on_a_scale(part)) part.type = "ordinal";
       if (part.use == Use::kView && part.excluded.size() == part.array.columns) {
         part.use = Use::kNone;
         part.reason = part.excluded.begin()->second;

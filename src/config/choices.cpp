@@ -8,7 +8,11 @@ const std::vector<ViewTraits>& view_types() {
                                              {"count", Domain::kCount, 0.02, {"log1p", "round"}},
                                              {"binary", Domain::kBinary, 0.1, {}},
                                              {"replicated_softmax", Domain::kCount, 0.02, {"log1p", "round"}},
-                                             {"categorical", Domain::kCategories, 0.1, {}}};
+                                             {"categorical", Domain::kCategories, 0.1, {}},
+                                             {"ordinal", Domain::kReal, 0.02, {}, "normal_scores"},
+                                             {"rank", Domain::kPlaces, 0.02, {}, "rank_scores"},
+                                             {"beta", Domain::kShare, 0.01, {}, "log_shares"},
+                                             {"interval", Domain::kBounds, 0.01, {}, "bound_scores"}};
   return table;
 }
 
@@ -21,7 +25,8 @@ const std::vector<TaskTraits>& task_types() {
                                              {"multilabel", Domain::kLabels, Outcome::kLabelSet, {}},
                                              {"max_margin", Domain::kClass, Outcome::kClass, {}},
                                              {"neighbours", Domain::kSide, Outcome::kNone, {}},
-                                             {"agreement", Domain::kSide, Outcome::kNone, {}}};
+                                             {"agreement", Domain::kSide, Outcome::kNone, {}},
+                                             {"ordinal", Domain::kClass, Outcome::kClass, {}}};
   return table;
 }
 

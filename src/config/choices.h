@@ -13,7 +13,7 @@ using Words = std::vector<std::string>;
 
 enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
 enum class Precision { kFloat32, kBfloat16 };
-enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical };
+enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical, kOrdinal, kRank, kBeta, kInterval };
 enum class TaskType {
   kRegression,
   kLogistic,
@@ -23,7 +23,8 @@ enum class TaskType {
   kMultilabel,
   kMaxMargin,
   kNeighbours,
-  kAgreement
+  kAgreement,
+  kOrdinal
 };
 enum class Missing { kError, kIgnore, kMark };
 enum class Activation { kSigmoid, kRelu, kLinear };
@@ -72,6 +73,7 @@ struct ViewTraits {
   Domain domain;
   double learning_rate;
   Words transform;
+  std::string coding{};  ///< the step that gives its units their inputs, in place of any transform
 };
 
 struct TaskTraits {

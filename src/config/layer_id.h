@@ -6,7 +6,7 @@
 namespace manywing {
 
 /// What an array does in its layer.
-enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances, kMean, kLogProbability };
+enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances, kMean, kLogProbability, kCutPoints };
 
 /// Names a layer, a task's head or a wing. Its path is that of model files and of `finetune.freeze`.
 class LayerId {
@@ -20,7 +20,8 @@ class LayerId {
 
   const std::string& path() const { return path_; }
   std::string path(Role role) const {
-    constexpr std::array kNames{"weight", "bias", "visible_bias", "sigma", "variances", "mean", "log_probability"};
+    constexpr std::array kNames{"weight",    "bias", "visible_bias",    "sigma",
+                                "variances", "mean", "log_probability", "cut_points"};
     return path_ + "/" + kNames.at(static_cast<std::size_t>(role));
   }
   bool operator==(const LayerId&) const = default;

@@ -30,7 +30,8 @@ void check_freeze(const Settings& settings) {
 /// For the models with one layer of topics.
 void check_topics(const Settings& settings) {
   const bool needs_labels = settings.has_hinge() || settings.has_label_wing();
-  const bool has_one_class_task = settings.tasks.size() == 1 && settings.tasks[0].outcome() == Outcome::kClass;
+  const bool has_one_class_task = settings.tasks.size() == 1 && settings.tasks[0].outcome() == Outcome::kClass &&
+                                  settings.tasks[0].type != TaskType::kOrdinal;
   if (!has_one_class_task && (needs_labels || !settings.tasks.empty())) {
     refuse(
         "model = \"{}\" takes {} task, with type = \"multiclass\". Keep or add one such as [tasks.class], and set "
@@ -38,6 +39,11 @@ void check_topics(const Settings& settings) {
         name_of(settings.model), needs_labels ? "exactly one" : "at most one");
   }
   const char* const kind = settings.is_harmonium() ? "harmonium" : "topic model";
+  for (const ViewSettings& view : settings.views) {
+    if (!traits_of(view.type).coding.empty())
+      refuse("views.{} has the type \"{}\", which only a DBN has units for. Use \"real\".", view.name,
+             name_of(view.type));
+  }
   if (settings.joint.hidden.size() != 1)
     refuse("A {} has one layer: joint.hidden must be its number of topics, such as [20].", kind);
   if (!settings.finetune.freeze.empty())
@@ -186,7 +192,8 @@ class Resolver {
     }
     const auto view = std::ranges::find(settings_.views, task.array, &ViewSettings::array);
     const bool is_view = view != settings_.views.end();
-    const bool reconstructs = is_view && (task.domain() == Domain::kReal || task.domain() == view->domain());
+    const bool reconstructs = is_view && traits_of(view->type).coding.empty() &&
+                              (task.domain() == Domain::kReal || task.domain() == view->domain());
     by_default(prefix + "mask", task.mask, is_view ? view->mask : "");
     by_default(prefix + "missing", task.missing,
                is_view && view->missing != Missing::kError ? Missing::kIgnore : Missing::kError);

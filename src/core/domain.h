@@ -11,6 +11,9 @@ enum class Domain {
   kClass,       ///< as kLabels, with exactly one label in each row
   kRanking,     ///< places: 1 is the first, 0 is unranked
   kCategories,  ///< columns of category numbers, or one one-hot matrix
+  kShare,       ///< from 0 to 1
+  kPlaces,      ///< as kRanking, but one may be missing by itself
+  kBounds,      ///< pairs of a lower and an upper bound, which may be infinite
   kSide,        ///< any values, or one column of class numbers
 };
 

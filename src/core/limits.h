@@ -8,6 +8,8 @@ namespace manywing::limits {
 inline constexpr std::size_t kRows = 2'000'000'000;
 inline constexpr std::size_t kColumns = 10'000'000;
 inline constexpr std::size_t kClasses = 100'000;
+inline constexpr std::size_t kLevels = 100;
+inline constexpr std::size_t kRankedItems = 1000;
 inline constexpr std::size_t kClusters = 1000;
 inline constexpr std::size_t kHiddenUnits = 100'000;
 inline constexpr std::size_t kProjectedColumns = 20'000;

@@ -163,6 +163,13 @@ Input Input::slice(size_t first, size_t count) const {
           gaps.is_sparse() ? gaps.slice(first, count) : gaps};
 }
 
+void Input::copy_cells(size_t r, std::span<float> target) const {
+  constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+  values.copy_row(r, target);
+  if (!has(r)) std::ranges::fill(target, kUnknown);
+  for (const std::uint32_t column : gaps_in(r)) target[column] = kUnknown;
+}
+
 void Input::fill_gaps(Window target, float value) const {
   for (size_t r = 0; r < gaps.rows(); ++r) {
     for (const std::uint32_t column : gaps_in(r)) target(r, column) = value;

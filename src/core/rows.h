@@ -127,6 +127,8 @@ struct Input {
   /// The columns that are missing in row `r`, rising.
   std::span<const std::uint32_t> gaps_in(size_t r) const { return gaps.indices(r); }
   Input slice(size_t first, size_t count) const;
+  /// One row, with NaN where a cell is missing, and everywhere if it is absent.
+  void copy_cells(size_t r, std::span<float> target) const;
   /// Sets the cells of `target` that are missing here.
   void fill_gaps(Window target, float value) const;
   /// Zeroes the rows of `target` that are absent here.

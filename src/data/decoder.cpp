@@ -9,7 +9,7 @@ Decoder::Decoder(const Encoding& encoding)
     const Projection* projection = step.type->projection;
     if (projection != nullptr && projection->prepare_undoing != nullptr) {
       projectors_[kept_steps_ - 1] = projection->prepare_undoing(step.statistics);
-    } else if (step.type->undo == nullptr) {
+    } else if (step.type->undo == nullptr && step.type->coding == nullptr) {
       break;
     }
   }
@@ -17,8 +17,7 @@ Decoder::Decoder(const Encoding& encoding)
 
 size_t Decoder::width_after(size_t steps) const {
   size_t width = encoding_->read_width();
-  for (const Transform& step : std::span(encoding_->transforms).first(steps))
-    width = step.columns > 0 ? step.columns : width;
+  for (const Transform& step : std::span(encoding_->transforms).first(steps)) width = step.width_after(width);
   return width;
 }
 
@@ -33,13 +32,16 @@ Matrix Decoder::undo_transforms(ConstWindow rows) const {
   const std::vector<Transform>& steps = encoding_->transforms;
   Matrix values(rows.slice_columns(0, width_after(steps.size())));
   for (size_t i = steps.size(); i-- > kept_steps_;) {
-    if (!projectors_[i]) {
+    const Coding* coding = steps[i].type->coding;
+    if (!projectors_[i] && coding == nullptr) {
       for (size_t r = 0; r < values.rows(); ++r) steps[i].type->undo(values.row(r), steps[i].statistics);
       continue;
     }
-    Matrix wider(values.rows(), width_after(i));
-    projectors_[i](values.window(), wider.window());
-    values = std::move(wider);
+    Matrix before(values.rows(), width_after(i));
+    if (coding == nullptr) projectors_[i](values.window(), before.window());
+    for (size_t r = 0; r < values.rows() && coding != nullptr; ++r)
+      coding->undo(values.row(r), steps[i].statistics, before.row(r));
+    values = std::move(before);
   }
   return values;
 }

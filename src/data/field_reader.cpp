@@ -19,10 +19,14 @@ bool belongs(float value, Domain domain) {
   switch (domain) {
     case Domain::kReal:
     case Domain::kSide:
+    case Domain::kBounds:
       return true;
+    case Domain::kShare:
+      return value >= 0 && value <= 1;
     case Domain::kCount:
       return value >= 0;
     case Domain::kRanking:
+    case Domain::kPlaces:
       return value >= 0 && value == std::floor(value);
     default:
       return value == 0 || value == 1;
@@ -35,10 +39,10 @@ bool all_belong(std::span<const float> values, Domain domain) {
   int strays = 0;
   if (domain == Domain::kCount) {
     for (const float value : values) strays += value < 0 ? 1 : 0;
-  } else if (domain == Domain::kRanking) {
-    for (const float value : values) strays += belongs(value, domain) ? 0 : 1;
-  } else {
+  } else if (domain != Domain::kRanking && domain != Domain::kPlaces && domain != Domain::kShare) {
     for (const float value : values) strays += 1 - static_cast<int>(value == 0) - static_cast<int>(value == 1);
+  } else {
+    for (const float value : values) strays += belongs(value, domain) ? 0 : 1;
   }
   return strays == 0;
 }
@@ -53,7 +57,10 @@ std::string rule_of(const Encoding& encoding) {
     case Domain::kBinary:
       return fmt::format("binary values are 0 or 1. Set {0}.transform = [\"binarize\"], or choose another {0}.type.",
                          encoding.key);
+    case Domain::kShare:
+      return "beta units take shares, from 0 to 1.";
     case Domain::kRanking:
+    case Domain::kPlaces:
       return "a ranking holds places: 1 for the first, 2 for the second, and 0 for unranked.";
     default:
       return fmt::format("{} needs a matrix of 0s and 1s, or one column of class numbers.", encoding.key);
@@ -195,16 +202,29 @@ bool FieldReader::is_lost(std::span<const std::int64_t> numbers, size_t row) con
   return encoding_->missing == Missing::kIgnore || is_excused(row);
 }
 
+void FieldReader::check_bounds(const Rows& rows, size_t r, size_t file_row) const {
+  std::vector<float> bounds(rows.columns());
+  rows.copy_row(r, bounds);
+  for (size_t c = 0; c + 1 < bounds.size(); c += 2) {
+    if (std::isinf(bounds[c]) && bounds[c] > 0) reject(file_row, c, bounds[c], "it is a lower bound.");
+    if (std::isinf(bounds[c + 1]) && bounds[c + 1] < 0) reject(file_row, c + 1, bounds[c + 1], "it is an upper bound.");
+    if (bounds[c] > bounds[c + 1])
+      reject(file_row, c, bounds[c], fmt::format("its upper bound, in the next column, is {:.8g}.", bounds[c + 1]));
+  }
+}
+
 void FieldReader::check_row(const Input& block, size_t r, size_t file_row) const {
   const Domain domain = block.has(r) ? encoding_->file_domain() : Domain::kReal;
   const auto values = block.values.values(r);
   if (!all_within(values, std::numeric_limits<float>::max()) || !all_belong(values, domain)) {
     block.values.for_each_nonzero(r, [&](size_t column, float value) {
       if (std::isnan(value) && (encoding_->allows_gaps() || !block.has(r))) return;
+      if (std::isinf(value) && encoding_->domain == Domain::kBounds) return;
       if (!std::isfinite(value)) reject(file_row, column, value, rule_for_not_finite(value));
       if (!belongs(value, domain)) reject(file_row, column, value, rule_of(*encoding_));
     });
   }
+  if (domain == Domain::kBounds) check_bounds(block.values, r, file_row);
   if (domain == Domain::kClass && sum(values) != 1) {
     refuse(
         "{} row {} has {} labels, but {} needs exactly one. Use type = \"multilabel\", or a `mask` for rows with none.",

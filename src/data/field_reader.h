@@ -42,6 +42,7 @@ class FieldReader {
   bool is_excused(size_t row) const;
   std::string rule_for_not_finite(double value) const;
   void check_row(const Input& block, size_t r, size_t file_row) const;
+  void check_bounds(const Rows& rows, size_t r, size_t file_row) const;
   void append_one_hot(std::span<const std::int64_t> numbers, RowStore& rows) const;
   [[noreturn]] void reject(size_t row, size_t column, double value, const std::string& rule) const;
 

@@ -9,9 +9,20 @@ namespace {
 
 using Effect = TransformType::Effect;
 
+Words coded_names(const Encoding& encoding) {
+  const Coding& coding = *encoding.coding()->type->coding;
+  Words names;
+  for (const std::string& suffix : coding.suffixes) {
+    for (size_t c = 0; c < encoding.columns; c += coding.columns)
+      names.push_back((encoding.headings.empty() ? fmt::format("#{}", c) : encoding.headings[c]) + suffix);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::vector<size_t> Encoding::groups() const {
+  if (coding() != nullptr) return {columns / coding()->type->coding->columns};
   if (classes.empty()) return {columns + marked.size()};
   std::vector<size_t> widths;
   for (const auto& group : classes) widths.push_back(group.size());
@@ -20,7 +31,7 @@ std::vector<size_t> Encoding::groups() const {
 
 size_t Encoding::width() const {
   size_t result = read_width();
-  for (const Transform& step : transforms) result = step.columns > 0 ? step.columns : result;
+  for (const Transform& step : transforms) result = step.width_after(result);
   return result + marked.size();
 }
 
@@ -39,12 +50,14 @@ std::vector<std::string> Encoding::column_names() const {
       all.push_back(fmt::format("{}={}", columns == 1 ? array : fmt::format("#{}", c),
                                 classes[c][i] == kMissingClass ? "missing" : std::to_string(classes[c][i])));
   }
+  if (coding() != nullptr) all = coded_names(*this);
   for (const std::int64_t c : marked)
     all.push_back((headings.empty() ? fmt::format("#{}", c) : headings[c]) + " missing");
   return all;
 }
 
 Domain Encoding::file_domain() const {
+  if (coding() != nullptr) return domain;
   for (const Transform& step : transforms) {
     if (step.type->effect != Effect::kKeepsSign) return Domain::kReal;
     if (step.type->needs_nonnegative && domain != Domain::kBinary) return Domain::kCount;
@@ -53,13 +66,14 @@ Domain Encoding::file_domain() const {
 }
 
 bool Encoding::holds_labels() const {
-  return domain != Domain::kSide && domain != Domain::kReal && domain != Domain::kCount && domain != Domain::kBinary;
+  return domain == Domain::kLabels || domain == Domain::kClass || domain == Domain::kRanking ||
+         domain == Domain::kCategories;
 }
 
 bool Encoding::keeps_zeros() const {
   for (const Transform& step : transforms) {
     if (step.type->effect == Effect::kProjects) break;  // It takes sparse rows.
-    if (step.type->effect == Effect::kMakesSigned) return false;
+    if (step.type->effect == Effect::kMakesSigned || step.type->effect == Effect::kCodes) return false;
   }
   return true;
 }
@@ -82,7 +96,7 @@ std::vector<Encoding> Schema::unwhitened_views() const {
 }
 
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
-                       Domain domain) {
+                       Domain domain, const std::string& coding) {
   Encoding encoding;
   encoding.key = key;
   encoding.array = settings.array;
@@ -91,8 +105,13 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, co
   encoding.missing = settings.missing;
   encoding.exclude = settings.exclude;
   encoding.most_words = settings.words;
-  if (settings.words > 0 && encoding.holds_labels())
+  if (settings.words > 0 && (encoding.holds_labels() || !coding.empty()))
     refuse("{}.words gives counts, which the type \"{}\" cannot hold. Use a type for counts.", key, type_name);
+  if (!coding.empty()) {
+    if (!settings.transform.empty())
+      refuse("{}.transform must be empty: the type \"{}\" prepares its values itself.", key, type_name);
+    encoding.transforms.push_back(plan_coding(coding));
+  }
   bool is_signed = false;
   for (const std::string& name : settings.transform) {
     const TransformType& type = *encoding.transforms.emplace_back(plan_transform(name, key + ".transform")).type;

@@ -17,6 +17,7 @@ struct Encoding {
   std::string mask;         ///< empty if none
   bool reads_array = true;  ///< that of an agreement task does not, and has no columns
   Domain domain = Domain::kReal;
+  bool is_ordered = false;  ///< whether the order of its classes means something
   std::vector<Transform> transforms;
   Missing missing = Missing::kError;
   Words exclude;
@@ -43,7 +44,13 @@ struct Encoding {
 
   bool allows_gaps() const { return missing != Missing::kError; }
   bool may_lack_rows() const { return !mask.empty() || allows_gaps(); }
-  /// The widths of the one-hot groups; for any other array, its whole width.
+  /// The only step of a view whose type has a coding. Otherwise null.
+  const Transform* coding() const {
+    return transforms.empty() || transforms[0].type->coding == nullptr ? nullptr : transforms.data();
+  }
+  /// What that has learnt. Null without one.
+  const Arrays* coding_statistics() const { return coding() == nullptr ? nullptr : &coding()->statistics; }
+  /// The widths of the one-hot groups; the number of units of a coding; for any other array, its whole width.
   std::vector<size_t> groups() const;
   /// Before the transforms, and after them.
   size_t read_width() const;
@@ -61,7 +68,7 @@ struct Encoding {
 
 /// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
-                       Domain domain);
+                       Domain domain, const std::string& coding = "");
 
 /// Fills in the columns, classes and names from the file. Classes are gathered from all rows of all `splits`, and words
 /// from the rows that the first selects.
@@ -75,9 +82,11 @@ struct Schema {
   /// As far as the settings decide it.
   explicit Schema(const Settings& settings) {
     for (const ViewSettings& view : settings.views)
-      views.push_back(plan_encoding("views." + view.name, view, name_of(view.type), view.domain()));
+      views.push_back(
+          plan_encoding("views." + view.name, view, name_of(view.type), view.domain(), traits_of(view.type).coding));
     for (const TaskSettings& task : settings.tasks) {
       tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
+      tasks.back().is_ordered = task.type == TaskType::kOrdinal;
       tasks.back().reads_array = !task.is_agreement();
     }
   }

@@ -128,6 +128,26 @@ std::vector<std::int64_t> columns_with_gaps(const Encoding& encoding, const Spli
   return {found.begin(), found.end()};
 }
 
+void fit_coding(Encoding& encoding, const Split& split) {
+  Transform& step = encoding.transforms.front();
+  const FieldReader reader(split, encoding);
+  if (encoding.columns % step.type->coding->columns != 0) {
+    refuse("{} has {}, but {} takes pairs of a lower and an upper bound.", reader.where(),
+           counted(encoding.columns, "column"), encoding.key);
+  }
+  const auto pass = [&](const Coding::Visit& visit) {
+    for (size_t index = 0; index < split.rows();) {
+      const size_t first = split.file_row(index);
+      const Field block = reader.read(first, std::min(reader.block_rows(), split.file_rows() - first));
+      for (; index < split.rows() && split.file_row(index) < first + block.values.rows(); ++index) {
+        const size_t r = split.file_row(index) - first;
+        if (block.window().has(r)) visit(block.values.window().values(r));
+      }
+    }
+  };
+  step.statistics = step.type->coding->fit(pass, encoding.columns, encoding.key);
+}
+
 }  // namespace
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
@@ -139,6 +159,9 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
       encoding.columns == 1 && encoding.vocabulary.empty() &&
       (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);
   const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
+  if (encoding.coding() != nullptr) fit_coding(encoding, splits.front());
+  if (encoding.is_ordered && array->holds_text())
+    refuse("{} holds text, whose order {} cannot know. Give its levels as numbers.", array->where(), encoding.key);
   if (has_classes && array->holds_text()) {
     survey_texts(encoding, splits);
   } else if (has_classes) {
@@ -159,7 +182,7 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
     if (inputs * step.columns > limits::kParameters)
       refuse("{}.transform would keep {} x {} numbers, and the limit is {}.", encoding.key, inputs, step.columns,
              limits::kParameters);
-    inputs = step.columns > 0 ? step.columns : inputs;
+    inputs = step.width_after(inputs);
   }
 }
 

@@ -147,7 +147,34 @@ constexpr TransformType kSqrt{"sqrt",  Effect::kKeepsSign,      true,
 constexpr TransformType kRound{"round", Effect::kKeepsSign, false, nullptr, each_value<nearest_whole>, leave_rounded};
 constexpr TransformType kBinarize{"binarize", Effect::kMakesBinary, false, nullptr, each_value<is_positive>};
 
+constexpr TransformType coded(std::string_view name, const Coding& coding) {
+  return {name, Effect::kCodes, false, nullptr, nullptr, nullptr, nullptr, &coding};
+}
+
+void apply_coding(const Transform& step, Field& field) {
+  const Input rows = field.window();
+  Matrix cells(1, rows.values.columns());
+  Matrix result(rows.values.rows(), step.width_after(cells.columns()));
+  for (size_t r = 0; r < result.rows(); ++r) {
+    if (!rows.has(r)) continue;
+    rows.copy_cells(r, cells.flat());
+    step.type->coding->apply(cells.flat(), step.statistics, result.row(r));
+  }
+  field.values = RowStore(std::move(result));
+  if (field.gaps.rows() == 0) return;
+  field.gaps.clear();
+  separate_gaps(field, {});
+}
+
 }  // namespace
+
+Transform plan_coding(const std::string& name) {
+  static constexpr TransformType kOrdinal = coded("normal_scores", kNormalScores);
+  static constexpr TransformType kRank = coded("rank_scores", kRankScores);
+  static constexpr TransformType kBeta = coded("log_shares", kLogShares);
+  static constexpr TransformType kInterval = coded("bound_scores", kBoundScores);
+  return {&find_named(std::array{&kOrdinal, &kRank, &kBeta, &kInterval}, name, "The coding"), {}};
+}
 
 Transform plan_transform(const std::string& name, const std::string& key) {
   const std::array table{&kUnit,  &kStandardize, &kUnskew, &kBalance, &kLog1p,  &kSqrt,
@@ -184,6 +211,10 @@ void Transformer::apply(Field& field) {
   constexpr size_t kBlockRows = 512;
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Transform& step = steps_[i];
+    if (step.type->coding != nullptr) {
+      apply_coding(step, field);
+      continue;
+    }
     if (step.type->projection == nullptr) {
       const Input rows = field.window();
       in_parallel_blocks(rows.values.rows(), kBlockRows, [&](size_t first, size_t count) {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "core/collective.h"
+#include "data/codings.h"
 #include "data/projections.h"
 #include "data/shard_rows.h"
 
@@ -10,7 +11,7 @@ namespace manywing {
 
 /// One step on the way from a file's values to a model's.
 struct TransformType {
-  enum class Effect { kKeepsSign, kMakesSigned, kMakesBinary, kProjects };
+  enum class Effect { kKeepsSign, kMakesSigned, kMakesBinary, kProjects, kCodes };
 
   std::string_view name;
   Effect effect;
@@ -25,6 +26,8 @@ struct TransformType {
   void (*undo)(std::span<float> values, const Arrays& statistics) = nullptr;
   /// In place of those three, for kProjects.
   const Projection* projection = nullptr;
+  /// The same for kCodes.
+  const Coding* coding = nullptr;
 };
 
 /// The projectors of one step, for callers with so few rows that preparing one would take longer than using it. Any
@@ -50,6 +53,11 @@ struct Transform {
   Arrays statistics;
   size_t columns = 0;  ///< that a projection gives
   KeptProjectors kept{};
+
+  size_t width_after(size_t inputs) const {
+    if (type->coding != nullptr) return inputs / type->coding->columns * type->coding->suffixes.size();
+    return columns > 0 ? columns : inputs;
+  }
 };
 
 /// Applies some steps to one block of rows after another, all dense or all sparse. The steps must outlive it.
@@ -67,6 +75,9 @@ class Transformer {
 
 /// From a name such as "sqrt" or "pca:12". `key` is the setting that gave it.
 Transform plan_transform(const std::string& name, const std::string& key);
+
+/// From the name that a type of view gives it.
+Transform plan_coding(const std::string& name);
 
 /// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
 void restore_units(const std::vector<Transform>& steps, Window values);

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "core/matrix.h"
+
 namespace manywing {
 namespace {
 
@@ -82,7 +84,8 @@ class Auc {
 
 class LabelTally final : public Tally {
  public:
-  LabelTally(Outcome outcome, size_t columns) : outcome_(outcome), labels_(columns) {
+  LabelTally(Outcome outcome, size_t columns, bool are_ordered)
+      : outcome_(outcome), are_ordered_(are_ordered), labels_(columns) {
     constexpr size_t kMostCurves = 100;  // Each keeps a score for every row.
     if (outcome == Outcome::kFlags && columns <= kMostCurves) curves_.resize(columns);
     if (outcome == Outcome::kClass && columns == 2) curves_.resize(1);
@@ -90,6 +93,10 @@ class LabelTally final : public Tally {
 
   void add(Row scores, Row prediction, Row target) override {
     ++rows_;
+    if (are_ordered_ && std::ranges::max(target) > 0) {
+      distance_ +=
+          std::abs(static_cast<double>(index_of_largest(prediction)) - static_cast<double>(index_of_largest(target)));
+    }
     // The odds still tell rows apart where a probability has been rounded to 1.
     if (outcome_ == Outcome::kClass && !curves_.empty() && target[0] != target[1])
       curves_[0].add(std::log(scores[1]) - std::log(scores[0]), target[1] != 0);
@@ -122,6 +129,7 @@ class LabelTally final : public Tally {
         static_cast<double>(labels_.size()) + (outcome_ == Outcome::kClass && all.positives < rows_ ? 1 : 0);
     Figures result;
     if (outcome_ == Outcome::kClass) result = {{"accuracy", all.hits / rows_}};
+    if (are_ordered_) result.emplace_back("mae", ratio(distance_, all.positives));
     if (outcome_ == Outcome::kFlags) {
       const double wrong = all.chosen + all.positives - 2 * all.hits;
       result = {{"accuracy", 1 - wrong / cells_}, {"log_loss", log_loss_ / cells_}};
@@ -153,11 +161,13 @@ class LabelTally final : public Tally {
   };
 
   Outcome outcome_;
+  bool are_ordered_;
   std::vector<Counts> labels_;
   std::vector<Auc> curves_;
   double rows_ = 0;
   double cells_ = 0;
   double log_loss_ = 0;
+  double distance_ = 0;
 };
 
 class RankingTally final : public Tally {
@@ -197,12 +207,12 @@ class RankingTally final : public Tally {
 
 }  // namespace
 
-std::unique_ptr<Tally> make_tally(Outcome outcome, size_t columns) {
+std::unique_ptr<Tally> make_tally(Outcome outcome, size_t columns, bool are_ordered) {
   if (outcome == Outcome::kRanking) return std::make_unique<RankingTally>();
   if (outcome == Outcome::kValues || outcome == Outcome::kCounts) {
     return std::make_unique<ValueTally>(outcome == Outcome::kCounts, columns);
   }
-  return std::make_unique<LabelTally>(outcome, columns);
+  return std::make_unique<LabelTally>(outcome, columns, are_ordered);
 }
 
 }  // namespace manywing

@@ -26,6 +26,7 @@ class Tally {
   virtual std::vector<Label> by_label() const { return {}; }
 };
 
-std::unique_ptr<Tally> make_tally(Outcome outcome, std::size_t columns);
+/// Classes that `are_ordered` are also measured by how far a prediction misses.
+std::unique_ptr<Tally> make_tally(Outcome outcome, std::size_t columns, bool are_ordered = false);
 
 }  // namespace manywing

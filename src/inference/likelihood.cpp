@@ -26,7 +26,7 @@ std::vector<RowScore> score_block(const RbmDensity& rbm, const Encoding& view, c
   for (size_t r = 0; r < rows.values.rows(); ++r) {
     const std::optional<float> total = total_of_whole_row(view, rows, r);
     if (!total) continue;
-    if (view.domain != Domain::kReal && !std::ranges::all_of(rows.values.values(r), fits_integer)) {
+    if (view.domain == Domain::kCount && !std::ranges::all_of(rows.values.values(r), fits_integer)) {
       refuse(
           "{} row {} has counts that are not whole after {}.transform, and so no likelihood. End that with \"round\".",
           split.open(view.array)->where(), split.file_row(first + r), view.key);
@@ -104,6 +104,12 @@ size_t LikelihoodRequest::check(const TrainedModel& model) const {
   if (view.empty() && views.size() > 1 && model.settings.is_dbn())
     refuse("The model has the views {}. Name one with --view.", join(names_in(views)));
   model.require_rbm(LayerId::of_view(views[index].name));
+  if (units_of(views[index].type).thurstonian != nullptr) {
+    refuse(
+        "views.{} has the type \"{}\", whose likelihood would take a sum or an annealing for each row. It is not "
+        "offered.",
+        views[index].name, name_of(views[index].type));
+  }
   return index;
 }
 

@@ -6,6 +6,7 @@
 #include "data/block_reader.h"
 #include "inference/whole_rows.h"
 #include "kernels/vectors.h"
+#include "models/units/thurstonian.h"
 
 namespace manywing {
 namespace {
@@ -34,6 +35,19 @@ std::vector<float> find_totals(const TrainedModel& model, size_t view, const std
         model.settings.views[view].name);
   }
   return totals;
+}
+
+/// Turns the utilities of ordinal units into the scores of their levels.
+void observe(const TrainedModel& model, size_t view, Window rows) {
+  const ViewSettings& settings = model.settings.views[view];
+  const Thurstonian* kind = units_of(settings.type).thurstonian;
+  if (kind == nullptr || kind->observe == nullptr) return;
+  const Encoding& encoding = model.schema.views[view];
+  const Scale scale{encoding.groups().front(), encoding.coding_statistics(),
+                    model.parameters.find(LayerId::of_view(settings.name), Role::kCutPoints)};
+  for (size_t r = 0; r < rows.rows; ++r) {
+    for (size_t unit = 0; unit < scale.units; ++unit) rows(r, unit) = kind->observe(scale, rows(r, unit), unit);
+  }
 }
 
 }  // namespace
@@ -119,6 +133,7 @@ std::vector<Matrix> Sampler::draw(size_t first, std::span<const Input> views) co
   for (const Output& output : outputs_) {
     if (!all_within(all[output.view].flat(), std::numeric_limits<float>::max()))
       refuse("The chain has run away in the view {}. Train again with lower learning rates.", output.name);
+    observe(*model_, output.view, all[output.view].window());
     drawn.push_back(std::move(all[output.view]));
   }
   return drawn;

@@ -33,9 +33,9 @@ class TaskMeter {
             const SharedWork& work)
       : target_(model.schema.tasks[task]),
         predictor_(model, task),
-        own_(make_tally(predictor_.outcome(), target_.width())),
-        nearest_(make_tally(predictor_.outcome(), target_.width())),
-        constant_(make_tally(predictor_.outcome(), target_.width())) {
+        own_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
+        nearest_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
+        constant_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)) {
     if (!training || !training->has(target_.array) || !read_known_rows(model, *training, work)) return;
     const size_t seed = model.settings.data.split_seed;
     baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed, work);

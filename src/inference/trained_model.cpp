@@ -15,6 +15,7 @@ std::vector<size_t> TrainedModel::view_widths() const {
 std::vector<ParameterShape> TrainedModel::shapes() const {
   Widths widths{view_widths(), {}};
   for (const Encoding& task : schema.tasks) widths.tasks.push_back(task.width());
+  for (const Encoding& view : schema.views) widths.codings.push_back(view.coding_statistics());
   std::vector<ParameterShape> all = family_of(settings).shapes(settings, widths);
   size_t total = 0;
   for (const ParameterShape& shape : all) total += shape.rows * shape.columns;

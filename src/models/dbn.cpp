@@ -1,4 +1,5 @@
 #include "models/model_family.h"
+#include "models/units/thurstonian.h"
 
 namespace manywing {
 namespace {
@@ -24,6 +25,9 @@ std::vector<ParameterShape> shapes(const Settings& settings, const Widths& width
       width = add_layer(LayerId::of_view(view.name, depth), type, width, view.hidden[depth]);
     }
     joined += width;
+    const Thurstonian* kind = units_of(view.type).thurstonian;
+    if (kind != nullptr && kind->cut_points != nullptr)
+      all.push_back({LayerId::of_view(view.name), Role::kCutPoints, 1, kind->cut_points(*widths.codings[v])});
   }
   for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) {
     joined = add_layer(LayerId::joint(depth), kBinaryUnits, joined, settings.joint.hidden[depth]);
@@ -31,8 +35,10 @@ std::vector<ParameterShape> shapes(const Settings& settings, const Widths& width
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
     if (!settings.tasks[t].has_head()) continue;
     const LayerId head = LayerId::head(settings.tasks[t].name);
-    all.push_back({head, Role::kWeight, joined, widths.tasks[t], kSmall});
-    all.push_back({head, Role::kBias, 1, widths.tasks[t]});
+    const bool is_ordinal = settings.tasks[t].type == TaskType::kOrdinal;
+    all.push_back({head, Role::kWeight, joined, is_ordinal ? 1 : widths.tasks[t], kSmall});
+    all.push_back({head, Role::kBias, 1, is_ordinal ? 1 : widths.tasks[t]});
+    if (is_ordinal) all.push_back({head, Role::kCutPoints, 1, widths.tasks[t]});
   }
   return all;
 }

@@ -10,6 +10,7 @@ namespace manywing {
 struct Widths {
   std::vector<size_t> views;
   std::vector<size_t> tasks;
+  std::vector<const Arrays*> codings{};  ///< the statistics of each view's coding, or null
 };
 
 /// What it takes to hold and use the models that have one form. `plan_training` says how they are trained.

@@ -6,7 +6,7 @@
 namespace manywing {
 
 Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
-         const PretrainSettings& settings, Compute compute)
+         const PretrainSettings& settings, Compute compute, const Arrays* coding)
     : layer_(parameters, layer, type.bias_per_count, compute),
       visible_bias_(&parameters.at(layer, Role::kVisibleBias)),
       type_(settings.temperatures > 1 ? &type.with_density() : &type),
@@ -17,7 +17,20 @@ Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& typ
       sample_(compute.most_rows, settings.temperatures * layer_.units()),
       rival_visible_(settings.temperatures > 1 ? compute.most_rows : 0, layer_.inputs()),
       rival_input_(rival_visible_.rows(), layer_.units()),
-      scratch_(layer_.units()) {}
+      scratch_(layer_.units()) {
+  if (type.thurstonian == nullptr) return;
+  const Scale scale{groups_.front(), coding, parameters.find(layer, Role::kCutPoints)};
+  utilities_.emplace(*type.thurstonian, scale, layer_.inputs(), units(), compute.most_rows);
+}
+
+void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
+  if (!utilities_) return sum_phases(data, noise, first_step, gradient, error);
+  const size_t sweeps = settings_.cd_steps + 2;
+  const Input drawn =
+      utilities_->draw(layer_, visible_bias_->flat(), data, sweeps, {noise.key.with("utilities"), noise.rows});
+  sum_phases(drawn, noise, first_step, gradient, error);
+  utilities_->add_gradient(data, gradient);
+}
 
 // Tran et al., with (v, h_bar) from the positive phase and (v_bar, h_hat) from the negative one:
 //
@@ -26,7 +39,7 @@ Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& typ
 //   Eq. 7:  a += eta (v - v_bar)                                    =  -eta (v_bar - v)
 //
 // where pull = (gamma / eta - 1) h_bar - (gamma / eta) q. Optimisers descend, so the last brackets are the gradients.
-void Rbm::sum_gradient(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
+void Rbm::sum_phases(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error) {
   const size_t rows = data.values.rows();
   run_positive_phase(data.values);
   settings_.temperatures > 1 ? run_tempered_chains(data, noise, first_step)
@@ -72,9 +85,13 @@ void Rbm::reconstruct(ConstWindow hidden, float coupling, const Input& data, Noi
   data.fill_gaps(visible, kNoShare);
   for (size_t r = 0; r < visible.rows; ++r) {
     const VisibleRow row{visible.row(r), observed.row(r), groups_};
-    type_->mean(row, visible_bias_->flat());
-    // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled.
-    if (settings_.persistent) type_->sample(row, noise.key, noise.rows[r]);
+    // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled,
+    // and so must one that is compared with sampled utilities.
+    if (settings_.persistent || utilities_) {
+      type_->draw(row, visible_bias_->flat(), noise.key, noise.rows[r]);
+    } else {
+      type_->mean(row, visible_bias_->flat());
+    }
   }
   data.fill_gaps(visible, 0);
 }

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <optional>
+
 #include "config/settings.h"
 #include "models/layer.h"
 #include "models/phases.h"
-#include "models/unit_type.h"
+#include "models/units/thurstonian.h"
 
 namespace manywing {
 
 /// A sparse restricted Boltzmann machine: a Layer, a bias for its inputs, and their type of visible unit.
 class Rbm {
  public:
-  /// `groups` are the widths of the visible softmax groups, as in VisibleRow.
+  /// `groups` are the widths of the visible softmax groups, as in VisibleRow. `coding` has the statistics of the view's
+  /// coding, if it has one.
   Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
-      const PretrainSettings& settings, Compute compute);
+      const PretrainSettings& settings, Compute compute, const Arrays* coding = nullptr);
 
   /// Sums the negated CD update (Tran et al., Eqs. 5-7) over the known cells of `data` [rows x inputs], and adds their
   /// squared reconstruction errors to `error`. `first_step` starts a persistent chain from the data.
@@ -23,6 +26,7 @@ class Rbm {
   Window chain() { return sample_.window(); }
 
  private:
+  void sum_phases(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error);
   void run_positive_phase(const Rows& data);
   void run_negative_phase(const Input& data, Noise noise, bool first_step);
   void reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible);
@@ -44,6 +48,7 @@ class Rbm {
   Phases visible_;
   Phases hidden_;
   Matrix sample_;
+  std::optional<UtilitySampler> utilities_;
   // Only for tempering.
   Matrix rival_visible_;
   Matrix rival_input_;

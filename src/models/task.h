@@ -54,6 +54,7 @@ std::unique_ptr<Task> make_ranking(const TaskSetup& setup);
 std::unique_ptr<Task> make_max_margin(const TaskSetup& setup);
 std::unique_ptr<Task> make_neighbours(const TaskSetup& setup);
 std::unique_ptr<Task> make_agreement(const TaskSetup& setup);
+std::unique_ptr<Task> make_ordinal(const TaskSetup& setup);
 
 /// Adds `factor` times a gradient at a vector of unit length to `result`, as the gradient before it was scaled to that
 /// length. Nothing along the vector itself gets past the scaling. `slope` is used up.
@@ -64,8 +65,8 @@ inline void add_through_unit_length(std::span<float> slope, std::span<const floa
 }
 
 inline std::unique_ptr<Task> make_task(const TaskSetup& setup) {
-  constexpr std::array kByType{make_regression, make_logistic,   make_poisson,    make_labels,   make_ranking,
-                               make_labels,     make_max_margin, make_neighbours, make_agreement};
+  constexpr std::array kByType{make_regression, make_logistic,   make_poisson,    make_labels,    make_ranking,
+                               make_labels,     make_max_margin, make_neighbours, make_agreement, make_ordinal};
   return kByType.at(static_cast<size_t>(setup.settings.type))(setup);
 }
 

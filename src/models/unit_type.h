@@ -21,8 +21,10 @@ inline constexpr float kNoShare = -1e4F;
 struct VisibleRow {
   std::span<float> values;
   std::span<const float> data;     ///< the observed row, whose total some types keep
-  std::span<const size_t> groups;  ///< widths of the softmax groups, for types that have them
+  std::span<const size_t> groups;  ///< widths of the softmax groups; or the number of units, if not all values are
 };
+
+struct Thurstonian;
 
 /// A kind of visible unit: the distribution of a view given the hidden units.
 struct UnitType {
@@ -38,6 +40,8 @@ struct UnitType {
   /// normaliser, and uses the input up.
   double (*log_normalizer)(VisibleRow row, std::span<const float> bias) = nullptr;
   double (*log_measure)(std::span<const float> values, std::span<const size_t> groups) = nullptr;
+  /// What a column of `log_normalizer` costs, against a binary one.
+  size_t normalizer_cost = 1;
   /// For units that have no such density: those with the same means that do.
   const UnitType* stand_in = nullptr;
   /// Whether the hidden bias is multiplied by the row's total.
@@ -46,7 +50,27 @@ struct UnitType {
   std::vector<Role> rbm_arrays{Role::kVisibleBias};
   std::vector<Role> wing_arrays{Role::kVisibleBias};
 
+  // For units that cannot be drawn from their means, or started one by one. Each takes the place of that above.
+  void (*sample_from_input)(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t row_number) = nullptr;
+  void (*biases_for_means)(std::span<const double> means, size_t units, std::span<float> bias) = nullptr;
+  /// Moves the weight and the visible bias to the nearest that give a distribution. Null if all do.
+  void (*constrain)(Window weight, std::span<float> bias, size_t units) = nullptr;
+  /// For Gaussian units that are seen only through inequalities.
+  const Thurstonian* thurstonian = nullptr;
+
   const UnitType& with_density() const { return stand_in == nullptr ? *this : *stand_in; }
+
+  /// Turns the input from the hidden units into a sample.
+  void draw(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t row_number) const {
+    if (sample_from_input != nullptr) return sample_from_input(row, bias, key, row_number);
+    mean(row, bias);
+    sample(row, key, row_number);
+  }
+
+  void start_bias(std::span<const double> means, std::span<const size_t> groups, std::span<float> bias) const {
+    if (biases_for_means != nullptr) return biases_for_means(means, groups.front(), bias);
+    std::ranges::transform(means, bias.begin(), bias_for_mean);
+  }
 };
 
 inline void bernoulli_variance(std::span<float> means) {
@@ -60,9 +84,14 @@ extern const UnitType kGaussianUnits;
 extern const UnitType kPoissonUnits;
 extern const UnitType kReplicatedSoftmaxUnits;
 extern const UnitType kCategoricalUnits;
+extern const UnitType kOrdinalUnits;
+extern const UnitType kRankUnits;
+extern const UnitType kBetaUnits;
+extern const UnitType kIntervalUnits;
 
 inline const UnitType& units_of(ViewType type) {
-  const std::array table{&kGaussianUnits, &kPoissonUnits, &kBinaryUnits, &kReplicatedSoftmaxUnits, &kCategoricalUnits};
+  const std::array table{&kGaussianUnits, &kPoissonUnits, &kBinaryUnits, &kReplicatedSoftmaxUnits, &kCategoricalUnits,
+                         &kOrdinalUnits,  &kRankUnits,    &kBetaUnits,   &kIntervalUnits};
   return *table.at(static_cast<size_t>(type));
 }
 

@@ -8,9 +8,11 @@ void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const 
                     std::initializer_list<Role> biases, double learning_rate, double weight_decay, double weight_work) {
   const auto rate = static_cast<float>(learning_rate);
   list.push_back({&parameters.at(layer, Role::kWeight), rate, static_cast<float>(weight_decay), weight_work});
-  for (const Role bias : biases)
+  for (const Role bias : biases) {
+    if (parameters.find(layer, bias) == nullptr) continue;
     list.push_back(
         {.parameter = &parameters.at(layer, bias), .learning_rate = rate, .weight_decay = 0, .is_bias = true});
+  }
 }
 
 Layout::Layout(std::vector<Trainable> arrays) : arrays_(std::move(arrays)) {

@@ -22,7 +22,7 @@ struct Trainable {
   bool is_bias = false;
 };
 
-/// Appends a layer's weight, and then its `biases`, which weight decay spares.
+/// Appends a layer's weight, and then those of the `biases` that it has, which weight decay spares.
 void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const LayerId& layer,
                     std::initializer_list<Role> biases, double learning_rate, double weight_decay,
                     double weight_work = 1);

@@ -6,6 +6,7 @@
 #include "inference/model_file.h"
 #include "inference/predictor.h"
 #include "inference/search.h"
+#include "models/cut_points.h"
 
 namespace manywing {
 namespace {
@@ -111,6 +112,16 @@ Operation head(const TrainedModel& model, size_t task) {
           &model.parameters.at(layer, Role::kBias)};
 }
 
+/// Of an ordinal task, from minus to plus infinity. Any other has none.
+std::vector<double> cut_points(const TrainedModel& model, size_t task) {
+  const Parameter* stored = model.parameters.find(LayerId::head(model.settings.tasks.at(task).name), Role::kCutPoints);
+  if (stored == nullptr) return {};
+  const CutPoints cuts(stored->flat());
+  std::vector<double> points{cuts.bounds(0).lower};
+  for (size_t level = 0; level < cuts.levels(); ++level) points.push_back(cuts.bounds(level).upper);
+  return points;
+}
+
 }  // namespace
 
 void bind_model(nb::module_& module) {
@@ -136,6 +147,7 @@ void bind_model(nb::module_& module) {
       .def("find_task", find_predicting_task)
       .def("operations", operations)
       .def("head", head)
+      .def("cut_points", cut_points)
       .def("threshold", &TrainedModel::threshold);
 }
 

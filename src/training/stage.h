@@ -76,22 +76,22 @@ struct LayerPlan {
   std::vector<size_t> groups;
   double learning_rate;
   SharedRows shard;
+  const Arrays* coding = nullptr;
   ColumnStatistics statistics{};
 
   /// Of the first layer over a view.
   static LayerPlan of_view(const Context& context, size_t index) {
     const ViewSettings& view = context.settings().views[index];
     const Encoding& encoding = context.model.schema.views[index];
-    return {view.name,         encoding.key,       LayerId::of_view(view.name),       view.type,
-            encoding.groups(), view.learning_rate, context.data.training.views[index]};
+    return {view.name,         encoding.key,       LayerId::of_view(view.name),        view.type,
+            encoding.groups(), view.learning_rate, context.data.training.views[index], encoding.coding_statistics()};
   }
 
   bool is_real() const { return type == ViewType::kReal; }
 
   void start_visible_bias(const Context& context) const {
     if (context.settings().pretrain.visible_bias != VisibleBias::kData) return;
-    const std::span bias = context.model.parameters.at(id, Role::kVisibleBias).flat();
-    std::ranges::transform(statistics.mean, bias.begin(), units_of(type).bias_for_mean);
+    units_of(type).start_bias(statistics.mean, groups, context.model.parameters.at(id, Role::kVisibleBias).flat());
   }
 };
 

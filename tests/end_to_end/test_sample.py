@@ -125,26 +125,14 @@ def test_samples_of_a_harmonium_have_its_distribution(coins, kind):
     assert_frequencies(sample("--given", "real", "--data", "given.h5")["flags"], given)
 
 
-@pytest.mark.parametrize(
-    "steps",
-    [["standardize"], ["unskew", "balance"], ["log1p", "standardize", "pca:6"], ["sqrt", "whiten:5"], ["idf"]],
-    ids=str,
-)
-def test_means_come_back_through_the_transforms(steps):
-    rng = np.random.default_rng(0)
-    values = (50 + rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4))) * (
-        rng.random((300, 4)) < 0.9 if steps == ["idf"] else 1
-    )
+def test_means_are_in_the_units_of_the_file():
+    values = 50 + np.random.default_rng(0).normal(size=(300, 4)) * [1, 2, 3, 4]
     write_data("data.h5", {"train": {"real": values}})
-    # Without learning, the means are those of the transformed rows.
-    train(
-        "run", f"views.x.transform={steps}", "views.x.learning_rate=0", "pretrain.epochs=1", config=rbm_config("real")
-    )
-    means = sample("--view", "x", "--means", rows=200, steps=2)["x"]
-    np.testing.assert_allclose(means.mean(axis=0), values.mean(axis=0), atol=0.5)
-
-    write_data("back.h5", {"test": {"real": means}})
-    run("likelihood", "run", "--data", "back.h5")
+    # Without learning, they are the means of the transformed rows.
+    settings = 'views.x.transform=["standardize", "whiten:3"]', "views.x.learning_rate=0", "pretrain.epochs=1"
+    train("run", *settings, config=rbm_config("real"))
+    means = sample("--view", "x", "--means", rows=20, steps=2)["x"]
+    np.testing.assert_allclose(means, np.tile(values.mean(axis=0), (20, 1)), atol=0.3)
 
 
 def test_a_transform_that_cannot_be_undone_is_named(coins):

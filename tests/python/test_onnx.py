@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from in_python import small_views
+from mixtures import coded_views
 from product import ROOT, dense, small_arrays
 
 RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
@@ -173,6 +174,24 @@ def test_a_mixture_leaves_missing_cells_out_and_the_models_that_iterate_are_refu
     assert_runtime_agrees(fit(data, tmp_path, config, model="gm_mix"), data)
     with pytest.raises(ValueError, match="iterating"):
         fit(data, tmp_path, config, model="gm_lda").to_onnx("lda.onnx")
+
+
+@pytest.mark.filterwarnings("ignore:Every view")
+@pytest.mark.parametrize("missing", ["error", "ignore", "mark"])
+def test_the_unit_types_with_a_coding_and_the_ordinal_task(tmp_path, missing):
+    def rows(seed):
+        arrays = coded_views(130, seed)
+        arrays["ordinal"][:, 0] += seed * np.arange(130) % 3
+        arrays["rank"][::2] %= 3
+        arrays["rank"][::5, 0] = 1
+        arrays["beta"][:2] = [[0], [1]]
+        return arrays | {kind: with_gaps(arrays[kind], seed) for kind in kinds if missing != "error"}
+
+    kinds = ["ordinal", "rank", "beta", "interval"]
+    config = "\n".join(f'views.{kind} = {{type = "{kind}", missing = "{missing}"}}' for kind in kinds)
+    assert_runtime_agrees(
+        fit(rows(1), tmp_path, config, **{"tasks.stars.type": "ordinal", "finetune.epochs": 30}), rows(2)
+    )
 
 
 def test_what_onnx_cannot_hold_is_refused(tmp_path):

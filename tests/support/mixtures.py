@@ -70,6 +70,25 @@ def two_kinds(rows, seed):
     }
 
 
+def coded_views(rows, seed):
+    """Synthetic views of three columns each, and a grade, which all depend on one trait."""
+    rng = np.random.default_rng(seed)
+    trait = rng.choice([-1.0, 1.0], (rows, 1)) + 0.3 * rng.normal(size=(rows, 1))
+
+    def utilities():
+        return trait * [1.5, -1.5, 0.8] + 0.7 * rng.normal(size=(rows, 3))
+
+    lower = 50 + 10 * np.floor(utilities())
+    upper = np.where(rng.random((rows, 3)) < 0.2, np.inf, lower + 10)
+    return {
+        "ordinal": np.array([1, 2.5, 10])[np.digitize(utilities(), [-1, 0.5])],
+        "rank": (-utilities()).argsort(axis=1).argsort(axis=1) + 1.0,
+        "beta": scipy.special.expit(0.7 * utilities()),
+        "interval": np.dstack([lower, upper]).reshape(rows, 6),
+        "stars": 10 + 10 * np.digitize(trait[:, 0], [-1, 0, 1]),
+    }
+
+
 KINDS = ["binary", "real", "count", "replicated_softmax", "categorical"]
 GROUPS = {"categorical": [2, 3]}
 

@@ -125,6 +125,7 @@ TEST(Stages, NoStepAllocates) {
        {kRetrievalTasks + "finetune.activation = 'relu'", dbn, dbn + kAgreement, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         dbn + "pretrain.temperatures = 3",
+        std::string("views.tags.type = 'beta'\nviews.count.type = 'ordinal'\ntasks.class.type = 'ordinal'"),
         kTasks[3] + "model = 'mmtwh'\nviews.real.type = 'real'\nviews.tags.type = 'binary'"}) {
     SCOPED_TRACE(more);
     SmallJob(more, 0.1F).expect_steps_allocate_nothing();

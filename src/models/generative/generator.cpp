@@ -23,8 +23,8 @@ Matrix draw_from(const VisibleUnits& units, ConstWindow hidden, std::span<const 
                  bool gives_means = false) {
   const Matrix like = units.rows_with(totals);
   Matrix values(hidden.rows, units.columns());
-  units.find_means(hidden, 1, units.bias(), like.window(), values.window());
-  if (!gives_means) units.draw(values.window(), like.window(), noise);
+  units.draw(hidden, 1, units.bias(), like.window(), gives_means ? std::nullopt : std::optional(noise),
+             values.window());
   return values;
 }
 

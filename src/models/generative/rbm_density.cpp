@@ -54,8 +54,7 @@ class RbmDensity::Chains {
     sample_bernoulli(hidden_.window(), noise.with(0), hidden_.window());
     bias_ = rbm_.base_bias_;
     add_scaled(bias_change_, coupling, bias_);
-    rbm_.visible_.find_means(hidden_.window(), coupling, bias_, like_.window(), visible_.window());
-    rbm_.visible_.draw(visible_.window(), like_.window(), noise.with(1));
+    rbm_.visible_.draw(hidden_.window(), coupling, bias_, like_.window(), noise.with(1), visible_.window());
     rbm_.find_input(visible_.window(), totals_, input_.window());
   }
 
@@ -89,14 +88,15 @@ class RbmDensity::Chains {
 };
 
 RbmDensity::RbmDensity(const Parameters& parameters, const LayerId& layer, const UnitType& type,
-                       std::vector<size_t> groups, std::span<const double> means)
+                       const std::vector<size_t>& groups, std::span<const double> means)
     : visible_(parameters.at(layer, Role::kWeight).values(), parameters.at(layer, Role::kVisibleBias).flat(), type,
-               std::move(groups)),
+               groups),
       hidden_bias_(parameters.at(layer, Role::kBias).flat()),
       bias_per_count_(type.bias_per_count),
+      normalizer_cost_(type.normalizer_cost),
       sums_over_visible_(&type == &kBinaryUnits && columns() < hidden_units()),
       base_bias_(means.size()) {
-  std::ranges::transform(means, base_bias_.begin(), type.bias_for_mean);
+  type.start_bias(means, groups, base_bias_);
   base_log_normalizer_ = visible_.log_normalizers(Matrix(1, hidden_units()).window(), base_bias_).front();
 }
 

@@ -14,8 +14,8 @@ double log_sum_exp(std::span<const double> terms);
 class RbmDensity {
  public:
   /// The base gives the units these `means`.
-  RbmDensity(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
-             std::span<const double> means);
+  RbmDensity(const Parameters& parameters, const LayerId& layer, const UnitType& type,
+             const std::vector<size_t>& groups, std::span<const double> means);
 
   size_t columns() const { return visible_.columns(); }
 
@@ -27,8 +27,8 @@ class RbmDensity {
 
   /// Z is a sum over 2^state_bits() states, of the hidden units or of fewer binary visible ones.
   size_t state_bits() const { return sums_over_visible_ ? columns() : hidden_units(); }
-  /// The units on the other side, for each of which a state costs a logarithm.
-  size_t state_cost() const { return sums_over_visible_ ? hidden_units() : columns(); }
+  /// In logarithms, of which it takes one for each binary unit on the other side.
+  size_t state_cost() const { return sums_over_visible_ ? hidden_units() : normalizer_cost_ * columns(); }
   /// For each total, the log of what these states add to Z.
   std::vector<double> sum_states(size_t first, size_t count, std::span<const float> totals) const;
 
@@ -49,6 +49,7 @@ class RbmDensity {
   VisibleUnits visible_;
   std::span<const float> hidden_bias_;
   bool bias_per_count_;
+  size_t normalizer_cost_;
   bool sums_over_visible_;
   std::vector<float> base_bias_;
   double base_log_normalizer_;

@@ -16,8 +16,7 @@ struct FreePart {
 
   /// Leaves zeros where the part is given.
   void draw(ConstWindow hidden, float coupling, Noise noise) {
-    units.find_means(hidden, coupling, units.bias(), like.window(), values.window());
-    units.draw(values.window(), like.window(), noise);
+    units.draw(hidden, coupling, units.bias(), like.window(), noise, values.window());
     for (size_t r = 0; r < values.rows(); ++r) {
       if (given.has(r)) std::ranges::fill(values.row(r), 0.0F);
     }

@@ -29,22 +29,19 @@ void VisibleUnits::add_input(const Rows& values, Window input) const {
   multiplier_.multiply(values, weight_, input, Write::kAdd);
 }
 
-void VisibleUnits::find_means(ConstWindow hidden, float coupling, std::span<const float> bias, ConstWindow like,
-                              Window means) const {
-  multiplier_.multiply(hidden, downward_.window(), means);
-  for (size_t r = 0; r < means.rows; ++r) {
-    scale(means.row(r), coupling);
-    type_->mean({means.row(r), like.row(r), groups_}, bias);
-    if (!sigma_.empty()) scale_by_squares(means.row(r), sigma_);
-  }
-}
-
-void VisibleUnits::draw(Window means, ConstWindow like, Noise noise) const {
-  for (size_t r = 0; r < means.rows; ++r) {
-    // Real units draw with a deviation of 1.
-    for (size_t c = 0; c < sigma_.size(); ++c) means(r, c) /= sigma_[c];
-    type_->sample({means.row(r), like.row(r), groups_}, noise.key, noise.rows[r]);
-    for (size_t c = 0; c < sigma_.size(); ++c) means(r, c) *= sigma_[c];
+void VisibleUnits::draw(ConstWindow hidden, float coupling, std::span<const float> bias, ConstWindow like,
+                        std::optional<Noise> noise, Window values) const {
+  multiplier_.multiply(hidden, downward_.window(), values);
+  for (size_t r = 0; r < values.rows; ++r) {
+    const VisibleRow row{values.row(r), like.row(r), groups_};
+    scale(row.values, coupling);
+    if (noise && sigma_.empty()) {
+      type_->draw(row, bias, noise->key, noise->rows[r]);
+      continue;
+    }
+    type_->mean(row, bias);
+    for (size_t c = 0; c < sigma_.size(); ++c)
+      row.values[c] = sigma_[c] * (sigma_[c] * row.values[c] + (noise ? noise->key.normal(noise->rows[r], c) : 0));
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/products.h"
 #include "models/unit_type.h"
 
@@ -25,11 +27,10 @@ class VisibleUnits {
   /// Adds what the units give the hidden ones to `input`.
   void add_input(const Rows& values, Window input) const;
 
-  /// Their means given the hidden values, under `bias` in place of their own. `like` is from `rows_with`.
-  void find_means(ConstWindow hidden, float coupling, std::span<const float> bias, ConstWindow like,
-                  Window means) const;
-  /// Turns means into a sample.
-  void draw(Window means, ConstWindow like, Noise noise) const;
+  /// A sample given the hidden values, under `bias` in place of their own; without noise, the means. `like` is from
+  /// `rows_with`.
+  void draw(ConstWindow hidden, float coupling, std::span<const float> bias, ConstWindow like,
+            std::optional<Noise> noise, Window values) const;
 
   /// For each row of hidden values and a total of 1, as UnitType::log_normalizer.
   std::vector<double> log_normalizers(ConstWindow hidden, std::span<const float> bias) const;

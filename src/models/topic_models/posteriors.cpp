@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/special.h"
+
 namespace manywing {
 namespace {
 
@@ -40,19 +42,6 @@ double logs_to_shares(std::span<double> values) {
   const double largest = std::ranges::max(values);
   for (double& value : values) value = std::exp(value - largest);
   return largest + std::log(to_shares(values));
-}
-
-double digamma(double x) {
-  double result = 0;
-  while (x < 8) result -= 1 / x++;
-  const double y = 1 / (x * x);
-  return result + std::log(x) - 0.5 / x - y * (1.0 / 12 - y * (1.0 / 120 - y * (1.0 / 252 - y / 240)));
-}
-
-/// std::lgamma writes to a global variable.
-double log_gamma(double x) {
-  int sign = 0;
-  return ::lgamma_r(x, &sign);
 }
 
 /// The posterior over a row's proportions.

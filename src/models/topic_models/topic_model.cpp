@@ -44,10 +44,7 @@ std::span<double> TopicModel::add_item(Source source, double count) {
 
 void TopicModel::add_regions(size_t view, const Input& rows, size_t r) {
   View& own = views_[view];
-  rows.values.copy_row(r, own.cells);
-  const float unknown = std::numeric_limits<float>::quiet_NaN();
-  if (!rows.has(r)) std::ranges::fill(own.cells, unknown);
-  rows.slice(r, 1).fill_gaps(as_row(std::span(own.cells)), unknown);
+  rows.copy_cells(r, own.cells);
 
   const size_t regions = std::min(own.cells.size(), kMostRegions);
   for (size_t n = 0; n < regions; ++n) {

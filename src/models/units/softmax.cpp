@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "kernels/activations.h"
+#include "kernels/special.h"
 #include "kernels/vectors.h"
 #include "models/unit_type.h"
 
@@ -56,8 +57,8 @@ double log_normalizer(VisibleRow row, std::span<const float> bias) {
 double log_measure(std::span<const float> values, std::span<const size_t> groups) {
   double result = 0;
   for (const size_t width : groups) {
-    result += std::lgamma(sum(values.first(width)) + 1.0);
-    for (const float count : values.first(width)) result -= count > 1 ? std::lgamma(count + 1.0) : 0;
+    result += log_gamma(sum(values.first(width)) + 1.0);
+    for (const float count : values.first(width)) result -= count > 1 ? log_gamma(count + 1.0) : 0;
     values = values.subspan(width);
   }
   return result;

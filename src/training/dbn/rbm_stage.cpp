@@ -17,11 +17,17 @@ class RbmStage final : public Stage {
                  context.collective),
         shares_(context, learner_.crew(), plans_.size()),
         workers_(shares_.threads()) {
+    for (const LayerPlan& plan : plans_) {
+      const UnitType& type = units_of(plan.type);
+      if (type.constrain != nullptr)
+        constrained_.push_back(
+            {&type, &array(plan, Role::kWeight), &array(plan, Role::kVisibleBias), plan.groups.front()});
+    }
     for (size_t thread = 0; thread < workers_.size(); ++thread) {
       const Compute compute = shares_.compute(thread);
       for (const LayerPlan& plan : plans_) {
         workers_[thread].rbms.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
-                                           context.settings().pretrain, compute);
+                                           context.settings().pretrain, compute, plan.coding);
         workers_[thread].batches.push_back(context.buffer(plan.shard, compute.most_rows));
       }
     }
@@ -30,7 +36,12 @@ class RbmStage final : public Stage {
   Words loss_names() const override { return names_in(plans_); }
 
   void begin() override {
-    for (const LayerPlan& plan : plans_) plan.start_visible_bias(context_);
+    for (const LayerPlan& plan : plans_) {
+      plan.start_visible_bias(context_);
+      if (context_.model.parameters.find(plan.id, Role::kCutPoints) != nullptr)
+        units_of(plan.type).thurstonian->start_cut_points(*plan.coding, array(plan, Role::kCutPoints).flat());
+    }
+    constrain();
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
@@ -43,6 +54,7 @@ class RbmStage final : public Stage {
         rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
       }
     });
+    constrain();
     shares_.move_losses_to(losses);
   }
 
@@ -68,11 +80,25 @@ class RbmStage final : public Stage {
   }
 
  private:
+  struct Constrained {
+    const UnitType* type;
+    Parameter* weight;
+    Parameter* bias;
+    size_t units;
+  };
+
   /// What one thread works with, for each layer.
   struct Worker {
     std::vector<Rbm> rbms;
     std::vector<BatchBuffer> batches;
   };
+
+  Parameter& array(const LayerPlan& plan, Role role) const { return context_.model.parameters.at(plan.id, role); }
+
+  void constrain() {
+    for (const Constrained& layer : constrained_)
+      learner_.once([&] { layer.type->constrain(layer.weight->values(), layer.bias->flat(), layer.units); });
+  }
 
   /// Gaussian units can swing wildly for ever without overflowing, or kill every hidden unit on the way. What gives
   /// them away is an epoch that reconstructs clearly worse than the untrained RBM, whose guess is its visible bias.
@@ -95,8 +121,8 @@ class RbmStage final : public Stage {
     std::vector<Trainable> list;
     for (const LayerPlan& plan : plans_) {
       const double work = plan.shard->is_sparse() ? 0.6 : 1;  // Then only the negative phase is dense.
-      add_trainables(list, context_.model.parameters, plan.id, {Role::kBias, Role::kVisibleBias}, plan.learning_rate,
-                     context_.settings().pretrain.weight_decay, work);
+      add_trainables(list, context_.model.parameters, plan.id, {Role::kBias, Role::kVisibleBias, Role::kCutPoints},
+                     plan.learning_rate, context_.settings().pretrain.weight_decay, work);
       if (!units_of(plan.type).bias_per_count) continue;
       // Such a bias gets a gradient that is a row's total times as large, and then acts that many times as strongly.
       const double total =
@@ -112,6 +138,7 @@ class RbmStage final : public Stage {
   Learner learner_;
   Shares shares_;
   std::vector<Worker> workers_;
+  std::vector<Constrained> constrained_;
 };
 
 Architecture architecture_of(const Context& context) {

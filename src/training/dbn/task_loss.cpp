@@ -16,9 +16,9 @@ void note_sparse_input(const Context& context, const ShardRows& view, Trainable&
 std::vector<Trainable> finetuned_arrays(const Context& context) {
   const Settings& settings = context.settings();
   std::vector<Trainable> arrays;
-  const auto learn = [&](const LayerId& layer) {
+  const auto learn = [&](const LayerId& layer, std::initializer_list<Role> biases = {Role::kBias}) {
     if (settings.finetune.freezes(layer)) return;
-    add_trainables(arrays, context.model.parameters, layer, {Role::kBias}, settings.finetune.learning_rate,
+    add_trainables(arrays, context.model.parameters, layer, biases, settings.finetune.learning_rate,
                    settings.finetune.weight_decay);
   };
   for (size_t v = 0; v < settings.views.size(); ++v) {
@@ -31,7 +31,7 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
   }
   for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth));
   for (const TaskSettings& task : settings.tasks) {
-    if (task.has_head()) learn(LayerId::head(task.name));
+    if (task.has_head()) learn(LayerId::head(task.name), {Role::kBias, Role::kCutPoints});
   }
   return arrays;
 }

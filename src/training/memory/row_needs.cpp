@@ -89,7 +89,8 @@ std::vector<Moment> loading_needs(const Job& job) {
     needs.push_back({Cause::kModel, floats(parameters) + kStatisticsBytes * size.read_width});
     // These make new rows beside the old. Gaps are listed as they come, so their lists grow in leaps.
     const double held = (spills ? 0 : job.own_rows()) + job.validation_rows / job.ranks;
-    if (array->is_projected() || !array->marked.empty()) needs.push_back({Cause::kRows, size.read_bytes() * held});
+    if (array->is_projected() || array->coding() != nullptr || !array->marked.empty())
+      needs.push_back({Cause::kRows, size.read_bytes() * held});
     if (size.gaps) needs.push_back({Cause::kRows, floats(3 * *size.gaps * held)});
     moments.push_back(needs);
 

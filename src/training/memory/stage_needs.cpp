@@ -60,13 +60,19 @@ double comparison_bytes(const Job& job, size_t task, double own, double all, dou
 
 StageShape rbm_shape(const Job& job, const StagePlan& plan) {
   StageShape stage{.state_runs = job.settings().pretrain.momentum > 0 ? 1.0 : 0.0, .visible_biases = 1, .products = 2};
-  const auto add = [&](const LayerId& layer, const RowSize* view) {
+  const auto add = [&](const LayerId& layer, const RowSize* view, bool has_coding = false) {
     if (job.model->is_inherited(layer)) return;
     const Weight weight = weight_for(job, layer);
     stage.weights.push_back(weight);
     stage.kept_outputs += view == nullptr ? weight.inputs : 0;
     const double input = view == nullptr ? floats(job.own_lanes() * weight.inputs) : batch_bytes(job, *view);
     stage.others.push_back({Cause::kBatch, input + floats(job.own_lanes() * (2 * weight.inputs + 3 * weight.units))});
+    if (has_coding) {
+      const auto cuts = job.shapes.find(layer.path(Role::kCutPoints));
+      const double slopes = cuts == job.shapes.end() ? 0 : static_cast<double>(cuts->second.columns);
+      stage.others.push_back(
+          {Cause::kBatch, floats(job.own_lanes() * (2 * weight.inputs + weight.units + 2 * slopes))});
+    }
     const auto levels = static_cast<double>(job.settings().pretrain.temperatures);
     if (levels == 1) return;
     stage.others.push_back({Cause::kBatch, floats(job.own_lanes() * (weight.inputs + levels * weight.units))});
@@ -77,7 +83,8 @@ StageShape rbm_shape(const Job& job, const StagePlan& plan) {
   if (plan.name == "joint") add(LayerId::joint(plan.layer), nullptr);
   for (const ViewSettings& view : job.settings().views) {
     if (plan.name == "views" && plan.layer < view.hidden.size())
-      add(LayerId::of_view(view.name, plan.layer), plan.layer == 0 ? &job.sizes.at("views." + view.name) : nullptr);
+      add(LayerId::of_view(view.name, plan.layer), plan.layer == 0 ? &job.sizes.at("views." + view.name) : nullptr,
+          plan.layer == 0 && !traits_of(view.type).coding.empty());
   }
   return stage;
 }

@@ -64,8 +64,7 @@ std::vector<float> FirstTopics::point_of(std::span<const Input> views, size_t r)
       continue;
     }
     std::vector<float> cells(mean.size());
-    views[v].values.copy_row(r, cells);
-    views[v].slice(r, 1).fill_gaps(as_row(std::span(cells)), std::numeric_limits<float>::quiet_NaN());
+    views[v].copy_cells(r, cells);
     for (size_t c = 0; c < cells.size(); ++c) {
       if (deviation[c] > 0 && !std::isnan(cells[c])) add(c, (cells[c] - mean[c]) / deviation[c]);
     }

@@ -87,6 +87,18 @@ def _scores(graph: Graph, linear: str, outcome: _core.Outcome, target: _core.Enc
     return graph.node("Add", scaled, graph.constant(statistics["mean"]))
 
 
+def _chances_of_levels(graph: Graph, mean: str, cut_points: list[float]) -> str:
+    below = graph.node(
+        "Erf", graph.node("Div", graph.node("Sub", graph.constant(cut_points), mean), graph.constant(2**0.5))
+    )
+    places = range(len(cut_points))
+    return graph.node(
+        "Mul",
+        graph.node("Sub", graph.columns(below, places[1:]), graph.columns(below, places[:-1])),
+        graph.constant(0.5),
+    )
+
+
 def _label_set(graph: Graph, scores: str, threshold: _core.Threshold) -> str:
     highest = graph.node("Pow", graph.over_columns("ReduceMax", scores), graph.constant(threshold.exponent))
     least = graph.node("Mul", highest, graph.constant(threshold.factor))
@@ -105,7 +117,10 @@ def _places(graph: Graph, scores: str, labels: int) -> str:
 
 def add_task(graph: Graph, model: _core.Model, index: int, embedding: str) -> None:
     task, target = model.settings.tasks[index], model.task_encodings[index]
-    scores = _scores(graph, _dense(graph, model.head(index), embedding), task.outcome, target)
+    linear, cut_points = _dense(graph, model.head(index), embedding), model.cut_points(index)
+    scores = (
+        _chances_of_levels(graph, linear, cut_points) if cut_points else _scores(graph, linear, task.outcome, target)
+    )
     graph.add_output(f"{task.name}/scores", scores, "float32", [target.width])
     kind, shape = "int64", [target.width]
     if task.outcome == Outcome.CLASS:

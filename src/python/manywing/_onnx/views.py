@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .codings import CODINGS
 from .graph import Graph
 from .transforms import add_transform
 
@@ -57,15 +58,17 @@ def _is_lost(graph: Graph, gaps: str, encoding: _core.Encoding) -> str | None:
 def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Encoding) -> str:
     marks = graph.cast(graph.columns(gaps, encoding.marked)) if gaps and encoding.marked else None
     columns = encoding.columns
-    value = graph.zero_where(gaps, value) if gaps else value
     for step in encoding.transforms:
         statistics = step.statistics()
-        if gaps and "fill" in statistics:
-            value = graph.node("Where", gaps, graph.constant(statistics["fill"]), value)
+        if step.name in CODINGS:
+            value, gaps = CODINGS[step.name](graph, value, statistics), None
+            continue
+        if gaps:
+            value = graph.node("Where", gaps, graph.constant(statistics.get("fill", 0)), value)
         value = add_transform(graph, step.name, value, columns, statistics)
         if step.columns:
             columns, gaps = step.columns, None
-        value = graph.zero_where(gaps, value) if gaps else value
+    value = graph.zero_where(gaps, value) if gaps else value
     return graph.node("Concat", value, marks, axis=1) if marks else value
 
 
