@@ -9,8 +9,8 @@ const std::vector<ViewTraits>& view_types() {
                                              {"binary", Domain::kBinary, 0.1, {}},
                                              {"replicated_softmax", Domain::kCount, 0.02, {"log1p", "round"}},
                                              {"categorical", Domain::kCategories, 0.1, {}},
-                                             {"ordinal", Domain::kReal, 0.02, {}, "normal_scores"},
-                                             {"rank", Domain::kPlaces, 0.02, {}, "rank_scores"},
+                                             {"ordinal", Domain::kReal, 0.01, {}, "normal_scores"},
+                                             {"rank", Domain::kPlaces, 0.01, {}, "rank_scores"},
                                              {"beta", Domain::kShare, 0.01, {}, "log_shares"},
                                              {"interval", Domain::kBounds, 0.01, {}, "bound_scores"}};
   return table;

@@ -9,7 +9,7 @@
 // Every key with its allowed values, stated once. The reader and the writer are the two visitors.
 namespace manywing::schema {
 
-inline constexpr size_t kFormatVersion = 3;
+inline constexpr size_t kFormatVersion = 4;
 
 struct Whole {
   size_t least = 0;
@@ -88,6 +88,7 @@ void describe(Visitor& v, PretrainSettings& s) {
   v.key("cd_steps", s.cd_steps, Whole{1, 10'000});
   v.key("persistent", s.persistent);
   v.key("temperatures", s.temperatures, Whole{1, 1000});
+  v.key("schedule", s.schedule);
   v.key("momentum", s.momentum, kShare);
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("sparsity_target", s.sparsity_target, Real{0, 1});

@@ -73,6 +73,7 @@ struct PretrainSettings {
   size_t cd_steps{};
   bool persistent = false;
   size_t temperatures = 1;
+  Schedule schedule = Schedule::kConstant;
   double momentum{};
   double weight_decay{};
   double sparsity_target = 0.2;

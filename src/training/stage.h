@@ -20,6 +20,11 @@ struct Context {
   Compute compute() const { return model.compute(data.stream.lanes()); }
   /// For up to `most_rows` rows of each batch.
   BatchBuffer buffer(const SharedRows& rows, size_t most_rows) const { return {data.feed, rows, most_rows}; }
+  /// The factor on the rates of a stage of so many `epochs` in its table, at one of its steps.
+  float annealing(Schedule schedule, size_t epochs, size_t step) const {
+    if (schedule == Schedule::kConstant) return 1;
+    return 1 - static_cast<float>(step) / static_cast<float>(settings().stretched(epochs) * data.stream.steps());
+  }
   /// As the settings ask for it.
   Cooperation cooperation() const {
     return {data.stream.assignment().first_lane(1),

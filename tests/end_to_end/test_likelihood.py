@@ -139,6 +139,15 @@ def test_tempering_needs_chains(data, setting, words):
     assert words in error_of(train("run", "pretrain.temperatures=3", "tasks.labels.enabled=false", setting, code=2))
 
 
+def test_a_linear_schedule_moves_the_weights_half_as_far(coins):
+    # So low a rate leaves the gradient nearly as it is.
+    settings = ["pretrain.epochs=5", "pretrain.momentum=0", "pretrain.visible_bias=zero", "views.x.learning_rate=0.001"]
+    for schedule in ("constant", "linear"):
+        train(schedule, *settings, f"pretrain.schedule={schedule}", config=rbm_config("real"))
+    constant, linear = (parameters(folder)["views/x/0/visible_bias"] for folder in ("constant", "linear"))
+    np.testing.assert_allclose(linear / constant, 0.52, atol=0.04)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name, most", [("dna", 96.9), ("mushrooms", 15.3)])
 def test_the_recipes_reach_the_published_likelihoods(real_data, name, most):

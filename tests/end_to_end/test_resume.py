@@ -87,12 +87,13 @@ def test_a_finished_run_changes_nothing_even_without_its_checkpoints(data):
         ("finetune.epochs=0", "finetune.epochs=2"),
         ("pretrain.epochs=2", "pretrain.epochs=3"),
         ("pretrain.epochs=0", "pretrain.epochs=1"),
+        ("pretrain.epochs=2 pretrain.schedule=linear", "pretrain.epochs=3 pretrain.schedule=linear"),
     ],
 )
 def test_more_epochs_give_the_run_that_had_them_from_the_start(data, before, after):
-    train("grown", before)
-    train("grown", after)
-    train("direct", after)
+    train("grown", *before.split())
+    train("grown", *after.split())
+    train("direct", *after.split())
     assert_same_parameters("grown", "direct")
     assert timeless_log("grown") == timeless_log("direct")
     assert metrics("grown") == metrics("direct")

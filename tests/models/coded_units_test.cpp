@@ -31,7 +31,7 @@ class TinyRbm {
     data_.values = RowStore(std::move(values));
     separate_gaps(data_, {});
 
-    Arrays arrays{{"joint/0/weight", random_matrix(width, 2, 1, 0.6F)},
+    Arrays arrays{{"joint/0/weight", random_matrix(width, 2, 5, 0.8F)},
                   {"joint/0/bias", random_matrix(1, 2, 2, 0.5F)},
                   {"joint/0/visible_bias", random_matrix(1, width, 3, 0.5F)}};
     if (type == ViewType::kBeta) add_bias(arrays.at("joint/0/visible_bias").window(), std::vector<float>(width, 2));

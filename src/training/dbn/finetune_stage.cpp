@@ -53,9 +53,7 @@ class MinibatchStage final : public FinetuneStage {
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     const FinetuneSettings& settings = context_.settings().finetune;
-    const size_t steps = context_.settings().stretched(settings.epochs) * context_.data.stream.steps();
-    const float done = static_cast<float>(step.number) / static_cast<float>(steps);
-    learner_.step(step.update(settings.schedule == Schedule::kLinear ? 1 - done : 1),
+    learner_.step(step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
                   [&](size_t thread, GradientSum& gradient) {
                     const Step own = shares_.part(step, thread);
                     workers_[thread].add_batch(own.batch, own.noise, gradient, shares_.losses(thread));

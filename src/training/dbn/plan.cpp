@@ -25,6 +25,7 @@ Plan plan_dbn(const TrainedModel& model) {
     const auto make = [=](const Context& context) { return make_joint_stage(context, depth); };
     plan.stages.push_back({"joint", depth, epochs, is_top ? Validation::kRetrieval : Validation::kNone, make});
   }
+  for (StagePlan& stage : plan.stages) stage.anneals = settings.pretrain.schedule == Schedule::kLinear;
   const FinetuneSettings& finetune = settings.finetune;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
   plan.stages.push_back({"finetune", 0, takes_batches ? settings.stretched(finetune.epochs) : finetune.epochs,

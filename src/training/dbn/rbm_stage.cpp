@@ -45,15 +45,17 @@ class RbmStage final : public Stage {
   }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
-    learner_.step(step.update(), [&](size_t thread, GradientSum& gradient) {
-      const Batch batch = shares_.part(step.batch, thread);
-      auto& [rbms, batches] = workers_[thread];
-      for (size_t i = 0; i < rbms.size(); ++i) {
-        const Noise noise{step.noise.key.with(plans_[i].id.path()), batch.rows};
-        const Input data = batches[i].gather(batch.places).window();
-        rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
-      }
-    });
+    const PretrainSettings& settings = context_.settings().pretrain;
+    learner_.step(step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
+                  [&](size_t thread, GradientSum& gradient) {
+                    const Batch batch = shares_.part(step.batch, thread);
+                    auto& [rbms, batches] = workers_[thread];
+                    for (size_t i = 0; i < rbms.size(); ++i) {
+                      const Noise noise{step.noise.key.with(plans_[i].id.path()), batch.rows};
+                      const Input data = batches[i].gather(batch.places).window();
+                      rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
+                    }
+                  });
     constrain();
     shares_.move_losses_to(losses);
   }
