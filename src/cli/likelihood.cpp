@@ -27,7 +27,7 @@ std::string likelihood_table(const Likelihood& result) {
     lines.push_back(line("log-likelihood", result.log_likelihood, "exact"));
   }
   lines.push_back(line("baseline", result.baseline, "with independent columns"));
-  lines.push_back(line("log partition", result.log_partition, ""));
+  lines.push_back(line("log partition", result.log_partition, "log Z"));
   return fmt::format("The RBM of {} on {} ({}), in nats for a row\n", printable(result.view),
                      counted(result.rows, "row"), printable(result.split)) +
          aligned(lines);
@@ -39,7 +39,7 @@ int run(Arguments& given, const SharedWork& work) {
   std::optional<Selection> selection;
   work.on_all("opening the model and the data", [&] {
     given.reclaim_model(given.data);
-    model = given.load_pretrained();
+    model = given.load_pretrained().model;
     model->use_views({model->settings.views[given.request.check(*model)].name}, "--view");
     const Dataset data = given.open(given.data, *model, Purpose::kApply);
     selection = model->select(data, given.split, Purpose::kMeasure);

@@ -4,7 +4,7 @@
 #include "importers/import.h"
 #include "inference/model_file.h"
 #include "inference/row_warnings.h"
-#include "run/pretrained.h"
+#include "inference/table_outputs.h"
 #include "storage/foreign_formats.h"
 
 namespace manywing {
@@ -109,14 +109,14 @@ TrainedModel ModelArguments::load() const {
   return loaded;
 }
 
-TrainedModel ModelArguments::load_pretrained() const {
+Pretrained ModelArguments::load_pretrained() const {
   require_model(model);
   Pretrained loaded = manywing::load_pretrained(model);
   if (gives_warnings) {
     for (const std::string& text : loaded.warnings) warn(text);
     if (loaded.file != model_path(model)) tell(fmt::format("Using {}, from before fine-tuning", loaded.file.string()));
   }
-  return std::move(loaded.model);
+  return loaded;
 }
 
 void ModelArguments::require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const {
@@ -128,6 +128,12 @@ void ModelArguments::require_not_read(const std::string& out, const Settings& se
   for (const std::string& name : Words{"train", "validation", "test", split}) {
     for (const std::string& array : arrays) require_distinct(out, {opened.file_of(name, array)});
   }
+}
+
+void warn_of_misleading_name(const std::string& out) {
+  const std::set<std::string> others{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"};
+  if (others.contains(plain_extension(out)) && !names_table(out))
+    warn(out + " will be an HDF5 file, in spite of its name. Only .csv and .tsv give another format.");
 }
 
 }  // namespace manywing

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/table_options.h"
-#include "inference/trained_model.h"
+#include "run/pretrained.h"
 
 namespace manywing {
 
@@ -26,7 +26,7 @@ struct ModelArguments {
   void reclaim_model(Words& files);
   TrainedModel load() const;
   /// For the verbs that need the RBMs.
-  TrainedModel load_pretrained() const;
+  Pretrained load_pretrained() const;
 
   /// One HDF5 file, or anything that `import` reads, in the shape of a model. No files mean the training file.
   Dataset open(const Words& files, const TrainedModel& user, Purpose purpose) const;
@@ -39,5 +39,8 @@ struct ModelArguments {
   /// Refuses an output that is the model, or any file that these settings read arrays from.
   void require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const;
 };
+
+/// For an output that is a table or HDF5.
+void warn_of_misleading_name(const std::string& out);
 
 }  // namespace manywing

@@ -6,7 +6,6 @@
 #include "inference/embeddings.h"
 #include "inference/outputs.h"
 #include "inference/table_outputs.h"
-#include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
@@ -21,11 +20,7 @@ struct Arguments : ModelArguments {
 /// The model and its rows, if --out may be written.
 std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& output) {
   given.reclaim_model(given.data);
-  if (given.gives_warnings &&
-      std::set<std::string>{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"}.contains(
-          plain_extension(given.out)) &&
-      !names_table(given.out))
-    warn(given.out + " will be an HDF5 file, in spite of its name. Only .csv and .tsv give another format.");
+  if (given.gives_warnings) warn_of_misleading_name(given.out);
   TrainedModel model = given.load();
   model.use_views(given.views, "--views");
   const Dataset data = given.open(given.data, model, Purpose::kApply);

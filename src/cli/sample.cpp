@@ -13,16 +13,29 @@ struct Arguments : ModelArguments {
   bool force = false;
 };
 
-Sampler prepare(const Arguments& given, TrainedModel& model) {
-  const bool has_given_views = !given.views.empty();
-  if (!has_given_views && !given.split.empty())
-    refuse("--split chooses the rows of the --given views, but none are given.");
-  model.use_views(has_given_views || given.request.view.empty() ? given.views : Words{given.request.view},
-                  has_given_views ? "--given" : "--view");
-  require_distinct(given.out, {model_path(given.model), model.settings.data.file});
-  require_replaceable(given.out, kSampleFile, given.force);
-  if (!has_given_views && given.data.empty()) return {model, given.request, std::nullopt, std::nullopt};
+/// Without given views, data only shows the totals of counts.
+Words count_views(const Settings& settings, const std::string& only) {
+  Words names;
+  for (const ViewSettings& view : settings.views) {
+    if (view.domain() == Domain::kCount && (only.empty() || view.name == only)) names.push_back(view.name);
+  }
+  return names;
+}
 
+Sampler prepare(const Arguments& given, Pretrained& loaded) {
+  TrainedModel& model = loaded.model;
+  const bool has_given_views = !given.views.empty();
+  require_distinct(given.out, {model_path(given.model), loaded.file, model.settings.data.file});
+  require_replaceable(given.out, kSampleFile, given.force);
+  for (const std::string& source : given.data) require_distinct(given.out, {file_of_source(source)});
+  if (given.gives_warnings) warn_of_misleading_name(given.out);
+
+  const Words to_read = has_given_views ? given.views : count_views(model.settings, given.request.view);
+  if (given.gives_warnings && !has_given_views && !(given.data.empty() && given.split.empty()))
+    warn("No view is --given, so the samples are new rows, which do not go with those of the data.");
+  if (!has_given_views && (given.data.empty() || to_read.empty()))
+    return {model, given.request, std::nullopt, std::nullopt};
+  model.use_views(to_read, "--given");
   const Dataset data = given.open(given.data, model, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
   if (!has_given_views) return {model, given.request, std::nullopt, data};
@@ -31,12 +44,12 @@ Sampler prepare(const Arguments& given, TrainedModel& model) {
 
 int run(Arguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
-  std::optional<TrainedModel> model;
+  std::optional<Pretrained> loaded;
   std::optional<Sampler> prepared;
   work.on_all("opening the model and the data", [&] {
     given.reclaim_model(given.data);
-    model = given.load_pretrained();
-    prepared.emplace(prepare(given, *model));
+    loaded = given.load_pretrained();
+    prepared.emplace(prepare(given, *loaded));
   });
   const Sampler& sampler = prepared.value();
   for (const std::string& text : work.is_root() ? sampler.warnings() : Words()) warn(text);

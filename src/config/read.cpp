@@ -240,6 +240,17 @@ void fill_omitted(toml::table& target, const toml::table& stored, const Words& o
   }
 }
 
+/// Their transforms might not suit the new type, and that would be refused before the type itself is.
+void drop_views_of_other_types(toml::table& inherited, const toml::table& config) {
+  const toml::table* views = config["views"].as_table();
+  toml::table* stored = inherited["views"].as_table();
+  if (views == nullptr || stored == nullptr) return;
+  for (const auto& [name, view] : *views) {
+    if ((*views)[name]["type"].value<std::string>() != (*stored)[name]["type"].value<std::string>())
+      stored->erase(name);
+  }
+}
+
 void check_layer_count(const std::vector<size_t>& hidden, const std::string& key, const std::string& origin) {
   if (hidden.empty() || hidden.size() > limits::kLayers) {
     refuse("{}: {}.hidden must list the sizes of 1 to {} layers, such as [200].", origin, key, limits::kLayers);
@@ -276,6 +287,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});
   toml::table inherited = parse(fallbacks.inherited, "the config of init_from");
   inherited.erase("tasks");
+  drop_views_of_other_types(inherited, table);
   fill_omitted(table, inherited, {"transform", "missing", "exclude", "words", "hidden", "activation"});
 
   Draft draft;

@@ -179,6 +179,9 @@ class Resolver {
       if (view.domain() == Domain::kCount) usual.transform = {"sqrt", "unit"};
     }
     if (settings_.is_topic_model() && view.domain() == Domain::kCount) usual.transform = {};
+    // Under a Gaussian, a mark would outweigh all values, and the topics would only tell which cells are missing.
+    if (settings_.is_topic_model() && view.type == ViewType::kReal && view.missing == Missing::kMark)
+      view.missing = Missing::kIgnore;
     by_default("views." + view.name + ".transform", view.transform, usual.transform);
     by_default("views." + view.name + ".learning_rate", view.learning_rate, usual.learning_rate);
   }

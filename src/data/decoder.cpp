@@ -25,7 +25,12 @@ size_t Decoder::columns() const { return gives_classes() ? encoding_->columns : 
 
 Words Decoder::headings() const {
   if (std::ranges::any_of(std::span(encoding_->transforms).first(kept_steps_), &Transform::columns)) return {};
-  return encoding_->vocabulary.empty() ? encoding_->headings : encoding_->vocabulary;
+  Words names = encoding_->vocabulary.empty() ? encoding_->headings : encoding_->vocabulary;
+  for (size_t c = 0; !encoding_->exclude.empty() && names.size() < encoding_->columns; ++c) {
+    const std::string name = fmt::format("#{}", c);
+    if (std::ranges::count(encoding_->exclude, name) == 0) names.push_back(name);
+  }
+  return names;
 }
 
 Matrix Decoder::undo_transforms(ConstWindow rows) const {

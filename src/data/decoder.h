@@ -21,7 +21,7 @@ class Decoder {
   /// The transform that cannot be undone, if there is one. The values then stay as it gives them.
   const Transform* obstacle() const { return kept_steps_ == 0 ? nullptr : &encoding_->transforms[kept_steps_ - 1]; }
   size_t columns() const;
-  /// Of the columns. Empty if they have none.
+  /// Of the columns. Empty if they have none, and are all of the file's.
   Words headings() const;
   bool gives_texts() const { return !encoding_->class_texts.empty(); }
   bool gives_classes() const { return !encoding_->classes.empty(); }

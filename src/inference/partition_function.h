@@ -23,7 +23,7 @@ struct Estimate {
 Estimate estimate_mean(std::span<const double> values);
 
 struct Annealing {
-  size_t chains = 100;
+  size_t chains = 200;
   size_t steps = 10'000;
   size_t seed = 0;
 };

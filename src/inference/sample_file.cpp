@@ -10,14 +10,19 @@ namespace {
 constexpr Format kSampleFormat{"manywing-samples", 1};
 constexpr std::string_view kTableStart = "sample:id";
 
+/// A column keeps its own name where that tells it from all others, so that a model can read the table.
 Words header_of(const Sampler& sampler) {
-  Words header;
+  std::multiset<std::string> all;
+  for (const Sampler::Output& output : sampler.outputs())
+    std::ranges::copy(output.decoder.headings(), std::inserter(all, all.end()));
+  Words header{std::string(kTableStart)};
   for (const Sampler::Output& output : sampler.outputs()) {
     const Words headings = output.decoder.headings();
-    for (size_t c = 0; c < output.decoder.columns(); ++c)
-      header.push_back(csv_cell(output.name + ":" + (headings.empty() ? std::to_string(c) : headings[c])));
+    for (size_t c = 0; c < output.decoder.columns(); ++c) {
+      const std::string name = headings.empty() ? fmt::format("#{}", c) : headings[c];
+      header.push_back(csv_cell(all.count(name) == 1 && !name.starts_with('#') ? name : output.name + ":" + name));
+    }
   }
-  header.emplace(header.begin(), kTableStart);
   return header;
 }
 

@@ -33,7 +33,7 @@ class Sampler {
   size_t rows() const { return request_.rows; }
   const std::optional<Split>& given() const { return given_; }
   const std::vector<Output>& outputs() const { return outputs_; }
-  /// Of views that do not come in the file's units.
+  /// Of views whose transforms keep them from coming as the file has them.
   Words warnings() const;
 
   /// On the root, `visit(first row, cells)` gets blocks of rows in order, with an entry for each output. A row depends

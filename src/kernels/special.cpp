@@ -59,6 +59,24 @@ double draw_log_gamma(double shape, Key key, std::uint32_t row, std::size_t unit
   return std::log(shape);
 }
 
+/// The middle one of the trials' uniform numbers has a beta distribution, and settles all those on one side of it.
+std::uint64_t draw_binomial(std::uint64_t trials, double chance, Key key, std::uint32_t row, std::size_t unit) {
+  std::uint64_t hits = 0;
+  while (trials > 0) {
+    const std::uint64_t below = trials / 2;
+    const std::uint64_t above = trials - below - 1;
+    const Key own = key.with(trials);
+    const double log_odds = draw_log_gamma(static_cast<double>(below + 1), own.with(0), row, unit) -
+                            draw_log_gamma(static_cast<double>(above + 1), own.with(1), row, unit);
+    const double middle = 1 / (1 + std::exp(-log_odds));
+    const bool is_hit = middle < chance;
+    hits += is_hit ? below + 1 : 0;
+    trials = is_hit ? above : below;
+    chance = is_hit ? (chance - middle) / (1 - middle) : chance / middle;
+  }
+  return hits;
+}
+
 double normal_quantile(double share) {
   double x = 0;
   for (int halving = 0; halving < 50; ++halving) x += std::ldexp(log_cdf(x) < std::log(share) ? 8 : -8, -halving);

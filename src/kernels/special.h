@@ -14,6 +14,9 @@ double log_gamma(double x);
 /// The logarithm of a draw from the gamma distribution, which for a small `shape` could underflow by itself.
 double draw_log_gamma(double shape, Key key, std::uint32_t row, std::size_t unit);
 
+/// Exact, in a time that grows with the logarithm of `trials`.
+std::uint64_t draw_binomial(std::uint64_t trials, double chance, Key key, std::uint32_t row, std::size_t unit);
+
 /// Of the standard normal distribution.
 double normal_quantile(double share);
 

@@ -66,7 +66,7 @@ Pretrained load_pretrained(const fs::path& path) {
     return before_finetuning(std::move(loaded));
   }
   if (model.settings.finetune.epochs == 0) return loaded;
-  const fs::path folder = fs::absolute(file).parent_path();
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   for (const fs::path& candidate : ends_of_joint_stages(is_checkpoint ? folder : folder / "checkpoints")) {
     const Node earlier = open_sealed(candidate);
     if (ends_pretraining(read_record(earlier), plan) && is_pretrained_alike(model, read_description(earlier)))

@@ -64,5 +64,17 @@ def test_stored_clusters_are_found_and_written_as_they_were():
     np.testing.assert_equal(arrays_in("clusters.h5"), arrays_in(stored / "clusters.h5"))
 
 
+def test_stored_samples_are_drawn_and_written_as_they_were():
+    stored = ROOT / "tests/formats/v4/units"
+    shutil.copytree(stored / "checkpoints", "run/checkpoints")
+    shutil.copy(stored / "samples.h5", "samples.h5")
+    train("run", f"data.file={stored.parent / 'data.h5'}", config=stored / "config.toml")
+    run("sample", "run", "--rows", 3, "--steps", 4, "--out", "samples.h5")
+    now, then = arrays_in("samples.h5"), arrays_in(stored / "samples.h5")
+    assert now.keys() == then.keys()
+    for name in then:
+        np.testing.assert_allclose(now[name], then[name], rtol=1e-3)
+
+
 def test_there_are_stored_runs():
-    assert len(RUNS) >= 6
+    assert len(RUNS) >= 9

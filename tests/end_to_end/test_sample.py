@@ -169,11 +169,11 @@ def test_categories_counts_and_names_are_those_of_the_file():
     assert np.mean(drawn["size"]) == pytest.approx(100, abs=1)
 
     for _ in range(2):
-        run("sample", "run", "--rows", 100, "--steps", 5, "--out", "samples.csv")
+        assert "far too large" in run("sample", "run", "--rows", 100, "--steps", 5, "--out", "samples.csv").stderr
     table = list(csv.DictReader(Path("samples.csv").read_text().splitlines()))
-    assert [row["town:0"] for row in table] == [town.replace("=", "'=") for (town,) in drawn["town"]]
-    assert [int(row["grade:1"]) for row in table] == [second for _, second in drawn["grade"]]
-    np.testing.assert_allclose([float(row["size:high"]) for row in table], np.array(drawn["size"])[:, 1], rtol=1e-7)
+    assert [row["town:#0"] for row in table] == [town.replace("=", "'=") for (town,) in drawn["town"]]
+    assert [int(row["grade:#1"]) for row in table] == [second for _, second in drawn["grade"]]
+    np.testing.assert_allclose([float(row["high"]) for row in table], np.array(drawn["size"])[:, 1], rtol=1e-7)
 
 
 @pytest.mark.parametrize("given", [(), ("--given", "real,tags")])
@@ -184,6 +184,15 @@ def test_a_row_depends_on_the_seed_but_not_on_the_ranks_or_the_other_rows(data, 
     for name, values in sample(*given, rows=50, steps=5, ranks=3).items():
         np.testing.assert_array_equal(values, whole[name][:50])
     assert (sample(*given, "--seed", 1, rows=60, steps=5)["count"] != whole["count"]).any()
+
+
+def test_a_table_of_samples_keeps_the_columns_apart_and_can_be_read_again(coins):
+    write_data("data.h5", coins | {"names": {"binary": np.array(list("abcd"), "S")}})
+    train("run", "pretrain.epochs=1", 'views.flags.exclude="#1"', config=TWO_VIEWS)
+    run("sample", "run", "--rows", 3, "--out", "samples.csv")
+    assert Path("samples.csv").read_text().startswith("sample:id,a,b,c,d,flags:#0,flags:#2\n")
+    run("embed", "run", "--views", "binary", "--data", "samples.csv", "--out", "embedding.csv")
+    assert "--given" in run("sample", "run", "--rows", 3, "--data", "data.h5", "--out", "samples.csv").stderr
 
 
 def test_the_totals_of_counts_come_from_the_data_that_is_given(coins):
@@ -201,7 +210,6 @@ def test_what_cannot_be_drawn_is_refused_and_nothing_is_replaced(data):
         ([], "how many rows"),
         (["--rows", 10**12], "how many rows"),
         (["--rows", 1, "--steps", 0], "from 1 to"),
-        (["--rows", 1, "--split", "test"], "none are given"),
         (["--given", "real,count,tags"], "none is left"),
         (["--given", "real", "--view", "tags"], "knows of no"),
         (["--given", "real", "--rows", 61], "only 60"),
@@ -209,6 +217,6 @@ def test_what_cannot_be_drawn_is_refused_and_nothing_is_replaced(data):
         assert words in error_of(run("sample", "run", "--out", "samples.h5", *flags, code=2))
     assert not Path("samples.h5").exists()
     run("sample", "run", "--rows", 1, "--out", "notes.csv", code=2)
-    for out in ("data.h5", "run/model.h5"):
+    for out in ("data.h5", "run/model.h5", checkpoints("run")[-2]):
         run("sample", "run", "--rows", 1, "--out", out, "--force", code=2)
     assert "not learnt yet" in run("sample", checkpoints("run")[0], "--rows", 1, "--out", "samples.h5").stderr

@@ -100,9 +100,10 @@ def test_the_bound_never_falls_and_is_the_same_on_any_ranks_and_after_a_resume(d
         arrays["real"][np.random.default_rng(0).random(arrays["real"].shape) < 0.2] = np.nan
     write_data("data.h5", data)
     settings = [f"model={kind}", "pretrain.epochs=25", "checkpoint.every_steps=10", "views.tags.mask=mask"]
-    settings += ["views.real.missing=ignore", "views.places.type=categorical"]
+    settings += ["views.real.missing=mark", "views.places.type=categorical"]
     train("one", *settings, config=SMALL)
     assert_never_falls("one")
+    assert parameters("one")["views/real/0/mean"].shape == (6, 4)
     train("three", *settings, "threads=2", config=SMALL, ranks=3)
     assert_same_parameters("one", "three")
     assert timeless_log("one") == timeless_log("three")

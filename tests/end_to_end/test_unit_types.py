@@ -199,6 +199,12 @@ def test_what_a_type_cannot_hold_is_refused(kind, values, settings, words):
     assert words in error_of(train_one(kind, "run", *settings, code=2))
 
 
+def test_a_view_of_another_type_than_the_inherited_one_is_refused_for_that():
+    write_data("data.h5", {"train": coded_views(40, 1)})
+    train_one("ordinal", "first", "views.ordinal.type=real", "pretrain.epochs=1")
+    assert 'has type "real"' in error_of(train_one("ordinal", "run", "init_from=first", code=2))
+
+
 def test_an_ordinal_task_takes_no_text_whose_order_it_would_have_to_guess():
     write_data("data.h5", {"train": {"beta": np.eye(4), "grade": np.array(["low", "high"] * 2, h5py.string_dtype())}})
     assert "order" in error_of(train_one("beta", "run", "tasks.grade.type=ordinal", code=2))

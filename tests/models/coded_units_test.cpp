@@ -31,9 +31,15 @@ class TinyRbm {
     data_.values = RowStore(std::move(values));
     separate_gaps(data_, {});
 
-    Arrays arrays{{"joint/0/weight", random_matrix(width, 2, 5, 0.8F)},
+    Arrays arrays{{"joint/0/weight", random_matrix(width, 2, 5, 0.4F)},
                   {"joint/0/bias", random_matrix(1, 2, 2, 0.5F)},
-                  {"joint/0/visible_bias", random_matrix(1, width, 3, 0.5F)}};
+                  {"joint/0/visible_bias", random_matrix(1, width, 3, 0.2F)}};
+    // The biases miss the rows, and the first hidden unit makes up for that. So no array's gradient is small.
+    for (size_t c = 0; c < width; ++c) {
+      const float offset = c % 2 == 0 ? -1 : 1;
+      arrays.at("joint/0/visible_bias")(0, c) -= offset;
+      arrays.at("joint/0/weight")(c, 0) += offset;
+    }
     if (type == ViewType::kBeta) add_bias(arrays.at("joint/0/visible_bias").window(), std::vector<float>(width, 2));
     if (type == ViewType::kOrdinal)
       arrays["joint/0/cut_points"] = random_matrix(1, statistics_.at("cuts").size(), 4, 0.5F);

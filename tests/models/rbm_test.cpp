@@ -163,6 +163,28 @@ TEST_P(EachUnitType, SamplesAverageToTheMeans) {
   EXPECT_THAT(average, Pointwise(FloatNear(0.025), means));
 }
 
+TEST(SoftmaxUnits, MillionsOfDrawsAreMultinomialToo) {
+  const std::vector<float> means{2, 0, 999'998, 3e6};
+  const std::vector<size_t> groups{4};
+  constexpr std::uint32_t kRows = 4000;
+  std::vector<double> offsets(4);
+  std::vector<double> squares(4);
+  for (std::uint32_t row = 0; row < kRows; ++row) {
+    std::vector<float> sample = means;
+    kReplicatedSoftmaxUnits.sample({sample, means, groups}, Key(1), row);
+    ASSERT_EQ(sum(sample), 4e6);
+    for (size_t c = 0; c < 4; ++c) {
+      offsets[c] += (sample[c] - means[c]) / kRows;
+      squares[c] += std::pow(sample[c] - means[c], 2) / kRows;
+    }
+  }
+  for (size_t c = 0; c < 4; ++c) {
+    const double variance = means[c] * (1 - means[c] / 4e6);
+    EXPECT_NEAR(offsets[c], 0, 4 * std::sqrt(variance / kRows));
+    EXPECT_NEAR(squares[c], variance, 0.1 * variance);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Rbm, EachUnitType,
                          ::testing::Values("binary", "real", "count", "replicated_softmax", "categorical"));
 

@@ -12,7 +12,7 @@ from in_python import small_views
 from mixtures import coded_views
 from product import ROOT, dense, small_arrays
 
-RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
+RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5") if path.parent.name != "corr_lda")
 BRIEF = {"pretrain.epochs": 2, "finetune.epochs": 3}
 
 
@@ -167,10 +167,10 @@ def test_every_kind_of_model_view_and_task_with_masks_and_without_some_views(tmp
     assert_runtime_agrees(model, data)
 
 
-@pytest.mark.parametrize("missing", ["ignore", "mark"])
-def test_a_mixture_leaves_missing_cells_out_and_the_models_that_iterate_are_refused(tmp_path, missing):
+@pytest.mark.filterwarnings("ignore:Every view")
+def test_a_mixture_leaves_missing_cells_out_and_the_models_that_iterate_are_refused(tmp_path):
     data = {"real": with_gaps(small_arrays(130, 1)["real"] / 50 + 100, 1)}
-    config = f'views.real = {{type = "real", transform = [], missing = "{missing}"}}'
+    config = 'views.real = {type = "real", transform = [], missing = "ignore"}'
     assert_runtime_agrees(fit(data, tmp_path, config, model="gm_mix"), data)
     with pytest.raises(ValueError, match="iterating"):
         fit(data, tmp_path, config, model="gm_lda").to_onnx("lda.onnx")

@@ -18,8 +18,10 @@ Matrix bits_of(size_t first, size_t count, size_t digits) {
   return bits;
 }
 
+/// The steps shrink towards the RBM, where chains mix worst.
 float coupling_at(size_t step, size_t steps) {
-  return static_cast<float>(static_cast<double>(step) / static_cast<double>(steps));
+  const double rest = 1 - static_cast<double>(step) / static_cast<double>(steps);
+  return static_cast<float>(1 - rest * rest);
 }
 
 }  // namespace

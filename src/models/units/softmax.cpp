@@ -25,11 +25,25 @@ void mean(VisibleRow row, std::span<const float> bias) {
   for_each_group(row, [](size_t /*first*/, std::span<float> values, float total) { softmax(values, total); });
 }
 
+/// For draws that far outnumber the units. Each unit takes a binomial share of those that the units before it have
+/// left.
+void sample_by_unit(std::span<float> values, size_t remaining, Key key, std::uint32_t row_number) {
+  double rest = std::accumulate(values.begin(), values.end(), 0.0);
+  for (size_t unit = 0; unit < values.size(); ++unit) {
+    const bool is_last = unit + 1 == values.size() || values[unit] >= rest;
+    const size_t count = is_last ? remaining : draw_binomial(remaining, values[unit] / rest, key, row_number, unit);
+    rest -= std::exchange(values[unit], static_cast<float>(count));
+    remaining -= count;
+  }
+}
+
 /// Walks the units and the draws together. The draws come in falling order, each the largest of those that remain.
 void sample(VisibleRow row, Key key, std::uint32_t row_number) {
   for_each_group(row, [&](size_t first, std::span<float> values, float total) {
     const Key draws = key.with(first);
     auto remaining = static_cast<size_t>(std::lround(total));
+    constexpr size_t kMostDrawsOfUnit = 100;
+    if (remaining > kMostDrawsOfUnit * values.size()) return sample_by_unit(values, remaining, draws, row_number);
     const auto next = [&](double above) {
       return above * std::pow(1 - draws.uniform(row_number, remaining), 1 / static_cast<double>(remaining));
     };

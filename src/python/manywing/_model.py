@@ -225,7 +225,7 @@ class Model:
         *,
         train: Any = None,
         anneal: bool = False,
-        chains: int = 100,
+        chains: int = 200,
         steps: int = 10_000,
         random_state: int = 0,
     ) -> dict[str, Any]:

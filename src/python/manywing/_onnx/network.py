@@ -38,7 +38,7 @@ def _log_density(graph: Graph, operation: _core.Operation, view: ViewValues) -> 
     result = graph.node("Add", times(value, mean / sigma**2), times(graph.node("Mul", value, value), -0.5 / sigma**2))
     result = graph.node("Sub", result, graph.constant(offsets.sum(axis=0), "float64"))
     if view.gaps:
-        result = graph.node("Add", result, times(graph.cast(view.gaps, "float64"), offsets[: view.columns]))
+        result = graph.node("Add", result, times(graph.cast(view.gaps, "float64"), offsets))
     result = graph.cast(graph.node("Sub", result, graph.over_columns("ReduceMax", result)))
     return graph.zero_where(view.is_absent, result) if view.is_absent else result
 

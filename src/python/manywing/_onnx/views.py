@@ -15,8 +15,7 @@ class ViewValues(NamedTuple):
     is_absent: str | None
     """A column of booleans, unless every row is present."""
     gaps: str | None
-    """Booleans for the first `columns` of the values, unless none of those can be missing."""
-    columns: int
+    """The missing cells, unless the values can have none."""
 
 
 def describe_view(encoding: _core.Encoding) -> dict[str, Any]:
@@ -88,5 +87,4 @@ def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewVa
         graph.zero_where(is_absent, value) if is_absent else value,
         is_absent,
         gaps if keeps_gaps else None,
-        encoding.columns,
     )
