@@ -88,6 +88,11 @@ class Resolver {
           "With parallel.wire = \"bfloat16\" the result depends on the ranks, so it cannot go with "
           "reproducible = true. Remove one.");
     }
+    // `init` proposes ordinal views, and its config must go on working with another `model` or a `transform` on top.
+    for (ViewSettings& view : settings_.views) {
+      if (view.type == ViewType::kOrdinal && (!settings_.is_dbn() || !view.transform.empty()))
+        view.type = ViewType::kReal;
+    }
     if (settings_.is_dbn()) complete_dbn();
     if (settings_.is_harmonium()) complete_harmonium();
     if (settings_.is_topic_model()) complete_topic_model();

@@ -17,8 +17,9 @@ bool keep_or_save(TrainedModel& model, RunFolder& folder, Console& console) {
   }
   folder.withdraw_results();  // They must never stand beside another model.
   save_model(model, folder.model());
-  console.say(fmt::format("Wrote {}{}", folder.model().string(),
-                          model.epoch > 0 ? fmt::format(", from epoch {}", model.epoch) : ""));
+  console.say(fmt::format(
+      "Wrote {}{}", folder.model().string(),
+      model.epoch > 0 && !model.settings.is_topic_model() ? fmt::format(", from epoch {}", model.epoch) : ""));
   return false;
 }
 

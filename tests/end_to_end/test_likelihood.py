@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from marks import slow
 from mixtures import GROUPS, KINDS, Mixture, all_states, array_for, as_units, layer_of, rbm_config, two_kinds
 from product import RECIPES, checkpoints, error_of, parameters, run, train, write_data
 from scipy.special import logsumexp
@@ -20,7 +21,7 @@ def likelihood(model, *more, **options):
     return json.loads(run("likelihood", model, "--json", *more, **options).stdout)
 
 
-@pytest.mark.parametrize("temperatures", [1, 3])
+@pytest.mark.parametrize("temperatures", [1, slow(3)])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_sum_and_both_annealings_give_the_likelihood_of_the_mixture_that_the_rbm_is(coins, kind, temperatures):
     train("run", f"pretrain.temperatures={temperatures}", config=rbm_config(kind))
@@ -68,7 +69,7 @@ def test_too_few_steps_leave_the_truth_between_the_two_estimates(coins):
     assert "More steps" in result.stderr
 
 
-@pytest.mark.parametrize("more", [(), ("--anneal", "--steps", 50)])
+@pytest.mark.parametrize("more", [slow(()), ("--anneal", "--steps", 50)])
 def test_ranks_share_the_work_and_get_the_same_figures(coins, more):
     train("run", "views.x.hidden=[19]", "pretrain.epochs=5", config=rbm_config("count"))
     assert likelihood("run", *more, ranks=3) == likelihood("run", *more)

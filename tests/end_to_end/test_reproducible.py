@@ -1,4 +1,5 @@
 import pytest
+from marks import slow
 from product import RECIPES, assert_same_parameters, metrics, resume_from, run, timeless_log, train
 
 MMH = ("model=mmtwh", "joint.hidden=[4]", "tasks.labels.enabled=false", "harmonium.c1=[0.02, 0.1]", "pretrain.epochs=4")
@@ -16,7 +17,7 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("name", SETTINGS)
+@pytest.mark.parametrize("name", [slow(name) if name == "tempered" else name for name in SETTINGS])
 def test_any_number_of_ranks_and_any_stop_give_the_same_bits(data, name):
     settings = ("reproducible=true", "batch_size=23", *SETTINGS[name])
     train("on1", *settings)

@@ -4,6 +4,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from marks import slow
 from mixtures import GROUPS, KINDS, Mixture, all_states, array_for, as_units, layer_of, rbm_config, two_kinds
 from product import arrays_in, checkpoints, contents, error_of, parameters, run, train, write_data
 from scipy.special import expit, softmax
@@ -63,7 +64,7 @@ def test_samples_of_an_rbm_have_its_moments(coins, kind):
         assert (np.abs(products.mean(axis=0) - mixture.products()) <= 4.5 * error + 1e-6).all()
 
 
-@pytest.mark.parametrize("joint", [[3], [3, 2]])
+@pytest.mark.parametrize("joint", [[3], slow([3, 2])])
 def test_samples_of_a_dbn_have_its_distribution_and_follow_a_given_view(coins, joint):
     train("run", f"joint.hidden={joint}", config=TWO_VIEWS)
     arrays = parameters("run")
@@ -88,7 +89,7 @@ def test_samples_of_a_dbn_have_its_distribution_and_follow_a_given_view(coins, j
     assert found[0] > found[1] + 0.3
 
 
-@pytest.mark.parametrize("kind", ["dwh", "twh"])
+@pytest.mark.parametrize("kind", ["dwh", slow("twh")])
 def test_samples_of_a_harmonium_have_its_distribution(coins, kind):
     config = 'data.file = "data.h5"\nviews.flags.type = "binary"\nviews.real = {type = "real", transform = "balance"}'
     train(
@@ -176,7 +177,7 @@ def test_categories_counts_and_names_are_those_of_the_file():
     np.testing.assert_allclose([float(row["high"]) for row in table], np.array(drawn["size"])[:, 1], rtol=1e-7)
 
 
-@pytest.mark.parametrize("given", [(), ("--given", "real,tags")])
+@pytest.mark.parametrize("given", [slow(()), ("--given", "real,tags")])
 def test_a_row_depends_on_the_seed_but_not_on_the_ranks_or_the_other_rows(data, given):
     train("run", "views.tags.mask=mask")
     whole = sample(*given, rows=60, steps=5)

@@ -3,6 +3,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from marks import slow
 from product import (
     CONFIG,
     arrays_in,
@@ -54,6 +55,7 @@ def assert_never_falls(folder):
     assert losses[-1] < losses[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MODELS)
 def test_planted_topics_are_found(kind):
     means, vocabularies = planted(kind, 800)
@@ -94,7 +96,7 @@ def test_the_loss_is_a_close_bound_on_the_likelihood_by_enumeration(kind):
     assert abs(gap) < 1e-5 if kind == "gm_mix" else 0 < gap < 0.6
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", [slow("gm_mix"), slow("gm_lda"), "corr_lda"])
 def test_the_bound_never_falls_and_is_the_same_on_any_ranks_and_after_a_resume(data, kind):
     for arrays in data.values():
         arrays["real"][np.random.default_rng(0).random(arrays["real"].shape) < 0.2] = np.nan
@@ -155,6 +157,7 @@ def test_a_mixture_takes_the_steps_of_scikit_learn(data):
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
+@pytest.mark.slow
 def test_it_does_so_on_real_digits(real_data):
     assert_agrees_with_scikit_learn(real_data / "mfeat/mfeat.h5", "kar", 10)
 

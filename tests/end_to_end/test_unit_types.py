@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from marks import slow
 from mixtures import Mixture, all_states, coded_views, layer_of
 from product import (
     arrays_in,
@@ -36,7 +37,15 @@ ALL_KINDS = SMALL + "\n".join(f'views.{kind} = {{type = "{kind}", hidden = [5], 
 
 
 def train_one(kind, out, *settings, **options):
-    return train(out, f"views.{kind}.type={kind}", f"views.{kind}.hidden=3", *settings, config=SMALL, **options)
+    return train(
+        out,
+        f"views.{kind}.type={kind}",
+        f"views.{kind}.hidden=3",
+        f"views.{kind}.learning_rate=0.02",
+        *settings,
+        config=SMALL,
+        **options,
+    )
 
 
 def chances(kind, folder, rows):
@@ -79,7 +88,7 @@ def cells_and_events(kind):
     return np.array(list(rows)), np.equal
 
 
-@pytest.mark.parametrize("chains", [[], ["pretrain.temperatures=3"]], ids=["cd", "tempered"])
+@pytest.mark.parametrize("chains", [[], slow(["pretrain.temperatures=3"])], ids=["cd", "tempered"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_training_raises_the_exact_likelihood_and_samples_have_its_frequencies(kind, chains):
     rows = coded_views(400, 1)[kind]
@@ -190,13 +199,21 @@ def test_the_ordinal_task_predicts_ordered_classes_and_is_measured_by_its_distan
         ("rank", [np.arange(1001)], [], "the limit is 1000"),
         ("ordinal", np.arange(101)[:, None], [], "more than 100 different values"),
         ("ordinal", np.array([["low"]], h5py.string_dtype()), [], "text"),
-        ("ordinal", [[1, 2]], ["views.ordinal.transform=unit"], "must be empty"),
-        ("ordinal", [[1, 2]], ["model=dwh"], "only a DBN"),
+        ("rank", [[1, 2]], ["views.rank.transform=unit"], "must be empty"),
+        ("rank", [[1, 2]], ["model=dwh"], "only a DBN"),
     ],
 )
 def test_what_a_type_cannot_hold_is_refused(kind, values, settings, words):
     write_data("data.h5", {"train": {kind: np.tile(values, (20, 1))}})
     assert words in error_of(train_one(kind, "run", *settings, code=2))
+
+
+@pytest.mark.parametrize("setting", ["model=dwh", "views.ordinal.transform=standardize"])
+def test_an_ordinal_view_is_taken_as_real_where_it_can_have_no_such_units(setting):
+    write_data("data.h5", {"train": coded_views(40, 1)})
+    train_one("ordinal", "run", "pretrain.epochs=1", setting)
+    train_one("ordinal", "real", "pretrain.epochs=1", setting, "views.ordinal.type=real")
+    assert_same_parameters("run", "real")
 
 
 def test_a_view_of_another_type_than_the_inherited_one_is_refused_for_that():

@@ -36,11 +36,13 @@ class RbmStage final : public Stage {
   Words loss_names() const override { return names_in(plans_); }
 
   void begin() override {
-    for (const LayerPlan& plan : plans_) {
-      plan.start_visible_bias(context_);
-      if (context_.model.parameters.find(plan.id, Role::kCutPoints) != nullptr)
-        units_of(plan.type).thurstonian->start_cut_points(*plan.coding, array(plan, Role::kCutPoints).flat());
-    }
+    learner_.once([&] {
+      for (const LayerPlan& plan : plans_) {
+        plan.start_visible_bias(context_);
+        if (context_.model.parameters.find(plan.id, Role::kCutPoints) != nullptr)
+          units_of(plan.type).thurstonian->start_cut_points(*plan.coding, array(plan, Role::kCutPoints).flat());
+      }
+    });
     constrain();
   }
 
