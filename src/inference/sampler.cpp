@@ -112,11 +112,10 @@ Words Sampler::warnings() const {
                       step->type->name, output.name));
     } else if (const Encoding& view = model_->schema.views[output.view];
                view.domain == Domain::kCount && !view.transforms.empty()) {
-      all.push_back(
-          fmt::format("The counts of {} are drawn after their transform, so in the file's units they can be far too "
-                      "large. For true "
-                      "counts, train with {}.transform = [].",
-                      output.name, view.key));
+      all.push_back(fmt::format(
+          "The counts of {} are drawn after their transform, so in the file's units they can be far too large. For "
+          "true counts, train with {}.transform = [].",
+          output.name, view.key));
     }
   }
   return all;

@@ -3,6 +3,7 @@ import pickle
 
 import manywing
 import numpy as np
+import pandas as pd
 import pytest
 from product import arrays_in, run, train
 
@@ -47,6 +48,14 @@ def test_a_model_from_memory_draws_texts_and_takes_the_totals_of_counts_from_x(d
     for arguments in ({}, {"given": "town"}, {"rows": -1}):
         with pytest.raises(ValueError):
             model.sample(**arguments)
+
+
+def test_a_table_gives_some_views_and_the_totals_of_the_others(data):
+    table = pd.DataFrame(data["train"]["count"]).add_prefix("word").assign(town=["Oslo", "Lyon"] * 65)
+    model = manywing.Embedder(paper=True, settings={"views.X": {"type": "count", "transform": []}}).fit(table).model_
+    totals = model.sample(X=table, given="town", steps=5)["X"].sum(axis=1)
+    assert set(totals) <= set(data["train"]["count"].sum(axis=1))
+    assert model.sample(X=table.drop(columns="town"), given="X", steps=5)["town"].shape == (130, 1)
 
 
 @pytest.mark.parametrize("kind", ["gm_mix", "gm_lda", "corr_lda"])

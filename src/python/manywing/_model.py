@@ -1,9 +1,10 @@
 """A trained model."""
 
+import contextlib
 import functools
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -264,7 +265,11 @@ class Model:
             raise ValueError("`given` names views of X, but there is no X.")
         count = 0 if rows is None and given is not None else _whole_number("rows", rows, 1)
         model, arrays = (self._whole.model, None) if given is None else self._open(X, given)
-        examples = self._open(X, None)[1] if X is not None and (given is None or isinstance(X, Mapping)) else arrays
+        examples = arrays
+        if X is not None:
+            # Beside the given views, X need have none.
+            with contextlib.nullcontext() if given is None else contextlib.suppress(ValueError):
+                examples = self._open(X, None)[1]
         chain = _whole_number("steps", steps, 1), _whole_number("random_state", random_state, 0), bool(means)
         drawn = _core.sample(model, arrays, examples, count, "" if view is None else str(view), *chain)
         return {
