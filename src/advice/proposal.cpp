@@ -1,6 +1,7 @@
 #include "advice/preparation.h"
 #include "advice/samples.h"
 #include "config/write.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -116,6 +117,7 @@ class ConfigWriter {
     if (learning_ == Learning::kWithoutLabels) text += method_without_labels();
     if (learning_ == Learning::kAsInPaper && !follows_paper_ && !sparse_updates_key().empty())
       text += "\n[finetune]\n" + sparse_updates_key();
+    text += impute_table();
     if (const Part* relevance = chosen_ != nullptr ? chosen_ : labels_) text += evaluate_table(relevance->array);
     return text + unused();
   }
@@ -275,6 +277,24 @@ class ConfigWriter {
     const auto warning = shared_ids_warning(anchored.split("train").ids(), anchored.split("test").ids());
     if (warning) tell_("Warning: " + *warning);
     return warning ? comment(*warning) : "";
+  }
+
+  std::string impute_table() const {
+    bool has_gaps = false;
+    double row_bytes = 0;
+    for (const auto& [view, preparation] : views_) {
+      const ArrayProfile& array = view->array;
+      const bool is_text = array.kind == Kind::kFreeText;
+      const size_t width = is_text ? kProposedWords : std::max(width_of(*view), array.columns);
+      if (width > limits::kImputedColumns) return "";
+      has_gaps = has_gaps || array.missing_share > 0 || !array.mask.empty();
+      // A sparse row stores an index with each value.
+      const double share = array.is_text ? 0 : std::min(1.0, 2 * array.nonzero_share);
+      row_bytes += sizeof(float) * share * static_cast<double>(width);
+    }
+    if (!has_gaps) return "";
+    return fmt::format("\n[impute]\nrows = {}  # Learn from up to this many rows to fill in what is missing. 0 does not.\n",
+                       ImputeSettings::rows_for(row_bytes));
   }
 
   static std::string evaluate_table(const ArrayProfile& labels) {

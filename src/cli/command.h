@@ -36,6 +36,7 @@ Command predict_command();
 Command cluster_command();
 Command likelihood_command();
 Command sample_command();
+Command impute_command();
 Command inspect_command();
 Command generate_command();
 Command import_command();

@@ -42,7 +42,7 @@ int run(int argc, char** argv) {
   app.footer("Exit codes: 0 done; 2 the input is at fault; 75 stopped with a checkpoint written; 1 anything else.");
   const std::vector commands{import_command(),  init_command(),       train_command(),  search_command(),
                              report_command(),  evaluate_command(),   embed_command(),  predict_command(),
-                             cluster_command(), likelihood_command(), sample_command(), inspect_command(),
+                             cluster_command(), impute_command(), likelihood_command(), sample_command(), inspect_command(),
                              generate_command()};
   for (const Command& command : commands) {
     CLI::App& verb = *app.add_subcommand(command.name, command.summary);

@@ -2,7 +2,7 @@
 #include "cli/ranks.h"
 #include "core/text.h"
 #include "inference/model_file.h"
-#include "inference/sample_file.h"
+#include "inference/sampler.h"
 
 namespace manywing {
 namespace {
@@ -53,7 +53,7 @@ int run(Arguments& given, const SharedWork& work) {
   });
   const Sampler& sampler = prepared.value();
   for (const std::string& text : work.is_root() ? sampler.warnings() : Words()) warn(text);
-  write_samples(sampler, work, given.out);
+  kSamples.write(sampler, work, given.out);
   if (work.is_root())
     tell(fmt::format("Wrote {}, {} of {}", given.out, counted(sampler.rows(), "row"),
                      join(names_in(sampler.outputs()))));

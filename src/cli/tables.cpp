@@ -16,12 +16,14 @@ std::string figure(double value) {
 
 std::string section(const FigureTable& table) {
   if (table.figures.empty()) return "";
-  std::string text = fmt::format("\n{}\n  {:<20}{:>10}", printable(table.title), "", "model");
+  size_t width = 20;
+  for (const auto& [name, value] : table.figures.items()) width = std::max(width, printable(name).size());
+  std::string text = fmt::format("\n{}\n  {:<{}}{:>10}", printable(table.title), "", width, "model");
   for (const auto& baseline : table.baselines) text += fmt::format("{:>10}", baseline.first);
   text += table.baselines.empty() ? "\n" : fmt::format("{:>10}\n", "change");
   for (const auto& [name, value] : table.figures.items()) {
     if (!value.is_number()) continue;
-    text += fmt::format("  {:<20}{}", name, figure(value.get<double>()));
+    text += fmt::format("  {:<{}}{}", printable(name), width, figure(value.get<double>()));
     for (const auto& baseline : table.baselines) text += figure(baseline.second.value(name, 0.0));
     const double base = table.baselines.empty() ? 0 : table.rival().value(name, 0.0);
     const std::optional<double> change = change_in_percent(value, base);
@@ -45,10 +47,13 @@ std::string result_table(const std::string& metrics_json) {
   const Json all = Json::parse(metrics_json);
   const bool has_test = all.contains("protocol") &&
                         !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
+  std::string imputation;
+  for (const FigureTable& table : imputation_tables(all)) imputation += section(table);
   const Json& results = has_test ? all : all.at("validation");
   std::string body = section(retrieval_table(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results));
   body += section(clustering_table(results));
   for (const FigureTable& table : task_tables(all, results)) body += section(table);
+  body += imputation;
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a target to predict or evaluate.relevance.\n";
   if (!has_test)

@@ -119,6 +119,11 @@ void describe(Visitor& v, HarmoniumSettings& s) {
 }
 
 template <class Visitor>
+void describe(Visitor& v, ImputeSettings& s) {
+  v.key("rows", s.rows, Whole{0, limits::kImputerRows});
+}
+
+template <class Visitor>
 void describe(Visitor& v, EvaluateSettings& s) {
   v.key("relevance", s.relevance);
   v.key("gallery", s.gallery);
@@ -162,6 +167,7 @@ void describe(Visitor& v, Settings& s) {
   v.table("finetune", s.finetune);
   v.table("harmonium", s.harmonium);
   v.tables("tasks", s.tasks);
+  v.table("impute", s.impute);
   v.table("evaluate", s.evaluate);
   v.table("checkpoint", s.checkpoint);
   v.table("parallel", s.parallel);

@@ -106,6 +106,18 @@ struct HarmoniumSettings {
   Selector select = Selector::kAccuracy;
 };
 
+struct ImputeSettings {
+  size_t rows = 0;  ///< 0 for no imputer
+
+  static constexpr size_t kUsualRows = 10'000;
+  /// Fewer, where so many would take much memory.
+  static size_t rows_for(double row_bytes) {
+    constexpr double kBytes = 64e6;
+    constexpr size_t kStep = 500;
+    return std::clamp(static_cast<size_t>(kBytes / std::max(1.0, row_bytes)) / kStep * kStep, kStep, kUsualRows);
+  }
+};
+
 struct EvaluateSettings {
   std::string relevance;
   Gallery gallery{};
@@ -146,6 +158,7 @@ struct Settings {
   FinetuneSettings finetune;
   HarmoniumSettings harmonium;
   std::vector<TaskSettings> tasks;  ///< by name, in byte order
+  ImputeSettings impute;
   EvaluateSettings evaluate;
   CheckpointSettings checkpoint;
   ParallelSettings parallel;

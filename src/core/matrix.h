@@ -134,4 +134,9 @@ inline Matrix rows_at(ConstWindow matrix, std::span<const std::uint32_t> indices
 /// Matrices by name.
 using Arrays = std::map<std::string, Matrix, std::less<>>;
 
+inline bool has_shape(const Arrays& arrays, const std::string& name, size_t rows, size_t columns) {
+  const auto found = arrays.find(name);
+  return found != arrays.end() && found->second.rows() == rows && found->second.columns() == columns;
+}
+
 }  // namespace manywing

@@ -57,7 +57,8 @@ Cells Decoder::choose_categories(ConstWindow rows) const {
     size_t first = 0;
     for (size_t c = 0; c < cells.columns; ++c) {
       const std::vector<std::int64_t>& classes = encoding_->classes[c];
-      const std::int64_t chosen = classes[index_of_largest(rows.row(r).subspan(first, classes.size()))];
+      const std::span values = rows.row(r).subspan(first, classes.size());
+      const std::int64_t chosen = std::isnan(values.front()) ? kMissingClass : classes[index_of_largest(values)];
       first += classes.size();
       if (gives_texts()) {
         cells.texts.push_back(chosen == kMissingClass ? "" : encoding_->class_texts[c].at(chosen));

@@ -82,7 +82,10 @@ Selection select_rows(const Dataset& data, const std::string& name, Purpose purp
 }
 
 std::optional<Split> training_rows_elsewhere(const Split& rows, const Settings& settings, const Schema& schema) {
-  if (was_trained_on(schema, rows.whole())) return std::nullopt;
+  return was_trained_on(schema, rows.whole()) ? std::nullopt : own_training_rows(settings, schema);
+}
+
+std::optional<Split> own_training_rows(const Settings& settings, const Schema& schema) {
   try {
     const Partition partition(Dataset::open(settings.data.file).anchored_at(schema.first_view().array), settings);
     if (was_trained_on(schema, partition.whole)) return partition.training();

@@ -46,7 +46,9 @@ Selection select_stored(const Dataset& anchored, std::string name, Purpose purpo
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
                       const Schema& schema);
 
-/// For new rows that come without training rows: those of the model's own data file, if that is still as it was.
+/// The training rows in the model's own data file, if that is still as it was.
+std::optional<Split> own_training_rows(const Settings& settings, const Schema& schema);
+/// The same for rows that come without training rows, unless they are those.
 std::optional<Split> training_rows_elsewhere(const Split& rows, const Settings& settings, const Schema& schema);
 
 }  // namespace manywing

@@ -129,4 +129,13 @@ Groups k_means(ConstWindow points, size_t count, Key key) {
   return on_all.groups();
 }
 
+Groups rough_k_means(ConstWindow points, size_t count, Key key) {
+  const BlasThreads one(1, 1);
+  constexpr int kRounds = 2;
+  Matrix centres = rows_at(points, draw_rows(key, points.rows, count));
+  KMeans clusters(points);
+  clusters.refine(centres, kRounds);
+  return clusters.groups();
+}
+
 }  // namespace manywing

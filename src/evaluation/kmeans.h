@@ -12,4 +12,7 @@ using Groups = std::vector<std::uint32_t>;
 /// `count`, some clusters stay empty.
 Groups k_means(ConstWindow points, size_t count, Key key);
 
+/// A few rounds from random rows as the centres. It is quick, and differs much from key to key.
+Groups rough_k_means(ConstWindow points, size_t count, Key key);
+
 }  // namespace manywing

@@ -128,7 +128,7 @@ Evaluation start_result(const Selection& selection, const SharedWork& work) {
 }  // namespace
 
 void require_figures(const Evaluation& result, const Split& rows) {
-  if (result.retrieval || !result.tasks.empty()) return;
+  if (result.retrieval || !result.tasks.empty() || result.imputation) return;
   refuse(
       "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
       "evaluate.relevance=ARRAY.",
@@ -173,6 +173,8 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   const std::optional<Split> gallery = among_training             ? selection.training
                                        : result.is_across_views() ? std::optional(selection.rows)
                                                                   : std::nullopt;
+  if (model.settings.impute.rows > 0 && result.query_views.empty())
+    all_ranks.collective().on_root("scoring the imputer", [&] { result.imputation = score_imputer(model, selection); });
   const SharedWork work = with_room_to_evaluate(model, selection.rows, gallery ? gallery->rows() : 0, all_ranks);
   if (!has_relevance) {
     result.tasks = measure_tasks(model, selection.rows, selection.training, nullptr, work);

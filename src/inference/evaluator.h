@@ -3,6 +3,7 @@
 #include "evaluation/cluster_scores.h"
 #include "evaluation/retrieval.h"
 #include "inference/embeddings.h"
+#include "inference/imputation/scores.h"
 #include "inference/task_results.h"
 
 namespace manywing {
@@ -19,6 +20,7 @@ struct Evaluation {
   std::optional<Retrieval> linear;     ///< of their PCA, or of CCA across views
   std::optional<Clustering> clustering;
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
+  std::optional<ImputerScores> imputation;
 
   bool is_across_views() const { return query_views != gallery_views; }
 };

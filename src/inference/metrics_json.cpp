@@ -42,6 +42,26 @@ void add_clustering(const std::optional<Clustering>& clustering, Json& json) {
       {"clusters", clustering->clusters}, {"rows", clustering->rows}, {"labelled_rows", clustering->labelled_rows}};
 }
 
+Json object_of(const std::vector<FillScores>& views) {
+  Json object = Json::object();
+  for (const FillScores& view : views) {
+    Json& own = object[view.view] = object_of(view.figures);
+    own["cells"] = view.cells;
+    own["mean"] = object_of(view.mean);
+    if (!view.nearest.empty()) own["baseline"] = object_of(view.nearest);
+  }
+  return object;
+}
+
+void add_imputation(const std::optional<ImputerScores>& scores, Json& json) {
+  if (!scores) return;
+  json["imputation"] = {{"cells", object_of(scores->of_cells)}, {"views", object_of(scores->of_views)}};
+  json["imputation_protocol"] = {{"rows", scores->rows},
+                                 {"hidden_share", ImputerScores::kHiddenShare},
+                                 {"neighbours", ImputerScores::kNeighbours},
+                                 {"refitted", scores->is_refitted}};
+}
+
 Json labels_of(const TaskResult& task) {
   Json object{{"names", task.label_names}};
   for (const Tally::Label& label : task.labels) object["positives"].push_back(static_cast<size_t>(label.positives));
@@ -74,6 +94,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     add_clustering(test->clustering, json);
     json["tasks"] = object_of(test->tasks);
     add_protocols(test->tasks, json);
+    add_imputation(test->imputation, json);
     for (const TaskResult& task : test->tasks) {
       if (!task.labels.empty()) json["labels"][task.name] = labels_of(task);
     }

@@ -1,6 +1,7 @@
 #include "inference/model_file.h"
 
 #include "config/write.h"
+#include "inference/imputation/imputer.h"
 
 namespace manywing {
 namespace {
@@ -130,6 +131,7 @@ Arrays read_arrays(const Node& group) {
 void write_model(const TrainedModel& model, const Node& root) {
   write_description(model, root);
   write_parameters(model.parameters, root.create_group("parameters"));
+  for (const auto& [path, values] : model.imputer) write_array(root, "imputer/" + path, values.window());
 }
 
 void write_description(const TrainedModel& model, const Node& root) {
@@ -149,6 +151,9 @@ void write_description(const TrainedModel& model, const Node& root) {
 TrainedModel read_model(const Node& root) {
   TrainedModel model = read_description(root);
   model.parameters = read_parameters(root, model);
+  if (!root.has("imputer")) return model;
+  model.imputer = read_arrays(root.open("imputer"));
+  if (!is_imputer(model.imputer, model.schema)) refuse("{}:/imputer does not fit the file's views.", root.file());
   return model;
 }
 

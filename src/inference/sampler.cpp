@@ -145,7 +145,7 @@ std::vector<Matrix> Sampler::draw(size_t first, std::span<const Input> views) co
   return drawn;
 }
 
-void Sampler::run(const SharedWork& work, const std::function<void(size_t, const std::vector<Cells>&)>& visit) const {
+void Sampler::run(const SharedWork& work, const Visit& visit) const {
   const std::vector<Encoding>& encodings = model_->schema.views;
   std::optional<BlockReader> reader;
   work.on_all("opening the given views", [&] {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/shared_work.h"
-#include "data/decoder.h"
 #include "inference/trained_model.h"
+#include "inference/view_file.h"
 #include "models/generative/generator.h"
 
 namespace manywing {
@@ -16,29 +15,21 @@ struct SampleRequest {
 };
 
 /// Draws rows from a model, which must outlive it.
-class Sampler {
+class Sampler final : public ViewRows {
  public:
-  /// A view that is drawn.
-  struct Output {
-    size_t view;
-    std::string name;
-    Decoder decoder;
-  };
-
   /// If there are `given` rows, they have the views that the model reads, and its withheld views are drawn for them.
   /// No model learns the totals of counts. They are drawn from `examples`, or else from the model's training file.
   Sampler(const TrainedModel& model, SampleRequest request, std::optional<Split> given,
           const std::optional<Dataset>& examples);
 
-  size_t rows() const { return request_.rows; }
-  const std::optional<Split>& given() const { return given_; }
-  const std::vector<Output>& outputs() const { return outputs_; }
+  size_t rows() const override { return request_.rows; }
+  const std::optional<Split>& given() const override { return given_; }
+  const std::vector<Output>& outputs() const override { return outputs_; }
   /// Of views whose transforms keep them from coming as the file has them.
   Words warnings() const;
 
-  /// On the root, `visit(first row, cells)` gets blocks of rows in order, with an entry for each output. A row depends
-  /// on nothing but the request, its number, and what is given of it.
-  void run(const SharedWork& work, const std::function<void(size_t, const std::vector<Cells>&)>& visit) const;
+  /// A row depends on nothing but the request, its number, and what is given of it.
+  void run(const SharedWork& work, const Visit& visit) const override;
 
  private:
   void settle_rows();

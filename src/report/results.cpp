@@ -1,6 +1,7 @@
 // The sections that come from metrics.json.
 #include <numeric>
 
+#include "core/text.h"
 #include "report/sections.h"
 
 namespace manywing {
@@ -19,7 +20,8 @@ Html figure_table(const FigureTable& table) {
     if (baselines.empty() || !table.rival().contains(name)) continue;
     for (const auto& baseline : baselines) row.emplace_back(fmt::format("{:.3f}", baseline.second.value(name, 0.0)));
     const double other = table.rival().at(name);
-    const bool is_error = name == "rmse" || name == "mae" || name == "deviance" || name == "log_loss";
+    const std::string figure = split_at(name, ' ').back();
+    const bool is_error = figure == "rmse" || figure == "mae" || figure == "deviance" || figure == "log_loss";
     const std::optional<double> change = change_in_percent(own, other);
     row.insert(
         row.end(),
@@ -91,6 +93,7 @@ Html result_sections(const Run& run) {
                          {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
   figures += figure_table(clustering_table(results));
   for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);
+  for (const FigureTable& table : imputation_tables(run.metrics)) figures += figure_table(table);
   Html labels;
   const Json by_task = run.metrics.value("labels", Json::object());
   for (const auto& [name, task] : by_task.items()) labels += label_figure(name, task);

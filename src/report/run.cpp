@@ -87,6 +87,31 @@ FigureTable retrieval_table(const std::string& title, const Json& results) {
   return table;
 }
 
+std::vector<FigureTable> imputation_tables(const Json& metrics) {
+  if (!metrics.contains("imputation")) return {};
+  const Json& protocol = metrics.at("imputation_protocol");
+  const std::string start = fmt::format("Imputation: {}{}", counted(protocol.at("rows"), "row"),
+                                        protocol.at("refitted") ? " that were kept from a refitted imputer" : "");
+  const auto table_of = [&](const char* part, const std::string& hidden) {
+    FigureTable table{start + ", with " + hidden + " hidden", Json::object(), {}};
+    Json mean = Json::object();
+    Json nearest = Json::object();
+    for (const auto& [view, scores] : metrics.at("imputation").at(part).items()) {
+      for (const auto& [figure, of_mean] : scores.at("mean").items()) {
+        const std::string name = view + " " + figure;
+        table.figures[name] = scores.at(figure);
+        mean[name] = of_mean;
+        if (scores.contains("baseline")) nearest[name] = scores.at("baseline").at(figure);
+      }
+    }
+    table.baselines.emplace_back("mean", mean);
+    if (!nearest.empty()) table.baselines.emplace_back(fmt::format("{}-NN", protocol.value("neighbours", 0)), nearest);
+    return table;
+  };
+  return {table_of("cells", fmt::format("{:g}% of the cells", 100 * protocol.value("hidden_share", 0.0))),
+          table_of("views", "one view at a time")};
+}
+
 FigureTable clustering_table(const Json& results) {
   if (!results.contains("clustering")) return {};
   const Json& protocol = results.at("clustering_protocol");

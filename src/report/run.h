@@ -31,6 +31,8 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
 FigureTable retrieval_table(const std::string& title, const Json& results);
 /// It has no figures if the labels were no classes.
 FigureTable clustering_table(const Json& results);
+/// Of hidden cells, and of hidden views. A figure's name starts with that of its view.
+std::vector<FigureTable> imputation_tables(const Json& metrics);
 
 /// What a run folder says of its run, finished or not.
 struct Run {

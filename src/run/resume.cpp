@@ -10,7 +10,7 @@ bool is_free_to_change(const std::string& key, const Settings& stored) {
   }
   // The data file may move: what it holds is checked by its fingerprints.
   return key.starts_with("checkpoint.") || key == "threads" || key == "parallel.shared_memory" || key == "data.file" ||
-         key == "data.memory";
+         key == "data.memory" || key == "impute.rows";
 }
 
 }  // namespace

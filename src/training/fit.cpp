@@ -4,6 +4,7 @@
 
 #include "data/block_reader.h"
 #include "evaluation/similarity.h"
+#include "inference/imputation/imputer.h"
 #include "training/memory/check.h"
 #include "training/resources.h"
 
@@ -105,6 +106,10 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
 
   if (!Loop(context, plan, validator, observers, std::move(progress)).run(loading.seconds())) return std::nullopt;
   fit_thresholds(context);
+  if (model.settings.impute.rows > 0) {
+    model.imputer = collective.from_root("fitting the imputer",
+                                         [&] { return fit_imputer(model.settings, model.schema, data.training()); });
+  }
   if (has_collapsed(context)) {
     warn(context, observers,
          "The embeddings of different rows coincide: the hidden units are saturated, or the views are constant. "

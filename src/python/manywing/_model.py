@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from . import _core
 from ._cells import is_cells, masks_of_modalities
 from ._datasets import as_usual, label_source, take_labels
+from ._filling import as_matrices, fill_frame
 from ._matching import Reader
 from ._settings import overrides
 from ._sources import Sources, fill
 from ._tables import unused_name
+from ._values import is_frame
 
 Views = str | Sequence[str] | None
 Outcome = _core.Outcome
@@ -272,10 +274,19 @@ class Model:
                 examples = self._open(X, None)[1]
         chain = _whole_number("steps", steps, 1), _whole_number("random_state", random_state, 0), bool(means)
         drawn = _core.sample(model, arrays, examples, count, "" if view is None else str(view), *chain)
-        return {
-            name: np.array(cells[0], dtype=object).reshape(-1, cells[1]) if isinstance(cells, tuple) else cells
-            for name, cells in drawn.items()
-        }
+        return as_matrices(drawn)
+
+    def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
+        """`X` with its missing cells and views filled in. Known cells stay as they are.
+
+        A DataFrame comes back as a DataFrame, and a sole matrix as a matrix. Anything else gives a dict with a matrix
+        for each view. With `means`, a missing 0 or 1 comes as its probability.
+        """
+        model, arrays = self._open(X, views)
+        filled = as_matrices(_core.impute(model, arrays, bool(means)))
+        if is_frame(X):
+            return fill_frame(X, model, filled)
+        return filled if isinstance(X, Mapping) or is_cells(X) or len(filled) > 1 else filled[self.views[0]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model.h5, which `load` and the command can use. It replaces no other kind of file."""

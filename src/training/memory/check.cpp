@@ -2,6 +2,7 @@
 
 #include "config/byte_count.h"
 #include "core/text.h"
+#include "inference/imputation/imputer.h"
 #include "training/memory/limits.h"
 #include "training/resources.h"
 
@@ -29,6 +30,8 @@ std::pair<const char*, const char*> words_for(Cause cause) {
       return {"the work on one batch", "Lower batch_size, or add ranks."};
     case Cause::kTopics:
       return {"the topics", "Lower joint.hidden."};
+    case Cause::kImputer:
+      return {"the imputer", "Lower impute.rows, or set it to 0."};
     case Cause::kEvaluation:
       break;
   }
@@ -81,7 +84,7 @@ RowSizes sizes_of(const TrainedModel& model, const Measure& measure) {
 }
 
 bool calls_blas(const Job& job) {
-  return job.times_engines || !job.settings().evaluate.relevance.empty() ||
+  return job.times_engines || job.settings().impute.rows > 0 || !job.settings().evaluate.relevance.empty() ||
          std::ranges::any_of(arrays_to_load(job.model->schema), &Encoding::is_projected);
 }
 
@@ -98,7 +101,7 @@ std::vector<Moment> all_needs(const Job& job) {
   std::vector<Moment> moments;
   for (const Moment& moment : training_needs(job)) moments.push_back(always + moment);
   const Moment reading = always + Moment{{Cause::kWholeArrays, job.whole_arrays}};
-  for (const auto needs_of : {loading_needs, evaluation_needs}) {
+  for (const auto needs_of : {loading_needs, imputer_needs, evaluation_needs}) {
     for (const Moment& moment : needs_of(job)) moments.push_back(reading + moment);
   }
   return moments;
@@ -181,6 +184,7 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
 }
 
 void require_room_for_model(const TrainedModel& model, const Partition& partition, const Collective& collective) {
+  if (model.settings.impute.rows > 0) require_imputable(model.schema);
   const auto least = [&](const Encoding& array) { return RowSize::least(partition.whole, array); };
   require_room(job_for(model, partition, sizes_of(model, least), collective), MemoryLimits(collective, 0));
 }

@@ -114,6 +114,7 @@ std::vector<Moment> evaluation_needs(const Job& job) {
   if (!job.settings().evaluate.relevance.empty() && job.test_rows > 0)
     parts.insert(parts.end(), {sizes.search_by_views(), sizes.fitting_pca()});
   Moment needs{{Need::Cause::kModel, floats(job.parameters() + 2 * kEncodingBlock * job.units() * job.threads)},
+               stored_imputer(job),
                {Need::Cause::kEvaluation, std::ranges::max(parts), Need::Holder::kRoot}};
   // The transforms' statistics, in the model and in the copies of its encodings that the baselines take.
   for (const Need& need : loaded_rows(job)) {

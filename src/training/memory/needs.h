@@ -9,7 +9,7 @@ namespace manywing {
 
 /// Some memory that a run holds.
 struct Need {
-  enum class Cause { kProgram, kRows, kWholeArrays, kValidation, kProjection, kModel, kBatch, kTopics, kEvaluation };
+  enum class Cause { kProgram, kRows, kWholeArrays, kValidation, kProjection, kModel, kBatch, kTopics, kImputer, kEvaluation };
   enum class Holder { kEveryRank, kRoot, kTeam };
 
   Cause cause;
@@ -61,6 +61,10 @@ double kept_outputs(const TrainedModel& model);
 std::vector<Moment> loading_needs(const Job& job);
 std::vector<Moment> training_needs(const Job& job);
 std::vector<Moment> evaluation_needs(const Job& job);
+/// While it is fitted and scored.
+std::vector<Moment> imputer_needs(const Job& job);
+/// Its arrays, which the model holds from then on.
+Need stored_imputer(const Job& job);
 
 /// The transformed rows of all arrays, the lists of their numbers, and the transforms' statistics.
 Moment loaded_rows(const Job& job);
