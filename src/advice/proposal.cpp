@@ -293,8 +293,10 @@ class ConfigWriter {
       row_bytes += sizeof(float) * share * static_cast<double>(width);
     }
     if (!has_gaps) return "";
-    return fmt::format("\n[impute]\nrows = {}  # Learn from up to this many rows to fill in what is missing. 0 does not.\n",
-                       ImputeSettings::rows_for(row_bytes));
+    return fmt::format(
+        "\n# The data has gaps. `manywing impute` fills them in, and `manywing evaluate` measures how well.\n"
+        "[impute]\nrows = {}  # The imputer learns from at most this many training rows. 0 makes none.\n",
+        ImputeSettings::rows_for(row_bytes));
   }
 
   static std::string evaluate_table(const ArrayProfile& labels) {

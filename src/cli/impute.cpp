@@ -53,7 +53,7 @@ int run(Arguments& given, const SharedWork& work) {
   if (!work.is_root()) return 0;
   for (const std::string& text : filled.warnings()) warn(text);
   tell(fmt::format("Wrote {}, {} of {}, with {} filled in", given.out, counted(filled.rows(), "row"),
-                   printable(join(names_in(filled.outputs()))), counted(filled.filled_cells(), "cell")));
+                   counted(filled.outputs().size(), "view"), counted(filled.filled_cells(), "cell")));
   return 0;
 }
 

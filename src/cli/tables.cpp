@@ -45,15 +45,13 @@ std::string retrieval_title(const Json& protocol) {
 
 std::string result_table(const std::string& metrics_json) {
   const Json all = Json::parse(metrics_json);
-  const bool has_test = all.contains("protocol") &&
-                        !(all.at("retrieval").empty() && all.at("tasks").empty() && all.contains("validation"));
-  std::string imputation;
-  for (const FigureTable& table : imputation_tables(all)) imputation += section(table);
+  const bool has_test = has_test_results(all);
   const Json& results = has_test ? all : all.at("validation");
   std::string body = section(retrieval_table(has_test ? retrieval_title(all["protocol"]) : "Retrieval", results));
   body += section(clustering_table(results));
   for (const FigureTable& table : task_tables(all, results)) body += section(table);
-  body += imputation;
+  constexpr size_t kMostViews = 3;
+  for (const FigureTable& table : imputation_tables(all, kMostViews)) body += section(table);
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a target to predict or evaluate.relevance.\n";
   if (!has_test)

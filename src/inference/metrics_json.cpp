@@ -42,20 +42,23 @@ void add_clustering(const std::optional<Clustering>& clustering, Json& json) {
       {"clusters", clustering->clusters}, {"rows", clustering->rows}, {"labelled_rows", clustering->labelled_rows}};
 }
 
-Json object_of(const std::vector<FillScores>& views) {
+Json object_of(const std::vector<FillScores>& parts) {
   Json object = Json::object();
-  for (const FillScores& view : views) {
-    Json& own = object[view.view] = object_of(view.figures);
-    own["cells"] = view.cells;
-    own["mean"] = object_of(view.mean);
-    if (!view.nearest.empty()) own["baseline"] = object_of(view.nearest);
+  for (const FillScores& part : parts) {
+    Json& own = object[part.name] = object_of(part.figures);
+    own["cells"] = part.cells;
+    own["mean"] = object_of(part.mean);
+    if (!part.nearest.empty()) own["baseline"] = object_of(part.nearest);
   }
   return object;
 }
 
 void add_imputation(const std::optional<ImputerScores>& scores, Json& json) {
   if (!scores) return;
-  json["imputation"] = {{"cells", object_of(scores->of_cells)}, {"views", object_of(scores->of_views)}};
+  json["imputation"] = {
+      {"cells", object_of(scores->of_cells.by_view)},
+      {"views", object_of(scores->of_views.by_view)},
+      {"pooled", {{"cells", object_of(scores->of_cells.pooled)}, {"views", object_of(scores->of_views.pooled)}}}};
   json["imputation_protocol"] = {{"rows", scores->rows},
                                  {"hidden_share", ImputerScores::kHiddenShare},
                                  {"neighbours", ImputerScores::kNeighbours},

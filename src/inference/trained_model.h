@@ -18,7 +18,7 @@ struct TrainedModel {
   Schema schema;
   Parameters parameters;
   std::map<std::string, Threshold> thresholds;  ///< of the multilabel tasks
-  Arrays imputer;  ///< empty if it has none
+  Arrays imputer;                               ///< empty if it has none
   size_t epoch = 0;                             ///< the one that was kept
 
   /// The paths of the layers that came from `init_from`.

@@ -60,7 +60,7 @@ Html label_figure(const std::string& task, const Json& labels) {
 }
 
 std::string protocol_of(const Run& run) {
-  if (!run.has_test_results())
+  if (!has_test_results(run.metrics))
     return fmt::format("On {} validation rows; the data has no labelled test rows.", run.results().value("rows", 0));
   const Json& protocol = run.metrics.at("protocol");
   std::string text = fmt::format("On {} test rows.", protocol.value("rows", 0));
@@ -93,7 +93,8 @@ Html result_sections(const Run& run) {
                          {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
   figures += figure_table(clustering_table(results));
   for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);
-  for (const FigureTable& table : imputation_tables(run.metrics)) figures += figure_table(table);
+  constexpr size_t kMostViews = 8;
+  for (const FigureTable& table : imputation_tables(run.metrics, kMostViews)) figures += figure_table(table);
   Html labels;
   const Json by_task = run.metrics.value("labels", Json::object());
   for (const auto& [name, task] : by_task.items()) labels += label_figure(name, task);

@@ -56,6 +56,13 @@ double Run::Stage::seconds() const {
 
 std::string Run::name() const { return fs::weakly_canonical(folder).filename(); }
 
+bool has_test_results(const Json& metrics) {
+  const auto has_figures = [](const Json& part) { return !part.at("retrieval").empty() || !part.at("tasks").empty(); };
+  if (!metrics.contains("protocol")) return false;
+  if (has_figures(metrics) || !metrics.contains("validation")) return true;
+  return metrics.contains("imputation") && !has_figures(metrics.at("validation"));
+}
+
 const Json& FigureTable::rival() const {
   const auto is_weaker = [](const auto& a, const auto& b) {
     return a.second.value("map", 0.0) < b.second.value("map", 0.0);
@@ -87,16 +94,19 @@ FigureTable retrieval_table(const std::string& title, const Json& results) {
   return table;
 }
 
-std::vector<FigureTable> imputation_tables(const Json& metrics) {
+std::vector<FigureTable> imputation_tables(const Json& metrics, size_t most_views) {
   if (!metrics.contains("imputation")) return {};
   const Json& protocol = metrics.at("imputation_protocol");
   const std::string start = fmt::format("Imputation: {}{}", counted(protocol.at("rows"), "row"),
-                                        protocol.at("refitted") ? " that were kept from a refitted imputer" : "");
+                                        protocol.at("refitted") ? ", by an imputer fitted without them" : "");
+  const Json& by_view = metrics.at("imputation");
+  const Json& shown =
+      std::max(by_view.at("cells").size(), by_view.at("views").size()) > most_views ? by_view.at("pooled") : by_view;
   const auto table_of = [&](const char* part, const std::string& hidden) {
     FigureTable table{start + ", with " + hidden + " hidden", Json::object(), {}};
     Json mean = Json::object();
     Json nearest = Json::object();
-    for (const auto& [view, scores] : metrics.at("imputation").at(part).items()) {
+    for (const auto& [view, scores] : shown.at(part).items()) {
       for (const auto& [figure, of_mean] : scores.at("mean").items()) {
         const std::string name = view + " " + figure;
         table.figures[name] = scores.at(figure);

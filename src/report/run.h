@@ -26,13 +26,17 @@ inline std::optional<double> change_in_percent(double figure, double baseline) {
   return 100 * (figure / baseline - 1);
 }
 
+/// Whether the figures to show of a metrics.json are those of its test rows, and not of its validation rows.
+bool has_test_results(const Json& metrics);
+
 /// Of a metrics.json. `results` is that, or its validation part.
 std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
 FigureTable retrieval_table(const std::string& title, const Json& results);
 /// It has no figures if the labels were no classes.
 FigureTable clustering_table(const Json& results);
-/// Of hidden cells, and of hidden views. A figure's name starts with that of its view.
-std::vector<FigureTable> imputation_tables(const Json& metrics);
+/// Of hidden cells, and of hidden views. A figure's name starts with that of its view. More than `most_views` are
+/// pooled.
+std::vector<FigureTable> imputation_tables(const Json& metrics, size_t most_views);
 
 /// What a run folder says of its run, finished or not.
 struct Run {
@@ -48,10 +52,7 @@ struct Run {
   bool is_finished() const { return !metrics.is_null(); }
   std::string name() const;
   /// The figures of the test rows, or else of the validation rows.
-  const Json& results() const { return has_test_results() ? metrics : metrics.at("validation"); }
-  bool has_test_results() const {
-    return metrics.contains("protocol") && !(metrics.at("retrieval").empty() && metrics.at("tasks").empty());
-  }
+  const Json& results() const { return has_test_results(metrics) ? metrics : metrics.at("validation"); }
 
   fs::path folder;
   fs::path model;  ///< model.h5, or the newest checkpoint of an unfinished run; empty if there is neither

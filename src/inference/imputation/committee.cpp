@@ -128,7 +128,8 @@ void add_answers(const Arrays& committee, size_t first, size_t count, float shar
   });
   std::vector<double> weights(count);
   for (size_t r = 0; r < points.rows; ++r) {
-    for (size_t k = 0; k < count; ++k) weights[k] = committee.at("log_heights")(0, first + k) + parts[k].log_densities[r];
+    for (size_t k = 0; k < count; ++k)
+      weights[k] = committee.at("log_heights")(0, first + k) + parts[k].log_densities[r];
     const double highest = std::ranges::max(weights);
     for (double& weight : weights) weight = std::exp((weight - highest) / kTemperature);
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);

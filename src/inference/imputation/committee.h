@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/random.h"
 #include "core/matrix.h"
+#include "core/random.h"
 
 namespace manywing {
 

@@ -46,8 +46,8 @@ Cells known_cells(const Encoding& view, const Split& rows, std::span<const float
   return cells;
 }
 
-/// The missing items take the free places, by their expected `scores`. Where training rows leave items unranked, no more
-/// are ranked than the scores add up to.
+/// The missing items take the free places, by their expected `scores`. Where training rows leave items unranked, no
+/// more are ranked than the scores add up to.
 void give_places(std::span<const double> known, std::span<const float> lowest, std::span<float> scores) {
   std::vector<size_t> waiting;
   double left = 0;
@@ -105,7 +105,10 @@ TrainedModel as_imputer_reads(const TrainedModel& model) {
 }
 
 FilledRows::FilledRows(const TrainedModel& model, const Arrays& imputer, const FillRequest& request, Split rows)
-    : views_(plain_views(model.schema)), imputer_(views_, imputer), rows_(std::move(rows)), gives_means_(request.means) {
+    : views_(plain_views(model.schema)),
+      imputer_(views_, imputer),
+      rows_(std::move(rows)),
+      gives_means_(request.means) {
   TrainedModel chosen(model.settings);
   chosen.use_views(request.only, "--only");
   for (size_t v = 0; v < views_.size(); ++v) {

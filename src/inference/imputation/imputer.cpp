@@ -80,7 +80,8 @@ Arrays fit_imputer_afterwards(Settings settings, const Schema& schema) {
 }
 
 Imputer::Imputer(std::span<const Encoding> views, const Arrays& arrays) : arrays_(&arrays) {
-  for (const Encoding& view : views) starts_.push_back(starts_.back() + spaces_.emplace_back(view, arrays).coordinates());
+  for (const Encoding& view : views)
+    starts_.push_back(starts_.back() + spaces_.emplace_back(view, arrays).coordinates());
 }
 
 Matrix Imputer::points_of(std::span<const Matrix> cells) const {
@@ -105,7 +106,8 @@ Matrix points_of(const Imputer& imputer, std::span<const Encoding> views, std::s
   Matrix points(0, imputer.coordinates());
   points.reserve_rows(count);
   for (size_t first = 0; first < count; first += block)
-    points.append_rows(imputer.points_of(cells_of(views, slice_all(rows, first, std::min(block, count - first)))).window());
+    points.append_rows(
+        imputer.points_of(cells_of(views, slice_all(rows, first, std::min(block, count - first)))).window());
   return points;
 }
 

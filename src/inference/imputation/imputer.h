@@ -5,7 +5,8 @@
 
 namespace manywing {
 
-/// How many coordinates each of these plain views gets. They share a fixed number, and the narrow ones get theirs first.
+/// How many coordinates each of these plain views gets. They share a fixed number, and the narrow ones get theirs
+/// first.
 std::vector<size_t> coordinates_of(std::span<const Encoding> views);
 
 /// Refuses views that are too wide for an imputer.

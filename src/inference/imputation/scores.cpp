@@ -29,85 +29,112 @@ void hide_cells(const Encoding& view, Key key, const Split& rows, Matrix& cells)
   }
 }
 
-/// The errors of one way to fill in one view.
-class Errors {
- public:
-  Errors(const Encoding& view, const ViewSpace& space)
-      : space_(&space),
-        groups_(view.domain == Domain::kCategories ? view.groups() : std::vector<size_t>()),
-        columns_(view.width()) {}
+enum class Shown { kNumbers, kNumbersOfAnyUnits, kCategories };
 
-  size_t cells() const { return cells_; }
+/// Sums over the hidden cells of one way to fill them in. They are all numbers, or all categories.
+struct Errors {
+  size_t cells = 0;
+  double squares = 0;
+  double scaled_squares = 0;          ///< in units of each column's scale
+  double scaled_squares_of_mean = 0;  ///< the same for the training means
+  double hits = 0;
+  double log_loss = 0;
 
-  /// Counts the cells that `truth` has and `shown` lacks, unless training never knew their column.
-  void add(std::span<const float> truth, std::span<const float> shown, std::span<const float> guess) {
-    const auto counts = [&](size_t c) {
-      return !std::isnan(truth[c]) && std::isnan(shown[c]) && !std::isnan(space_->lowest()[c]);
-    };
-    for (size_t c = 0; c < truth.size() && groups_.empty(); ++c) {
-      if (counts(c)) add_number(truth[c], guess[c], columns_[c]);
-    }
-    for (size_t group = 0, first = 0; group < groups_.size(); first += groups_[group++]) {
-      const auto own = [&](std::span<const float> row) { return row.subspan(first, groups_[group]); };
-      if (counts(first)) add_category(index_of_largest(own(truth)), own(guess), own(space_->mean()));
-    }
-  }
-
-  Figures figures() const {
-    const auto count = static_cast<double>(cells_);
-    if (!groups_.empty()) return {{"accuracy", hits_ / count}, {"log_loss", log_loss_ / count}};
-    return {{"rmse", std::sqrt(squared_error_ / count)}, {"r2", variation_ > 0 ? 1 - squared_error_ / variation_ : 0}};
-  }
-
- private:
-  struct Column {
-    double count = 0;
-    double mean = 0;
-  };
-
-  void add_number(double truth, double guess, Column& column) {
-    ++cells_;
-    squared_error_ += (truth - guess) * (truth - guess);
-    const double step = truth - column.mean;
-    column.mean += step / ++column.count;
-    variation_ += step * (truth - column.mean);
+  void add_number(double truth, double guess, double mean, double scale) {
+    ++cells;
+    squares += std::pow(truth - guess, 2);
+    scaled_squares += std::pow((truth - guess) / scale, 2);
+    scaled_squares_of_mean += std::pow((truth - mean) / scale, 2);
   }
 
   /// A guess may rule a category out, so a little of its share in training is mixed in.
   void add_category(size_t truth, std::span<const float> guess, std::span<const float> shares) {
-    constexpr double kDoubt = 0.05;
-    constexpr double kLeastChance = 1e-6;
-    ++cells_;
-    hits_ += index_of_largest(guess) == truth ? 1 : 0;
+    constexpr double kDoubt = 0.1;
+    constexpr double kLeastChance = 1e-3;
+    ++cells;
+    hits += index_of_largest(guess) == truth ? 1 : 0;
     const double chance = (guess[truth] + kDoubt * shares[truth]) / (sum(guess) + kDoubt);
-    log_loss_ -= std::log(std::max(chance, kLeastChance));
+    log_loss -= std::log(std::max(chance, kLeastChance));
   }
 
-  const ViewSpace* space_;
-  std::vector<size_t> groups_;  ///< empty unless it holds categories
-  std::vector<Column> columns_;
-  size_t cells_ = 0;
-  double squared_error_ = 0;
-  double variation_ = 0;
-  double hits_ = 0;
-  double log_loss_ = 0;
+  /// Counts the cells that `truth` has and `shown` lacks, unless training never knew their column.
+  void add_row(const ViewSpace& space, std::span<const size_t> groups, std::span<const float> truth,
+               std::span<const float> shown, std::span<const float> guess) {
+    const auto counts = [&](size_t c) {
+      return !std::isnan(truth[c]) && std::isnan(shown[c]) && !std::isnan(space.lowest()[c]);
+    };
+    for (size_t c = 0; c < truth.size() && groups.empty(); ++c) {
+      if (counts(c)) add_number(truth[c], guess[c], space.mean()[c], space.scales()[c]);
+    }
+    for (size_t group = 0, first = 0; group < groups.size(); first += groups[group++]) {
+      const auto own = [&](std::span<const float> row) { return row.subspan(first, groups[group]); };
+      if (counts(first)) add_category(index_of_largest(own(truth)), own(guess), own(space.mean()));
+    }
+  }
+
+  void add(const Errors& other) {
+    cells += other.cells;
+    squares += other.squares;
+    scaled_squares += other.scaled_squares;
+    scaled_squares_of_mean += other.scaled_squares_of_mean;
+    hits += other.hits;
+    log_loss += other.log_loss;
+  }
+
+  Figures figures(Shown shown) const {
+    if (cells == 0) return {};
+    const auto count = static_cast<double>(cells);
+    if (shown == Shown::kCategories) return {{"accuracy", hits / count}, {"log_loss", log_loss / count}};
+    const double r2 = scaled_squares_of_mean > 0 ? 1 - scaled_squares / scaled_squares_of_mean : 0;
+    if (shown == Shown::kNumbersOfAnyUnits) return {{"r2", r2}};
+    return {{"rmse", std::sqrt(squares / count)}, {"r2", r2}};
+  }
 };
+
+/// The imputer, and its two baselines.
+struct Rivals {
+  Errors own;
+  Errors mean;
+  Errors nearest;
+
+  void add(const Rivals& other) {
+    own.add(other.own);
+    mean.add(other.mean);
+    nearest.add(other.nearest);
+  }
+
+  /// Adds nothing if no cell was hidden.
+  void report(const std::string& name, Shown shown, std::vector<FillScores>& all) const {
+    if (own.cells > 0)
+      all.push_back({name, own.cells, own.figures(shown), mean.figures(shown), nearest.figures(shown)});
+  }
+};
+
+TrialScores scores_of(const Settings& settings, std::span<const Encoding> views, std::span<const Rivals> errors) {
+  TrialScores scores;
+  Rivals numbers;
+  Rivals categories;
+  for (size_t v = 0; v < views.size(); ++v) {
+    const bool has_categories = views[v].domain == Domain::kCategories;
+    errors[v].report(settings.views[v].name, has_categories ? Shown::kCategories : Shown::kNumbers, scores.by_view);
+    (has_categories ? categories : numbers).add(errors[v]);
+  }
+  numbers.report("numbers", Shown::kNumbersOfAnyUnits, scores.pooled);
+  categories.report("categories", Shown::kCategories, scores.pooled);
+  return scores;
+}
 
 /// Hides some of the rows' values, and compares three ways to get them back.
 class Trial {
  public:
   using Hide = std::function<void(const Split& block, std::vector<Matrix>& cells)>;
 
-  Trial(const Settings& settings, const std::vector<Encoding>& views, const Imputer& imputer,
-        const std::optional<NearestRows>& nearest, const Split& rows)
-      : settings_(settings), views_(views), imputer_(imputer), nearest_(nearest), rows_(rows) {}
+  Trial(const std::vector<Encoding>& views, const Imputer& imputer, const std::optional<NearestRows>& nearest,
+        const Split& rows)
+      : views_(views), imputer_(imputer), nearest_(nearest), rows_(rows) {}
 
-  /// Adds the scores of the `scored` views, where any of their cells was hidden.
-  void run(const std::vector<size_t>& scored, const Hide& hide, std::vector<FillScores>& results) const {
-    std::vector<Errors> own;
-    for (size_t v = 0; v < views_.size(); ++v) own.emplace_back(views_[v], imputer_.space(v));
-    std::vector<Errors> of_mean = own;
-    std::vector<Errors> of_nearest = own;
+  /// Adds to the `errors` of the `scored` views.
+  void run(const std::vector<size_t>& scored, const Hide& hide, std::vector<Rivals>& errors) const {
     BlockReader reader(rows_, pointers_to(views_));
     const size_t block = cell_block_rows(views_);
     for (size_t first = 0; first < rows_.rows(); first += block) {
@@ -118,22 +145,19 @@ class Trial {
       const std::vector<Matrix> filled = imputer_.filled(shown);
       const std::vector<Matrix> by_nearest = nearest_ ? nearest_->filled(shown, scored) : std::vector<Matrix>();
       for (const size_t v : scored) {
+        const ViewSpace& space = imputer_.space(v);
+        const auto groups = views_[v].domain == Domain::kCategories ? views_[v].groups() : std::vector<size_t>();
         for (size_t r = 0; r < count; ++r) {
-          own[v].add(truth[v].row(r), shown[v].row(r), filled[v].row(r));
-          of_mean[v].add(truth[v].row(r), shown[v].row(r), imputer_.space(v).mean());
-          if (nearest_) of_nearest[v].add(truth[v].row(r), shown[v].row(r), by_nearest[v].row(r));
+          errors[v].own.add_row(space, groups, truth[v].row(r), shown[v].row(r), filled[v].row(r));
+          errors[v].mean.add_row(space, groups, truth[v].row(r), shown[v].row(r), space.mean());
+          if (nearest_)
+            errors[v].nearest.add_row(space, groups, truth[v].row(r), shown[v].row(r), by_nearest[v].row(r));
         }
       }
-    }
-    for (const size_t v : scored) {
-      if (own[v].cells() == 0) continue;
-      results.push_back({settings_.views[v].name, own[v].cells(), own[v].figures(), of_mean[v].figures(),
-                         nearest_ ? of_nearest[v].figures() : Figures()});
     }
   }
 
  private:
-  const Settings& settings_;
   const std::vector<Encoding>& views_;
   const Imputer& imputer_;
   const std::optional<NearestRows>& nearest_;
@@ -173,17 +197,23 @@ std::optional<ImputerScores> score_imputer(const TrainedModel& model, const Sele
   std::optional<NearestRows> nearest;
   if (training) nearest.emplace(views, imputer, std::move(gallery), ImputerScores::kNeighbours);
 
-  const Trial trial(settings, views, imputer, nearest, rows);
+  const Trial trial(views, imputer, nearest, rows);
   std::vector<size_t> all_views(views.size());
   std::iota(all_views.begin(), all_views.end(), 0);
   const auto hide_some = [&](const Split& block, std::vector<Matrix>& cells) {
     for (const size_t v : all_views) hide_cells(views[v], key.with(v), block, cells[v]);
   };
-  trial.run(all_views, hide_some, scores.of_cells);
+  std::vector<Rivals> of_cells(views.size());
+  trial.run(all_views, hide_some, of_cells);
+  std::vector<Rivals> of_views(views.size());
   for (size_t v = 0; v < views.size() && views.size() > 1; ++v) {
-    const auto hide_view = [&](const Split& /*block*/, std::vector<Matrix>& cells) { fill(cells[v].window(), kUnknown); };
-    trial.run({v}, hide_view, scores.of_views);
+    const auto hide_view = [&](const Split& /*block*/, std::vector<Matrix>& cells) {
+      fill(cells[v].window(), kUnknown);
+    };
+    trial.run({v}, hide_view, of_views);
   }
+  scores.of_cells = scores_of(settings, views, of_cells);
+  scores.of_views = scores_of(settings, views, of_views);
   return scores;
 }
 

@@ -4,13 +4,19 @@
 
 namespace manywing {
 
-/// How well one view's hidden values come back.
+/// How well some hidden values come back.
 struct FillScores {
-  std::string view;
+  std::string name;
   size_t cells = 0;
   Figures figures;
   Figures mean;       ///< of each column's mean in training
   Figures nearest{};  ///< of the nearest training rows; empty without any
+};
+
+/// Of those that had any cell hidden.
+struct TrialScores {
+  std::vector<FillScores> by_view;
+  std::vector<FillScores> pooled;  ///< "numbers" and "categories", over all views
 };
 
 struct ImputerScores {
@@ -20,8 +26,8 @@ struct ImputerScores {
   size_t rows = 0;
   /// Whether the model's imputer may have learnt from the rows, so that one was fitted without them.
   bool is_refitted = false;
-  std::vector<FillScores> of_cells;  ///< with a share of the known cells of all views hidden at once
-  std::vector<FillScores> of_views;  ///< with one view hidden at a time
+  TrialScores of_cells;  ///< with a share of the known cells of all views hidden at once
+  TrialScores of_views;  ///< with one view hidden at a time
 };
 
 /// On a sample of the rows. Empty if the model has no imputer, withholds a view, or if there are too few rows.

@@ -89,7 +89,8 @@ void ViewSpace::fit(const Encoding& view, const Input& rows, size_t coordinates,
   Matrix& highest = add("highest");
   const std::vector<Summary> summaries = summaries_of(view, rows);
   float largest = kDeviationOfCoin;
-  for (const Summary& column : summaries) largest = std::max(largest, column.highest > column.lowest ? column.deviation() : 0);
+  for (const Summary& column : summaries)
+    largest = std::max(largest, column.highest > column.lowest ? column.deviation() : 0);
   for (size_t c = 0; c < width; ++c) {
     mean(0, c) = static_cast<float>(summaries[c].mean);
     scale(0, c) = has_one_scale ? largest : summaries[c].deviation();
@@ -98,7 +99,8 @@ void ViewSpace::fit(const Encoding& view, const Input& rows, size_t coordinates,
   }
   if (!is_wide) return;
   constexpr int kRoundsWithGaps = 4;
-  const bool has_gaps = std::ranges::any_of(summaries, [&](const Summary& one) { return one.count != summaries[0].count; });
+  const bool has_gaps =
+      std::ranges::any_of(summaries, [&](const Summary& one) { return one.count != summaries[0].count; });
   for (int round = 0; round < (has_gaps ? kRoundsWithGaps : 1); ++round) fit_axes(view, rows, coordinates, arrays);
 }
 
@@ -204,7 +206,8 @@ void ViewSpace::find_coordinates(const Matrix& cells, Window coordinates) const 
   if (!is_wide()) return copy(values.window(), coordinates);
   fill_along_axes(values, Matrix(cells.rows(), cells.columns()));
   Multiplier(Engine::kTiles).multiply(values.window(), axes_, coordinates);
-  for (size_t r = 0; r < cells.rows(); ++r) scale(coordinates.row(r), is_mostly_known(cells.row(r)) ? 1 / spread_ : kUnknown);
+  for (size_t r = 0; r < cells.rows(); ++r)
+    scale(coordinates.row(r), is_mostly_known(cells.row(r)) ? 1 / spread_ : kUnknown);
 }
 
 Matrix ViewSpace::filled(const Matrix& cells, ConstWindow coordinates) const {

@@ -18,11 +18,12 @@ class ViewSpace {
 
   size_t coordinates() const { return is_wide() ? axes_.columns : mean_.size(); }
   std::span<const float> mean() const { return mean_; }
+  std::span<const float> scales() const { return scale_; }
   std::span<const float> lowest() const { return lowest_; }
 
   void find_coordinates(const Matrix& cells, Window coordinates) const;
-  /// The cells, with a mean for each unknown one, given all of the row's `coordinates`. It stays within the range of its
-  /// column's training values, and unknown if there were none.
+  /// The cells, with a mean for each unknown one, given all of the row's `coordinates`. It stays within the range of
+  /// its column's training values, and unknown if there were none.
   Matrix filled(const Matrix& cells, ConstWindow coordinates) const;
 
  private:

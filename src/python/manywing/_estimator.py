@@ -183,6 +183,12 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             self._checked(X), n_clusters, method=method, random_state=random_state, views=views
         )
 
+    def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
+        """As `Model.impute`: `X` with its missing cells and views filled in."""
+        checked = self._checked(X)
+        filled = self._fitted().impute(checked, views=views, means=means)
+        return filled.to_numpy() if is_frame(checked) and not is_frame(X) else filled
+
     def evaluate(
         self,
         X: Any,

@@ -40,9 +40,10 @@ std::vector<Moment> imputer_needs(const Job& job) {
   }
   const double for_committee = floats(7 * rows * coordinates);
   const double for_blocks = floats(8 * cells + 24 * block * coordinates + 256 * rows);
-  const Moment own{{Need::Cause::kModel, floats(job.parameters())},
-                   stored_imputer(job),
-                   {Need::Cause::kImputer, sample + std::max(for_axes, for_committee) + for_blocks, Need::Holder::kRoot}};
+  const Moment own{
+      {Need::Cause::kModel, floats(job.parameters())},
+      stored_imputer(job),
+      {Need::Cause::kImputer, sample + std::max(for_axes, for_committee) + for_blocks, Need::Holder::kRoot}};
   return {loaded_rows(job) + own};
 }
 

@@ -9,7 +9,18 @@ namespace manywing {
 
 /// Some memory that a run holds.
 struct Need {
-  enum class Cause { kProgram, kRows, kWholeArrays, kValidation, kProjection, kModel, kBatch, kTopics, kImputer, kEvaluation };
+  enum class Cause {
+    kProgram,
+    kRows,
+    kWholeArrays,
+    kValidation,
+    kProjection,
+    kModel,
+    kBatch,
+    kTopics,
+    kImputer,
+    kEvaluation
+  };
   enum class Holder { kEveryRank, kRoot, kTeam };
 
   Cause cause;
