@@ -1,9 +1,11 @@
 #include "run/train.h"
+
 #include "cli/command.h"
 #include "cli/ranks.h"
 #include "cli/stop_request.h"
 #include "cli/texts.h"
 #include "config/write.h"
+#include "report/run.h"
 
 namespace manywing {
 namespace {
@@ -18,6 +20,12 @@ struct Arguments {
   std::string stall_timeout = "300";
   bool quiet = false;
 };
+
+void print_results(const FinishedRun& finished) {
+  print(result_table(finished.metrics));
+  if (!finished.model.imputer.empty() && !Json::parse(finished.metrics).contains("imputation"))
+    print("`manywing evaluate` can score the imputer on the training rows.\n");
+}
 
 int run(const Arguments& given) {
   std::optional<StopRequest> stop;
@@ -37,7 +45,7 @@ int run(const Arguments& given) {
     if (!given.data.empty()) config.overrides.push_back(text_override("data.file", given.data));
     if (!given.init_from.empty()) config.overrides.push_back(text_override("init_from", given.init_from));
     const auto finished = train_in_folder({config, std::nullopt, !given.quiet, *stop}, given.out, collective);
-    if (finished && collective.is_root()) print(result_table(finished->metrics));
+    if (finished && collective.is_root()) print_results(*finished);
     return finished ? 0 : kExitStopped;
   });
 }

@@ -146,11 +146,7 @@ def run_capped(out, settings, ranks, cap):
     return job.returncode, Path("messages").read_text(), peak
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MANYWING_SHAPES", 6))))
-def test_under_any_cap_a_run_is_refused_at_the_start_or_finishes(seed):
-    rng = np.random.default_rng(seed)
-    settings, ranks = write_random_job(rng), (None, None, 2)[seed % 3]
+def assert_refused_at_the_start_or_finished(settings, ranks, rng):
     code, messages, peak = run_capped("free", settings, ranks, 1e11)
     assert code == 0, messages
     code, messages, _ = run_capped("roomy", settings, ranks, 1.5 * peak)
@@ -158,3 +154,21 @@ def test_under_any_cap_a_run_is_refused_at_the_start_or_finishes(seed):
     for share in (0.99, rng.uniform(0.85, 1.25)):
         code, messages, _ = run_capped(f"tight{share}", settings, ranks, share * peak)
         assert code == 0 or (code == 2 and "each needs at least" in messages and "epoch" not in messages), messages
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MANYWING_SHAPES", 6))))
+def test_under_any_cap_a_run_is_refused_at_the_start_or_finishes(seed):
+    rng = np.random.default_rng(seed)
+    settings, ranks = write_random_job(rng), (None, None, 2)[seed % 3]
+    assert_refused_at_the_start_or_finished(settings, ranks, rng)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows, columns, is_sparse", [(20_000, 200, False), (4000, 5000, False), (4000, 60_000, True)])
+def test_the_memory_of_an_imputer_is_known_at_the_start(rows, columns, is_sparse):
+    rng = np.random.default_rng(1)
+    x = sparse_rows(rng, rows, columns, 50) if is_sparse else rng.random((rows, columns), "f4")
+    write_data("data.h5", {"train": {"x": x}, "test": {"x": x[:200]}})
+    settings = [f"views.x.type={'binary' if is_sparse else 'real'}", "views.x.hidden=2", "joint.hidden=2"]
+    assert_refused_at_the_start_or_finished([*settings, f"impute.rows={rows}"], None, rng)

@@ -53,7 +53,7 @@ def _places(frame: Any, name: str, encoding: _core.Encoding) -> list[int]:
     return _core.find_columns(encoding.headings, headings_of(frame), "X", f'the view "{name}"')
 
 
-def fill_frame(frame: Any, model: _core.Model, filled: Mapping[str, NDArray[Any]]) -> Any:
+def fill_frame(frame: Any, model: _core.Model, filled: Mapping[str, NDArray[Any]], means: bool) -> Any:
     """A copy with the cells of each view. Free text, and columns that are in no view, stay as they are."""
     result = frame.copy()
     for view, encoding in zip(model.settings.views, model.view_encodings, strict=True):
@@ -61,5 +61,7 @@ def fill_frame(frame: Any, model: _core.Model, filled: Mapping[str, NDArray[Any]
             continue
         with_cells = _with_texts if encoding.class_texts else _with_numbers
         for place, cells in zip(_places(result, view.name, encoding), filled[view.name].T, strict=True):
-            result.isetitem(place, with_cells(result.iloc[:, place], cells))
+            column = result.iloc[:, place]
+            needs_flags = column.dtype.kind == "b" and not means and not encoding.class_texts
+            result.isetitem(place, with_cells(column, np.rint(cells) if needs_flags else cells))
     return result

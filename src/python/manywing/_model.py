@@ -285,7 +285,7 @@ class Model:
         model, arrays = self._open(X, views)
         filled = as_matrices(_core.impute(model, arrays, bool(means)))
         if is_frame(X):
-            return fill_frame(X, model, filled)
+            return fill_frame(X, model, filled, bool(means))
         return filled if isinstance(X, Mapping) or is_cells(X) or len(filled) > 1 else filled[self.views[0]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
