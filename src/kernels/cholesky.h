@@ -14,13 +14,11 @@ class Cholesky {
 
   double log_determinant() const;
   /// Multiplies a vector by the inverse, in place.
-  void solve(std::span<double> vector) const { solve_from(0, vector); }
+  void solve(std::span<double> vector) const;
   Matrix inverse() const;
 
  private:
   void factorize();
-  /// For a vector that is 0 before `first`. Only the results from there on are found.
-  void solve_from(size_t first, std::span<double> vector) const;
   std::span<double> row(size_t r) { return std::span(upper_).subspan(r * size_, size_); }
   std::span<const double> row(size_t r) const { return std::span(upper_).subspan(r * size_, size_); }
 

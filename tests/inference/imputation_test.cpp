@@ -23,6 +23,21 @@ TEST(Cholesky, SolvesInvertsAndGivesTheDeterminant) {
   EXPECT_THAT(vector, Pointwise(DoubleNear(1e-12), {1, 2, 3}));
 }
 
+// The inverse of the matrix of size - max(r, c) is banded.
+TEST(Cholesky, InvertsEverySize) {
+  for (size_t size = 1; size < 12; ++size) {
+    Matrix matrix(size, size);
+    Matrix expected(size, size);
+    for (size_t r = 0; r < size; ++r) {
+      for (size_t c = 0; c < size; ++c) matrix(r, c) = static_cast<float>(size - std::max(r, c));
+      expected(r, r) = r == 0 ? 1 : 2;
+      if (r > 0) expected(r, r - 1) = expected(r - 1, r) = -1;
+    }
+    const Matrix inverse = Cholesky(matrix.window()).inverse();
+    EXPECT_THAT(values_of(inverse.window()), Pointwise(FloatNear(1e-6F), values_of(expected.window()))) << size;
+  }
+}
+
 TEST(Cholesky, StaysFiniteIfARowRepeats) {
   const Matrix inverse = Cholesky(matrix_of({{1, 1, 0}, {1, 1, 0}, {0, 0, 4}}).window()).inverse();
   EXPECT_TRUE(std::ranges::all_of(inverse.flat(), [](float value) { return std::isfinite(value); }));
