@@ -76,5 +76,15 @@ def test_stored_samples_are_drawn_and_written_as_they_were():
         np.testing.assert_allclose(now[name], then[name], rtol=1e-3)
 
 
+def test_a_stored_imputer_fills_in_what_it_did():
+    stored = ROOT / "tests/formats/v4/imputer"
+    shutil.copy(stored / "filled.h5", "filled.h5")
+    run("impute", stored, "--data", stored.parent / "data.h5", "--views", "beta,rank", "--out", "filled.h5")
+    now, then = arrays_in("filled.h5"), arrays_in(stored / "filled.h5")
+    assert now.keys() == then.keys()
+    for name in ("beta", "interval", "ordinal", "rank"):
+        np.testing.assert_allclose(now[name], then[name], atol=1e-3)
+
+
 def test_there_are_stored_runs():
     assert len(RUNS) >= 9
