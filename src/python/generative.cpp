@@ -45,7 +45,7 @@ AllCells collect(const ViewRows& rows) {
 }
 
 /// For each view its numbers, or else its texts and their number of columns.
-nb::dict to_dict(AllCells all) {
+nb::dict to_dict(AllCells&& all) {
   nb::dict result;
   for (auto& [name, cells] : all)
     result[name.c_str()] = cells.texts.empty() ? to_numpy(std::move(cells.numbers), cells.columns)
