@@ -36,6 +36,7 @@ tasks.agree.type = "agreement"
 """
 
 
+@pytest.mark.slow
 def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
     settings = ("tasks.class.type=multiclass", "checkpoint.every_steps=4", "checkpoint.keep=99")
     for ranks in (1, 2, 5):
@@ -85,6 +86,7 @@ def synthetic_groups(rows=480):
 
 
 @pytest.mark.parametrize("settings", [(), ("views.words.type=count", "views.words.transform=[]")], ids=["init", "wide"])
+@pytest.mark.slow
 def test_rows_group_by_what_they_are_and_not_by_the_views_that_they_have(settings):
     group, views = synthetic_groups()
     kept = np.random.default_rng(1).integers(1, 8, len(group))

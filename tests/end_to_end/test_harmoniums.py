@@ -76,6 +76,7 @@ def test_each_learns_and_is_measured_as_the_paper_does(data, model):
 
 @pytest.mark.filterwarnings("ignore:Liblinear failed to converge")  # It says so whatever this solver did.
 @pytest.mark.parametrize("source, c1", [("small", 0.02), ("small", 5), ("sample", 0.02), ("sample", 0.002)])
+@pytest.mark.slow
 def test_the_svms_objective_is_within_one_percent_of_liblinears(data, source, c1, request):
     settings = (
         "model=dwh",

@@ -9,6 +9,7 @@ import pytest
 import scipy.io
 import scipy.io.arff
 import scipy.sparse
+from marks import slow
 from product import contents, error_of, metrics, run, train
 from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -139,7 +140,9 @@ def sushi(data):
     }
 
 
-@pytest.mark.parametrize("reference", [mfeat_csv, mat_5, mat_7_3, scene, corel5k, yeast, nuswide_tags, iris, sushi])
+@pytest.mark.parametrize(
+    "reference", [mat_5, mat_7_3, iris, *map(slow, [mfeat_csv, scene, corel5k, yeast, nuswide_tags, sushi])]
+)
 def test_each_real_file_imports_as_other_readers_read_it_and_trains_from_init(real_data, reference):
     sources, expected = reference(real_data)
     run("import", *sources, "--out", "data.h5")

@@ -153,6 +153,7 @@ def test_missing_and_conflicting_files_are_named():
     assert "differ" in error_of(imported(code=2))
 
 
+@pytest.mark.slow
 def test_the_real_labels(real_data):
     for name in ("Groundtruth.zip", "ConceptsList.zip"):
         zipfile.ZipFile(real_data / "nuswide-labels" / name).extractall("tree")

@@ -39,6 +39,7 @@ def unit(rows):
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
 
 
+@pytest.mark.slow
 def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
     for mode, tolerance in (("true", 0), ("false", 1e-4)):
         settings = (f"reproducible={mode}", "checkpoint.every_steps=4", "checkpoint.keep=99")

@@ -66,6 +66,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 def test_a_verb_replaces_only_its_own_kind_of_output_unless_forced(data):
     train("run")
     shutil.copy("data.h5", "other.h5")

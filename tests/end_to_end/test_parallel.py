@@ -63,6 +63,7 @@ def test_averaging_after_one_step_of_plain_sgd_is_the_step_on_all_rows(ranks):
 
 
 @pytest.mark.parametrize("model", [(), MMH], ids=["dbn", "mmh"])
+@pytest.mark.slow
 def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_same_bits(data, model):
     settings = (*model, APART, "parallel.average_every=5")
     train("run", *settings, "checkpoint.every_steps=1", "checkpoint.keep=100", ranks=2)
@@ -90,6 +91,7 @@ def test_an_outer_momentum_resumes_to_the_same_bits(data):
     assert_same_parameters("run", "resumed")
 
 
+@pytest.mark.slow
 def test_auto_follows_the_ranks_is_recorded_and_is_kept_on_other_ranks():
     write_data("data.h5", {"train": small_arrays(20_000, 1)})
     settings = ("batch_size=auto", "pretrain.epochs=0", "finetune.epochs=10", 'evaluate.relevance=""')

@@ -7,6 +7,7 @@ from product import arrays_in, assert_same_parameters, error_of, log, small_arra
 
 
 @pytest.mark.parametrize("more", [(), ("pretrain.persistent=true", "finetune.optimizer=sgd", "views.tags.mask=mask")])
+@pytest.mark.slow
 def test_one_to_four_ranks_agree_to_rounding(data, more):
     settings = ("pretrain.epochs=1", "finetune.epochs=1", *more)
     train("alone", *settings)
@@ -34,6 +35,7 @@ def test_every_row_counts_once_even_with_empty_ranks_or_several_blocks(rows, ran
 
 
 @pytest.mark.parametrize("ranks", [None, 1, 2, 3])
+@pytest.mark.slow
 def test_ranks_times_threads_stays_within_the_cores(ranks):
     clean = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     write_data("data.h5", {"train": small_arrays(900, 1)})

@@ -17,7 +17,7 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("name", [slow(name) if name == "tempered" else name for name in SETTINGS])
+@pytest.mark.parametrize("name", [name if name in ("dbn", "mmtwh") else slow(name) for name in SETTINGS])
 def test_any_number_of_ranks_and_any_stop_give_the_same_bits(data, name):
     settings = ("reproducible=true", "batch_size=23", *SETTINGS[name])
     train("on1", *settings)

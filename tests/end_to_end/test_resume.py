@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+from marks import slow
 from product import (
     CONFIG,
     PROGRAM,
@@ -29,7 +30,7 @@ from product import (
 EVERY_STEP = ("checkpoint.every_steps=1", "checkpoint.keep=1000")
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize("ranks", [None, slow(2)])
 def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
     settings = ("pretrain.epochs=20", "finetune.epochs=60")
     train("unbroken", *settings, ranks=ranks)
@@ -52,7 +53,7 @@ def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
     [
         (),
         ("pretrain.persistent=true", "finetune.optimizer=cg", "views.real.hidden=[5, 4]"),
-        ("pretrain.temperatures=3",),
+        slow(("pretrain.temperatures=3",)),
     ],
 )
 def test_a_run_resumes_to_the_same_bits_from_any_step(data, more):
@@ -145,6 +146,7 @@ def test_only_the_last_few_checkpoints_and_the_ends_of_stages_stay(data):
     ]
 
 
+@pytest.mark.slow
 def test_a_second_writer_is_refused(data):
     train("run")
     with open("run/.lock") as lock:

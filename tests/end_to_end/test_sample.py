@@ -90,6 +90,7 @@ def test_samples_of_a_dbn_have_its_distribution_and_follow_a_given_view(coins, j
 
 
 @pytest.mark.parametrize("kind", ["dwh", slow("twh")])
+@pytest.mark.slow
 def test_samples_of_a_harmonium_have_its_distribution(coins, kind):
     config = 'data.file = "data.h5"\nviews.flags.type = "binary"\nviews.real = {type = "real", transform = "balance"}'
     train(

@@ -62,6 +62,7 @@ def test_rows_on_disk_give_the_bits_of_rows_in_memory_and_resume_on_any_ranks(mo
 
 
 @pytest.mark.parametrize("more", [(), MMH], ids=["dbn", "mmh"])
+@pytest.mark.slow
 def test_a_resumed_run_takes_another_limit_and_keeps_its_order_if_that_fits(more):
     write_rows()
     settings = (*more, "checkpoint.every_steps=23", "checkpoint.keep=99")

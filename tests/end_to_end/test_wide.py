@@ -87,6 +87,7 @@ def test_a_sparse_target_of_a_million_columns_teaches_what_its_used_columns_do(w
 
 
 @caps_memory
+@pytest.mark.slow
 def test_a_few_long_rows_at_the_start_do_not_make_a_sparse_array_dense():
     arrays = wide_arrays(10_000, 120_000, 1)
     arrays["words"] = scipy.sparse.vstack([np.ones((10, 120_000), "f4"), arrays["words"][10:]], format="csr")

@@ -62,6 +62,7 @@ def test_ctrl_c_stops_training_in_memory(capsys):
     assert not hasattr(classifier, "model_")
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_bits_of_an_unbroken_one(capsys):
     settings = {"finetune.schedule": "constant", "finetune.select": "last"}
     with interrupt_when(lambda: has_logged("run", 3)):
@@ -137,6 +138,7 @@ manywing.Classifier().fit(views, y, comm=comm.Split(comm.rank)).save(f"alone{com
     np.testing.assert_array_equal(*(manywing.load(f"alone{rank}.h5").transform(views) for rank in (0, 1)))
 
 
+@pytest.mark.slow
 def test_a_fault_or_an_interrupt_on_one_rank_is_raised_on_all_and_they_go_on():
     pytest.importorskip("mpi4py")
     script = f"""
