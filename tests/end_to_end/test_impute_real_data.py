@@ -11,6 +11,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.metrics import r2_score
 from tables import propose, read_table, write_table
+from threadpoolctl import threadpool_limits
 
 pytestmark = pytest.mark.slow
 SEEDS = (11, 12, 13)
@@ -30,7 +31,8 @@ def means_of(figures):
 
 def by_peer(peer, values):
     mean, deviation = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
-    return mean + deviation * peer.fit_transform((values - mean) / deviation)
+    with threadpool_limits(1):  # On busy cores, its threads mostly wait for each other.
+        return mean + deviation * peer.fit_transform((values - mean) / deviation)
 
 
 def test_hidden_answers_of_bfi_come_back_as_well_as_by_regression(real_data):
