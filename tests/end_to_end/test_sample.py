@@ -89,7 +89,7 @@ def test_samples_of_a_dbn_have_its_distribution_and_follow_a_given_view(coins, j
     assert found[0] > found[1] + 0.3
 
 
-@pytest.mark.parametrize("kind", ["dwh", slow("twh")])
+@pytest.mark.parametrize("kind", ["dwh", "twh"])
 @pytest.mark.slow
 def test_samples_of_a_harmonium_have_its_distribution(coins, kind):
     config = 'data.file = "data.h5"\nviews.flags.type = "binary"\nviews.real = {type = "real", transform = "balance"}'
