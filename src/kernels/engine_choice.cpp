@@ -95,14 +95,14 @@ std::optional<Engine> bfloat16_engine() {
 }
 
 bool is_worth_timing(size_t rows, size_t inputs, size_t units) {
-  constexpr size_t kLeastTimed = 1 << 20;
+  // A smaller product is over so soon that chance could decide, and with it the last bits of a run.
+  constexpr size_t kLeastTimed = 1 << 25;
   return std::min(rows, kMostTimedRows) * std::min(inputs, kMostTimedColumns) * std::min(units, kMostTimedColumns) >=
          kLeastTimed;
 }
 
 bool blas_is_faster(size_t rows, size_t inputs, size_t units) {
   if (!is_worth_timing(rows, inputs, units)) return false;
-  constexpr double kMargin = 1.25;
   constexpr int kRounds = 7;
   Matrix weight(std::min(inputs, kMostTimedColumns), std::min(units, kMostTimedColumns));
   Matrix below(std::min(rows, kMostTimedRows), weight.rows());
@@ -121,7 +121,7 @@ bool blas_is_faster(size_t rows, size_t inputs, size_t units) {
     tiles = std::min(tiles, seconds(Engine::kTiles));
     if (tiles <= blas) return false;
   }
-  return tiles > kMargin * blas;
+  return tiles > kBlasMargin * blas;
 }
 
 std::string describe(Engine engine) {
