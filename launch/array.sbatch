@@ -7,7 +7,7 @@
 #
 #SBATCH --job-name=manywing
 #SBATCH --array=1-3
-#SBATCH --ntasks=2
+#SBATCH --mincpus=2
 #SBATCH --time=04:00:00
 #SBATCH --signal=B:USR1@120
 #SBATCH --requeue

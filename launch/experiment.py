@@ -42,8 +42,7 @@ def train(options: argparse.Namespace, recipe: str, name: str, settings: Sequenc
     require_program()
     if options.seeds < 1:
         sys.exit("--seeds must be at least 1.")
-    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-    mpirun = ["mpirun", "--quiet", "--oversubscribe", *as_root, "-np", str(options.ranks)]
+    mpirun = [str(LAUNCH / "on-ranks"), str(options.ranks)]
     results = []
     for seed in range(1, options.seeds + 1):
         run = options.out / f"{name}-seed{seed}"

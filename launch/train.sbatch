@@ -6,7 +6,7 @@
 #   MANYWING_LAUNCHER   srun (the default) or mpirun
 #
 #SBATCH --job-name=manywing
-#SBATCH --ntasks=2
+#SBATCH --mincpus=2
 #SBATCH --time=04:00:00
 #SBATCH --signal=B:USR1@120
 #SBATCH --requeue
@@ -30,13 +30,25 @@ fi
 
 program=${MANYWING:-$SLURM_SUBMIT_DIR/build/manywing}
 [[ -n ${MANYWING:-} || -x $program ]] || program=manywing
+
+# A line "#SBATCH --ntasks" would overrule --ntasks-per-node. Without either, there is a rank for each CPU of the job.
+ranks=0
+for nodes in ${SLURM_TASKS_PER_NODE//,/ }; do # such as 32(x3),16
+  [[ $nodes =~ ^([0-9]+)(\(x([0-9]+)\))?$ ]] && ((ranks += BASH_REMATCH[1] * ${BASH_REMATCH[3]:-1}))
+done
+ranks=${SLURM_NTASKS:-$ranks}
+cpus=${SLURM_CPUS_PER_TASK:-1}
+
 case ${MANYWING_LAUNCHER:-srun} in
   # srun does not inherit --cpus-per-task from sbatch.
-  srun) launcher=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}") ;;
+  srun) launcher=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --ntasks="$ranks" --cpus-per-task="$cpus") ;;
   mpirun)
-    launcher=(mpirun --quiet -np "$SLURM_NTASKS")
-    ((${SLURM_CPUS_PER_TASK:-1} == 1)) || launcher+=(--map-by "slot:PE=$SLURM_CPUS_PER_TASK")
-    ((EUID != 0)) || launcher+=(--allow-run-as-root)
+    launcher=(mpirun -np "$ranks")
+    if [[ $(mpirun --version 2>&1) == *"Open MPI"* ]]; then
+      export OMPI_MCA_orte_execute_quiet=1 PRTE_MCA_prte_execute_quiet=1
+      ((cpus == 1)) || launcher+=(--map-by "slot:PE=$cpus")
+      ((EUID != 0)) || launcher+=(--allow-run-as-root)
+    fi
     ;;
   *)
     echo "MANYWING_LAUNCHER must be srun or mpirun." >&2

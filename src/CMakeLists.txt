@@ -16,6 +16,20 @@ function(manywing_layer name)
   set_target_properties(manywing_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(manywing_${name} PRIVATE -fno-semantic-interposition)
   manywing_warnings(manywing_${name})
+  manywing_unity(manywing_${name} 0)
+endfunction()
+
+# Joins so many of a target's sources at a time, or with 0 all.
+function(manywing_unity target count)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${MANYWING_UNITY} UNITY_BUILD_BATCH_SIZE ${count})
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    # Highway includes a file of kernels in itself, once for each kind of processor.
+    file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
+    if(includes_itself)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()
 
 function(manywing_warnings target)
@@ -26,11 +40,11 @@ endfunction()
 
 manywing_layer(core PUBLIC fmt::fmt)
 target_include_directories(manywing_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(manywing_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 manywing_layer(config USES core PRIVATE tomlplusplus::tomlplusplus)
 
-manywing_layer(kernels USES core PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads ${OPENBLAS_LIBRARY})
+manywing_layer(kernels USES core PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads ${OPENBLAS_LIBRARY}
+               ${CMAKE_DL_LIBS})
 target_include_directories(manywing_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 # The kernels say where they want fused multiply-adds, so that vector and scalar tails round alike.
 target_compile_options(manywing_kernels PRIVATE -ffp-contract=off)
@@ -49,18 +63,18 @@ manywing_layer(report USES inference PRIVATE PNG::PNG cereal::cereal nlohmann_js
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(advice USES data evaluation)
 manywing_layer(api USES run parallel)
-manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ZLIB::ZLIB ${CSV_LIBRARY})
-target_include_directories(manywing_importers SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ZLIB::ZLIB)
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_link_libraries(manywing_importers PRIVATE ${MATIO_LIBRARY})
   target_include_directories(manywing_importers SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
   target_compile_definitions(manywing_importers PRIVATE MANYWING_HAS_MATIO)
 endif()
-manywing_layer(cli USES run parallel advice importers PRIVATE nlohmann_json::nlohmann_json)
+manywing_layer(diagnosis USES core kernels storage)
+manywing_layer(cli USES run parallel advice importers diagnosis PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(manywing_cli PUBLIC MANYWING_VERSION="${PROJECT_VERSION}")
 
 add_executable(manywing cli/main.cpp)
 target_link_libraries(manywing PRIVATE manywing_cli CLI11::CLI11)
-target_compile_definitions(manywing PRIVATE MANYWING_VERSION="${PROJECT_VERSION}")
 manywing_warnings(manywing)
 # Parsing arguments takes no time, and optimising the parser takes a lot.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

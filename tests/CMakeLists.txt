@@ -6,12 +6,13 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC manywing_api manywing_cli hwy::hwy GTest::gmock)
 # The code under test is optimised; the tests themselves only need to compile quickly.
 target_compile_options(test_support PUBLIC -O1)
-target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <filesystem> <fmt/core.h>)
+target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <filesystem> <fmt/format.h>)
 
 function(manywing_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   target_precompile_headers(${name} REUSE_FROM test_support)
+  manywing_unity(${name} 8)
 endfunction()
 
 file(GLOB parallel_sources CONFIGURE_DEPENDS parallel/*.cpp)

@@ -33,9 +33,9 @@ bool pair_by_split(const ArraySource& source, std::vector<std::string>& names) {
   return true;
 }
 
-class Scan {
+class Profiler {
  public:
-  explicit Scan(const std::string& name) { profile_.name = name; }
+  explicit Profiler(const std::string& name) { profile_.name = name; }
 
   void add(const Split& split) {
     const SharedArray array = split.open(profile_.name);
@@ -244,7 +244,7 @@ const ArrayProfile* FileProfile::find(const std::string& name) const {
 }
 
 ArrayProfile profile_array(const Dataset& data, const Words& splits, const std::string& name) {
-  Scan scan(name);
+  Profiler scan(name);
   if (!is_utf8(name)) return scan.fail("Its name is not UTF-8, so a config cannot name it.");
   try {
     for (const std::string& split : splits) {

@@ -37,7 +37,7 @@ Model fit(const Config& config, const Data& data, const FitOptions& options, MPI
 }
 
 Model fit(const Config& config, const Data& data, const FitOptions& options) {
-  SingleProcess alone(allowed_cores().size());
+  SingleProcess alone(usable_cores());
   return fit_on(alone, config, data, options);
 }
 

@@ -43,6 +43,7 @@ Command import_command();
 Command init_command();
 Command search_command();
 Command report_command();
+Command doctor_command();
 
 /// Writes to stdout. A reader that has gone, as `head` does, is no error.
 void print(std::string_view text);

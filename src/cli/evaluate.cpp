@@ -8,7 +8,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct EvaluateArguments : ModelArguments {
   Words overrides;
   std::string relevance;
   std::string embedding;
@@ -26,7 +26,7 @@ struct Job {
   std::optional<SavedEmbedding> saved{};
 };
 
-Job open_job(Arguments& given) {
+Job open_job(EvaluateArguments& given) {
   given.reclaim_model(given.data);
   if (given.model.empty() && (given.embedding.empty() || given.data.empty()))
     refuse("Give a MODEL, or --embedding FILE with --data FILE.h5.");
@@ -73,13 +73,13 @@ Evaluation measure(const Job& job, const SharedWork& work) {
   return evaluate_model(*job.model, job.selection, work, job.for_gallery ? &*job.for_gallery : nullptr);
 }
 
-void write_result(const Arguments& given, const Evaluation& result, const Split& rows) {
+void write_result(const EvaluateArguments& given, const Evaluation& result, const Split& rows) {
   require_figures(result, rows);
   if (!given.per_query.empty()) write_query_scores(result.retrieval.value(), rows, given.per_query);
   print(given.json ? metrics_json(result) : result_table(metrics_json(result)));
 }
 
-int run(Arguments& given, const SharedWork& work) {
+int run_evaluate(EvaluateArguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<Job> job;
   work.on_all("opening the model and the data", [&] { job = open_job(given); });
@@ -91,7 +91,7 @@ int run(Arguments& given, const SharedWork& work) {
 }  // namespace
 
 Command evaluate_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<EvaluateArguments>();
   const std::vector<Option> options = given->for_searching(
       {{"--json", "", "Print JSON in place of a table", &given->json},
        {"--set", "KEY=VALUE", "Change an [evaluate] setting, such as evaluate.gallery=train", &given->overrides},
@@ -103,7 +103,7 @@ Command evaluate_command() {
        {"--per-query", "OUT.csv", "Also write each query's retrieval scores", &given->per_query},
        force_option(given->force)});
   return {"evaluate", "Measure a model's retrieval and predictions beside the baselines, or anyone's vectors.", options,
-          [given] { return run_shared([&](const SharedWork& work) { return run(*given, work); }); }};
+          [given] { return run_shared([&](const SharedWork& work) { return run_evaluate(*given, work); }); }};
 }
 
 }  // namespace manywing

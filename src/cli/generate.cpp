@@ -5,7 +5,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct GenerateArguments {
   std::string out;
   size_t train_rows = 10'000;
   size_t test_rows = 10'000;
@@ -13,7 +13,7 @@ struct Arguments {
   bool force = false;
 };
 
-int run(const Arguments& given) {
+int run_generate(const GenerateArguments& given) {
   if (given.train_rows == 0 || std::max(given.train_rows, given.test_rows) > limits::kRows) {
     refuse("--train-rows must be 1 to {0}, and --test-rows 0 to {0}.", limits::kRows);
   }
@@ -27,14 +27,15 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command generate_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<GenerateArguments>();
   const std::vector<Option> options{
       {"--out", "FILE.h5", "Gets the arrays ch, corr, edh, wt, cm, bow, tags and concepts", &given->out, true},
       {"--train-rows", "N", "Rows of /train", &given->train_rows},
       {"--test-rows", "N", "Rows of /test", &given->test_rows},
       {"--seed", "N", "The same seed gives the same data", &given->seed},
       force_option(given->force)};
-  return {"generate", "Write synthetic data in the shape of NUS-WIDE.", options, [given] { return run(*given); }};
+  return {"generate", "Write synthetic data in the shape of NUS-WIDE.", options,
+          [given] { return run_generate(*given); }};
 }
 
 }  // namespace manywing

@@ -5,13 +5,13 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct ImportArguments {
   std::string out;
   ImportRequest files;
   NuswideImport release;
 };
 
-int run_nuswide(const Arguments& given) {
+int run_nuswide(const ImportArguments& given) {
   NuswideImport release = given.release;
   require_one_of("--format", given.files.format, {"nuswide", "nuswide-lite"});
   if (!given.files.format.empty())
@@ -25,7 +25,7 @@ int run_nuswide(const Arguments& given) {
   return 0;
 }
 
-int run(const Arguments& given) {
+int run_import(const ImportArguments& given) {
   const std::string& split = given.files.split;
   if (split == "names" || split == "." || split.find('/') != std::string::npos)
     refuse("--split cannot be \"{}\".", split);
@@ -45,7 +45,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command import_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ImportArguments>();
   std::vector<Option> options{
       {"SOURCE", "[NAME=]FILE[:PART]",
        "PART is columns such as 0-9,12,class (from 0), or a MAT variable such as X{2}. Or the folders of NUS-WIDE, "
@@ -62,7 +62,7 @@ Command import_command() {
   std::ranges::copy(table_options(given->files), std::inserter(options, options.begin() + 3));
   return {"import",
           "Make or extend a data file from CSV, ARFF, LIBSVM, Matrix Market, MAT or .npy files, or from NUS-WIDE.",
-          options, [given] { return run(*given); }};
+          options, [given] { return run_import(*given); }};
 }
 
 }  // namespace manywing

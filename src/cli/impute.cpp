@@ -7,14 +7,14 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct ImputeArguments : ModelArguments {
   FillRequest request;
   std::string out;
   bool force = false;
 };
 
 /// The rows to fill in, if --out may be written.
-Split open_rows(const Arguments& given, const TrainedModel& model) {
+Split open_rows(const ImputeArguments& given, const TrainedModel& model) {
   const TrainedModel reader = as_imputer_reads(model);
   const Dataset data = given.open(given.data, reader, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
@@ -28,7 +28,7 @@ Split open_rows(const Arguments& given, const TrainedModel& model) {
   return selection.rows;
 }
 
-int run(Arguments& given, const SharedWork& work) {
+int run_impute(ImputeArguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<TrainedModel> loaded;
   std::optional<Split> rows;
@@ -60,14 +60,14 @@ int run(Arguments& given, const SharedWork& work) {
 }  // namespace
 
 Command impute_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ImputeArguments>();
   const std::vector<Option> options = given->for_rows(
       {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /<view> for each view and /ids", &given->out, true},
        {"--only", "A,B", "Write only these views", &given->request.only},
        {"--means", "", "Give a missing 0 or 1 as its probability", &given->request.means},
        force_option(given->force)});
   return {"impute", "Fill in missing cells and missing views.", options,
-          [given] { return run_shared([&](const SharedWork& work) { return run(*given, work); }); }};
+          [given] { return run_shared([&](const SharedWork& work) { return run_impute(*given, work); }); }};
 }
 
 }  // namespace manywing

@@ -5,12 +5,12 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct InitArguments {
   std::string file;
   Wishes wishes;
 };
 
-int run(const Arguments& given) {
+int run_init(const InitArguments& given) {
   print(
       propose_config(Dataset::open(given.file), given.wishes, [](const std::string& text) { tell(printable(text)); }));
   return 0;
@@ -19,7 +19,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command init_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<InitArguments>();
   const std::vector<Option> options{
       {"FILE", "FILE.h5", "The data file: HDF5, AnnData, MuData or 10x", &given->file, true},
       {"--labels", "NAME",
@@ -29,7 +29,7 @@ Command init_command() {
        &given->wishes.relevance},
       {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &given->wishes.paper}};
   return {"init", "Print a config for a data file, with each array's likely type.", options,
-          [given] { return run(*given); }};
+          [given] { return run_init(*given); }};
 }
 
 }  // namespace manywing

@@ -5,13 +5,13 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct InspectArguments {
   std::string path;
   size_t top = 6;
   Words views;
 };
 
-int run(const Arguments& given) {
+int run_inspect(const InspectArguments& given) {
   const bool is_run = fs::is_directory(given.path);
   if (is_run) print(describe_run(given.path));
   if (is_run && !fs::exists(model_path(given.path))) return 0;
@@ -27,14 +27,14 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command inspect_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<InspectArguments>();
   const std::vector<Option> options{
       {"PATH", "PATH", "A data file, a run folder, a model or a checkpoint", &given->path, true},
       {"--top", "N", "Columns to show at each end of a topic; 0 for no topics", &given->top},
       {"--view", "NAME",
        "Show this view's columns; may be repeated. By default, the views that have names, or else all", &given->views}};
   return {"inspect", "Describe a data file, a run, or a model with each topic's strongest columns.", options,
-          [given] { return run(*given); }};
+          [given] { return run_inspect(*given); }};
 }
 
 }  // namespace manywing

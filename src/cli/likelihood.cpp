@@ -7,7 +7,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct LikelihoodArguments : ModelArguments {
   LikelihoodRequest request;
   bool json = false;
 };
@@ -33,7 +33,7 @@ std::string likelihood_table(const Likelihood& result) {
          aligned(lines);
 }
 
-int run(Arguments& given, const SharedWork& work) {
+int run_likelihood(LikelihoodArguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<TrainedModel> model;
   std::optional<Selection> selection;
@@ -56,7 +56,7 @@ int run(Arguments& given, const SharedWork& work) {
 }  // namespace
 
 Command likelihood_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<LikelihoodArguments>();
   LikelihoodRequest& request = given->request;
   const std::vector<Option> options =
       given->around({{"--view", "NAME", "The view, if the model has several", &request.view},
@@ -66,7 +66,7 @@ Command likelihood_command() {
                      {"--steps", "N", "The steps of each chain", &request.annealing.steps},
                      {"--seed", "N", "Draws the chains", &request.annealing.seed}});
   return {"likelihood", "Measure the log-likelihood of rows under a view's RBM.", options,
-          [given] { return run_shared([&](const SharedWork& work) { return run(*given, work); }); }};
+          [given] { return run_shared([&](const SharedWork& work) { return run_likelihood(*given, work); }); }};
 }
 
 }  // namespace manywing

@@ -43,7 +43,7 @@ int run(int argc, char** argv) {
   const std::vector commands{import_command(),  init_command(),     train_command(),      search_command(),
                              report_command(),  evaluate_command(), embed_command(),      predict_command(),
                              cluster_command(), impute_command(),   likelihood_command(), sample_command(),
-                             inspect_command(), generate_command()};
+                             inspect_command(), generate_command(), doctor_command()};
   for (const Command& command : commands) {
     CLI::App& verb = *app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(verb, option);

@@ -5,7 +5,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct ReportArguments {
   Words folders;
   std::string out;
   std::string data;
@@ -13,7 +13,7 @@ struct Arguments {
   bool force = false;
 };
 
-int run(const Arguments& given) {
+int run_report(const ReportArguments& given) {
   std::vector<Run> runs(given.folders.begin(), given.folders.end());
   for (Run& one : runs) {
     if (!given.data.empty()) one.settings.data.file = given.data;
@@ -41,7 +41,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command report_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ReportArguments>();
   const std::vector<Option> options{
       {"RUN", "FOLDER", "Run folders, finished or not", &given->folders, true},
       {"--out", "FILE", "By default RUN/report.html for one run, report.html for several, and stdout for --csv",
@@ -51,7 +51,7 @@ Command report_command() {
        &given->csv},
       force_option(given->force)};
   return {"report", "Write one HTML page about a run, or about several side by side.", options,
-          [given] { return run(*given); }};
+          [given] { return run_report(*given); }};
 }
 
 }  // namespace manywing

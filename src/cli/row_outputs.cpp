@@ -10,7 +10,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct OutputArguments : ModelArguments {
   std::string out;
   ClusterRequest request;
   bool normalize = false;
@@ -18,7 +18,7 @@ struct Arguments : ModelArguments {
 };
 
 /// The model and its rows, if --out may be written.
-std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& output) {
+std::pair<TrainedModel, Split> open_inputs(OutputArguments& given, const FileKind& output) {
   given.reclaim_model(given.data);
   if (given.gives_warnings) warn_of_misleading_name(given.out);
   TrainedModel model = given.load();
@@ -30,14 +30,15 @@ std::pair<TrainedModel, Split> open_inputs(Arguments& given, const FileKind& out
   return {std::move(model), rows};
 }
 
-std::pair<TrainedModel, Split> open_on_all_ranks(Arguments& given, const FileKind& output, const SharedWork& work) {
+std::pair<TrainedModel, Split> open_on_all_ranks(OutputArguments& given, const FileKind& output,
+                                                 const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<std::pair<TrainedModel, Split>> inputs;
   work.on_all("opening the model and the data", [&] { inputs = open_inputs(given, output); });
   return std::move(*inputs);
 }
 
-int embed(Arguments& given, const SharedWork& work) {
+int embed(OutputArguments& given, const SharedWork& work) {
   const auto [model, rows] = open_on_all_ranks(given, kEmbeddingFile, work);
   write_embedding(model, rows, work, given.normalize, given.out);
   if (!work.is_root()) return 0;
@@ -46,7 +47,7 @@ int embed(Arguments& given, const SharedWork& work) {
   return 0;
 }
 
-int predict(Arguments& given, const SharedWork& work) {
+int predict(OutputArguments& given, const SharedWork& work) {
   const auto [model, rows] = open_on_all_ranks(given, kPredictionFile, work);
   write_predictions(model, rows, work, given.out);
   if (!work.is_root()) return 0;
@@ -58,7 +59,7 @@ int predict(Arguments& given, const SharedWork& work) {
   return 0;
 }
 
-int cluster(Arguments& given) {
+int cluster(OutputArguments& given) {
   given.request.check();
   const auto [model, rows] = open_inputs(given, kClusterFile);
   const Groups clusters = cluster_rows(model, rows, given.request, warn);
@@ -73,7 +74,7 @@ int cluster(Arguments& given) {
 }  // namespace
 
 Command embed_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<OutputArguments>();
   const std::vector<Option> options = given->for_rows(
       {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /embedding (rows x dimensions, float32) and /ids",
         &given->out, true},
@@ -85,7 +86,7 @@ Command embed_command() {
 }
 
 Command predict_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<OutputArguments>();
   const std::vector<Option> options = given->for_rows(
       {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /<task>/scores, /<task>/prediction and /ids", &given->out,
         true},
@@ -95,7 +96,7 @@ Command predict_command() {
 }
 
 Command cluster_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<OutputArguments>();
   const std::vector<Option> options = given->for_rows(
       {{"--clusters", "K", "How many clusters to find", &given->request.clusters, true},
        {"--out", "FILE", "A .csv or .tsv table; or HDF5, with /cluster (a number from 0 for each row) and /ids",

@@ -7,7 +7,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct SampleArguments : ModelArguments {
   SampleRequest request;
   std::string out;
   bool force = false;
@@ -22,7 +22,7 @@ Words count_views(const Settings& settings, const std::string& only) {
   return names;
 }
 
-Sampler prepare(const Arguments& given, Pretrained& loaded) {
+Sampler prepare(const SampleArguments& given, Pretrained& loaded) {
   TrainedModel& model = loaded.model;
   const bool has_given_views = !given.views.empty();
   require_distinct(given.out, {model_path(given.model), loaded.file, model.settings.data.file});
@@ -42,7 +42,7 @@ Sampler prepare(const Arguments& given, Pretrained& loaded) {
   return {model, given.request, given.select(model, data, given.split).rows, data};
 }
 
-int run(Arguments& given, const SharedWork& work) {
+int run_sample(SampleArguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<Pretrained> loaded;
   std::optional<Sampler> prepared;
@@ -63,7 +63,7 @@ int run(Arguments& given, const SharedWork& work) {
 }  // namespace
 
 Command sample_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<SampleArguments>();
   SampleRequest& request = given->request;
   const std::vector<Option> options = given->around(
       {{"--rows", "N", "How many rows to draw. With --given, 0 means one for each row of the split", &request.rows},
@@ -76,7 +76,7 @@ Command sample_command() {
        {"--seed", "N", "Draws the chains", &request.seed},
        force_option(given->force)});
   return {"sample", "Draw new rows from an RBM, a pretrained DBN or a harmonium.", options,
-          [given] { return run_shared([&](const SharedWork& work) { return run(*given, work); }); }};
+          [given] { return run_shared([&](const SharedWork& work) { return run_sample(*given, work); }); }};
 }
 
 }  // namespace manywing

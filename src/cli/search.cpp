@@ -4,7 +4,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments : ModelArguments {
+struct SearchArguments : ModelArguments {
   Words ids;
   Words queries;
   std::string query_split;
@@ -14,18 +14,18 @@ struct Arguments : ModelArguments {
   bool json = false;
 };
 
-Split rows_of(const Arguments& given, const std::optional<TrainedModel>& model) {
+Split rows_of(const SearchArguments& given, const std::optional<TrainedModel>& model) {
   if (model) return given.select(*model, given.open(given.data, *model, Purpose::kApply), given.split).rows;
   return select_stored(Dataset::open(given.data.front()).anchored_at("ids"), given.split, Purpose::kApply).rows;
 }
 
-SearchRows saved_gallery(const Arguments& given, const std::optional<TrainedModel>& model) {
+SearchRows saved_gallery(const SearchArguments& given, const std::optional<TrainedModel>& model) {
   const SavedEmbedding saved(given.embedding);
   if (model) saved.require_made_by(*model);
   return {saved, given.data.empty() ? std::nullopt : std::optional(rows_of(given, model))};
 }
 
-int run(Arguments& given) {
+int run_search(SearchArguments& given) {
   given.reclaim_model(given.data);
   given.reclaim_model(given.queries);
   const bool has_new_rows = !given.queries.empty() || !given.query_split.empty();
@@ -63,7 +63,7 @@ int run(Arguments& given) {
 }  // namespace
 
 Command search_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<SearchArguments>();
   const std::vector<Option> options = given->for_searching(
       {{"--id", "ID",
         "Search with this row of the split: its id, or its number where there are no ids; may be repeated",
@@ -77,7 +77,8 @@ Command search_command() {
        {"--top", "N", "How many rows to find for each query", &given->top},
        {"--csv", "", "Print CSV in place of a table", &given->csv},
        {"--json", "", "Print JSON in place of a table", &given->json}});
-  return {"search", "Find the nearest rows for given ids, or for new rows.", options, [given] { return run(*given); }};
+  return {"search", "Find the nearest rows for given ids, or for new rows.", options,
+          [given] { return run_search(*given); }};
 }
 
 }  // namespace manywing

@@ -10,7 +10,7 @@
 namespace manywing {
 namespace {
 
-struct Arguments {
+struct TrainArguments {
   std::string config;
   std::string out;
   std::string data;
@@ -27,7 +27,7 @@ void print_results(const FinishedRun& finished) {
     print("`manywing evaluate` can score the imputer on the training rows.\n");
 }
 
-int run(const Arguments& given) {
+int run_train(const TrainArguments& given) {
   std::optional<StopRequest> stop;
   double stall_seconds = 0;
   try {
@@ -53,7 +53,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command train_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<TrainArguments>();
   const std::vector<Option> options{
       {"CONFIG", "FILE.toml", "The views, tasks and settings", &given->config, true},
       {"--out", "RUN", "The folder for the model, checkpoints, log and metrics", &given->out, true},
@@ -68,7 +68,7 @@ Command train_command() {
        &given->stall_timeout},
       {"--quiet", "", "Show no progress", &given->quiet}};
   return {"train", "Train a model, alone or under mpirun or srun. The same command resumes it.", options,
-          [given] { return run(*given); }};
+          [given] { return run_train(*given); }};
 }
 
 }  // namespace manywing

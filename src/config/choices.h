@@ -4,12 +4,11 @@
 #include <vector>
 
 #include "core/domain.h"
+#include "core/names.h"
 
 namespace manywing {
 
 // The values of the settings that choose among a few. Each `names_of` gives their names in the config, in their order.
-
-using Words = std::vector<std::string>;
 
 enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
 enum class Precision { kFloat32, kBfloat16 };

@@ -56,6 +56,8 @@ class Collective {
   bool is_root() const { return rank() == 0; }
   /// How many cores this rank has to itself; at least 1.
   virtual size_t cores() const = 0;
+  /// The same unrounded, and below 1 where ranks fight for cores.
+  virtual double core_share() const { return static_cast<double>(cores()); }
   virtual size_t ranks_on_host() const = 0;
   /// How many of those have a lower rank.
   virtual size_t place_on_host() const { return 0; }

@@ -1,6 +1,12 @@
 #include "core/cores.h"
 
 #include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/control_group.h"
 
 namespace manywing {
 
@@ -12,6 +18,16 @@ std::vector<int> allowed_cores() {
     if (CPU_ISSET(core, &set)) cores.push_back(core);
   }
   return cores;
+}
+
+std::size_t usable_cores() {
+  return static_cast<std::size_t>(std::clamp(control_group_cores(), 1.0, static_cast<double>(allowed_cores().size())));
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 }  // namespace manywing

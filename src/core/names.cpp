@@ -12,8 +12,6 @@
 
 namespace manywing {
 
-using Words = std::vector<std::string>;
-
 bool is_id_name(std::string_view name) {
   return std::set<std::string>{"id", "ids", "index", "unnamed: 0", "name", "filename", "file"}.contains(lower(name));
 }

@@ -7,6 +7,8 @@
 
 namespace manywing {
 
+using Words = std::vector<std::string>;
+
 // What the names of columns and the ids of rows say.
 
 /// Whether people usually give this name, in any case, to the ids of rows, or to their labels.

@@ -16,6 +16,10 @@ constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
+/// The constants of Philox4x32, which the vector code shares.
+inline constexpr std::array<std::uint32_t, 2> kPhiloxFactors{0xD2511F53, 0xCD9E8D57};
+inline constexpr std::array<std::uint32_t, 2> kPhiloxKeySteps{0x9E3779B9, 0xBB67AE85};
+
 /// Names one table of random numbers, addressed by (row, unit). There is no generator state: a number depends on
 /// what it is for and never on which rank asks, or when.
 class Key {

@@ -6,15 +6,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <memory>
 
+#include "core/control_group.h"
+
 namespace manywing {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
@@ -36,29 +35,12 @@ double limit_on(decltype(RLIMIT_AS) resource) {
   return is_set ? static_cast<double>(limit.rlim_cur) : kUnlimited;
 }
 
-/// The tightest limit of this process's control group and those above it, as Slurm and containers set them.
-double control_group_limit() {
-  double least = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool is_unified = line.starts_with("0::");
-    if (!is_unified && line.find(":memory:") == std::string::npos) continue;
-    for (fs::path group = line.substr(line.find(':', line.find(':') + 1) + 1);; group = group.parent_path()) {
-      const fs::path file = is_unified ? "/sys/fs/cgroup" / group.relative_path() / "memory.max"
-                                       : "/sys/fs/cgroup/memory" / group.relative_path() / "memory.limit_in_bytes";
-      if (double limit = 0; std::ifstream(file) >> limit) least = std::min(least, limit);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return least;
-}
-
 }  // namespace
 
 Allowance host_allowance(std::size_t processes) {
   const double used = taken("RssAnon:");
   const auto shares = static_cast<double>(processes);
-  return {std::min(used + host_available() / shares, control_group_limit() / shares), used};
+  return {std::min(used + host_available() / shares, control_group_bytes() / shares), used};
 }
 
 Allowance address_allowance() { return {limit_on(RLIMIT_AS), taken("VmSize:")}; }

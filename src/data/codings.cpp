@@ -9,11 +9,11 @@
 namespace manywing {
 namespace {
 
-using Cells = std::span<const float>;
+using RowCells = std::span<const float>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-size_t index_of_nearest(Cells rising, float value) {
+size_t index_of_nearest(RowCells rising, float value) {
   size_t index = 0;
   while (index + 1 < rising.size() && value > rising[index] / 2 + rising[index + 1] / 2) ++index;
   return index;
@@ -21,7 +21,7 @@ size_t index_of_nearest(Cells rising, float value) {
 
 Arrays fit_levels(const Coding::Pass& rows, size_t columns, const std::string& key) {
   std::vector<std::map<float, double>> counts(columns);
-  rows([&](Cells row) {
+  rows([&](RowCells row) {
     for (size_t c = 0; c < columns; ++c) {
       if (!std::isnan(row[c])) ++counts[c][row[c]];
       if (counts[c].size() > limits::kLevels) {
@@ -55,16 +55,16 @@ Arrays fit_levels(const Coding::Pass& rows, size_t columns, const std::string& k
 }
 
 /// Each value becomes the entry of `to` that belongs to the nearest entry of `from`.
-void look_up(Cells values, const Matrix& from, const Matrix& to, std::span<float> results) {
+void look_up(RowCells values, const Matrix& from, const Matrix& to, std::span<float> results) {
   for (size_t c = 0; c < values.size(); ++c)
     results[c] = std::isnan(values[c]) ? values[c] : to(c, index_of_nearest(from.row(c), values[c]));
 }
 
-void score_levels(Cells cells, const Arrays& statistics, std::span<float> values) {
+void score_levels(RowCells cells, const Arrays& statistics, std::span<float> values) {
   look_up(cells, statistics.at("levels"), statistics.at("scores"), values);
 }
 
-void undo_levels(Cells values, const Arrays& statistics, std::span<float> cells) {
+void undo_levels(RowCells values, const Arrays& statistics, std::span<float> cells) {
   look_up(values, statistics.at("scores"), statistics.at("levels"), cells);
 }
 
@@ -74,7 +74,7 @@ Arrays check_items(const Coding::Pass& /*rows*/, size_t columns, const std::stri
   return {};
 }
 
-void score_places(Cells cells, const Arrays& /*statistics*/, std::span<float> values) {
+void score_places(RowCells cells, const Arrays& /*statistics*/, std::span<float> values) {
   const auto place = [](float cell) { return cell == 0 ? std::numeric_limits<float>::max() : cell; };
   const auto known = static_cast<float>(std::ranges::count_if(cells, [](float cell) { return !std::isnan(cell); }));
   for (size_t c = 0; c < cells.size(); ++c) {
@@ -86,14 +86,14 @@ void score_places(Cells cells, const Arrays& /*statistics*/, std::span<float> va
   }
 }
 
-void undo_places(Cells values, const Arrays& /*statistics*/, std::span<float> cells) {
+void undo_places(RowCells values, const Arrays& /*statistics*/, std::span<float> cells) {
   for (size_t c = 0; c < cells.size(); ++c)
     cells[c] = 1 + static_cast<float>(std::ranges::count_if(values, [&](float other) { return other > values[c]; }));
 }
 
 Arrays fit_nothing(const Coding::Pass& /*rows*/, size_t /*columns*/, const std::string& /*key*/) { return {}; }
 
-void take_logs(Cells cells, const Arrays& /*statistics*/, std::span<float> values) {
+void take_logs(RowCells cells, const Arrays& /*statistics*/, std::span<float> values) {
   constexpr float kMargin = 1e-4F;  // A beta distribution has neither 0 nor 1.
   for (size_t c = 0; c < cells.size(); ++c) {
     values[c] = std::log(std::max(cells[c], kMargin));
@@ -101,7 +101,7 @@ void take_logs(Cells cells, const Arrays& /*statistics*/, std::span<float> value
   }
 }
 
-void undo_logs(Cells values, const Arrays& /*statistics*/, std::span<float> cells) {
+void undo_logs(RowCells values, const Arrays& /*statistics*/, std::span<float> cells) {
   for (size_t c = 0; c < cells.size(); ++c) cells[c] = 1 / (1 + std::exp(values[cells.size() + c] - values[c]));
 }
 
@@ -110,7 +110,7 @@ Arrays fit_bounds(const Coding::Pass& rows, size_t columns, const std::string& /
   std::vector<double> counts(units);
   std::vector<double> means(units);
   std::vector<double> squares(units);
-  rows([&](Cells row) {
+  rows([&](RowCells row) {
     for (size_t c = 0; c < columns; ++c) {
       if (!std::isfinite(row[c])) continue;
       const double step = row[c] - means[c / 2];
@@ -127,10 +127,10 @@ Arrays fit_bounds(const Coding::Pass& rows, size_t columns, const std::string& /
   return statistics;
 }
 
-void score_bounds(Cells cells, const Arrays& statistics, std::span<float> values) {
+void score_bounds(RowCells cells, const Arrays& statistics, std::span<float> values) {
   constexpr double kFar = 1e6;
-  const Cells mean = statistics.at("mean").flat();
-  const Cells scale = statistics.at("scale").flat();
+  const RowCells mean = statistics.at("mean").flat();
+  const RowCells scale = statistics.at("scale").flat();
   const size_t units = mean.size();
   for (size_t unit = 0; unit < units; ++unit) {
     const auto standardized = [&](double bound, double if_missing) {
@@ -146,7 +146,7 @@ void score_bounds(Cells cells, const Arrays& statistics, std::span<float> values
   }
 }
 
-void undo_bounds(Cells values, const Arrays& statistics, std::span<float> cells) {
+void undo_bounds(RowCells values, const Arrays& statistics, std::span<float> cells) {
   for (size_t c = 0; c < cells.size(); ++c)
     cells[c] = values[c / 2] * statistics.at("scale")(0, c / 2) + statistics.at("mean")(0, c / 2);
 }

@@ -15,9 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The words of a line: bare, or in either kind of quotes with backslashes.
-class Words {
+class WordReader {
  public:
-  explicit Words(std::string_view line) : rest_(line) { skip_blanks(); }
+  explicit WordReader(std::string_view line) : rest_(line) { skip_blanks(); }
 
   bool done() const { return rest_.empty() || rest_.front() == '%'; }
   bool take(char mark) {
@@ -78,7 +78,7 @@ struct Header {
   explicit Header(LineReader& lines) {
     lines.located([&] {
       for (std::string_view line; lines.next(line);) {
-        Words words(line);
+        WordReader words(line);
         if (words.done()) continue;
         const std::string keyword = lower(words.next(true));
         if (keyword == "@data" && !names.empty()) return;
@@ -89,7 +89,7 @@ struct Header {
     });
   }
 
-  void add_attribute(Words& words) {
+  void add_attribute(WordReader& words) {
     names.emplace_back(words.next());
     is_nominal.push_back(words.take('{'));
     declared.emplace_back();
@@ -118,8 +118,8 @@ struct Header {
     return kinds[column] == Table::Kind::kNumber && !word.ends_with('%');
   }
 
-  void read_value(Words& words, size_t column, bool is_last, CellSink& sink) const {
-    const std::string_view value = words.next(is_last && may_have_comment(Words(words).next(), column));
+  void read_value(WordReader& words, size_t column, bool is_last, CellSink& sink) const {
+    const std::string_view value = words.next(is_last && may_have_comment(WordReader(words).next(), column));
     if (value == "?" && !words.was_quoted()) return sink.put_text(column, "");
     if (is_nominal[column] && !is_declared(value, column))
       refuse("{} is not among the values that the attribute {} declares.", shown(value), shown(names[column]));
@@ -131,7 +131,7 @@ struct Header {
     return value == "0" || value == "1" || parse_number(value) == 0 || parse_number(value) == 1;
   }
 
-  void read_row(Words words, CellSink& sink) const {
+  void read_row(WordReader words, CellSink& sink) const {
     if (words.take('{')) {
       read_sparse(words, sink);
     } else {
@@ -145,7 +145,7 @@ struct Header {
     sink.end_row();
   }
 
-  void read_sparse(Words& words, CellSink& sink) const {
+  void read_sparse(WordReader& words, CellSink& sink) const {
     auto fallback = defaults.begin();
     const auto fill_up_to = [&](size_t end) {
       for (; fallback != defaults.end() && fallback->first <= end; ++fallback) {
@@ -205,8 +205,8 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
   table.kinds = header.kinds;
   table.is_declared = true;
   std::string_view line;
-  while (lines.next(line) && Words(line).done()) continue;
-  table.is_sparse = Words(line).take('{');
+  while (lines.next(line) && WordReader(line).done()) continue;
+  table.is_sparse = WordReader(line).take('{');
 
   const size_t last = table.names.size() - 1;
   const std::string list = options.label_list.empty() ? label_list_beside(path) : options.label_list;
@@ -239,7 +239,7 @@ Table open_arff(const std::string& path, const ReadOptions& options) {
     LineReader rows(path);
     const Header own(rows);
     rows.for_each([&](std::string_view row) {
-      if (!Words(row).done()) own.read_row(Words(row), sink);
+      if (!WordReader(row).done()) own.read_row(WordReader(row), sink);
     });
   };
   return table;

@@ -178,7 +178,8 @@ void add_listed(mat_t* file, const std::string& path, Lister& lister) {
 
 std::vector<Table> open_mat(const std::string& path, const ReadOptions& options) {
   last_complaint().clear();
-  Mat_LogInitFunc("manywing", [](int level, char* message) {
+  // The message is const from libmatio 1.5.27 on.
+  Mat_LogInitFunc("manywing", [](int level, auto* message) {
     const bool is_about_object = std::string_view(message).ends_with("is not a supported class");
     if (level <= MATIO_LOG_LEVEL_WARNING && !is_about_object) last_complaint() = message;
   });

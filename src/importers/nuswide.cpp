@@ -15,7 +15,7 @@ namespace {
 
 using Layout = ArrayWriter::Layout;
 
-struct Source {
+struct ArrayFiles {
   std::string array;
   size_t columns;
   float most;  ///< of whole numbers from 0; 0 for real values
@@ -105,7 +105,7 @@ class Importer {
       if (table.rows() != kTags) refuse("{} has {} tags, where {} are needed.", table.name(), table.rows(), kTags);
       root.write_texts("names/tags", table.texts());
     }
-    for (const Source& source : sources_) {
+    for (const ArrayFiles& source : sources_) {
       std::deque<TextTable> tables = images_->open(source.files);
       std::vector<float> row(source.columns);
       write_array(source, groups, [&](size_t image) {
@@ -128,7 +128,7 @@ class Importer {
 
   void find_sources(const NuswideImport& request) {
     const auto real = [&](const char* array, const char* stem, size_t columns) {
-      return Source{array, columns, 0, Layout::kDense, Stored::kFloat32, tree_.features(stem)};
+      return ArrayFiles{array, columns, 0, Layout::kDense, Stored::kFloat32, tree_.features(stem)};
     };
     sources_ = {real("ch", "CH", 64),
                 real("corr", "CORR", 144),
@@ -140,10 +140,10 @@ class Importer {
     concepts_ = tree_.concepts();
     lists_ = tree_.image_lists();
     std::vector<std::string> missing;
-    for (const Source& source : sources_) {
+    for (const ArrayFiles& source : sources_) {
       if (source.files.empty()) missing.push_back(source.array);
     }
-    std::erase_if(sources_, [](const Source& source) { return source.files.empty(); });
+    std::erase_if(sources_, [](const ArrayFiles& source) { return source.files.empty(); });
     if (sources_.empty() && concepts_.empty()) {
       refuse(
           "{} holds no NUS-WIDE files, such as Train_Normalized_CH.dat or Labels_sky_Train.txt. Unpack the archives "
@@ -158,7 +158,7 @@ class Importer {
   void number_images() {
     std::vector<NuswideFiles> all;
     for (const std::string& name : concepts_) all.push_back(tree_.labels(name));
-    for (const Source& source : sources_) all.push_back(source.files);
+    for (const ArrayFiles& source : sources_) all.push_back(source.files);
     const auto split = std::ranges::find_if(all, &NuswideFiles::is_split);
     const auto unsplit = std::ranges::find_if_not(all, &NuswideFiles::is_split);
     const auto whole_list = tree_.find("Imagelist.txt");
@@ -207,7 +207,7 @@ class Importer {
     }
   }
 
-  void write_array(const Source& source, const std::array<Node, 2>& groups,
+  void write_array(const ArrayFiles& source, const std::array<Node, 2>& groups,
                    const std::function<std::span<const float>(size_t)>& row_of) {
     std::vector<ArrayWriter> writers;
     for (const Node& group : groups)
@@ -259,7 +259,7 @@ class Importer {
 
   NuswideTree tree_;
   Console* console_;
-  std::vector<Source> sources_;
+  std::vector<ArrayFiles> sources_;
   std::vector<std::string> concepts_;
   NuswideFiles lists_;
   std::optional<Images> images_;

@@ -2,11 +2,10 @@
 
 #include <map>
 
+#include "core/names.h"
 #include "importers/sources.h"
 
 namespace manywing {
-
-using Words = std::vector<std::string>;
 
 /// One array as one source gives it, written to the data file in that source's order of rows.
 struct Piece {

@@ -1,9 +1,6 @@
 #include "importers/records.h"
 
-#include <csv.h>
-
 #include <algorithm>
-#include <memory>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -17,6 +14,12 @@ std::size_t length_of_cell(std::string_view text, char delimiter) {
   // A search is faster than a loop, except for the single digits of tags and counts.
   if (text.size() > 1 && text[1] == delimiter && text[0] != delimiter) return 1;
   return std::min(text.find(delimiter), text.size());
+}
+
+/// From the first letter that is the delimiter or no blank.
+std::string_view without_leading_blanks(std::string_view text, char delimiter) {
+  while (!text.empty() && text[0] != delimiter && trimmed(text.substr(0, 1)).empty()) text.remove_prefix(1);
+  return text;
 }
 
 }  // namespace
@@ -49,7 +52,7 @@ bool RecordReader::next_without_quotes() {
   return true;
 }
 
-// Lines of numbers have no quotes, and libcsv would copy each of their bytes.
+// Lines of numbers have no quotes, and their cells need no copy.
 void RecordReader::split_plain(std::string_view line) {
   for (std::size_t first = 0; first <= line.size();) {
     const std::size_t length = length_of_cell(line.substr(first), delimiter_);
@@ -59,46 +62,46 @@ void RecordReader::split_plain(std::string_view line) {
   }
 }
 
-std::string RecordReader::with_bare_na_marked(std::string_view line, bool& in_quotes) const {
-  std::string marked(line);
-  for (std::size_t i = 0; i < marked.size(); ++i) {
-    if (marked[i] == '"') in_quotes = !in_quotes;
-    if (in_quotes || marked[i] != 'N' || (i > 0 && marked[i - 1] != delimiter_)) continue;
-    if (std::string_view(marked).substr(i, marked.find(delimiter_, i) - i) == "NA") marked.replace(i, 2, "?");
-  }
-  return marked;
-}
-
 void RecordReader::split_quoted(std::string_view line) {
-  constexpr std::size_t kMostLines = 1000;
-  struct Progress {
-    std::vector<std::string>* cells;
-    bool skips_empty;
-    bool has_ended = false;
-  } progress{&unquoted_, delimiter_ == kBlanks};
-  const auto add_cell = [](void* text, std::size_t length, void* state) {
-    const Progress& own = *static_cast<Progress*>(state);
-    if (text == nullptr && own.skips_empty) return;
-    own.cells->emplace_back(text == nullptr ? std::string_view() : trimmed({static_cast<const char*>(text), length}));
-  };
-  const auto end_record = [](int /*terminator*/, void* state) { static_cast<Progress*>(state)->has_ended = true; };
-
+  const std::size_t first_line = lines_.number();
   unquoted_.clear();
-  csv_parser parser{};
-  csv_init(&parser, CSV_EMPTY_IS_NULL);
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> cleanup(&parser, csv_free);
-  csv_set_delim(&parser, static_cast<unsigned char>(delimiter_));
-  bool in_quotes = false;
-  for (const std::size_t first = lines_.number();;) {
-    const std::string marked = marks_bare_na_ ? with_bare_na_marked(line, in_quotes) : "";
-    if (marks_bare_na_) line = marked;
-    for (const std::string_view piece : {line, std::string_view("\n")})
-      csv_parse(&parser, piece.data(), piece.size(), add_cell, end_record, &progress);
-    if (progress.has_ended) break;
-    if (lines_.number() > first + kMostLines || !lines_.next(line))
-      refuse("a quote that opens in line {} is not closed.", first);
+  for (;; line.remove_prefix(1)) {
+    line = without_leading_blanks(line, delimiter_);
+    if (line.starts_with('"')) {
+      unquoted_.emplace_back(trimmed(take_quoted_cell(line, first_line)));
+    } else {
+      const std::size_t length = std::min(line.find(delimiter_), line.size());
+      const std::string_view cell = trimmed(line.substr(0, length));
+      if (!cell.empty() || delimiter_ != kBlanks) unquoted_.emplace_back(marks_bare_na_ && cell == "NA" ? "?" : cell);
+      line.remove_prefix(length);
+    }
+    if (line.empty()) break;
   }
   cells_.assign(unquoted_.begin(), unquoted_.end());
+}
+
+std::string RecordReader::take_quoted_cell(std::string_view& line, std::size_t first_line) {
+  constexpr std::size_t kMostLines = 1000;
+  std::string cell;
+  line.remove_prefix(1);
+  while (true) {
+    const std::size_t quote = line.find('"');
+    cell += line.substr(0, quote);
+    if (quote == std::string_view::npos) {
+      cell += '\n';
+      if (lines_.number() > first_line + kMostLines || !lines_.next(line))
+        refuse("a quote that opens in line {} is not closed.", first_line);
+      continue;
+    }
+    line.remove_prefix(quote + 1);
+    if (const auto rest = without_leading_blanks(line, delimiter_); rest.empty() || rest[0] == delimiter_) {
+      line = rest;
+      return cell;
+    }
+    // Any other quote is a letter, whether or not it is doubled as it should be.
+    cell += '"';
+    if (line.starts_with('"')) line.remove_prefix(1);
+  }
 }
 
 }  // namespace manywing

@@ -32,8 +32,8 @@ class RecordReader {
  private:
   void split_plain(std::string_view line);
   void split_quoted(std::string_view line);
-  /// `in_quotes` says whether the line starts inside a quoted cell, and then whether it ends in one.
-  std::string with_bare_na_marked(std::string_view line, bool& in_quotes) const;
+  /// `line` starts with the opening quote, and is left at the delimiter or the end, which may lie in a later line.
+  std::string take_quoted_cell(std::string_view& line, std::size_t first_line);
 
   LineReader lines_;
   char delimiter_;

@@ -1,13 +1,12 @@
 // Finds a model's arrays among the columns of new tables.
 #include <set>
 
+#include "core/names.h"
 #include "core/text.h"
 #include "importers/sources.h"
 
 namespace manywing {
 namespace {
-
-using Words = std::vector<std::string>;
 
 /// Some columns of one source.
 struct Offer {

@@ -12,8 +12,6 @@
 namespace manywing {
 namespace {
 
-using Words = std::vector<std::string>;
-
 constexpr size_t kFewestRows = 20;
 
 struct KeyColumn {

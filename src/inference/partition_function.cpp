@@ -8,11 +8,11 @@ namespace manywing {
 namespace {
 
 using Numbers = std::vector<double>;
-using Compute = std::function<Numbers(size_t first, size_t count)>;
+using Computation = std::function<Numbers(size_t first, size_t count)>;
 
 /// Joins what `compute` gives for the pieces of `piece` items that cover `total`. A rank takes `pieces_at_once`.
 Numbers in_pieces(const std::string& what, size_t total, size_t piece, size_t pieces_at_once, const SharedWork& work,
-                  const Compute& compute) {
+                  const Computation& compute) {
   const auto make = [&](size_t first_piece, size_t pieces) {
     std::vector<Numbers> results(pieces);
     in_parallel_blocks(pieces, 1, [&](size_t own, size_t /*one*/) {

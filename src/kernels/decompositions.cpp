@@ -35,6 +35,7 @@ Eigensystem decompose(std::vector<double> vectors, size_t size) {
   std::vector<double> work(work_size);
   std::vector<int> whole_work(whole_work_size);
   int status = 0;
+  const BlasCall call;
   dsyevd_("V", "U", &order, vectors.data(), &order, values.data(), work.data(), &work_size, whole_work.data(),
           &whole_work_size, &status, 1, 1);
   expect(status == 0, "the eigenvalues converge");
@@ -74,6 +75,7 @@ Eigensystem covariance_eigensystem(const Rows& rows) {
       rows.for_each_nonzero(first + r, [&](size_t c, double value) { centred[r * columns + c] += value; });
     }
     const int order = static_cast<int>(columns);
+    const BlasCall call;
     cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, order, static_cast<int>(count), 1, centred.data(), order, 1,
                 sums.data(), order);
   }
@@ -91,6 +93,7 @@ void orthonormalize_columns(Matrix& matrix, Signs signs) {
   std::vector<float> factors(columns);
   std::vector<float> work(work_size);
   int status = 0;
+  const BlasCall call;
   sgeqrf_(&rows, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
   std::vector<float> turns;
   for (size_t c = 0; c < matrix.columns(); ++c) turns.push_back(by_column(c, c) < 0 ? -1 : 1);

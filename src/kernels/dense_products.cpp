@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include "kernels/packing.h"
+#include "kernels/processor.h"
 #include "kernels/tiles.h"
 
 namespace manywing {
@@ -17,6 +18,7 @@ constexpr size_t kPanel = 64;
 void multiply_with_blas(Factor a, Factor b, Window c, Write write) {
   const auto narrow = [](size_t size) { return static_cast<blasint>(size); };
   const auto form = [](Factor factor) { return factor.transposed ? CblasTrans : CblasNoTrans; };
+  const BlasCall call;
   cblas_sgemm(CblasRowMajor, form(a), form(b), narrow(c.rows), narrow(c.columns), narrow(a.columns()), 1, a.stored.data,
               narrow(a.stored.stride), b.stored.data, narrow(b.stored.stride), write == Write::kAdd ? 1 : 0, c.data,
               narrow(c.stride));

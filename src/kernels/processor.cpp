@@ -1,10 +1,12 @@
 #include "kernels/processor.h"
 
 #include <cblas.h>
-#include <fmt/core.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
 
@@ -14,14 +16,58 @@
 
 namespace manywing {
 
-BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()) {
-  constexpr std::size_t kMostUseful = 4;
-  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min({cores, saved_, kMostUseful})));
+namespace {
+
+/// That of the newest BlasThreads, or 0. An OpenBLAS with OpenMP forgets what it was told.
+std::atomic<std::size_t> thread_limit = 0;
+
+/// Null unless OpenBLAS has brought OpenMP with it.
+template <class Function>
+Function* openmp_function(const char* name) {
+  return blas_threading() == BlasThreading::kOpenMp ? reinterpret_cast<Function*>(::dlsym(RTLD_DEFAULT, name))
+                                                    : nullptr;
 }
 
-BlasThreads::~BlasThreads() { openblas_set_num_threads(static_cast<int>(saved_)); }
+/// For the calling thread alone. Returns the number before, or 0 if it did nothing.
+int exchange_openmp_threads(int threads) {
+  static const auto get = openmp_function<int()>("omp_get_max_threads");
+  static const auto set = openmp_function<void(int)>("omp_set_num_threads");
+  if (threads == 0 || get == nullptr || set == nullptr) return 0;
+  const int before = get();
+  set(threads);
+  return before;
+}
 
-std::size_t blas_threads() { return static_cast<std::size_t>(openblas_get_num_threads()); }
+}  // namespace
+
+BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()), saved_limit_(thread_limit) {
+  constexpr std::size_t kMostUseful = 4;
+  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min({cores, saved_, kMostUseful})));
+  thread_limit = static_cast<std::size_t>(openblas_get_num_threads());
+}
+
+BlasThreads::~BlasThreads() {
+  openblas_set_num_threads(static_cast<int>(saved_));
+  thread_limit = saved_limit_;
+}
+
+std::size_t blas_threads() {
+  const std::size_t limit = thread_limit;
+  return limit > 0 ? limit : static_cast<std::size_t>(openblas_get_num_threads());
+}
+
+BlasCall::BlasCall() : saved_(exchange_openmp_threads(static_cast<int>(thread_limit))) {}
+
+BlasCall::~BlasCall() { exchange_openmp_threads(saved_); }
+
+BlasThreading blas_threading() { return static_cast<BlasThreading>(openblas_get_parallel()); }
+
+std::string blas_version() {
+  constexpr std::array kThreads{"without threads", "with pthreads", "with OpenMP"};
+  const std::string config = openblas_get_config();
+  const std::string name_and_version = config.substr(0, config.find(' ', config.find(' ') + 1));
+  return fmt::format("{} {}", name_and_version, kThreads.at(static_cast<std::size_t>(blas_threading())));
+}
 
 void in_parallel(std::size_t items, std::size_t workers, const ItemWork& work) {
   std::atomic<std::size_t> next = 0;

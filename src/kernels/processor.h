@@ -22,7 +22,27 @@ class BlasThreads {
 
  private:
   std::size_t saved_;
+  std::size_t saved_limit_;
 };
+
+/// Must live around every call of OpenBLAS. A build of that with OpenMP takes as many threads as OpenMP would give the
+/// calling thread, which is one for each core unless this has lowered it.
+class BlasCall {
+ public:
+  BlasCall();
+  ~BlasCall();
+  BlasCall(const BlasCall&) = delete;
+  BlasCall& operator=(const BlasCall&) = delete;
+
+ private:
+  int saved_;
+};
+
+/// In the order of OpenBLAS's own numbers.
+enum class BlasThreading { kNone, kPthreads, kOpenMp };
+BlasThreading blas_threading();
+/// Such as "OpenBLAS 0.3.21 with pthreads".
+std::string blas_version();
 
 using ItemWork = std::function<void(std::size_t worker, std::size_t item)>;
 /// Calls `work` for each of `items`, on up to `workers` threads.

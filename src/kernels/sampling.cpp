@@ -16,7 +16,7 @@ struct RoundKeys {
     auto key0 = static_cast<uint32_t>(key.bits());
     auto key1 = static_cast<uint32_t>(key.bits() >> 32);
     for (uint32_t round = 0; round < of_rounds.size(); ++round)
-      of_rounds[round] = {key0 + round * 0x9E3779B9U, key1 + round * 0xBB67AE85U};
+      of_rounds[round] = {key0 + round * kPhiloxKeySteps[0], key1 + round * kPhiloxKeySteps[1]};
   }
 
   Key key;
@@ -36,8 +36,8 @@ HWY_INLINE void uniform_group(const RoundKeys& keys, uint32_t row, size_t first,
     Pairs x0, x1, x2, x3;
   };
   const auto mixed = [=](const Block& block, Pairs key0, Pairs key1) HWY_ATTR {
-    const Pairs product0 = hn::MulEven(hn::BitCast(d, block.x0), hn::Set(d, 0xD2511F53U));
-    const Pairs product2 = hn::MulEven(hn::BitCast(d, block.x2), hn::Set(d, 0xCD9E8D57U));
+    const Pairs product0 = hn::MulEven(hn::BitCast(d, block.x0), hn::Set(d, kPhiloxFactors[0]));
+    const Pairs product2 = hn::MulEven(hn::BitCast(d, block.x2), hn::Set(d, kPhiloxFactors[1]));
     return Block{hn::Xor3(hn::ShiftRight<32>(product2), block.x1, key0), product2,
                  hn::Xor3(hn::ShiftRight<32>(product0), block.x3, key1), product0};
   };

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "core/random.h"
 
 namespace manywing {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Functions of single numbers, and draws of them.
 

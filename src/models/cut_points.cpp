@@ -6,7 +6,6 @@
 namespace manywing {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// Within this, a level neither vanishes nor overflows.
 constexpr float kMostLogWidth = 12;
 

@@ -4,7 +4,7 @@
 namespace manywing {
 namespace {
 
-std::vector<ParameterShape> shapes(const Settings& settings, const Widths& widths) {
+std::vector<ParameterShape> dbn_shapes(const Settings& settings, const Widths& widths) {
   constexpr double kSmall = 0.01;
   const bool is_pretrained = pretraining_epochs(settings) > 0;
   std::vector<ParameterShape> all;
@@ -43,13 +43,13 @@ std::vector<ParameterShape> shapes(const Settings& settings, const Widths& width
   return all;
 }
 
-std::unique_ptr<Encoder> encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
+std::unique_ptr<Encoder> dbn_encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
   return std::make_unique<Network>(dbn_architecture(settings, parameters, compute), compute.most_rows);
 }
 
 }  // namespace
 
-const ModelFamily kDeepBeliefNetworks{shapes, encoder};
+const ModelFamily kDeepBeliefNetworks{dbn_shapes, dbn_encoder};
 
 size_t pretraining_epochs(const Settings& settings) {
   return settings.finetune.activation == Activation::kRelu ? 0 : settings.pretrain.epochs;

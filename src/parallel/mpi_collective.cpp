@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/console.h"
+#include "core/control_group.h"
 #include "core/cores.h"
 #include "core/system_memory.h"
 
@@ -221,7 +222,7 @@ void MpiCollective::survey_host() {
   MPI_Comm_free(&host);
   double share = 1e-6;
   for (const int core : mine) share += 1.0 / users[core];
-  cores_ = std::max<size_t>(1, static_cast<size_t>(share));
+  core_share_ = std::min(share, control_group_cores() / static_cast<double>(ranks_on_host_));
 }
 
 void MpiCollective::divide_host(MPI_Comm host) {

@@ -20,7 +20,8 @@ class MpiCollective final : public Collective {
 
   size_t rank() const override { return rank_; }
   size_t size() const override { return size_; }
-  size_t cores() const override { return cores_; }
+  size_t cores() const override { return std::max<size_t>(1, static_cast<size_t>(core_share_)); }
+  double core_share() const override { return core_share_; }
   size_t ranks_on_host() const override { return ranks_on_host_; }
   size_t place_on_host() const override { return place_on_host_; }
   size_t team_size() const override { return team_size_; }
@@ -58,7 +59,7 @@ class MpiCollective final : public Collective {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   MPI_Comm team_ = MPI_COMM_NULL;
   MPI_Comm across_teams_ = MPI_COMM_NULL;  ///< the ranks with the same place in each team
-  size_t cores_ = 1;
+  double core_share_ = 1;
   size_t ranks_on_host_ = 1;
   size_t place_on_host_ = 0;
   size_t team_size_ = 1;

@@ -1,12 +1,13 @@
 #include "parallel/watchdog.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <fstream>
+
+#include "core/cores.h"
+#include "parallel/launcher.h"
 
 namespace manywing {
 namespace {
@@ -17,10 +18,8 @@ constexpr std::chrono::milliseconds kTick(100);
 /// other. So a child stays behind for a few seconds, and ends whichever of them started this rank unless it ends by
 /// itself.
 void end_launcher_if_it_hangs() {
-  std::string name;
-  const pid_t launcher = ::getppid();
-  std::ifstream(fmt::format("/proc/{}/comm", launcher)) >> name;
-  if (name != "mpirun" && name != "mpiexec" && name != "orterun" && name != "orted") return;
+  const std::optional<pid_t> launcher = find_mpirun();
+  if (!launcher) return;
   // The launcher kills the process group of a rank that fails, and waits for its output to close.
   if (const pid_t child = ::fork(); child != 0) {
     if (child > 0) ::setpgid(child, child);
@@ -31,7 +30,7 @@ void end_launcher_if_it_hangs() {
   constexpr int kKillAfterTicks = 80;
   for (int tick = 1; tick <= kKillAfterTicks; ++tick) {
     std::this_thread::sleep_for(kTick);
-    if (::kill(launcher, tick == kTermAfterTicks ? SIGTERM : tick == kKillAfterTicks ? SIGKILL : 0) != 0) break;
+    if (::kill(*launcher, tick == kTermAfterTicks ? SIGTERM : tick == kKillAfterTicks ? SIGKILL : 0) != 0) break;
   }
   std::_Exit(0);
 }
@@ -85,8 +84,6 @@ void Watchdog::watch() {
 }
 
 void Watchdog::give_up(bool own_work_stalled) const {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
   const std::string cause =
       own_work_stalled
           ? fmt::format("has made no progress in {} s at {}", timeout_seconds_, what_)
@@ -95,7 +92,7 @@ void Watchdog::give_up(bool own_work_stalled) const {
   const std::string message = fmt::format(
       "manywing: error: rank {} on {} {}. The same command resumes from the last checkpoint; --stall-timeout allows "
       "longer.\n",
-      rank_, host.data(), cause);
+      rank_, host_name(), cause);
   [[maybe_unused]] const ssize_t ignored = ::write(STDERR_FILENO, message.data(), message.size());
   end_launcher_if_it_hangs();
   std::_Exit(1);

@@ -4,59 +4,58 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <set>
 
 #include "core/cores.h"
+#include "parallel/foreign_job.h"
+#include "parallel/launcher.h"
 #include "parallel/mpi_collective.h"
 
 namespace manywing {
 namespace {
 
-long number_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? -1 : std::strtol(text, nullptr, 10);
+/// Whether MPI is to be started.
+bool offers_mpi(const std::optional<Launch>& launch) { return launch && launch->protocol != Launch::Protocol::kNone; }
+
+/// 0 without one.
+size_t launched_rank() {
+  const auto launch = find_launch();
+  return offers_mpi(launch) ? static_cast<size_t>(launch->rank) : 0;
 }
 
-/// -1 without a launcher.
-long launched_rank() {
-  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
-    if (number_in(variable) >= 0) return number_in(variable);
+[[noreturn]] void refuse_unjoined(const Launch& launch) {
+  const char* own = is_built_with_open_mpi() ? "Open MPI" : "MPICH or a like MPI";
+  if (launch.kind == Launch::Kind::kSlurm) {
+    refuse(
+        "Slurm started {} tasks (SLURM_STEP_NUM_TASKS), but MPI does not join them, so each would train alone in the "
+        "same folder. Use srun --mpi={}, or mpirun.",
+        launch.size, is_built_with_open_mpi() ? "pmix" : "pmi2");
   }
-  return -1;
-}
-
-/// Each with a zero byte before it.
-std::string arguments_of(pid_t process) {
-  std::ifstream file(fmt::format("/proc/{}/cmdline", process));
-  const std::string line(std::istreambuf_iterator<char>(file), {});
-  return line.substr(std::min(line.size(), line.find('\0')));
+  refuse(
+      "The launcher of {} started {} processes, but MPI does not join them, so each would train alone in the same "
+      "folder. Use the mpirun of the MPI that manywing was built with, which is {}.",
+      launch.kind == Launch::Kind::kOpenMpi ? "Open MPI" : "MPICH or a like MPI", launch.size, own);
 }
 
 /// Launching is slow on a busy machine, however short a stall in training is.
 void watched(std::string_view what, double stall_seconds, const std::function<void()>& call) {
   constexpr double kLeast = 30;
-  Watchdog watchdog(static_cast<size_t>(launched_rank()), stall_seconds > 0 ? std::max(stall_seconds, kLeast) : 0);
+  Watchdog watchdog(launched_rank(), stall_seconds > 0 ? std::max(stall_seconds, kLeast) : 0);
   const Watchdog::Wait wait(watchdog, what);
   call();
 }
 
 }  // namespace
 
-bool is_first_process() { return launched_rank() <= 0; }
+bool is_first_process() { return launched_rank() == 0; }
 
 bool is_launched_with_others() {
-  const long ranks =
-      number_in(number_in("OMPI_COMM_WORLD_RANK") >= 0 ? "OMPI_COMM_WORLD_SIZE" : "SLURM_STEP_NUM_TASKS");
-  if (ranks < 2 || number_in("PMIX_RANK") < 0) return false;
-  std::string parent;
-  std::ifstream(fmt::format("/proc/{}/comm", ::getppid())) >> parent;
-  const std::set<std::string> launchers{"mpirun", "mpiexec", "orterun", "orted", "prterun", "prted", "slurmstepd"};
-  const bool is_wrapped = arguments_of(::getppid()).ends_with(arguments_of(::getpid()));  // As by `time`.
-  return launchers.contains(parent) || is_wrapped;
+  const auto launch = find_launch();
+  const auto own_protocol = is_built_with_open_mpi() ? Launch::Protocol::kPmix : Launch::Protocol::kPmi;
+  return launch && launch->size > 1 && launch->protocol == own_protocol && is_started_by_launcher();
 }
 
-World::World(double stall_seconds) : started_mpi_(launched_rank() >= 0), stall_seconds_(stall_seconds) {
+World::World(double stall_seconds) : started_mpi_(offers_mpi(find_launch())), stall_seconds_(stall_seconds) {
+  const auto launch = find_launch();
   if (started_mpi_) {
     int provided = 0;
     watched("starting MPI", stall_seconds,
@@ -64,16 +63,9 @@ World::World(double stall_seconds) : started_mpi_(launched_rank() >= 0), stall_s
     collective_ =
         std::make_unique<MpiCollective>(MPI_COMM_WORLD, provided >= MPI_THREAD_SERIALIZED ? stall_seconds : 0);
   } else {
-    collective_ = std::make_unique<SingleProcess>(allowed_cores().size());
+    collective_ = std::make_unique<SingleProcess>(usable_cores());
   }
-  // mpirun inside a job step inherits that step's variables, which then say nothing about its ranks.
-  const long tasks = number_in("OMPI_COMM_WORLD_RANK") >= 0 ? 1 : number_in("SLURM_STEP_NUM_TASKS");
-  if (tasks > 1 && collective_->size() == 1) {
-    refuse(
-        "Slurm started {} tasks (SLURM_STEP_NUM_TASKS), but MPI does not join them, so each would train alone in the "
-        "same folder. Use srun --mpi=pmix, or mpirun.",
-        tasks);
-  }
+  if (launch && launch->size > 1 && collective_->size() == 1) refuse_unjoined(*launch);
 }
 
 World::~World() {

@@ -8,7 +8,7 @@
 namespace manywing {
 namespace {
 
-TrainedModel load(const fs::path& path) {
+TrainedModel load_run_or_model(const fs::path& path) {
   return without_gil([&](const Warn& warn) {
     const std::scoped_lock lock(files_mutex);
     Pretrained loaded = load_pretrained(path);
@@ -87,7 +87,7 @@ nb::dict impute(const TrainedModel& model, const Data& data, bool means) {
 void bind_generative(nb::module_& module) {
   const nb::arg next;
   const auto optional = nb::arg().none();
-  module.def("load_pretrained", load);
+  module.def("load_pretrained", load_run_or_model);
   module.def("likelihood", likelihood);
   module.def("impute", impute);
   module.def("sample", sample, next, optional, optional, next, next, next, next, next);

@@ -72,7 +72,7 @@ std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<Me
                           [&] { return python.wants_stop(); }, python.screen()};
   std::optional<TrainedModel> model = [&] {
     const GilRelease release;
-    SingleProcess alone(allowed_cores().size());
+    SingleProcess alone(usable_cores());
     return train_on(ranks != nullptr ? *ranks : alone, training, run);
   }();
   python.raise_any_error();

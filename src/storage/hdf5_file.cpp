@@ -22,15 +22,22 @@ Handle access_properties() {
   return properties;
 }
 
-Handle writing_properties() {
+/// Every version of HDF5 then writes the same layout. That which HDF5 2 prefers has time stamps in its groups.
+Handle oldest_layout_properties() {
   Handle properties = access_properties();
+  H5Pset_libver_bounds(properties, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
+  return properties;
+}
+
+Handle writing_properties() {
+  Handle properties = oldest_layout_properties();
   H5Pset_fapl_sec2(properties);
   H5Pset_sieve_buf_size(properties, 0);
   return properties;
 }
 
 Handle memory_properties() {
-  Handle properties = access_properties();
+  Handle properties = oldest_layout_properties();
   H5Pset_fapl_core(properties, kImageGrowth, false);
   return properties;
 }
@@ -100,6 +107,12 @@ Node hdf5::open_image(std::string_view image, const std::string& name) {
 }
 
 void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+
+std::string hdf5_version() {
+  std::array<unsigned, 3> parts{};
+  H5get_libversion(&parts[0], &parts[1], &parts[2]);
+  return fmt::format("HDF5 {}.{}.{}", parts[0], parts[1], parts[2]);
+}
 
 Node open_hdf5(const fs::path& path) {
   if (::access(path.c_str(), R_OK) != 0) refuse("Cannot read {}: {}.", path.string(), std::strerror(errno));

@@ -7,6 +7,9 @@ namespace manywing {
 /// For `main`, before any other use of HDF5: its clean-up at exit crashes on a file that a full disk left open.
 void skip_hdf5_cleanup_at_exit();
 
+/// Of the library that is loaded, such as "HDF5 1.10.8".
+std::string hdf5_version();
+
 /// The root group of a file, for reading. Once another program changes the file, reading it throws InputError.
 Node open_hdf5(const fs::path& path);
 

@@ -87,6 +87,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Par
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
+  if (const auto warning = crowding_warning(threads, collective)) warn(context, observers, *warning);
   if (const auto warning = model.precision_warning()) warn(context, observers, *warning);
   for (const std::string& text : idle_settings(model)) warn(context, observers, text);
   if (earlier_block_steps && *earlier_block_steps != budget.block_steps) {

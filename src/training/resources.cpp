@@ -1,5 +1,6 @@
 #include "training/resources.h"
 
+#include "core/text.h"
 #include "kernels/engine_choice.h"
 
 namespace manywing {
@@ -33,6 +34,19 @@ size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment
   std::array negated{-static_cast<float>(useful_threads(model, assignment.first_lane(1), allowed, collective))};
   collective.maximum(negated);
   return static_cast<size_t>(-negated[0]);
+}
+
+std::optional<std::string> crowding_warning(size_t threads, Collective& collective) {
+  std::array negated{-static_cast<float>(collective.core_share())};
+  collective.maximum(negated);
+  const float cores = -negated[0];
+  if (cores >= static_cast<float>(threads)) return std::nullopt;
+  const bool is_ranks = cores < 1;
+  return fmt::format(
+      "The {} fight for cores, which can be many times slower: a rank with {} has only {:.2g} of them. {}. `manywing "
+      "doctor` says more.",
+      is_ranks ? "ranks" : "threads", counted(threads, "thread"), cores,
+      is_ranks ? "Start fewer ranks, or give them more cores" : "Set threads = 0, or give the job more cores");
 }
 
 bool times_the_engines(const TrainedModel& model, size_t rows) {

@@ -10,6 +10,9 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
 size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment, size_t allowed,
                       Collective& collective);
 
+/// If any rank has fewer cores than threads.
+std::optional<std::string> crowding_warning(size_t threads, Collective& collective);
+
 /// What multiplies in a step, on so many rows at a time. Between OpenBLAS and the tiles the root decides by measuring,
 /// and notes its choice in `record`, because their last bits differ. A record that has a choice keeps it.
 Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective);

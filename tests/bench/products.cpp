@@ -1,7 +1,7 @@
 // One core's rate on the products of a training step, with each engine that this processor can run.
 #include "kernels/products.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/console.h"
 #include "kernels/engine_choice.h"

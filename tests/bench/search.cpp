@@ -1,6 +1,6 @@
 // Prints the seconds for the top 100 of each of 10,000 x 200 random rows among the others, and for all four retrieval
 // metrics on them, which take a full ranking.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/console.h"
 #include "core/random.h"

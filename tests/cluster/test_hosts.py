@@ -1,4 +1,3 @@
-import contextlib
 import os
 import shutil
 import subprocess
@@ -7,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hosts import NAME, bytes_sent_by, hosts, ip, mpirun_over, processes_on
+from hosts import NAME, bytes_sent_by, hosts_or_skip, ip, mpirun_over, processes_on
 from product import assert_same_parameters, checkpoints, run, train, train_arguments, wait_until
 
 pytestmark = [
@@ -20,11 +19,7 @@ GENTLE_SGD = ("finetune.optimizer=sgd", "finetune.learning_rate=0.001")
 
 @pytest.fixture(autouse=True)
 def _three_hosts(_in_own_folder):
-    with contextlib.ExitStack() as cleanup:
-        try:
-            cleanup.enter_context(hosts(3))
-        except subprocess.CalledProcessError as error:
-            pytest.skip(f"no network namespaces here: {error.stderr}")
+    with hosts_or_skip(3):
         yield
 
 

@@ -1,10 +1,14 @@
 import os
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+from hosts import hosts_or_skip
 from product import (
+    MPI,
+    PROGRAM,
     assert_same_parameters,
     checkpoints,
     embed,
@@ -45,6 +49,45 @@ def test_a_signalled_job_requeues_itself_and_gives_the_unbroken_model(slurm, dat
     assert all(words in output() for words in ("2 ranks", "Stopped", "Resuming", "Results on"))
     assert_same_parameters("unbroken", "run")
     assert timeless_log("unbroken") == timeless_log("run")
+
+
+@pytest.fixture
+def two_nodes():
+    with hosts_or_skip(2), tempfile.TemporaryDirectory() as folder, running_slurm(folder, hosts=2) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("launcher_name", ["srun", "mpirun"])
+def test_two_nodes_with_two_tasks_each_train_on_four_ranks_and_requeue_to_the_same_bits(two_nodes, data, launcher_name):
+    def submit(out):
+        arguments = train_arguments(out, "pretrain.epochs=100" if MPI != "mpich" else "pretrain.epochs=2")[1:]
+        options = ["-N2", "--ntasks-per-node=2"]
+        return two_nodes.submit("train.sbatch", *arguments, options=options, MANYWING_LAUNCHER=launcher_name)
+
+    two_nodes.wait_for(submit("unbroken"))
+    job = submit("run")
+    wait_until(lambda: has_logged("run"), 60)
+    two_nodes("scancel", "--batch", "--signal=USR1", job)
+    two_nodes.wait_for(job)
+    assert [two_nodes.field(job, name) for name in ("JobState", "Restarts")] == ["COMPLETED", "1"], output()
+    assert output().count("4 ranks") == 3 and "Resuming" in output()
+    assert_same_parameters("unbroken", "run")
+    assert timeless_log("unbroken") == timeless_log("run")
+
+
+def test_doctor_sees_both_of_two_nodes(two_nodes):
+    said = two_nodes("srun", "-N2", "--ntasks-per-node=2", PROGRAM, "doctor")
+    assert "4 ranks on 2 hosts" in said and "\nhost2 " in said and "It locks, and" in said
+
+
+def test_srun_without_mpi_is_refused_but_a_command_in_its_shell_trains_alone(slurm, data):
+    command = [PROGRAM, *train_arguments("run")]
+    slurm("srun", "-n2", "--mpi=none", "--error=job.out", *command, check=False)
+    assert "Use srun --mpi=" in output() and not Path("run").exists()
+    Path("typed").write_text(f"{shlex.join(map(str, command))} 2>$1\nexit\n")
+    for mpi in ("none", "pmix"):
+        slurm("script", "-qec", f"srun -n2 --mpi={mpi} --pty bash typed {mpi}.out", "/dev/null")
+        assert "1 rank of" in Path(f"{mpi}.out").read_text()
 
 
 def test_a_cancelled_job_checkpoints_and_stays_cancelled(slurm, data):

@@ -23,6 +23,13 @@ TEST(Permutation, SendsANumberEverywhereEquallyOften) {
   EXPECT_THAT(shares, ::testing::Each(DoubleNear(0.2, 0.012)));
 }
 
+TEST(Key, GivesTheNumbersOfRandom123) {
+  std::vector<float> words;
+  for (const size_t unit : {69, 85, 101, 117}) words.push_back(Key(3).uniform(4'000'000'000, unit) * 0x1p24F);
+  // The highest 24 bits of that library's Philox4x32-10, for the counter (21, 4000000000, 0, 0).
+  EXPECT_THAT(words, ElementsAre(9'161'342, 6'096'473, 13'664'180, 15'128'684));
+}
+
 TEST(Key, DrawsHaveTheMomentsOfTheirDistributions) {
   const auto moments = [](const std::function<double(std::uint32_t)>& draw) {
     constexpr std::uint32_t kDraws = 40'000;

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import arrays_in, assert_same_parameters, error_of, log, small_arrays, train, write_data
+from product import arrays_in, assert_same_parameters, log, small_arrays, train, write_data
 
 
 @pytest.mark.parametrize("more", [(), ("pretrain.persistent=true", "finetune.optimizer=sgd", "views.tags.mask=mask")])
@@ -39,18 +39,12 @@ def test_every_row_counts_once_even_with_empty_ranks_or_several_blocks(rows, ran
 def test_ranks_times_threads_stays_within_the_cores(ranks):
     clean = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     write_data("data.h5", {"train": small_arrays(900, 1)})
-    clean["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    clean |= {"OMPI_MCA_hwloc_base_binding_policy": "none", "PRTE_MCA_hwloc_default_binding_policy": "none"}
     share = max(1, len(os.sched_getaffinity(0)) // (ranks or 1))
     settings = ("threads=0", "batch_size=200", "pretrain.epochs=0", "finetune.epochs=1")
     for units, expected in ((6000, min(share, 200 // (ranks or 1) // 8)), (12, 1)):
         result = train(f"run{units}", *settings, f"joint.hidden=[{units}]", ranks=ranks, env=clean)
         assert f"of {expected} thread" in result.stderr
-
-
-def test_slurm_tasks_that_mpi_does_not_join_are_refused_before_writing(data):
-    result = train("run", env={**os.environ, "SLURM_STEP_NUM_TASKS": "4"}, code=2)
-    assert "--mpi=pmix" in error_of(result)
-    assert not os.path.exists("run")
 
 
 @pytest.mark.skipif(" avx2 " not in Path("/proc/cpuinfo").read_text(), reason="needs AVX2")

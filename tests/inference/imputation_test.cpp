@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "inference/imputation/cells.h"
 #include "inference/imputation/committee.h"
 #include "inference/imputation/gaussian.h"
 #include "kernels/cholesky.h"
@@ -7,8 +8,6 @@
 
 namespace manywing {
 namespace {
-
-constexpr float kGap = std::numeric_limits<float>::quiet_NaN();
 
 /// Its determinant is 4, and its inverse is `kInverse`.
 Matrix banded() { return matrix_of({{2, -1, 0}, {-1, 2, -1}, {0, -1, 2}}); }
@@ -48,7 +47,8 @@ TEST(Gaussian, HasTheConditionalsAndMarginalsOfItsCovariance) {
   const Matrix precision = banded();
   const std::vector<float> mean{10, 20, 30};
   const Gaussian gaussian{mean, precision.window()};
-  const Matrix points = matrix_of({{kGap, 22, kGap}, {kGap, kGap, kGap}, {13, kGap, kGap}, {11, 20, 30}});
+  const Matrix points =
+      matrix_of({{kUnknown, 22, kUnknown}, {kUnknown, kUnknown, kUnknown}, {13, kUnknown, kUnknown}, {11, 20, 30}});
   const auto [completed, log_densities] = gaussian.given(points.window(), patterns_of(points.window()));
   EXPECT_THAT(values_of(completed.window()),
               Pointwise(FloatNear(1e-5F), {11, 22, 31, 10, 20, 30, 13, 22, 31, 11, 20, 30}));
@@ -66,7 +66,7 @@ TEST(Committee, FollowsACurveThatOneGaussianCannot) {
   EXPECT_TRUE(is_committee(committee, 2));
   EXPECT_FALSE(is_committee(committee, 3));
 
-  Matrix asked = matrix_of({{-1.5F, kGap}, {0.2F, kGap}, {1.5F, kGap}});
+  Matrix asked = matrix_of({{-1.5F, kUnknown}, {0.2F, kUnknown}, {1.5F, kUnknown}});
   complete_points(committee, asked.window());
   EXPECT_THAT(values_of(asked.window()), Pointwise(FloatNear(0.35F), {-1.5F, 1.12F, 0.2F, -0.96F, 1.5F, 1.12F}));
 }

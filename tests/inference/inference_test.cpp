@@ -44,7 +44,7 @@ Vector walk(const std::vector<Operation>& operations, const std::vector<Input>& 
   return values.back();
 }
 
-const std::string kViews = R"(
+const std::string kEncodedViews = R"(
 views.real = {type = "real", hidden = [4, 3]}
 views.count = {type = "replicated_softmax", hidden = [3], mask = "mask"}
 views.tags = {type = "binary", hidden = [3]}
@@ -55,7 +55,7 @@ TEST(Encoder, ItsListOfOperationsGivesItsEmbedding) {
   for (const char* more :
        {"joint.hidden = [5, 4]", "joint.hidden = [5, 4]\nfinetune.activation = 'relu'", "model = 'mmh'"}) {
     SCOPED_TRACE(more);
-    const SmallJob job(kViews + more, 0.5F);
+    const SmallJob job(kEncodedViews + more, 0.5F);
     const auto encoder = job.model.encoder();
     const std::vector<Field> fields =
         pick_all(job.data.training.views, draw_rows(Key(0), job.data.stream.shard_rows().size(), 0));
@@ -93,7 +93,7 @@ TEST(Search, AnIdMustNameExactlyOneRow) {
 }
 
 TEST(Selection, TheDrawnSplitsShareOutTheRowsAndOnlyMeasuringLeavesThemOutOfAStoredGroup) {
-  const SmallJob job(kViews + "data.test_fraction = 0.25", 0.5F);
+  const SmallJob job(kEncodedViews + "data.test_fraction = 0.25", 0.5F);
   const auto rows = [&](const std::string& split, Purpose purpose) {
     return job.model.select(small_data(), split, purpose).rows.ids();
   };

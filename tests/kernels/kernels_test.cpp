@@ -44,7 +44,7 @@ TEST(Activations, SoftmaxKeepsItsTotalAndReturnsTheLogSum) {
   });
 }
 
-TEST(Sampling, VectorPhiloxGivesTheNumbersOfRandom123) {
+TEST(Sampling, VectorPhiloxGivesTheNumbersOfScalarPhilox) {
   for_each_width([](size_t width) {
     const std::vector<std::uint32_t> rows{5, 4'000'000'000};
     const Key key = Key(3).with("test");

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <thread>
 
 #include "kernels/engine_choice.h"
 #include "kernels/packed_factors.h"
@@ -216,6 +217,23 @@ TEST(Engines, AProcessorThatListsBfloat16PassesTheTrial) {
 #else
   EXPECT_FALSE(can_run(Engine::kAvx512Bfloat16));
 #endif
+}
+
+TEST(BlasThreads, TheLimitHoldsOnAnotherThreadToo) {
+  const auto threads_now = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")); };
+  const BlasThreads one(1, 1);
+  std::thread([&] {
+    const Matrix square(512, 512);
+    Matrix result = square;
+    const auto before = threads_now();
+    Multiplier(Engine::kBlas).multiply(square.window(), square.window(), result.window());
+    EXPECT_LE(threads_now(), before);
+  }).join();
+}
+
+TEST(EngineChoice, IsNotLeftToTheClockForTheUsualLayers) {
+  EXPECT_FALSE(is_worth_timing(100, 1400, 200));
+  EXPECT_TRUE(is_worth_timing(100, 1400, 1024));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Ranks, searches and learns on several threads, for ThreadSanitizer to watch.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/random.h"
 #include "evaluation/retrieval.h"

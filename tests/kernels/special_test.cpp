@@ -5,8 +5,6 @@
 namespace manywing {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 /// By the midpoint rule, relative to the density's highest point in the interval.
 struct Quadrature {
   explicit Quadrature(NormalInterval bounds) {

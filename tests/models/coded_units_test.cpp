@@ -10,7 +10,6 @@ namespace manywing {
 namespace {
 
 constexpr float kGap = std::numeric_limits<float>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 const LayerId kLayer = LayerId::joint(0);
 
 using Vector = std::vector<double>;

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "storage/array_reader.h"
 #include "storage/array_writer.h"
 #include "storage/sealed_file.h"
@@ -7,6 +9,13 @@ namespace manywing {
 namespace {
 
 constexpr Format kFormat{"test", 1};
+
+TEST(SealedFile, EqualContentGivesEqualBytesASecondLater) {
+  const auto fill = [](const Node& root) { root.create_group("a/b").write_text("c/d", "text"); };
+  const Bytes first = seal_hdf5(kFormat, fill);
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  EXPECT_TRUE(seal_hdf5(kFormat, fill) == first);
+}
 
 TEST(SealedFile, EveryTruncationAndEveryChangedByteIsCaughtBeforeHdf5SeesIt) {
   const Bytes sealed = seal_hdf5(kFormat, [](const Node& root) { root.write_text("a/b", "text"); });

@@ -6,12 +6,14 @@ import os
 import subprocess
 from pathlib import Path
 
-from product import PROGRAM, kill_all
+import pytest
+from product import MPI, PROGRAM, ROOT, kill_all
 
 NAME = f"manywing{os.getpid()}"
 SUBNET = "10.231.0"
 # In place of ssh. Each host gets its own name and temporary folder: Open MPI tells hosts apart by them.
 LOGIN = f"""#!/bin/sh
+[ "$1" != -x ] || shift
 host=${{1##*.}}
 shift
 mkdir -p "$PWD/tmp$host"
@@ -57,20 +59,39 @@ def hosts(count, rate=None):
         yield
 
 
-def mpirun_over(*ranks_on_hosts, program=PROGRAM):
-    """The arguments of `ip` that start the program with so many ranks on host 1, host 2 and so on."""
-    options = {
-        "plm_rsh_agent": Path("login").resolve(),
-        "plm_rsh_no_tree_spawn": 1,
+@contextlib.contextmanager
+def hosts_or_skip(count):
+    with contextlib.ExitStack() as cleanup:
+        try:
+            cleanup.enter_context(hosts(count))
+        except subprocess.CalledProcessError as error:
+            pytest.skip(f"no network namespaces here: {error.stderr}")
+        yield
+
+
+def variables_for_tcp():
+    """They make any MPI send over the bridge, and leave the processor to others while it waits."""
+    of_open_mpi = {
         "pml": "ob1",
         "btl": "self,tcp",
         "btl_tcp_if_include": f"{SUBNET}.0/24",
         "oob_tcp_if_include": f"{SUBNET}.0/24",
         "mpi_yield_when_idle": 1,
-        "rtc": "^hwloc",
     }
-    options |= {f"btl_tcp_{limit}": 4 << 20 for limit in ("eager_limit", "rndv_eager_limit", "max_send_size")}
-    command = ["netns", "exec", f"{NAME}-1", "mpirun", "--allow-run-as-root", "--quiet", "--bind-to", "none"]
-    command += ["-H", ",".join(f"{SUBNET}.{host}:{ranks}" for host, ranks in enumerate(ranks_on_hosts, 1))]
-    command += ["-np", str(sum(ranks_on_hosts))]
-    return [*command, *(str(word) for option in options.items() for word in ("--mca", *option)), program]
+    of_open_mpi |= {f"btl_tcp_{limit}": 4 << 20 for limit in ("eager_limit", "rndv_eager_limit", "max_send_size")}
+    of_mpich = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0"}
+    return {f"OMPI_MCA_{name}": str(value) for name, value in of_open_mpi.items()} | of_mpich
+
+
+def mpirun_over(*ranks_on_hosts, program=PROGRAM):
+    """The arguments of `ip` that start the program with so many ranks on host 1, host 2 and so on."""
+    login = Path("login").resolve()
+    variables = variables_for_tcp()
+    variables |= {"OMPI_MCA_plm_rsh_agent": login, "OMPI_MCA_plm_rsh_no_tree_spawn": 1, "OMPI_MCA_rtc": "^hwloc"}
+    variables |= {"PRTE_MCA_plm_ssh_agent": login, "PRTE_MCA_plm_ssh_no_tree_spawn": 1}
+    slots = ",".join(f"{SUBNET}.{host}:{ranks}" for host, ranks in enumerate(ranks_on_hosts, 1))
+    options = ["--bind-to", "none", "-H", slots]
+    if MPI == "mpich":
+        options = ["-launcher", "ssh", "-launcher-exec", login, "-iface", "eth0", "-hosts", slots]
+    command = ["netns", "exec", f"{NAME}-1", "env", *(f"{name}={value}" for name, value in variables.items())]
+    return [*command, ROOT / "launch" / "on-ranks", str(sum(ranks_on_hosts)), *options, program]

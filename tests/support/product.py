@@ -21,6 +21,8 @@ BUILD = Path(os.environ.get("MANYWING_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "manywing"
 RECIPES = ROOT / "launch" / "recipes"
 REAL_DATA = Path(os.environ.get("MANYWING_DATA", ROOT.parent / "shared" / "data"))
+_MPIRUN = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
+MPI = "mpich" if "HYDRA" in _MPIRUN else "openmpi4" if "(Open MPI) 4" in _MPIRUN else "openmpi5"
 
 CONFIG = """
 batch_size = 10
@@ -41,10 +43,9 @@ evaluate.relevance = "labels"
 def launcher(ranks):
     if ranks is None:
         return []
-    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-    # Without the last two, every start probes for networks and every failure waits two seconds.
-    quick = ["--mca", "pml", "ob1", "--mca", "odls_base_sigkill_timeout", "0"]
-    return ["mpirun", "--quiet", "--oversubscribe", *as_root, *quick, "-np", str(ranks)]
+    # Without these, every start probes for networks and every failure waits two seconds.
+    quick = ["OMPI_MCA_pml=ob1", "OMPI_MCA_odls_base_sigkill_timeout=0"]
+    return ["env", *quick, str(ROOT / "launch" / "on-ranks"), str(ranks)]
 
 
 def run(*arguments, ranks=None, code=0, program=PROGRAM, timeout=300, **options):
@@ -71,7 +72,7 @@ def within(megabytes):
     """Options of `run` that limit each process's memory. OpenBLAS would reserve some for every core."""
     return {
         "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2),
-        "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        "env": os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
     }
 
 
@@ -239,9 +240,14 @@ def processor_seconds(pid):
 
 
 def ranks_of(job):
-    """The process ids of a job's ranks: the children of its mpirun, or else the job itself."""
-    pids = sorted(int(name) for name in os.listdir("/proc") if name.isdigit())
-    return [pid for pid in pids if status_of(pid)[1:2] == [str(job.pid)]] or [job.pid]
+    """The process ids of a job's ranks: the last descendants of its mpirun, or else the job itself."""
+    parents = {int(name): status_of(name)[1:2] for name in os.listdir("/proc") if name.isdigit()}
+
+    def leaves(pid):
+        children = sorted(child for child, parent in parents.items() if parent == [str(pid)])
+        return [leaf for child in children for leaf in leaves(child)] or [pid]
+
+    return leaves(job.pid)
 
 
 def kill_all(pids):

@@ -1,4 +1,4 @@
-"""A real Slurm of one node on the loopback interface, whose files all stay in one folder."""
+"""A real Slurm whose files all stay in one folder: one node on the loopback interface, or one on each test host."""
 
 import contextlib
 import os
@@ -7,20 +7,22 @@ import subprocess
 import time
 from pathlib import Path
 
-from product import PROGRAM, ROOT, wait_until
+from hosts import NAME, SUBNET, variables_for_tcp
+from product import MPI, PROGRAM, ROOT, wait_until
 
 CONFIG = """
 ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={first_name}({first_address})
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 SlurmUser=root
 AuthInfo=socket={folder}/munge.socket,cred_expire=5
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+{listening}
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
+TmpFS={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
@@ -29,7 +31,7 @@ SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 MailProg=/bin/true
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2
+{nodes}
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
@@ -40,12 +42,14 @@ def free_port():
 
 
 class Slurm:
-    def __init__(self, environment):
+    def __init__(self, environment, on_first_node):
         self.environment = environment
+        self.on_first_node = on_first_node
 
     def __call__(self, *command, check=True, **variables):
         environment = {**self.environment, **variables}
-        result = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, timeout=60)
+        command = [*self.on_first_node, *map(str, command)]
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
         assert not check or result.returncode == 0, result.stderr
         return result.stdout.strip()
 
@@ -61,36 +65,64 @@ class Slurm:
         wait_until(lambda: job not in self("squeue", "--noheader", "--format=%F").split(), 180, pause=0.3)
 
 
+def on_host(number):
+    """What goes before a command to run it on that host of hosts.py, under the host's name."""
+    return [
+        "ip",
+        "netns",
+        "exec",
+        f"{NAME}-{number}",
+        "unshare",
+        "--uts",
+        "sh",
+        "-c",
+        f'hostname host{number}; exec "$@"',
+        "-",
+    ]
+
+
 @contextlib.contextmanager
-def running_slurm(folder):
-    host = socket.gethostname().split(".")[0]
-    Path(folder, "slurm.conf").write_text(CONFIG.format(host=host, folder=folder, ports=(free_port(), free_port())))
-    for name in ("state", "spool"):
+def running_slurm(folder, hosts=0):
+    """`hosts` of hosts.py must exist, and become its nodes."""
+    nodes = [(f"host{number}", f"{SUBNET}.{number}", on_host(number)) for number in range(1, hosts + 1)]
+    nodes = nodes or [(socket.gethostname().split(".")[0], "127.0.0.1", [])]
+    first_name, first_address, on_first_node = nodes[0]
+    config = CONFIG.format(
+        first_name=first_name,
+        first_address=first_address,
+        folder=folder,
+        ports=(free_port(), free_port()),
+        listening="" if hosts else "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny",
+        nodes="\n".join(f"NodeName={name} NodeAddr={address} CPUs=2" for name, address, _ in nodes),
+    )
+    Path(folder, "slurm.conf").write_text(config)
+    for name in ("state", *(f"spool-{name}" for name, _, _ in nodes)):
         Path(folder, name).mkdir()
     key = Path(folder, "munge.key")
     key.write_bytes(os.urandom(128))
     key.chmod(0o600)
     variables = {
         "SLURM_CONF": f"{folder}/slurm.conf",
+        "SLURM_MPI_TYPE": "pmi2" if MPI == "mpich" else "pmix",
         "MANYWING": str(PROGRAM),
         "MANYWING_LAUNCH": str(ROOT / "launch"),
     }
-    slurm = Slurm({**os.environ, **variables, "OMPI_MCA_pml": "ob1"})
+    slurm = Slurm(os.environ | variables | (variables_for_tcp() if hosts else {"OMPI_MCA_pml": "ob1"}), on_first_node)
     munge = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "log", "seed")]
     daemons = []
     try:
         with Path(folder, "daemons.log").open("w") as output:
             for command in (
                 ["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *munge],
-                ["slurmctld", "-D"],
-                ["slurmd", "-D"],
+                [*on_first_node, "slurmctld", "-D"],
+                *([*on_node, "slurmd", "-D"] for _, _, on_node in nodes),
             ):
                 daemons.append(subprocess.Popen(command, env=slurm.environment, stdout=output, stderr=output))
                 wait_until(Path(folder, "munge.socket").exists)
         wait_until(lambda: slurm("sinfo", "--noheader", "--format=%T", check=False) == "idle", pause=0.2)
         yield slurm
     finally:
-        if len(daemons) == 3 and slurm("squeue", "--noheader", check=False):
+        if len(daemons) == 2 + len(nodes) and slurm("squeue", "--noheader", check=False):
             slurm("scancel", "--partition=all", check=False)
             time.sleep(3)
         for daemon in reversed(daemons):

@@ -7,8 +7,6 @@
 namespace manywing {
 namespace {
 
-constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
-
 /// A column that has no other category keeps it.
 void drop_missing_category(Encoding& view, size_t column) {
   std::vector<std::int64_t>& classes = view.classes[column];

@@ -4,6 +4,8 @@
 
 namespace manywing {
 
+inline constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+
 // The imputer works on a view's own cells, and not on what the transforms make of them.
 
 /// The views as the imputer reads them: any cell may be missing, nothing is transformed, and no gap is a category.

@@ -9,8 +9,6 @@
 namespace manywing {
 namespace {
 
-constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
-
 /// The widths of the runs of cells that tell each other's values, and so are hidden together.
 std::vector<size_t> runs_of(const Encoding& view) {
   if (view.domain == Domain::kCategories) return view.groups();

@@ -13,8 +13,6 @@
 namespace manywing {
 namespace {
 
-constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
-
 /// The arrays of "views.bow" are in "views/bow/".
 std::string path_of(const Encoding& view, const std::string& array) {
   return "views/" + view.key.substr(view.key.find('.') + 1) + "/" + array;

@@ -3,7 +3,7 @@
 namespace manywing {
 namespace {
 
-std::vector<ParameterShape> shapes(const Settings& settings, const Widths& widths) {
+std::vector<ParameterShape> harmonium_shapes(const Settings& settings, const Widths& widths) {
   constexpr double kSmall = 0.01;
   const size_t topics = settings.joint.hidden.front();
   std::vector<ParameterShape> all;
@@ -23,13 +23,13 @@ std::vector<ParameterShape> shapes(const Settings& settings, const Widths& width
   return all;
 }
 
-std::unique_ptr<Encoder> encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
+std::unique_ptr<Encoder> harmonium_encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
   return std::make_unique<Topics>(settings, parameters, compute);
 }
 
 }  // namespace
 
-const ModelFamily kHarmoniums{shapes, encoder};
+const ModelFamily kHarmoniums{harmonium_shapes, harmonium_encoder};
 
 Topics::Topics(const Settings& settings, const Parameters& parameters, Compute compute)
     : multiplier_(compute.multiplier), topics_(compute.most_rows, settings.joint.hidden.front()) {

@@ -6,7 +6,7 @@ namespace manywing {
 namespace {
 
 /// The multiclass hinge of Chen and Zhu: max over c of ([c != y] + score_c) - score_y.
-double loss(std::span<float> scores, std::span<const float> target, TaskScratch& /*scratch*/) {
+double max_margin_loss(std::span<float> scores, std::span<const float> target, TaskScratch& /*scratch*/) {
   const size_t truth = index_of_largest(target);
   if (target[truth] == 0) {  // A class that training never saw.
     std::ranges::fill(scores, 0.0F);
@@ -21,10 +21,12 @@ double loss(std::span<float> scores, std::span<const float> target, TaskScratch&
   return hinge;
 }
 
-void link(std::span<float> scores) { softmax(scores); }
+void max_margin_link(std::span<float> scores) { softmax(scores); }
 
 }  // namespace
 
-std::unique_ptr<Task> make_max_margin(const TaskSetup& setup) { return make_head(setup, {loss, link, no_bias}); }
+std::unique_ptr<Task> make_max_margin(const TaskSetup& setup) {
+  return make_head(setup, {max_margin_loss, max_margin_link, no_bias});
+}
 
 }  // namespace manywing

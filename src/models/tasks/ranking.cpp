@@ -10,7 +10,7 @@ double log_add(double a, double b) { return std::max(a, b) + std::log1p(std::exp
 
 /// Tran et al., Eq. 13 as a Plackett-Luce model: a ranked label competes with all labels that no earlier place took.
 /// Tied labels share those candidates, and unranked labels are always among them.
-double loss(std::span<float> scores, std::span<const float> places, TaskScratch& scratch) {
+double ranking_loss(std::span<float> scores, std::span<const float> places, TaskScratch& scratch) {
   const auto unranked = std::span(scratch.values).first(scores.size());
   size_t ranked = 0;
   for (std::uint32_t label = 0; label < scores.size(); ++label) {
@@ -49,10 +49,12 @@ double loss(std::span<float> scores, std::span<const float> places, TaskScratch&
   return total;
 }
 
-void link(std::span<float> scores) { softmax(scores); }
+void ranking_link(std::span<float> scores) { softmax(scores); }
 
 }  // namespace
 
-std::unique_ptr<Task> make_ranking(const TaskSetup& setup) { return make_head(setup, {loss, link, no_bias}); }
+std::unique_ptr<Task> make_ranking(const TaskSetup& setup) {
+  return make_head(setup, {ranking_loss, ranking_link, no_bias});
+}
 
 }  // namespace manywing

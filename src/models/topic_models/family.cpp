@@ -4,7 +4,7 @@
 namespace manywing {
 namespace {
 
-std::vector<ParameterShape> shapes(const Settings& settings, const Widths& widths) {
+std::vector<ParameterShape> topic_model_shapes(const Settings& settings, const Widths& widths) {
   const size_t topics = settings.joint.hidden.front();
   std::vector<ParameterShape> all;
   for (size_t v = 0; v < settings.views.size(); ++v) {
@@ -68,12 +68,12 @@ class Proportions final : public Encoder {
   std::vector<Operation> operations_;
 };
 
-std::unique_ptr<Encoder> encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
+std::unique_ptr<Encoder> topic_model_encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
   return std::make_unique<Proportions>(settings, parameters, compute.most_rows);
 }
 
 }  // namespace
 
-const ModelFamily kTopicModels{shapes, encoder};
+const ModelFamily kTopicModels{topic_model_shapes, topic_model_encoder};
 
 }  // namespace manywing

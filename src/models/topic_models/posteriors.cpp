@@ -14,7 +14,7 @@ using Numbers = std::vector<double>;
 
 constexpr int kMostRounds = 100;
 /// A round that moves no topic by more than so many items is the last.
-constexpr double kTolerance = 1e-3;
+constexpr double kSettledWithin = 1e-3;
 
 std::span<double> row_of(Numbers& table, size_t row, size_t columns) {
   return std::span(table).subspan(row * columns, columns);
@@ -74,7 +74,7 @@ struct Dirichlet {
 };
 
 bool are_near(const Numbers& some, const Numbers& others) {
-  return std::ranges::equal(some, others, [](double x, double y) { return std::abs(x - y) <= kTolerance; });
+  return std::ranges::equal(some, others, [](double x, double y) { return std::abs(x - y) <= kSettledWithin; });
 }
 
 /// The regions' shares of CorrLDA, with the best posteriors of the proportions and of the words' regions for them.

@@ -18,7 +18,7 @@ void for_each_unit(VisibleRow row, std::span<const float> bias, const Visit& vis
   std::ranges::fill(row.values.subspan(2 * units), 0.0F);
 }
 
-void mean(VisibleRow row, std::span<const float> bias) {
+void beta_mean(VisibleRow row, std::span<const float> bias) {
   for_each_unit(row, bias, [](size_t /*unit*/, float& first, float& second, double alpha, double beta) {
     const double of_both = digamma(alpha + beta);
     first = static_cast<float>(digamma(alpha) - of_both);
@@ -26,7 +26,7 @@ void mean(VisibleRow row, std::span<const float> bias) {
   });
 }
 
-void sample(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t row_number) {
+void beta_sample(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t row_number) {
   for_each_unit(row, bias, [&](size_t unit, float& first, float& second, double alpha, double beta) {
     const double log_odds =
         draw_log_gamma(alpha, key.with(0), row_number, unit) - draw_log_gamma(beta, key.with(1), row_number, unit);
@@ -36,7 +36,7 @@ void sample(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t 
   });
 }
 
-double log_normalizer(VisibleRow row, std::span<const float> bias) {
+double beta_log_normalizer(VisibleRow row, std::span<const float> bias) {
   double total = 0;
   for_each_unit(row, bias, [&](size_t /*unit*/, float& /*first*/, float& /*second*/, double alpha, double beta) {
     total += log_gamma(alpha) + log_gamma(beta) - log_gamma(alpha + beta);
@@ -44,7 +44,7 @@ double log_normalizer(VisibleRow row, std::span<const float> bias) {
   return total;
 }
 
-double log_measure(std::span<const float> /*values*/, std::span<const size_t> /*groups*/) { return 0; }
+double beta_log_measure(std::span<const float> /*values*/, std::span<const size_t> /*groups*/) { return 0; }
 
 /// Newton's method on the likelihood, from the uniform distribution. Each step may at most halve or double a shape.
 void biases_for_means(std::span<const double> means, size_t units, std::span<float> bias) {
@@ -92,14 +92,14 @@ void constrain(Window weight, std::span<float> bias, size_t units) {
 
 }  // namespace
 
-const UnitType kBetaUnits{.mean = mean,
+const UnitType kBetaUnits{.mean = beta_mean,
                           .sample = nullptr,
                           .variance = nullptr,
                           .bias_for_mean = nullptr,
-                          .log_normalizer = log_normalizer,
-                          .log_measure = log_measure,
+                          .log_normalizer = beta_log_normalizer,
+                          .log_measure = beta_log_measure,
                           .normalizer_cost = 32,
-                          .sample_from_input = sample,
+                          .sample_from_input = beta_sample,
                           .biases_for_means = biases_for_means,
                           .constrain = constrain};
 

@@ -4,12 +4,12 @@
 namespace manywing {
 namespace {
 
-NormalInterval bounds(const Scale& scale, std::span<const float> cells, std::span<const float> /*utilities*/,
-                      size_t unit) {
+NormalInterval interval_bounds(const Scale& scale, std::span<const float> cells, std::span<const float> /*utilities*/,
+                               size_t unit) {
   return {unsquash(cells[scale.units + unit]), unsquash(cells[2 * scale.units + unit])};
 }
 
-constexpr Thurstonian kInterval{bounds};
+constexpr Thurstonian kInterval{interval_bounds};
 
 }  // namespace
 

@@ -20,8 +20,8 @@ struct Column {
   CutPoints cuts;
 };
 
-NormalInterval bounds(const Scale& scale, std::span<const float> cells, std::span<const float> /*utilities*/,
-                      size_t unit) {
+NormalInterval ordinal_bounds(const Scale& scale, std::span<const float> cells, std::span<const float> /*utilities*/,
+                              size_t unit) {
   const Column column(scale, unit);
   return column.cuts.bounds(column.level_of(cells[unit]));
 }
@@ -44,7 +44,7 @@ float observe(const Scale& scale, float utility, size_t unit) {
   return column.scores[column.cuts.level_of(utility)];
 }
 
-constexpr Thurstonian kOrdinal{bounds, cut_points, start_cut_points, add_slopes, observe};
+constexpr Thurstonian kOrdinal{ordinal_bounds, cut_points, start_cut_points, add_slopes, observe};
 
 }  // namespace
 

@@ -4,7 +4,8 @@
 namespace manywing {
 namespace {
 
-NormalInterval bounds(const Scale& scale, std::span<const float> cells, std::span<const float> utilities, size_t unit) {
+NormalInterval rank_bounds(const Scale& scale, std::span<const float> cells, std::span<const float> utilities,
+                           size_t unit) {
   NormalInterval result{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   for (size_t other = 0; other < scale.units; ++other) {
     if (cells[other] < cells[unit]) result.lower = std::max<double>(result.lower, utilities[other]);
@@ -13,7 +14,7 @@ NormalInterval bounds(const Scale& scale, std::span<const float> cells, std::spa
   return result;
 }
 
-constexpr Thurstonian kRank{bounds};
+constexpr Thurstonian kRank{rank_bounds};
 
 }  // namespace
 

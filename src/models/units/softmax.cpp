@@ -20,7 +20,7 @@ void for_each_group(VisibleRow row, const Visit& visit) {
   }
 }
 
-void mean(VisibleRow row, std::span<const float> bias) {
+void softmax_mean(VisibleRow row, std::span<const float> bias) {
   add_scaled(bias, 1, row.values);
   for_each_group(row, [](size_t /*first*/, std::span<float> values, float total) { softmax(values, total); });
 }
@@ -38,7 +38,7 @@ void sample_by_unit(std::span<float> values, size_t remaining, Key key, std::uin
 }
 
 /// Walks the units and the draws together. The draws come in falling order, each the largest of those that remain.
-void sample(VisibleRow row, Key key, std::uint32_t row_number) {
+void softmax_sample(VisibleRow row, Key key, std::uint32_t row_number) {
   for_each_group(row, [&](size_t first, std::span<float> values, float total) {
     const Key draws = key.with(first);
     auto remaining = static_cast<size_t>(std::lround(total));
@@ -59,7 +59,7 @@ void sample(VisibleRow row, Key key, std::uint32_t row_number) {
   });
 }
 
-double log_normalizer(VisibleRow row, std::span<const float> bias) {
+double softmax_log_normalizer(VisibleRow row, std::span<const float> bias) {
   add_scaled(bias, 1, row.values);
   double result = 0;
   for_each_group(row,
@@ -68,7 +68,7 @@ double log_normalizer(VisibleRow row, std::span<const float> bias) {
 }
 
 /// The number of orders in which each group's draws can have come.
-double log_measure(std::span<const float> values, std::span<const size_t> groups) {
+double softmax_log_measure(std::span<const float> values, std::span<const size_t> groups) {
   double result = 0;
   for (const size_t width : groups) {
     result += log_gamma(sum(values.first(width)) + 1.0);
@@ -80,19 +80,19 @@ double log_measure(std::span<const float> values, std::span<const size_t> groups
 
 }  // namespace
 
-const UnitType kReplicatedSoftmaxUnits{.mean = mean,
-                                       .sample = sample,
+const UnitType kReplicatedSoftmaxUnits{.mean = softmax_mean,
+                                       .sample = softmax_sample,
                                        .variance = poisson_variance,
                                        .bias_for_mean = log_link,
-                                       .log_normalizer = log_normalizer,
-                                       .log_measure = log_measure,
+                                       .log_normalizer = softmax_log_normalizer,
+                                       .log_measure = softmax_log_measure,
                                        .bias_per_count = true};
 
-const UnitType kCategoricalUnits{.mean = mean,
-                                 .sample = sample,
+const UnitType kCategoricalUnits{.mean = softmax_mean,
+                                 .sample = softmax_sample,
                                  .variance = bernoulli_variance,
                                  .bias_for_mean = log_link,
-                                 .log_normalizer = log_normalizer,
-                                 .log_measure = log_measure};
+                                 .log_normalizer = softmax_log_normalizer,
+                                 .log_measure = softmax_log_measure};
 
 }  // namespace manywing

@@ -6,21 +6,23 @@
 namespace manywing {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-void mean(VisibleRow row, std::span<const float> bias) {
+void thurstonian_mean(VisibleRow row, std::span<const float> bias) {
   add_scaled(bias, 1, row.values);
   std::ranges::fill(row.values.subspan(row.groups.front()), 0.0F);
 }
 
-void sample(VisibleRow row, Key key, std::uint32_t row_number) {
+void thurstonian_sample(VisibleRow row, Key key, std::uint32_t row_number) {
   kGaussianUnits.sample({row.values.first(row.groups.front()), {}, {}}, key, row_number);
 }
 
 }  // namespace
 
 UnitType thurstonian_units(const Thurstonian& kind) {
-  return {.mean = mean, .sample = sample, .variance = nullptr, .bias_for_mean = identity_link, .thurstonian = &kind};
+  return {.mean = thurstonian_mean,
+          .sample = thurstonian_sample,
+          .variance = nullptr,
+          .bias_for_mean = identity_link,
+          .thurstonian = &kind};
 }
 
 UtilitySampler::UtilitySampler(const Thurstonian& kind, Scale scale, size_t columns, size_t hidden_units,
