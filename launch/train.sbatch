@@ -45,7 +45,7 @@ case ${MANYWING_LAUNCHER:-srun} in
   mpirun)
     launcher=(mpirun -np "$ranks")
     if [[ $(mpirun --version 2>&1) == *"Open MPI"* ]]; then
-      export OMPI_MCA_orte_execute_quiet=1 PRTE_MCA_prte_execute_quiet=1
+      export OMPI_MCA_orte_execute_quiet=1
       ((cpus == 1)) || launcher+=(--map-by "slot:PE=$cpus")
       ((EUID != 0)) || launcher+=(--allow-run-as-root)
     fi

@@ -34,8 +34,8 @@ endfunction()
 
 function(manywing_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${MANYWING_WERROR}>:-Werror>)
-  # GCC 12 warns falsely about "text" + std::string (its bug 105329).
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # GCC 12 warns falsely about "text" + std::string (its bug 105329), and later ones about spans taken from a view.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-dangling-reference>")
 endfunction()
 
 manywing_layer(core PUBLIC fmt::fmt)

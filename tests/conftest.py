@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from product import REAL_DATA, small_arrays, write_data
+
+# Where MPI is linked to UCX, each start of the program would take 0.4 s for hooks that only InfiniBand needs.
+os.environ.setdefault("UCX_MEM_EVENTS", "no")
 
 
 def pytest_addoption(parser):

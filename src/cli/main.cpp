@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdlib>
 
 #include "cli/command.h"
 #include "core/system_memory.h"
@@ -8,6 +9,23 @@
 
 namespace manywing {
 namespace {
+
+bool started_under_nohup = false;
+
+void note_nohup(int /*argc*/, char** /*argv*/, char** /*environment*/) {
+  struct sigaction action {};
+  ::sigaction(SIGHUP, nullptr, &action);
+  started_under_nohup = action.sa_handler == SIG_IGN;
+}
+
+/// The loader calls this before it starts any library.
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto kBeforeLibraries = &note_nohup;
+
+/// UCX, which many MPIs use, takes HUP for a request to print debugging messages as soon as it is loaded.
+void take_hup_back() {
+  std::signal(SIGHUP, started_under_nohup ? SIG_IGN : SIG_DFL);
+  ::setenv("UCX_DEBUG_SIGNO", "0", 0);
+}
 
 /// Only decimal digits: the parser alone would take -1 for a huge number, and 010 for eight.
 std::string whole_number(std::string& text) {
@@ -71,6 +89,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // The work goes on when nobody reads the output any more.
   std::signal(SIGPIPE, SIG_IGN);
+  manywing::take_hup_back();
   manywing::keep_heap_tight();
   manywing::skip_hdf5_cleanup_at_exit();
   try {

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
+from marks import needs_matio
 from product import arrays_in, contents, dense, error_of, put, run, train
 from tables import propose, train_proposed
 
@@ -69,6 +70,7 @@ def compressed(element):
 
 
 @pytest.mark.parametrize("kind", [b"string", b"datetime"])
+@needs_matio
 def test_a_mat_file_is_read_around_its_strings_and_dates(kind):
     """Such a variable is opaque: it names its class, and points into a nameless variable at the file's end."""
 
@@ -93,6 +95,7 @@ def test_a_mat_file_is_read_around_its_strings_and_dates(kind):
     assert "cut short" in error_of(run("import", "m.mat", "--out", "cut.h5", code=2))
 
 
+@needs_matio
 def test_a_mat_file_is_read_around_its_objects():
     thing = scipy.io.matlab.MatlabObject(np.array([[(1.0,)]], [("f", "O")]), "thing")
     scipy.io.savemat("m.mat", {"o": thing, "s": {"inner": thing, "X": MATRIX}})

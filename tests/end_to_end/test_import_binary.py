@@ -9,7 +9,7 @@ import pytest
 import scipy.io
 import scipy.io.arff
 import scipy.sparse
-from marks import slow
+from marks import needs_matio, slow
 from product import contents, error_of, metrics, run, train
 from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -43,6 +43,7 @@ def test_damaged_or_foreign_binary_files_are_refused():
         assert name in error_of(run("import", name, "--out", "out.h5", code=2))
 
 
+@needs_matio
 def test_mat_cells_structures_sparse_matrices_and_texts_are_turned_to_common_rows():
     cells = np.empty(2, object)
     cells[:] = [MATRIX.T.astype("i2"), scipy.sparse.csc_matrix(np.eye(4, 6))]
@@ -141,7 +142,12 @@ def sushi(data):
 
 
 @pytest.mark.parametrize(
-    "reference", [mat_5, mat_7_3, iris, *map(slow, [mfeat_csv, scene, corel5k, yeast, nuswide_tags, sushi])]
+    "reference",
+    [
+        *(pytest.param(mat, marks=needs_matio) for mat in (mat_5, mat_7_3)),
+        iris,
+        *map(slow, [mfeat_csv, scene, corel5k, yeast, nuswide_tags, sushi]),
+    ],
 )
 def test_each_real_file_imports_as_other_readers_read_it_and_trains_from_init(real_data, reference):
     sources, expected = reference(real_data)

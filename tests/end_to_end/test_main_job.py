@@ -189,7 +189,7 @@ def test_help_and_version():
         "report",
     ):
         assert verb in run("--help").stdout
-        assert "Usage: manywing " + verb in run(verb, "--help").stdout
+        assert f"manywing {verb} [OPTIONS]" in run(verb, "--help").stdout
 
 
 @pytest.mark.parametrize("steps", [4, 24, 55])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+from marks import HAS_MATIO
 from product import arrays_in, contents, error_of, metrics, run, small_arrays, train, write_data
 from tables import learn, pets, predict, propose, read_table, train_proposed, write_table
 
@@ -93,7 +94,7 @@ def test_rows_without_names_are_taken_from_any_format_by_their_width():
     np.savetxt("b.txt", rows[:4])
     scipy.io.savemat("c.mat", {"X": rows[:4]})
     scipy.io.mmwrite("d.mtx", rows[:4])
-    for source in ("a.npy", "b.txt", "c.mat", "d.mtx"):
+    for source in ("a.npy", "b.txt", "d.mtx", *(["c.mat"] if HAS_MATIO else [])):
         assert predict("--data", source)["class"] == ["0", "1", "0", "1"], source
 
 

@@ -3,8 +3,11 @@
 import os
 
 import pytest
+from product import BUILD
 
 caps_memory = pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="the sanitizers reserve terabytes")
+HAS_MATIO = "MATIO_LIBRARY-NOTFOUND" not in (BUILD / "CMakeCache.txt").read_text()
+needs_matio = pytest.mark.skipif(not HAS_MATIO, reason="built without libmatio")
 
 
 def slow(value):

@@ -44,7 +44,7 @@ def launcher(ranks):
     if ranks is None:
         return []
     # Without these, every start probes for networks and every failure waits two seconds.
-    quick = ["OMPI_MCA_pml=ob1", "OMPI_MCA_odls_base_sigkill_timeout=0"]
+    quick = ["OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp", "OMPI_MCA_odls_base_sigkill_timeout=0"]
     return ["env", *quick, str(ROOT / "launch" / "on-ranks"), str(ranks)]
 
 
