@@ -7,8 +7,9 @@ channels:
   - nodefaults
 dependencies:
   # The program
-  - c-compiler
-  - cxx-compiler
+  - gcc>=12
+  - gxx>=12
+  - conda-gcc-specs
   - cmake>=3.25
   - ninja
   - pkg-config

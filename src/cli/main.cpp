@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <cstdlib>
 
 #include "cli/command.h"
 #include "core/system_memory.h"
@@ -22,10 +21,7 @@ void note_nohup(int /*argc*/, char** /*argv*/, char** /*environment*/) {
 [[gnu::used, gnu::section(".preinit_array")]] constexpr auto kBeforeLibraries = &note_nohup;
 
 /// UCX, which many MPIs use, takes HUP for a request to print debugging messages as soon as it is loaded.
-void take_hup_back() {
-  std::signal(SIGHUP, started_under_nohup ? SIG_IGN : SIG_DFL);
-  ::setenv("UCX_DEBUG_SIGNO", "0", 0);
-}
+void take_hup_back() { std::signal(SIGHUP, started_under_nohup ? SIG_IGN : SIG_DFL); }
 
 /// Only decimal digits: the parser alone would take -1 for a huge number, and 010 for eight.
 std::string whole_number(std::string& text) {

@@ -20,12 +20,13 @@ constexpr std::chrono::milliseconds kTick(100);
 void end_launcher_if_it_hangs() {
   const std::optional<pid_t> launcher = find_mpirun();
   if (!launcher) return;
-  // The launcher kills the process group of a rank that fails, and waits for its output to close.
+  // The launcher kills the process group of a rank that fails, and waits for its output and sockets to close.
   if (const pid_t child = ::fork(); child != 0) {
     if (child > 0) ::setpgid(child, child);
     return;
   }
-  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) ::close(descriptor);
+  constexpr int kMostDescriptors = 1 << 16;
+  for (int descriptor = 0; descriptor < kMostDescriptors; ++descriptor) ::close(descriptor);
   constexpr int kTermAfterTicks = 50;
   constexpr int kKillAfterTicks = 80;
   for (int tick = 1; tick <= kKillAfterTicks; ++tick) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -58,8 +59,11 @@ World::World(double stall_seconds) : started_mpi_(offers_mpi(find_launch())), st
   const auto launch = find_launch();
   if (started_mpi_) {
     int provided = 0;
+    struct sigaction on_hup {};  // MPI may load UCX, which takes this signal for itself.
+    ::sigaction(SIGHUP, nullptr, &on_hup);
     watched("starting MPI", stall_seconds,
             [&] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided); });
+    ::sigaction(SIGHUP, &on_hup, nullptr);
     collective_ =
         std::make_unique<MpiCollective>(MPI_COMM_WORLD, provided >= MPI_THREAD_SERIALIZED ? stall_seconds : 0);
   } else {

@@ -12,6 +12,7 @@ import pytest
 import reference
 from product import (
     BUILD,
+    MPI,
     PROGRAM,
     RECIPES,
     ROOT,
@@ -133,6 +134,8 @@ def test_coinciding_embeddings_are_warned_of(data):
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_terminal_gets_a_bar(data, ranks):
+    if ranks and MPI == "mpich":
+        pytest.skip("MPICH gives its ranks no terminal")
     screen, terminal = pty.openpty()
     command = [*launcher(ranks), PROGRAM, *train_arguments("run", "pretrain.epochs=1500", "joint.hidden=[3]")]
     with subprocess.Popen(

@@ -1,0 +1,3 @@
+repo:
+  namespace: manywing
+  api: v2.0
