@@ -79,12 +79,13 @@ bool is_started_by_launcher() {
   return is_mpi_launcher(process) || name_of_process(process) == kSlurmDaemon;
 }
 
-std::optional<pid_t> find_mpirun() {
-  for (pid_t process = ::getppid(); process > 0; process = parent_of(process)) {
-    if (name_of_process(process) == kSlurmDaemon) break;
-    if (is_mpi_launcher(process)) return process;
-  }
-  return std::nullopt;
+std::vector<pid_t> find_mpi_launchers() {
+  pid_t process = ::getppid();
+  while (process > 0 && !is_mpi_launcher(process) && name_of_process(process) != kSlurmDaemon)
+    process = parent_of(process);
+  std::vector<pid_t> launchers;
+  for (; is_mpi_launcher(process); process = parent_of(process)) launchers.push_back(process);
+  return launchers;
 }
 
 std::string arguments_of(pid_t process) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace manywing {
 
@@ -25,8 +26,9 @@ std::optional<Launch> find_launch();
 /// Whether a launcher has started this very command, perhaps through a wrapper such as `time`, and not a script.
 bool is_started_by_launcher();
 
-/// The mpirun or the daemon of it that this process descends from, unless Slurm stands between them.
-std::optional<pid_t> find_mpirun();
+/// The mpirun or the daemon of it that this process descends from, unless Slurm stands between them. If that is a
+/// daemon which mpirun has started on its own host, as MPICH's does, it gives both.
+std::vector<pid_t> find_mpi_launchers();
 
 /// Each with a zero byte before it.
 std::string arguments_of(pid_t process);

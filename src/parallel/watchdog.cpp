@@ -15,11 +15,11 @@ namespace {
 constexpr std::chrono::milliseconds kTick(100);
 
 /// With a link cut, mpirun and its daemon on the far side each wait a quarter of an hour for TCP to give up on the
-/// other. So a child stays behind for a few seconds, and ends whichever of them started this rank unless it ends by
-/// itself.
+/// other. So a child stays behind for a few seconds, and ends those that started this rank unless they end by
+/// themselves.
 void end_launcher_if_it_hangs() {
-  const std::optional<pid_t> launcher = find_mpirun();
-  if (!launcher) return;
+  std::vector<pid_t> launchers = find_mpi_launchers();
+  if (launchers.empty()) return;
   // The launcher kills the process group of a rank that fails, and waits for its output and sockets to close.
   if (const pid_t child = ::fork(); child != 0) {
     if (child > 0) ::setpgid(child, child);
@@ -29,9 +29,10 @@ void end_launcher_if_it_hangs() {
   for (int descriptor = 0; descriptor < kMostDescriptors; ++descriptor) ::close(descriptor);
   constexpr int kTermAfterTicks = 50;
   constexpr int kKillAfterTicks = 80;
-  for (int tick = 1; tick <= kKillAfterTicks; ++tick) {
+  for (int tick = 1; tick <= kKillAfterTicks && !launchers.empty(); ++tick) {
     std::this_thread::sleep_for(kTick);
-    if (::kill(*launcher, tick == kTermAfterTicks ? SIGTERM : tick == kKillAfterTicks ? SIGKILL : 0) != 0) break;
+    const int signal = tick == kTermAfterTicks ? SIGTERM : tick == kKillAfterTicks ? SIGKILL : 0;
+    std::erase_if(launchers, [&](pid_t launcher) { return ::kill(launcher, signal) != 0; });
   }
   std::_Exit(0);
 }

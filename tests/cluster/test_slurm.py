@@ -60,7 +60,8 @@ def two_nodes():
 @pytest.mark.parametrize("launcher_name", ["srun", "mpirun"])
 def test_two_nodes_with_two_tasks_each_train_on_four_ranks_and_requeue_to_the_same_bits(two_nodes, data, launcher_name):
     def submit(out):
-        arguments = train_arguments(out, "pretrain.epochs=100" if MPI != "mpich" else "pretrain.epochs=2")[1:]
+        # MPICH does not yield while it waits, so its steps are slow on shared cores.
+        arguments = train_arguments(out, f"pretrain.epochs={8 if MPI == 'mpich' else 200}")[1:]
         options = ["-N2", "--ntasks-per-node=2"]
         return two_nodes.submit("train.sbatch", *arguments, options=options, MANYWING_LAUNCHER=launcher_name)
 

@@ -79,7 +79,7 @@ def variables_for_tcp():
         "mpi_yield_when_idle": 1,
     }
     of_open_mpi |= {f"btl_tcp_{limit}": 4 << 20 for limit in ("eager_limit", "rndv_eager_limit", "max_send_size")}
-    of_mpich = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0"}
+    of_mpich = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0", "HYDRA_IFACE": "eth0"}
     return {f"OMPI_MCA_{name}": str(value) for name, value in of_open_mpi.items()} | of_mpich
 
 
@@ -92,6 +92,6 @@ def mpirun_over(*ranks_on_hosts, program=PROGRAM):
     slots = ",".join(f"{SUBNET}.{host}:{ranks}" for host, ranks in enumerate(ranks_on_hosts, 1))
     options = ["--bind-to", "none", "-H", slots]
     if MPI == "mpich":
-        options = ["-launcher", "ssh", "-launcher-exec", login, "-iface", "eth0", "-hosts", slots]
+        options = ["-launcher", "ssh", "-launcher-exec", login, "-hosts", slots]
     command = ["netns", "exec", f"{NAME}-1", "env", *(f"{name}={value}" for name, value in variables.items())]
     return [*command, ROOT / "launch" / "on-ranks", str(sum(ranks_on_hosts)), *options, program]

@@ -67,18 +67,9 @@ class Slurm:
 
 def on_host(number):
     """What goes before a command to run it on that host of hosts.py, under the host's name."""
-    return [
-        "ip",
-        "netns",
-        "exec",
-        f"{NAME}-{number}",
-        "unshare",
-        "--uts",
-        "sh",
-        "-c",
-        f'hostname host{number}; exec "$@"',
-        "-",
-    ]
+    # `ip netns exec` would hide the control groups, which slurmd looks for.
+    enter = ["nsenter", f"--net=/run/netns/{NAME}-{number}", "unshare", "--uts"]
+    return [*enter, "sh", "-c", f'hostname host{number}; exec "$@"', "-"]
 
 
 @contextlib.contextmanager
