@@ -50,6 +50,7 @@ endforeach()
 # Highway includes that file in itself.
 target_include_directories(products PRIVATE .)
 target_link_libraries(products PRIVATE hwy::hwy)
+target_compile_definitions(products PRIVATE $<TARGET_PROPERTY:manywing_kernels,COMPILE_DEFINITIONS>)
 
 # Only tests/fuzz/run links the entry, but every build compiles it.
 add_library(fuzz_entry OBJECT fuzz/entry.cpp)

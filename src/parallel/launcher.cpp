@@ -71,12 +71,14 @@ std::optional<Launch> find_launch() {
 
 bool is_started_by_launcher() {
   const std::string own = arguments_of(::getpid());
-  pid_t process = ::getppid();
-  const bool is_wrapped = !own.empty() && arguments_of(process).ends_with(own);
-  if (is_wrapped) {
-    while (arguments_of(process).ends_with(own) && !is_mpi_launcher(process)) process = parent_of(process);
-  }
-  return is_mpi_launcher(process) || name_of_process(process) == kSlurmDaemon;
+  const auto is_wrapper = [&](pid_t process) {
+    return !own.empty() && arguments_of(process).ends_with(own) && !is_mpi_launcher(process);
+  };
+  pid_t outermost = ::getpid();
+  while (is_wrapper(parent_of(outermost))) outermost = parent_of(outermost);
+  const pid_t parent = parent_of(outermost);
+  // Many clusters hide the processes of other users, and Slurm's daemon is root's.
+  return is_mpi_launcher(parent) || name_of_process(parent) == kSlurmDaemon || outermost == number_in("SLURM_TASK_PID");
 }
 
 std::vector<pid_t> find_mpi_launchers() {

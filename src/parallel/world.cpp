@@ -23,8 +23,9 @@ size_t launched_rank() {
   return offers_mpi(launch) ? static_cast<size_t>(launch->rank) : 0;
 }
 
+const char* family_of_mpi(bool is_open_mpi) { return is_open_mpi ? "Open MPI" : "MPICH or a relative"; }
+
 [[noreturn]] void refuse_unjoined(const Launch& launch) {
-  const char* own = is_built_with_open_mpi() ? "Open MPI" : "MPICH or a like MPI";
   if (launch.kind == Launch::Kind::kSlurm) {
     refuse(
         "Slurm started {} tasks (SLURM_STEP_NUM_TASKS), but MPI does not join them, so each would train alone in the "
@@ -34,7 +35,7 @@ size_t launched_rank() {
   refuse(
       "The launcher of {} started {} processes, but MPI does not join them, so each would train alone in the same "
       "folder. Use the mpirun of the MPI that manywing was built with, which is {}.",
-      launch.kind == Launch::Kind::kOpenMpi ? "Open MPI" : "MPICH or a like MPI", launch.size, own);
+      family_of_mpi(launch.kind == Launch::Kind::kOpenMpi), launch.size, family_of_mpi(is_built_with_open_mpi()));
 }
 
 /// Launching is slow on a busy machine, however short a stall in training is.

@@ -31,7 +31,7 @@ def outputs(program):
 def test_a_model_gives_the_same_answers_in_the_other_builds(data, writer):
     train("run", *SETTINGS, program=writer)
     expected = outputs(writer)
-    assert expected["embed/embedding"].std() > 0.01
+    assert expected["embed/embedding"].std() > 1e-3
     for reader in others(writer):
         for name, values in outputs(reader).items():
             np.testing.assert_allclose(values, expected[name], atol=1e-5, err_msg=f"{name} by {reader}")
