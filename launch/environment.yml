@@ -4,7 +4,6 @@
 name: manywing
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # The program
   - gcc>=12
