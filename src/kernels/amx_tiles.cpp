@@ -7,7 +7,7 @@
 namespace manywing {
 namespace {
 
-constexpr size_t kBlock = 2 * kLine;
+constexpr size_t kBlockSide = 2 * kLine;
 
 /// Eight squares of kLine x kLine words. Squares 0 to 3 hold sums, 4 and 5 hold a, and 6 and 7 hold b.
 struct alignas(64) Palette {
@@ -62,7 +62,7 @@ template <bool kTall, bool kWide>
   if (kTall && kWide) _tile_stored(3, &sums(kLine, kLine), bytes(sums.stride));
 }
 
-/// Up to kBlock columns.
+/// Up to kBlockSide columns.
 [[gnu::target("avx512f"), gnu::always_inline]] inline void copy_block(const Window& source, const Window& target) {
   const std::uint64_t mask = (std::uint64_t{1} << source.columns) - 1;
   for (size_t first = 0; first < source.columns; first += kLine) {
@@ -76,13 +76,13 @@ template <bool kTall, bool kWide>
                                                                    Lookahead& ahead) {
   // Another library of the process may have set other shapes since the last call.
   _tile_loadconfig(&kPalette);
-  alignas(64) float spare[kBlock * kBlock];
-  for (size_t column = 0; column < c.columns; column += kBlock) {
-    for (size_t row = 0; row < c.rows; row += kBlock) {
-      const Window block{&c(row, column), std::min(kBlock, c.rows - row), std::min(kBlock, c.columns - column),
+  alignas(64) float spare[kBlockSide * kBlockSide];
+  for (size_t column = 0; column < c.columns; column += kBlockSide) {
+    for (size_t row = 0; row < c.rows; row += kBlockSide) {
+      const Window block{&c(row, column), std::min(kBlockSide, c.rows - row), std::min(kBlockSide, c.columns - column),
                          c.stride};
       const bool is_whole = block.rows % kLine == 0 && block.columns % kLine == 0;
-      const Window sums = is_whole ? block : Window{spare, block.rows, block.columns, kBlock};
+      const Window sums = is_whole ? block : Window{spare, block.rows, block.columns, kBlockSide};
       if (!is_whole && write == Write::kAdd) copy_block(block, sums);
       const bool is_tall = block.rows > kLine;
       const bool is_wide = block.columns > kLine;
