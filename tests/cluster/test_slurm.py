@@ -85,7 +85,10 @@ def test_srun_without_mpi_is_refused_but_a_command_in_its_shell_trains_alone(slu
     command = [PROGRAM, *train_arguments("run")]
     slurm("srun", "-n2", "--mpi=none", "--error=job.out", *command, check=False)
     assert "Use srun --mpi=" in output() and not Path("run").exists()
-    Path("typed").write_text(f"{shlex.join(map(str, command))} 2>$1\nexit\n")
+    # Only the first task has the terminal. The shells of the others would get no command.
+    Path("typed").write_text(
+        f'[ "$SLURM_PROCID" = 0 ] || exit 0\nrm -rf run\n{shlex.join(map(str, command))} 2>$1\nexit\n'
+    )
     for mpi in ("none", "pmix"):
         slurm("script", "-qec", f"srun -n2 --mpi={mpi} --pty bash typed {mpi}.out", "/dev/null")
         assert "1 rank of" in Path(f"{mpi}.out").read_text()
