@@ -50,6 +50,8 @@ target_include_directories(manywing_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DI
 target_compile_options(manywing_kernels PRIVATE -ffp-contract=off)
 # A tile is an array of registers, which SVE's vectors of unknown length cannot form. Those processors have NEON too.
 target_compile_definitions(manywing_kernels PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+# The test for data races links its own copy of this file in place of the library's.
+set_source_files_properties(kernels/crew.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 manywing_layer(parallel USES core PUBLIC MPI::MPI_CXX PRIVATE Threads::Threads)
 manywing_layer(storage USES core PRIVATE HDF5::HDF5 ZLIB::ZLIB)
