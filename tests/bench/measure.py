@@ -44,6 +44,7 @@ def earlier_program():
     source = product.BUILD / f"commit-{COMMIT}"
     program = source / "build" / "manywing"
     if not program.exists():
+        subprocess.run([product.ROOT / "launch/setup", "bench"], check=True)
         source.mkdir(exist_ok=True)
         files = subprocess.check_output(["git", "archive", COMMIT], cwd=product.ROOT)
         subprocess.run(["tar", "-x"], input=files, cwd=source, check=True)
