@@ -1,5 +1,6 @@
 // The sections that come from metrics.json.
 #include <numeric>
+#include <span>
 
 #include "core/text.h"
 #include "report/sections.h"
@@ -40,9 +41,9 @@ Html label_figure(const std::string& task, const Json& labels) {
   std::vector<size_t> order(positives.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t label) { return positives[label]; });
-  order.resize(std::min(order.size(), kMostShown));
+  const std::span commonest = std::span(order).first(std::min(order.size(), kMostShown));
   Html cells;
-  for (const size_t label : order) {
+  for (const size_t label : commonest) {
     const double f1 = labels.at("f1").at(label);
     Html bars = tag("div class='track'", bar(f1, colour(0)));
     if (labels.contains("baseline")) bars += tag("div class='track'", bar(labels.at("baseline").at(label), kGrey));
@@ -50,8 +51,8 @@ Html label_figure(const std::string& task, const Json& labels) {
                                                       tag("small", fmt::format("{}", positives[label]))) +
                                           tag("div", bars) + tag("span", fmt::format("{:.2f}", f1)));
   }
-  const std::string title = order.size() < positives.size()
-                                ? fmt::format("{}: the {} commonest of {} labels", task, order.size(), positives.size())
+  const std::string title = commonest.size() < order.size()
+                                ? fmt::format("{}: the {} commonest of {} labels", task, commonest.size(), order.size())
                                 : task;
   return tag("figure", tag("figcaption", title) + tag("div class='labels'", cells) +
                            (labels.contains("baseline")
