@@ -100,4 +100,6 @@ def alternate(description, title, one_round, usual=20):
     for name in rounds[0]:
         values = [one[name] for one in rounds]
         low, _, high = quantiles(values)
+        # The quartiles of two values would lie beyond them.
+        low, high = max(low, min(values)), min(high, max(values))
         print(f"  {name:<56}{median(values):8.3f}  ({low:.3f} to {high:.3f})")
