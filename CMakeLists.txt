@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(manywing VERSION 0.1.0 LANGUAGES C CXX)
+project(manywing VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MANYWING_TESTS "Build the tests and benchmarks" OFF)
 option(MANYWING_PYTHON "Build the Python package, which needs nanobind" OFF)

@@ -29,11 +29,12 @@ add_executable(failing_rank mocks/failing_rank.cpp)
 target_link_libraries(failing_rank PRIVATE manywing::manywing)
 
 # Only the slow tests build it: the code that runs on several threads, under ThreadSanitizer.
-file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/evaluation/*.cpp ../src/optimization/*.cpp
+file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/similarity/*.cpp ../src/evaluation/retrieval.cpp
+     ../src/evaluation/ranked_list.cpp ../src/evaluation/cluster_scores.cpp ../src/optimization/*.cpp
      ../src/kernels/crew.cpp ../src/kernels/vectors.cpp ../src/kernels/updates.cpp)
 add_executable(races EXCLUDE_FROM_ALL kernels/races.cpp ${threaded_sources})
 target_include_directories(races PRIVATE ../src)
-target_link_libraries(races PRIVATE manywing_models hwy::hwy)
+target_link_libraries(races PRIVATE manywing_evaluation hwy::hwy)
 target_compile_options(races PRIVATE -O1 -g -fsanitize=thread)
 target_link_options(races PRIVATE -fsanitize=thread)
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/errors.h"
-#include "data/dataset.h"
+#include "data/sources/dataset.h"
 
 namespace manywing {
 

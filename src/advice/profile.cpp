@@ -7,7 +7,7 @@
 #include "core/errors.h"
 #include "core/names.h"
 #include "core/text.h"
-#include "data/derived_arrays.h"
+#include "data/sources/derived_arrays.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,7 @@
 #include "advice/samples.h"
 
 #include "core/random.h"
-#include "data/block_reader.h"
+#include "data/schema/block_reader.h"
 #include "evaluation/retrieval.h"
 #include "kernels/principal_axes.h"
 #include "kernels/vectors.h"
@@ -10,7 +10,7 @@ namespace manywing {
 namespace {
 
 /// The same rows for every array.
-Field read_sample(const Part& part, Domain domain, const Dataset& data, const FileProfile& file) {
+OwnedInput read_sample(const Part& part, Domain domain, const Dataset& data, const FileProfile& file) {
   constexpr size_t kSampleRows = 2000;
   const Split split = data.anchored_at(part.array.name).split(file.splits[0]);
   const Split sample = split.select(draw_rows(Key(0), split.rows(), kSampleRows));
@@ -29,7 +29,7 @@ Field read_sample(const Part& part, Domain domain, const Dataset& data, const Fi
 }  // namespace
 
 Matrix complete_rows(const Part& view, const Dataset& data, const FileProfile& file) {
-  const Field field = read_sample(view, Domain::kReal, data, file);
+  const OwnedInput field = read_sample(view, Domain::kReal, data, file);
   const Input sample = field.window();
   RowStore complete(sample.values.columns(), false);
   for (size_t r = 0; r < sample.values.rows(); ++r) {
@@ -52,8 +52,8 @@ double strength_of(const Part& view, const Part& labels, const Dataset& data, co
   constexpr size_t kFewestRows = 100;
   constexpr RetrievalProtocol kProtocol{.max_queries = 1000, .skip_unlabelled = true};
   if (!view.array.is_sparse && view.array.columns > kMostProfiledColumns) return 0;
-  const Field view_field = read_sample(view, Domain::kReal, data, file);
-  const Field label_field = read_sample(labels, Domain::kLabels, data, file);
+  const OwnedInput view_field = read_sample(view, Domain::kReal, data, file);
+  const OwnedInput label_field = read_sample(labels, Domain::kLabels, data, file);
   const Input all_values = view_field.window();
   const Input all_labels = label_field.window();
   RowStore values(all_values.values.columns(), all_values.values.is_sparse());

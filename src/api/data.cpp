@@ -1,6 +1,6 @@
 #include "manywing/data.h"
 #include "core/errors.h"
-#include "data/dataset.h"
+#include "data/sources/dataset.h"
 
 namespace manywing {
 

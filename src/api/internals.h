@@ -1,7 +1,7 @@
 #pragma once
 
+#include "answers/row_warnings.h"
 #include "core/console.h"
-#include "inference/row_warnings.h"
 #include "manywing/model.h"
 
 namespace manywing {

@@ -1,9 +1,9 @@
+#include "answers/predictor.h"
+#include "answers/search.h"
 #include "api/internals.h"
-#include "inference/evaluator.h"
-#include "inference/model_file.h"
-#include "inference/predictor.h"
-#include "inference/search.h"
+#include "evaluation/evaluator.h"
 #include "manywing/evaluate.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 

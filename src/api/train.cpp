@@ -1,7 +1,7 @@
 #include "manywing/train.h"
 #include "api/internals.h"
-#include "core/cores.h"
-#include "parallel/mpi_collective.h"
+#include "parallel/cores.h"
+#include "parallel/mpi/collective.h"
 #include "run/train.h"
 
 namespace manywing {

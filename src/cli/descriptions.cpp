@@ -1,8 +1,8 @@
 #include "advice/profile.h"
+#include "answers/topics.h"
 #include "cli/texts.h"
 #include "core/console.h"
 #include "core/text.h"
-#include "inference/topics.h"
 #include "report/run.h"
 
 namespace manywing {
@@ -74,7 +74,7 @@ std::string describe_model(const TrainedModel& model) {
   };
   for (size_t v = 0; v < settings.views.size(); ++v) describe("view", settings.views[v], model.schema.views[v]);
   for (size_t t = 0; t < settings.tasks.size(); ++t) describe("task", settings.tasks[t], model.schema.tasks[t]);
-  for (const Operation& step : model.encoder(0)->operations()) {
+  for (const Operation& step : model.embedder(0)->operations()) {
     if (step.kind != Operation::Kind::kDense || settings.is_topic_model()) continue;
     text += fmt::format("  {}: {} x {}, {}\n", printable(step.weight->path()), step.weight->rows(),
                         step.weight->columns(), name_of(step.activation));

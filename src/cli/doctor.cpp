@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/ranks.h"
 #include "diagnosis/findings.h"
-#include "parallel/foreign_job.h"
+#include "parallel/mpi/launcher.h"
 
 namespace manywing {
 namespace {

@@ -1,9 +1,9 @@
+#include "answers/outputs.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "cli/texts.h"
 #include "config/write.h"
-#include "inference/evaluator.h"
-#include "inference/outputs.h"
+#include "evaluation/evaluator.h"
 
 namespace manywing {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "cli/synthetic_data.h"
 #include "core/limits.h"
-#include "data/synthetic.h"
 
 namespace manywing {
 namespace {

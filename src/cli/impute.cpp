@@ -1,8 +1,8 @@
+#include "answers/filled_rows.h"
+#include "answers/row_warnings.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
-#include "inference/imputation/filled_rows.h"
-#include "inference/row_warnings.h"
 
 namespace manywing {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/texts.h"
-#include "inference/model_file.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

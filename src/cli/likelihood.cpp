@@ -1,4 +1,4 @@
-#include "inference/likelihood.h"
+#include "generative/likelihood.h"
 
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"

@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "cli/command.h"
-#include "core/system_memory.h"
-#include "parallel/world.h"
+#include "parallel/mpi/world.h"
+#include "parallel/system_memory.h"
 #include "storage/hdf5_file.h"
 
 namespace manywing {

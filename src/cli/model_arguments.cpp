@@ -1,11 +1,11 @@
 #include "cli/model_arguments.h"
 
-#include "data/matching.h"
+#include "answers/row_warnings.h"
+#include "answers/table_outputs.h"
+#include "data/schema/matching.h"
 #include "importers/import.h"
-#include "inference/model_file.h"
-#include "inference/row_warnings.h"
-#include "inference/table_outputs.h"
 #include "storage/foreign_formats.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/shared_work.h"
-#include "parallel/world.h"
+#include "parallel/mpi/world.h"
+#include "parallel/shared_work.h"
 
 namespace manywing {
 

@@ -1,11 +1,11 @@
 // The verbs that write something for each row.
+#include "answers/clusters.h"
+#include "answers/embeddings.h"
+#include "answers/outputs.h"
+#include "answers/table_outputs.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
-#include "inference/clusters.h"
-#include "inference/embeddings.h"
-#include "inference/outputs.h"
-#include "inference/table_outputs.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
-#include "inference/model_file.h"
-#include "inference/sampler.h"
+#include "generative/sampler.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inference/search.h"
+#include "answers/search.h"
 
 namespace manywing {
 

@@ -20,8 +20,8 @@ constexpr double kMostMomentum = 0.6;
 double to_hundredths(double value) { return std::round(100 * value) / 100; }
 
 double last_epochs(const Settings& settings) {
-  const bool finetunes =
-      settings.is_dbn() && settings.finetune.epochs > 0 && settings.finetune.optimizer != Method::kConjugateGradients;
+  const bool finetunes = settings.is_layered() && settings.finetune.epochs > 0 &&
+                         settings.finetune.optimizer != Method::kConjugateGradients;
   return static_cast<double>(finetunes ? settings.finetune.epochs : settings.pretrain.epochs);
 }
 

@@ -10,7 +10,7 @@ namespace manywing {
 
 // The values of the settings that choose among a few. Each `names_of` gives their names in the config, in their order.
 
-enum class ModelKind { kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
+enum class ModelKind { kNetwork, kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
 enum class Precision { kFloat32, kBfloat16 };
 enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical, kOrdinal, kRank, kBeta, kInterval };
 enum class TaskType {
@@ -37,7 +37,7 @@ enum class Unlabelled { kZero, kSkip };
 enum class RateScaling { kNone, kSqrt, kLinear };
 
 inline Words names_of(ModelKind /*any*/) {
-  return {"dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
+  return {"network", "dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
 }
 inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16"}; }
 Words names_of(ViewType any);

@@ -90,10 +90,10 @@ class Resolver {
     }
     // `init` proposes ordinal views, and its config must go on working with another `model` or a `transform` on top.
     for (ViewSettings& view : settings_.views) {
-      if (view.type == ViewType::kOrdinal && (!settings_.is_dbn() || !view.transform.empty()))
+      if (view.type == ViewType::kOrdinal && (!settings_.is_layered() || !view.transform.empty()))
         view.type = ViewType::kReal;
     }
-    if (settings_.is_dbn()) complete_dbn();
+    if (settings_.is_layered()) complete_dbn();
     if (settings_.is_harmonium()) complete_harmonium();
     if (settings_.is_topic_model()) complete_topic_model();
     for (ViewSettings& view : settings_.views) complete_view(view);
@@ -117,6 +117,7 @@ class Resolver {
   void complete_dbn() {
     PretrainSettings& pretrain = settings_.pretrain;
     FinetuneSettings& finetune = settings_.finetune;
+    if (settings_.is_network()) by_default("finetune.activation", finetune.activation, Activation::kRelu);
     const bool is_relu = finetune.activation == Activation::kRelu;
     const bool is_adamw = finetune.optimizer == Method::kAdamW;
     by_default("joint.hidden", settings_.joint.hidden, {200});

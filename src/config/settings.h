@@ -165,12 +165,14 @@ struct Settings {
   /// Keys that this model has no use for and that the config did not give. They are not written.
   std::set<std::string> unused_keys;
 
-  bool is_dbn() const { return model == ModelKind::kDbn; }
+  bool is_network() const { return model == ModelKind::kNetwork; }
+  /// The network or the DBN: layers for each view, and joint layers over them.
+  bool is_layered() const { return is_network() || model == ModelKind::kDbn; }
   /// One of the directed models of Blei and Jordan.
   bool is_topic_model() const {
     return model == ModelKind::kGmMix || model == ModelKind::kGmLda || model == ModelKind::kCorrLda;
   }
-  bool is_harmonium() const { return !is_dbn() && !is_topic_model(); }
+  bool is_harmonium() const { return !is_layered() && !is_topic_model(); }
   bool has_label_wing() const { return model == ModelKind::kTwh || model == ModelKind::kMmtwh; }
   bool has_hinge() const { return model == ModelKind::kMmh || model == ModelKind::kMmtwh; }
   /// How many epochs a stage takes for so many in its table.

@@ -182,17 +182,17 @@ void Input::clear_absent(Window target) const {
   }
 }
 
-void Field::append(const Input& source, size_t r) {
+void OwnedInput::append(const Input& source, size_t r) {
   values.append(source.values, r);
   if (!source.present.empty()) present.push_back(source.present[r]);
   if (source.gaps.is_sparse()) gaps.append(source.gaps, r);
 }
 
-void Field::append(const Input& source) {
+void OwnedInput::append(const Input& source) {
   for (size_t r = 0; r < source.values.rows(); ++r) append(source, r);
 }
 
-void Field::clear() {
+void OwnedInput::clear() {
   values.clear();
   present.clear();
   gaps.clear();

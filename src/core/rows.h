@@ -136,7 +136,7 @@ struct Input {
 };
 
 /// The owner of an Input.
-struct Field {
+struct OwnedInput {
   RowStore values;
   std::vector<float> present;
   RowStore gaps{0, true};

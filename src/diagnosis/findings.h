@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/collective.h"
 #include "core/names.h"
+#include "parallel/collective.h"
 
 namespace manywing {
 

@@ -7,13 +7,12 @@
 #include <set>
 
 #include "core/console.h"
-#include "core/control_group.h"
-#include "core/cores.h"
-#include "core/system_memory.h"
 #include "diagnosis/findings.h"
 #include "kernels/engine_choice.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
+#include "parallel/cores.h"
+#include "parallel/system_memory.h"
 #include "storage/hdf5_file.h"
 
 namespace manywing {

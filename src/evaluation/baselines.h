@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/shared_work.h"
-#include "evaluation/decision.h"
-#include "evaluation/similarity.h"
+#include "models/tasks/decision.h"
+#include "parallel/shared_work.h"
+#include "similarity/similarity.h"
 
 namespace manywing {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/limits.h"
-#include "evaluation/clustering.h"
+#include "similarity/clustering.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/figures.h"
-#include "evaluation/kmeans.h"
-#include "evaluation/similarity.h"
+#include "similarity/kmeans.h"
+#include "similarity/similarity.h"
 
 namespace manywing {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/figures.h"
-#include "core/shared_work.h"
 #include "evaluation/ranked_list.h"
-#include "evaluation/similarity.h"
+#include "parallel/shared_work.h"
+#include "similarity/similarity.h"
 
 namespace manywing {
 

@@ -24,26 +24,26 @@ void pause_in_round(std::size_t round) {
 #endif
 }
 
-Crew::Crew(std::size_t size) {
+ThreadCrew::ThreadCrew(std::size_t size) {
   errors_.resize(size);
   try {
-    for (std::size_t thread = 1; thread < size; ++thread) helpers_.emplace_back(&Crew::serve, this, thread);
+    for (std::size_t thread = 1; thread < size; ++thread) helpers_.emplace_back(&ThreadCrew::serve, this, thread);
   } catch (...) {
     dismiss();
     throw;
   }
 }
 
-Crew::~Crew() { dismiss(); }
+ThreadCrew::~ThreadCrew() { dismiss(); }
 
-void Crew::dismiss() {
+void ThreadCrew::dismiss() {
   work_ = nullptr;
   ++runs_;
   runs_.notify_all();
   for (std::thread& helper : helpers_) helper.join();
 }
 
-void Crew::serve(std::size_t thread) {
+void ThreadCrew::serve(std::size_t thread) {
   const FlushSubnormals flush;
   for (std::uint32_t done = 0;; ++done) {
     for (std::size_t round = 0; round < kRoundsAwake && runs_ == done; ++round) pause_in_round(round);
@@ -54,7 +54,7 @@ void Crew::serve(std::size_t thread) {
   }
 }
 
-void Crew::take_part(std::size_t thread) {
+void ThreadCrew::take_part(std::size_t thread) {
   try {
     (*work_)(thread);
   } catch (const Abandoned&) {
@@ -65,7 +65,7 @@ void Crew::take_part(std::size_t thread) {
   }
 }
 
-void Crew::run_function(const std::function<void(std::size_t)>& work) {
+void ThreadCrew::run_function(const std::function<void(std::size_t)>& work) {
   work_ = &work;
   working_ = helpers_.size();
   arrivals_ = 0;
@@ -79,12 +79,12 @@ void Crew::run_function(const std::function<void(std::size_t)>& work) {
   std::rethrow_exception(error);
 }
 
-void Crew::meet() {
+void ThreadCrew::meet() {
   const std::size_t all_here = (arrivals_++ / size() + 1) * size();
   for (std::size_t round = 0; arrivals_ < all_here; ++round) pause(round);
 }
 
-void Crew::pause(std::size_t round) const {
+void ThreadCrew::pause(std::size_t round) const {
   if (has_failed_) throw Abandoned();
   pause_in_round(round);
 }

@@ -14,13 +14,13 @@ void pause_in_round(std::size_t round);
 
 /// Threads that stay for a stage and share each of its steps. Waking a thread takes as long as a small product, so they
 /// sleep only after a while without work. They treat subnormal floats as zero.
-class Crew {
+class ThreadCrew {
  public:
   /// The calling thread is one of them.
-  explicit Crew(std::size_t size);
-  ~Crew();
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  explicit ThreadCrew(std::size_t size);
+  ~ThreadCrew();
+  ThreadCrew(const ThreadCrew&) = delete;
+  ThreadCrew& operator=(const ThreadCrew&) = delete;
 
   std::size_t size() const { return errors_.size(); }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.h"
-#include "models/network.h"
-#include "models/unit_type.h"
+#include "models/network/network.h"
+#include "models/units/unit_type.h"
 
 namespace manywing {
 
@@ -17,7 +17,7 @@ struct Widths {
 struct ModelFamily {
   /// From the bottom up.
   std::vector<ParameterShape> (*shapes)(const Settings& settings, const Widths& widths);
-  std::unique_ptr<Encoder> (*encoder)(const Settings& settings, const Parameters& parameters, Compute compute);
+  std::unique_ptr<Embedder> (*embedder)(const Settings& settings, const Parameters& parameters, Compute compute);
 };
 
 extern const ModelFamily kDeepBeliefNetworks;

@@ -14,7 +14,7 @@ class Averager {
   static size_t runs_for(float momentum) { return momentum > 0 ? 2 : 0; }
 
   /// `runs` are the weights, and then all other state that the copies must agree on. `memory` starts as zeros.
-  Averager(Team& team, std::vector<std::span<float>> runs, float momentum, std::span<float> memory)
+  Averager(HostTeam& team, std::vector<std::span<float>> runs, float momentum, std::span<float> memory)
       : team_(&team),
         runs_(std::move(runs)),
         momentum_(momentum),
@@ -32,7 +32,7 @@ class Averager {
  private:
   std::span<float> own_part(std::span<float> run) const;
 
-  Team* team_;
+  HostTeam* team_;
   std::vector<std::span<float>> runs_;
   float momentum_;
   std::span<float> velocity_;

@@ -2,14 +2,14 @@
 
 #include <sys/mman.h>
 
-#include "core/system_memory.h"
 #include "optimization/outbox.h"
+#include "parallel/system_memory.h"
 
 namespace manywing {
 namespace {
 
 /// A rank that has a copy of the weights to itself.
-class TeamOfOne final : public Team {
+class TeamOfOne final : public HostTeam {
  public:
   /// Most of an outbox is never touched, and mapped pages cost nothing until they are.
   TeamOfOne(size_t floats, Collective& collective) : collective_(collective) {
@@ -27,7 +27,7 @@ class TeamOfOne final : public Team {
   std::span<float> memory() override { return memory_; }
   size_t meet(size_t count) override { return count; }
   void sum_over_teams(std::span<float> values) override { collective_.sum(values); }
-  std::unique_ptr<Post> open_post(size_t channels) override { return collective_.open_post(channels); }
+  std::unique_ptr<AsyncMessages> open_post(size_t channels) override { return collective_.open_post(channels); }
   void gather(std::span<const float> own, Floats& all) override { all.assign(own.begin(), own.end()); }
   void shrink(size_t floats) override {
     const std::span rest = whole_pages(memory_.subspan(floats));
@@ -86,12 +86,12 @@ std::span<float> Learner::take_memory(size_t floats) {
   return std::exchange(free_memory_, free_memory_.subspan(floats)).first(floats);
 }
 
-std::shared_ptr<Team> Learner::form_team(size_t spare_runs) const {
+std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
   const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
-  const size_t outboxes = cooperation_.threads * Outbox::words(summed_, thread_rows(), cooperation_.in_order);
+  const size_t outboxes = cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order);
   if (cooperation_.share_memory) {
-    if (std::shared_ptr<Team> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
+    if (std::shared_ptr<HostTeam> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }
   return std::make_shared<TeamOfOne>(floats + outboxes, *collective_);
 }

@@ -40,7 +40,7 @@ class Learner {
   const Layout& layout() const { return layout_; }
   std::span<float> weights() const { return store_.weights(); }
   std::span<float> spare() const { return spare_; }
-  Crew& crew() { return crew_; }
+  ThreadCrew& crew() { return crew_; }
   /// The optimiser's, by names such as "velocity/joint/0/bias".
   std::map<std::string, Window> state() const;
   /// Whether there are several copies that learn apart.
@@ -97,7 +97,7 @@ class Learner {
   size_t rows_of(const Update& update) { return is_apart() ? team_->meet(update.own_rows) : update.all_rows; }
   /// What some of this rank's threads update.
   Range slice_of(size_t first_thread, size_t threads) const;
-  std::shared_ptr<Team> form_team(size_t spare_runs) const;
+  std::shared_ptr<HostTeam> form_team(size_t spare_runs) const;
   /// The next part of the team's memory after the store.
   std::span<float> take_memory(size_t floats);
   void collect(const std::function<void(size_t, GradientSum&)>& add);
@@ -110,14 +110,14 @@ class Learner {
   Cooperation cooperation_;
   Collective* collective_;
   /// Its memory holds the store, the gradient, the spare runs, the last steps, the averager's runs and the outboxes.
-  std::shared_ptr<Team> team_;
+  std::shared_ptr<HostTeam> team_;
   ParameterStore store_;
   std::span<float> free_memory_;
   Gradient gradient_;
   std::span<float> spare_;
   std::span<float> last_steps_;
   Averager averager_;
-  Crew crew_;
+  ThreadCrew crew_;
   std::vector<size_t> starts_;  ///< of the slice of each thread of the team
   std::unique_ptr<Reducer> reducer_;
   std::optional<SparseUpdater> sparse_;

@@ -20,7 +20,7 @@ std::atomic_ref<std::uint32_t> counter_at(std::span<float> box, size_t line) {
 
 }  // namespace
 
-size_t Outbox::words(const Layout& layout, size_t most_rows, bool in_order) {
+size_t GradientOutbox::words(const Layout& layout, size_t most_rows, bool in_order) {
   size_t total = counter_words(layout);
   for (const Trainable& array : layout.arrays()) {
     const bool needs_only_subtotal = array.is_bias && !in_order;
@@ -29,7 +29,7 @@ size_t Outbox::words(const Layout& layout, size_t most_rows, bool in_order) {
   return total;
 }
 
-Outbox::Outbox(const TeamSetup& setup, size_t member)
+GradientOutbox::GradientOutbox(const TeamSetup& setup, size_t member)
     : setup_(setup),
       layout_(setup.gradient.layout()),
       member_(member),
@@ -50,17 +50,17 @@ Outbox::Outbox(const TeamSetup& setup, size_t member)
   }
 }
 
-std::span<float> Outbox::box_of(size_t member) const {
+std::span<float> GradientOutbox::box_of(size_t member) const {
   const size_t words = setup_.outboxes.size() / members_;
   return setup_.outboxes.subspan(member * words, words);
 }
 
-Window Outbox::subtotal(size_t member, size_t array) const {
+Window GradientOutbox::subtotal(size_t member, size_t array) const {
   const Parameter& shape = layout_.parameter(array);
   return {&box_of(member)[arrays_[array].subtotal_offset], shape.rows(), shape.columns(), shape.columns()};
 }
 
-void Outbox::open(Write write) {
+void GradientOutbox::open(Write write) {
   write_ = write;
   counter_at(box_of(member_), 0) = 0;
   calls_.clear();
@@ -72,15 +72,15 @@ void Outbox::open(Write write) {
   }
 }
 
-void Outbox::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
+void GradientOutbox::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
   add({layout_.index_of(parameter), Factors::kind_of(left)}, left, right);
 }
 
-void Outbox::add_rows(const Parameter& parameter, ConstWindow rows) {
+void GradientOutbox::add_rows(const Parameter& parameter, ConstWindow rows) {
   add({layout_.index_of(parameter), Factors::Left::kOnes}, {}, rows);
 }
 
-void Outbox::add(Factors::Call call, const Rows& left, ConstWindow right) {
+void GradientOutbox::add(Factors::Call call, const Rows& left, ConstWindow right) {
   Array& array = arrays_[call.array];
   if (array.is_narrow && can_relay_) return relay(call, left, right);
   // Sparse factors are smaller than any subtotal, unless there is one already.
@@ -96,8 +96,8 @@ void Outbox::add(Factors::Call call, const Rows& left, ConstWindow right) {
   posted_ = Factors::write(packing_, call.left, left, all, right, &box[posted_]) - box.data();
 }
 
-void Outbox::multiply(Factors::Left kind, const Rows& left, ConstWindow right, size_t first, Window target,
-                      Write write) const {
+void GradientOutbox::multiply(Factors::Left kind, const Rows& left, ConstWindow right, size_t first, Window target,
+                              Write write) const {
   if (kind == Factors::Left::kOnes) return sum_rows(right, target.row(0), write);
   if (kind == Factors::Left::kDense)
     return Multiplier(setup_.engine)
@@ -110,7 +110,7 @@ void Outbox::multiply(Factors::Left kind, const Rows& left, ConstWindow right, s
   }
 }
 
-void Outbox::relay(Factors::Call call, const Rows& left, ConstWindow right) {
+void GradientOutbox::relay(Factors::Call call, const Rows& left, ConstWindow right) {
   Array& array = arrays_[call.array];
   const Window total = setup_.gradient.of(call.array);
   const size_t piece_rows = rounded_up((total.rows + kMostPieces - 1) / kMostPieces, PackedFactors::kBlockRows);
@@ -126,9 +126,9 @@ void Outbox::relay(Factors::Call call, const Rows& left, ConstWindow right) {
   ++array.relays;
 }
 
-size_t Outbox::take_ticket(size_t owner) const { return counter_at(box_of(owner), 0)++; }
+size_t GradientOutbox::take_ticket(size_t owner) const { return counter_at(box_of(owner), 0)++; }
 
-void Outbox::read_all() {
+void GradientOutbox::read_all() {
   for (size_t member = 0; member < members_; ++member) cursors_[member] = box_of(member).data() + first_posted_;
   for (const Factors::Call call : calls_) {
     const Parameter& shape = layout_.parameter(call.array);
@@ -137,7 +137,7 @@ void Outbox::read_all() {
   }
 }
 
-void Outbox::sum(size_t array, size_t first, Window target, Write write, Lookahead& ahead) const {
+void GradientOutbox::sum(size_t array, size_t first, Window target, Write write, Lookahead& ahead) const {
   Factors::sum(arrays_[array].factors, first, target, write, ahead);
   for (size_t member = 0; member < members_ && arrays_[array].has_subtotal; ++member)
     add_scaled(subtotal(member, array).slice_rows(first, target.rows).flat(), 1, target.flat());

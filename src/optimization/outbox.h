@@ -10,12 +10,12 @@ namespace manywing {
 /// That is mostly the factors. A bias or a narrow weight is smaller than its factors, so the member sums its own rows
 /// into a subtotal. If the sums must be in order, the members relay such an array: each adds its rows to the team's
 /// gradient, a piece at a time, as soon as the member before it has left that piece.
-class Outbox final : public GradientSum {
+class GradientOutbox final : public GradientSum {
  public:
   /// The room that one needs.
   static size_t words(const Layout& layout, size_t most_rows, bool in_order);
 
-  Outbox(const TeamSetup& setup, size_t member);
+  GradientOutbox(const TeamSetup& setup, size_t member);
 
   /// Before each batch. `write` says whether a relay starts the gradient anew.
   void open(Write write);

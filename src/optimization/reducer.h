@@ -56,8 +56,8 @@ std::unique_ptr<Reducer> make_ordered_reducer(Gradient gradient, Collective& col
 
 /// The threads of a team's ranks are its members. They share one copy of the weights.
 struct TeamSetup {
-  Team& team;
-  Crew& crew;
+  HostTeam& team;
+  ThreadCrew& crew;
   Gradient gradient;
   const std::vector<std::span<float>>& runs;  ///< the weights and the optimiser's state, which a visit will need
   std::span<float> outboxes;                  ///< an equal part for each member

@@ -14,9 +14,9 @@ class SparseUpdater {
  public:
   struct Setup {
     const Layout& layout;
-    Team& team;
+    HostTeam& team;
     Collective* all_teams;  ///< null if a team learns from its own rows
-    Crew& crew;
+    ThreadCrew& crew;
     const std::vector<std::span<float>>& runs;  ///< the weights and the optimiser's state, which a visit will need
     std::span<float> last_steps;                ///< room for `rows_in(layout)` numbers in the team's memory
     size_t most_rows;                           ///< that any thread has of a batch

@@ -1,6 +1,6 @@
 #include "optimization/store.h"
 
-#include "core/system_memory.h"
+#include "parallel/system_memory.h"
 
 namespace manywing {
 
@@ -56,7 +56,7 @@ Range Layout::rows_in(Range slice, size_t array) const {
   return {rows_before(slice.first), rows_before(slice.end)};
 }
 
-ParameterStore::ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<Team>& team)
+ParameterStore::ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<HostTeam>& team)
     : layout_(&layout), team_(team) {
   if (std::ranges::any_of(layout.arrays(), &Trainable::is_updated_sparsely))
     prefer_huge_pages(team->memory().first((state_count + 1) * layout.size()));

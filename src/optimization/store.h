@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/collective.h"
 #include "models/parameters.h"
+#include "parallel/collective.h"
 
 namespace manywing {
 
@@ -65,7 +65,7 @@ class Layout {
 class ParameterStore {
  public:
   /// The team's memory must start with room for the weights and `state_count` more runs of the layout's size.
-  ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<Team>& team);
+  ParameterStore(const Layout& layout, size_t state_count, const std::shared_ptr<HostTeam>& team);
   /// The parameters get memory of their own again. The rest of the team's memory is given back first.
   ~ParameterStore();
   ParameterStore(const ParameterStore&) = delete;
@@ -77,7 +77,7 @@ class ParameterStore {
 
  private:
   const Layout* layout_;
-  std::shared_ptr<Team> team_;
+  std::shared_ptr<HostTeam> team_;
   std::vector<std::span<float>> runs_;
 };
 

@@ -96,7 +96,7 @@ class TeamReducer final : public Reducer {
   /// which needs fewer messages.
   void plan_wire() {
     const std::span<float> own = own_slice().of(setup_.gradient.flat());
-    std::unique_ptr<Post> post = setup_.team.open_post(WireSum::kChannels);
+    std::unique_ptr<AsyncMessages> post = setup_.team.open_post(WireSum::kChannels);
     if (!post) return;
     // The two ways differ in how often the team meets, so its ranks must choose alike, although their slices differ.
     const size_t mean_slice = setup_.gradient.flat().size() / setup_.team.size();
@@ -158,7 +158,7 @@ class TeamReducer final : public Reducer {
   template <class Work>
   void for_each_block(const Work& work) {
     setup_.crew.run([&](size_t thread) {
-      Outbox& outbox = outboxes_[thread];
+      GradientOutbox& outbox = outboxes_[thread];
       outbox.read_all();
       for (size_t own_or_next = thread; own_or_next <= thread + 1; ++own_or_next) {
         const std::vector<Block>& blocks = slices_[own_or_next];
@@ -174,7 +174,7 @@ class TeamReducer final : public Reducer {
   size_t first_member_;
   size_t members_;
   std::vector<std::vector<Block>> slices_;  ///< of each thread, and of the member after the last
-  std::deque<Outbox> outboxes_;             ///< by thread
+  std::deque<GradientOutbox> outboxes_;     ///< by thread
   std::vector<Floats> scratch_;             ///< a block for each thread
   Write write_ = Write::kReplace;           ///< for the next batch of a sum
   std::optional<WireSum> wire_;

@@ -32,7 +32,8 @@ size_t WireSum::pieces_for(size_t values, size_t ranks, Precision wire) {
   return std::clamp<size_t>(bytes / ranks / kShortestMessage, 1, kMostPieces);
 }
 
-WireSum::WireSum(std::unique_ptr<Post> post, std::span<float> values, std::vector<Range> pieces, Precision wire)
+WireSum::WireSum(std::unique_ptr<AsyncMessages> post, std::span<float> values, std::vector<Range> pieces,
+                 Precision wire)
     : post_(std::move(post)), values_(values), pieces_(std::move(pieces)), rounds_(wire == Precision::kBfloat16) {
   for (size_t piece = 0; piece < pieces_.size(); ++piece)
     inbox_starts_.push_back(inbox_starts_.back() + (post_->size() - 1) * part_of(piece, post_->rank()).count());

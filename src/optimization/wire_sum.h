@@ -17,7 +17,7 @@ class WireSum {
   static size_t pieces_for(size_t values, size_t ranks, Precision wire);
 
   /// `post` has kChannels. All its ranks must have the same `pieces` of the values.
-  WireSum(std::unique_ptr<Post> post, std::span<float> values, std::vector<Range> pieces, Precision wire);
+  WireSum(std::unique_ptr<AsyncMessages> post, std::span<float> values, std::vector<Range> pieces, Precision wire);
 
   size_t pieces() const { return pieces_.size(); }
   /// A sum starts each piece once it has its values, then relays all, and then finishes each. All go in order.
@@ -34,7 +34,7 @@ class WireSum {
   Range inbox_of(size_t piece, size_t rank) const;
   void add_up(size_t piece);
 
-  std::unique_ptr<Post> post_;
+  std::unique_ptr<AsyncMessages> post_;
   std::span<float> values_;
   std::vector<Range> pieces_;
   bool rounds_;

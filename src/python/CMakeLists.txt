@@ -35,7 +35,7 @@ cmake_path(GET openblas_file PARENT_PATH openblas_folder)
 find_library(OPENBLAS_ARCHIVE libopenblas.a PATHS ${openblas_folder} NO_DEFAULT_PATH)
 find_library(GFORTRAN_LIBRARY NAMES gfortran libgfortran.so.5)
 find_library(GOMP_LIBRARY NAMES gomp libgomp.so.1)
-target_link_libraries(_core PRIVATE manywing_run manywing_advice manywing_importers)
+target_link_libraries(_core PRIVATE manywing_run manywing_advice manywing_generative manywing_importers)
 if(OPENBLAS_ARCHIVE AND GFORTRAN_LIBRARY)
   # An archive does not say whether it needs OpenMP. The linker drops that if not.
   target_link_libraries(_core PRIVATE manywing_kernels ${OPENBLAS_ARCHIVE} ${GFORTRAN_LIBRARY}
@@ -45,7 +45,7 @@ target_link_options(_core PRIVATE LINKER:--as-needed)
 
 # MPI is in a module of its own, so that only those who give a communicator load it, and do so after mpi4py.
 manywing_module(_mpi mpi_module.cpp)
-target_link_libraries(_mpi PRIVATE manywing_parallel)
+target_link_libraries(_mpi PRIVATE manywing_mpi)
 
 if(SKBUILD)
   install(TARGETS manywing DESTINATION ${SKBUILD_SCRIPTS_DIR})

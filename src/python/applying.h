@@ -1,7 +1,7 @@
 #pragma once
 
+#include "answers/row_warnings.h"
 #include "bindings.h"
-#include "inference/row_warnings.h"
 
 namespace manywing {
 

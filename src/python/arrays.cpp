@@ -1,8 +1,8 @@
 // Data in memory, and the rules by which the columns of a table are named, grouped and matched.
 #include "bindings.h"
 #include "core/text.h"
-#include "data/derived_arrays.h"
-#include "data/split_writer.h"
+#include "data/sources/derived_arrays.h"
+#include "data/sources/split_writer.h"
 #include "importers/table.h"
 #include "numpy_arrays.h"
 

@@ -1,8 +1,8 @@
 // What the package can read of settings and of a model, to shape its input and to export it.
+#include "answers/predictor.h"
 #include "bindings.h"
 #include "config/write.h"
 #include "core/names.h"
-#include "inference/predictor.h"
 
 namespace manywing {
 namespace {

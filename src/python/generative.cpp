@@ -1,8 +1,8 @@
 // The likelihood of a model's RBMs, samples from it, and filling in what is missing.
+#include "answers/filled_rows.h"
 #include "applying.h"
-#include "inference/imputation/filled_rows.h"
-#include "inference/likelihood.h"
-#include "inference/sampler.h"
+#include "generative/likelihood.h"
+#include "generative/sampler.h"
 #include "run/pretrained.h"
 
 namespace manywing {

@@ -1,12 +1,12 @@
 // What a trained model can do.
+#include "answers/clusters.h"
+#include "answers/predictor.h"
+#include "answers/search.h"
 #include "applying.h"
-#include "data/matching.h"
-#include "inference/clusters.h"
-#include "inference/evaluator.h"
-#include "inference/model_file.h"
-#include "inference/predictor.h"
-#include "inference/search.h"
-#include "models/cut_points.h"
+#include "data/schema/matching.h"
+#include "evaluation/evaluator.h"
+#include "models/units/cut_points.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {
@@ -102,7 +102,7 @@ std::vector<ArrayForm> forms(const TrainedModel& model, bool to_measure) {
 }
 
 /// These point into the model.
-std::vector<Operation> operations(const TrainedModel& model) { return model.encoder(1)->operations(); }
+std::vector<Operation> operations(const TrainedModel& model) { return model.embedder(1)->operations(); }
 
 Operation head(const TrainedModel& model, size_t task) {
   const LayerId layer = LayerId::head(model.settings.tasks.at(task).name);

@@ -3,7 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include "core/errors.h"
-#include "parallel/foreign_job.h"
+#include "parallel/mpi/launcher.h"
 
 namespace manywing {
 namespace {

@@ -1,7 +1,7 @@
 // Proposing a config, and training while Python looks on.
 #include "advice/advice.h"
 #include "bindings.h"
-#include "core/cores.h"
+#include "parallel/cores.h"
 #include "run/train.h"
 #include "storage/files.h"
 

@@ -1,12 +1,12 @@
 // The sections that need the model itself: the map, example queries, and topics.
 #include <numeric>
 
-#include "data/block_reader.h"
-#include "evaluation/similarity.h"
-#include "inference/model_file.h"
-#include "inference/passes.h"
-#include "inference/topics.h"
+#include "answers/passes.h"
+#include "answers/topics.h"
+#include "data/schema/block_reader.h"
 #include "report/sections.h"
+#include "similarity/similarity.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {
@@ -24,7 +24,7 @@ struct NamedColumns {
   NamedColumns(const Split& split, const std::optional<Encoding>& encoding) : rows(split.rows()) {
     if (!encoding) return;
     names = encoding->column_names();
-    const Field field = read_field(split, *encoding);
+    const OwnedInput field = read_field(split, *encoding);
     for (size_t r = 0; r < rows.size(); ++r)
       field.values.window().for_each_nonzero(r, [&](size_t column, float /*value*/) { rows[r].push_back(column); });
   }
@@ -168,7 +168,7 @@ class Sample {
   Matrix embedding_;
 };
 
-Selection rows_to_show(const Partition& partition) {
+Selection rows_to_show(const TrainingSplits& partition) {
   if (const std::optional<Selection> test = partition.test()) return *test;
   if (const std::optional<Split> validation = partition.validation()) return {"validation", *validation};
   return {"training", partition.whole};
@@ -213,8 +213,8 @@ Html example_sections(const Run& run) {
   Html html;
   try {
     const Dataset data = run.data ? *run.data : Dataset::open(run.settings.data.file);
-    const Sample sample(model,
-                        rows_to_show(Partition(data.anchored_at(model.schema.first_view().array), model.settings)));
+    const Sample sample(
+        model, rows_to_show(TrainingSplits(data.anchored_at(model.schema.first_view().array), model.settings)));
     html = sample.map();
     html += sample.queries();
   } catch (const InputError& error) {

@@ -1,7 +1,7 @@
 #include "report/run.h"
 
 #include "core/text.h"
-#include "inference/model_file.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

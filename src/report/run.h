@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/settings.h"
-#include "data/dataset.h"
+#include "data/sources/dataset.h"
 #include "storage/files.h"
 
 namespace manywing {

@@ -1,6 +1,6 @@
 #include "run/checkpoint.h"
 
-#include "inference/model_file.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 

@@ -1,10 +1,10 @@
 #include "run/pretrained.h"
 
 #include "config/write.h"
-#include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "run/start.h"
 #include "storage/sealed_file.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {
@@ -55,7 +55,7 @@ Pretrained load_pretrained(const fs::path& path) {
   Pretrained loaded{read_model(root), file};
   const TrainedModel& model = loaded.model;
   loaded.warnings = warnings_of_loaded(model, path);
-  if (!model.settings.is_dbn() || pretraining_epochs(model.settings) == 0) return loaded;
+  if (!model.settings.is_layered() || pretraining_epochs(model.settings) == 0) return loaded;
 
   const Plan plan = plan_training(model);
   const bool is_checkpoint = root.has("record");

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "inference/trained_model.h"
 #include "storage/files.h"
+#include "trained/trained_model.h"
 
 namespace manywing {
 

@@ -4,8 +4,8 @@
 
 #include "config/write.h"
 #include "core/text.h"
-#include "inference/model_file.h"
 #include "run/checkpoint.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

@@ -31,11 +31,11 @@ class Recorder final : public Observer {
 };
 
 /// Reads everything that `write_results` will, so that a bad value there is found before training.
-void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective);
+void check_evaluation_data(const TrainingSplits& partition, const TrainedModel& model, Collective& collective);
 
 /// Writes model.h5, and then metrics.json, which it returns, and the report. A finished run keeps its model, but is
 /// measured again: its test rows may have changed. All ranks call it, and `folder` is null on all but the root.
-std::string write_results(TrainedModel& model, const Partition& partition, RunFolder* folder, Console& console,
+std::string write_results(TrainedModel& model, const TrainingSplits& partition, RunFolder* folder, Console& console,
                           Collective& collective);
 
 }  // namespace manywing

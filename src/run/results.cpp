@@ -1,9 +1,9 @@
+#include "answers/row_warnings.h"
 #include "config/write.h"
-#include "inference/evaluator.h"
-#include "inference/model_file.h"
-#include "inference/row_warnings.h"
+#include "evaluation/evaluator.h"
 #include "report/report.h"
 #include "run/recorder.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {
@@ -32,7 +32,7 @@ void write_report_unless_foreign(const RunFolder& folder, const Dataset& data, C
 
 }  // namespace
 
-void check_evaluation_data(const Partition& partition, const TrainedModel& model, Collective& collective) {
+void check_evaluation_data(const TrainingSplits& partition, const TrainedModel& model, Collective& collective) {
   const std::string& relevance = model.settings.evaluate.relevance;
   std::vector<std::pair<Split, Encoding>> arrays;
   collective.together("opening the test rows", [&] {
@@ -53,7 +53,7 @@ void check_evaluation_data(const Partition& partition, const TrainedModel& model
   for (const auto& [split, encoding] : arrays) check_values(split, encoding, collective);
 }
 
-std::string write_results(TrainedModel& model, const Partition& partition, RunFolder* folder, Console& console,
+std::string write_results(TrainedModel& model, const TrainingSplits& partition, RunFolder* folder, Console& console,
                           Collective& collective) {
   if (collective.from_root("writing the model", [&] { return keep_or_save(model, *folder, console); })) {
     for (auto& [path, parameter] : model.parameters) collective.broadcast_values(parameter.flat());

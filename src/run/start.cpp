@@ -1,17 +1,17 @@
 #include "run/start.h"
 
 #include "config/write.h"
-#include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "run/stored_file.h"
+#include "trained/model_file.h"
 #include "training/memory/check.h"
 
 namespace manywing {
 namespace {
 
 /// Resolves the config for the data, and opens that on every rank.
-std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fallbacks,
-                                      const std::optional<Dataset>& given, Collective& collective) {
+std::pair<Settings, TrainingSplits> settle(const Config& config, const Fallbacks& fallbacks,
+                                           const std::optional<Dataset>& given, Collective& collective) {
   const auto open = [&](const Settings& settings) {
     return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
   };
@@ -23,10 +23,10 @@ std::pair<Settings, Partition> settle(const Config& config, const Fallbacks& fal
     if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
     return to_toml(resolve(draft, facts_of(open(settings)), job));
   });
-  std::optional<std::pair<Settings, Partition>> result;
+  std::optional<std::pair<Settings, TrainingSplits>> result;
   collective.together("opening the data", [&] {
     const Settings settings = stored_settings({toml, {}, {}});
-    result.emplace(settings, Partition(open(settings), settings, collective.size()));
+    result.emplace(settings, TrainingSplits(open(settings), settings, collective.size()));
   });
   return std::move(*result);
 }

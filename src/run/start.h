@@ -15,7 +15,7 @@ struct Start {
   };
 
   Kind kind;
-  Partition data;
+  TrainingSplits data;
   TrainedModel model;
   Progress progress{};
   std::string log{};         ///< log.jsonl up to here

@@ -1,7 +1,7 @@
 #include "run/stored_file.h"
 
-#include "inference/model_file.h"
 #include "run/checkpoint.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

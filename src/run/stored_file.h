@@ -1,7 +1,7 @@
 #pragma once
 
-#include "inference/trained_model.h"
 #include "storage/node.h"
+#include "trained/trained_model.h"
 #include "training/loop.h"
 
 namespace manywing {

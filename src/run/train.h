@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/console.h"
-#include "inference/trained_model.h"
+#include "trained/trained_model.h"
 
 namespace manywing {
 

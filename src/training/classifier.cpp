@@ -1,8 +1,8 @@
 #include "training/classifier.h"
 
-#include "core/row_exchange.h"
 #include "kernels/vectors.h"
 #include "models/harmonium/topics.h"
+#include "parallel/row_exchange.h"
 
 namespace manywing {
 namespace {
@@ -24,7 +24,7 @@ double fit_classifier(const Context& context, double c1, double c2, const std::f
   const Stream& stream = context.data.stream;
   RowGatherer all_topics(context.collective);
   RowGatherer all_labels(context.collective);
-  Field space;
+  OwnedInput space;
   for (size_t block = 0; block < stream.blocks(); ++block) {
     const Rows target = context.data.training.targets.front()->read(block, space).values;
     std::vector<std::uint32_t> numbers(stream.rows_in(block).begin(), stream.rows_in(block).end());

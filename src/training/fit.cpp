@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "data/block_reader.h"
-#include "evaluation/similarity.h"
-#include "inference/imputation/imputer.h"
+#include "data/schema/block_reader.h"
+#include "imputation/imputer.h"
+#include "similarity/similarity.h"
 #include "training/memory/check.h"
 #include "training/resources.h"
 
@@ -32,14 +32,15 @@ void warn(const Context& context, const Observers& observers, const std::string&
 Words idle_settings(const TrainedModel& model) {
   const Settings& settings = model.settings;
   Words warnings;
-  const bool can_drop_views = settings.is_dbn() && !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
+  const bool can_drop_views =
+      settings.is_layered() && !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
   for (const ViewSettings& view : settings.views) {
     if (view.drop_view == 0 || can_drop_views) continue;
     warnings.push_back(
         fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
                     view.name));
   }
-  if (settings.is_dbn() && pretraining_epochs(settings) < settings.pretrain.epochs)
+  if (settings.is_layered() && pretraining_epochs(settings) < settings.pretrain.epochs)
     warnings.emplace_back("pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
   for (const Encoding* array : arrays_to_load(model.schema)) {
     size_t inputs = array->read_width();
@@ -61,15 +62,15 @@ std::optional<size_t> block_steps_of(const Record& record) {
 }
 
 bool has_collapsed(const Context& context) {
-  std::vector<std::uint32_t> places(std::min(kEncodingBlock, context.data.stream.shard_rows().size()));
+  std::vector<std::uint32_t> places(std::min(kEmbeddingBlock, context.data.stream.shard_rows().size()));
   std::iota(places.begin(), places.end(), 0);
-  return embeddings_coincide(context.model.encoder()->encode(inputs_of(pick_all(context.data.training.views, places))));
+  return embeddings_coincide(context.model.embedder()->embed(inputs_of(pick_all(context.data.training.views, places))));
 }
 
 }  // namespace
 
-std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Partition& data, Collective& collective,
-                                const Observers& observers) {
+std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const TrainingSplits& data,
+                                Collective& collective, const Observers& observers) {
   const std::optional<size_t> earlier_block_steps = block_steps_of(progress.record);
   const RowBudget budget = plan_memory(model, data, earlier_block_steps, collective);
   progress.record.numbers[Record::kBlockMark] = static_cast<double>(budget.block_steps);

@@ -233,7 +233,7 @@ class HarmoniumStage final : public Stage {
         gather(worker, std::span(places).subspan(first, count));
         if (settings_.has_hinge())
           drop_inputs(worker, {Key(settings_.seed).with("classifier").with(epoch), rows.subspan(first, count)});
-        copy(worker.topics.encode(views_of(worker)), topics.window().slice_rows(first, count));
+        copy(worker.topics.embed(views_of(worker)), topics.window().slice_rows(first, count));
       }
     });
     return topics;
@@ -257,7 +257,7 @@ class HarmoniumStage final : public Stage {
   std::vector<Wing> wings_;
   DensityBound bound_;
   Learner learner_;
-  Shares shares_;
+  LaneShares shares_;
   std::vector<Worker> workers_;
   Parameter* classifier_ = nullptr;
 };

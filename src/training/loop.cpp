@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "config/auto_batch.h"
-#include "core/row_exchange.h"
+#include "parallel/row_exchange.h"
 
 namespace manywing {
 

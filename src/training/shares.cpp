@@ -8,7 +8,7 @@ constexpr size_t kSpacers = 3;
 
 }  // namespace
 
-Shares::Shares(const Context& context, Crew& crew, size_t losses)
+LaneShares::LaneShares(const Context& context, ThreadCrew& crew, size_t losses)
     : context_(context),
       crew_(&crew),
       loss_count_(losses),
@@ -16,26 +16,26 @@ Shares::Shares(const Context& context, Crew& crew, size_t losses)
       offered_(crew.size()),
       starts_(context.collective.size() + 1) {}
 
-Batch Shares::part(const Batch& batch, size_t thread) const {
+Batch LaneShares::part(const Batch& batch, size_t thread) const {
   const size_t first = std::min(lanes(thread).first, batch.rows.size());
   const size_t count = std::min(lanes(thread).end, batch.rows.size()) - first;
   return {batch.places.subspan(first, count), batch.rows.subspan(first, count), batch.global_rows, batch.block,
           batch.next_block};
 }
 
-Step Shares::part(Step step, size_t thread) const {
+Step LaneShares::part(Step step, size_t thread) const {
   step.batch = part(step.batch, thread);
   step.noise.rows = step.batch.rows;
   return step;
 }
 
-void Shares::move_losses_to(std::span<ExactSum> totals) {
+void LaneShares::move_losses_to(std::span<ExactSum> totals) {
   for (std::vector<ExactSum>& own : losses_) {
     for (size_t i = 0; i < loss_count_; ++i) totals[i].add(std::exchange(own[i], {}));
   }
 }
 
-WholeBatch Shares::whole_batch(size_t thread, bool apart) {
+WholeBatch LaneShares::whole_batch(size_t thread, bool apart) {
   const Stream& stream = context_.data.stream;
   const size_t before = apart ? 0 : stream.first_lane();
   const size_t total = apart ? stream.lanes() : stream.assignment().lanes();
@@ -43,7 +43,7 @@ WholeBatch Shares::whole_batch(size_t thread, bool apart) {
           [this, thread, apart](Matrix& all) { share_rows(thread, apart, all); }};
 }
 
-void Shares::share_rows(size_t thread, bool apart, Matrix& all) {
+void LaneShares::share_rows(size_t thread, bool apart, Matrix& all) {
   const Stream& stream = context_.data.stream;
   const size_t before = apart ? 0 : stream.first_lane();
   const auto take = [&](size_t from, size_t first, size_t end) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "models/task.h"
+#include "models/tasks/task.h"
 #include "training/stage.h"
 
 namespace manywing {
 
 /// Divides a rank's lanes among the threads of a stage, as the batch is divided among the ranks.
-class Shares {
+class LaneShares {
  public:
-  Shares(const Context& context, Crew& crew, size_t losses);
+  LaneShares(const Context& context, ThreadCrew& crew, size_t losses);
 
   size_t threads() const { return crew_->size(); }
   /// Counted from the rank's first.
@@ -29,7 +29,7 @@ class Shares {
   void share_rows(size_t thread, bool apart, Matrix& all);
 
   Context context_;
-  Crew* crew_;
+  ThreadCrew* crew_;
   size_t loss_count_;
   std::vector<std::vector<ExactSum>> losses_;
   std::vector<Window> offered_;  ///< by each thread, while rows are shared

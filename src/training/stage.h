@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/statistics.h"
-#include "inference/trained_model.h"
+#include "data/batches/statistics.h"
 #include "optimization/learner.h"
+#include "trained/trained_model.h"
 #include "training/training_data.h"
 
 namespace manywing {

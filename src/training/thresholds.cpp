@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "core/row_exchange.h"
-#include "data/block_reader.h"
-#include "data/statistics.h"
-#include "inference/predictor.h"
+#include "answers/predictor.h"
+#include "data/batches/statistics.h"
+#include "data/schema/block_reader.h"
+#include "parallel/row_exchange.h"
 #include "training/fit.h"
 
 namespace manywing {
@@ -46,9 +46,9 @@ void add_sample(const Context& context, size_t task, std::span<const Input> view
   }
   Predictor predictor(context.model, task);
   Matrix probabilities(0, target.values.columns());
-  const Matrix embedding = context.model.block_encoder().encode(views);
-  for (size_t first = 0; first < embedding.rows(); first += kEncodingBlock) {
-    const size_t rows = std::min(kEncodingBlock, embedding.rows() - first);
+  const Matrix embedding = context.model.block_embedder().embed(views);
+  for (size_t first = 0; first < embedding.rows(); first += kEmbeddingBlock) {
+    const size_t rows = std::min(kEmbeddingBlock, embedding.rows() - first);
     probabilities.append_rows(predictor.predict(embedding.window().slice_rows(first, rows)).scores);
   }
   sample.probabilities.append(gather_rows(probabilities.window(), numbers, context.collective).window());
@@ -59,12 +59,12 @@ void add_validation_rows(const Context& context, size_t task, Sample& sample) {
   const Inputs& own = context.data.validation;
   const Drawn drawn = draw(context, own.file_rows, context.data.all_validation_rows);
   const auto pick = [&](const Input& rows) {
-    Field picked{RowStore(rows.values.columns(), rows.values.is_sparse()), {}};
+    OwnedInput picked{RowStore(rows.values.columns(), rows.values.is_sparse()), {}};
     picked.values.reserve(drawn.places.size(), 0);
     for (const std::uint32_t place : drawn.places) picked.append(rows, place);
     return picked;
   };
-  std::vector<Field> views;
+  std::vector<OwnedInput> views;
   std::ranges::transform(own.views, std::back_inserter(views), pick);
   add_sample(context, task, inputs_of(views), pick(own.targets[task]).window(), drawn.numbers, sample);
 }

@@ -1,7 +1,7 @@
 #include "training/training_data.h"
 
-#include "data/fitted_shard.h"
-#include "data/statistics.h"
+#include "data/batches/shard.h"
+#include "data/batches/statistics.h"
 
 namespace manywing {
 namespace {
@@ -33,7 +33,8 @@ std::vector<const Encoding*> arrays_to_load(const Schema& schema) {
   return arrays;
 }
 
-TrainingData::TrainingData(const Partition& partition, Schema& schema, Collective& collective, const RowBudget& budget)
+TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Collective& collective,
+                           const RowBudget& budget)
     : stream(partition.assignment, collective.rank(), budget.block_steps) {
   std::optional<Split> own_split;
   collective.together("opening the validation rows", [&] {
@@ -94,7 +95,7 @@ Batch TrainingData::batch(Key epoch, size_t step) {
   return own;
 }
 
-std::vector<Input> TrainingData::views_in(size_t block, std::vector<Field>& spaces) const {
+std::vector<Input> TrainingData::views_in(size_t block, std::vector<OwnedInput>& spaces) const {
   spaces.resize(training.views.size());
   std::vector<Input> views;
   for (size_t v = 0; v < spaces.size(); ++v) views.push_back(training.views[v]->read(block, spaces[v]));
@@ -103,12 +104,12 @@ std::vector<Input> TrainingData::views_in(size_t block, std::vector<Field>& spac
 
 void TrainingData::for_each_block(
     const std::function<void(std::span<const Input>, std::span<const std::uint32_t>)>& visit) const {
-  std::vector<Field> spaces;
+  std::vector<OwnedInput> spaces;
   for (size_t block = 0; block < stream.blocks(); ++block) visit(views_in(block, spaces), stream.rows_in(block));
 }
 
-std::vector<Field> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places) {
-  std::vector<Field> fields;
+std::vector<OwnedInput> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places) {
+  std::vector<OwnedInput> fields;
   for (const SharedRows& array : arrays) fields.push_back(array->pick(places));
   return fields;
 }

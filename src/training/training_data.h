@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/feed.h"
-#include "data/shard.h"
-#include "data/splits.h"
+#include "data/batches/feed.h"
+#include "data/batches/shard.h"
+#include "data/batches/splits.h"
 
 namespace manywing {
 
@@ -33,12 +33,12 @@ std::vector<const Encoding*> arrays_to_load(const Schema& schema);
 class TrainingData {
  public:
   /// Loads the shards. Transforms that have no statistics yet are fitted, and the schema gets the arrays' fingerprints.
-  TrainingData(const Partition& partition, Schema& schema, Collective& collective, const RowBudget& budget = {});
+  TrainingData(const TrainingSplits& partition, Schema& schema, Collective& collective, const RowBudget& budget = {});
 
   /// The stream's batch, after which the feed is at its block.
   Batch batch(Key epoch, size_t step);
   /// The views of the training rows in one block of the stream. Rows from the disk are put in `spaces`.
-  std::vector<Input> views_in(size_t block, std::vector<Field>& spaces) const;
+  std::vector<Input> views_in(size_t block, std::vector<OwnedInput>& spaces) const;
   /// Calls `visit(views, the rows' numbers in the file)` for each of those blocks.
   void for_each_block(const std::function<void(std::span<const Input>, std::span<const std::uint32_t>)>& visit) const;
 
@@ -56,6 +56,6 @@ class TrainingData {
 };
 
 /// Copies of the rows at some rising places.
-std::vector<Field> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places);
+std::vector<OwnedInput> pick_all(std::span<const SharedRows> arrays, std::span<const std::uint32_t> places);
 
 }  // namespace manywing

@@ -1,15 +1,15 @@
 #include "training/validator.h"
 
-#include "core/row_exchange.h"
-#include "data/block_reader.h"
-#include "inference/evaluator.h"
+#include "data/schema/block_reader.h"
+#include "evaluation/evaluator.h"
 #include "models/tasks/agreement.h"
+#include "parallel/row_exchange.h"
 
 namespace manywing {
 namespace {
 
 /// A run from before format version 3 has scored its epochs with an empty text or a fill value as a label.
-Field read_labels(const Split& split, const std::string& array, const Schema& schema) {
+OwnedInput read_labels(const Split& split, const std::string& array, const Schema& schema) {
   const auto stored = split.open(array);
   if (!schema.first_view().predates_matching || !(stored->holds_text() || stored->with_fill_values()))
     return read_field(split, relevance_encoding(array, {split}));
@@ -24,10 +24,11 @@ Field read_labels(const Split& split, const std::string& array, const Schema& sc
 
 }  // namespace
 
-Validator::Validator(const Context& context, const Partition& partition)
-    : context_(context), encoder_(context.model.block_encoder()), work_(context.collective) {
+Validator::Validator(const Context& context, const TrainingSplits& partition)
+    : context_(context), embedder_(context.model.block_embedder()), work_(context.collective) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(context.model.task(t, context.model.compute(kEncodingBlock), {}, context.data.longest_targets[t]));
+    tasks_.push_back(
+        context.model.task(t, context.model.compute(kEmbeddingBlock), {}, context.data.longest_targets[t]));
   }
   const Bytes labels = context.collective.from_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
@@ -41,14 +42,14 @@ Validator::Validator(const Context& context, const Partition& partition)
   Unpacker unpacker(labels);
   labels_ = take_field(unpacker);
   fingerprint_ = manywing::fingerprint(labels_.window(), 0);
-  work_ = work_.with_room_for(static_cast<double>(sizeof(float) * rows() * encoder_.dimensions()) +
+  work_ = work_.with_room_for(static_cast<double>(sizeof(float) * rows() * embedder_.dimensions()) +
                               Similarity::working_memory(rows()));
 }
 
 Figures Validator::measure(bool with_tasks) {
   if (rows() == 0 || (!with_tasks && !has_relevance_)) return {};
   const Inputs& validation = context_.data.validation;
-  const Matrix own = encoder_.encode(validation.views);
+  const Matrix own = embedder_.embed(validation.views);
   const bool needs_all = has_relevance_ || std::ranges::any_of(tasks_, &Task::compares_rows);
   const RowStore all = needs_all ? gather_rows(own.window(), validation.file_rows, context_.collective) : RowStore();
   Figures figures = with_tasks ? measure_tasks(own.window(), all.window().dense()) : Figures();
@@ -68,8 +69,8 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
       add_loss_in_batches(t, all, context_.data.validation.targets[t].values, loss);
       continue;
     }
-    for (size_t first = 0; first < own.rows; first += kEncodingBlock) {
-      const ConstWindow block = own.slice_rows(first, std::min(kEncodingBlock, own.rows - first));
+    for (size_t first = 0; first < own.rows; first += kEmbeddingBlock) {
+      const ConstWindow block = own.slice_rows(first, std::min(kEmbeddingBlock, own.rows - first));
       const Input target = context_.data.validation.targets[t].slice(first, block.rows);
       tasks_[t]->add_loss(block, target, loss);
       if (context_.settings().tasks[t].outcome() != Outcome::kClass) continue;
@@ -92,13 +93,13 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
 void Validator::add_agreement_loss(size_t task, ExactSum& loss) {
   const Inputs& validation = context_.data.validation;
   const size_t own_rows = validation.file_rows.size();
-  const size_t dimensions = encoder_.dimensions();
+  const size_t dimensions = embedder_.dimensions();
   Matrix parts(own_rows, kParts * dimensions);
   Dealer dealer(validation.views.size(), own_rows);
   for (size_t part = 0; part < kParts; ++part) {
     std::vector<Input> views = validation.views;
     dealer.keep_part(part, {Key(0), validation.file_rows}, views);
-    copy(encoder_.encode(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
+    copy(embedder_.embed(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
   }
   const RowStore all = gather_rows(parts.window(), validation.file_rows, context_.collective);
   Likeness likeness(context_.model.view_widths(), own_rows);
@@ -128,7 +129,7 @@ Figures Validator::measure_retrieval_of(ConstWindow all) {
   Vectors vectors;
   constexpr size_t kBlockRows = 8192;
   for (size_t first = 0; first < rows(); first += kBlockRows) {
-    Matrix block(std::min(kBlockRows, rows() - first), encoder_.dimensions());
+    Matrix block(std::min(kBlockRows, rows() - first), embedder_.dimensions());
     if (work_.is_root()) copy(all.slice_rows(first, block.rows()), block.window());
     context_.collective.broadcast_values(block.flat());
     if (work_.is_helper()) vectors.append(block.window(), rows());

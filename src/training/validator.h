@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/shared_work.h"
+#include "parallel/shared_work.h"
 #include "training/stage.h"
 
 namespace manywing {
@@ -9,7 +9,7 @@ namespace manywing {
 /// the queries.
 class Validator {
  public:
-  Validator(const Context& context, const Partition& partition);
+  Validator(const Context& context, const TrainingSplits& partition);
 
   size_t rows() const { return context_.data.all_validation_rows.size(); }
   bool has_relevance() const { return has_relevance_; }
@@ -28,12 +28,12 @@ class Validator {
   Figures measure_retrieval_of(ConstWindow all);
 
   Context context_;
-  BlockEncoder encoder_;
+  BlockEmbedder embedder_;
   std::vector<std::unique_ptr<Task>> tasks_;
   bool has_relevance_ = false;
   std::uint64_t fingerprint_ = 0;
   SharedWork work_;
-  Field labels_;
+  OwnedInput labels_;
 };
 
 }  // namespace manywing

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "data/schema.h"
-#include "data/statistics.h"
-#include "data/stream.h"
+#include "data/batches/statistics.h"
+#include "data/batches/stream.h"
+#include "data/schema/schema.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -73,7 +73,7 @@ TEST(Statistics, AreExactForAConstantColumnAndSkipAbsentRows) {
 
 std::vector<float> transformed(const Matrix& values, const Words& names) {
   SingleProcess alone;
-  Field field{RowStore(values), {}};
+  OwnedInput field{RowStore(values), {}};
   for (Transform step : plan_encoding("views.x", {"x", "x", names, ""}, "real", Domain::kReal).transforms) {
     if (step.type->fit != nullptr) step.statistics = step.type->fit(field.window(), alone);
     Transformer({&step, 1}).apply(field);

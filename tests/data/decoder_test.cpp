@@ -1,4 +1,4 @@
-#include "data/decoder.h"
+#include "data/schema/decoder.h"
 
 #include "support/helpers.h"
 
@@ -12,7 +12,7 @@ Cells there_and_back(const Words& steps, const Matrix& rows) {
   Encoding encoding = plan_encoding("views.x", settings, "real", Domain::kReal);
   encoding.columns = rows.columns();
   SingleProcess alone;
-  Field field{RowStore(rows), {}};
+  OwnedInput field{RowStore(rows), {}};
   for (Transform& step : encoding.transforms) {
     if (step.type->fit != nullptr) step.statistics = step.type->fit(field.window(), alone);
     if (step.type->projection != nullptr)

@@ -1,4 +1,4 @@
-#include "evaluation/clustering.h"
+#include "similarity/clustering.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "evaluation/decision.h"
+#include "models/tasks/decision.h"
 
 #include "evaluation/tally.h"
 #include "support/helpers.h"

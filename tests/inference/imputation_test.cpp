@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "inference/imputation/cells.h"
-#include "inference/imputation/committee.h"
-#include "inference/imputation/gaussian.h"
+#include "imputation/cells.h"
+#include "imputation/committee.h"
+#include "imputation/gaussian.h"
 #include "kernels/cholesky.h"
 #include "support/helpers.h"
 

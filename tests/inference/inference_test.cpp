@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/block_reader.h"
-#include "inference/search.h"
+#include "answers/search.h"
+#include "data/schema/block_reader.h"
 #include "storage/hdf5_file.h"
 #include "support/small_job.h"
 
@@ -51,18 +51,18 @@ views.tags = {type = "binary", hidden = [3]}
 tasks.class.type = "multiclass"
 )";
 
-TEST(Encoder, ItsListOfOperationsGivesItsEmbedding) {
+TEST(Embedder, ItsListOfOperationsGivesItsEmbedding) {
   for (const char* more :
        {"joint.hidden = [5, 4]", "joint.hidden = [5, 4]\nfinetune.activation = 'relu'", "model = 'mmh'"}) {
     SCOPED_TRACE(more);
     const SmallJob job(kEncodedViews + more, 0.5F);
-    const auto encoder = job.model.encoder();
-    const std::vector<Field> fields =
+    const auto embedder = job.model.embedder();
+    const std::vector<OwnedInput> fields =
         pick_all(job.data.training.views, draw_rows(Key(0), job.data.stream.shard_rows().size(), 0));
     const std::vector<Input> views = inputs_of(fields);
-    const Matrix embedding = job.model.block_encoder().encode(views);
+    const Matrix embedding = job.model.block_embedder().embed(views);
     for (size_t row = 0; row < embedding.rows(); ++row) {
-      EXPECT_THAT(walk(encoder->operations(), views, row),
+      EXPECT_THAT(walk(embedder->operations(), views, row),
                   Pointwise(DoubleNear(1e-5), Vector(embedding.row(row).begin(), embedding.row(row).end())));
     }
   }

@@ -8,8 +8,8 @@
 namespace manywing {
 namespace {
 
-TEST(Crew, AfterAMeetingEachThreadSeesWhatTheOthersWrote) {
-  Crew crew(3);
+TEST(ThreadCrew, AfterAMeetingEachThreadSeesWhatTheOthersWrote) {
+  ThreadCrew crew(3);
   std::array<size_t, 3> written{};
   std::array<size_t, 3> seen{};
   std::array<std::thread::id, 3> ids;
@@ -28,8 +28,8 @@ TEST(Crew, AfterAMeetingEachThreadSeesWhatTheOthersWrote) {
   EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), 3);
 }
 
-TEST(Crew, AnErrorOnAnyThreadFreesThoseThatWaitAndReachesTheCaller) {
-  Crew crew(3);
+TEST(ThreadCrew, AnErrorOnAnyThreadFreesThoseThatWaitAndReachesTheCaller) {
+  ThreadCrew crew(3);
   for (size_t failing = 0; failing < crew.size(); ++failing) {
     const auto work = [&](size_t thread) {
       if (thread == failing) refuse("thread {}", thread);

@@ -1,9 +1,9 @@
 // The unit types that have a coding, against the likelihood of a tiny RBM by enumeration and quadrature.
-#include "data/codings.h"
-#include "data/gaps.h"
+#include "data/schema/codings.h"
+#include "data/schema/gaps.h"
 #include "kernels/vectors.h"
-#include "models/rbm.h"
-#include "models/task.h"
+#include "models/rbm/rbm.h"
+#include "models/tasks/task.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -20,9 +20,9 @@ double cdf(double x) { return std::erfc(-x / std::sqrt(2.0)) / 2; }
 /// An RBM with two hidden units on a few rows.
 class TinyRbm {
  public:
-  TinyRbm(ViewType type, const Coding& coding, const std::vector<std::vector<float>>& rows)
+  TinyRbm(ViewType type, const UnitCoding& coding, const std::vector<std::vector<float>>& rows)
       : type_(type), cells_(matrix_of(rows)), units_(cells_.columns() / coding.columns) {
-    const auto pass = [&](const Coding::Visit& visit) { std::ranges::for_each(rows, visit); };
+    const auto pass = [&](const UnitCoding::Visit& visit) { std::ranges::for_each(rows, visit); };
     statistics_ = coding.fit(pass, cells_.columns(), "x");
     const size_t width = units_ * coding.suffixes.size();
     Matrix values(kCopies * rows.size(), width);
@@ -143,7 +143,7 @@ class TinyRbm {
   Matrix cells_;
   size_t units_;
   Arrays statistics_;
-  Field data_;
+  OwnedInput data_;
   Parameters parameters_;
 };
 

@@ -1,4 +1,4 @@
-#include "models/task.h"
+#include "models/tasks/task.h"
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
-#include "core/row_exchange.h"
-#include "parallel/mpi_collective.h"
+#include "parallel/mpi/collective.h"
+#include "parallel/row_exchange.h"
 #include "support/helpers.h"
 
 namespace manywing {

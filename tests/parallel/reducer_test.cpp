@@ -1,6 +1,6 @@
 #include "kernels/vectors.h"
 #include "manywing/train.h"
-#include "parallel/mpi_collective.h"
+#include "parallel/mpi/collective.h"
 #include "support/small_job.h"
 
 namespace manywing {

@@ -1,6 +1,6 @@
-#include "core/shared_work.h"
+#include "parallel/shared_work.h"
 
-#include "parallel/mpi_collective.h"
+#include "parallel/mpi/collective.h"
 #include "support/helpers.h"
 
 namespace manywing {

@@ -2,7 +2,7 @@
 
 #include "kernels/vectors.h"
 #include "optimization/learner.h"
-#include "parallel/mpi_collective.h"
+#include "parallel/mpi/collective.h"
 #include "support/helpers.h"
 
 namespace manywing {

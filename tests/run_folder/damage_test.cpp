@@ -1,9 +1,9 @@
 #include <fstream>
 
-#include "inference/model_file.h"
 #include "run/checkpoint.h"
 #include "run/run_folder.h"
 #include "support/small_job.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {

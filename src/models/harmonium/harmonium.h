@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/layer.h"
-#include "models/phases.h"
-#include "models/unit_type.h"
+#include "models/rbm/phases.h"
+#include "models/units/unit_type.h"
 
 namespace manywing {
 

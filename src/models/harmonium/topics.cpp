@@ -23,13 +23,13 @@ std::vector<ParameterShape> harmonium_shapes(const Settings& settings, const Wid
   return all;
 }
 
-std::unique_ptr<Encoder> harmonium_encoder(const Settings& settings, const Parameters& parameters, Compute compute) {
+std::unique_ptr<Embedder> harmonium_embedder(const Settings& settings, const Parameters& parameters, Compute compute) {
   return std::make_unique<Topics>(settings, parameters, compute);
 }
 
 }  // namespace
 
-const ModelFamily kHarmoniums{harmonium_shapes, harmonium_encoder};
+const ModelFamily kHarmoniums{harmonium_shapes, harmonium_embedder};
 
 Topics::Topics(const Settings& settings, const Parameters& parameters, Compute compute)
     : multiplier_(compute.multiplier), topics_(compute.most_rows, settings.joint.hidden.front()) {
@@ -51,7 +51,7 @@ std::vector<Operation> Topics::operations() const {
   return list;
 }
 
-ConstWindow Topics::encode(std::span<const Input> views) {
+ConstWindow Topics::embed(std::span<const Input> views) {
   const Window topics = topics_.top(views.front().values.rows());
   for (size_t v = 0; v < views.size(); ++v) {
     multiplier_.multiply(views[v].values, weights_[v]->values(), topics, v == 0 ? Write::kReplace : Write::kAdd);
@@ -62,7 +62,7 @@ ConstWindow Topics::encode(std::span<const Input> views) {
 void Topics::add_hinge(std::span<const Input> views, const Input& labels, ConstWindow classifier, float weight,
                        GradientSum& gradient, ExactSum& loss) {
   const Window scores = scores_.top(labels.values.rows());
-  multiplier_.multiply(encode(views), classifier, scores);
+  multiplier_.multiply(embed(views), classifier, scores);
   // The paper's printed sub-gradient is garbled. With c the rival of the true class y, the loss is
   // [c != y] + (V_c - V_y) . v at the data's own topics v, so its gradient with respect to v is V_c - V_y.
   const Window slope = topics_.top(scores.rows);

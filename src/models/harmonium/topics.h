@@ -6,13 +6,13 @@
 namespace manywing {
 
 /// A harmonium's embedding: the means of its Gaussian topics, v = the sum over the views of x W.
-class Topics final : public Encoder {
+class Topics final : public Embedder {
  public:
   Topics(const Settings& settings, const Parameters& parameters, Compute compute);
 
   size_t dimensions() const override { return topics_.columns(); }
   size_t most_rows() const override { return topics_.rows(); }
-  ConstWindow encode(std::span<const Input> views) override;
+  ConstWindow embed(std::span<const Input> views) override;
   std::vector<Operation> operations() const override;
 
   /// Adds `weight` times the multiclass hinge loss of the labelled rows to `loss`, and its sub-gradient with respect to

@@ -3,7 +3,7 @@
 #include "kernels/activations.h"
 #include "kernels/sort.h"
 #include "kernels/vectors.h"
-#include "models/task.h"
+#include "models/tasks/task.h"
 
 namespace manywing {
 namespace {

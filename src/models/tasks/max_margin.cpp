@@ -1,6 +1,6 @@
 
 #include "kernels/activations.h"
-#include "models/head.h"
+#include "models/tasks/head.h"
 
 namespace manywing {
 namespace {

@@ -1,5 +1,5 @@
-#include "models/cut_points.h"
-#include "models/task.h"
+#include "models/tasks/task.h"
+#include "models/units/cut_points.h"
 
 namespace manywing {
 namespace {

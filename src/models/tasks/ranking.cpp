@@ -1,5 +1,5 @@
 #include "kernels/activations.h"
-#include "models/head.h"
+#include "models/tasks/head.h"
 
 namespace manywing {
 namespace {

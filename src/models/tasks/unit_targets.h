@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/task.h"
+#include "models/tasks/task.h"
 
 namespace manywing {
 

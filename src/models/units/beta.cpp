@@ -1,5 +1,5 @@
 #include "kernels/special.h"
-#include "models/unit_type.h"
+#include "models/units/unit_type.h"
 
 // A share v has the two values log v and log(1 - v). Their inputs are its shapes, less 1. Any further values are marks,
 // which are no units.

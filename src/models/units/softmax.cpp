@@ -3,7 +3,7 @@
 #include "kernels/activations.h"
 #include "kernels/special.h"
 #include "kernels/vectors.h"
-#include "models/unit_type.h"
+#include "models/units/unit_type.h"
 
 // Groups of units that share a softmax. A categorical group is drawn from once; the replicated softmax
 // (Salakhutdinov and Hinton) is one group that is drawn from once for each word of the row.

@@ -2,7 +2,7 @@
 
 #include "kernels/special.h"
 #include "models/layer.h"
-#include "models/unit_type.h"
+#include "models/units/unit_type.h"
 
 namespace manywing {
 

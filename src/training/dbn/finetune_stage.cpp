@@ -43,7 +43,7 @@ class FinetuneStage : public Stage {
   Context context_;
   Learner learner_;
   FreeLayers layers_;
-  Shares shares_;
+  LaneShares shares_;
   std::deque<TaskLoss> workers_;  ///< by thread
 };
 

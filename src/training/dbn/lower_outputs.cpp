@@ -8,12 +8,12 @@ SharedRows encode_shard(const Architecture& architecture, std::span<const Shared
   std::shared_ptr<ShardRows> outputs;
   collective.together("computing the output of the lower layers", [&] {
     outputs = std::make_shared<ShardRows>(views.front()->blocks(), views.front()->is_on_disk());
-    BlockEncoder encoder([&] { return std::make_unique<Network>(architecture, kEncodingBlock); });
-    std::vector<Field> spaces(views.size());
+    BlockEmbedder embedder([&] { return std::make_unique<Network>(architecture, kEmbeddingBlock); });
+    std::vector<OwnedInput> spaces(views.size());
     std::vector<Input> inputs(views.size());
     for (size_t block = 0; block < outputs->blocks(); ++block) {
       for (size_t v = 0; v < views.size(); ++v) inputs[v] = views[v]->read(block, spaces[v]);
-      Field output{RowStore(encoder.encode(inputs)), {}};
+      OwnedInput output{RowStore(embedder.embed(inputs)), {}};
       if (keeps_mask) output.present.assign(inputs.front().present.begin(), inputs.front().present.end());
       outputs->take(block, output);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/network.h"
+#include "models/network/network.h"
 #include "training/stage.h"
 
 namespace manywing {

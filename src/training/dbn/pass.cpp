@@ -47,7 +47,7 @@ Pass::Pass(const FreeLayers& layers, const Context& context, Compute compute)
 
 std::span<Input> Pass::gather(const Batch& batch, std::optional<Noise> noise) {
   for (size_t v = 0; v < buffers_.size(); ++v) {
-    Field& input = buffers_[v].gather(batch.places);
+    OwnedInput& input = buffers_[v].gather(batch.places);
     if (noise) drop_out(input.values, input_dropout_[v], noise->with(0).with(v));
     batch_[v] = input.window();
   }
@@ -55,7 +55,7 @@ std::span<Input> Pass::gather(const Batch& batch, std::optional<Noise> noise) {
 }
 
 ConstWindow Pass::forward(std::optional<Noise> noise) {
-  return noise ? network_.forward(batch_, dropout_, noise->with(1)) : network_.encode(batch_);
+  return noise ? network_.forward(batch_, dropout_, noise->with(1)) : network_.embed(batch_);
 }
 
 }  // namespace manywing

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "models/rbm.h"
+#include "models/rbm/rbm.h"
 #include "training/dbn/lower_outputs.h"
 #include "training/dbn/stages.h"
 #include "training/shares.h"
@@ -140,7 +140,7 @@ class RbmStage final : public Stage {
   Context context_;
   std::vector<LayerPlan> plans_;
   Learner learner_;
-  Shares shares_;
+  LaneShares shares_;
   std::vector<Worker> workers_;
   std::vector<Constrained> constrained_;
 };

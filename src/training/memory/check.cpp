@@ -2,7 +2,7 @@
 
 #include "config/byte_count.h"
 #include "core/text.h"
-#include "inference/imputation/imputer.h"
+#include "imputation/imputer.h"
 #include "training/memory/limits.h"
 #include "training/resources.h"
 
@@ -46,7 +46,7 @@ std::string problem_of(const MemoryLimits::Shortage& shortage, size_t ranks) {
 }
 
 /// What it takes to read the arrays that have no blocks of rows.
-double whole_arrays_of(const TrainedModel& model, const Partition& partition) {
+double whole_arrays_of(const TrainedModel& model, const TrainingSplits& partition) {
   double bytes = 0;
   for (const Encoding* array : arrays_to_load(model.schema)) {
     if (partition.whole.has(array->array)) bytes += partition.whole.open(array->array)->bytes_to_load();
@@ -54,7 +54,7 @@ double whole_arrays_of(const TrainedModel& model, const Partition& partition) {
   return bytes;
 }
 
-Job job_for(const TrainedModel& model, const Partition& partition, RowSizes sizes, const Collective& collective) {
+Job job_for(const TrainedModel& model, const TrainingSplits& partition, RowSizes sizes, const Collective& collective) {
   const Settings& settings = model.settings;
   // A task that shares a view's rows has their size.
   for (const Encoding& task : model.schema.tasks) {
@@ -156,7 +156,7 @@ size_t block_steps_for(const Job& job, std::optional<size_t> earlier) {
 
 }  // namespace
 
-void require_room_for_rows(const TrainedModel& model, const Partition& partition, const Collective& collective) {
+void require_room_for_rows(const TrainedModel& model, const TrainingSplits& partition, const Collective& collective) {
   const auto rows = static_cast<double>(partition.whole.rows());
   const double lists = 2 * sizeof(std::uint32_t) * rows;
   // A row that may be sparse, or may lose columns, takes at least one word.
@@ -183,14 +183,14 @@ void require_room_for_rows(const TrainedModel& model, const Partition& partition
     refuse("{}", problem_of(*shortage, collective.size()));
 }
 
-void require_room_for_model(const TrainedModel& model, const Partition& partition, const Collective& collective) {
+void require_room_for_model(const TrainedModel& model, const TrainingSplits& partition, const Collective& collective) {
   if (model.settings.impute.rows > 0) require_imputable(model.schema);
   const auto least = [&](const Encoding& array) { return RowSize::least(partition.whole, array); };
   require_room(job_for(model, partition, sizes_of(model, least), collective), MemoryLimits(collective, 0));
 }
 
-RowBudget plan_memory(const TrainedModel& model, const Partition& partition, std::optional<size_t> earlier_block_steps,
-                      Collective& collective) {
+RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& partition,
+                      std::optional<size_t> earlier_block_steps, Collective& collective) {
   const ByteCount limit = model.settings.data.memory;
   double held = 0;
   for (const Parameters* arrays : {&model.parameters, &model.inherited_values}) {

@@ -1,4 +1,4 @@
-#include "evaluation/similarity.h"
+#include "similarity/similarity.h"
 #include "training/memory/needs.h"
 
 namespace manywing {
@@ -25,7 +25,7 @@ class EvaluationSizes {
       if (!settings_.tasks[t].has_head()) continue;
       const RowSize& target = job_.sizes.at(job_.model->schema.tasks[t].key);
       // The nearest neighbours are fitted on 2,000 rows, and then score a block at a time.
-      const double scored = std::max(3 * std::min(2000.0, known), 4 * block) + 4 * kEncodingBlock;
+      const double scored = std::max(3 * std::min(2000.0, known), 4 * block) + 4 * kEmbeddingBlock;
       bytes += raw_vectors(known) + 2 * known * target.bytes() + floats(scored * target.width);
       if (settings_.tasks[t].outcome() == Outcome::kFlags && target.width <= 100)
         bytes += floats(4 * rows_ * target.width);
@@ -113,7 +113,7 @@ std::vector<Moment> evaluation_needs(const Job& job) {
   if (!job.settings().evaluate.relevance.empty()) parts.push_back(sizes.search_and_clusters());
   if (!job.settings().evaluate.relevance.empty() && job.test_rows > 0)
     parts.insert(parts.end(), {sizes.search_by_views(), sizes.fitting_pca()});
-  Moment needs{{Need::Cause::kModel, floats(job.parameters() + 2 * kEncodingBlock * job.units() * job.threads)},
+  Moment needs{{Need::Cause::kModel, floats(job.parameters() + 2 * kEmbeddingBlock * job.units() * job.threads)},
                stored_imputer(job),
                {Need::Cause::kEvaluation, std::ranges::max(parts), Need::Holder::kRoot}};
   // The transforms' statistics, in the model and in the copies of its encodings that the baselines take.

@@ -1,6 +1,6 @@
-#include "inference/imputation/cells.h"
-#include "inference/imputation/committee.h"
-#include "inference/imputation/imputer.h"
+#include "imputation/cells.h"
+#include "imputation/committee.h"
+#include "imputation/imputer.h"
 #include "training/memory/needs.h"
 
 namespace manywing {

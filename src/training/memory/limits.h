@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/system_memory.h"
+#include "parallel/system_memory.h"
 #include "training/memory/needs.h"
 
 namespace manywing {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/row_size.h"
-#include "inference/trained_model.h"
+#include "data/batches/row_size.h"
+#include "trained/trained_model.h"
 
 #include <cmath>
 
@@ -37,7 +37,7 @@ inline double floats(double count) { return sizeof(float) * count; }
 
 /// What the needs of a run follow from. Its counts are real numbers, whose products cannot overflow.
 struct Job {
-  Job(const TrainedModel& trained, const Partition& partition, RowSizes row_sizes);
+  Job(const TrainedModel& trained, const TrainingSplits& partition, RowSizes row_sizes);
 
   const TrainedModel* model;
   RowSizes sizes;  ///< of all arrays, even those that share a view's rows

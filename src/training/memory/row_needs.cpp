@@ -7,7 +7,7 @@ namespace {
 using Cause = Need::Cause;
 using Holder = Need::Holder;
 
-double rows_of(const Partition& partition, const char* split, size_t drawn) {
+double rows_of(const TrainingSplits& partition, const char* split, size_t drawn) {
   return static_cast<double>(partition.data.has(split) ? partition.data.split(split).rows() : drawn);
 }
 
@@ -34,7 +34,7 @@ Moment operator+(Moment some, const Moment& more) {
   return some;
 }
 
-Job::Job(const TrainedModel& trained, const Partition& partition, RowSizes row_sizes)
+Job::Job(const TrainedModel& trained, const TrainingSplits& partition, RowSizes row_sizes)
     : model(&trained),
       sizes(std::move(row_sizes)),
       file_rows(static_cast<double>(partition.whole.rows())),

@@ -1,10 +1,10 @@
-#include "evaluation/similarity.h"
 #include "models/tasks/agreement.h"
 #include "models/tasks/unit_targets.h"
 #include "optimization/conjugate_gradients.h"
+#include "similarity/similarity.h"
 #include "training/memory/needs.h"
 #include "training/stage.h"
-#include "training/topic_models/first_topics.h"
+#include "training/topics/first_topics.h"
 
 namespace manywing {
 namespace {
@@ -222,12 +222,12 @@ Moment validator_needs(const Job& job) {
   const double rows = job.validation_rows;
   const bool searches = !settings.evaluate.relevance.empty();
   Moment needs{
-      {Cause::kModel, floats(2 * kEncodingBlock * job.units() * job.threads)},
+      {Cause::kModel, floats(2 * kEmbeddingBlock * job.units() * job.threads)},
       {Cause::kValidation, floats(rows * job.dimensions() * (settings.has_agreement() ? 9 : 3)), Holder::kRoot},
       {Cause::kValidation, searches ? Similarity::working_memory(static_cast<size_t>(rows)) : 0}};
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
     if (settings.tasks[t].has_head()) {
-      needs.push_back({Cause::kModel, floats(kEncodingBlock * job.sizes.at(job.model->schema.tasks[t].key).width)});
+      needs.push_back({Cause::kModel, floats(kEmbeddingBlock * job.sizes.at(job.model->schema.tasks[t].key).width)});
       continue;
     }
     const double batch = std::min(job.lanes, rows);
@@ -258,14 +258,14 @@ double Job::units() const {
   size_t total = 0;
   for (const size_t units : settings().joint.hidden) total += units;
   for (const ViewSettings& view : settings().views) {
-    for (const size_t units : view.hidden) total += settings().is_dbn() ? units : 0;
+    for (const size_t units : view.hidden) total += settings().is_layered() ? units : 0;
   }
   return static_cast<double>(total);
 }
 
 double kept_outputs(const TrainedModel& model) {
   const Settings& settings = model.settings;
-  if (!settings.is_dbn() || (pretraining_epochs(settings) == 0 && settings.finetune.freeze.empty())) return 0;
+  if (!settings.is_layered() || (pretraining_epochs(settings) == 0 && settings.finetune.freeze.empty())) return 0;
   size_t above_views = 0;
   for (const ViewSettings& view : settings.views) above_views += std::ranges::max(view.hidden);
   size_t most = above_views;

@@ -1,0 +1,176 @@
+#include "data/batches/shard.h"
+#include <bit>
+#include <cmath>
+#include "data/batches/statistics.h"
+#include "data/schema/field_reader.h"
+#include "data/schema/gaps.h"
+#include "parallel/row_exchange.h"
+
+namespace manywing {
+
+void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
+                    const std::function<void(size_t, const OwnedInput&)>& use) {
+  const std::string what = "reading " + split.where() + "/" + encoding.array;
+  std::optional<FieldReader> reader;
+  collective.together(what, [&] { reader.emplace(split, encoding); });
+  const size_t rows = split.file_rows();
+  size_t round = 0;
+  do {
+    const size_t first = std::min(rows, round + collective.rank() * reader->block_rows());
+    OwnedInput block;
+    collective.together(what, [&] { block = reader->read(first, std::min(reader->block_rows(), rows - first)); });
+    use(first, block);
+    round += collective.size() * reader->block_rows();
+  } while (round < rows);
+}
+
+std::uint64_t fingerprint(const Input& block, size_t first_row) {
+  std::uint64_t total = 0;
+  for (size_t r = 0; r < block.values.rows(); ++r) {
+    std::uint64_t row = block.has(r) ? 1 : 2;
+    block.values.for_each_nonzero(r, [&](size_t column, float value) {
+      // NaN has many patterns of bits.
+      row += mix(column << 32 | (std::isnan(value) ? ~0U : std::bit_cast<std::uint32_t>(value)));
+    });
+    total += mix(row ^ mix(first_row + r));
+  }
+  return total;
+}
+
+std::uint64_t fingerprint(const Split& split, const Encoding& encoding) {
+  SingleProcess alone;
+  std::uint64_t total = 0;
+  read_in_rounds(split, encoding, alone,
+                 [&](size_t first, const OwnedInput& block) { total += fingerprint(block.window(), first); });
+  return total;
+}
+
+Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& plan, Collective& collective) {
+  const Stream& stream = plan.stream;
+  const bool on_disk = plan.buffer_bytes > 0;
+  Shard shard{ShardRows(0, false)};
+  std::vector<OwnedInput> arrived;  // for each block of the stream
+  const auto start = [&](const Rows& like) {
+    shard.training = ShardRows(stream.blocks(), on_disk);
+    shard.validation.values = RowStore(like.columns(), like.is_sparse());
+    arrived.assign(stream.blocks(), shard.validation);
+    shard.validation.values.reserve(plan.validation_rows, 0);
+    for (size_t b = 0; b < arrived.size() && !on_disk; ++b) {
+      const size_t rows = stream.rows_in(b).size();
+      arrived[b].values.reserve(rows, static_cast<size_t>(plan.size.room_for(static_cast<double>(rows))));
+    }
+  };
+  const auto put_away = [&] {
+    for (size_t b = 0; b < arrived.size(); ++b) shard.training.take(b, arrived[b]);
+  };
+  read_in_rounds(split, encoding, collective, [&](size_t first, const OwnedInput& block) {
+    if (shard.validation.values.columns() == 0)
+      collective.together("making room for the rows", [&] { start(block.values.window()); });
+    RowExchange exchange(collective);
+    for (size_t r = 0; r < block.values.rows(); ++r) {
+      const RowAssignment::Entry entry = stream.assignment().of(first + r);
+      if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
+    }
+    shard.fingerprint += fingerprint(block.window(), first);
+    exchange.deliver(block.values.window(), encoding.may_lack_rows(), [&](std::uint32_t number, const Input& row) {
+      const RowAssignment::Entry entry = stream.assignment().of(number);
+      (entry.use == RowAssignment::Use::kTraining ? arrived[stream.block_of(entry)] : shard.validation).append(row);
+    });
+    if (!on_disk) return;
+    size_t bytes = 0;
+    for (const OwnedInput& rows : arrived) bytes += rows.values.bytes();
+    if (collective.largest(bytes) >= plan.buffer_bytes) collective.together("writing rows to the disk", put_away);
+  });
+  collective.together("writing rows to the disk", put_away);
+  // In halves, so that the sum over the ranks cannot overflow.
+  std::array halves{static_cast<std::int64_t>(shard.fingerprint >> 32),
+                    static_cast<std::int64_t>(shard.fingerprint & 0xffffffff)};
+  collective.sum(std::span<std::int64_t>(halves));
+  shard.fingerprint = (static_cast<std::uint64_t>(halves[0]) << 32) + static_cast<std::uint64_t>(halves[1]);
+  return shard;
+}
+
+void check_values(const Split& split, const Encoding& encoding, Collective& collective) {
+  read_in_rounds(split, encoding, collective, [](size_t /*first*/, const OwnedInput& /*block*/) {});
+}
+
+std::string fingerprint_name(const std::string& split, const Encoding& encoding) {
+  return fmt::format("/{}/{} ({})", split, encoding.array, encoding.key);
+}
+
+namespace {
+
+/// Puts off changes to a shard until its rows are needed, so that rows on disk are rewritten once for several.
+class Editor {
+ public:
+  /// The validation rows count as the block after the last.
+  using Change = std::function<void(size_t block, OwnedInput& rows)>;
+
+  Editor(Shard& shard, Collective& collective) : shard_(&shard), collective_(&collective) {}
+
+  void add(Change change) { waiting_.push_back(std::move(change)); }
+
+  const ShardRows& apply() {
+    const auto apply_all = [&](size_t block, OwnedInput& rows) {
+      for (const Change& change : waiting_) change(block, rows);
+    };
+    if (waiting_.empty()) return shard_->training;
+    collective_->together("transforming the rows", [&] {
+      shard_->training.change(apply_all);
+      apply_all(shard_->training.blocks(), shard_->validation);
+    });
+    waiting_.clear();
+    return shard_->training;
+  }
+
+ private:
+  Shard* shard_;
+  Collective* collective_;
+  std::vector<Change> waiting_;
+};
+
+Matrix column_means(const Scan& rows, Collective& collective) {
+  const std::vector<double> exact = column_statistics(rows, collective).mean;
+  const std::vector<float> means(exact.begin(), exact.end());
+  return Matrix(as_row(std::span(means)));
+}
+
+}  // namespace
+
+void fit_and_transform(Encoding& encoding, Shard& shard, std::span<const std::uint32_t> numbers, size_t file_rows,
+                       Collective& collective) {
+  const size_t blocks = shard.training.blocks();
+  Editor editor(shard, collective);
+  ShardRows marks(blocks + 1, shard.training.is_on_disk() && !encoding.marked.empty());
+  if (encoding.allows_gaps()) {
+    editor.add([&](size_t block, OwnedInput& rows) {
+      OwnedInput own{separate_gaps(rows, encoding.marked), {}};
+      if (!encoding.marked.empty()) marks.take(block, own);
+    });
+  }
+  for (Transform& step : encoding.transforms) {
+    if (step.type->fit != nullptr && step.statistics.empty())
+      step.statistics = step.type->fit(editor.apply(), collective);
+    if (step.type->projection != nullptr && step.statistics.empty()) {
+      // A projection mixes the columns, so it takes a missing cell as its column's mean.
+      const Matrix means = encoding.allows_gaps() ? column_means(editor.apply(), collective) : Matrix();
+      if (encoding.allows_gaps())
+        editor.add([&](size_t /*block*/, OwnedInput& rows) { fill_gaps(rows, means.flat()); });
+      step.statistics = fit_projection(step, editor.apply(), numbers, file_rows, collective);
+      if (encoding.allows_gaps()) step.statistics["fill"] = means;
+    }
+    // The file may have one split sparse and the other dense, and a transformer serves one kind.
+    editor.add([by_kind = std::vector(2, Transformer({&step, 1}))](size_t /*block*/, OwnedInput& rows) mutable {
+      by_kind[rows.values.is_sparse() ? 1 : 0].apply(rows);
+    });
+  }
+  if (!encoding.marked.empty()) {
+    editor.add([&](size_t block, OwnedInput& rows) {
+      OwnedInput space;
+      append_marks(rows, marks.read(block, space).values);
+    });
+  }
+  editor.apply();
+}
+
+}  // namespace manywing

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "data/schema/field_reader.h"
+
+namespace manywing {
+
+/// Reads some of a split's selected rows at a time, as one transformed field for each encoding. The split and the
+/// encodings must outlive it.
+class BlockReader {
+ public:
+  BlockReader(const Split& split, std::vector<const Encoding*> encodings);
+
+  /// How many rows to read at a time.
+  size_t block_rows() const { return block_rows_; }
+  /// `first` counts selected rows.
+  std::vector<OwnedInput> read(size_t first, size_t count);
+
+ private:
+  OwnedInput read_selected(const FieldReader& reader, size_t first, size_t end) const;
+
+  const Split* split_;
+  std::vector<const Encoding*> encodings_;
+  std::vector<std::optional<FieldReader>> readers_;  ///< empty for a view that is withheld
+  std::vector<Transformer> transformers_;
+  size_t block_rows_ = FieldReader::kMostBlockRows;
+};
+
+/// Calls `visit(first, fields)` on blocks of the split's selected rows, in order, with one transformed field for each
+/// encoding. `first` counts selected rows.
+void for_each_block(const Split& split, const std::vector<const Encoding*>& encodings,
+                    const std::function<void(size_t, std::vector<OwnedInput>&)>& visit);
+
+/// All selected rows, transformed.
+OwnedInput read_field(const Split& split, const Encoding& encoding);
+
+/// Rows that are all absent.
+OwnedInput absent_field(size_t rows, size_t columns);
+
+std::vector<const Encoding*> pointers_to(const std::vector<Encoding>& encodings);
+std::vector<Input> inputs_of(std::span<const OwnedInput> fields);
+
+}  // namespace manywing

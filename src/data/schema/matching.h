@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/errors.h"
+#include "core/names.h"
+#include "data/schema/schema.h"
+#include "data/sources/derived_arrays.h"
+
+namespace manywing {
+
+// The one place where a model's schema meets the arrays and the columns of a data set.
+
+/// The places of the columns that `exclude` leaves. A column without a heading is called "#0", "#1" and so on.
+std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, const Words& headings);
+
+/// The array as the encoding had it in training: the same columns in the same order, and free text as counts of words.
+/// Columns are matched by name where both sides have names, and otherwise by position.
+SharedArray open_matched(const Split& split, const Encoding& encoding);
+
+/// Tells where an older model reads an array as a new model would not.
+void warn_of_older_reading(const Split& split, const Encoding& encoding, const Warn& warn);
+
+/// What new data must offer: the views that are in use, and if `to_measure`, what they are measured against. It may
+/// offer their masks.
+std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& relevance, bool to_measure);
+
+/// The data, in which each wanted array is found by its headings, unless the array of its name has some of them.
+Dataset find_renamed(const Dataset& data, const std::vector<ArrayForm>& wanted);
+
+}  // namespace manywing

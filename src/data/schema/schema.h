@@ -1,0 +1,106 @@
+#pragma once
+
+#include "config/settings.h"
+#include "data/schema/transforms.h"
+#include "data/sources/dataset.h"
+
+namespace manywing {
+
+/// The class number of a missing cell.
+inline constexpr std::int64_t kMissingClass = std::numeric_limits<std::int64_t>::min();
+
+/// How one array of a data file becomes the rows that a model sees. It is settled on the training rows and stored
+/// with the model, so that every later file is read the same way.
+struct Encoding {
+  std::string key;  ///< the table that asked for it, such as "views.bow"
+  std::string array;
+  std::string mask;         ///< empty if none
+  bool reads_array = true;  ///< that of an agreement task does not, and has no columns
+  Domain domain = Domain::kReal;
+  bool is_ordered = false;  ///< whether the order of its classes means something
+  std::vector<Transform> transforms;
+  Missing missing = Missing::kError;
+  Words exclude;
+  size_t most_words = 0;  ///< 0 unless the array is free text
+
+  /// Of the array's columns that are read, if it had any. Later data is matched to them by name.
+  Words headings;
+  Words vocabulary;    ///< of free text, sorted. Each word is a column
+  size_t columns = 0;  ///< that are read
+  /// The columns that get a mark where they are missing, rising. The marks follow the transformed columns.
+  std::vector<std::int64_t> marked;
+  /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.
+  std::vector<std::vector<std::int64_t>> classes;
+  /// If the file has text in place of class numbers: that of each column, sorted. A class's number is its place here.
+  std::vector<std::vector<std::string>> class_texts;
+  std::vector<std::string> names;  ///< of the model's columns, if the file had them
+
+  /// Whether a model of format version 1 or 2 settled it. Such a model has learnt from fill values as numbers, and took
+  /// any names for its columns.
+  bool predates_matching = false;
+
+  /// Not stored. The array is not read, and every row is absent.
+  bool is_withheld = false;
+
+  bool allows_gaps() const { return missing != Missing::kError; }
+  bool may_lack_rows() const { return !mask.empty() || allows_gaps(); }
+  /// The only step of a view whose type has a coding. Otherwise null.
+  const Transform* coding() const {
+    return transforms.empty() || transforms[0].type->coding == nullptr ? nullptr : transforms.data();
+  }
+  /// What that has learnt. Null without one.
+  const Arrays* coding_statistics() const { return coding() == nullptr ? nullptr : &coding()->statistics; }
+  /// The widths of the one-hot groups; the number of units of a coding; for any other array, its whole width.
+  std::vector<size_t> groups() const;
+  /// Before the transforms, and after them.
+  size_t read_width() const;
+  size_t width() const;
+  /// `names`, or else each column's class or number.
+  std::vector<std::string> column_names() const;
+  /// What the file's values must be, for the transforms to give values in `domain`.
+  Domain file_domain() const;
+  bool holds_labels() const;
+  bool keeps_zeros() const;
+  bool is_projected() const { return std::ranges::any_of(transforms, &Transform::columns); }
+  /// Whether both give the same rows.
+  bool reads_like(const Encoding& other) const;
+};
+
+/// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
+Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
+                       Domain domain, const std::string& coding = "");
+
+/// Fills in the columns, classes and names from the file. Classes are gathered from all rows of all `splits`, and words
+/// from the rows that the first selects.
+void survey(Encoding& encoding, const std::vector<Split>& splits);
+
+/// The encoding of the labels that decide relevance between the rows of `splits`.
+Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits);
+
+/// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
+struct Schema {
+  /// As far as the settings decide it.
+  explicit Schema(const Settings& settings) {
+    for (const ViewSettings& view : settings.views)
+      views.push_back(
+          plan_encoding("views." + view.name, view, name_of(view.type), view.domain(), traits_of(view.type).coding));
+    for (const TaskSettings& task : settings.tasks) {
+      tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
+      tasks.back().is_ordered = task.type == TaskType::kOrdinal;
+      tasks.back().reads_array = !task.is_agreement();
+    }
+  }
+
+  std::vector<Encoding> views;  ///< in the order of the settings
+  std::vector<Encoding> tasks;
+  /// Of the arrays that it was trained on, by their path and use.
+  std::map<std::string, std::uint64_t> fingerprints;
+  std::string id_heading;  ///< the name of the column that the training rows' ids came from, if known
+
+  /// The first that is read.
+  const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }
+  /// The views as the baselines take them: up to any whitening, which often harms a search by itself.
+  std::vector<Encoding> unwhitened_views() const;
+};
+
+}  // namespace manywing

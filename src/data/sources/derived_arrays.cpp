@@ -1,0 +1,205 @@
+#include "data/sources/derived_arrays.h"
+
+#include <cmath>
+#include <optional>
+
+#include "core/errors.h"
+#include "core/text.h"
+
+namespace manywing {
+namespace {
+
+using Entries = std::vector<std::pair<std::uint32_t, float>>;
+
+/// It reads in blocks, because the caller's block is sized for these columns, and the other array may be far wider.
+class PickedColumns final : public DerivedArray {
+ public:
+  PickedColumns(SharedArray array, std::vector<size_t> places)
+      : DerivedArray(std::move(array)), places_(std::move(places)) {
+    new_places_.resize(base().columns(), kNowhere);
+    for (size_t c = 0; c < places_.size(); ++c) {
+      if (places_[c] != kNowhere) new_places_[places_[c]] = c;
+    }
+  }
+
+  size_t columns() const override { return places_.size(); }
+
+  RowStore read(size_t first, size_t count) const override {
+    RowStore picked(columns(), is_sparse());
+    std::vector<float> row(is_sparse() ? 0 : columns());
+    Entries entries;
+    base().in_blocks(first, count, [&](size_t start, size_t rows) {
+      const RowStore block = base().read(start, rows);
+      for (size_t r = 0; r < rows; ++r) {
+        if (is_blank(block.window().values(r))) {
+          picked.append_blank();
+          continue;
+        }
+        entries.clear();
+        std::ranges::fill(row, 0.0F);
+        block.window().for_each_nonzero(r, [&](size_t column, float value) {
+          if (new_places_[column] == kNowhere) return;
+          if (row.empty()) entries.emplace_back(new_places_[column], value);
+          if (!row.empty()) row[new_places_[column]] = value;
+        });
+        row.empty() ? picked.append_unsorted(entries) : picked.append(as_row(std::span(row)), 0);
+      }
+    });
+    return picked;
+  }
+
+  std::vector<double> read_exact(size_t first, size_t count) const override {
+    return is_sparse() ? Array::read_exact(first, count) : pick(&Array::read_exact, first, count);
+  }
+  Words read_texts(size_t first, size_t count) const override {
+    return holds_text() ? pick(&Array::read_texts, first, count) : Array::read_texts(first, count);
+  }
+
+ private:
+  template <class T>
+  std::vector<T> pick(std::vector<T> (Array::*read_cells)(size_t, size_t) const, size_t first, size_t count) const {
+    std::vector<T> picked;
+    base().in_blocks(first, count, [&](size_t start, size_t rows) {
+      const std::vector<T> cells = (base().*read_cells)(start, rows);
+      for (size_t r = 0; r < rows; ++r) {
+        for (const size_t place : places_)
+          picked.push_back(place == kNowhere ? T() : cells[r * base().columns() + place]);
+      }
+    });
+    return picked;
+  }
+
+  std::vector<size_t> places_;
+  std::vector<size_t> new_places_;  ///< of each column of the other array
+};
+
+class Headed final : public DerivedArray {
+ public:
+  Headed(SharedArray array, Words headings) : DerivedArray(std::move(array)), headings_(std::move(headings)) {}
+
+  Words headings() const override { return headings_; }
+  RowStore read(size_t first, size_t count) const override { return base().read(first, count); }
+  std::vector<double> read_exact(size_t first, size_t count) const override { return base().read_exact(first, count); }
+  Words read_texts(size_t first, size_t count) const override { return base().read_texts(first, count); }
+
+ private:
+  Words headings_;
+};
+
+class Presence final : public DerivedArray {
+ public:
+  using DerivedArray::DerivedArray;
+
+  size_t columns() const override { return 1; }
+  bool is_sparse() const override { return false; }
+  bool holds_text() const override { return false; }
+
+  RowStore read(size_t first, size_t count) const override {
+    const Words texts = base().holds_text() ? base().read_texts(first, count) : Words();
+    const RowStore numbers = base().holds_text() ? RowStore() : base().read(first, count);
+    Matrix marks(count, 1);
+    for (size_t r = 0; r < count; ++r) {
+      const bool is_absent = texts.empty()
+                                 ? is_blank(numbers.window().values(r))
+                                 : std::ranges::all_of(std::span(texts).subspan(r * base().columns(), base().columns()),
+                                                       &std::string::empty);
+      marks(r, 0) = is_absent ? 0 : 1;
+    }
+    return RowStore(std::move(marks));
+  }
+};
+
+class PickedRows final : public DerivedArray {
+ public:
+  PickedRows(SharedArray array, std::vector<size_t> places)
+      : DerivedArray(std::move(array)), places_(std::move(places)) {}
+
+  size_t rows() const override { return places_.size(); }
+  Words headings() const override { return base().headings(); }
+
+  RowStore read(size_t first, size_t count) const override {
+    if (!numbers_) numbers_ = base().read(0, base().rows());
+    RowStore picked(columns(), is_sparse());
+    for (const size_t place : std::span(places_).subspan(first, count))
+      place == kNowhere ? picked.append_blank() : picked.append(numbers_->window(), place);
+    return picked;
+  }
+
+  Words read_texts(size_t first, size_t count) const override {
+    if (!holds_text()) return Array::read_texts(first, count);
+    if (!texts_) texts_ = base().read_texts(0, base().rows());
+    Words picked;
+    for (const size_t place : std::span(places_).subspan(first, count)) {
+      for (size_t c = 0; c < columns(); ++c)
+        picked.push_back(place == kNowhere ? "" : (*texts_)[place * columns() + c]);
+    }
+    return picked;
+  }
+
+ private:
+  std::vector<size_t> places_;
+  mutable std::optional<RowStore> numbers_;
+  mutable std::optional<Words> texts_;
+};
+
+class WordCounts final : public DerivedArray {
+ public:
+  WordCounts(SharedArray texts, Words vocabulary, bool empty_is_blank)
+      : DerivedArray(std::move(texts)), vocabulary_(std::move(vocabulary)), empty_is_blank_(empty_is_blank) {}
+
+  size_t columns() const override { return vocabulary_.size(); }
+  bool is_sparse() const override { return true; }
+  bool holds_text() const override { return false; }
+
+  RowStore read(size_t first, size_t count) const override {
+    const Words texts = base().read_texts(first, count);
+    RowStore counts(columns(), true);
+    for (size_t r = 0; r < count; ++r) {
+      const auto row = std::span(texts).subspan(r * base().columns(), base().columns());
+      if (empty_is_blank_ && std::ranges::all_of(row, &std::string::empty)) {
+        counts.append_blank();
+        continue;
+      }
+      Entries entries;
+      for (const std::string& text : row) {
+        for (const std::string& word : words_in(text)) {
+          const auto found = std::ranges::lower_bound(vocabulary_, word);
+          if (found != vocabulary_.end() && *found == word) entries.emplace_back(found - vocabulary_.begin(), 1);
+        }
+      }
+      counts.append_unsorted(entries);
+    }
+    return counts;
+  }
+
+ private:
+  Words vocabulary_;
+  bool empty_is_blank_;
+};
+
+}  // namespace
+
+SharedArray pick_columns(SharedArray array, std::vector<size_t> places) {
+  if (places.size() == array->columns() && std::ranges::is_sorted(places) && places.back() != kNowhere) return array;
+  return std::make_shared<PickedColumns>(std::move(array), std::move(places));
+}
+
+SharedArray with_headings(SharedArray array, Words headings) {
+  if (headings.size() != array->columns())
+    refuse("{} has {} columns, but {} names for them.", array->where(), array->columns(), headings.size());
+  return std::make_shared<Headed>(std::move(array), std::move(headings));
+}
+
+SharedArray presence_of(SharedArray array) { return std::make_shared<Presence>(std::move(array)); }
+
+SharedArray pick_rows(SharedArray array, std::vector<size_t> places) {
+  if (std::ranges::any_of(places, [&](size_t place) { return place != kNowhere && place >= array->rows(); }))
+    refuse("{} has not a row for each cell of its modality.", array->where());
+  return std::make_shared<PickedRows>(std::move(array), std::move(places));
+}
+
+SharedArray count_words(SharedArray texts, Words vocabulary, bool empty_is_blank) {
+  return std::make_shared<WordCounts>(std::move(texts), std::move(vocabulary), empty_is_blank);
+}
+
+}  // namespace manywing

@@ -1,0 +1,219 @@
+#include "evaluation/evaluator.h"
+
+#include "data/schema/block_reader.h"
+#include "evaluation/linear_baseline.h"
+
+namespace manywing {
+namespace {
+
+/// Searches the rows themselves, or another gallery with the vectors that `vectors_of` gives for them.
+class Searcher {
+ public:
+  Searcher(const Settings& settings, const Split& rows, std::optional<Split> gallery, const SharedWork& work,
+           bool same_rows = false)
+      : protocol_(protocol_of(settings)), gallery_(std::move(gallery)), work_(work) {
+    protocol_.same_rows = same_rows;
+    work.on_helpers("reading the labels", [&] {
+      const Encoding relevance = relevance_encoding(settings.evaluate.relevance, {rows, gallery_.value_or(rows)});
+      labels_ = read_field(rows, relevance);
+      if (gallery_) gallery_labels_ = read_field(*gallery_, relevance);
+    });
+  }
+
+  /// `name` says whose vectors they are.
+  Retrieval search(const std::string& name, const Vectors& queries,
+                   const std::function<Vectors(const Split&)>& vectors_of = {}) const {
+    const Collection own{queries, labels_.values.window()};
+    const std::string what = "ranking by " + name;
+    if (!gallery_) return measure_retrieval(own, own, protocol_, work_, what);
+    return measure_retrieval(own, {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_, work_, what);
+  }
+
+  /// Of the vectors, and of their baseline if that is not null. Empty if the labels are no classes.
+  std::optional<Clustering> cluster(const Vectors& vectors, const Vectors* baseline = nullptr) const {
+    std::optional<Clustering> result;
+    const auto make = [&](size_t index, size_t /*one*/) {
+      const auto found = measure_clustering(index == 0 ? vectors : *baseline, labels_.values.window(),
+                                            protocol_.max_queries, protocol_.seed);
+      Parcel parcel;
+      if (index == 0) result = found;  // The first block is the root's.
+      if (index == 0 || !found) return parcel;
+      for (const auto& [name, value] : found->figures) {
+        pack(parcel.for_root, name);
+        pack(parcel.for_root, value);
+      }
+      return parcel;
+    };
+    const auto take = [&](size_t /*index*/, size_t /*one*/, const Parcel& parcel) {
+      for (Unpacker unpacker(parcel.for_root); result && !unpacker.done();)
+        result->pca.push_back({unpacker.take<std::string>(), unpacker.take<double>()});
+    };
+    work_.in_blocks("clustering", baseline == nullptr ? 1 : 2, 1, make, take);
+    return result;
+  }
+
+ private:
+  RetrievalProtocol protocol_;
+  std::optional<Split> gallery_;
+  SharedWork work_;
+  OwnedInput labels_;
+  OwnedInput gallery_labels_;
+};
+
+Words views_in_use(const TrainedModel& model) {
+  Words names;
+  for (size_t v = 0; v < model.schema.views.size(); ++v) {
+    if (!model.schema.views[v].is_withheld) names.push_back(model.settings.views[v].name);
+  }
+  return names;
+}
+
+Retrieval search_by_views(const TrainedModel& model, const TrainedModel& for_gallery, const Split& rows,
+                          const Searcher& searcher, const SharedWork& work) {
+  return searcher.search("the views themselves", raw_vectors(model, rows, work),
+                         [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
+}
+
+/// The linear baseline, and the clusters of it and of `vectors`. `for_gallery` is the model with the gallery's views.
+void add_linear_baseline(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
+                         const Searcher& searcher, const Vectors& vectors, const SharedWork& work, Evaluation& result) {
+  const bool is_across = result.is_across_views();
+  const auto linear = LinearBaseline::fit(model, is_across ? &for_gallery : nullptr, selection, work);
+  Vectors mapped;
+  if (linear) {
+    mapped = mapped_vectors(linear->queries, model, selection.rows, work);
+    result.linear = searcher.search(is_across ? "CCA" : "PCA", mapped, [&](const Split& gallery) {
+      return mapped_vectors(linear->gallery, for_gallery, gallery, work);
+    });
+  }
+  if (!is_across) result.clustering = searcher.cluster(vectors, linear ? &mapped : nullptr);
+}
+
+/// Every helper holds all vectors of the rows that are searched, and of the training rows for the tasks' baselines.
+SharedWork with_room_to_evaluate(const TrainedModel& model, const Split& rows, size_t gallery_rows,
+                                 const SharedWork& work) {
+  const auto limit = static_cast<double>(model.settings.data.memory.bytes);
+  double views = 0;
+  work.on_all("opening the rows to evaluate", [&] {
+    if (limit > 0) require_scratch_folder();
+    for (const Encoding& view : model.schema.unwhitened_views()) {
+      if (view.is_withheld) continue;
+      const FieldReader reader(rows, view, FieldReader::Use::kApplying);
+      views += reader.bytes_per_row() * (reader.empty_field().values.is_sparse() ? Similarity::kSparseCopies : 1);
+    }
+  });
+  const double row = std::max(views, static_cast<double>(2 * sizeof(float) * model.dimensions()));
+  const size_t known_rows = model.settings.tasks.size() * model.settings.evaluate.baseline_rows;
+  const double all = row * static_cast<double>(rows.rows() + gallery_rows + known_rows);
+  const double labels = Similarity::kLabelBytes * static_cast<double>(rows.rows() + gallery_rows);
+  // A target that is also a view is predicted by a copy of the model.
+  double parameters = 0;
+  for (const auto& [path, parameter] : model.parameters)
+    parameters += sizeof(float) * static_cast<double>(parameter.size());
+  return work.with_room_for((limit > 0 ? std::min(all, limit) : all) + labels + parameters +
+                            Similarity::working_memory(std::max(rows.rows(), gallery_rows)));
+}
+
+Evaluation start_result(const Selection& selection, const SharedWork& work) {
+  work.on_all("opening the rows to evaluate", [&] {
+    if (selection.rows.rows() == 0) refuse("{} has no rows to evaluate.", selection.rows.where());
+  });
+  Evaluation result;
+  result.split = result.gallery = selection.name;
+  result.rows = selection.rows.rows();
+  result.synthetic = selection.rows.source().is_synthetic();
+  return result;
+}
+
+}  // namespace
+
+void require_figures(const Evaluation& result, const Split& rows) {
+  if (result.retrieval || !result.tasks.empty() || result.imputation) return;
+  refuse(
+      "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
+      "evaluate.relevance=ARRAY.",
+      rows.where());
+}
+
+RetrievalProtocol protocol_of(const Settings& settings) {
+  return {settings.evaluate.max_queries, settings.data.split_seed, settings.evaluate.unlabelled == Unlabelled::kSkip};
+}
+
+Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std::optional<Split>& training,
+                         const SharedWork& all_ranks) {
+  const SharedWork work = with_room_to_evaluate(model, rows, 0, all_ranks);
+  Evaluation result;
+  result.rows = rows.rows();
+  const bool has_relevance = rows.has(model.settings.evaluate.relevance);
+  Vectors embedding = limited_vectors(model.settings);
+  result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr, work);
+  if (!has_relevance) return result;
+  const Searcher searcher(model.settings, rows, std::nullopt, work);
+  result.retrieval = searcher.search("the model", embedding);
+  result.clustering = searcher.cluster(embedding);
+  return result;
+}
+
+Evaluation evaluate_model(const TrainedModel& model, const Selection& selection, const SharedWork& all_ranks,
+                          const TrainedModel* for_gallery) {
+  Evaluation result = start_result(selection, all_ranks);
+  const TrainedModel& other = for_gallery == nullptr ? model : *for_gallery;
+  if (std::min(views_in_use(model).size(), views_in_use(other).size()) < model.schema.views.size()) {
+    result.query_views = views_in_use(model);
+    result.gallery_views = views_in_use(other);
+  }
+  const bool has_relevance = selection.rows.has(model.settings.evaluate.relevance);
+  const bool among_training = model.settings.evaluate.gallery == Gallery::kTraining && selection.name != "train";
+  all_ranks.on_all("opening the gallery", [&] {
+    if (!among_training || selection.training || !has_relevance) return;
+    refuse("evaluate.gallery is \"train\", but {} has no /train. Use --set evaluate.gallery=test.",
+           selection.rows.source().name());
+  });
+  if (among_training && selection.training) result.gallery = "train";
+  const std::optional<Split> gallery = among_training             ? selection.training
+                                       : result.is_across_views() ? std::optional(selection.rows)
+                                                                  : std::nullopt;
+  if (model.settings.impute.rows > 0 && result.query_views.empty())
+    all_ranks.collective().on_root("scoring the imputer", [&] { result.imputation = score_imputer(model, selection); });
+  const SharedWork work = with_room_to_evaluate(model, selection.rows, gallery ? gallery->rows() : 0, all_ranks);
+  if (!has_relevance) {
+    result.tasks = measure_tasks(model, selection.rows, selection.training, nullptr, work);
+    return result;
+  }
+
+  // The views are often the largest vectors, so they are gone before the others come.
+  const Searcher searcher(model.settings, selection.rows, gallery, work, !among_training);
+  result.baseline = search_by_views(model, other, selection.rows, searcher, work);
+  Vectors vectors = limited_vectors(model.settings);
+  result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
+  result.retrieval =
+      searcher.search("the model", vectors, [&](const Split& rows) { return embedded_vectors(other, rows, work); });
+  add_linear_baseline(model, other, selection, searcher, vectors, work, result);
+  return result;
+}
+
+Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings, const TrainedModel* model,
+                          const Selection& selection, const SharedWork& all_ranks) {
+  Evaluation result = start_result(selection, all_ranks);
+  const size_t rows = selection.rows.rows();
+  const SharedWork work = (model == nullptr ? all_ranks : with_room_to_evaluate(*model, selection.rows, 0, all_ranks))
+                              .with_room_for(static_cast<double>(sizeof(float) * rows * saved.dimensions()) +
+                                             Similarity::working_memory(rows));
+  Vectors vectors;
+  work.on_helpers("reading the vectors", [&] {
+    if (settings.evaluate.gallery == Gallery::kTraining && selection.name != "train")
+      refuse("Saved vectors are searched among themselves. Use --set evaluate.gallery=test.");
+    vectors = saved.vectors_of(selection.rows);
+  });
+  const Searcher searcher(settings, selection.rows, std::nullopt, work);
+  result.retrieval = searcher.search("the vectors", vectors);
+  if (model == nullptr) {
+    result.clustering = searcher.cluster(vectors);
+    return result;
+  }
+  result.baseline = search_by_views(*model, *model, selection.rows, searcher, work);
+  add_linear_baseline(*model, *model, selection, searcher, vectors, work, result);
+  return result;
+}
+
+}  // namespace manywing

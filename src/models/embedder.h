@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "config/choices.h"
+#include "core/rows.h"
+#include "models/parameters.h"
+
+namespace manywing {
+
+/// One step of an embedder, for programs that show or export it. Values are numbered: first the transformed views, and
+/// then the result of each operation in turn. The last is the embedding.
+struct Operation {
+  enum class Kind {
+    kDense,         ///< activation(input weight + bias)
+    kZeroIfAbsent,  ///< its first input, or zeros in the rows that lack the view which is its second
+    kConcatenate,
+    kSum,
+    /// Of the known cells of the view that is its input, under each topic's Gaussians, and less the highest of those.
+    /// `weight` has the means, and `bias` the deviations.
+    kLogDensity,
+    kSoftmax  ///< of input + bias
+  };
+
+  Kind kind;
+  std::vector<size_t> inputs;
+  const Parameter* weight = nullptr;
+  const Parameter* bias = nullptr;  ///< a harmonium has none
+  bool bias_per_count = false;      ///< whether the bias is multiplied by the sum of the row's inputs
+  Activation activation = Activation::kLinear;
+};
+
+/// Turns the views of a row into its embedding.
+class Embedder {
+ public:
+  virtual ~Embedder() = default;
+
+  virtual size_t dimensions() const = 0;
+  virtual size_t most_rows() const = 0;
+  /// Takes up to `most_rows` rows of each view. The result is valid until the next call.
+  virtual ConstWindow embed(std::span<const Input> views) = 0;
+  /// What `embed` computes. An absent view's values are zeros. Empty if it iterates, which no list can say.
+  virtual std::vector<Operation> operations() const = 0;
+};
+
+/// Rows that are encoded at a time outside a training step: enough for the products to run at full speed.
+inline constexpr size_t kEmbeddingBlock = 256;
+
+/// Encodes any number of rows, in blocks that several threads share.
+class BlockEmbedder {
+ public:
+  /// `make` gives an embedder for kEmbeddingBlock rows, or for all that will come. Each thread gets one.
+  explicit BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make);
+
+  size_t dimensions() const { return embedders_.front()->dimensions(); }
+  Matrix embed(std::span<const Input> views);
+
+ private:
+  std::function<std::unique_ptr<Embedder>()> make_;
+  std::vector<std::unique_ptr<Embedder>> embedders_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,149 @@
+#include "similarity/similarity.h"
+
+#include "kernels/processor.h"
+#include "kernels/products.h"
+#include "kernels/vectors.h"
+
+namespace manywing {
+namespace {
+
+/// The cosines of so many queries and rows of the gallery stay in the cache while the parts are added up.
+constexpr size_t kMostQueries = 120;
+constexpr size_t kGalleryRows = 1024;
+
+size_t usable_workers() { return std::min<size_t>(blas_threads(), 8); }
+
+/// Enough queries at a time for a fast product, and few enough to bound the memory of their cosines.
+size_t queries_for_whole_gallery(size_t gallery_rows) {
+  constexpr size_t kMostScores = 12'000'000;
+  return std::clamp<size_t>(kMostScores / std::max<size_t>(1, gallery_rows), 6, kMostQueries);
+}
+
+/// The cosines of some queries with as many rows of a tile, from `first` on, as `scores` has columns. The tile's sparse
+/// parts are transposed.
+void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> tile, size_t first, Window scores) {
+  for (size_t p = 0; p < queries.size(); ++p) {
+    const Rows block = queries[p].window();
+    if (!block.is_sparse()) {
+      Multiplier(Engine::kTiles)
+          .multiply_transposed(block.dense(), tile[p].dense().slice_rows(first, scores.columns), scores,
+                               p == 0 ? Write::kReplace : Write::kAdd);
+      continue;
+    }
+    if (p == 0) fill(scores, 0);
+    for (size_t q = 0; q < block.rows(); ++q) {
+      block.for_each_nonzero(q, [&](size_t column, float weight) {
+        const std::span rows = tile[p].indices(column);
+        const std::span values = tile[p].values(column);
+        const auto start = static_cast<size_t>(std::ranges::lower_bound(rows, first) - rows.begin());
+        for (size_t i = start; i < rows.size() && rows[i] - first < scores.columns; ++i)
+          scores(q, rows[i] - first) += weight * values[i];
+      });
+    }
+  }
+}
+
+}  // namespace
+
+Similarity::Similarity(const Vectors& gallery)
+    : gallery_(&gallery), workers_(usable_workers()), cosines_(workers_, Matrix(0, gallery.rows())) {
+  for (const RowStore& part : gallery.parts())
+    by_column_.push_back(part.is_sparse() ? transposed_sparse(part.window()) : RowStore());
+}
+
+double Similarity::working_memory(size_t gallery_rows) {
+  constexpr size_t kWordsForRanking = 10;
+  return static_cast<double>(usable_workers() * gallery_rows * sizeof(float) *
+                             (queries_for_whole_gallery(gallery_rows) + kWordsForRanking));
+}
+
+void Similarity::in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
+                                 const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const {
+  const size_t blocks = std::min(which.size(), (which.size() + most * workers_ - 1) / (most * workers_) * workers_);
+  in_parallel(blocks, workers_, [&](size_t worker, size_t block) {
+    const size_t first = block * which.size() / blocks;
+    const size_t end = (block + 1) * which.size() / blocks;
+    const std::vector<RowStore> parts = queries.select(which.subspan(first, end - first), *gallery_);
+    if (!parts.empty()) work(worker, first, parts);
+  });
+}
+
+void Similarity::for_each_query(const Vectors& queries, std::span<const std::uint32_t> which, const Visit& visit) {
+  const size_t rows = gallery_->rows();
+  in_query_blocks(queries, which, queries_for_whole_gallery(rows), [&](size_t worker, size_t first, const auto& block) {
+    if (cosines_[worker].rows() < block[0].rows()) {
+      cosines_[worker].reserve_rows(queries_for_whole_gallery(rows));
+      cosines_[worker].resize_rows(block[0].rows());
+    }
+    const Window cosines = cosines_[worker].top(block[0].rows());
+    score(block, [&](size_t row, ConstWindow stretch) { copy(stretch, cosines.slice_columns(row, stretch.columns)); });
+    for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
+  });
+}
+
+void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
+                       std::span<BestMatches> best) const {
+  in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
+    score(block, [&](size_t row, ConstWindow cosines) {
+      for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
+    });
+  });
+}
+
+std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std::span<const std::uint32_t> which,
+                                                    size_t count, bool same_rows) const {
+  std::vector<BestMatches> best(which.size(), BestMatches(count + (same_rows ? 1 : 0)));
+  offer(queries, which, 0, best);
+  std::vector<std::vector<Match>> all(which.size());
+  in_parallel_blocks(which.size(), kMostQueries, [&](size_t first, size_t size) {
+    for (size_t i = first; i < first + size; ++i) {
+      all[i] = std::move(best[i]).sorted();
+      if (same_rows) leave_out(which[i], count, all[i]);
+    }
+  });
+  return all;
+}
+
+void Similarity::score(const std::vector<RowStore>& queries,
+                       const std::function<void(size_t, ConstWindow)>& use) const {
+  // A line more, so that the rows do not all fall into the same sets of the cache.
+  Matrix stretch(queries[0].rows(), kGalleryRows + 16);
+  std::vector<Rows> parts(queries.size());
+  const auto score_tile = [&](size_t start, size_t rows) {
+    for (size_t first = 0; first < rows; first += kGalleryRows) {
+      const Window scores = stretch.window().slice_columns(0, std::min(kGalleryRows, rows - first));
+      score_stretch(queries, parts, first, scores);
+      use(start + first, scores);
+    }
+  };
+  std::vector<RowStore> space(parts.size());
+  for (const Vectors::Tile& tile : gallery_->tiles()) {
+    for (size_t p = 0; p < parts.size(); ++p) {
+      tile.for_search[p].read(space[p]);
+      parts[p] = space[p].window();
+    }
+    score_tile(tile.first, tile.rows);
+  }
+  for (size_t p = 0; p < parts.size(); ++p)
+    parts[p] = (queries[p].is_sparse() ? by_column_[p] : gallery_->parts()[p]).window();
+  score_tile(gallery_->rows() - gallery_->held_rows(), gallery_->held_rows());
+}
+
+void leave_out(std::uint32_t row, size_t count, std::vector<Match>& matches) {
+  std::erase_if(matches, [&](Match match) { return match.index == row; });
+  matches.resize(std::min(matches.size(), count));
+}
+
+bool embeddings_coincide(ConstWindow embedding) {
+  // Cosines in float32 cannot tell directions apart that are closer than this.
+  constexpr float kSquaredDistance = 1e-6F;
+  if (embedding.rows < 2) return false;
+  Matrix unit(embedding);
+  for (size_t r = 0; r < unit.rows(); ++r) normalize(unit.row(r));
+  for (size_t r = 1; r < unit.rows(); ++r) {
+    if (subtract(unit.row(r), unit.row(0), unit.row(r)) > kSquaredDistance) return false;
+  }
+  return true;
+}
+
+}  // namespace manywing

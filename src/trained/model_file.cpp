@@ -1,0 +1,207 @@
+#include "trained/model_file.h"
+
+#include "config/write.h"
+#include "imputation/imputer.h"
+
+namespace manywing {
+namespace {
+
+void read_arrays_into(const Node& group, const std::string& prefix, Arrays& arrays) {
+  for (const std::string& name : group.children()) {
+    const Node child = group.open(name);
+    if (child.is_group()) {
+      read_arrays_into(child, prefix + name + "/", arrays);
+    } else {
+      arrays[prefix + name] = child.read_matrix();
+    }
+  }
+}
+
+/// "views.bow" is kept at "transforms/views/bow".
+std::string path_of(const Encoding& encoding) {
+  std::string path = encoding.key;
+  path[path.find('.')] = '/';
+  return "transforms/" + path;
+}
+
+void write_encoding(const Encoding& encoding, const Node& root) {
+  const Node group = root.create_group(path_of(encoding));
+  group.set_attribute("columns", static_cast<std::int64_t>(encoding.columns));
+  if (!encoding.predates_matching) group.set_attribute("is_matched", std::int64_t{1});
+  for (size_t i = 0; i < encoding.transforms.size(); ++i) {
+    const Node step = group.create_group("steps/" + std::to_string(i));
+    step.set_attribute("name", std::string(encoding.transforms[i].type->name));
+    for (const auto& [name, values] : encoding.transforms[i].statistics) write_array(step, name, values.window());
+  }
+  for (size_t c = 0; c < encoding.classes.size(); ++c) {
+    const auto& classes = encoding.classes[c];
+    group.write<std::int64_t>("classes/" + std::to_string(c), classes, {classes.size()}, Stored::kInt64);
+  }
+  for (size_t c = 0; c < encoding.class_texts.size(); ++c)
+    group.write_texts("class_texts/" + std::to_string(c), encoding.class_texts[c]);
+  if (!encoding.names.empty()) group.write_texts("names", encoding.names);
+  if (!encoding.headings.empty()) group.write_texts("headings", encoding.headings);
+  if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
+  if (!encoding.marked.empty())
+    group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
+}
+
+void read_encoding(const Node& root, Encoding& encoding) {
+  const Node group = root.open(path_of(encoding));
+  encoding.columns = static_cast<size_t>(group.integer_attribute("columns").at(0));
+  encoding.predates_matching = group.integer_attribute("is_matched").empty();
+  for (size_t i = 0; i < encoding.transforms.size(); ++i) {
+    encoding.transforms[i].statistics = read_arrays(group.open("steps/" + std::to_string(i)));
+  }
+  for (size_t c = 0; group.has("classes") && c < encoding.columns; ++c) {
+    encoding.classes.push_back(group.open("classes/" + std::to_string(c)).read_all<std::int64_t>());
+  }
+  for (size_t c = 0; group.has("class_texts") && c < encoding.columns; ++c)
+    encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
+  if (group.has("names")) encoding.names = group.open("names").read_texts();
+  if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
+  if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
+  if (group.has("headings")) {
+    encoding.headings = group.open("headings").read_texts();
+  } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {
+    encoding.headings = encoding.names;  // Before version 3, these are all that a model knows.
+  }
+}
+
+void write_provenance(const TrainedModel& model, const Node& group) {
+  Words arrays;
+  std::vector<std::int64_t> fingerprints;
+  for (const auto& [name, fingerprint] : model.schema.fingerprints) {
+    arrays.push_back(name);
+    fingerprints.push_back(static_cast<std::int64_t>(fingerprint));
+  }
+  group.set_attribute("epoch", static_cast<std::int64_t>(model.epoch));
+  group.set_attribute("id_heading", model.schema.id_heading);
+  group.write_texts("arrays", arrays);
+  group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
+  group.write_texts("inherited", model.inherited);
+  const Node chosen = group.create_group("chosen");
+  for (const auto& [name, value] : model.chosen) chosen.write<double>(name, {&value, 1}, {}, Stored::kFloat64);
+}
+
+void read_provenance(const Node& group, TrainedModel& model) {
+  const Words arrays = group.open("arrays").read_texts();
+  const auto fingerprints = group.open("fingerprints").read_all<std::int64_t>();
+  for (size_t i = 0; i < arrays.size(); ++i)
+    model.schema.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
+  model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
+  model.schema.id_heading = group.text_attribute("id_heading").value_or("");
+  model.inherited = group.open("inherited").read_texts();
+  const Node chosen = group.open("chosen");
+  for (const std::string& name : chosen.children())
+    model.chosen.emplace_back(name, chosen.open(name).read_all<double>().at(0));
+}
+
+void read_thresholds(const Node& group, TrainedModel& model) {
+  for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
+    const TaskSettings& task = model.settings.tasks[t];
+    if (!group.has(task.name)) continue;
+    const auto values = group.open(task.name).read_all<float>();
+    const size_t count = 2 + (task.threshold == ThresholdRule::kBalanced ? model.schema.tasks[t].width() : 0);
+    if (values.size() != count) refuse("{}:/thresholds/{} must hold {} numbers.", group.file(), task.name, count);
+    model.thresholds[task.name] = {values[0], values[1], {values.begin() + 2, values.end()}};
+  }
+}
+
+}  // namespace
+
+const FileKind kModelFile{"a model", [](const fs::path& path) { return has_format(path, kModelFormat); }};
+
+void write_array(const Node& group, const std::string& name, ConstWindow values) {
+  const bool is_vector = values.rows == 1 && !name.ends_with("weight");
+  group.write(name, values.flat(), is_vector ? Shape{values.columns} : Shape{values.rows, values.columns},
+              Stored::kFloat32);
+}
+
+void write_parameters(const Parameters& parameters, const Node& group) {
+  for (const auto& [path, parameter] : parameters) write_array(group, path, parameter.values());
+}
+
+Arrays read_arrays(const Node& group) {
+  Arrays arrays;
+  read_arrays_into(group, "", arrays);
+  return arrays;
+}
+
+void write_model(const TrainedModel& model, const Node& root) {
+  write_description(model, root);
+  write_parameters(model.parameters, root.create_group("parameters"));
+  for (const auto& [path, values] : model.imputer) write_array(root, "imputer/" + path, values.window());
+}
+
+void write_description(const TrainedModel& model, const Node& root) {
+  root.write_text("config", to_toml(model.settings));
+  root.write_texts("view_order", names_in(model.settings.views));
+  for (const Encoding& view : model.schema.views) write_encoding(view, root);
+  for (const Encoding& task : model.schema.tasks) write_encoding(task, root);
+  const Node thresholds = root.create_group("thresholds");
+  for (const auto& [task, threshold] : model.thresholds) {
+    std::vector<float> values{threshold.factor, threshold.exponent};
+    values.insert(values.end(), threshold.label_factors.begin(), threshold.label_factors.end());
+    thresholds.write<float>(task, values, {values.size()}, Stored::kFloat32);
+  }
+  write_provenance(model, root.create_group("training"));
+}
+
+TrainedModel read_model(const Node& root) {
+  TrainedModel model = read_description(root);
+  model.parameters = read_parameters(root, model);
+  if (!root.has("imputer")) return model;
+  model.imputer = read_arrays(root.open("imputer"));
+  if (!is_imputer(model.imputer, model.schema)) refuse("{}:/imputer does not fit the file's views.", root.file());
+  return model;
+}
+
+Parameters read_parameters(const Node& root, const TrainedModel& described) {
+  Parameters parameters(read_arrays(root.open("parameters")));
+  for (const ParameterShape& shape : described.shapes()) {
+    if (!parameters.fits(shape)) {
+      refuse("{}:/parameters/{} is not {} x {}, as the file's config says.", root.file(), shape.path(), shape.rows,
+             shape.columns);
+    }
+  }
+  return parameters;
+}
+
+TrainedModel read_description(const Node& root) {
+  require_readable_version(root, kModelFormat);
+  require_readable_version(root, kCheckpointFormat);
+  TrainedModel model(stored_settings({root.open("config").read_text(), root.file(), {}}));
+  for (Encoding& view : model.schema.views) read_encoding(root, view);
+  for (Encoding& task : model.schema.tasks) read_encoding(root, task);
+  read_thresholds(root.open("thresholds"), model);
+  read_provenance(root.open("training"), model);
+  if (root.has("inherited")) model.inherited_values = Parameters(read_arrays(root.open("inherited")));
+  return model;
+}
+
+void save_model(const TrainedModel& model, const fs::path& path) {
+  SealedWriter(path, kModelFormat, [&](const Node& root) { write_model(model, root); }).commit();
+}
+
+void save_model_safely(const TrainedModel& model, const fs::path& path) {
+  if (!kModelFile.may_replace(path)) refuse("{} is not a model, and would be lost. Give another name.", path.string());
+  save_model(model, path);
+}
+
+fs::path model_path(const fs::path& file_or_run) {
+  return fs::is_directory(file_or_run) ? file_or_run / "model.h5" : file_or_run;
+}
+
+Words warnings_of_loaded(const TrainedModel& model, const fs::path& file_or_run) {
+  Words warnings;
+  const bool is_run = fs::is_directory(file_or_run) && fs::exists(file_or_run / "log.jsonl");
+  if (is_run && !fs::exists(file_or_run / "metrics.json"))
+    warnings.push_back(file_or_run.string() + " has not finished, so its model.h5 may be from an earlier end.");
+  if (const auto warning = model.precision_warning()) warnings.push_back(*warning);
+  return warnings;
+}
+
+TrainedModel load_model(const fs::path& path) { return read_model(open_sealed(model_path(path))); }
+
+}  // namespace manywing

@@ -1,0 +1,94 @@
+#include "trained/trained_model.h"
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "kernels/engine_choice.h"
+
+namespace manywing {
+
+std::vector<size_t> TrainedModel::view_widths() const {
+  std::vector<size_t> widths;
+  for (const Encoding& view : schema.views) widths.push_back(view.width());
+  return widths;
+}
+
+std::vector<ParameterShape> TrainedModel::shapes() const {
+  Widths widths{view_widths(), {}};
+  for (const Encoding& task : schema.tasks) widths.tasks.push_back(task.width());
+  for (const Encoding& view : schema.views) widths.codings.push_back(view.coding_statistics());
+  std::vector<ParameterShape> all = family_of(settings).shapes(settings, widths);
+  size_t total = 0;
+  for (const ParameterShape& shape : all) total += shape.rows * shape.columns;
+  if (total > limits::kParameters) {
+    refuse("The model would have {} parameters, and the limit is {}. Use smaller `hidden` sizes.", total,
+           limits::kParameters);
+  }
+  return all;
+}
+
+void TrainedModel::reset_parameters() {
+  const Key key = Key(settings.seed).with("parameters");
+  for (const ParameterShape& shape : shapes()) parameters.set(shape.path(), shape.starting_values(key));
+  parameters.set_all(inherited_values);
+}
+
+Engine TrainedModel::engine() const {
+  return settings.precision == Precision::kBfloat16 ? bfloat16_engine().value_or(Engine::kTiles) : Engine::kTiles;
+}
+
+std::optional<std::string> TrainedModel::precision_warning() const {
+  if (settings.precision == Precision::kFloat32 || is_bfloat16(engine())) return std::nullopt;
+  if (requested_engine()) return "MANYWING_KERNELS asks for float32, so precision = \"bfloat16\" has no effect.";
+  return "This processor has no instructions for bfloat16, so the products are in float32.";
+}
+
+std::unique_ptr<Embedder> TrainedModel::embedder(size_t most_rows) const {
+  return family_of(settings).embedder(settings, parameters, compute(most_rows));
+}
+
+BlockEmbedder TrainedModel::block_embedder(size_t most_rows) const {
+  return BlockEmbedder([this, most_rows] { return embedder(std::min(most_rows, kEmbeddingBlock)); });
+}
+
+std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch,
+                                         std::optional<size_t> longest_target) const {
+  return make_task({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute,
+                    std::move(batch), view_widths(), longest_target});
+}
+
+size_t TrainedModel::find_view(const std::string& name, const std::string& flag) const {
+  const Words own = names_in(settings.views);
+  const auto found = std::ranges::find(own, name);
+  if (found == own.end()) refuse("{}: the model has no view \"{}\". {}", flag, name, suggest(name, own));
+  return static_cast<size_t>(found - own.begin());
+}
+
+void TrainedModel::require_rbm(const LayerId& layer) const {
+  if (!settings.is_layered()) refuse("This needs an RBM, and model = \"{}\" has none.", name_of(settings.model));
+  if (is_inherited(layer)) refuse("The layer {} was trained in {}. Use that run.", layer.path(), settings.init_from);
+  if (pretraining_epochs(settings) == 0)
+    refuse("This needs an RBM, and the model was not pretrained. Train the config that `init --paper` proposes.");
+  if (settings.finetune.epochs > 0 && !settings.finetune.freezes(layer)) {
+    refuse(
+        "Fine-tuning has overwritten the RBM {}. Use the run folder with its checkpoints (in Python, through "
+        "load(run, pretrained=True)), or train with finetune.epochs = 0.",
+        layer.path());
+  }
+}
+
+void TrainedModel::use_views(const Words& names, const std::string& flag) {
+  const Words own = names_in(settings.views);
+  for (Encoding& view : schema.views) view.is_withheld = !names.empty();
+  for (const std::string& list : names) {
+    for (const std::string& name : std::ranges::count(own, list) > 0 ? Words{list} : split_at(list, ',')) {
+      schema.views[find_view(name, flag)].is_withheld = false;
+    }
+  }
+}
+
+Threshold TrainedModel::threshold(size_t task) const {
+  const auto found = thresholds.find(settings.tasks[task].name);
+  return found == thresholds.end() ? Threshold() : found->second;
+}
+
+}  // namespace manywing

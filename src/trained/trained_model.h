@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/figures.h"
+#include "data/batches/splits.h"
+#include "kernels/processor.h"
+#include "models/model_family.h"
+#include "models/tasks/decision.h"
+#include "models/tasks/task.h"
+
+namespace manywing {
+
+/// Everything that model.h5 holds.
+struct TrainedModel {
+  /// Nothing is known of the data yet, and there are no parameters.
+  explicit TrainedModel(Settings resolved) : settings(std::move(resolved)), schema(settings) {}
+
+  Settings settings;
+  Schema schema;
+  Parameters parameters;
+  std::map<std::string, Threshold> thresholds;  ///< of the multilabel tasks
+  Arrays imputer;                               ///< empty if it has none
+  size_t epoch = 0;                             ///< the one that was kept
+
+  /// The paths of the layers that came from `init_from`.
+  Words inherited;
+  /// Their arrays as they came. Only checkpoints keep these, for a run that has to start again.
+  Parameters inherited_values;
+  /// The settings that won on the validation rows, where several were tried.
+  Figures chosen;
+
+  bool is_inherited(const LayerId& layer) const { return std::ranges::count(inherited, layer.path()) > 0; }
+  std::vector<size_t> view_widths() const;
+  /// Refuses a model beyond the limit.
+  std::vector<ParameterShape> shapes() const;
+  /// Sets every array to its starting value. Arrays that exist keep their address.
+  void reset_parameters();
+  /// The tiles of its precision, or those of float32 on a processor without bfloat16.
+  Engine engine() const;
+  /// What to tell the user if that is not the precision that the settings ask for.
+  std::optional<std::string> precision_warning() const;
+  /// For blocks of up to `most_rows` rows. They refer to `parameters`.
+  Compute compute(size_t most_rows) const { return {most_rows, Multiplier(engine())}; }
+  std::unique_ptr<Embedder> embedder(size_t most_rows = kEmbeddingBlock) const;
+  /// For up to `most_rows` at a time. Few rows need little memory set aside.
+  BlockEmbedder block_embedder(size_t most_rows = kEmbeddingBlock) const;
+  size_t dimensions() const { return settings.joint.hidden.back(); }
+  std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
+                             std::optional<size_t> longest_target = {}) const;
+  Threshold threshold(size_t task) const;
+  /// `flag` gave the name.
+  size_t find_view(const std::string& name, const std::string& flag) const;
+  /// Refuses a layer of a DBN whose weights are not those of its RBM.
+  void require_rbm(const LayerId& layer) const;
+  /// From now on it reads only these views, and takes the others as absent. No names mean all. `flag` gave them.
+  void use_views(const Words& names, const std::string& flag);
+  Selection select(const Dataset& data, const std::string& split, Purpose purpose = Purpose::kApply) const {
+    return select_rows(data, split, purpose, settings, schema);
+  }
+  /// The threads for a rank with so many cores. The last bits of OpenBLAS vary with their number.
+  BlasThreads threads(size_t cores) const { return {settings.reproducible ? 1 : settings.threads, cores}; }
+};
+
+}  // namespace manywing
