@@ -17,8 +17,8 @@ struct Wishes {
   bool has_roles = false;
 };
 
-/// A config for a data set, as TOML with comments, with each array's likely type. `tell` hears of what it leaves out
-/// to protect the results.
+/// A config for a data set that gives each array's role and likely type, and leaves all else to `resolve`. `tell` hears
+/// of what it leaves out to protect the results.
 std::string propose_config(const Dataset& data, const Wishes& wishes, const Warn& tell);
 
 }  // namespace manywing

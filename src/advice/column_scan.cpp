@@ -20,23 +20,11 @@ void ColumnScan::add(double value) {
   lowest_ = std::min(lowest_, value);
   highest_ = std::max(highest_, value);
   const double distance = value - first_;
-  sum_ += distance;
   squares_ += distance * distance;
-  cubes_ += distance * distance * distance;
   is_whole_ = is_whole_ && value == std::floor(value);
-  is_flag_ = is_flag_ && (value == 0 || value == 1);
   counts_rows_ = counts_rows_ && (!last_ || value == *last_ + 1);
   last_ = value;
   if (is_named_id_ && never_repeats_ && seen_.size() < kMostSeen) never_repeats_ = seen_.insert(value).second;
-}
-
-bool ColumnScan::is_skewed() const {
-  constexpr double kMostSkewness = 2;  // That of an exponential distribution.
-  if (is_flag_) return false;
-  const double mean = sum_ / count_;
-  const double variance = squares_ / count_ - mean * mean;
-  const double third = cubes_ / count_ - 3 * mean * variance - mean * mean * mean;
-  return variance > 0 && std::abs(third) > kMostSkewness * std::pow(variance, 1.5);
 }
 
 bool ColumnScan::is_too_fine() const { return squares_ > 0 && std::sqrt(squares_ / count_) < 1e-6 * std::abs(first_); }

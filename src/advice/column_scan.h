@@ -15,8 +15,6 @@ class ColumnScan {
   void start_split();
   void add(double value);
 
-  /// Whether a long tail dwarfs the usual differences.
-  bool is_skewed() const;
   bool is_too_fine() const;
   /// Its lowest and highest value, if all are whole.
   std::optional<std::pair<double, double>> whole_range() const;
@@ -28,13 +26,10 @@ class ColumnScan {
   double count_ = 0;
   /// Of the distances from the first value, which keeps them exact far from 0.
   double first_ = 0;
-  double sum_ = 0;
   double squares_ = 0;
-  double cubes_ = 0;
   double lowest_ = 0;
   double highest_ = 0;
   bool is_whole_ = true;
-  bool is_flag_ = true;
   std::optional<double> last_;
   bool counts_rows_ = true;
   bool never_repeats_ = true;

@@ -14,8 +14,7 @@ namespace {
 class Cells {
  public:
   Cells(const Split& split, const ArrayProfile& profile)
-      : array_(split.open(profile.name)),
-        mask_(split.has(profile.mask) && !profile.mask_repeats_gaps ? split.open(profile.mask) : nullptr) {}
+      : array_(split.open(profile.name)), mask_(split.has(profile.mask) ? split.open(profile.mask) : nullptr) {}
 
   void read(size_t first, size_t count) {
     values_ = array_->holds_text() ? std::vector<double>() : array_->read_exact(first, count);

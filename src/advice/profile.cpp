@@ -47,7 +47,7 @@ class Profiler {
     });
   }
 
-  ArrayProfile finish(bool keeps_idle_mask) {
+  ArrayProfile finish() {
     if (known_ == 0 && gaps_ + masked_without_gaps_ > 0) return fail("All its values are missing.");
     profile_.nonzero_share = nonzeros_ / std::max(1.0, known_);
     profile_.missing_share = gaps_ / std::max(1.0, known_ + gaps_);
@@ -58,10 +58,9 @@ class Profiler {
     profile_.kind = kind();
     profile_.is_one_hot = profile_.kind == Kind::kBinary && one_hot_;
     if (profile_.kind == Kind::kUnusable) profile_.problem = "Its texts hardly repeat, so they are no classes.";
-    if (gaps_ + masked_without_gaps_ == 0 && !keeps_idle_mask) profile_.mask.clear();
-    profile_.mask_repeats_gaps = !profile_.mask.empty() && gaps_ > 0 && masked_without_gaps_ == 0;
+    // Such a mask would hide a whole row for one missing cell.
+    if (gaps_ > 0 && masked_without_gaps_ == 0) profile_.mask.clear();
     for (size_t c = 0; c < columns_.size(); ++c) {
-      profile_.skewed_share += columns_[c].is_skewed() ? 1 / static_cast<double>(columns_.size()) : 0;
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (const auto range = columns_[c].whole_range()) profile_.whole_ranges[c] = *range;
       if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);
@@ -106,7 +105,6 @@ class Profiler {
     if (is_masked && gaps == 0) ++masked_without_gaps_;
     gaps_ += static_cast<double>(gaps);
     if ((is_masked && gaps == 0) || gaps == profile_.columns) return false;
-    profile_.has_partial_rows = profile_.has_partial_rows || gaps > 0;
     known_ += static_cast<double>(profile_.columns - gaps);
     ++rows_;
     return true;
@@ -250,7 +248,7 @@ ArrayProfile profile_array(const Dataset& data, const Words& splits, const std::
     for (const std::string& split : splits) {
       if (data.has_array(split, name)) scan.add(Split(data.anchored_at(name), split));
     }
-    return scan.finish(!data.source().is_single_cell());
+    return scan.finish();
   } catch (const InputError& error) {
     return scan.fail(error.what());
   }

@@ -23,13 +23,10 @@ struct ArrayProfile {
   bool is_one_hot = false;
   size_t distinct = 0;  ///< values, if it has one column or text; counted only up to a bound
 
-  std::string mask;                ///< the array that marks its absent rows, if it has one
-  bool mask_repeats_gaps = false;  ///< whether that only marks the rows with missing cells
-  double missing_share = 0;        ///< of the cells, apart from rows that only the mask marks
-  bool has_partial_rows = false;
+  std::string mask;          ///< the array that marks its absent rows, if NaN does not mark them all
+  double missing_share = 0;  ///< of the cells, apart from rows that only the mask marks
 
   // Known only of a dense array that is not too wide.
-  double skewed_share = 0;                                   ///< of the columns
   std::map<size_t, std::string> useless;                     ///< columns that must be no input, each with the reason
   std::vector<size_t> too_fine;                              ///< columns whose differences float32 hardly keeps
   std::map<size_t, std::pair<double, double>> whole_ranges;  ///< of the columns that have only whole numbers

@@ -13,7 +13,7 @@ namespace {
 
 using Kind = ArrayProfile::Kind;
 using Target = Wishes::Target;
-using Use = Part::Use;
+using Use = ArrayRole::Use;
 
 /// Empty if it cannot be a view.
 std::string view_type(const ArrayProfile& array) {
@@ -35,7 +35,7 @@ std::string view_type(const ArrayProfile& array) {
 
 /// Whether most of a view's columns have the same few whole numbers, such as 1 to 5. Any others, such as an age, must
 /// have few enough values to be ordinal too.
-bool holds_answers_on_a_scale(const Part& view) {
+bool holds_answers_on_a_scale(const ArrayRole& view) {
   constexpr size_t kFewestQuestions = 4;
   constexpr double kMostSteps = 10;
   const ArrayProfile& array = view.array;
@@ -124,34 +124,34 @@ std::string single_cell_objection(const std::string& path) {
 class Roles {
  public:
   Roles(const Dataset& data, const FileProfile& file, const Warn& tell) : data_(data), file_(file), tell_(tell) {
-    for (const ArrayProfile& array : file.arrays) add_part(array, short_name(array));
+    for (const ArrayProfile& array : file.arrays) add_role(array, short_name(array));
   }
 
-  std::vector<Part> run(const Wishes& wishes) {
+  std::vector<ArrayRole> run(const Wishes& wishes) {
     for (const std::string& name : wishes.labels) make_label(find(name, "--labels"), Use::kTask, wishes.target);
     if (!wishes.relevance.empty()) make_label(find(wishes.relevance, "--relevance"), Use::kRelevance);
     if (wishes.labels.empty() && wishes.relevance.empty() && !wishes.has_roles) guess_labels();
-    for (Part& part : parts_) {
-      if (is_label(part)) continue;
-      offer_as_view(part);
-      if (wishes.has_roles && part.array.kind == Kind::kUnusable) object_to(part.array);
+    for (ArrayRole& role : roles_) {
+      if (is_label(role)) continue;
+      offer_as_view(role);
+      if (wishes.has_roles && role.array.kind == Kind::kUnusable) object_to(role.array);
     }
-    for (Part& part : parts_) {
-      for (const Part& label : parts_) {
-        if ((part.use == Use::kView || part.use == Use::kDisabled) && is_label(label))
-          keep_apart(part, label, wishes.has_roles);
+    for (ArrayRole& role : roles_) {
+      for (const ArrayRole& label : roles_) {
+        if ((role.use == Use::kView || role.use == Use::kDisabled) && is_label(label))
+          keep_apart(role, label, wishes.has_roles);
       }
-      if (part.use == Use::kView && holds_answers_on_a_scale(part)) part.type = "ordinal";
-      if (part.use == Use::kView && part.excluded.size() == part.array.columns) {
-        part.use = Use::kNone;
-        part.reason = part.excluded.begin()->second;
+      if (role.use == Use::kView && holds_answers_on_a_scale(role)) role.type = "ordinal";
+      if (role.use == Use::kView && role.excluded.size() == role.array.columns) {
+        role.use = Use::kNone;
+        role.reason = role.excluded.begin()->second;
       }
     }
-    return parts_;
+    return roles_;
   }
 
  private:
-  static bool is_label(const Part& part) { return part.use == Use::kTask || part.use == Use::kRelevance; }
+  static bool is_label(const ArrayRole& role) { return role.use == Use::kTask || role.use == Use::kRelevance; }
 
   std::string short_name(const ArrayProfile& array) const {
     if (!data_.source().is_single_cell()) return flat_name(array.name);
@@ -159,24 +159,24 @@ class Roles {
     return path.size() == 3 && path[0] == "mod" && path[2] == "X" ? path[1] : path.back();
   }
 
-  Part& add_part(const ArrayProfile& array, std::string name) {
-    if (std::ranges::count(parts_, name, &Part::name) > 0) name = flat_name(array.name);
-    while (std::ranges::count(parts_, name, &Part::name) > 0) name += "_";
-    return parts_.emplace_back(Part{array, name, Use::kNone, "", "", {}, {}});
+  ArrayRole& add_role(const ArrayProfile& array, std::string name) {
+    if (std::ranges::count(roles_, name, &ArrayRole::name) > 0) name = flat_name(array.name);
+    while (std::ranges::count(roles_, name, &ArrayRole::name) > 0) name += "_";
+    return roles_.emplace_back(ArrayRole{array, name, Use::kNone, "", "", {}, {}});
   }
 
   /// An array by its path, by the name of its table or by its heading; or else a column of one.
-  Part& find(const std::string& name, const char* flag) {
-    const std::array<std::function<bool(const Part&)>, 3> ways{
-        [&](const Part& part) { return part.array.name == name; },
-        [&](const Part& part) { return lower(part.name) == lower(name); },
-        [&](const Part& part) { return part.array.columns == 1 && lower(part.array.heading(0)) == lower(name); }};
+  ArrayRole& find(const std::string& name, const char* flag) {
+    const std::array<std::function<bool(const ArrayRole&)>, 3> ways{
+        [&](const ArrayRole& role) { return role.array.name == name; },
+        [&](const ArrayRole& role) { return lower(role.name) == lower(name); },
+        [&](const ArrayRole& role) { return role.array.columns == 1 && lower(role.array.heading(0)) == lower(name); }};
     for (const auto& way : ways) {
-      if (const auto found = std::ranges::find_if(parts_, way); found != parts_.end()) return *found;
+      if (const auto found = std::ranges::find_if(roles_, way); found != roles_.end()) return *found;
     }
     Words known;
-    for (size_t p = 0; p < parts_.size(); ++p) {
-      const ArrayProfile& array = parts_[p].array;
+    for (size_t p = 0; p < roles_.size(); ++p) {
+      const ArrayProfile& array = roles_[p].array;
       for (size_t c = 0; c < array.headings.size(); ++c) {
         if (lower(array.headings[c]) == lower(name) || array.name + "[" + array.headings[c] + "]" == name)
           return take_column(p, c);
@@ -189,13 +189,13 @@ class Roles {
            printable(suggest(name, known)));
   }
 
-  Part& take_column(size_t whole, size_t column) {
-    parts_[whole].excluded[column] = "it is a label";
-    const std::string heading = parts_[whole].array.headings[column];
-    const std::string path = parts_[whole].array.name + "[" + heading + "]";
+  ArrayRole& take_column(size_t whole, size_t column) {
+    roles_[whole].excluded[column] = "it is a label";
+    const std::string heading = roles_[whole].array.headings[column];
+    const std::string path = roles_[whole].array.name + "[" + heading + "]";
     ArrayProfile array = profile_array(data_, file_.splits, path);
-    if (!parts_[whole].array.mask_repeats_gaps) array.mask = parts_[whole].array.mask;
-    return add_part(array, flat_name(heading));
+    array.mask = roles_[whole].array.mask;
+    return add_role(array, flat_name(heading));
   }
 
   /// To an input that cannot be one. A column of names may come along in a table, but bad numbers are a fault.
@@ -205,38 +205,38 @@ class Roles {
     tell_(fmt::format("Leaving out {}. {}", shown(array.name), array.problem));
   }
 
-  void make_label(Part& part, Use use, Target target = Target::kGuessed) const {
+  void make_label(ArrayRole& role, Use use, Target target = Target::kGuessed) const {
     const char* flag = use == Use::kTask ? "--labels" : "--relevance";
-    if (part.array.kind == Kind::kMask) part.array.kind = Kind::kClasses;
-    const bool is_readable = part.array.kind != Kind::kUnusable || part.array.distinct > 0;
-    if (target == Target::kClasses && part.array.columns == 1 && is_readable) part.array.kind = Kind::kClasses;
-    part.type = task_type(part.array, target);
-    if (part.type.empty() || (use == Use::kRelevance && !part.type.starts_with("multi"))) {
-      refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(part.array.name),
-             use == Use::kTask ? "be predicted" : "say which rows are alike", part.array.description());
+    if (role.array.kind == Kind::kMask) role.array.kind = Kind::kClasses;
+    const bool is_readable = role.array.kind != Kind::kUnusable || role.array.distinct > 0;
+    if (target == Target::kClasses && role.array.columns == 1 && is_readable) role.array.kind = Kind::kClasses;
+    role.type = task_type(role.array, target);
+    if (role.type.empty() || (use == Use::kRelevance && !role.type.starts_with("multi"))) {
+      refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(role.array.name),
+             use == Use::kTask ? "be predicted" : "say which rows are alike", role.array.description());
     }
-    if (const std::string problem = misfit(part.array, true); !problem.empty())
-      refuse("{}: \"{}\" cannot be used: {}.", flag, printable(part.array.name), problem);
-    if (part.use != Use::kTask) part.use = use;
-    part.measures = use == Use::kRelevance;
+    if (const std::string problem = misfit(role.array, true); !problem.empty())
+      refuse("{}: \"{}\" cannot be used: {}.", flag, printable(role.array.name), problem);
+    if (role.use != Use::kTask) role.use = use;
+    role.measures = use == Use::kRelevance;
   }
 
   void guess_labels() {
-    for (Part& part : parts_) {
-      if (!looks_like_labels(part.array) || task_type(part.array).empty() || !misfit(part.array, true).empty())
+    for (ArrayRole& role : roles_) {
+      if (!looks_like_labels(role.array) || task_type(role.array).empty() || !misfit(role.array, true).empty())
         continue;
-      if (data_.source().is_single_cell() && part.array.columns > 1) continue;
-      make_label(part, Use::kTask);
+      if (data_.source().is_single_cell() && role.array.columns > 1) continue;
+      make_label(role, Use::kTask);
       if (data_.source().is_single_cell()) return;  // Each modality may have its copy.
     }
-    for (size_t p = 0; p < parts_.size() && std::ranges::none_of(parts_, is_label); ++p) {
-      const Words& headings = parts_[p].array.headings;
+    for (size_t p = 0; p < roles_.size() && std::ranges::none_of(roles_, is_label); ++p) {
+      const Words& headings = roles_[p].array.headings;
       const auto is_usual = [](const std::string& name) {
         return std::set<std::string>{"class", "label", "target"}.contains(lower(name));
       };
       const auto found = std::ranges::find_if(headings, is_usual);
-      const bool is_table = parts_[p].array.kind == Kind::kReal && !parts_[p].array.is_sparse && headings.size() > 1;
-      if (found != headings.end() && is_table && misfit(parts_[p].array, false).empty())
+      const bool is_table = roles_[p].array.kind == Kind::kReal && !roles_[p].array.is_sparse && headings.size() > 1;
+      if (found != headings.end() && is_table && misfit(roles_[p].array, false).empty())
         make_label(take_column(p, found - headings.begin()), Use::kTask);
     }
   }
@@ -248,70 +248,70 @@ class Roles {
     return array.rows.at(file_.splits[0]) == rows ? "" : fmt::format("it has not {} rows, as the others have", rows);
   }
 
-  void offer_as_view(Part& part) const {
-    const ArrayProfile& array = part.array;
-    part.type = view_type(array);
-    part.reason = part.type.empty() ? array.description() : misfit(array, false);
-    if (!part.reason.empty()) return;
-    if (data_.source().is_single_cell()) part.reason = single_cell_objection(array.name);
+  void offer_as_view(ArrayRole& role) const {
+    const ArrayProfile& array = role.array;
+    role.type = view_type(array);
+    role.reason = role.type.empty() ? array.description() : misfit(array, false);
+    if (!role.reason.empty()) return;
+    if (data_.source().is_single_cell()) role.reason = single_cell_objection(array.name);
     // Beside named labels, an array that looks like labels too would give them away.
-    if (part.reason.empty() && looks_like_labels(array) && array.kind != Kind::kReal &&
+    if (role.reason.empty() && looks_like_labels(array) && array.kind != Kind::kReal &&
         (array.columns == 1 || !data_.source().is_single_cell())) {
-      part.reason = "It looks like labels, which are no input.";
+      role.reason = "It looks like labels, which are no input.";
       tell_(fmt::format("Leaving out {}: it looks like labels. If it is an input, enable it.", shown(array.name)));
     }
-    part.use = part.reason.empty() ? Use::kView : Use::kDisabled;
-    if (part.use == Use::kDisabled) return;
-    for (const auto& [column, reason] : array.useless) exclude(part, column, reason);
+    role.use = role.reason.empty() ? Use::kView : Use::kDisabled;
+    if (role.use == Use::kDisabled) return;
+    for (const auto& [column, reason] : array.useless) exclude(role, column, reason);
     for (const size_t column : array.too_fine) {
-      remark(part, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
-                               title(part, column)));
+      remark(role, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
+                               title(role, column)));
     }
   }
 
-  void keep_apart(Part& part, const Part& label, bool has_roles) const {
-    if (part.use == Use::kDisabled && part.array.columns > 1) return;
-    Leaks leaks = find_leaks(data_, file_.splits[0], part.array, label.array);
+  void keep_apart(ArrayRole& role, const ArrayRole& label, bool has_roles) const {
+    if (role.use == Use::kDisabled && role.array.columns > 1) return;
+    Leaks leaks = find_leaks(data_, file_.splits[0], role.array, label.array);
     // A gene is a measurement, however well it marks a type of cell. So is a number that is given to predict another.
-    const bool is_given_number = has_roles && label.type == "regression" && !part.array.is_text;
+    const bool is_given_number = has_roles && label.type == "regression" && !role.array.is_text;
     if (is_given_number) leaks.is_copy = false;
-    if (is_given_number || (data_.source().is_single_cell() && last_name(part.array) == "X"))
+    if (is_given_number || (data_.source().is_single_cell() && last_name(role.array) == "X"))
       std::ranges::copy(std::exchange(leaks.copies, {}), std::back_inserter(leaks.deciding));
     const std::string reason = fmt::format("it only renames the label {}", shown(label.name));
-    if (leaks.is_copy || leaks.copies.size() == part.array.columns) {
-      tell_(fmt::format("Leaving out {}: {}.", shown(part.array.name), reason));
-      part.use = Use::kNone;
-      part.reason = reason;
+    if (leaks.is_copy || leaks.copies.size() == role.array.columns) {
+      tell_(fmt::format("Leaving out {}: {}.", shown(role.array.name), reason));
+      role.use = Use::kNone;
+      role.reason = reason;
       return;
     }
-    if (part.use == Use::kDisabled) return;
-    for (const size_t column : leaks.copies) exclude(part, column, reason);
+    if (role.use == Use::kDisabled) return;
+    for (const size_t column : leaks.copies) exclude(role, column, reason);
     for (const size_t column : leaks.deciding) {
-      if (part.excluded.contains(column)) continue;
-      remark(part, fmt::format("{} decides the label {} by itself. Leave it out, unless new rows will have it.",
-                               title(part, column), shown(label.name)));
+      if (role.excluded.contains(column)) continue;
+      remark(role, fmt::format("{} decides the label {} by itself. Leave it out, unless new rows will have it.",
+                               title(role, column), shown(label.name)));
     }
   }
 
-  static std::string title(const Part& part, size_t column) {
-    if (part.array.columns == 1) return shown(part.array.name);
-    return fmt::format("{} of {}", shown(part.array.heading(column)), shown(part.array.name));
+  static std::string title(const ArrayRole& role, size_t column) {
+    if (role.array.columns == 1) return shown(role.array.name);
+    return fmt::format("{} of {}", shown(role.array.heading(column)), shown(role.array.name));
   }
 
-  void exclude(Part& part, size_t column, const std::string& reason) const {
-    if (part.excluded.emplace(column, reason).second)
-      tell_(fmt::format("Leaving out {}: {}.", title(part, column), reason));
+  void exclude(ArrayRole& role, size_t column, const std::string& reason) const {
+    if (role.excluded.emplace(column, reason).second)
+      tell_(fmt::format("Leaving out {}: {}.", title(role, column), reason));
   }
 
-  void remark(Part& part, const std::string& text) const {
-    part.remarks.push_back(text);
+  void remark(ArrayRole& role, const std::string& text) const {
+    role.remarks.push_back(text);
     tell_("Warning: " + text);
   }
 
   const Dataset& data_;
   const FileProfile& file_;
   const Warn& tell_;
-  std::vector<Part> parts_;
+  std::vector<ArrayRole> roles_;
 };
 
 }  // namespace
@@ -331,7 +331,8 @@ bool is_in_all_splits(const ArrayProfile& array, const FileProfile& file) {
   });
 }
 
-std::vector<Part> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes, const Warn& tell) {
+std::vector<ArrayRole> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes,
+                                    const Warn& tell) {
   return Roles(data, file, tell).run(wishes);
 }
 

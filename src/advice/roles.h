@@ -6,7 +6,7 @@
 namespace manywing {
 
 /// An array, or one column of one, and what a config is to do with it.
-struct Part {
+struct ArrayRole {
   enum class Use { kView, kTask, kRelevance, kDisabled, kNone };
 
   ArrayProfile array;
@@ -20,7 +20,8 @@ struct Part {
 };
 
 /// Decides which arrays are inputs and which are labels, and keeps ids and the labels' copies out of the inputs.
-std::vector<Part> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes, const Warn& tell);
+std::vector<ArrayRole> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes,
+                                    const Warn& tell);
 
 /// The commonest number among the arrays of the first split.
 size_t training_rows(const FileProfile& file);

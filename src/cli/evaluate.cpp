@@ -35,7 +35,7 @@ Job open_job(EvaluateArguments& given) {
   std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());
 
   // Settings need a view, although saved vectors have no use for one.
-  const Settings stored = model ? model->settings : stored_settings({"views.none.type = 'real'", {}, {}});
+  const Settings stored = model ? model->settings : resolve(read_draft({"views.none.type = 'real'", {}, {}}), {});
   Words overrides = given.overrides;
   if (!given.relevance.empty()) overrides.push_back(text_override("evaluate.relevance", given.relevance));
   const Settings settings = with_evaluation_overrides(stored, overrides);

@@ -26,9 +26,6 @@ int run_nuswide(const ImportArguments& given) {
 }
 
 int run_import(const ImportArguments& given) {
-  const std::string& split = given.files.split;
-  if (split == "names" || split == "." || split.find('/') != std::string::npos)
-    refuse("--split cannot be \"{}\".", split);
   std::error_code unusable;
   const fs::path first = given.files.sources.front();
   if (given.files.format.starts_with("nuswide") || (fs::is_directory(first, unusable) && !is_tenx_folder(first)))
@@ -52,14 +49,12 @@ Command import_command() {
        "whose --format is nuswide or nuswide-lite",
        &given->files.sources, true},
       {"--out", "FILE.h5", "The data file to make or add to; no array is ever replaced", &given->out, true},
-      {"--split", "NAME", "Where the arrays go. By default train, unless the files are named for several splits",
-       &given->files.split},
       {"--train-rows", "N",
        "NUS-WIDE: draw this many images for /train, in place of the official split; the paper has 10000",
        &given->release.train_rows},
       {"--test-rows", "N", "And this many others for /test; the paper has 10000", &given->release.test_rows},
       {"--seed", "N", "Of the draw", &given->release.seed}};
-  std::ranges::copy(table_options(given->files), std::inserter(options, options.begin() + 3));
+  std::ranges::copy(import_options(given->files), std::inserter(options, options.begin() + 2));
   return {"import",
           "Make or extend a data file from CSV, ARFF, LIBSVM, Matrix Market, MAT or .npy files, or from NUS-WIDE.",
           options, [given] { return run_import(*given); }};

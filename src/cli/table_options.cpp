@@ -24,7 +24,26 @@ std::vector<Option> table_options(ImportRequest& request) {
        &text.label_list}};
 }
 
+std::vector<Option> import_options(ImportRequest& request) {
+  std::vector<Option> options{{"--split", "NAME",
+                               "Where the arrays go. By default train, unless the files are named for several splits",
+                               &request.split}};
+  std::ranges::copy(table_options(request), std::back_inserter(options));
+  return options;
+}
+
+std::vector<Option> role_options(Wishes& wishes) {
+  return {{"--labels", "NAME",
+           "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
+           &wishes.labels},
+          {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
+           &wishes.relevance},
+          {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};
+}
+
 ImportRequest checked(ImportRequest request) {
+  if (request.split == "names" || request.split == "." || request.split.find('/') != std::string::npos)
+    refuse("--split cannot be \"{}\".", request.split);
   require_one_of("--format", request.format, {"csv", "tsv", "text", "arff", "libsvm", "mtx", "mat", "npy"});
   require_one_of("--header", request.options.header, {"yes", "no"});
   require_one_of("--case", request.options.letter_case, {"fold", "keep"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "advice/advice.h"
 #include "cli/command.h"
 #include "importers/sources.h"
 
@@ -10,5 +11,10 @@ std::vector<Option> table_options(ImportRequest& request);
 
 /// Refuses values that those flags cannot have, and sends remarks to stderr.
 ImportRequest checked(ImportRequest request);
+
+/// Those, and --split: what `import` and `train` take.
+std::vector<Option> import_options(ImportRequest& request);
+/// What `init` and `train` take.
+std::vector<Option> role_options(Wishes& wishes);
 
 }  // namespace manywing

@@ -1,17 +1,22 @@
 #include "run/train.h"
 
-#include "cli/command.h"
 #include "cli/ranks.h"
 #include "cli/stop_request.h"
+#include "cli/table_options.h"
 #include "cli/texts.h"
 #include "config/write.h"
+#include "core/text.h"
+#include "importers/import.h"
 #include "report/run.h"
+#include "run/run_folder.h"
+#include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
 
 struct TrainArguments {
-  std::string config;
+  ImportRequest files;  ///< or the config alone
+  Wishes wishes;
   std::string out;
   std::string data;
   std::string init_from;
@@ -27,6 +32,47 @@ void print_results(const FinishedRun& finished) {
     print("`manywing evaluate` can score the imputer on the training rows.\n");
 }
 
+/// Also one that comes through a pipe.
+bool names_config(const std::string& name) { return plain_extension(name) == ".toml" || name.starts_with("/dev/"); }
+
+void refuse_given(const std::vector<Option>& options, const std::string& reason) {
+  for (const Option& option : options) {
+    const bool is_given =
+        std::visit([](auto* value) { return *value != std::decay_t<decltype(*value)>(); }, option.target);
+    if (is_given) refuse("{} has no use here: {}.", option.name, reason);
+  }
+}
+
+/// As `import` and then `init` would give it.
+Config config_for_files(TrainArguments given) {
+  if (!given.data.empty()) refuse("--data goes with a config, whose name ends in .toml. Give the data files alone.");
+  const Words& sources = given.files.sources;
+  fs::path data = sources.front();
+  if (sources.size() == 1 && plain_extension(data) != ".mat" && is_hdf5(data)) {
+    refuse_given(import_options(given.files), data.string() + " needs no import");
+  } else {
+    const ImportRequest request = checked(given.files);
+    for (const std::string& source : sources) file_of_source(source);  // A mistyped name leaves no folder behind.
+    data = RunFolder(given.out, warn).take_data([&](const fs::path& file, Format format) {
+      import_files(request, file, format);
+    });
+  }
+  Config config;
+  config.toml =
+      propose_config(Dataset::open(data), given.wishes, [](const std::string& text) { tell(printable(text)); });
+  if (!given.quiet) tell(config.toml);
+  return config;
+}
+
+Config config_of(TrainArguments given) {
+  const Words& sources = given.files.sources;
+  if (std::ranges::none_of(sources, names_config)) return config_for_files(given);
+  if (sources.size() > 1) refuse("Give either one config or data files. A config takes its data by --data FILE.h5.");
+  refuse_given(import_options(given.files), "a config reads a data file, which `manywing import` makes");
+  refuse_given(role_options(given.wishes), "a config names its own views, tasks and model");
+  return Config::from_file(sources.front());
+}
+
 int run_train(const TrainArguments& given) {
   std::optional<StopRequest> stop;
   double stall_seconds = 0;
@@ -40,7 +86,7 @@ int run_train(const TrainArguments& given) {
   Collective& collective = world.collective();
   return run_on_ranks(world, [&] {
     Config config;
-    collective.on_root("reading the config", [&] { config = Config::from_file(given.config); });
+    collective.on_root("reading the config or the files", [&] { config = config_of(given); });
     config.overrides = given.overrides;
     if (!given.data.empty()) config.overrides.push_back(text_override("data.file", given.data));
     if (!given.init_from.empty()) config.overrides.push_back(text_override("init_from", given.init_from));
@@ -54,8 +100,10 @@ int run_train(const TrainArguments& given) {
 
 Command train_command() {
   const auto given = std::make_shared<TrainArguments>();
-  const std::vector<Option> options{
-      {"CONFIG", "FILE.toml", "The views, tasks and settings", &given->config, true},
+  std::vector<Option> options{
+      {"INPUT", "CONFIG.toml | FILE",
+       "A config; or a data file, or any sources that import reads, for the config of init", &given->files.sources,
+       true},
       {"--out", "RUN", "The folder for the model, checkpoints, log and metrics", &given->out, true},
       {"--data", "FILE.h5", "The data file, in place of the config's data.file", &given->data},
       {"--set", "KEY=VALUE", "Change a setting, such as finetune.epochs=10; may be repeated", &given->overrides},
@@ -67,6 +115,8 @@ Command train_command() {
       {"--stall-timeout", "TIME", "End the job when a rank has not been heard from for this long; 0 for never",
        &given->stall_timeout},
       {"--quiet", "", "Show no progress", &given->quiet}};
+  std::ranges::copy(role_options(given->wishes), std::back_inserter(options));
+  std::ranges::copy(import_options(given->files), std::back_inserter(options));
   return {"train", "Train a model, alone or under mpirun or srun. The same command resumes it.", options,
           [given] { return run_train(*given); }};
 }

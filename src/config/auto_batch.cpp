@@ -1,7 +1,6 @@
-#include "config/auto_batch.h"
-
 #include <cmath>
 
+#include "config/defaults.h"
 #include "core/limits.h"
 
 // docs/method.md gives the reasons for these numbers.
@@ -27,9 +26,12 @@ double last_epochs(const Settings& settings) {
 
 }  // namespace
 
-void choose_batch(Settings& settings, const std::set<std::string>& given, size_t training_rows, const RankFacts& job) {
+void choose_batch(Resolution& draft, const RankFacts& job) {
+  Settings& settings = draft.settings;
   ParallelSettings& parallel = settings.parallel;
-  const auto is_free = [&](const std::string& key) { return !given.contains("parallel." + key); };
+  const size_t usual_batch = settings.batch_size;
+  const size_t training_rows = draft.training_rows;
+  const auto is_free = [&](const std::string& key) { return !draft.given.contains("parallel." + key); };
   // Any other batch would make the result depend on the ranks.
   if (settings.reproducible) return;
   const auto ranks = static_cast<double>(job.ranks);
@@ -44,16 +46,15 @@ void choose_batch(Settings& settings, const std::set<std::string>& given, size_t
   double batch = std::clamp(kFewRowsOfRank * ranks, plain, stretch * plain);
   batch = std::min({batch, kBestRowsOfRank * ranks, static_cast<double>(training_rows), double{limits::kBatchSize}});
   if (batch > ranks) batch = std::floor(batch / ranks) * ranks;
-  settings.batch_size = std::max(kUsualBatch, static_cast<size_t>(batch));
+  settings.batch_size = std::max(usual_batch, static_cast<size_t>(batch));
 
-  const double growth = static_cast<double>(settings.batch_size) / kUsualBatch;
+  const double growth = static_cast<double>(settings.batch_size) / static_cast<double>(usual_batch);
   // The mean of the copies is as sure of its direction as a batch of so many times the rows.
   const double lost_speed = 1 - 1 / std::sqrt(copies);
   if (is_free("outer_momentum")) parallel.outer_momentum = to_hundredths(std::min(lost_speed, kMostMomentum));
   const double wanted = std::max(growth > 1 ? batch / plain : 1, 1 + lost_speed * 2 / 3);
   if (is_free("epoch_factor")) parallel.epoch_factor = std::min(std::ceil(10 * wanted) / 10, kMostStretch);
-  if (is_free("rate_factor") && parallel.rate_scaling == RateScaling::kNone)
-    parallel.rate_factor = to_hundredths(std::min(std::sqrt(growth), kMostRateFactor));
+  if (is_free("rate_factor")) parallel.rate_factor = to_hundredths(std::min(std::sqrt(growth), kMostRateFactor));
   if (is_free("warmup_steps")) parallel.warmup_steps = static_cast<size_t>(std::min(50.0, 10 * (growth - 1)));
 }
 

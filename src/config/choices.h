@@ -34,7 +34,6 @@ enum class ThresholdRule { kF1, kBalanced };
 enum class VisibleBias { kData, kZero };
 enum class Gallery { kOwnSplit, kTraining };
 enum class Unlabelled { kZero, kSkip };
-enum class RateScaling { kNone, kSqrt, kLinear };
 
 inline Words names_of(ModelKind /*any*/) {
   return {"network", "dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
@@ -51,7 +50,6 @@ inline Words names_of(ThresholdRule /*any*/) { return {"f1", "balanced"}; }
 inline Words names_of(VisibleBias /*any*/) { return {"data", "zero"}; }
 inline Words names_of(Gallery /*any*/) { return {"test", "train"}; }
 inline Words names_of(Unlabelled /*any*/) { return {"zero", "skip"}; }
-inline Words names_of(RateScaling /*any*/) { return {"none", "sqrt", "linear"}; }
 
 template <class Choice>
 std::string name_of(Choice choice) {

@@ -1,4 +1,4 @@
-#include <toml++/toml.h>
+#include "config/read.h"
 
 #include <cerrno>
 #include <cmath>
@@ -8,16 +8,16 @@
 #include <utility>
 
 #include "config/byte_count.h"
-#include "config/resolve.h"
+#include "config/defaults.h"
 #include "config/schema.h"
+#include "config/toml_tables.h"
+#include "config/write.h"
 #include "core/errors.h"
 
 namespace manywing {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kOverride = "--set";
 
 std::string origin_of(const toml::node& node) {
   const auto& source = node.source();
@@ -36,15 +36,15 @@ std::optional<std::int64_t> whole_number(const toml::node* node) {
 /// Fills settings from one TOML table, and refuses the keys that nobody asked for.
 class Reader {
  public:
-  Reader(const toml::table& table, std::string prefix, fs::path folder, std::set<std::string>& given)
-      : table_(table), prefix_(std::move(prefix)), folder_(std::move(folder)), given_(given) {}
+  Reader(const toml::table& table, std::string prefix, fs::path folder, Draft& draft)
+      : table_(table), prefix_(std::move(prefix)), folder_(std::move(folder)), draft_(draft) {}
 
   template <class T, class... Rule>
   void key(const char* name, T& value, const Rule&... rule) {
     const toml::node* node = find(name);
     if (node == nullptr) return;
     read(*node, name, value, rule...);
-    given_.insert(prefix_ + name);
+    draft_.given.insert(prefix_ + name);
   }
 
   template <class T>
@@ -58,6 +58,7 @@ class Reader {
 
   template <class T>
   void tables(const char* name, std::vector<T>& list) {
+    constexpr bool kAreTasks = std::is_same_v<T, TaskSettings>;
     const toml::node* node = find(name);
     if (node == nullptr) return;
     const Reader outer = enter(*node, name);
@@ -67,6 +68,7 @@ class Reader {
       bool enabled = true;
       Reader reader = outer.enter(entry, settings.name);
       reader.key("enabled", enabled);
+      if (!enabled && kAreTasks) draft_.settings.disabled_tasks.insert(settings.name);
       if (!enabled) continue;
       schema::describe(reader, settings);
       reader.refuse_unknown_keys();
@@ -75,7 +77,9 @@ class Reader {
         refuse("{}: \"{}\" cannot name one of the {}. Choose a plain name, and give the path as `array`.",
                origin_of(entry), settings.name, name);
       }
-      if (!reader.table_.contains("type")) refuse("{}: {}type is missing.", origin_of(entry), reader.prefix_);
+      // A task may be the one that a network adds by itself, which only `resolve` can tell.
+      if (!kAreTasks && !reader.table_.contains("type"))
+        refuse("{}: {}type is missing.", origin_of(entry), reader.prefix_);
       list.push_back(std::move(settings));
     }
   }
@@ -95,7 +99,7 @@ class Reader {
 
   Reader enter(const toml::node& node, const std::string& name) const {
     if (!node.is_table()) reject(node, name, fmt::format("a table, written [{}{}]", prefix_, name));
-    return {*node.as_table(), prefix_ + name + ".", folder_, given_};
+    return {*node.as_table(), prefix_ + name + ".", folder_, draft_};
   }
 
   [[noreturn]] void reject(const toml::node& node, std::string_view name, std::string_view wanted) const {
@@ -173,72 +177,9 @@ class Reader {
   const toml::table& table_;
   std::string prefix_;
   fs::path folder_;
-  std::set<std::string>& given_;
+  Draft& draft_;
   Words known_;
 };
-
-toml::table parse(std::string_view text, std::string_view origin) {
-  try {
-    return toml::parse(text, origin);
-  } catch (const toml::parse_error& error) {
-    refuse("{} line {}, column {} is not valid TOML: {}.", origin, error.source().begin.line,
-           error.source().begin.column, error.description());
-  }
-}
-
-toml::table parse_override(const std::string& entry) {
-  const size_t equals = entry.find('=');
-  if (equals == std::string::npos) refuse("--set {}: write KEY=VALUE, such as finetune.epochs=10.", entry);
-  // The shell has usually taken the quotes off a text value, so anything that is not TOML is taken as text.
-  std::ostringstream quoted;
-  quoted << entry.substr(0, equals + 1) << toml::value<std::string>(entry.substr(equals + 1));
-  for (const std::string& text : {entry, quoted.str()}) {
-    try {
-      return toml::parse(text, kOverride);
-    } catch (const toml::parse_error&) {
-      if (entry.compare(equals + 1, 1, "[") == 0) break;
-    }
-  }
-  refuse("--set {}: this is not a TOML key and value. Write a list as 'KEY=[\"a\", \"b\"]'.", entry);
-}
-
-void overlay(toml::table& target, toml::table& source) {
-  for (auto& [name, node] : source) {
-    toml::table* existing = target[name].as_table();
-    if (existing != nullptr && node.is_table()) {
-      overlay(*existing, *node.as_table());
-    } else {
-      // Moving, unlike copying, keeps the node's origin.
-      node.visit([&, key = name](auto& value) { target.insert_or_assign(key, std::move(value)); });
-    }
-  }
-}
-
-/// An override can change a task's type, but cannot take away the threshold that the config gave the old one.
-void drop_outdated_thresholds(toml::table& config) {
-  toml::table* tasks = config["tasks"].as_table();
-  if (tasks == nullptr) return;
-  for (auto& [name, node] : *tasks) {
-    toml::table* task = node.as_table();
-    if (task == nullptr || !task->contains("type") || !task->contains("threshold")) continue;
-    const toml::node& type = task->at("type");
-    const bool is_changed = origin_of(type) == kOverride && type.value<std::string>() != name_of(TaskType::kMultilabel);
-    if (is_changed && origin_of(task->at("threshold")) != kOverride) task->erase("threshold");
-  }
-}
-
-/// Copies what `target` lacks. If `only` is not empty it names the plain keys that may be copied.
-void fill_omitted(toml::table& target, const toml::table& stored, const Words& only, bool may_add_tables = true) {
-  for (const auto& [name, node] : stored) {
-    if (node.is_table()) {
-      if (may_add_tables) target.emplace<toml::table>(name);
-      const bool is_named_list = may_add_tables && (name == "views" || name == "tasks");
-      if (toml::table* inner = target[name].as_table()) fill_omitted(*inner, *node.as_table(), only, !is_named_list);
-    } else if (only.empty() || std::ranges::find(only, name.str()) != only.end()) {
-      target.insert(name, node);
-    }
-  }
-}
 
 /// Their transforms might not suit the new type, and that would be refused before the type itself is.
 void drop_views_of_other_types(toml::table& inherited, const toml::table& config) {
@@ -251,10 +192,61 @@ void drop_views_of_other_types(toml::table& inherited, const toml::table& config
   }
 }
 
+void fill_from_run(toml::table& config, const Settings& run) {
+  // A run keeps what was chosen at its start, whatever the ranks are now.
+  const bool is_auto = config["batch_size"] == "auto";
+  if (is_auto) config.erase("batch_size");
+  toml::table stored = parse_toml(to_toml(run), "the stored config");
+  erase_keys(stored, [&](const std::string& key) {
+    return run.config_keys.contains(key) && !(is_auto && key == "batch_size");
+  });
+  fill_omitted(config, stored);
+}
+
+void fill_from_source(toml::table& config, const Settings& source) {
+  const Words shaping{".transform", ".missing", ".exclude", ".words", ".hidden", ".activation"};
+  toml::table stored = parse_toml(to_toml(source), "the config of init_from");
+  erase_keys(stored, [&](const std::string& key) { return key.starts_with("tasks."); });
+  drop_views_of_other_types(stored, config);
+  erase_keys(stored, [&](const std::string& key) {
+    return std::ranges::none_of(shaping, [&](const std::string& end) { return key.ends_with(end); });
+  });
+  fill_omitted(config, stored);
+}
+
 void check_layer_count(const std::vector<size_t>& hidden, const std::string& key, const std::string& origin) {
   if (hidden.empty() || hidden.size() > limits::kLayers) {
     refuse("{}: {}.hidden must list the sizes of 1 to {} layers, such as [200].", origin, key, limits::kLayers);
   }
+}
+
+Draft read_table(const toml::table& table, const fs::path& folder) {
+  Draft draft;
+  size_t version = 0;
+  Reader reader(table, "", folder, draft);
+  reader.key("format_version", version, schema::Whole{1, schema::kFormatVersion});
+  schema::describe(reader, draft.settings);
+  reader.refuse_unknown_keys();
+  for (TaskSettings& task : draft.settings.tasks) {
+    if (task.is_agreement()) draft.by_default("tasks." + task.name + ".array", task.array, "");
+  }
+  return draft;
+}
+
+/// A config that states an earlier version is one that a release has stored.
+toml::table parse_any_version(const std::string& text, const std::string& origin) {
+  toml::table table = parse_toml(text, origin);
+  const std::int64_t version = whole_number(table.get("format_version")).value_or(schema::kFormatVersion);
+  if (std::cmp_greater(version, schema::kFormatVersion)) {
+    refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, version,
+           schema::kFormatVersion);
+  }
+  if (std::cmp_equal(version, schema::kFormatVersion)) return table;
+  upgrade_stored_config(table);
+  // Those releases wrote every key, whether the model used it or not.
+  const auto idle = idle_keys(read_table(table, {}).settings);
+  erase_keys(table, [&](const std::string& key) { return idle.contains(key); });
+  return table;
 }
 
 }  // namespace
@@ -271,41 +263,39 @@ Config Config::from_file(const fs::path& path) {
 
 Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   const std::string origin = config.path.empty() ? "config" : config.path.string();
-  toml::table table = parse(config.toml, origin);
-  for (const std::string& entry : config.overrides) {
-    toml::table change = parse_override(entry);
-    overlay(table, change);
+  toml::table table = parse_any_version(config.toml, origin);
+  const std::set<std::string> config_keys = keys_of(table);
+  for (const std::string& entry : config.overrides) apply_override(table, entry);
+  const std::set<std::string> asked = keys_of(table);
+  if (asked.contains("parallel.rate_scaling")) {
+    refuse(
+        "parallel.rate_scaling is gone. Give parallel.rate_factor instead: batch_size / 100 for \"linear\", and the "
+        "square root of that for \"sqrt\".");
   }
-  drop_outdated_thresholds(table);
-  const std::int64_t stated = whole_number(table.get("format_version")).value_or(1);
-  if (std::cmp_greater(stated, schema::kFormatVersion)) {
-    refuse("{} has format version {}, and this manywing reads up to {}. Use a newer manywing.", origin, stated,
-           schema::kFormatVersion);
-  }
-  // A run keeps what was chosen at its start, whatever the ranks are now.
-  if (!fallbacks.resumed.empty() && table["batch_size"] == "auto") table.erase("batch_size");
-  fill_omitted(table, parse(fallbacks.resumed, "the stored config"), {});
-  toml::table inherited = parse(fallbacks.inherited, "the config of init_from");
-  inherited.erase("tasks");
-  drop_views_of_other_types(inherited, table);
-  fill_omitted(table, inherited, {"transform", "missing", "exclude", "words", "hidden", "activation"});
+  if (fallbacks.resumed != nullptr) fill_from_run(table, *fallbacks.resumed);
+  if (fallbacks.inherited != nullptr) fill_from_source(table, *fallbacks.inherited);
 
-  Draft draft;
+  Draft draft = read_table(table, config.path.parent_path());
   Settings& settings = draft.settings;
-  size_t version = 0;
-  Reader reader(table, "", config.path.parent_path(), draft.given);
-  reader.key("format_version", version, schema::Whole{1, schema::kFormatVersion});
-  schema::describe(reader, settings);
-  reader.refuse_unknown_keys();
-
-  // Version 1 trained on all rows of a file without splits.
-  if (version == 1) draft.given.insert("data.test_fraction");
+  draft.asked = asked;
+  settings.config_keys = config_keys;
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
   }
   for (const ViewSettings& view : settings.views) check_layer_count(view.hidden, "views." + view.name, origin);
   if (draft.given.contains("joint.hidden")) check_layer_count(settings.joint.hidden, "joint", origin);
   return draft;
+}
+
+Settings with_evaluation_overrides(const Settings& stored, const Words& overrides) {
+  toml::table changes;
+  for (const std::string& entry : overrides) apply_override(changes, entry);
+  Settings settings = stored_settings({to_toml(stored), {}, overrides});
+  for (const std::string& key : keys_of(changes)) {
+    if (!key.starts_with("evaluate.") && key != "data.memory")
+      refuse("--set: {} is fixed by training. Only evaluate.* and data.memory can change here.", key);
+  }
+  return settings;
 }
 
 }  // namespace manywing

@@ -1,24 +1,37 @@
 #pragma once
 
-#include "config/settings.h"
-#include "manywing/config.h"
+#include <functional>
+
+#include "config/read.h"
 
 namespace manywing {
 
-/// Stored settings, as TOML, that fill in what a config omits. Neither adds a view or a task.
-struct Fallbacks {
-  std::string resumed;    ///< of the run that is being resumed: any key
-  std::string inherited;  ///< of the model named by `init_from`: the keys that shape its layers
-};
+/// What a view's known values are like, in the columns that it reads of the rows to train on.
+struct ViewFacts {
+  size_t columns = 0;  ///< or its words, or its categories
+  bool holds_text = false;
+  bool lacks_cells = false;
+  bool lacks_rows = false;
+  bool is_signed = false;
+  bool is_whole = false;
+  double nonzero_share = 1;
 
-/// What a config says, before `resolve` has filled in the defaults that depend on something.
-struct Draft {
-  Settings settings;
-  std::set<std::string> given;  ///< such as "views.bow.hidden"
-};
+  /// These three are known only of real views with at most kMostExamined columns.
+  double skewed_share = 0;    ///< of the columns: those whose long tail dwarfs the usual differences
+  bool is_histogram = false;  ///< nearly all rows have the same total
+  bool is_redundant = false;  ///< a few principal components hold nearly all the variance
 
-/// Checks each key by itself. The names of transforms are checked by the code that owns their table.
-Draft read_draft(const Config& config, const Fallbacks& fallbacks = {});
+  static constexpr size_t kMostExamined = 5000;
+  /// Narrower views are taken column by column.
+  static constexpr size_t kFewestForComponents = 20;
+  static constexpr size_t kMostComponents = 128;
+  /// The most words that are counted in free text, unless the config says how many.
+  static constexpr size_t kUsualWords = 10'000;
+
+  bool holds_counts() const { return is_whole && !is_signed; }
+  /// Whether the square root evens out its noise. Other values may be negative in later rows.
+  bool takes_root() const { return is_histogram || holds_counts(); }
+};
 
 /// What the defaults need to know of the data.
 struct DataFacts {
@@ -26,6 +39,11 @@ struct DataFacts {
   bool has_splits = true;
   bool has_validation = false;
   bool has_test = false;
+  bool is_file = true;
+  bool is_single_cell = false;
+  std::function<bool(const ViewSettings&)> holds_text = [](const ViewSettings& /*view*/) { return false; };
+  /// Reads all of the view's rows, so only a default that needs it asks.
+  std::function<ViewFacts(const ViewSettings&)> measure = [](const ViewSettings& /*view*/) { return ViewFacts(); };
 };
 
 /// How many of the rows are drawn for validation and for testing.
@@ -42,13 +60,7 @@ struct RankFacts {
 };
 
 /// Fills in every default that depends on other settings, on the data or on the ranks, and refuses settings that do not
-/// go together.
+/// go together or that the model cannot use. The command, Python and C++ have no other defaults.
 Settings resolve(Draft draft, const DataFacts& data, const RankFacts& job = {});
-
-/// Reads settings that were resolved before, as a model file has them.
-inline Settings stored_settings(const Config& config) { return resolve(read_draft(config), {}); }
-
-/// A model's settings with "KEY=VALUE" entries on top, which may change only how it is evaluated.
-Settings with_evaluation_overrides(const Settings& stored, const Words& overrides);
 
 }  // namespace manywing

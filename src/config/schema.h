@@ -9,7 +9,7 @@
 // Every key with its allowed values, stated once. The reader and the writer are the two visitors.
 namespace manywing::schema {
 
-inline constexpr size_t kFormatVersion = 4;
+inline constexpr size_t kFormatVersion = 5;
 
 struct Whole {
   size_t least = 0;
@@ -143,7 +143,6 @@ template <class Visitor>
 void describe(Visitor& v, ParallelSettings& s) {
   v.key("shared_memory", s.shared_memory);
   v.key("average_every", s.average_every, Whole{1, limits::kRows});
-  v.key("rate_scaling", s.rate_scaling);
   v.key("rate_factor", s.rate_factor, kRate);
   v.key("warmup_steps", s.warmup_steps, Whole{});
   v.key("epoch_factor", s.epoch_factor, Real{1, 100});

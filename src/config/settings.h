@@ -33,7 +33,7 @@ struct ArraySettings {
   std::string array;
   Words transform;
   std::string mask;  ///< empty if none
-  Missing missing = Missing::kError;
+  Missing missing = Missing::kIgnore;
   Words exclude;
   size_t words = 0;
 };
@@ -51,9 +51,9 @@ struct ViewSettings : ArraySettings {
 struct TaskSettings : ArraySettings {
   TaskType type{};
   double weight = 1;
-  double temperature{};
-  double target_temperature{};
-  ThresholdRule threshold = ThresholdRule::kF1;
+  double temperature = 0.3;
+  double target_temperature = 0.1;
+  ThresholdRule threshold = ThresholdRule::kBalanced;
 
   Domain domain() const { return traits_of(type).domain; }
   Outcome outcome() const { return traits_of(type).outcome; }
@@ -70,7 +70,7 @@ struct JointSettings {
 
 struct PretrainSettings {
   size_t epochs{};
-  size_t cd_steps{};
+  size_t cd_steps = 1;
   bool persistent = false;
   size_t temperatures = 1;
   Schedule schedule = Schedule::kConstant;
@@ -121,7 +121,7 @@ struct ImputeSettings {
 struct EvaluateSettings {
   std::string relevance;
   Gallery gallery{};
-  Unlabelled unlabelled = Unlabelled::kZero;
+  Unlabelled unlabelled = Unlabelled::kSkip;
   size_t max_queries = 10'000;
   size_t baseline_rows = 20'000;
 };
@@ -135,7 +135,6 @@ struct CheckpointSettings {
 struct ParallelSettings {
   bool shared_memory = true;
   size_t average_every = 1;
-  RateScaling rate_scaling = RateScaling::kNone;
   double rate_factor = 1;
   size_t warmup_steps = 0;
   double epoch_factor = 1;
@@ -144,7 +143,7 @@ struct ParallelSettings {
 };
 
 struct Settings {
-  ModelKind model = ModelKind::kDbn;
+  ModelKind model = ModelKind::kNetwork;
   size_t seed = 1;
   size_t batch_size = 100;
   size_t threads = 0;
@@ -162,8 +161,10 @@ struct Settings {
   EvaluateSettings evaluate;
   CheckpointSettings checkpoint;
   ParallelSettings parallel;
-  /// Keys that this model has no use for and that the config did not give. They are not written.
-  std::set<std::string> unused_keys;
+  /// The tasks that a network would add by itself, and that the config has switched off.
+  std::set<std::string> disabled_tasks;
+  /// The keys that the user's config had. A run that resumes without one of them has been changed.
+  std::set<std::string> config_keys;
 
   bool is_network() const { return model == ModelKind::kNetwork; }
   /// The network or the DBN: layers for each view, and joint layers over them.

@@ -4,8 +4,10 @@
 
 #include <cctype>
 #include <sstream>
+#include <utility>
 
 #include "config/byte_count.h"
+#include "config/defaults.h"
 #include "config/schema.h"
 #include "core/errors.h"
 
@@ -39,22 +41,27 @@ std::string show(const std::vector<T>& values) {
 /// Gives the settings both as TOML and as a map from dotted keys.
 class Writer {
  public:
-  explicit Writer(Settings settings) : unused_(settings.unused_keys) {
+  explicit Writer(Settings settings) : idle_(idle_keys(settings)) {
     key("format_version", schema::kFormatVersion);
     schema::describe(*this, settings);
+    for (const std::string& task : settings.disabled_tasks)
+      text += fmt::format("\n[tasks.{}]\nenabled = false\n", toml_key(task));
   }
 
   template <class T, class... Rule>
   void key(const char* name, const T& value, const Rule&... /*rule*/) {
-    if (unused_.contains(plain_prefix_ + name)) return;
-    text += fmt::format("{} = {}\n", name, show(value));
+    if (idle_.contains(plain_prefix_ + name)) {
+      idle_values[plain_prefix_ + name] = show(value);
+      return;
+    }
+    text += std::exchange(heading_, "") + fmt::format("{} = {}\n", name, show(value));
     values[prefix_ + name] = show(value);
   }
 
   template <class T>
   void table(const std::string& name, T& settings, const std::string& entry = "") {
     const std::string heading = entry.empty() ? name : name + "." + toml_key(entry);
-    text += fmt::format("\n[{}]\n", heading);
+    heading_ = fmt::format("\n[{}]\n", heading);
     prefix_ = heading + ".";
     plain_prefix_ = (entry.empty() ? name : name + "." + entry) + ".";
     schema::describe(*this, settings);
@@ -67,9 +74,11 @@ class Writer {
 
   std::string text;
   std::map<std::string, std::string> values;
+  std::map<std::string, std::string> idle_values;
 
  private:
-  std::set<std::string> unused_;
+  std::map<std::string, std::string> idle_;
+  std::string heading_;  ///< of a table that has no key yet
   std::string prefix_;
   std::string plain_prefix_;  ///< without quotes
 };
@@ -86,6 +95,8 @@ std::string toml_key(const std::string& name) {
 }
 
 std::map<std::string, std::string> dotted_values(const Settings& settings) { return Writer(settings).values; }
+
+std::map<std::string, std::string> idle_values(const Settings& settings) { return Writer(settings).idle_values; }
 
 std::string text_override(const std::string& key, const std::string& text) { return key + "=" + show(text); }
 

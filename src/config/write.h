@@ -18,6 +18,8 @@ std::string toml_key(const std::string& name);
 
 /// Each setting as TOML, by a key such as "views.bow.hidden".
 std::map<std::string, std::string> dotted_values(const Settings& settings);
+/// The same for those that the model has no use for, which are not written. These keys have no quotes.
+std::map<std::string, std::string> idle_values(const Settings& settings);
 
 struct Difference {
   std::string key;     ///< such as "views.bow.hidden"

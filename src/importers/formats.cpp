@@ -17,7 +17,7 @@ std::string format_of(const std::string& path) {
   if (extension != ".mat" && is_hdf5(path)) {
     const Node root = open_hdf5(path);
     refuse_foreign_layout(root);
-    refuse("{} is {} file, and needs no import: give it to `manywing init` as it is.", path,
+    refuse("{} is {} file, and needs no import: give it by itself to `manywing train` or `manywing init`.", path,
            root.has("mod")   ? "a MuData"
            : root.has("obs") ? "an AnnData"
                              : "an HDF5");

@@ -90,7 +90,7 @@ std::string summary_of(const std::vector<Piece>& arrays, const Node& root) {
 
 }  // namespace
 
-std::string import_files(const ImportRequest& request, const fs::path& out) {
+std::string import_files(const ImportRequest& request, const fs::path& out, Format format) {
   const WriteTurn turn(out);
   // Other programs take no turns, and nor does anyone on a file system without locks.
   FileWatch watch;
@@ -111,7 +111,7 @@ std::string import_files(const ImportRequest& request, const fs::path& out) {
     summary = summary_of(arrays, root);
     watch.require_unchanged();
   };
-  fs::exists(out) ? extend_hdf5(out, kDataFormat, fill) : write_hdf5(out, kDataFormat, fill);
+  fs::exists(out) ? extend_hdf5(out, format, fill) : write_hdf5(out, format, fill);
   return summary;
 }
 

@@ -9,7 +9,7 @@ namespace manywing {
 
 /// Makes the data file `out`, or adds to it. It never replaces an array, and on any error the file stays as it was.
 /// Returns a table of what was added.
-std::string import_files(const ImportRequest& request, const std::filesystem::path& out);
+std::string import_files(const ImportRequest& request, const std::filesystem::path& out, Format format = kDataFormat);
 
 struct ShapedTables {
   Node root;                       ///< of a data file in memory, without splits

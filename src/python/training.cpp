@@ -68,8 +68,12 @@ std::optional<TrainedModel> train_on(Collective& collective, const Training& tra
 std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<MemorySource>& data,
                                   const std::optional<fs::path>& run, Collective* ranks, nb::handle display) {
   Interpreter python(display);
-  const Training training{config, Dataset(data), nb::cast<bool>(display.attr("shows_progress")),
-                          [&] { return python.wants_stop(); }, python.screen()};
+  const Training training{config,
+                          Dataset(data),
+                          nb::cast<bool>(display.attr("shows_progress")),
+                          [&] { return python.wants_stop(); },
+                          python.screen(),
+                          true};
   std::optional<TrainedModel> model = [&] {
     const GilRelease release;
     SingleProcess alone(usable_cores());
@@ -77,6 +81,11 @@ std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<Me
   }();
   python.raise_any_error();
   return model;
+}
+
+Settings resolve_for(const Config& config, const std::shared_ptr<MemorySource>& data) {
+  const Draft draft = read_draft(config);
+  return resolve(draft, facts_of(Dataset(data).anchored_at(draft.settings.views.front().array)));
 }
 
 /// Also gives what `init` would tell the user.
@@ -100,7 +109,8 @@ void bind_training(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("from_file", &Config::from_file)
       .def_rw("overrides", &Config::overrides)
-      .def("read", [](const Config& config) { return read_draft(config).settings; });
+      .def("read", [](const Config& config) { return read_draft(config).settings; })
+      .def("resolve", resolve_for, WithoutGil());
   module.def("propose", propose, WithoutGil());
   module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
 }

@@ -31,7 +31,7 @@ Run::Run(const fs::path& path) : folder(path), model(newest_model(path)) {
   if (!fs::exists(folder / "log.jsonl") && !fs::exists(folder / "model.h5"))
     refuse("{} is not the folder of a run: it has no log.jsonl.", folder.string());
   // The folder's config.toml may be the user's own, which lacks what the command line gave.
-  settings = model.empty() ? stored_settings(Config::from_file(folder / "config.toml"))
+  settings = model.empty() ? resolve(read_draft(Config::from_file(folder / "config.toml")), {})
                            : read_description(open_sealed(model)).settings;
   if (fs::exists(folder / "metrics.json"))
     metrics = parse(read_file(folder / "metrics.json"), folder / "metrics.json", "validation");

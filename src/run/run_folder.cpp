@@ -12,6 +12,8 @@ namespace {
 constexpr std::string_view kEndMark = "-end";
 constexpr std::string_view kConfigMark = "# Every setting of this run, as manywing resolved it.\n";
 constexpr long kNumberDigits = 6;
+/// A data file like any other, but the run's to replace.
+constexpr Format kRunDataFormat{"manywing-run-data", 1};
 
 }  // namespace
 
@@ -74,6 +76,32 @@ std::optional<Node> RunFolder::find_model() {
     warn_(error.what());
   }
   return std::nullopt;
+}
+
+fs::path RunFolder::take_data(const std::function<void(const fs::path&, Format)>& import) {
+  fs::path data = path_ / "data.h5";
+  if (fs::exists(data) && !has_format(data, kRunDataFormat))
+    refuse("{} is not part of a manywing run, and would be overwritten. Move it, or give another --out.",
+           data.string());
+  make_folder(path_);
+  if (!lock_) lock();
+  const fs::path fresh = path_ / ".imported.h5";
+  fs::remove(fresh);
+  import(fresh, kRunDataFormat);
+  const bool has_begun = !checkpoints().empty() || fs::exists(model());
+  if (!has_begun || !fs::exists(data)) {
+    fs::rename(fresh, data);
+    return data;
+  }
+  const bool is_same = have_same_content(fresh, data);
+  fs::remove(fresh);
+  if (!is_same) {
+    refuse(
+        "{} holds a run on other data: the files, or the flags that read them, have changed. Give another --out. To "
+        "resume the run on the data that it has, train {}.",
+        path_.string(), config().string());
+  }
+  return data;
 }
 
 bool RunFolder::has_own_config() const { return fs::exists(config()) && file_starts_with(config(), kConfigMark); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/node.h"
+#include "storage/hdf5_file.h"
 
 namespace manywing {
 
@@ -21,6 +21,10 @@ class RunFolder {
   std::optional<Node> find_checkpoint(const std::function<bool(const Node&)>& accept);
   /// model.h5, unless it is missing or damaged.
   std::optional<Node> find_model();
+
+  /// The run's own data file, which `import` makes under the name and in the format that it is given. A run that has
+  /// begun refuses any other data than it has.
+  fs::path take_data(const std::function<void(const fs::path&, Format)>& import);
 
   /// For a folder with no run to resume: refuses it if that would overwrite files of others. `input` is the user's
   /// config.

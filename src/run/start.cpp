@@ -10,31 +10,35 @@ namespace manywing {
 namespace {
 
 /// Resolves the config for the data, and opens that on every rank.
-std::pair<Settings, TrainingSplits> settle(const Config& config, const Fallbacks& fallbacks,
-                                           const std::optional<Dataset>& given, Collective& collective) {
+std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallbacks& fallbacks,
+                                           Collective& collective) {
+  const std::optional<Dataset>& given = training.data;
   const auto open = [&](const Settings& settings) {
     return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
   };
   const RankFacts job{collective.size(), collective.team_size()};
+  std::set<std::string> config_keys;
   const std::string toml = collective.from_root("reading the config", [&] {
-    Draft draft = read_draft(config, fallbacks);
+    Draft draft = read_draft(training.config, fallbacks);
     Settings& settings = draft.settings;
+    config_keys = training.overrides_are_config ? draft.asked : settings.config_keys;
     if (given) settings.data.file = given->source().file().empty() ? "" : fs::absolute(given->source().file());
     if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
     return to_toml(resolve(draft, facts_of(open(settings)), job));
   });
   std::optional<std::pair<Settings, TrainingSplits>> result;
   collective.together("opening the data", [&] {
-    const Settings settings = stored_settings({toml, {}, {}});
+    Settings settings = stored_settings({toml, {}, {}});
+    settings.config_keys = config_keys;  // Only the root writes checkpoints.
     result.emplace(settings, TrainingSplits(open(settings), settings, collective.size()));
   });
   return std::move(*result);
 }
 
 /// The stored model under today's settings, which must not have changed in any way that matters.
-Start continued_start(Start::Kind kind, const Config& config, const std::optional<Dataset>& data, TrainedModel stored,
-                      const RunFolder* folder, Collective& collective) {
-  const auto settled = settle(config, {.resumed = to_toml(stored.settings), .inherited = ""}, data, collective);
+Start continued_start(Start::Kind kind, const Training& training, TrainedModel stored, const RunFolder* folder,
+                      Collective& collective) {
+  const auto settled = settle(training, {.resumed = &stored.settings}, collective);
   collective.on_root("comparing the settings", [&] {
     require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
   });
@@ -42,9 +46,9 @@ Start continued_start(Start::Kind kind, const Config& config, const std::optiona
   return {kind, settled.second, std::move(stored)};
 }
 
-Start finished_start(const Config& config, const std::optional<Dataset>& data, const StoredFile& file,
-                     const RunFolder* folder, Collective& collective) {
-  Start start = continued_start(Start::Kind::kModelOnly, config, data, file.description(), folder, collective);
+Start finished_start(const Training& training, const StoredFile& file, const RunFolder* folder,
+                     Collective& collective) {
+  Start start = continued_start(Start::Kind::kModelOnly, training, file.description(), folder, collective);
   start.model.parameters = file.parameters(start.model);
   for (const StagePlan& stage : plan_training(start.model).stages)
     start.progress.record.finished_stages.push_back(stage.epochs);
@@ -52,9 +56,8 @@ Start finished_start(const Config& config, const std::optional<Dataset>& data, c
 }
 
 /// From the newest checkpoint that an unbroken run with today's settings would have written, if there is one.
-Start resumed_start(const Config& config, const std::optional<Dataset>& data, TrainedModel stored, RunFolder* folder,
-                    Collective& collective) {
-  Start start = continued_start(Start::Kind::kUnfinished, config, data, std::move(stored), folder, collective);
+Start resumed_start(const Training& training, TrainedModel stored, RunFolder* folder, Collective& collective) {
+  Start start = continued_start(Start::Kind::kUnfinished, training, std::move(stored), folder, collective);
   const Plan plan = plan_training(start.model);
   const auto is_on_plan = [&](const Node& file) { return lies_on(read_record(file), plan); };
   const auto file = StoredFile::share([&] { return folder->find_checkpoint(is_on_plan); }, collective);
@@ -73,9 +76,9 @@ Start resumed_start(const Config& config, const std::optional<Dataset>& data, Tr
 
 }  // namespace
 
-Start fresh_start(const Config& config, const std::optional<Dataset>& data, Collective& collective) {
+Start fresh_start(const Training& training, Collective& collective) {
   const auto find_source = [&]() -> std::optional<Node> {
-    const std::string init_from = read_draft(config).settings.init_from;
+    const std::string init_from = read_draft(training.config).settings.init_from;
     return init_from.empty() ? std::nullopt : std::optional(open_sealed(model_path(init_from)));
   };
   std::optional<TrainedModel> source;
@@ -83,17 +86,16 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
     source = file->description();
     source->parameters = file->parameters(*source);
   }
-  const auto settled =
-      settle(config, {.resumed = "", .inherited = source ? to_toml(source->settings) : ""}, data, collective);
+  const auto settled = settle(training, {.inherited = source ? &source->settings : nullptr}, collective);
   std::optional<Start> start;
   collective.together("surveying the data", [&] {
     start = Start{Start::Kind::kFresh, settled.second, TrainedModel(settled.first)};
     TrainedModel& model = start->model;
     require_room_for_rows(model, start->data, collective);
-    const Split training = start->data.training();
-    for (Encoding& view : model.schema.views) survey(view, {training});
-    for (Encoding& task : model.schema.tasks) survey(task, {training});
-    if (training.has("ids")) model.schema.id_heading = join(training.headings("ids"));
+    const Split rows = start->data.training();
+    for (Encoding& view : model.schema.views) survey(view, {rows});
+    for (Encoding& task : model.schema.tasks) survey(task, {rows});
+    if (rows.has("ids")) model.schema.id_heading = join(rows.headings("ids"));
     if (source) inherit_encodings(*source, model);
     require_room_for_model(model, start->data, collective);
   });
@@ -105,14 +107,14 @@ Start fresh_start(const Config& config, const std::optional<Dataset>& data, Coll
   return std::move(*start);
 }
 
-Start find_start(const Config& config, const std::optional<Dataset>& data, RunFolder* folder, Collective& collective) {
+Start find_start(const Training& training, RunFolder* folder, Collective& collective) {
   const auto newest_checkpoint = [&] { return folder->find_checkpoint([](const Node& /*any*/) { return true; }); };
   if (const auto file = StoredFile::share(newest_checkpoint, collective))
-    return resumed_start(config, data, file->description(), folder, collective);
+    return resumed_start(training, file->description(), folder, collective);
   if (const auto file = StoredFile::share([&] { return folder->find_model(); }, collective))
-    return finished_start(config, data, *file, folder, collective);
-  collective.on_root("reading the run folder", [&] { folder->require_no_foreign_files(config.path); });
-  return fresh_start(config, data, collective);
+    return finished_start(training, *file, folder, collective);
+  collective.on_root("reading the run folder", [&] { folder->require_no_foreign_files(training.config.path); });
+  return fresh_start(training, collective);
 }
 
 }  // namespace manywing

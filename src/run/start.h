@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/run_folder.h"
+#include "run/train.h"
 #include "training/loop.h"
 
 namespace manywing {
@@ -22,11 +23,11 @@ struct Start {
   std::string checkpoint{};  ///< the file that it came from, if any
 };
 
-/// From random values, or from the layers of `init_from`. Without `data`, the config's file is read.
-Start fresh_start(const Config& config, const std::optional<Dataset>& data, Collective& collective);
+/// From random values, or from the layers of `init_from`.
+Start fresh_start(const Training& training, Collective& collective);
 
 /// From wherever the folder's run stands, or else afresh. `folder` is null on all ranks but the root.
-Start find_start(const Config& config, const std::optional<Dataset>& data, RunFolder* folder, Collective& collective);
+Start find_start(const Training& training, RunFolder* folder, Collective& collective);
 
 /// Refuses, by name, any setting that would make the rest of a run unlike its start. More epochs are allowed if
 /// `has_checkpoints`. `run` names the folder in the message.

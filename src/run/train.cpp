@@ -46,7 +46,7 @@ std::optional<FinishedRun> train_in_folder(const Training& training, const fs::p
   collective.on_root("opening the run folder", [&] {
     folder = std::make_unique<RunFolder>(run, [&](const std::string& text) { console.warn(text); });
   });
-  Start start = find_start(training.config, training.data, folder.get(), collective);
+  Start start = find_start(training, folder.get(), collective);
   if (training.data && collective.size() > 1) require_same_rows(start, collective);
   check_evaluation_data(start.data, start.model, collective);
 
@@ -68,7 +68,7 @@ std::optional<TrainedModel> train_in_memory(const Training& training, Collective
   Console console(level_of(training.show_progress, collective), training.screen);
   ProgressDisplay display(console);
   StopWhen stop(training.should_stop);
-  Start start = fresh_start(training.config, training.data, collective);
+  Start start = fresh_start(training, collective);
   if (collective.size() > 1) require_same_rows(start, collective);
   return fit(std::move(start.model), {}, start.data, collective, {&display, &stop});
 }

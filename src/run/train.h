@@ -12,6 +12,9 @@ struct Training {
   bool show_progress = false;
   std::function<bool()> should_stop{};  ///< asked after each step
   std::optional<Screen> screen{};
+  /// A resumed run keeps the overrides that it is not given again, but takes a key that has left the config for a
+  /// change. This is for callers whose overrides are all the config that their users write.
+  bool overrides_are_config = false;
 };
 
 struct FinishedRun {

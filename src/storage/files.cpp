@@ -1,5 +1,7 @@
 #include "storage/files.h"
 
+#include <fstream>
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -16,6 +18,13 @@ constexpr std::string_view kTemporarySuffix = ".partial";
 }  // namespace
 
 Bytes read_file(const fs::path& path, size_t enough) { return Descriptor(path, O_RDONLY, "read", path).read(enough); }
+
+bool have_same_content(const fs::path& first, const fs::path& second) {
+  using Byte = std::istreambuf_iterator<char>;
+  std::ifstream one(first, std::ios::binary);
+  std::ifstream other(second, std::ios::binary);
+  return one && other && std::equal(Byte(one), Byte(), Byte(other), Byte());
+}
 
 bool file_starts_with(const fs::path& path, std::string_view start) {
   return read_file(path, start.size()).starts_with(start);

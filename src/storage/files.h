@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 /// Stops reading once it has `enough` bytes.
 Bytes read_file(const fs::path& path, size_t enough = SIZE_MAX);
 bool file_starts_with(const fs::path& path, std::string_view start);
+bool have_same_content(const fs::path& first, const fs::path& second);
 /// Afterwards `path` holds either its old content or all of the new, whenever the process or the machine stops.
 void replace_file(const fs::path& path, std::string_view content);
 /// The same, for content that `fill` hands to its argument a part at a time.

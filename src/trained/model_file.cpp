@@ -80,6 +80,7 @@ void write_provenance(const TrainedModel& model, const Node& group) {
   group.write_texts("arrays", arrays);
   group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
+  group.write_texts("config_keys", {model.settings.config_keys.begin(), model.settings.config_keys.end()});
   const Node chosen = group.create_group("chosen");
   for (const auto& [name, value] : model.chosen) chosen.write<double>(name, {&value, 1}, {}, Stored::kFloat64);
 }
@@ -87,8 +88,13 @@ void write_provenance(const TrainedModel& model, const Node& group) {
 void read_provenance(const Node& group, TrainedModel& model) {
   const Words arrays = group.open("arrays").read_texts();
   const auto fingerprints = group.open("fingerprints").read_all<std::int64_t>();
-  for (size_t i = 0; i < arrays.size(); ++i)
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    // Before version 5, these labels were listed even where a falling rate kept them from choosing an epoch.
+    if (arrays[i].ends_with(" (evaluate.relevance)") && !model.settings.selects_by_retrieval()) continue;
     model.schema.fingerprints[arrays[i]] = static_cast<std::uint64_t>(fingerprints.at(i));
+  }
+  const Words config_keys = group.has("config_keys") ? group.open("config_keys").read_texts() : Words();
+  model.settings.config_keys = {config_keys.begin(), config_keys.end()};
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.schema.id_heading = group.text_attribute("id_heading").value_or("");
   model.inherited = group.open("inherited").read_texts();

@@ -6,8 +6,8 @@
 namespace manywing {
 
 /// docs/model-format.md describes both. A checkpoint is a model file with more in it.
-inline constexpr Format kModelFormat{"manywing-model", 4};
-inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 4};
+inline constexpr Format kModelFormat{"manywing-model", 5};
+inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 5};
 
 extern const FileKind kModelFile;
 

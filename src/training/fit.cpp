@@ -30,18 +30,7 @@ void warn(const Context& context, const Observers& observers, const std::string&
 
 /// A warning for each setting that does less than it seems to.
 Words idle_settings(const TrainedModel& model) {
-  const Settings& settings = model.settings;
   Words warnings;
-  const bool can_drop_views =
-      settings.is_layered() && !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
-  for (const ViewSettings& view : settings.views) {
-    if (view.drop_view == 0 || can_drop_views) continue;
-    warnings.push_back(
-        fmt::format("views.{}.drop_view has no effect: it acts only while a DBN is fine-tuned on a task with an array.",
-                    view.name));
-  }
-  if (settings.is_layered() && pretraining_epochs(settings) < settings.pretrain.epochs)
-    warnings.emplace_back("pretrain.epochs has no effect: ReLU units are not pretrained. For RBMs, give init --paper.");
   for (const Encoding* array : arrays_to_load(model.schema)) {
     size_t inputs = array->read_width();
     for (const Transform& step : array->transforms) {

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "config/auto_batch.h"
 #include "parallel/row_exchange.h"
 
 namespace manywing {
@@ -79,13 +78,8 @@ bool Loop::wants_stop() {
 
 float Loop::rate_factor(size_t step) const {
   const ParallelSettings& settings = context_.settings().parallel;
-  const double growth = static_cast<double>(context_.data.stream.assignment().lanes()) / kUsualBatch;
-  const double scaling = settings.rate_scaling == RateScaling::kLinear ? growth
-                         : settings.rate_scaling == RateScaling::kSqrt ? std::sqrt(growth)
-                                                                       : 1;
-  return static_cast<float>(
-      settings.rate_factor * scaling *
-      std::min(1.0, static_cast<double>(step + 1) / static_cast<double>(settings.warmup_steps + 1)));
+  return static_cast<float>(settings.rate_factor * std::min(1.0, static_cast<double>(step + 1) /
+                                                                     static_cast<double>(settings.warmup_steps + 1)));
 }
 
 Loop::Flags Loop::run_round(Stage& stage, size_t steps) {

@@ -20,7 +20,7 @@ namespace {
 /// The last line is an override.
 void read_config(const std::string& bytes) {
   const size_t end = bytes.rfind('\n') + 1;
-  const Settings settings = stored_settings({bytes.substr(0, end), "/job.toml", {bytes.substr(end)}});
+  const Settings settings = resolve(read_draft({bytes.substr(0, end), "/job.toml", {bytes.substr(end)}}), {});
   try {
     expect(differences(settings, stored_settings({to_toml(settings), {}, {}})).empty(),
            "written settings read back the same");

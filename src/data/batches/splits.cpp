@@ -2,6 +2,7 @@
 
 #include "data/batches/shard.h"
 #include "data/schema/matching.h"
+#include "data/schema/view_facts.h"
 
 namespace manywing {
 namespace {
@@ -25,7 +26,14 @@ std::optional<Selection> select_drawn(const TrainingSplits& partition, const std
 DataFacts facts_of(const Dataset& anchored) {
   const Split whole = anchored.split("train");
   if (whole.rows() == 0) refuse("{} has no rows to train on.", whole.where());
-  return {whole.rows(), anchored.has_splits(), anchored.has("validation"), anchored.has("test")};
+  return {.rows = whole.rows(),
+          .has_splits = anchored.has_splits(),
+          .has_validation = anchored.has("validation"),
+          .has_test = anchored.has("test"),
+          .is_file = !anchored.source().file().empty(),
+          .is_single_cell = anchored.source().is_single_cell(),
+          .holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); },
+          .measure = [whole](const ViewSettings& view) { return measure_view(whole, view); }};
 }
 
 TrainingSplits::TrainingSplits(const Dataset& anchored, const Settings& settings, size_t ranks)

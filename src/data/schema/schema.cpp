@@ -135,4 +135,15 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, co
   return encoding;
 }
 
+Encoding plan_view(const ViewSettings& view, bool is_network) {
+  const std::string key = "views." + view.name;
+  const bool is_free = is_network && (view.type == ViewType::kCount || view.type == ViewType::kBinary);
+  const bool is_made_real = is_free && std::ranges::any_of(view.transform, [&](const std::string& name) {
+                              const Effect effect = plan_transform(name, key + ".transform").type->effect;
+                              return effect == Effect::kMakesSigned || effect == Effect::kProjects;
+                            });
+  return plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
+                       traits_of(view.type).coding);
+}
+
 }  // namespace manywing

@@ -70,6 +70,9 @@ struct Encoding {
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
                        Domain domain, const std::string& coding = "");
 
+/// A network has no units that expect counts or flags, so it takes whatever a transform makes of them.
+Encoding plan_view(const ViewSettings& view, bool is_network);
+
 /// Fills in the columns, classes and names from the file. Classes are gathered from all rows of all `splits`, and words
 /// from the rows that the first selects.
 void survey(Encoding& encoding, const std::vector<Split>& splits);
@@ -81,9 +84,7 @@ Encoding relevance_encoding(const std::string& array, const std::vector<Split>& 
 struct Schema {
   /// As far as the settings decide it.
   explicit Schema(const Settings& settings) {
-    for (const ViewSettings& view : settings.views)
-      views.push_back(
-          plan_encoding("views." + view.name, view, name_of(view.type), view.domain(), traits_of(view.type).coding));
+    for (const ViewSettings& view : settings.views) views.push_back(plan_view(view, settings.is_network()));
     for (const TaskSettings& task : settings.tasks) {
       tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
       tasks.back().is_ordered = task.type == TaskType::kOrdinal;

@@ -69,7 +69,7 @@ def _proposed_config(
         remarks.append(f'Leaving out the column "{headings[0]}": it names the rows. If it is an input, rename it.')
     for remark in remarks if tells else []:
         warn(remark)
-    config.overrides = ["data.test_fraction=0", *given]
+    config.overrides = given
     return config
 
 
@@ -93,7 +93,7 @@ def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     if wishes.seed is not None:
         config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
     if wishes.n_components is not None:
-        hidden = [*config.read().joint_hidden[:-1], wishes.n_components]
+        hidden = [*config.resolve(arrays).joint_hidden[:-1], wishes.n_components]
         config.overrides = [*config.overrides, *overrides({"joint.hidden": hidden})]
     settings = config.read()
     masks = {view.mask for view in settings.views} | {task.mask for task in settings.tasks}

@@ -1,0 +1,186 @@
+// The defaults of model = "network". docs/method.md gives their reasons.
+#include <cmath>
+#include <span>
+
+#include "config/defaults.h"
+#include "core/errors.h"
+#include "core/limits.h"
+
+namespace manywing {
+namespace {
+
+/// Whether no task says what matters, so that the views must.
+bool learns_from_views(const Settings& settings) {
+  return settings.has_agreement() && std::ranges::none_of(settings.tasks, &TaskSettings::has_head);
+}
+
+bool has_labels(const TaskSettings& task) {
+  return task.outcome() == Outcome::kClass || task.outcome() == Outcome::kLabelSet || task.outcome() == Outcome::kFlags;
+}
+
+bool is_narrow(const ViewFacts& view) { return view.columns < ViewFacts::kFewestForComponents; }
+
+bool is_whitened(const ViewSettings& view) {
+  return !view.transform.empty() && view.transform.back().starts_with("whiten");
+}
+
+bool has_long_tailed_counts(const ViewFacts& view) { return view.holds_counts() && view.skewed_share > 0.4; }
+
+bool is_mostly_zeros(const ViewFacts& view) { return view.nonzero_share < 0.1; }
+
+/// Without labels to say which matter, it takes more rows to tell more components from noise.
+size_t components_of(const ViewFacts& view, const Resolution& draft) {
+  constexpr size_t kFewest = 32;
+  const auto supported = std::max(kFewest, static_cast<size_t>(std::sqrt(draft.data.rows) / 2));
+  const size_t most = std::min({view.columns, ViewFacts::kMostComponents, limits::kParameters / (view.columns + 1)});
+  return learns_from_views(draft.settings) ? std::min(most, supported) : most;
+}
+
+Words column_by_column(const ViewFacts& view) {
+  // Standardising would fill in the zeros.
+  if (view.columns > ViewFacts::kMostExamined && is_mostly_zeros(view)) return {"unit"};
+  if (has_long_tailed_counts(view)) return {"log1p", "standardize"};
+  return view.skewed_share > 0 ? Words{"unskew", "standardize"} : Words{"standardize"};
+}
+
+Words for_measurements(const ViewFacts& view, size_t components) {
+  if (!view.is_redundant) return view.is_histogram ? Words{"sqrt", "standardize"} : column_by_column(view);
+  Words steps = column_by_column(view);
+  if (view.takes_root()) steps = view.is_histogram ? Words{"sqrt"} : Words{"sqrt", "standardize"};
+  steps.push_back(fmt::format("whiten:{}", components));
+  return steps;
+}
+
+/// The main components of counts, tags or text, whatever a row's total.
+Words by_components(ViewType type, const ViewFacts& view, bool is_single_cell, size_t components) {
+  Words steps;
+  if (type != ViewType::kBinary && !view.is_signed) steps.emplace_back("sqrt");
+  // A rare word says much, but a rarely seen gene is mostly noise.
+  if (!is_single_cell && (view.holds_text || is_mostly_zeros(view))) steps.emplace_back("idf");
+  steps.insert(steps.end(), {"unit", fmt::format("pca:{}", components), "unit"});
+  return steps;
+}
+
+Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draft) {
+  const bool is_real = type == ViewType::kReal;
+  if (!is_real && type != ViewType::kCount && type != ViewType::kBinary) return traits_of(type).transform;
+  const bool is_unlabelled = learns_from_views(draft.settings);
+  const size_t components = components_of(view, draft);
+  // A few counts tend to rise and fall together with a row's total, which is all that their cosine would show.
+  if (is_unlabelled && is_real && is_narrow(view) && view.columns > 1 && has_long_tailed_counts(view))
+    return {"log1p", fmt::format("whiten:{}", components)};
+  if (is_real && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
+  if (is_unlabelled && !is_narrow(view)) return by_components(type, view, draft.data.is_single_cell, components);
+  return is_real ? column_by_column(view) : traits_of(type).transform;
+}
+
+size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
+  if (is_narrow(facts)) return facts.columns < 4 ? 20 : 50;
+  return is_whitened(view) && !is_unlabelled ? 400 : 200;
+}
+
+void complete_view(const Resolution& draft, const ViewFacts& facts, ViewSettings& view) {
+  constexpr size_t kMostMarks = 1000;
+  const std::string prefix = "views." + view.name + ".";
+  const bool is_unlabelled = learns_from_views(draft.settings);
+  const bool is_marked =
+      facts.lacks_cells && view.words == 0 && (facts.columns <= kMostMarks || view.type == ViewType::kCategorical);
+  draft.by_default(prefix + "missing", view.missing, is_marked ? Missing::kMark : Missing::kIgnore);
+  draft.by_default(prefix + "transform", view.transform, transform_for(view.type, facts, draft));
+  draft.by_default(prefix + "hidden", view.hidden, {units_for(view, facts, is_unlabelled)});
+  // Few columns cannot stand in for each other.
+  const double for_narrow = is_unlabelled ? 0.2 : 0;
+  const double for_wide = is_unlabelled ? 0.35 : 0.2;
+  draft.by_default(prefix + "dropout", view.dropout, is_narrow(facts) ? for_narrow : for_wide);
+  draft.by_default(prefix + "drop_view", view.drop_view, !is_unlabelled && draft.settings.views.size() > 1 ? 0.1 : 0);
+}
+
+/// It pays where a batch has few of the columns of a wide view.
+bool suits_sparse_updates(const Settings& settings, std::span<const ViewFacts> views) {
+  constexpr size_t kLeastColumns = 5000;
+  constexpr double kMostEntriesForEachColumn = 0.5;
+  return std::ranges::any_of(views, [&](const ViewFacts& view) {
+    const double entries = view.nonzero_share * static_cast<double>(settings.batch_size);
+    return view.columns >= kLeastColumns && !view.holds_text && entries < kMostEntriesForEachColumn;
+  });
+}
+
+size_t imputer_rows(std::span<const ViewFacts> views) {
+  bool lacks_values = false;
+  double row_bytes = 0;
+  for (const ViewFacts& view : views) {
+    if (view.columns > limits::kImputedColumns) return 0;
+    lacks_values = lacks_values || view.lacks_cells || view.lacks_rows;
+    // A sparse row stores an index with each value.
+    row_bytes += sizeof(float) * std::min(1.0, 2 * view.nonzero_share) * static_cast<double>(view.columns);
+  }
+  return lacks_values ? ImputeSettings::rows_for(row_bytes) : 0;
+}
+
+/// How much the layers learn, and how much noise holds them back.
+struct Regime {
+  std::vector<size_t> joint;
+  double dropout;
+  size_t epochs;
+};
+
+Regime regime_for(const Resolution& draft) {
+  const Settings& settings = draft.settings;
+  if (learns_from_views(settings)) return {{64}, 0, draft.epochs_for(10, 600)};
+  // Whitened inputs are learnt by heart unless there is much noise, and that takes more steps.
+  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2500)};
+  return {{200}, 0.3, draft.epochs_for(20, 1000)};
+}
+
+}  // namespace
+
+void add_similarity_task(Draft& draft) {
+  Settings& settings = draft.settings;
+  std::vector<TaskSettings> typed = settings.tasks;
+  std::erase_if(typed, [&](const TaskSettings& task) { return !draft.given.contains("tasks." + task.name + ".type"); });
+  const auto labels = std::ranges::find_if(typed, has_labels);
+  const std::string name = labels == typed.end() ? "agreement" : labels->name + "_neighbours";
+  std::erase_if(settings.disabled_tasks, [&](const std::string& other) { return other != name; });
+  const bool is_wanted =
+      typed.empty() || (labels != typed.end() && std::ranges::all_of(typed, &TaskSettings::has_head));
+  if (!is_wanted || settings.disabled_tasks.contains(name) || std::ranges::count(typed, name, &TaskSettings::name) > 0)
+    return;
+
+  // The config may have some of its keys already.
+  auto task = std::ranges::lower_bound(settings.tasks, name, {}, &TaskSettings::name);
+  if (task == settings.tasks.end() || task->name != name) task = settings.tasks.emplace(task);
+  const std::string prefix = "tasks." + name + ".";
+  task->name = name;
+  task->type = typed.empty() ? TaskType::kAgreement : TaskType::kNeighbours;
+  draft.given.insert(prefix + "type");
+  draft.by_default(prefix + "array", task->array, typed.empty() ? "" : labels->array);
+  if (typed.empty()) return;
+  draft.by_default(prefix + "mask", task->mask, labels->mask);
+  draft.by_default(prefix + "exclude", task->exclude, labels->exclude);
+}
+
+size_t usual_network_batch(const Settings& settings) {
+  // Without labels, a row's neighbours must be found in its batch.
+  return learns_from_views(settings) ? 256 : 100;
+}
+
+void complete_network(Resolution& draft) {
+  Settings& settings = draft.settings;
+  FinetuneSettings& finetune = settings.finetune;
+  std::vector<ViewFacts> views;
+  for (ViewSettings& view : settings.views) complete_view(draft, views.emplace_back(draft.data.measure(view)), view);
+  const Regime regime = regime_for(draft);
+  const bool is_adamw = finetune.optimizer == Method::kAdamW;
+  const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
+  draft.by_default("joint.hidden", settings.joint.hidden, regime.joint);
+  draft.by_default("finetune.activation", finetune.activation, Activation::kRelu);
+  draft.by_default("finetune.epochs", finetune.epochs, takes_batches ? regime.epochs : 100);
+  draft.by_default("finetune.schedule", finetune.schedule, takes_batches ? Schedule::kLinear : Schedule::kConstant);
+  draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.002 : 0.01);
+  draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
+  draft.by_default("finetune.dropout", finetune.dropout, regime.dropout);
+  draft.by_default("finetune.sparse_updates", finetune.sparse_updates, suits_sparse_updates(settings, views));
+  draft.by_default("impute.rows", settings.impute.rows, imputer_rows(views));
+}
+
+}  // namespace manywing

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "config/settings.h"
+#include "manywing/config.h"
+
+namespace manywing {
+
+/// What a config says, before `resolve` has filled in the defaults that depend on something.
+struct Draft {
+  Settings settings;
+  std::set<std::string> given;  ///< the keys that need no default, such as "views.bow.hidden"
+  std::set<std::string> asked;  ///< those of them that the user wrote, in the config or as an override
+
+  template <class T>
+  void by_default(const std::string& key, T& setting, std::type_identity_t<T> value) const {
+    if (!given.contains(key)) setting = std::move(value);
+  }
+};
+
+/// Stored settings that fill in what a config omits. Neither adds a view, or a task with weights.
+struct Fallbacks {
+  const Settings* resumed = nullptr;    ///< of the run that goes on: any key but those that its own config had
+  const Settings* inherited = nullptr;  ///< of the model named by `init_from`: the keys that shape its layers
+};
+
+/// Checks each key by itself. The names of transforms are checked by the code that owns their table.
+Draft read_draft(const Config& config, const Fallbacks& fallbacks = {});
+
+/// Reads settings that any release has resolved, as a model file has them. No default of today touches them.
+inline Settings stored_settings(const Config& config) { return read_draft(config).settings; }
+
+/// A model's settings with "KEY=VALUE" entries on top, which may change only how it is evaluated.
+Settings with_evaluation_overrides(const Settings& stored, const Words& overrides);
+
+}  // namespace manywing

@@ -1,0 +1,168 @@
+#include "data/schema/view_facts.h"
+
+#include <cmath>
+
+#include "core/random.h"
+#include "data/schema/field_reader.h"
+#include "kernels/principal_axes.h"
+#include "kernels/vectors.h"
+
+namespace manywing {
+namespace {
+
+/// Follows the known values of one column.
+class Skewness {
+ public:
+  void add(float value) {
+    if (count_++ == 0) first_ = value;
+    const double distance = value - first_;
+    sum_ += distance;
+    squares_ += distance * distance;
+    cubes_ += distance * distance * distance;
+    is_flag_ = is_flag_ && (value == 0 || value == 1);
+  }
+
+  bool has_long_tail() const {
+    constexpr double kOfAnExponential = 2;
+    if (is_flag_) return false;
+    const double mean = sum_ / count_;
+    const double variance = squares_ / count_ - mean * mean;
+    const double third = cubes_ / count_ - 3 * mean * variance - mean * mean * mean;
+    return variance > 0 && std::abs(third) > kOfAnExponential * std::pow(variance, 1.5);
+  }
+
+ private:
+  double count_ = 0;
+  /// The sums are of the distances from the first value, which keeps them exact far from 0.
+  double first_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
+  double cubes_ = 0;
+  bool is_flag_ = true;
+};
+
+bool have_one_total(const Matrix& rows) {
+  constexpr float kTolerance = 0.02F;
+  std::vector<float> totals;
+  for (size_t r = 0; r < rows.rows(); ++r) totals.push_back(sum(rows.row(r)));
+  std::ranges::sort(totals);
+  const size_t outliers = totals.size() / 20;
+  return totals[outliers] > (1 - kTolerance) * totals[totals.size() - 1 - outliers];
+}
+
+void even_out_columns(Matrix& rows) {
+  Matrix columns = transposed(rows.window());
+  const Matrix mean = mean_of(rows.window());
+  for (size_t c = 0; c < columns.rows(); ++c) {
+    affine(columns.row(c), 1, -mean(0, c), columns.row(c));
+    normalize(columns.row(c));
+  }
+  rows = transposed(columns.window());
+}
+
+/// Whether a third of the principal components hold nine tenths of the variance. If they do not, the weak ones are
+/// mostly noise, which whitening would only swell.
+bool have_few_directions(Matrix rows) {
+  constexpr double kShare = 0.9;
+  // Few rows span few directions, whatever the columns are like.
+  const size_t count = std::min({rows.columns() / 3 + 1, rows.rows() / 10, ViewFacts::kMostComponents});
+  const PrincipalAxes leading(rows.window(), count);
+  double variance = 0;
+  for (size_t r = 0; r < rows.rows(); ++r) {
+    subtract(rows.row(r), leading.mean.flat(), rows.row(r));
+    variance += precise_dot(rows.row(r), rows.row(r)) / static_cast<double>(rows.rows());
+  }
+  return precise_dot(leading.deviations, leading.deviations) > kShare * variance;
+}
+
+class ViewMeter {
+ public:
+  ViewMeter(const Encoding& encoding, size_t rows, bool is_real)
+      : facts_{.columns = encoding.read_width(), .holds_text = encoding.most_words > 0, .is_whole = true},
+        skewness_(is_real && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
+        dense_row_(skewness_.size()),
+        sample_(0, skewness_.size()) {
+    constexpr size_t kSampleRows = 2000;
+    if (skewness_.size() >= ViewFacts::kFewestForComponents) sampled_ = draw_rows(Key(0), rows, kSampleRows);
+  }
+
+  void add(const Input& block, size_t r, size_t file_row) {
+    facts_.lacks_rows = facts_.lacks_rows || !block.has(r);
+    if (!block.has(r)) return;
+    size_t missing = 0;
+    for (const float value : block.values.values(r)) {
+      if (value == 0) continue;
+      if (std::isnan(value)) {
+        ++missing;
+        continue;
+      }
+      ++nonzeros_;
+      facts_.is_signed = facts_.is_signed || value < 0;
+      facts_.is_whole = facts_.is_whole && value == std::floor(value);
+    }
+    known_ += facts_.columns - missing;
+    facts_.lacks_cells = facts_.lacks_cells || missing > 0;
+    if (skewness_.empty()) return;
+    block.values.copy_row(r, dense_row_);
+    for (size_t c = 0; c < dense_row_.size(); ++c) {
+      if (!std::isnan(dense_row_[c])) skewness_[c].add(dense_row_[c]);
+    }
+    if (missing == 0 && std::ranges::binary_search(sampled_, file_row)) sample_.append_row(dense_row_);
+  }
+
+  ViewFacts finish() {
+    constexpr size_t kFewestRows = 50;
+    const auto share = [](auto part, size_t all) {
+      return static_cast<double>(part) / static_cast<double>(std::max<size_t>(1, all));
+    };
+    facts_.nonzero_share = share(nonzeros_, known_);
+    facts_.skewed_share = share(std::ranges::count_if(skewness_, &Skewness::has_long_tail), skewness_.size());
+    if (sample_.rows() < kFewestRows) return facts_;
+    facts_.is_histogram = !facts_.is_signed && have_one_total(sample_);
+    for (float& value : sample_.flat()) value = facts_.takes_root() ? std::sqrt(value) : value;
+    if (!facts_.is_histogram) even_out_columns(sample_);
+    facts_.is_redundant = have_few_directions(std::move(sample_));
+    return facts_;
+  }
+
+ private:
+  ViewFacts facts_;
+  size_t known_ = 0;
+  size_t nonzeros_ = 0;
+  std::vector<Skewness> skewness_;  ///< by column, if they are examined
+  std::vector<float> dense_row_;
+  std::vector<std::uint32_t> sampled_;  ///< rising
+  Matrix sample_;                       ///< those of these rows that lack nothing
+};
+
+/// The values as they are, with any that the view's own transform might mend.
+Encoding plain_encoding(const Split& split, ViewSettings view) {
+  view.transform.clear();
+  view.missing = Missing::kIgnore;
+  const bool has_own_form = view.domain() == Domain::kCategories || view.domain() == Domain::kBounds;
+  Encoding encoding =
+      plan_encoding("views." + view.name, view, name_of(view.type), has_own_form ? view.domain() : Domain::kReal);
+  survey(encoding, {split});
+  return encoding;
+}
+
+}  // namespace
+
+ViewFacts measure_view(const Split& split, const ViewSettings& view) {
+  const Encoding encoding = plain_encoding(split, view);
+  const FieldReader reader(split, encoding);
+  ViewMeter meter(encoding, split.file_rows(), view.type == ViewType::kReal);
+  bool lacks_categories = false;
+  for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
+    const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
+    const OwnedInput block = reader.read(first, count);
+    for (size_t r = 0; r < count; ++r) meter.add(block.window(), r, first + r);
+    if (encoding.classes.empty() || lacks_categories) continue;
+    lacks_categories = std::ranges::count(reader.read_class_numbers(first, count, block.present), kMissingClass) > 0;
+  }
+  ViewFacts facts = meter.finish();
+  facts.lacks_cells = facts.lacks_cells || lacks_categories;
+  return facts;
+}
+
+}  // namespace manywing
