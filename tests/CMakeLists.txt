@@ -25,6 +25,8 @@ target_link_libraries(unit_tests PRIVATE GTest::gmock_main)
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
 add_library(full_quota MODULE mocks/full_quota.cpp)
+add_executable(fit_arrays mocks/fit_arrays.cpp)
+target_link_libraries(fit_arrays PRIVATE manywing::manywing)
 add_executable(failing_rank mocks/failing_rank.cpp)
 target_link_libraries(failing_rank PRIVATE manywing::manywing)
 

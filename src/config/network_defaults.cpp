@@ -83,8 +83,9 @@ void complete_view(const Resolution& draft, const ViewFacts& facts, ViewSettings
   constexpr size_t kMostMarks = 1000;
   const std::string prefix = "views." + view.name + ".";
   const bool is_unlabelled = learns_from_views(draft.settings);
-  const bool is_marked =
-      facts.lacks_cells && view.words == 0 && (facts.columns <= kMostMarks || view.type == ViewType::kCategorical);
+  // That a category is missing is a category too.
+  const bool is_marked = view.type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
+                                                             : facts.lacks_cells && facts.columns <= kMostMarks;
   draft.by_default(prefix + "missing", view.missing, is_marked ? Missing::kMark : Missing::kIgnore);
   draft.by_default(prefix + "transform", view.transform, transform_for(view.type, facts, draft));
   draft.by_default(prefix + "hidden", view.hidden, {units_for(view, facts, is_unlabelled)});
@@ -122,13 +123,18 @@ struct Regime {
   std::vector<size_t> joint;
   double dropout;
   size_t epochs;
+  Selector select = Selector::kLast;
 };
 
-Regime regime_for(const Resolution& draft) {
+Regime regime_for(const Resolution& draft, std::span<const ViewFacts> views) {
   const Settings& settings = draft.settings;
   if (learns_from_views(settings)) return {{64}, 0, draft.epochs_for(10, 600)};
+  // The columns of a table act together, which takes another layer, and none of them can be spared.
+  const bool has_categories = std::ranges::count(settings.views, ViewType::kCategorical, &ViewSettings::type) > 0;
+  if (has_categories || std::ranges::all_of(views, is_narrow))
+    return {{100, 200}, 0.1, draft.epochs_for(20, 1000), Selector::kLoss};
   // Whitened inputs are learnt by heart unless there is much noise, and that takes more steps.
-  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2500)};
+  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2000)};
   return {{200}, 0.3, draft.epochs_for(20, 1000)};
 }
 
@@ -168,8 +174,9 @@ void complete_network(Resolution& draft) {
   Settings& settings = draft.settings;
   FinetuneSettings& finetune = settings.finetune;
   std::vector<ViewFacts> views;
-  for (ViewSettings& view : settings.views) complete_view(draft, views.emplace_back(draft.data.measure(view)), view);
-  const Regime regime = regime_for(draft);
+  for (ViewSettings& view : settings.views)
+    complete_view(draft, views.emplace_back(draft.data.measure(view, settings.data)), view);
+  const Regime regime = regime_for(draft, views);
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
   draft.by_default("joint.hidden", settings.joint.hidden, regime.joint);
@@ -178,6 +185,7 @@ void complete_network(Resolution& draft) {
   draft.by_default("finetune.schedule", finetune.schedule, takes_batches ? Schedule::kLinear : Schedule::kConstant);
   draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.002 : 0.01);
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
+  draft.by_default("finetune.select", finetune.select, regime.select);
   draft.by_default("finetune.dropout", finetune.dropout, regime.dropout);
   draft.by_default("finetune.sparse_updates", finetune.sparse_updates, suits_sparse_updates(settings, views));
   draft.by_default("impute.rows", settings.impute.rows, imputer_rows(views));

@@ -49,6 +49,7 @@ void complete_dbn(Resolution& draft) {
                    finetune.optimizer == Method::kConjugateGradients ? 100 : draft.epochs_for(20, 1000));
   draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.001 : 0.01);
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
+  if (finetune.schedule == Schedule::kLinear) draft.by_default("finetune.select", finetune.select, Selector::kLast);
   if (settings.tasks.empty()) finetune.epochs = 0;
 }
 
@@ -153,9 +154,6 @@ Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   if (settings.is_harmonium()) complete_harmonium(draft);
   if (settings.is_topic_model()) complete_topic_model(draft);
   for (TaskSettings& task : settings.tasks) complete_task(draft, task);
-  // A rate that falls to 0 leaves its best model at the end.
-  if (settings.finetune.schedule == Schedule::kLinear)
-    draft.by_default("finetune.select", settings.finetune.select, Selector::kLast);
   check_settings(settings);
   if (is_auto) choose_batch(draft, job);
   return settings;

@@ -6,13 +6,13 @@
 
 namespace manywing {
 
-/// What a view's known values are like, in the columns that it reads of the rows to train on.
+/// What a view's known values are like, in the columns that it reads. Test rows have no part in this.
 struct ViewFacts {
   size_t columns = 0;  ///< or its words, or its categories
   bool holds_text = false;
   bool lacks_cells = false;
   bool lacks_rows = false;
-  bool is_signed = false;
+  bool is_signed = false;  ///< the exception: a transform must be able to take the rows that are drawn for testing too
   bool is_whole = false;
   double nonzero_share = 1;
 
@@ -42,8 +42,10 @@ struct DataFacts {
   bool is_file = true;
   bool is_single_cell = false;
   std::function<bool(const ViewSettings&)> holds_text = [](const ViewSettings& /*view*/) { return false; };
-  /// Reads all of the view's rows, so only a default that needs it asks.
-  std::function<ViewFacts(const ViewSettings&)> measure = [](const ViewSettings& /*view*/) { return ViewFacts(); };
+  /// Reads all of the view's rows, so only a default that needs it asks. The settings say which are drawn for testing.
+  std::function<ViewFacts(const ViewSettings&, const DataSettings&)> measure = [](const auto&... /*any*/) {
+    return ViewFacts();
+  };
 };
 
 /// How many of the rows are drawn for validation and for testing.

@@ -11,6 +11,8 @@ Settings read(const std::string& toml, const Words& overrides = {}, const Fallba
   return resolve(read_draft({toml, "/folder/job.toml", overrides}, fallbacks), {.rows = 1000});
 }
 
+Words task_names(const std::string& toml, const Words& overrides = {}) { return names_in(read(toml, overrides).tasks); }
+
 std::string refusal(const std::string& toml, const Words& overrides = {}) {
   return refusal_of([&] { read(toml, overrides); });
 }
@@ -60,8 +62,8 @@ TEST(Config, OverridesTakeBareTextListsAndSingleValues) {
 
 TEST(Config, WrittenSettingsReadBackTheSameWhateverTheirNames) {
   const std::string awkward = "a \"b\".\\\n\xC3\xA9";
-  const Settings settings =
-      read("[views.'x.y \"z']\ntype = 'real'\nlearning_rate = 1e-7", {text_override("evaluate.relevance", awkward)});
+  const Settings settings = read("model = 'dbn'\n[views.'x.y \"z']\ntype = 'real'\nlearning_rate = 1e-7",
+                                 {text_override("evaluate.relevance", awkward)});
   const Settings again = read(to_toml(settings));
   EXPECT_EQ(again.evaluate.relevance, awkward);
   EXPECT_EQ(again.views[0].name, "x.y \"z");
@@ -69,20 +71,50 @@ TEST(Config, WrittenSettingsReadBackTheSameWhateverTheirNames) {
   EXPECT_TRUE(differences(settings, again).empty());
 }
 
-TEST(Config, AResumedRunFillsInKeysButNeverAddsAView) {
-  const std::string stored =
-      to_toml(read(kView + "hidden = [7]\n[views.b]\ntype = 'count'", {"seed=9", "pretrain.momentum=0.1"}));
-  const Settings settings = read(kView, {"pretrain.momentum=0.2"}, {stored, ""});
+TEST(Config, AResumedRunKeepsItsOverridesButNeverAddsAView) {
+  const Settings stored =
+      read(kView + "[views.b]\ntype = 'count'", {"seed=9", "views.a.hidden=7", "pretrain.momentum=0.1"});
+  const Settings settings = read(kView, {"pretrain.momentum=0.2"}, {.resumed = &stored});
   EXPECT_EQ(settings.seed, 9);
   EXPECT_EQ(settings.pretrain.momentum, 0.2);
   ASSERT_EQ(settings.views.size(), 1);
   EXPECT_THAT(settings.views[0].hidden, ElementsAre(7));
 }
 
-TEST(Config, AnInheritedModelGivesOnlyItsShape) {
-  const Settings settings = read(kView, {}, {"", to_toml(read(kView + "hidden = [7]", {"seed=9"}))});
-  EXPECT_THAT(settings.views[0].hidden, ElementsAre(7));
+TEST(Config, AKeyThatHasLeftTheConfigOfAResumedRunTakesItsDefault) {
+  const Settings stored = read("seed = 9\n" + kView + "exclude = 'b'");
+  const Settings settings = read(kView, {}, {.resumed = &stored});
   EXPECT_EQ(settings.seed, 1);
+  EXPECT_TRUE(settings.views[0].exclude.empty());
+}
+
+TEST(Config, AnInheritedModelGivesOnlyItsShape) {
+  const Settings source = read(kView + "hidden = [7]", {"seed=9", "model=dbn"});
+  const Settings settings = read(kView, {}, {.inherited = &source});
+  EXPECT_THAT(settings.views[0].hidden, ElementsAre(7));
+  EXPECT_EQ(settings.model, ModelKind::kDbn);
+  EXPECT_EQ(settings.seed, 1);
+}
+
+TEST(Upgrade, AStoredConfigKeepsWhatItsVersionDid) {
+  const Settings first =
+      stored_settings({"format_version = 1\njoint.hidden = 3\n" + kView + "[tasks.y]\ntype = 'multilabel'", {}, {}});
+  EXPECT_EQ(std::tuple(first.model, first.finetune.activation), std::tuple(ModelKind::kDbn, Activation::kSigmoid));
+  EXPECT_EQ(std::tuple(first.views[0].missing, first.tasks[0].threshold),
+            std::tuple(Missing::kError, ThresholdRule::kF1));
+
+  const Settings fourth = read(R"(
+    format_version = 4
+    batch_size = 400
+    views.a.type = 'real'
+    tasks.agreement.type = 'agreement'
+    pretrain.epochs = 5
+    harmonium.c2 = 10
+    finetune = {activation = 'relu', schedule = 'linear', select = 'loss'}
+    parallel = {rate_scaling = 'sqrt', rate_factor = 3})");
+  EXPECT_EQ(std::tuple(fourth.pretrain.epochs, fourth.finetune.select), std::tuple(0, Selector::kLast));
+  EXPECT_EQ(fourth.parallel.rate_factor, 6);
+  EXPECT_THAT(refusal(kView, {"parallel.rate_scaling=sqrt"}), HasSubstr("Give parallel.rate_factor"));
 }
 
 TEST(Config, ANewerFormatIsRefused) {
@@ -90,7 +122,7 @@ TEST(Config, ANewerFormatIsRefused) {
 }
 
 TEST(Resolve, DefaultsFollowTheModelAndWhatIsGivenStays) {
-  const Settings dbn = read(kView);
+  const Settings dbn = read(kView, {"model=dbn"});
   EXPECT_THAT(dbn.views[0].transform, ElementsAre("standardize"));
   EXPECT_EQ(std::tuple(dbn.pretrain.cd_steps, dbn.finetune.epochs), std::tuple(1, 0));
   const Settings harmonium = read(kView, {"model=dwh", "pretrain.momentum=0"});
@@ -99,12 +131,62 @@ TEST(Resolve, DefaultsFollowTheModelAndWhatIsGivenStays) {
 }
 
 TEST(Resolve, FewRowsGetMoreEpochsAndDataWithoutSplitsGetsTestRows) {
-  const Draft draft = read_draft({kView, {}, {}});
+  const Draft draft = read_draft({kView, {}, {"model=dbn"}});
   // 900 of 1,000 rows train, in 9 steps an epoch, and pretraining takes at least 1,500 steps.
   EXPECT_EQ(resolve(draft, {.rows = 1000}).pretrain.epochs, 167);
   EXPECT_EQ(resolve(draft, {.rows = 100'000}).pretrain.epochs, 50);
   EXPECT_EQ(resolve(draft, {.rows = 1000}).data.test_fraction, 0);
   EXPECT_EQ(resolve(draft, {.rows = 1000, .has_splits = false}).data.test_fraction, 0.2);
+}
+
+TEST(Resolve, AConfigIsANetworkUnlessItAsksForPretrainingOrSigmoidUnits) {
+  for (const char* entry : {"seed=1", "pretrain.epochs=0", "finetune.activation=relu"})
+    EXPECT_EQ(read(kView, {entry}).model, ModelKind::kNetwork) << entry;
+  for (const char* entry : {"pretrain.epochs=1", "pretrain.cd_steps=2", "finetune.activation=sigmoid"})
+    EXPECT_EQ(read(kView, {entry}).model, ModelKind::kDbn) << entry;
+}
+
+TEST(Resolve, ANetworkAddsATaskForItsCosinesUnlessTheConfigSaysOtherwise) {
+  EXPECT_THAT(task_names(kView), ElementsAre("agreement"));
+  EXPECT_THAT(task_names(kView, {"tasks.y.type=regression"}), ElementsAre("y"));
+  const std::string labelled = kView + "[tasks.y]\ntype = 'multiclass'\narray = 'table[y]'\n";
+  EXPECT_THAT(task_names(labelled, {"model=dbn"}), ElementsAre("y"));
+  EXPECT_THAT(task_names(labelled, {"tasks.own.type=agreement"}), ElementsAre("own", "y"));
+  const TaskSettings added = read(labelled, {"tasks.y_neighbours.weight=2"}).tasks.at(1);
+  EXPECT_EQ(std::tuple(added.type, added.array, added.weight), std::tuple(TaskType::kNeighbours, "table[y]", 2));
+  EXPECT_THAT(task_names(to_toml(read(labelled, {"tasks.y_neighbours.enabled=false"}))), ElementsAre("y"));
+  EXPECT_THAT(refusal(labelled, {"tasks.z.weight=2"}), HasSubstr("tasks.z.type is missing"));
+  EXPECT_THAT(refusal(kView, {"tasks.agreement.enabled=false"}), HasSubstr("needs a task"));
+}
+
+TEST(Resolve, AKeyThatTheModelCannotUseIsRefusedAndNotWritten) {
+  const std::vector<std::pair<std::string, std::string>> cases{{"model=network", "pretrain.cd_steps=2"},
+                                                               {"seed=1", "views.a.learning_rate=0.1"},
+                                                               {"seed=1", "finetune.momentum=0.5"},
+                                                               {"model=dbn", "harmonium.c2=3"},
+                                                               {"model=mmh", "views.a.hidden=5"},
+                                                               {"model=mmh", "finetune.epochs=5"},
+                                                               {"model=dwh", "views.a.dropout=0.1"},
+                                                               {"model=gm_mix", "pretrain.momentum=0.1"},
+                                                               {"finetune.optimizer=cg", "finetune.dropout=0.1"},
+                                                               {"seed=1", "tasks.y.threshold=f1"}};
+  const std::string config = kView + "[tasks.y]\ntype = 'multiclass'\n";
+  for (const auto& [context, entry] : cases) {
+    const std::string key = entry.substr(0, entry.find('='));
+    EXPECT_THAT(refusal(config, {context, entry}), HasSubstr(key + " would have no effect"));
+    EXPECT_FALSE(dotted_values(read(config, {context})).contains(key)) << key;
+  }
+  EXPECT_NO_THROW(read(config, {"finetune.optimizer=cg", "finetune.dropout=0"}));
+}
+
+TEST(Resolve, ANetworkHoldsOutRowsOnlyOfAFileAndOnlyIfSomethingMeasuresThem) {
+  const auto fractions = [](const Words& overrides, const DataFacts& data) {
+    const DataSettings settings = resolve(read_draft({kView, {}, overrides}), data).data;
+    return std::pair(settings.test_fraction, settings.validation_fraction);
+  };
+  EXPECT_EQ(fractions({}, {.rows = 100}), std::pair(0.0, 0.0));
+  EXPECT_EQ(fractions({"evaluate.relevance=y"}, {.rows = 100}), std::pair(0.2, 0.1));
+  EXPECT_EQ(fractions({"tasks.y.type=regression"}, {.rows = 100, .is_file = false}), std::pair(0.0, 0.1));
 }
 
 Settings chosen_for(size_t rows, size_t ranks, const Words& more = {}) {
@@ -139,7 +221,7 @@ TEST(AutoBatch, GrowsWithTheRanksButLeavesEnoughSteps) {
 
 TEST(AutoBatch, LeavesWhatTheConfigGives) {
   const ParallelSettings chosen =
-      chosen_for(55'000, 128, {"parallel.rate_scaling=linear", "parallel.warmup_steps=7", "parallel.epoch_factor=1"})
+      chosen_for(55'000, 128, {"parallel.rate_factor=1", "parallel.warmup_steps=7", "parallel.epoch_factor=1"})
           .parallel;
   EXPECT_EQ(std::tuple(chosen.rate_factor, chosen.warmup_steps, chosen.epoch_factor), std::tuple(1, 7, 1));
 }

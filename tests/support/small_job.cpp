@@ -35,7 +35,7 @@ Collective& alone() {
 
 SmallJob::SmallJob(const std::string& toml, float weight_deviation, Collective& ranks)
     : collective(ranks),
-      start(fresh_start({toml, {}, {"data.validation_fraction=0", "batch_size=7"}}, small_data(), ranks)),
+      start(fresh_start({{toml, {}, {"data.validation_fraction=0", "batch_size=7"}}, small_data()}, ranks)),
       data(start.data, model.schema, ranks) {
   for (ParameterShape shape : model.shapes()) {
     shape.deviation = weight_deviation;

@@ -7,10 +7,9 @@
 namespace manywing {
 namespace {
 
-RowAssignment assign_rows(const Dataset& data, const Settings& settings, size_t ranks) {
-  const DataFacts facts = facts_of(data);
-  const HeldOut held_out = held_out_rows(settings.data, facts);
-  return {facts.rows, held_out.validation, settings.batch_size, settings.data.split_seed, ranks, held_out.test};
+RowAssignment assign_rows(const DataFacts& facts, const DataSettings& settings, size_t batch_size, size_t ranks) {
+  const HeldOut held_out = held_out_rows(settings, facts);
+  return {facts.rows, held_out.validation, batch_size, settings.split_seed, ranks, held_out.test};
 }
 
 std::optional<Selection> select_drawn(const TrainingSplits& partition, const std::string& name) {
@@ -26,18 +25,23 @@ std::optional<Selection> select_drawn(const TrainingSplits& partition, const std
 DataFacts facts_of(const Dataset& anchored) {
   const Split whole = anchored.split("train");
   if (whole.rows() == 0) refuse("{} has no rows to train on.", whole.where());
-  return {.rows = whole.rows(),
-          .has_splits = anchored.has_splits(),
-          .has_validation = anchored.has("validation"),
-          .has_test = anchored.has("test"),
-          .is_file = !anchored.source().file().empty(),
-          .is_single_cell = anchored.source().is_single_cell(),
-          .holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); },
-          .measure = [whole](const ViewSettings& view) { return measure_view(whole, view); }};
+  DataFacts facts{.rows = whole.rows(),
+                  .has_splits = anchored.has_splits(),
+                  .has_validation = anchored.has("validation"),
+                  .has_test = anchored.has("test"),
+                  .is_file = !anchored.source().file().empty(),
+                  .is_single_cell = anchored.source().is_single_cell()};
+  facts.measure = [whole, facts](const ViewSettings& view, const DataSettings& settings) {
+    return measure_view(whole, view, assign_rows(facts, settings, 1, 1).rows_for(RowAssignment::Use::kTest));
+  };
+  facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
+  return facts;
 }
 
 TrainingSplits::TrainingSplits(const Dataset& anchored, const Settings& settings, size_t ranks)
-    : data(anchored), whole(data.split("train")), assignment(assign_rows(data, settings, ranks)) {}
+    : data(anchored),
+      whole(data.split("train")),
+      assignment(assign_rows(facts_of(data), settings.data, settings.batch_size, ranks)) {}
 
 std::optional<Split> TrainingSplits::validation() const {
   if (data.has("validation")) return data.split("validation");

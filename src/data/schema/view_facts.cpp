@@ -79,6 +79,7 @@ class ViewMeter {
  public:
   ViewMeter(const Encoding& encoding, size_t rows, bool is_real)
       : facts_{.columns = encoding.read_width(), .holds_text = encoding.most_words > 0, .is_whole = true},
+        category_columns_(encoding.classes.size()),
         skewness_(is_real && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
         dense_row_(skewness_.size()),
         sample_(0, skewness_.size()) {
@@ -86,10 +87,15 @@ class ViewMeter {
     if (skewness_.size() >= ViewFacts::kFewestForComponents) sampled_ = draw_rows(Key(0), rows, kSampleRows);
   }
 
+  void add_signs(std::span<const float> values) {
+    facts_.is_signed = facts_.is_signed || std::ranges::any_of(values, [](float value) { return value < 0; });
+  }
+
   void add(const Input& block, size_t r, size_t file_row) {
     facts_.lacks_rows = facts_.lacks_rows || !block.has(r);
     if (!block.has(r)) return;
     size_t missing = 0;
+    const size_t nonzeros_before = nonzeros_;
     for (const float value : block.values.values(r)) {
       if (value == 0) continue;
       if (std::isnan(value)) {
@@ -97,11 +103,10 @@ class ViewMeter {
         continue;
       }
       ++nonzeros_;
-      facts_.is_signed = facts_.is_signed || value < 0;
       facts_.is_whole = facts_.is_whole && value == std::floor(value);
     }
     known_ += facts_.columns - missing;
-    facts_.lacks_cells = facts_.lacks_cells || missing > 0;
+    facts_.lacks_cells = facts_.lacks_cells || missing > 0 || nonzeros_ - nonzeros_before < category_columns_;
     if (skewness_.empty()) return;
     block.values.copy_row(r, dense_row_);
     for (size_t c = 0; c < dense_row_.size(); ++c) {
@@ -127,6 +132,7 @@ class ViewMeter {
 
  private:
   ViewFacts facts_;
+  size_t category_columns_;  ///< each gives a row one 1, unless it is missing
   size_t known_ = 0;
   size_t nonzeros_ = 0;
   std::vector<Skewness> skewness_;  ///< by column, if they are examined
@@ -148,21 +154,19 @@ Encoding plain_encoding(const Split& split, ViewSettings view) {
 
 }  // namespace
 
-ViewFacts measure_view(const Split& split, const ViewSettings& view) {
+ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows) {
   const Encoding encoding = plain_encoding(split, view);
   const FieldReader reader(split, encoding);
   ViewMeter meter(encoding, split.file_rows(), view.type == ViewType::kReal);
-  bool lacks_categories = false;
   for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
     const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
     const OwnedInput block = reader.read(first, count);
-    for (size_t r = 0; r < count; ++r) meter.add(block.window(), r, first + r);
-    if (encoding.classes.empty() || lacks_categories) continue;
-    lacks_categories = std::ranges::count(reader.read_class_numbers(first, count, block.present), kMissingClass) > 0;
+    for (size_t r = 0; r < count; ++r) {
+      meter.add_signs(block.values.window().values(r));
+      if (!std::ranges::binary_search(test_rows, first + r)) meter.add(block.window(), r, first + r);
+    }
   }
-  ViewFacts facts = meter.finish();
-  facts.lacks_cells = facts.lacks_cells || lacks_categories;
-  return facts;
+  return meter.finish();
 }
 
 }  // namespace manywing

@@ -5,7 +5,7 @@
 
 namespace manywing {
 
-/// Reads all of a view's rows in `split`, a block at a time.
-ViewFacts measure_view(const Split& split, const ViewSettings& view);
+/// Reads all of a view's rows in `split`, a block at a time. `test_rows` are rising.
+ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows);
 
 }  // namespace manywing
