@@ -19,7 +19,6 @@ int main() {
   config.toml = R"(
     views.size.type = "real"
     tasks.shape.type = "multiclass"
-    finetune.activation = "relu"
   )";
   const manywing::Model model = manywing::fit(config, data);
 

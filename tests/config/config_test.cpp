@@ -191,7 +191,8 @@ TEST(Resolve, ANetworkHoldsOutRowsOnlyOfAFileAndOnlyIfSomethingMeasuresThem) {
 
 Settings chosen_for(size_t rows, size_t ranks, const Words& more = {}) {
   const std::string toml =
-      "batch_size = 'auto'\nviews.x.type = 'real'\ntasks.y.type = 'multiclass'\ndata.validation_fraction = 0";
+      "batch_size = 'auto'\nviews.x.type = 'real'\ntasks.y.type = 'multiclass'\ndata.validation_fraction = "
+      "0\ndata.test_fraction = 0";
   return resolve(read_draft({toml, {}, more}), {.rows = rows}, {.ranks = ranks});
 }
 
