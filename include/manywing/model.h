@@ -25,9 +25,8 @@ class Model {
   Model with_views(const std::vector<std::string>& names) const;
 
   std::size_t dimensions() const;
-  /// The embeddings of a split's rows: row-major, rows x dimensions(). A file without splits is taken whole: for the
-  /// rows that training held out of it, pass Data::open(file).split("test").
-  std::vector<float> embed(const std::filesystem::path& data, const std::string& split = "test") const;
+  /// The embeddings of a split's rows, which is chosen as by the command's --split: row-major, rows x dimensions().
+  std::vector<float> embed(const std::filesystem::path& data, const std::string& split = "") const;
   /// Row-major, rows x dimensions().
   std::vector<float> embed(const Data& data) const;
   /// `task` is the NAME of a [tasks.NAME] table.

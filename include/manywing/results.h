@@ -10,7 +10,8 @@ namespace manywing {
 struct Prediction {
   /// The name of each output; where the data had none, its class or its number.
   std::vector<std::string> columns;
-  /// Row-major, rows x columns: values, rates or probabilities.
+  /// Row-major, rows x columns: values, rates or probabilities. Numbers are in the units of the data, unless the
+  /// task's transform cannot be undone, which gives a warning.
   std::vector<float> scores;
   /// The same shape, in the form of the target: values, 0 or 1 for labels and classes, or places in a ranking.
   std::vector<float> values;

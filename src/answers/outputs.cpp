@@ -1,8 +1,10 @@
 #include "answers/outputs.h"
 
+#include <deque>
+#include <regex>
+
 #include "answers/embeddings.h"
 #include "answers/predictor.h"
-#include "answers/table_outputs.h"
 #include "core/text.h"
 #include "kernels/vectors.h"
 #include "storage/array_reader.h"
@@ -12,6 +14,24 @@ namespace {
 
 constexpr Format kPredictionFormat{"manywing-prediction", 1};
 constexpr Format kClusterFormat{"manywing-clusters", 1};
+constexpr Format kSampleFormat{"manywing-samples", 1};
+constexpr Format kFilledViewsFormat{"manywing-imputed", 1};
+
+// How the header of each kind of table starts. That of predictions has TASK and then TASK:CLASS, or TASK:predicted, or
+// TASK:ONE and TASK:TWO.
+constexpr const char* kEmbeddingHeader = R"(id[,\t]embedding:0[,\t\n])";
+constexpr const char* kPredictionHeader =
+    R"-(id[,\t](?!embedding:0[,\t\n])"?(([^,\t\n"]+)(:[^\t\n]*?)?"?[,\t]"?\2:|[^,\t\n]+:predicted))-";
+constexpr const char* kClusterHeader = R"(id[,\t]cluster\n)";
+constexpr const char* kSampleHeader = "sample:id";
+constexpr const char* kFilledViewsHeader = "imputed:id";
+
+template <const Format& kFormat, const char* const& kHeader>
+bool is_written_as(const fs::path& path) {
+  constexpr size_t kLongestStart = 1024;
+  return has_format(path, kFormat) || std::regex_search(read_file(path, kLongestStart).substr(0, kLongestStart),
+                                                        std::regex(kHeader), std::regex_constants::match_continuous);
+}
 
 /// Those of a whole split keep their type. Drawn rows always get some, because nothing else tells which they are.
 void copy_ids(const Split& split, const Node& root) {
@@ -23,102 +43,177 @@ void copy_ids(const Split& split, const Node& root) {
   is_plain ? root.copy_from(stored->node(), "ids") : root.write_texts("ids", split.ids());
 }
 
-/// The arrays of one task in the output file.
-class TaskOutput {
+Cells as_cells(ConstWindow rows) { return {rows.columns, {rows.flat().begin(), rows.flat().end()}}; }
+
+/// One task's prediction and scores. A table has the prediction in words, or none where the scores are the
+/// prediction.
+class TaskAnswers {
  public:
-  TaskOutput(const TrainedModel& model, size_t task, size_t rows, const Node& group)
-      : predictor_(model, task),
-        scores_(group.create("scores", {rows, model.schema.tasks[task].width()}, Stored::kFloat32)) {
-    const Encoding& target = model.schema.tasks[task];
-    classes_ = class_numbers(target);
-    const Outcome outcome = predictor_.outcome();
-    if (outcome == Outcome::kClass) {
-      if (!target.class_texts.empty()) class_texts_ = target.class_texts[0];
-      prediction_ = group.create("prediction", {rows}, class_texts_.empty() ? Stored::kInt64 : Stored::kText);
-    } else {
-      const bool is_value = outcome == Outcome::kValues || outcome == Outcome::kCounts;
-      const Stored type = is_value ? Stored::kFloat32 : outcome == Outcome::kRanking ? Stored::kInt32 : Stored::kUint8;
-      prediction_ = group.create("prediction", {rows, target.width()}, type);
-    }
-    if (!target.class_texts.empty()) {
-      group.write_texts("classes", target.class_texts[0]);
-    } else if (outcome == Outcome::kClass || !target.classes.empty()) {
-      group.write<std::int64_t>("classes", classes_, {classes_.size()}, Stored::kInt64);
-    }
-    if (!target.names.empty()) group.write_texts("names", target.names);
+  TaskAnswers(const TrainedModel& model, size_t task, bool for_table)
+      : name_(model.settings.tasks[task].name),
+        target_(model.schema.tasks[task]),
+        classes_(class_numbers(target_)),
+        transforms_(lasting_transforms(model, task)),
+        predictor_(model, task),
+        for_table_(for_table) {}
+
+  void add_arrays(std::vector<AnswerArray>& arrays) const {
+    const bool is_one_number = predictor_.gives_numbers() && predictor_.names().size() == 1;
+    Words headings;
+    for (const std::string& column : predictor_.names())
+      headings.push_back(name_ + ":" + (is_one_number ? "predicted" : column));
+    const bool is_vector = for_table_ || predictor_.outcome() == Outcome::kClass;
+    if (has_prediction())
+      arrays.push_back({name_ + "/prediction", prediction_type(), is_vector ? Words{name_} : headings, is_vector});
+    arrays.push_back({name_ + "/scores", Stored::kFloat32, headings});
   }
 
-  void write(size_t first, ConstWindow embedding) {
+  void describe(const Node& root) const {
+    const Node group = root.open(name_);
+    if (!target_.class_texts.empty()) {
+      group.write_texts("classes", target_.class_texts[0]);
+    } else if (predictor_.outcome() == Outcome::kClass || !target_.classes.empty()) {
+      group.write<std::int64_t>("classes", classes_, {classes_.size()}, Stored::kInt64);
+    }
+    if (!target_.names.empty()) group.write_texts("names", target_.names);
+    if (!transforms_.empty()) group.write_texts("transformed_by", transforms_);
+  }
+
+  void add_cells(ConstWindow embedding, std::vector<Cells>& block) {
     const auto [scores, prediction] = predictor_.predict(embedding);
-    scores_.write_rows(first, scores.flat());
-    if (predictor_.outcome() != Outcome::kClass) return prediction_->write_rows(first, prediction.flat());
-    std::vector<std::int64_t> chosen;
-    for (size_t r = 0; r < prediction.rows; ++r) chosen.push_back(classes_[index_of_largest(prediction.row(r))]);
-    if (class_texts_.empty()) return prediction_->write_rows<std::int64_t>(first, chosen);
-    Words texts;
-    for (const std::int64_t number : chosen) texts.push_back(class_texts_[number]);
-    prediction_->write_text_rows(first, texts);
+    if (has_prediction()) block.push_back(prediction_cells(prediction));
+    block.push_back(as_cells(scores));
   }
 
  private:
-  Predictor predictor_;
-  Node scores_;
-  std::optional<Node> prediction_;
+  bool has_prediction() const { return !for_table_ || !predictor_.gives_numbers(); }
+
+  Stored prediction_type() const {
+    if (predictor_.gives_numbers()) return Stored::kFloat32;
+    if (predictor_.outcome() == Outcome::kClass) return target_.class_texts.empty() ? Stored::kInt64 : Stored::kText;
+    return predictor_.outcome() == Outcome::kRanking ? Stored::kInt32 : Stored::kUint8;
+  }
+
+  Cells prediction_cells(ConstWindow prediction) const {
+    if (!for_table_ && predictor_.outcome() != Outcome::kClass) return as_cells(prediction);
+    Cells cells{1};
+    for (size_t r = 0; r < prediction.rows; ++r) {
+      if (for_table_) {
+        cells.texts.push_back(predictor_.in_words(prediction.row(r)));
+      } else if (target_.class_texts.empty()) {
+        cells.numbers.push_back(static_cast<double>(classes_[index_of_largest(prediction.row(r))]));
+      } else {
+        cells.texts.push_back(target_.class_texts[0][index_of_largest(prediction.row(r))]);
+      }
+    }
+    return cells;
+  }
+
+  std::string name_;
+  const Encoding& target_;
   std::vector<std::int64_t> classes_;
-  Words class_texts_;
+  Words transforms_;
+  Predictor predictor_;
+  bool for_table_;
 };
+
+/// A column keeps its own name where that tells it from all others, so that a model can read the table.
+std::vector<AnswerArray> arrays_of(const ViewRows& rows, Stored numbers) {
+  std::multiset<std::string> all;
+  for (const ViewRows::Output& output : rows.outputs())
+    std::ranges::copy(output.decoder.headings(), std::inserter(all, all.end()));
+  std::vector<AnswerArray> arrays;
+  for (const auto& [view, name, decoder] : rows.outputs()) {
+    Words headings = decoder.headings();
+    for (size_t c = headings.size(); c < decoder.columns(); ++c) headings.push_back(fmt::format("#{}", c));
+    for (std::string& heading : headings) {
+      if (all.count(heading) != 1 || heading.starts_with('#')) heading = name + ":" + heading;
+    }
+    // Class numbers must stay exact, and may be missing.
+    const Stored type = decoder.gives_texts() ? Stored::kText : decoder.gives_classes() ? Stored::kFloat64 : numbers;
+    arrays.push_back({name, type, headings});
+  }
+  return arrays;
+}
+
+Answers answers_of(const ViewRows& rows, const SharedWork& work, Format format, const char* header, Stored numbers) {
+  const auto describe = [&rows](const Node& root) {
+    // A view may have taken either name.
+    if (rows.given() && !root.has("ids")) root.write_texts("ids", rows.given()->ids());
+    if (root.has("names")) return;
+    for (const ViewRows::Output& output : rows.outputs()) {
+      const Words headings = output.decoder.headings();
+      if (!headings.empty()) root.write_texts("names/" + output.name, headings);
+    }
+  };
+  const auto run = [&rows, &work](const ViewRows::Visit& visit) { rows.run(work, visit); };
+  return {format, header, rows.rows(), rows.given(), arrays_of(rows, numbers), describe, run};
+}
 
 }  // namespace
 
-const FileKind kEmbeddingFile{"an embedding", [](const fs::path& path) {
-                                return has_format(path, kEmbeddingFormat) || is_embedding_table(path);
-                              }};
-const FileKind kPredictionFile{"a file of predictions", [](const fs::path& path) {
-                                 return has_format(path, kPredictionFormat) || is_prediction_table(path);
-                               }};
-const FileKind kClusterFile{"a file of clusters", [](const fs::path& path) {
-                              return has_format(path, kClusterFormat) || is_cluster_table(path);
-                            }};
+const FileKind kEmbeddingFile{"an embedding", is_written_as<kEmbeddingFormat, kEmbeddingHeader>};
+const FileKind kPredictionFile{"a file of predictions", is_written_as<kPredictionFormat, kPredictionHeader>};
+const FileKind kClusterFile{"a file of clusters", is_written_as<kClusterFormat, kClusterHeader>};
+const FileKind kSampleFile{"a file of samples", is_written_as<kSampleFormat, kSampleHeader>};
+const FileKind kFilledViewsFile{"a file of imputed views", is_written_as<kFilledViewsFormat, kFilledViewsHeader>};
 
 void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
                      const fs::path& out) {
-  if (!work.is_root()) return for_each_embedded(model, split, work, {});
-  if (names_table(out)) return write_embedding_table(model, split, work, unit_length, out);
-  write_hdf5(out, kEmbeddingFormat, [&](const Node& root) {
+  AnswerArray array{"embedding", Stored::kFloat32, {}};
+  for (size_t k = 0; k < model.dimensions(); ++k) array.headings.push_back(fmt::format("embedding:{}", k));
+  const auto describe = [&](const Node& root) {
     copy_ids(split, root);
     root.set_attribute("model", mark_of(model));
-    const Node data = root.create("embedding", {split.rows(), model.dimensions()}, Stored::kFloat32);
-    for_each_embedded(model, split, work, [&](size_t first, ConstWindow block) {
-      Matrix rows(block);
+  };
+  const auto run = [&](const ViewRows::Visit& visit) {
+    for_each_embedded(model, split, work, [&](size_t first, ConstWindow embedding) {
+      Matrix rows(embedding);
       for (size_t r = 0; r < rows.rows() && unit_length; ++r) normalize(rows.row(r));
-      data.write_rows<float>(first, rows.flat());
+      visit(first, {as_cells(rows.window())});
     });
-  });
+  };
+  write_answers({kEmbeddingFormat, "id", split.rows(), split, {array}, describe, run}, work, out);
 }
 
-void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out) {
-  std::vector<size_t> tasks;
-  work.on_all("reading the model", [&] { tasks = predicting_tasks(model); });
-  if (!work.is_root()) return for_each_embedded(model, split, work, {});
-  if (names_table(out)) return write_prediction_table(model, split, work, out);
-  write_hdf5(out, kPredictionFormat, [&](const Node& root) {
-    copy_ids(split, root);
-    std::vector<TaskOutput> outputs;
-    for (const size_t t : tasks)
-      outputs.emplace_back(model, t, split.rows(), root.create_group(model.settings.tasks[t].name));
-    for_each_embedded(model, split, work, [&](size_t first, ConstWindow embedding) {
-      for (TaskOutput& output : outputs) output.write(first, embedding);
-    });
+void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out,
+                       const Warn& warn) {
+  std::deque<TaskAnswers> tasks;
+  std::vector<AnswerArray> arrays;
+  work.on_all("reading the model", [&] {
+    for (const size_t t : predicting_tasks(model)) {
+      if (work.is_root()) warn_of_units(model, t, warn);
+      tasks.emplace_back(model, t, names_table(out)).add_arrays(arrays);
+    }
   });
+  const auto describe = [&](const Node& root) {
+    copy_ids(split, root);
+    for (const TaskAnswers& task : tasks) task.describe(root);
+  };
+  const auto run = [&](const ViewRows::Visit& visit) {
+    for_each_embedded(model, split, work, [&](size_t first, ConstWindow embedding) {
+      std::vector<Cells> block;
+      for (TaskAnswers& task : tasks) task.add_cells(embedding, block);
+      visit(first, block);
+    });
+  };
+  write_answers({kPredictionFormat, "id", split.rows(), split, arrays, describe, run}, work, out);
 }
 
 void write_clusters(const Groups& clusters, const Split& split, const fs::path& out) {
-  if (names_table(out)) return write_cluster_table(clusters, split, out);
-  write_hdf5(out, kClusterFormat, [&](const Node& root) {
-    copy_ids(split, root);
-    const std::vector<std::int64_t> numbers(clusters.begin(), clusters.end());
-    root.write<std::int64_t>("cluster", numbers, {numbers.size()}, Stored::kInt32);
-  });
+  const AnswerArray array{"cluster", Stored::kInt32, {"cluster"}, true};
+  const auto describe = [&](const Node& root) { copy_ids(split, root); };
+  const auto run = [&](const ViewRows::Visit& visit) { visit(0, {Cells{1, {clusters.begin(), clusters.end()}}}); };
+  write_answers({kClusterFormat, "id", split.rows(), split, {array}, describe, run}, {}, out);
+}
+
+void write_samples(const ViewRows& rows, const SharedWork& work, const fs::path& out) {
+  write_answers(answers_of(rows, work, kSampleFormat, kSampleHeader, Stored::kFloat32), work, out);
+}
+
+void write_filled_views(const ViewRows& rows, const SharedWork& work, const fs::path& out) {
+  // Float64 holds the known cells of any file.
+  write_answers(answers_of(rows, work, kFilledViewsFormat, kFilledViewsHeader, Stored::kFloat64), work, out);
 }
 
 }  // namespace manywing

@@ -1,24 +1,29 @@
 #pragma once
 
 #include "answers/passes.h"
+#include "answers/writer.h"
 #include "similarity/kmeans.h"
-#include "storage/files.h"
 
 namespace manywing {
+
+// What each verb hands to the writer. The rows keep the file's order, and their ids.
 
 extern const FileKind kEmbeddingFile;
 extern const FileKind kPredictionFile;
 extern const FileKind kClusterFile;
-
-// These three keep the rows in the file's order, and copy the split's `ids`. A name that ends in .csv or .tsv gets a
-// table. Where ranks share the work, the root writes.
+extern const FileKind kSampleFile;
+extern const FileKind kFilledViewsFile;
 
 /// Writes /embedding.
 void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
                      const fs::path& out);
-/// Writes /<task>/scores and /<task>/prediction for each task.
-void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out);
+/// Writes /<task>/prediction and /<task>/scores for each task.
+void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out,
+                       const Warn& warn);
 /// Writes /cluster.
 void write_clusters(const Groups& clusters, const Split& split, const fs::path& out);
+// These two write /<view> for each output.
+void write_samples(const ViewRows& rows, const SharedWork& work, const fs::path& out);
+void write_filled_views(const ViewRows& rows, const SharedWork& work, const fs::path& out);
 
 }  // namespace manywing

@@ -1,7 +1,7 @@
 #include "answers/row_warnings.h"
 
 #include "core/text.h"
-#include "data/schema/block_reader.h"
+#include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
 
 namespace manywing {
@@ -44,36 +44,38 @@ void warn_of_unseen(const Encoding& encoding, const Split& split, const char* co
   }
 }
 
-void warn_of_absent(const TrainedModel& model, const Split& split, const Warn& warn) {
-  std::vector<const Encoding*> doubtful;
-  size_t in_use = 0;
-  for (const Encoding& view : model.schema.views) {
-    if (view.is_withheld) continue;
-    ++in_use;
-    if (view.may_lack_rows() || split.has(split.usual_mask(view.array))) doubtful.push_back(&view);
-  }
-  if (doubtful.size() < in_use) std::erase_if(doubtful, std::mem_fn(&Encoding::may_lack_rows));
-  if (doubtful.empty()) return;
-  std::vector<size_t> absent(doubtful.size());
-  size_t without_views = 0;
-  for_each_block(split, doubtful, [&](size_t /*first*/, std::vector<OwnedInput>& views) {
-    for (size_t r = 0; r < views[0].values.rows(); ++r) {
-      size_t lacking = 0;
-      for (size_t v = 0; v < views.size(); ++v) {
-        if (views[v].window().has(r)) continue;
-        ++absent[v];
-        ++lacking;
-      }
-      without_views += lacking == in_use ? 1 : 0;
+/// The indices of the selected rows that lack the view.
+std::vector<size_t> absent_rows(const Encoding& view, const Split& split) {
+  const FieldReader reader(split, view, FieldReader::Use::kApplying);
+  std::vector<size_t> absent;
+  for (size_t index = 0; index < split.rows();) {
+    const size_t first = split.file_row(index);
+    const size_t end = std::min(first + reader.block_rows(), split.file_row(split.rows() - 1) + 1);
+    const OwnedInput block = reader.read(first, end - first);
+    for (; index < split.rows() && split.file_row(index) < end; ++index) {
+      if (!block.window().has(split.file_row(index) - first)) absent.push_back(index);
     }
-  });
-  for (size_t v = 0; v < doubtful.size(); ++v) {
-    if (absent[v] == 0 || doubtful[v]->may_lack_rows()) continue;
-    warn(fmt::format("{} is missing in {}, though no training row lacked it. The other views answer for them.",
-                     printable(doubtful[v]->key), counted(absent[v], "row")));
   }
-  if (without_views > 0)
-    warn(fmt::format("Every view is missing in {}. Such rows all get the same answer.", counted(without_views, "row")));
+  return absent;
+}
+
+void warn_of_absent(const TrainedModel& model, const Split& split, const Warn& warn) {
+  std::optional<std::vector<size_t>> without_views;
+  for (const Encoding& view : model.schema.views) {
+    const bool all_have_a_view = without_views && without_views->empty();
+    if (view.is_withheld || (view.may_lack_rows() && all_have_a_view)) continue;
+    const std::vector<size_t> absent = absent_rows(view, split);
+    if (!absent.empty() && !view.may_lack_rows()) {
+      warn(fmt::format("{} is missing in {}, though no training row lacked it. The other views answer for them.",
+                       printable(view.key), counted(absent.size(), "row")));
+    }
+    if (!without_views) without_views = absent;
+    std::erase_if(*without_views, [&](size_t row) { return !std::ranges::binary_search(absent, row); });
+  }
+  if (without_views && !without_views->empty()) {
+    warn(fmt::format("Every view is missing in {}. Such rows all get the same answer.",
+                     counted(without_views->size(), "row")));
+  }
 }
 
 bool has_plain_ids(const Split& split) {
@@ -89,10 +91,7 @@ bool has_plain_ids(const Split& split) {
 void warn_of_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn) {
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
-  for (const Encoding& view : model.schema.views) {
-    warn_of_older_reading(rows, view, warn);
-    warn_of_unseen(view, rows, "It is taken as no category.", warn);
-  }
+  for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);
   warn_of_absent(model, rows, warn);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {

@@ -13,9 +13,9 @@ struct Internals {
   static Dataset of(const Data& data) { return data.file_ ? *data.file_ : Dataset(data.memory_); }
 
   static Selection select(const Model& model, const Data& data, Purpose purpose = Purpose::kApply) {
-    return select_and_warn(of(model), of(data), data.split_, purpose,
-                           [](const std::string& text) { Console(Console::Level::kWarnings).warn(text); });
+    return select_and_warn(of(model), of(data), data.split_, purpose, warn);
   }
+  static void warn(const std::string& text) { Console(Console::Level::kWarnings).warn(text); }
 };
 
 }  // namespace manywing

@@ -20,9 +20,7 @@ Model Model::with_views(const Words& names) const {
 size_t Model::dimensions() const { return model_->dimensions(); }
 
 std::vector<float> Model::embed(const fs::path& data, const std::string& split) const {
-  const Data file = Data::open(data);
-  const Dataset anchored = Internals::of(file).anchored_at(model_->schema.first_view().array);
-  return embed(anchored.has_splits() || anchored.split(split).name() != "all" ? file.split(split) : file);
+  return embed(Data::open(data).split(split));
 }
 
 std::vector<float> Model::embed(const Data& data) const {
@@ -30,7 +28,7 @@ std::vector<float> Model::embed(const Data& data) const {
 }
 
 Prediction Model::predict(const Data& data, const std::string& task) const {
-  return predict_rows(*model_, Internals::select(*this, data).rows, task);
+  return predict_rows(*model_, Internals::select(*this, data).rows, task, Internals::warn);
 }
 
 std::vector<std::vector<Neighbour>> Model::search(const Data& queries, const Data& gallery, size_t count) const {

@@ -27,9 +27,8 @@ struct Job {
 };
 
 Job open_job(EvaluateArguments& given) {
-  given.reclaim_model(given.data);
   if (given.model.empty() && (given.embedding.empty() || given.data.empty()))
-    refuse("Give a MODEL, or --embedding FILE with --data FILE.h5.");
+    refuse("Give a MODEL before --data, or else --embedding FILE with --data FILE.h5.");
   if (!given.embedding.empty() && given.views.size() + given.gallery_views.size() > 0)
     refuse("Saved vectors have the views that they were made with.");
   std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());

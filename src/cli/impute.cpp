@@ -1,4 +1,5 @@
 #include "answers/filled_rows.h"
+#include "answers/outputs.h"
 #include "answers/row_warnings.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
@@ -33,7 +34,6 @@ int run_impute(ImputeArguments& given, const SharedWork& work) {
   std::optional<TrainedModel> loaded;
   std::optional<Split> rows;
   work.on_all("opening the model and the data", [&] {
-    given.reclaim_model(given.data);
     loaded = given.load();
     loaded->use_views(given.request.only, "--only");
     loaded->use_views(given.views, "--views");
@@ -49,7 +49,7 @@ int run_impute(ImputeArguments& given, const SharedWork& work) {
     });
   }
   const FilledRows filled(model, model.imputer, given.request, rows.value());
-  kFilledViews.write(filled, work, given.out);
+  write_filled_views(filled, work, given.out);
   if (!work.is_root()) return 0;
   for (const std::string& text : filled.warnings()) warn(text);
   tell(fmt::format("Wrote {}, {} of {}, with {} filled in", given.out, counted(filled.rows(), "row"),

@@ -38,7 +38,6 @@ int run_likelihood(LikelihoodArguments& given, const SharedWork& work) {
   std::optional<TrainedModel> model;
   std::optional<Selection> selection;
   work.on_all("opening the model and the data", [&] {
-    given.reclaim_model(given.data);
     model = given.load_pretrained().model;
     model->use_views({model->settings.views[given.request.check(*model)].name}, "--view");
     const Dataset data = given.open(given.data, *model, Purpose::kApply);

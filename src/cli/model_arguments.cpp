@@ -1,7 +1,7 @@
 #include "cli/model_arguments.h"
 
 #include "answers/row_warnings.h"
-#include "answers/table_outputs.h"
+#include "answers/writer.h"
 #include "data/schema/matching.h"
 #include "importers/import.h"
 #include "storage/foreign_formats.h"
@@ -10,15 +10,12 @@
 namespace manywing {
 namespace {
 
-/// A MAT file of version 7.3 is HDF5 too, and is taken as that by a model that was trained on one.
-bool is_data_file(const Words& files, const std::string& training_file) {
-  const bool is_mat = plain_extension(files[0]) == ".mat" && plain_extension(training_file) != ".mat";
-  return files.size() == 1 && !is_mat && is_hdf5(files[0]);
-}
+/// A MAT file of version 7.3 is HDF5 too, but is imported like any other MAT file.
+bool is_data_file(const std::string& file) { return plain_extension(file) != ".mat" && is_hdf5(file); }
 
 Dataset read_tables(ImportRequest request, const Words& files, const std::vector<ArrayForm>& wanted) {
   for (const std::string& file : files) {
-    if (is_data_file({file}, ""))
+    if (is_data_file(file))
       refuse("{} is a data file, which must be the only one. Put all arrays into that file.", file);
   }
   request.sources = files;
@@ -29,18 +26,8 @@ Dataset read_tables(ImportRequest request, const Words& files, const std::vector
   return data;
 }
 
-/// Where the tables have no column for a mask, the one that `import` makes serves. That hides a row for any missing
-/// cell, which only an array that takes none may do.
-Dataset with_own_masks(Dataset data, const std::vector<Encoding>& encodings) {
-  for (const Encoding& encoding : encodings) {
-    if (encoding.mask.empty() || data.has_anywhere(encoding.mask)) continue;
-    data = data.with_alias(encoding.mask, encoding.allows_gaps() ? "" : data.stand_in(encoding.array) + "_mask");
-  }
-  return data;
-}
-
 void require_model(const std::string& path) {
-  if (path.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder.");
+  if (path.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder. Put it before --data.");
 }
 
 }  // namespace
@@ -68,27 +55,17 @@ std::vector<Option> ModelArguments::for_searching(std::vector<Option> own) {
   return around(own);
 }
 
-void ModelArguments::reclaim_model(Words& files) {
-  if (!model.empty() || files.size() < 2) return;
-  std::error_code unusable;
-  const fs::path last = files.back();
-  if (!fs::is_directory(last, unusable) && !(fs::is_regular_file(last, unusable) && is_sealed(last))) return;
-  model = last;
-  files.pop_back();
-}
-
 Dataset ModelArguments::open(const Words& files, const TrainedModel& user, Purpose purpose) const {
-  const std::string& training_file = user.settings.data.file;
-  if (files.empty()) return Dataset::open(training_file);
-  if (is_data_file(files, training_file)) return Dataset::open(files[0]);
+  if (files.empty()) return Dataset::open(user.settings.data.file);
+  if (files.size() == 1 && is_data_file(files[0])) return Dataset::open(files[0]);
   ImportRequest request = tables;
   if (request.options.id_heading.empty()) request.options.id_heading = user.schema.id_heading;
   const auto wanted = wanted_arrays(user.schema, user.settings.evaluate.relevance, purpose == Purpose::kMeasure);
-  return with_own_masks(with_own_masks(read_tables(request, files, wanted), user.schema.views), user.schema.tasks);
+  return read_tables(request, files, wanted);
 }
 
 Dataset ModelArguments::open_for(const std::string& array) const {
-  if (data.size() == 1 && is_hdf5(data[0])) return Dataset::open(data[0]);
+  if (data.size() == 1 && is_data_file(data[0])) return Dataset::open(data[0]);
   return read_tables(tables, data, {{array, {}, 0, false, true}});
 }
 

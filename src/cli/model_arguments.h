@@ -22,8 +22,6 @@ struct ModelArguments {
   /// For the verbs that search. There, saved vectors can stand in for the model.
   std::vector<Option> for_searching(std::vector<Option> own);
 
-  /// A MODEL that follows a flag's list of files has been taken for one of them. This gives it back.
-  void reclaim_model(Words& files);
   TrainedModel load() const;
   /// For the verbs that need the RBMs.
   Pretrained load_pretrained() const;

@@ -2,7 +2,6 @@
 #include "answers/clusters.h"
 #include "answers/embeddings.h"
 #include "answers/outputs.h"
-#include "answers/table_outputs.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
@@ -19,7 +18,6 @@ struct OutputArguments : ModelArguments {
 
 /// The model and its rows, if --out may be written.
 std::pair<TrainedModel, Split> open_inputs(OutputArguments& given, const FileKind& output) {
-  given.reclaim_model(given.data);
   if (given.gives_warnings) warn_of_misleading_name(given.out);
   TrainedModel model = given.load();
   model.use_views(given.views, "--views");
@@ -49,7 +47,7 @@ int embed(OutputArguments& given, const SharedWork& work) {
 
 int predict(OutputArguments& given, const SharedWork& work) {
   const auto [model, rows] = open_on_all_ranks(given, kPredictionFile, work);
-  write_predictions(model, rows, work, given.out);
+  write_predictions(model, rows, work, given.out, warn);
   if (!work.is_root()) return 0;
   for (const TaskSettings& task : model.settings.tasks) {
     if (task.has_head() && !names_table(given.out))

@@ -1,3 +1,4 @@
+#include "answers/outputs.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
@@ -47,13 +48,12 @@ int run_sample(SampleArguments& given, const SharedWork& work) {
   std::optional<Pretrained> loaded;
   std::optional<Sampler> prepared;
   work.on_all("opening the model and the data", [&] {
-    given.reclaim_model(given.data);
     loaded = given.load_pretrained();
     prepared.emplace(prepare(given, *loaded));
   });
   const Sampler& sampler = prepared.value();
   for (const std::string& text : work.is_root() ? sampler.warnings() : Words()) warn(text);
-  kSamples.write(sampler, work, given.out);
+  write_samples(sampler, work, given.out);
   if (work.is_root())
     tell(fmt::format("Wrote {}, {} of {}", given.out, counted(sampler.rows(), "row"),
                      join(names_in(sampler.outputs()))));

@@ -26,13 +26,11 @@ SearchRows saved_gallery(const SearchArguments& given, const std::optional<Train
 }
 
 int run_search(SearchArguments& given) {
-  given.reclaim_model(given.data);
-  given.reclaim_model(given.queries);
   const bool has_new_rows = !given.queries.empty() || !given.query_split.empty();
   if (given.ids.empty() != has_new_rows)
     refuse("Give what to search with: either --id ID, or --queries FILE or --query-split NAME.");
   if (given.model.empty() && (has_new_rows || given.embedding.empty()))
-    refuse("Give a MODEL. Only --id with --embedding does without one.");
+    refuse("Give a MODEL, before --data and --queries. Only --id with --embedding does without one.");
   if (given.top == 0 || (given.csv && given.json))
     refuse("--top must be at least 1, and --csv and --json exclude each other.");
   if (!given.embedding.empty() && (!given.gallery_views.empty() || (given.model.empty() && !given.views.empty())))

@@ -26,6 +26,21 @@ std::vector<std::string> Array::read_texts(size_t first, size_t count) const {
   return texts;
 }
 
+std::vector<std::uint8_t> Array::complete_rows(size_t first, size_t count) const {
+  std::vector<std::uint8_t> complete;
+  in_blocks(first, count, [&](size_t start, size_t rows) {
+    const std::vector<std::string> texts = holds_text() ? read_texts(start, rows) : std::vector<std::string>();
+    const RowStore numbers = holds_text() ? RowStore() : read(start, rows);
+    for (size_t r = 0; r < rows; ++r) {
+      const bool lacks_cell =
+          texts.empty() ? has_gap(numbers.window().values(r))
+                        : std::ranges::any_of(std::span(texts).subspan(r * columns(), columns()), &std::string::empty);
+      complete.push_back(lacks_cell ? 0 : 1);
+    }
+  });
+  return complete;
+}
+
 void Array::require_column(size_t row, std::int64_t index) const {
   if (index < 0 || std::cmp_greater_equal(index, columns()))
     refuse("{} row {} has the index {}, but there are {} columns.", where(), row, index, columns());

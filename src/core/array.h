@@ -25,8 +25,8 @@ class Array {
   virtual double bytes_to_load() const { return 0; }
   /// The names of its columns, if the array itself has them.
   virtual std::vector<std::string> headings() const { return {}; }
-  /// If the file names a number that stands for a missing cell: the same array, with that number as a value.
-  virtual std::shared_ptr<const Array> with_fill_values() const { return nullptr; }
+  /// Whether the file names a number that stands for a missing cell.
+  virtual bool has_fill_value() const { return false; }
 
   /// Such as "3 columns of text". An array must have the same in every split.
   std::string form() const;
@@ -37,6 +37,8 @@ class Array {
   virtual std::vector<double> read_exact(size_t first, size_t count) const;
   /// Row-major. Numbers are written out. A missing text is empty.
   virtual std::vector<std::string> read_texts(size_t first, size_t count) const;
+  /// 0 for each row that has a missing cell, and otherwise 1.
+  std::vector<std::uint8_t> complete_rows(size_t first, size_t count) const;
 
   /// Calls `visit(first, count)` for blocks of these rows that take a few megabytes each.
   template <class Visit>

@@ -65,7 +65,8 @@ std::optional<std::string> shared_ids_warning(const Words& training, const Words
 
 void ColumnMatch::require_all(const std::string& where, const std::string& user) const {
   const char* noun = lacking.size() == 1 ? "column" : "columns";
-  if (!lacking.empty()) refuse("{} lacks the {} {}, which {} needs.", where, noun, shown(lacking), user);
+  if (!lacking.empty())
+    refuse("{} lacks the {} {}, which {} needs. Add or rename the {}.", where, noun, shown(lacking), user, noun);
   if (!doubtful.empty())
     refuse("{} has more than one column {}. Keep the one that {} needs.", where, shown(doubtful), user);
 }

@@ -27,17 +27,18 @@ Baselines::Baselines(const Vectors& vectors, Input targets, Outcome outcome, siz
 void Baselines::fit(const Lists& lists, std::span<const std::uint32_t> rows) {
   Lists everyone(1);
   for (std::uint32_t row = 0; row < targets_.values.rows(); ++row) everyone[0].push_back({.score = 0, .index = row});
+  mean_scores_ = Matrix(1, targets_.values.columns());  // For the columns that no row has.
   mean_scores_ = average(everyone, everyone[0].size());
 
-  RowStore truth(targets_.values.columns(), true);
-  for (const std::uint32_t row : rows) truth.append(targets_.values, row);
   if (outcome_ == Outcome::kLabelSet) {
+    RowStore truth(targets_.values.columns(), true);
+    for (const std::uint32_t row : rows) truth.append(targets_.values, row);
     threshold_ = fit_threshold(average(lists, neighbours_).window(), truth.window());
     return;
   }
-  double best = merit(average(lists, neighbours_), truth.window());
+  double best = merit(average(lists, neighbours_), rows);
   for (const size_t count : {10, 5, 3, 1}) {
-    const double own = merit(average(lists, count), truth.window());
+    const double own = merit(average(lists, count), rows);
     if (own > best) std::tie(best, neighbours_) = std::pair(own, count);
   }
 }
@@ -61,19 +62,19 @@ Matrix Baselines::average(const Lists& lists, size_t count) const {
       for (const std::uint32_t c : targets_.gaps_in(match.index)) --known[c];
     }
     for (size_t c = 0; c < outputs; ++c) {
-      if (known[c] > 0) result(q, c) = static_cast<float>(sums[c] / static_cast<double>(known[c]));
+      result(q, c) = known[c] > 0 ? static_cast<float>(sums[c] / static_cast<double>(known[c])) : mean_scores_(0, c);
     }
   }
   return result;
 }
 
-double Baselines::merit(const Matrix& scores, const Rows& truth) const {
+double Baselines::merit(const Matrix& scores, std::span<const std::uint32_t> rows) const {
   const auto tally = make_tally(outcome_, scores.columns());
   std::vector<float> prediction(scores.columns());
   std::vector<float> target(scores.columns());
   for (size_t r = 0; r < scores.rows(); ++r) {
     decide(outcome_, scores.row(r), threshold_, prediction);
-    truth.copy_row(r, target);
+    targets_.copy_cells(rows[r], target);
     tally->add(scores.row(r), prediction, target);
   }
   for (const char* name : {"accuracy", "r2", "kendall_tau"}) {

@@ -25,10 +25,10 @@ class Baselines {
  private:
   using Lists = std::vector<std::vector<Match>>;
   void fit(const Lists& lists, std::span<const std::uint32_t> rows);
-  /// For each list, the mean over its first `count` rows.
+  /// For each list, the mean over its first `count` rows, or over all training rows in a column that those lack.
   Matrix average(const Lists& lists, size_t count) const;
-  /// The higher the better.
-  double merit(const Matrix& scores, const Rows& truth) const;
+  /// Of the scores for these training rows. The higher the better.
+  double merit(const Matrix& scores, std::span<const std::uint32_t> rows) const;
 
   Input targets_;
   Outcome outcome_;

@@ -1,8 +1,102 @@
 #include "evaluation/linear_baseline.h"
 
+#include <cmath>
+
 #include "data/schema/block_reader.h"
+#include "kernels/decompositions.h"
+#include "kernels/vectors.h"
 
 namespace manywing {
+namespace {
+
+RowStore present_rows(const Input& view) {
+  RowStore rows(view.values.columns(), view.values.is_sparse());
+  for (size_t r = 0; r < view.values.rows(); ++r) {
+    if (view.has(r)) rows.append(view.values, r);
+  }
+  return rows;
+}
+
+/// The map under which the sample's balanced views have no correlations, and nearly a variance of 1.
+LinearMap fit_whitening(std::span<const Input> sample) {
+  constexpr float kRidge = 1e-3F;
+  constexpr size_t kMostAxes = 512;
+  BalancedViews views(sample);
+  PrincipalAxes joined(views.join(sample).window(), kMostAxes);
+  joined.whiten(kRidge);
+  return {std::move(views), std::move(joined.axes)};
+}
+
+Matrix mapped(const LinearMap& map, std::span<const Input> rows) {
+  return product(map.views.join(rows).window(), map.weight.window());
+}
+
+}  // namespace
+
+BalancedViews::BalancedViews(std::span<const Input> sample) {
+  constexpr size_t kMostAxes = 128;
+  for (const Input& view : sample) {
+    PrincipalAxes& own = views_.emplace_back(present_rows(view).window(), kMostAxes);
+    scale(own.axes.flat(), static_cast<float>(1 / std::sqrt(precise_dot(own.deviations, own.deviations))));
+    columns_ += own.axes.columns();
+  }
+}
+
+BalancedViews::BalancedViews(Unpacker& unpacker) : views_(unpacker.take<size_t>()) {
+  for (PrincipalAxes& view : views_) {
+    view.mean = unpacker.take<Matrix>();
+    view.axes = unpacker.take<Matrix>();
+    columns_ += view.axes.columns();
+  }
+}
+
+void BalancedViews::pack(Bytes& bytes) const {
+  manywing::pack(bytes, views_.size());
+  for (const PrincipalAxes& view : views_) {
+    manywing::pack(bytes, view.mean);
+    manywing::pack(bytes, view.axes);
+  }
+}
+
+Matrix BalancedViews::join(std::span<const Input> views) const {
+  Matrix joined(views.front().values.rows(), columns_);
+  for (size_t v = 0, first = 0; v < views.size(); ++v) {
+    const Window own = joined.window().slice_columns(first, views_[v].axes.columns());
+    copy(views_[v].scores(views[v].values).window(), own);
+    views[v].clear_absent(own);
+    first += own.columns;
+  }
+  return joined;
+}
+
+Matrix LinearMap::apply(std::span<const Input> rows) const {
+  return weight.columns() > 0 ? mapped(*this, rows) : Matrix(rows.front().values.rows(), 1);
+}
+
+LinearMap fit_pca(std::span<const Input> sample, size_t dimensions) {
+  BalancedViews views(sample);
+  PrincipalAxes joined(views.join(sample).window(), dimensions);
+  return {std::move(views), std::move(joined.axes)};
+}
+
+std::pair<LinearMap, LinearMap> fit_cca(std::span<const Input> first, std::span<const Input> second,
+                                        size_t dimensions) {
+  LinearMap left = fit_whitening(first);
+  LinearMap right = fit_whitening(second);
+  Matrix cross = transposed_product(mapped(left, first).window(), mapped(right, second).window());
+  scale(cross.flat(), 1 / static_cast<float>(std::max<size_t>(1, first.front().values.rows())));
+  // With cross = U S V^T, the maps are U S = cross V, and V S.
+  Eigensystem system = symmetric_eigensystem(transposed_product(cross.window(), cross.window()).window());
+  const Window directions =
+      system.vectors.window().slice_columns(0, std::min({dimensions, cross.rows(), cross.columns()}));
+  left.weight = product(left.weight.window(), product(cross.window(), directions).window());
+  std::vector<float> correlations;
+  for (size_t k = 0; k < directions.columns; ++k) correlations.push_back(std::sqrt(std::max(0.0F, system.values[k])));
+  scale_columns(directions, correlations);
+  right.weight = product(right.weight.window(), directions);
+  return {std::move(left), std::move(right)};
+}
+
 namespace {
 
 std::vector<OwnedInput> read_views(const TrainedModel& model, const Split& split) {

@@ -30,6 +30,7 @@ Json object_of(const std::vector<TaskResult>& tasks) {
 void add_protocols(const std::vector<TaskResult>& tasks, Json& json) {
   for (const TaskResult& task : tasks) {
     if (task.neighbours > 0) json["task_protocols"][task.name]["neighbours"] = task.neighbours;
+    if (!task.transforms.empty()) json["task_protocols"][task.name]["transformed_by"] = task.transforms;
     if (!task.leaking_views.empty())
       json["task_protocols"][task.name][task.are_hidden ? "hidden_views" : "leaking_views"] = task.leaking_views;
   }

@@ -93,6 +93,7 @@ class LabelTally final : public Tally {
 
   void add(Row scores, Row prediction, Row target) override {
     ++rows_;
+    if (outcome_ == Outcome::kClass) accuracy_.add(prediction, target);
     if (are_ordered_ && std::ranges::max(target) > 0) {
       distance_ +=
           std::abs(static_cast<double>(index_of_largest(prediction)) - static_cast<double>(index_of_largest(target)));
@@ -128,7 +129,7 @@ class LabelTally final : public Tally {
     const double columns =
         static_cast<double>(labels_.size()) + (outcome_ == Outcome::kClass && all.positives < rows_ ? 1 : 0);
     Figures result;
-    if (outcome_ == Outcome::kClass) result = {{"accuracy", all.hits / rows_}};
+    if (outcome_ == Outcome::kClass) result = {{"accuracy", accuracy_.value()}};
     if (are_ordered_) result.emplace_back("mae", ratio(distance_, all.positives));
     if (outcome_ == Outcome::kFlags) {
       const double wrong = all.chosen + all.positives - 2 * all.hits;
@@ -164,6 +165,7 @@ class LabelTally final : public Tally {
   bool are_ordered_;
   std::vector<Counts> labels_;
   std::vector<Auc> curves_;
+  Accuracy accuracy_;
   double rows_ = 0;
   double cells_ = 0;
   double log_loss_ = 0;
@@ -206,6 +208,11 @@ class RankingTally final : public Tally {
 };
 
 }  // namespace
+
+void Accuracy::add(Row scores, Row target) {
+  counts[0] += target[index_of_largest(scores)] != 0 ? 1 : 0;
+  ++counts[1];
+}
 
 std::unique_ptr<Tally> make_tally(Outcome outcome, size_t columns, bool are_ordered) {
   if (outcome == Outcome::kRanking) return std::make_unique<RankingTally>();

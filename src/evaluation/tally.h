@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -7,6 +9,16 @@
 #include "core/figures.h"
 
 namespace manywing {
+
+/// The share of the rows whose class has the highest score.
+struct Accuracy {
+  std::array<std::int64_t, 2> counts{};  ///< of the right rows and of all; ranks may sum them
+
+  /// `target` is one-hot, or zeros for a class that training never saw.
+  void add(std::span<const float> scores, std::span<const float> target);
+  bool has_rows() const { return counts[1] > 0; }
+  double value() const { return static_cast<double>(counts[0]) / static_cast<double>(counts[1]); }
+};
 
 /// The usual metrics of one kind of outcome, gathered a row at a time. docs/method.md defines them.
 class Tally {

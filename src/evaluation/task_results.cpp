@@ -13,15 +13,12 @@ namespace {
 
 /// Up to `most` of the rows that have the target, in rising order.
 std::vector<std::uint32_t> draw_labelled(const Encoding& target, const Split& split, size_t most, size_t seed) {
-  std::vector<std::uint32_t> labelled = draw_rows(Key(0), split.rows(), 0);
-  if (target.may_lack_rows()) {
-    labelled.clear();
-    for_each_block(split, {&target}, [&](size_t first, std::vector<OwnedInput>& block) {
-      for (size_t r = 0; r < block[0].present.size(); ++r) {
-        if (block[0].present[r] != 0) labelled.push_back(first + r);
-      }
-    });
-  }
+  std::vector<std::uint32_t> labelled;
+  for_each_block(split, {&target}, [&](size_t first, std::vector<OwnedInput>& block) {
+    for (size_t r = 0; r < block[0].values.rows(); ++r) {
+      if (block[0].window().has(r)) labelled.push_back(first + r);
+    }
+  });
   std::vector<std::uint32_t> drawn = draw_rows(Key(seed).with("neighbours"), labelled.size(), most);
   for (std::uint32_t& row : drawn) row = labelled[row];
   return drawn;
@@ -31,8 +28,9 @@ class TaskMeter {
  public:
   TaskMeter(const TrainedModel& model, size_t task, const Split& split, const std::optional<Split>& training,
             const SharedWork& work)
-      : target_(model.schema.tasks[task]),
-        predictor_(model, task),
+      : predictor_(model, task),
+        target_(predictor_.target_encoding()),
+        truth_(kEmbeddingBlock, target_.width()),
         own_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
         nearest_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
         constant_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)) {
@@ -45,6 +43,8 @@ class TaskMeter {
       query_rows_ = draw_labelled(target_, split, takes_all ? 0 : model.settings.evaluate.max_queries, seed);
     });
   }
+
+  const Encoding& target() const { return target_; }
 
   /// The scores that the nearest training rows give those of a block that they answer for. Any helper can find them.
   Matrix nearest_scores(size_t first, std::span<const Input> views, const Input& target) const {
@@ -62,8 +62,8 @@ class TaskMeter {
       const ConstWindow truth = add_own(embedding.slice_rows(offset, count), target.slice(offset, count));
       const std::vector<size_t> queries = queries_among(first + offset, target.slice(offset, count));
       if (queries.empty()) continue;
-      add_baseline(*nearest_, Matrix(nearest_scores.slice_rows(answered, queries.size())), predictor_.outcome(),
-                   queries, truth);
+      add_baseline(*nearest_, nearest_scores.slice_rows(answered, queries.size()), predictor_.outcome(), queries,
+                   truth);
       answered += queries.size();
     }
   }
@@ -111,31 +111,33 @@ class TaskMeter {
   /// Tallies the model's answers, and the one that is the same for all rows. Returns the targets in the same form.
   ConstWindow add_own(ConstWindow embedding, const Input& target) {
     const auto [scores, prediction] = predictor_.predict(embedding);
-    const ConstWindow truth = predictor_.restore(target);
+    const Window truth = truth_.top(scores.rows);
     std::vector<size_t> labelled;
     for (size_t r = 0; r < truth.rows; ++r) {
       if (!target.has(r)) continue;
+      target.copy_cells(r, truth.row(r));
       own_->add(scores.row(r), prediction.row(r), truth.row(r));
       labelled.push_back(r);
     }
     const Outcome rule = predictor_.outcome() == Outcome::kLabelSet ? Outcome::kFlags : predictor_.outcome();
-    if (baselines_) add_baseline(*constant_, baselines_->mean_scores(), rule, labelled, truth);
+    if (baselines_) add_baseline(*constant_, baselines_->mean_scores().window(), rule, labelled, truth);
     return truth;
   }
 
   /// `scores` has a row for each of the `rows` of `truth`, or one for them all.
-  void add_baseline(Tally& tally, Matrix scores, Outcome rule, std::span<const size_t> rows, ConstWindow truth) const {
-    restore_units(target_.transforms, scores.window());
+  void add_baseline(Tally& tally, ConstWindow scores, Outcome rule, std::span<const size_t> rows,
+                    ConstWindow truth) const {
     std::vector<float> prediction(truth.columns);
     for (size_t i = 0; i < rows.size(); ++i) {
-      const auto own = scores.row(std::min(i, scores.rows() - 1));
+      const auto own = scores.row(std::min(i, scores.rows - 1));
       decide(rule, own, baselines_.value().threshold(), prediction);
       tally.add(own, prediction, truth.row(rows[i]));
     }
   }
 
-  const Encoding& target_;
   Predictor predictor_;
+  Encoding target_;
+  Matrix truth_;  ///< a block of targets, with NaN where one is missing
   std::unique_ptr<Tally> own_;
   std::unique_ptr<Tally> nearest_;
   std::unique_ptr<Tally> constant_;
@@ -156,10 +158,7 @@ void measure_together(const TrainedModel& model, const std::vector<size_t>& task
                       std::map<size_t, TaskResult>& results) {
   std::deque<TaskMeter> meters;
   std::vector<const Encoding*> encodings = pointers_to(model.schema.views);
-  for (const size_t t : tasks) {
-    meters.emplace_back(model, t, split, training, work);
-    encodings.push_back(&model.schema.tasks[t]);
-  }
+  for (const size_t t : tasks) encodings.push_back(&meters.emplace_back(model, t, split, training, work).target());
   const std::vector<Encoding> unwhitened = model.schema.unwhitened_views();
   const size_t views = unwhitened.size();
   const bool reads_views_twice =
@@ -203,6 +202,7 @@ std::vector<TaskResult> measure_tasks(const TrainedModel& model, const Split& sp
     if (!split.has(model.schema.tasks[t].array) || !model.settings.tasks[t].has_head()) continue;
     TaskResult& result = results[t];
     result.name = model.settings.tasks[t].name;
+    result.transforms = lasting_transforms(model, t);
     Words others;
     for (size_t v = 0; v < model.schema.views.size(); ++v) {
       const Encoding& view = model.schema.views[v];

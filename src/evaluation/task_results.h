@@ -10,6 +10,7 @@ struct TaskResult {
   Figures figures;
   Words label_names;
   std::vector<Tally::Label> labels;
+  Words transforms;  ///< that have no way back. If there are any, the figures are not in the file's units
 
   /// The views that hold the task's own target. They are hidden while it is measured, unless no other view is left.
   Words leaking_views;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "answers/view_file.h"
+#include "answers/view_rows.h"
 #include "generative/generator.h"
 #include "trained/trained_model.h"
 

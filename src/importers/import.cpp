@@ -23,23 +23,11 @@ void require_fit(const Piece& piece, const Node& root) {
   }
 }
 
-void write_mask(const Piece& piece, const Node& root, const Warn& note) {
+void remark_on_gaps(const Piece& piece, const Warn& note) {
   const auto missing = std::ranges::count(piece.complete, 0);
   if (missing == 0 || piece.name == "ids") return;
-  if (root.has(piece.path + "_mask"))
-    refuse("{} has missing values, but {}:/{}_mask exists. Give the array another name.", piece.table, root.file(),
-           piece.path);
-  root.write<std::uint8_t>(piece.path + "_mask", piece.complete, {piece.complete.size()}, Stored::kUint8);
   note(fmt::format("{}: values are missing in {} of `{}`, first in row {}", piece.table, counted(missing, "row"),
                    piece.name, std::ranges::find(piece.complete, 0) - piece.complete.begin()));
-}
-
-/// A model that is to heed a mask must meet it in the training rows.
-void complete_masks(const std::string& name, const Node& root) {
-  const auto has_mask = [&](const std::string& split) { return root.has(path_of(split, name + "_mask")); };
-  if (std::ranges::none_of(splits_of(root), has_mask) || has_mask("train") || !root.has("train/" + name)) return;
-  const size_t rows = ArrayReader(root.open("train/" + name)).rows();
-  root.write<std::uint8_t>("train/" + name + "_mask", std::vector<std::uint8_t>(rows, 1), {rows}, Stored::kUint8);
 }
 
 /// Returns the arrays that are new.
@@ -57,9 +45,8 @@ std::vector<Piece> write_sources(const std::vector<Source>& sources, const Node&
   for (auto piece = arrays.rbegin(); piece != arrays.rend(); ++piece) require_fit(*piece, root);
   for (const Piece& piece : arrays) {
     if (!piece.heading.empty()) root.open(piece.path).set_attribute(kHeadingAttribute, piece.heading);
-    write_mask(piece, root, options.note);
+    remark_on_gaps(piece, options.note);
   }
-  for (const Piece& piece : arrays) complete_masks(piece.name, root);
   return arrays;
 }
 
@@ -120,7 +107,6 @@ ShapedTables read_in_shape(ImportRequest request) {
   std::map<std::string, std::string> renamed;
   for (ArrayForm& form : request.options.wanted) {
     std::string name = plain_name(form.name);
-    if (form.columns == 0 && name.ends_with("_mask")) name += "_";  // The name stays free for the mask of gaps.
     while (name == "ids" || name == "names" || std::ranges::count(own_names, name) > 0) name += "_";
     renamed[form.name] = name;
     own_names.push_back(form.name = name);

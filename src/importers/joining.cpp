@@ -103,14 +103,12 @@ class Joiner {
     for (const std::string& name : group.children()) {
       const std::string path = path_of(split_, name);
       const Node node = group.open(name);
-      const bool is_mask = name.ends_with("_mask") && group.has(name.substr(0, name.size() - 5));
-      if (std::ranges::count(pieces_, path, &Piece::path) > 0 || is_mask) continue;
+      if (std::ranges::count(pieces_, path, &Piece::path) > 0) continue;
       if (node.is_group() ? !node.has("indptr") : node.shape().empty()) continue;
       const ArrayReader array(node);
       Piece& piece = earlier.emplace_back(Piece{split_, name, path, group.where(), "", join(array.headings()), {}});
-      piece.complete.assign(array.rows(), 1);
-      if (!group.has(name + "_mask") || group.open(name + "_mask").size() != array.rows()) continue;
-      piece.complete = group.open(name + "_mask").read_all<std::uint8_t>();
+      const bool comes_again = std::ranges::count(pieces_, name, &Piece::name) > 0 && !only_names_rows(piece);
+      piece.complete = comes_again ? array.complete_rows(0, array.rows()) : std::vector<std::uint8_t>(array.rows(), 1);
     }
     pieces_.insert(pieces_.begin(), earlier.begin(), earlier.end());
   }

@@ -35,10 +35,6 @@ void add_texts(MemorySource& arrays, const std::string& path, Words texts, size_
   add(arrays, path, text_array(where(arrays, path), std::move(texts), columns), std::move(headings), places);
 }
 
-void add_mask(MemorySource& arrays, const std::string& path, const std::string& masked) {
-  arrays.add_array(path, presence_of(arrays.open(masked)));
-}
-
 /// Null unless all values are of exactly this type, and are matrices that can be read as they are.
 std::shared_ptr<MemorySource> of_matrices(const nb::dict& named, nb::handle ndarray_type) {
   auto arrays = std::make_shared<MemorySource>();
@@ -92,7 +88,6 @@ void bind_arrays(nb::module_& module) {
       .def("add_dense", add_dense, next, next, next, places)
       .def("add_csr", add_csr, next, next, next, next, next, next, places)
       .def("add_texts", add_texts, next, next, next, next, places)
-      .def("add_mask", add_mask)
       .def("write", write, WithoutGil());
   module.def("array_name", array_name);
   module.def("group_columns", group_columns);

@@ -18,7 +18,7 @@ nb::object embed(const TrainedModel& model, const Data& data) {
 
 nb::tuple predict(const TrainedModel& model, const Data& data, const std::string& task) {
   Prediction all =
-      without_gil([&](const Warn& warn) { return predict_rows(model, select(model, data, warn).rows, task); });
+      without_gil([&](const Warn& warn) { return predict_rows(model, select(model, data, warn).rows, task, warn); });
   const size_t outputs = all.columns.size();
   return nb::make_tuple(to_numpy(std::move(all.scores), outputs), to_numpy(std::move(all.values), outputs));
 }
@@ -148,6 +148,8 @@ void bind_model(nb::module_& module) {
       .def("operations", operations)
       .def("head", head)
       .def("cut_points", cut_points)
+      .def("lasting_transforms", lasting_transforms)
+      .def("has_label_sigmoids", &TrainedModel::has_label_sigmoids)
       .def("threshold", &TrainedModel::threshold);
 }
 

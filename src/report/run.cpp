@@ -75,6 +75,8 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
   for (const auto& [name, figures] : results.at("tasks").items()) {
     const Json protocol = metrics.value("task_protocols", Json::object()).value(name, Json::object());
     FigureTable& table = tables.emplace_back(FigureTable{"Task " + name, figures, {}});
+    if (protocol.contains("transformed_by"))
+      table.title += " (in the units after " + join(protocol.at("transformed_by")) + ")";
     if (protocol.contains("hidden_views")) table.title += ", with " + join(protocol.at("hidden_views")) + " hidden";
     if (protocol.contains("leaking_views")) table.title += ", whose target is also the input";
     for (const char* constant : {"majority", "mean"}) {

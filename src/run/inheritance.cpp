@@ -18,6 +18,7 @@ bool same_reading(const Entry& a, const Entry& b) {
 std::optional<size_t> matching_task(const TrainedModel& source, const TrainedModel& model, size_t t) {
   const auto s = index_by_name(source.settings.tasks, model.settings.tasks[t].name);
   if (!s || !same_reading(source.settings.tasks[*s], model.settings.tasks[t])) return std::nullopt;
+  if (source.has_label_sigmoids(*s) != model.has_label_sigmoids(t)) return std::nullopt;
   const Encoding& before = source.schema.tasks[*s];
   const Encoding& now = model.schema.tasks[t];
   const bool fits = before.columns == now.columns && before.classes == now.classes &&
@@ -35,7 +36,6 @@ void follow_view(const Encoding& before, const Encoding& now, Encoding& task) {
   task.headings = now.headings;
   task.vocabulary = now.vocabulary;
   task.names = task.is_projected() ? Words() : now.vocabulary.empty() ? now.headings : now.vocabulary;
-  task.predates_matching = now.predates_matching;
 }
 
 /// Copies a layer if both models have it, with all its arrays in the same shapes.

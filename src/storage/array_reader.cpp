@@ -132,13 +132,6 @@ std::vector<std::string> ArrayReader::headings() const {
   return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
 }
 
-std::shared_ptr<const Array> ArrayReader::with_fill_values() const {
-  if (fill_values_.empty()) return nullptr;
-  const auto as_stored = std::make_shared<ArrayReader>(*this);
-  as_stored->fill_values_.clear();
-  return as_stored;
-}
-
 template <class T>
 void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) const {
   if (!by_column_) return node_.read(first, count, values.data());

@@ -24,7 +24,7 @@ class ArrayReader final : public Array {
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
   double bytes_to_load() const override;
   std::vector<std::string> headings() const override;
-  std::shared_ptr<const Array> with_fill_values() const override;
+  bool has_fill_value() const override { return !fill_values_.empty(); }
 
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;

@@ -27,7 +27,6 @@ std::string path_of(const Encoding& encoding) {
 void write_encoding(const Encoding& encoding, const Node& root) {
   const Node group = root.create_group(path_of(encoding));
   group.set_attribute("columns", static_cast<std::int64_t>(encoding.columns));
-  if (!encoding.predates_matching) group.set_attribute("is_matched", std::int64_t{1});
   for (size_t i = 0; i < encoding.transforms.size(); ++i) {
     const Node step = group.create_group("steps/" + std::to_string(i));
     step.set_attribute("name", std::string(encoding.transforms[i].type->name));
@@ -49,7 +48,6 @@ void write_encoding(const Encoding& encoding, const Node& root) {
 void read_encoding(const Node& root, Encoding& encoding) {
   const Node group = root.open(path_of(encoding));
   encoding.columns = static_cast<size_t>(group.integer_attribute("columns").at(0));
-  encoding.predates_matching = group.integer_attribute("is_matched").empty();
   for (size_t i = 0; i < encoding.transforms.size(); ++i) {
     encoding.transforms[i].statistics = read_arrays(group.open("steps/" + std::to_string(i)));
   }

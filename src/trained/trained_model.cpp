@@ -52,8 +52,9 @@ BlockEmbedder TrainedModel::block_embedder(size_t most_rows) const {
 
 std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch,
                                          std::optional<size_t> longest_target) const {
-  return make_task({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute,
-                    std::move(batch), view_widths(), longest_target});
+  const auto make = has_label_sigmoids(index) ? make_logistic : make_task;
+  return make({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute, std::move(batch),
+               view_widths(), longest_target});
 }
 
 size_t TrainedModel::find_view(const std::string& name, const std::string& flag) const {
@@ -88,7 +89,7 @@ void TrainedModel::use_views(const Words& names, const std::string& flag) {
 
 Threshold TrainedModel::threshold(size_t task) const {
   const auto found = thresholds.find(settings.tasks[task].name);
-  return found == thresholds.end() ? Threshold() : found->second;
+  return found == thresholds.end() ? unfitted_threshold(task) : found->second;
 }
 
 }  // namespace manywing

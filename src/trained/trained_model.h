@@ -46,7 +46,15 @@ struct TrainedModel {
   size_t dimensions() const { return settings.joint.hidden.back(); }
   std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
                              std::optional<size_t> longest_target = {}) const;
+  /// Whether it is a multilabel task with a sigmoid for each label. The papers' models have one softmax over them all
+  /// (Tran et al., Eq. 13).
+  bool has_label_sigmoids(size_t task) const {
+    return settings.is_network() && settings.tasks[task].outcome() == Outcome::kLabelSet;
+  }
   Threshold threshold(size_t task) const;
+  Threshold unfitted_threshold(size_t task) const {
+    return has_label_sigmoids(task) ? Threshold::fixed() : Threshold();
+  }
   /// `flag` gave the name.
   size_t find_view(const std::string& name, const std::string& flag) const;
   /// Refuses a layer of a DBN whose weights are not those of its RBM.

@@ -100,11 +100,11 @@ void fit_thresholds(const Context& context) {
     context.collective.broadcast(is_enough);
     if (!is_enough) add_training_rows(context, t, sample);
     const bool is_balanced = task.threshold == ThresholdRule::kBalanced;
-    Threshold& threshold = context.model.thresholds[task.name] = {};
+    Threshold& threshold = context.model.thresholds[task.name] = context.model.unfitted_threshold(t);
     if (is_balanced) threshold.label_factors = factors_by_frequency(*data.training.targets[t], context.collective);
     context.collective.on_root("fitting a threshold", [&] {
       threshold = fit_threshold(sample.probabilities.window().dense(), sample.labels.window(),
-                                is_balanced ? kCellWeight : 0, threshold.label_factors);
+                                is_balanced ? kCellWeight : 0, threshold);
     });
     context.collective.broadcast(threshold.factor);
     context.collective.broadcast(threshold.exponent);

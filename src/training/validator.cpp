@@ -6,23 +6,6 @@
 #include "parallel/row_exchange.h"
 
 namespace manywing {
-namespace {
-
-/// A run from before format version 3 has scored its epochs with an empty text or a fill value as a label.
-OwnedInput read_labels(const Split& split, const std::string& array, const Schema& schema) {
-  const auto stored = split.open(array);
-  if (!schema.first_view().predates_matching || !(stored->holds_text() || stored->with_fill_values()))
-    return read_field(split, relevance_encoding(array, {split}));
-  Encoding literal;
-  literal.key = "evaluate.relevance";
-  literal.array = array;
-  literal.domain = Domain::kLabels;
-  literal.predates_matching = true;
-  survey(literal, {split});
-  return read_field(split, literal);
-}
-
-}  // namespace
 
 Validator::Validator(const Context& context, const TrainingSplits& partition)
     : context_(context), embedder_(context.model.block_embedder()), work_(context.collective) {
@@ -34,7 +17,8 @@ Validator::Validator(const Context& context, const TrainingSplits& partition)
     const std::string& array = context.settings().evaluate.relevance;
     const std::optional<Split> split = partition.validation();
     Bytes bytes;
-    if (rows() >= 2 && split->has(array)) pack_input(bytes, read_labels(*split, array, context.model.schema).window());
+    if (rows() >= 2 && split->has(array))
+      pack_input(bytes, read_field(*split, relevance_encoding(array, {*split})).window());
     return bytes;
   });
   has_relevance_ = !labels.empty();
@@ -58,8 +42,8 @@ Figures Validator::measure(bool with_tasks) {
 }
 
 Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
-  std::array<ExactSum, 3> sums;
-  auto& [loss, right, classified] = sums;
+  ExactSum loss;
+  Accuracy accuracy;
   for (size_t t = 0; t < tasks_.size(); ++t) {
     if (context_.settings().tasks[t].is_agreement()) {
       add_agreement_loss(t, loss);
@@ -75,18 +59,18 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
       tasks_[t]->add_loss(block, target, loss);
       if (context_.settings().tasks[t].outcome() != Outcome::kClass) continue;
       const ConstWindow scores = tasks_[t]->predict(block);
+      std::vector<float> truth(scores.columns);
       for (size_t r = 0; r < block.rows; ++r) {
-        bool is_right = false;
-        target.values.for_each_nonzero(
-            r, [&](size_t label, float /*one*/) { is_right = label == index_of_largest(scores.row(r)); });
-        right.add(is_right ? 1 : 0);
-        classified.add(target.has(r) ? 1 : 0);
+        if (!target.has(r)) continue;
+        target.values.copy_row(r, truth);
+        accuracy.add(scores.row(r), truth);
       }
     }
   }
-  context_.collective.sum(std::span<ExactSum>(sums));
+  context_.collective.sum(std::span<ExactSum>(&loss, 1));
+  context_.collective.sum(std::span<std::int64_t>(accuracy.counts));
   Figures figures{{"loss", loss.value() / static_cast<double>(rows())}};
-  if (classified.value() > 0) figures.emplace_back("accuracy", right.value() / classified.value());
+  if (accuracy.has_rows()) figures.emplace_back("accuracy", accuracy.value());
   return figures;
 }
 

@@ -7,14 +7,25 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from product import ROOT, arrays_in, assert_same_parameters, log, metrics, put, run, train
+from product import ROOT, arrays_in, assert_same_parameters, error_of, log, metrics, put, run, train
 
 RUNS = sorted(path.parent for path in ROOT.glob("tests/formats/v*/*/model.h5"))
 
 
+def data_of(stored):
+    """Version 2 took a fill value for a number and an empty text for a label. Here they are just that."""
+    if stored.parent.name != "v2-gaps":
+        return stored.parent / "data.h5"
+    with h5py.File(shutil.copy(stored.parent / "data.h5", "data.h5"), "r+") as file:
+        for split in (file["train"], file["test"]):
+            del split["x"].attrs["_FillValue"]
+            put(split, "kind", np.array([kind or b"a" for kind in split["kind"]]))
+    return Path("data.h5").resolve()
+
+
 @pytest.mark.parametrize("stored", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
-    data = stored.parent / "data.h5"
+    data = data_of(stored)
     run("embed", stored, "--data", data, "--out", "embedding.h5")
     new, old = (arrays_in(folder / "embedding.h5")["embedding"] for folder in (Path(), stored))
     np.testing.assert_allclose(new, old, atol=1e-5)
@@ -38,24 +49,24 @@ def test_a_stored_run_still_embeds_predicts_and_resumes(stored):
     assert all(keys(old) <= keys(new) for old, new in zip(log(stored), log("run"), strict=True))
 
 
-def test_a_model_of_version_2_reads_fill_values_and_new_names_as_it_did_but_heeds_moved_columns():
-    stored = ROOT / "tests/formats/v2-gaps"
-    shutil.copy(stored / "data.h5", "data.h5")
-    expected = arrays_in(stored / "dbn/embedding.h5")["embedding"]
+def test_a_model_of_version_2_refuses_fill_values_and_new_names_and_heeds_moved_columns():
+    stored = ROOT / "tests/formats/v2-gaps/dbn"
 
-    def warnings_of_embedding():
-        result = run("embed", stored / "dbn", "--data", "data.h5", "--out", "embedding.h5")
-        np.testing.assert_allclose(arrays_in("embedding.h5")["embedding"], expected, atol=1e-5)
-        return result.stderr
+    def embed(data, code=0):
+        return run("embed", stored, "--data", data, "--out", "embedding.h5", code=code)
 
-    assert "has a fill value" in warnings_of_embedding()
-    with h5py.File("data.h5", "r+") as file:
+    refusal = error_of(embed(stored.parent / "data.h5", code=2))
+    assert "the fill value" in refusal and 'train with views.x.missing = "ignore"' in refusal
+    with h5py.File(data_of(stored), "r+") as file:
         put(file, "names/x", np.array(["a", "B2", "c"], "S"))
-    assert 'lacks "b", so its columns are matched by position' in warnings_of_embedding()
+    assert 'lacks the column "b", which views.x needs. Add or rename' in error_of(embed("data.h5", code=2))
     with h5py.File("data.h5", "r+") as file:
         put(file, "names/x", np.array(["c", "b", "a"], "S"))
         file["test/x"][...] = file["test/x"][()][:, ::-1]
-    assert "by position" not in warnings_of_embedding()
+        file["test/x"].attrs["_FillValue"] = -999
+    embed("data.h5")
+    now, then = (arrays_in(folder / "embedding.h5")["embedding"] for folder in (Path(), stored))
+    np.testing.assert_allclose(now, then, atol=1e-5)
 
 
 def test_stored_clusters_are_found_and_written_as_they_were():

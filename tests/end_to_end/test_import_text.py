@@ -116,11 +116,8 @@ def test_letter_case_is_folded_or_kept_on_request():
         (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102], "index": [0, 1]}),
         ("# a,b,class\n1.5,2,3\n4,5,7\n", {"t": [[1.5, 2], [4, 5]], "class": [3, 7]}),
         ("img1.jpg\nimg2.jpg\n", {"t": ["img1.jpg", "img2.jpg"]}),
-        (
-            "x,,\ny,1.5,2\nx,2,3\n",
-            {"t": [[nan, nan], [1.5, 2], [2, 3]], "t_mask": [0, 1, 1], "column0": ["x", "y", "x"]},
-        ),
-        ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, nan], [4, 5, nan], [7, 8, 8]], "t_mask": [0, 0, 1]}),
+        ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[nan, nan], [1.5, 2], [2, 3]], "column0": ["x", "y", "x"]}),
+        ("1.5,2,\n4,5,\n7,8,8\n", {"t": [[1.5, 2, nan], [4, 5, nan], [7, 8, 8]]}),
         ("a,t,label\n1.5,x,\n2,x,\n", {"t_features": [1.5, 2], "t": ["x", "x"]}),
     ],
 )
@@ -134,7 +131,8 @@ def test_an_empty_row_is_not_dropped_in_silence_where_files_must_stay_in_step():
     Path("v.csv").write_text("c,d\n10,10\n20,20\n,\n")
     assert "--empty-rows" in error_of(run("import", "u.csv", "v.csv", "--out", "out.h5", code=2))
     run("import", "u.csv", "v.csv", "--out", "out.h5", "--empty-rows", "mask")
-    assert (contents("out.h5")["train/u_mask"], contents("out.h5")["train/v_mask"]) == ([1, 0, 1], [1, 1, 0])
+    np.testing.assert_equal(contents("out.h5")["train/u"], [[1, 1], [nan, nan], [3, 3]])
+    np.testing.assert_equal(contents("out.h5")["train/v"], [[10, 10], [20, 20], [nan, nan]])
 
 
 def test_a_header_that_counts_is_no_data_and_a_last_frame_is_the_class():
@@ -161,12 +159,13 @@ def test_rankings_become_places_over_the_labels_of_all_splits():
     assert (arrays["train/order"], arrays["test/order"]) == ([[2, 1, 0, 0], [1, 2, 2, 0]], [[2, 3, 0, 1], [0, 0, 1, 2]])
 
 
-def test_missing_values_get_a_mask_and_a_remark():
+def test_missing_values_are_nan_or_empty_and_get_a_remark_but_no_mask():
     Path("t.csv").write_text("a,b,class\n1,,x\nNA,2,y\n3,4,?\n5,6,x\n")
     assert "missing in 2 rows" in run("import", "t.csv", "--out", "out.h5").stderr
     arrays = contents("out.h5")
     np.testing.assert_equal(arrays["train/t"], [[1, nan], [nan, 2], [3, 4], [5, 6]])
-    assert (arrays["train/t_mask"], arrays["train/class_mask"]) == ([0, 0, 1, 1], [1, 1, 0, 1])
+    assert arrays["train/class"] == ["x", "y", "", "x"]
+    assert {name for name in arrays if name.startswith("train/")} == {"train/t", "train/class"}
 
 
 def test_named_columns_transposing_and_adding_never_replace_an_array():

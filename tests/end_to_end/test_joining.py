@@ -28,7 +28,16 @@ def test_an_id_that_a_file_lacks_is_a_missing_view():
     found = contents("data.h5")
     assert found["train/ids"] == ["s1", "s2", "s3"]
     np.testing.assert_array_equal([found["train/a"], found["train/b"]], [[1.5, 2.5, np.nan], [10.5, np.nan, 30.5]])
-    assert (found["train/a_mask"], found["train/b_mask"]) == ([1, 1, 0], [1, 0, 1])
+
+
+def test_a_later_file_may_repeat_an_array_with_its_gaps_but_not_fill_them():
+    Path("a.csv").write_text("id,class\ns1,x\ns2,\ns3,y\n")
+    Path("same.csv").write_text("id,mass,class\ns1,1.5,x\ns2,2.5,\ns3,3.5,y\n")
+    Path("filled.csv").write_text("id,size,class\ns1,1.5,x\ns2,2.5,y\ns3,3.5,y\n")
+    for source in ("a.csv", "same.csv"):
+        run("import", source, "--out", "data.h5")
+    assert contents("data.h5")["train/class"] == ["x", "", "y"]
+    assert "has gaps" in error_of(run("import", "filled.csv", "--out", "data.h5", code=2))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 from marks import HAS_MATIO
-from product import arrays_in, contents, error_of, metrics, run, small_arrays, train, write_data
+from product import arrays_in, assert_same_parameters, contents, error_of, metrics, run, small_arrays, train, write_data
 from tables import learn, pets, predict, propose, read_table, train_proposed, write_table
 
 NEW_PETS = {"id": ["n0", "n1"], "colour": ["white", "black"], "width": [3.1, 0.1], "height": [0.1, 3.1]}
@@ -29,7 +29,7 @@ def test_swapped_columns_are_found_in_a_table_and_in_a_data_file(pet_model):
     run("import", "other.csv", "--out", "other.h5")
     assert predict("--data", "other.h5") == answers
     Path("other.csv.gz").write_bytes(gzip.compress(Path("other.csv").read_bytes()))
-    run("predict", "--data", "other.csv.gz", "run", "--out", "answers.tsv")
+    run("predict", "run", "--data", "other.csv.gz", "--out", "answers.tsv")
     assert read_table("answers.tsv", "\t") == answers
 
 
@@ -188,6 +188,53 @@ def test_a_mask_is_found_among_the_columns_of_new_rows(mask):
     write_table("sizes.csv", {name: table[name][1:] for name in ("id", "height", "width", mask)})
     run("embed", "run", "--data", "colours.csv", "sizes.csv", "--out", "vectors.h5")
     np.testing.assert_allclose(arrays_in("vectors.h5")["embedding"], vectors[0], atol=1e-6)
+
+
+def test_a_model_that_names_the_mask_of_its_gaps_hides_the_same_rows_in_data_without_it():
+    table = pets()
+    table["width"] = np.where(np.arange(60) % 4 == 0, np.nan, table["width"])
+    table["colour"] = np.where(np.arange(60) % 5 == 0, "", table["colour"])
+    arrays = {"size": np.column_stack([table["height"], table["width"]]), "colour": table["colour"].astype("S")}
+    masks = {"size_mask": ~np.isnan(table["width"]), "colour_mask": table["colour"] != ""}
+    names = {"size": np.array(["height", "width"], "S")}
+    write_data("masked.h5", {"train": arrays | masks, "names": names})
+    write_data("bare.h5", {"train": arrays, "names": names})
+    write_table("size.csv", {name: table[name] for name in ("id", "height", "width")})
+    write_table("colour.csv", {name: table[name] for name in ("id", "colour")})
+    config = """
+    model = "dbn"
+    pretrain.epochs = 1
+    data.test_fraction = 0
+    views.size = {type = "real", mask = "size_mask", missing = "error"}
+    views.colour = {type = "categorical", mask = "colour_mask", missing = "error"}"""
+    for name in ("masked", "bare"):
+        train(name, f"data.file={name}.h5", config=config)
+    assert_same_parameters("masked", "bare")
+    vectors = []
+    for sources in (["masked.h5"], ["bare.h5"], ["size.csv", "colour.csv"]):
+        run("embed", "masked", "--data", *sources, "--out", "vectors.h5")
+        vectors.append(arrays_in("vectors.h5")["embedding"].tolist())
+    assert vectors[0] == vectors[1] == vectors[2]
+    refusal = train("other", "data.file=bare.h5", "views.size.missing=ignore", config=config, code=2)
+    assert "remove views.size.mask" in error_of(refusal)
+
+
+def test_a_new_row_may_lack_a_whole_view_that_takes_no_missing_cells(data):
+    train("run", "views.real.missing=error")
+    run("embed", "run", "--views", "count,tags", "--out", "without.h5")
+    data["test"]["real"][3] = np.nan
+    write_data("new.h5", data)
+    assert "views.real is missing in 1 row" in run("embed", "run", "--data", "new.h5", "--out", "new-vectors.h5").stderr
+    with_gap, without = (arrays_in(name)["embedding"] for name in ("new-vectors.h5", "without.h5"))
+    assert np.flatnonzero(np.isclose(with_gap, without, atol=1e-6).all(axis=1)).tolist() == [3]
+    data["test"]["real"][3, 0] = 50
+    write_data("new.h5", data)
+    assert "takes no missing cells" in error_of(run("embed", "run", "--data", "new.h5", "--out", "x.h5", code=2))
+
+
+def test_the_model_comes_before_the_data(data):
+    train("run")
+    assert "Put it before --data" in error_of(run("embed", "--data", "data.h5", "run", "--out", "x.h5", code=2))
 
 
 def test_a_model_is_measured_without_baselines_where_the_training_rows_do_not_suit_it(data):

@@ -4,6 +4,7 @@ import reference
 import scipy.stats
 from product import CONFIG, RECIPES, arrays_in, assert_same_parameters, log, metrics, run, train, write_data
 from sklearn import metrics as scores
+from tables import predict
 
 ALL_TASKS = (
     CONFIG
@@ -39,7 +40,6 @@ def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
     # A task on a view is measured without that view.
     out["real/prediction"] = predictions(views=["count", "tags"])["real/prediction"]
     out["count/prediction"] = predictions(views=["real", "tags"])["count/prediction"]
-    counts = np.rint(np.log1p(test["count"]))
     taus = [scipy.stats.kendalltau(a, b)[0] for a, b in zip(test["places"], out["places/prediction"], strict=True)]
     expected = {
         "class": {
@@ -60,7 +60,7 @@ def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
             "mae": scores.mean_absolute_error(test["price"], out["price/prediction"]),
         },
         "real": {"rmse": scores.mean_squared_error(test["real"], out["real/prediction"]) ** 0.5},
-        "count": {"deviance": scores.mean_poisson_deviance(counts.ravel(), out["count/prediction"].ravel())},
+        "count": {"deviance": scores.mean_poisson_deviance(test["count"].ravel(), out["count/prediction"].ravel())},
         "places": {"kendall_tau": np.mean(taus)},
     }
     for task, figures in expected.items():
@@ -69,6 +69,83 @@ def test_all_six_types_learn_at_once_and_their_metrics_are_scikit_learns(data):
     np.testing.assert_allclose(out["class/scores"].sum(axis=1), 1, atol=1e-5)
     assert ours["class"]["accuracy"] > 0.9 and ours["places"]["kendall_tau"] > 0.3 and ours["flags"]["accuracy"] > 0.75
     assert min(ours[task]["r2"] for task in ("price", "real", "count")) > 0.2
+
+
+ONE_TASK = """
+model = "network"
+threads = 1
+data.file = "data.h5"
+views.x = {type = "real", hidden = [50], dropout = 0}
+finetune = {epochs = 60, learning_rate = 0.005, schedule = "linear", dropout = 0}
+pretrain.epochs = 0
+"""
+
+
+def write_rows(target_of):
+    """Synthetic: `y` is a function of `x`. Returns both of the training and of the test rows."""
+    x = np.random.default_rng(1).uniform(-1, 1, size=(1500, 4))
+    splits = {name: {"x": rows, "y": target_of(rows)} for name, rows in (("train", x[:1200]), ("test", x[1200:]))}
+    write_data("data.h5", splits)
+    return splits["train"]["y"], splits["test"]["y"]
+
+
+@pytest.mark.parametrize(
+    "kind, transform",
+    [
+        ("regression", ["log1p", "standardize"]),
+        ("regression", ["unskew", "balance"]),
+        ("regression", ["sqrt", "round", "standardize"]),
+        ("poisson", ["sqrt"]),
+    ],
+)
+def test_predictions_metrics_and_baselines_are_in_the_files_units(kind, transform):
+    known, prices = write_rows(lambda x: np.exp(8 + x[:, :2]))
+    train(
+        "run", f"tasks.y.type={kind}", f"tasks.y.transform={transform}", "data.validation_fraction=0", config=ONE_TASK
+    )
+    predicted, ours = predictions()["y/prediction"], metrics("run")["tasks"]["y"]
+    assert scores.r2_score(prices, predicted) > 0.95
+    assert ours["mae"] == pytest.approx(np.abs(prices - predicted).mean(), rel=1e-4)
+    assert ours["mean"]["mae"] == pytest.approx(np.abs(prices - known.mean(axis=0)).mean(), rel=1e-4)
+    assert 0.2 < ours["baseline"]["mae"] / ours["mean"]["mae"] < 0.5
+    assert np.array(predict()["y:1"], "f4").tolist() == predicted[:, 1].tolist()
+    assert "transformed_by" not in metrics("run")["task_protocols"]["y"]
+
+
+@pytest.mark.parametrize("transform", [["unit", "standardize"], ["pca:1"], ["idf"]])
+def test_answers_that_cannot_return_to_the_files_units_say_so_everywhere(transform):
+    write_rows(lambda x: np.exp(x[:, :2]))
+    settings = ("tasks.y.type=regression", f"tasks.y.transform={transform}", "finetune.epochs=1")
+    assert f"Task y (in the units after {', '.join(transform)})" in train("run", *settings, config=ONE_TASK).stdout
+    assert metrics("run")["task_protocols"]["y"]["transformed_by"] == transform
+    for out in ("answers.csv", "answers.h5"):
+        assert "not in the file's units" in run("predict", "run", "--out", out).stderr
+    assert arrays_in("answers.h5")["y/transformed_by"].astype(str).tolist() == transform
+
+
+@pytest.mark.parametrize("threshold", ["balanced", "f1"])
+def test_a_network_gives_each_label_its_own_probability_and_some_rows_no_label(threshold):
+    _, labels = write_rows(lambda x: x > [0.2, 0.4, 0.6, 0.8])
+    train("run", "tasks.y.type=multilabel", f"tasks.y.threshold={threshold}", config=ONE_TASK)
+    out, is_bare = predictions(), ~labels.any(axis=1)
+    assert macro(labels, out["y/prediction"])["macro_f1"] > 0.95
+    assert is_bare.sum() > 50 and out["y/prediction"][is_bare].any(axis=1).mean() < 0.1
+    assert np.abs(out["y/scores"] - labels).mean() < 0.03
+    factor, exponent, *label_factors = arrays_in("run/model.h5")["thresholds/y"]
+    assert exponent == 0 and len(label_factors) == (4 if threshold == "balanced" else 0)
+    assert (out["y/prediction"] == (out["y/scores"] >= factor * np.array(label_factors or 1))).all()
+
+
+def test_a_dbn_shares_one_softmax_among_the_labels_and_a_network_does_not_take_that_head_over():
+    write_rows(lambda x: x > 0.5)
+    settings = ("tasks.y.type=multilabel", "finetune.activation=relu", "finetune.epochs=2")
+    train("run", *settings, "model=dbn", config=ONE_TASK)
+    np.testing.assert_allclose(predictions()["y/scores"].sum(axis=1), 1, atol=1e-5)
+    inherited = {}
+    for model in ("dbn", "network"):
+        train(model, *settings, f"model={model}", "init_from=run/model.h5", config=ONE_TASK)
+        inherited[model] = set(arrays_in(f"{model}/model.h5")["training/inherited"])
+    assert len(inherited["network"]) == 2 and len(inherited["dbn"] - inherited["network"]) == 1
 
 
 def test_the_baseline_thresholds_label_frequencies_among_30_neighbours(data):

@@ -8,7 +8,8 @@ namespace {
 
 Matrix fitted_predictions(const Matrix& probabilities, const Matrix& labels, double cell_weight = 0,
                           const std::vector<float>& label_factors = {}) {
-  const Threshold threshold = fit_threshold(probabilities.window(), labels.window(), cell_weight, label_factors);
+  const Threshold threshold =
+      fit_threshold(probabilities.window(), labels.window(), cell_weight, {.label_factors = label_factors});
   Matrix predictions(labels.rows(), labels.columns());
   for (size_t r = 0; r < labels.rows(); ++r)
     decide(Outcome::kLabelSet, probabilities.row(r), threshold, predictions.row(r));

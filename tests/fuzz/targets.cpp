@@ -108,7 +108,7 @@ void import_texts(const Words& contents, const char* format) {
     expect(array.rows() == ArrayReader(train.open(train.children()[0])).rows(), "all arrays have the same rows");
     if (array.holds_text() || array.columns() > 1000 || array.rows() > 1000) continue;
     for (const double value : array.read_exact(0, array.rows()))
-      expect(std::isfinite(value) || (std::isnan(value) && train.has(name + "_mask")), "values are finite or masked");
+      expect(!std::isinf(value), "values are finite or missing");
   }
 }
 

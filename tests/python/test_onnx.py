@@ -167,6 +167,41 @@ def test_every_kind_of_model_view_and_task_with_masks_and_without_some_views(tmp
     assert_runtime_agrees(model, data)
 
 
+@pytest.mark.parametrize(
+    "transform", [["log1p", "standardize"], ["unskew", "balance"], ["sqrt", "round"], ["idf", "standardize"]]
+)
+def test_numbers_come_in_the_units_of_y(transform):
+    X = np.random.default_rng(1).uniform(-1, 1, size=(1000, 3))
+    y = 100 * np.maximum(0, 1 + 1.2 * X[:, :2])
+    regressor = manywing.Regressor(settings={"tasks.y.transform": transform, "finetune.epochs": 200}).fit({"x": X}, y)
+    assert regressor.score({"x": X}, y) > 0.9
+    regressor.model_.to_onnx("model.onnx")
+    (found,) = onnxruntime.InferenceSession("model.onnx").run(["y/prediction"], {"x": X.astype("f4")})
+    np.testing.assert_allclose(found, regressor.predict({"x": X}), rtol=1e-4, atol=1e-3)
+
+
+def test_numbers_that_cannot_come_in_the_units_of_y_are_warned_of_and_not_scored():
+    X = np.random.default_rng(1).uniform(1, 2, size=(100, 3))
+    regressor = manywing.Regressor(settings={"tasks.y.transform": ["unit"], "finetune.epochs": 1}).fit(X, X[:, :2])
+    with pytest.warns(UserWarning, match="not in the file's units"):
+        regressor.predict(X)
+    with pytest.raises(ValueError, match="not in the units of y"):
+        regressor.score(X, X[:, :2])
+    with pytest.warns(UserWarning, match="not in the data's units"):
+        regressor.model_.to_onnx("model.onnx")
+    properties = onnxruntime.InferenceSession("model.onnx").get_modelmeta().custom_metadata_map
+    assert json.loads(properties["transformed_by"]) == {"y": ["unit"]}
+
+
+def test_a_network_gives_each_label_its_own_probability():
+    X = np.random.default_rng(1).uniform(-1, 1, size=(1000, 3))
+    data, y = {"x": X}, (X > 0.4).astype(int)
+    classifier = manywing.Classifier(settings={"model": "network"}).fit(data, y)
+    assert np.abs(classifier.predict_proba(data) - y).mean() < 0.05
+    assert classifier.score(data, y) > 0.9
+    assert_runtime_agrees(classifier.model_, data)
+
+
 @pytest.mark.filterwarnings("ignore:Every view")
 def test_a_mixture_leaves_missing_cells_out_and_the_models_that_iterate_are_refused(tmp_path):
     data = {"real": with_gaps(small_arrays(130, 1)["real"] / 50 + 100, 1)}

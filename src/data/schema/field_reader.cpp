@@ -70,7 +70,7 @@ std::string rule_of(const Encoding& encoding) {
 }  // namespace
 
 FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
-    : encoding_(&encoding), array_(open_matched(split, encoding)) {
+    : encoding_(&encoding), array_(open_matched(split, encoding)), mask_(open_mask(split, encoding)), use_(use) {
   if (array_->columns() != encoding.columns) {
     refuse("{} has {} columns, but {} has {} in the training data.", where(), array_->columns(), encoding.key,
            encoding.columns);
@@ -79,17 +79,8 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
     refuse("{} holds {}, unlike the classes of {} in the training data.", where(),
            array_->holds_text() ? "text" : "numbers", encoding.key);
   }
-  // New rows need no mask: without one, all are present.
-  if (split.has(encoding.mask)) {
-    mask_ = split.open(encoding.mask);
-    mask_has_gaps_ = split.has(split.usual_mask(encoding.mask));
-    if (mask_->columns() != 1) {
-      refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
-    }
-  } else if (use == Use::kApplying && !encoding.allows_gaps() && split.has(split.usual_mask(encoding.array))) {
-    const SharedArray usual = split.open(split.usual_mask(encoding.array));
-    if (usual->columns() == 1 && !usual->holds_text()) excused_ = usual;
-  }
+  if (mask_ && mask_->columns() != 1)
+    refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
   // Sparse products stop paying at about this share of values.
   constexpr double kDensest = 0.12;
   if (!encoding.keeps_zeros()) return;
@@ -136,7 +127,7 @@ void FieldReader::reject(size_t row, size_t column, double value, const std::str
   refuse(
       "{} row {}, column {} is {}, but {}", where(), row,
       is_named ? shown(encoding_->headings[column]) : std::to_string(column),
-      std::isnan(value) ? (array_->with_fill_values() ? "NaN or the fill value" : "NaN") : fmt::format("{:.8g}", value),
+      std::isnan(value) ? (array_->has_fill_value() ? "NaN or the fill value" : "NaN") : fmt::format("{:.8g}", value),
       rule);
 }
 
@@ -146,10 +137,10 @@ std::string FieldReader::rule_for_not_finite(double value) const {
 }
 
 std::vector<float> FieldReader::read_mask(size_t first, size_t count) const {
-  if (!mask_) return std::vector<float>(encoding_->may_lack_rows() || excused_ ? count : 0, 1);
+  if (!mask_) return std::vector<float>(encoding_->may_lack_rows() || use_ == Use::kApplying ? count : 0, 1);
   std::vector<double> marks = mask_->read_exact(first, count);
   for (size_t r = 0; r < count; ++r) {
-    if (mask_has_gaps_ && std::isnan(marks[r])) marks[r] = 0;
+    if (std::isnan(marks[r])) marks[r] = 0;  // As when it came from a file that lacks the row.
     if (marks[r] == 0 || marks[r] == 1) continue;
     refuse("{} row {} is {}, but a mask holds 1 for present and 0 for missing.", mask_->where(), first + r, marks[r]);
   }
@@ -174,7 +165,7 @@ std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t c
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t r = i / columns;
     const bool is_absent = !present.empty() && present[r] == 0;
-    if (std::isnan(values[i]) && (is_absent || encoding_->allows_gaps() || is_excused(first + r))) {
+    if (std::isnan(values[i]) && (is_absent || encoding_->allows_gaps() || use_ == Use::kApplying)) {
       numbers[i] = kMissingClass;
       continue;
     }
@@ -189,17 +180,15 @@ std::vector<std::int64_t> FieldReader::read_class_numbers(size_t first, size_t c
   return numbers;
 }
 
-bool FieldReader::is_excused(size_t row) const { return excused_ && excused_->read_exact(row, 1)[0] == 0; }
-
-bool FieldReader::is_lost(std::span<const float> stored, size_t row) const {
-  if (!encoding_->allows_gaps()) return excused_ && is_blank(stored) && is_excused(row);
+bool FieldReader::is_lost(std::span<const float> stored) const {
+  if (!encoding_->allows_gaps()) return use_ == Use::kApplying && is_blank(stored);
   // A row's labels, or its places, have no meaning apart from each other.
   return encoding_->holds_labels() ? has_gap(stored) : is_blank(stored);
 }
 
-bool FieldReader::is_lost(std::span<const std::int64_t> numbers, size_t row) const {
+bool FieldReader::is_lost(std::span<const std::int64_t> numbers) const {
   if (std::ranges::count(numbers, kMissingClass) < std::ssize(numbers)) return false;
-  return encoding_->missing == Missing::kIgnore || is_excused(row);
+  return encoding_->allows_gaps() ? encoding_->missing == Missing::kIgnore : use_ == Use::kApplying;
 }
 
 void FieldReader::check_bounds(const Rows& rows, size_t r, size_t file_row) const {
@@ -255,7 +244,7 @@ OwnedInput FieldReader::read(size_t first, size_t count) const {
   for (size_t r = 0; r < count; ++r) {
     const auto classes =
         one_hot ? std::span(numbers).subspan(r * encoding_->columns, encoding_->columns) : std::span(numbers);
-    if (one_hot ? is_lost(classes, first + r) : is_lost(block.values.values(r), first + r)) field.present[r] = 0;
+    if (one_hot ? is_lost(classes) : is_lost(block.values.values(r))) field.present[r] = 0;
     if (!one_hot) check_row(block, r, first + r);
     if (!block.has(r)) {
       field.values.append_entries({}, {});

@@ -8,8 +8,7 @@ namespace manywing {
 /// `first` and `count` are rows of the file, whatever the split selects. The encoding must outlive the reader.
 class FieldReader {
  public:
-  /// A trained model can do without a view, even if all training rows had it. For such a use, a blank row is absent if
-  /// the array's usual mask says so.
+  /// A trained model can do without a view, even if all training rows had it. For such a use, a blank row is absent.
   enum class Use { kTraining, kApplying };
   static constexpr size_t kMostBlockRows = 1024;
   FieldReader(const Split& split, const Encoding& encoding, Use use = Use::kTraining);
@@ -26,7 +25,7 @@ class FieldReader {
   /// Checked and one-hot, but not transformed. Absent rows are zeros, and so is a class that training never saw. A
   /// missing cell is NaN.
   OwnedInput read(size_t first, size_t count) const;
-  /// Empty if there is no mask.
+  /// Empty if no row can be absent.
   std::vector<float> read_mask(size_t first, size_t count) const;
   /// Row-major; 0 in absent rows, and kMissingClass for a missing cell.
   std::vector<std::int64_t> read_class_numbers(size_t first, size_t count, std::span<const float> present) const;
@@ -37,9 +36,8 @@ class FieldReader {
   double values_all_over() const;
   size_t count_values(size_t first, size_t count) const;
   /// Whether a row's missing cells leave nothing of it to use.
-  bool is_lost(std::span<const float> stored, size_t row) const;
-  bool is_lost(std::span<const std::int64_t> numbers, size_t row) const;
-  bool is_excused(size_t row) const;
+  bool is_lost(std::span<const float> stored) const;
+  bool is_lost(std::span<const std::int64_t> numbers) const;
   std::string rule_for_not_finite(double value) const;
   void check_row(const Input& block, size_t r, size_t file_row) const;
   void check_bounds(const Rows& rows, size_t r, size_t file_row) const;
@@ -48,9 +46,8 @@ class FieldReader {
 
   const Encoding* encoding_;
   std::shared_ptr<const Array> array_;
-  std::shared_ptr<const Array> mask_;     ///< null if the split has none
-  std::shared_ptr<const Array> excused_;  ///< the usual mask, where that may excuse a blank row
-  bool mask_has_gaps_ = false;            ///< as when it came from a file that lacks some rows, which are then absent
+  std::shared_ptr<const Array> mask_;  ///< null if the split has none
+  Use use_;
   bool sparse_ = false;
   double values_per_row_ = 0;  ///< as far as the sample tells, if it is sparse
 };

@@ -6,28 +6,12 @@
 namespace manywing {
 namespace {
 
-bool takes_fill_values(const Encoding& encoding, const Array& array) {
-  return encoding.predates_matching && !encoding.allows_gaps() && array.with_fill_values() != nullptr;
-}
-
-/// Whether some columns have new names, while all others stand where they stood.
-bool takes_new_names(const Encoding& encoding, const Words& offered) {
-  if (!encoding.predates_matching || offered.size() != encoding.headings.size()) return false;
-  const ColumnMatch match = match_columns(encoding.headings, offered);
-  for (size_t c = 0; c < offered.size(); ++c) {
-    if (match.places[c] != c && match.places[c] != ColumnMatch::kLacking) return false;
-  }
-  return !match.lacking.empty();
-}
-
 SharedArray with_own_columns(const Split& split, const Encoding& encoding) {
   SharedArray array = split.open(encoding.array);
-  if (takes_fill_values(encoding, *array)) array = array->with_fill_values();
   if (encoding.headings.empty())
     return encoding.exclude.empty() ? array : pick_columns(array, columns_kept(encoding, *array, {}));
   const Words offered = split.headings(encoding.array);
   if (offered.empty() || offered == encoding.headings || offered.size() + encoding.headings.size() == 2) return array;
-  if (takes_new_names(encoding, offered)) return array;
   const ColumnMatch match = match_columns(encoding.headings, offered);
   // A LIBSVM file ends at the last column that it uses.
   const bool ends_early = array->is_sparse() && counts_up(offered) && counts_up(encoding.headings) &&
@@ -108,19 +92,10 @@ SharedArray open_matched(const Split& split, const Encoding& encoding) {
   return count_words(array, encoding.vocabulary, encoding.allows_gaps());
 }
 
-void warn_of_older_reading(const Split& split, const Encoding& encoding, const Warn& warn) {
-  if (!encoding.predates_matching || encoding.is_withheld || !split.has(encoding.array)) return;
-  const SharedArray array = split.open(encoding.array);
-  if (takes_fill_values(encoding, *array)) {
-    warn(fmt::format(
-        "{} has a fill value, which this model, being from an earlier version, reads as a number. If that value "
-        "occurs, train a new model with {}.missing = \"ignore\".",
-        array->where(), encoding.key));
-  }
-  if (takes_new_names(encoding, split.headings(encoding.array))) {
-    warn(fmt::format("{} lacks {}, so its columns are matched by position.", array->where(),
-                     shown(match_columns(encoding.headings, split.headings(encoding.array)).lacking)));
-  }
+SharedArray open_mask(const Split& split, const Encoding& encoding) {
+  if (split.has(encoding.mask)) return split.open(encoding.mask);
+  if (encoding.mask != encoding.array + "_mask" || encoding.allows_gaps()) return nullptr;
+  return mask_of_complete_rows(with_own_columns(split, encoding));
 }
 
 std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& relevance, bool to_measure) {

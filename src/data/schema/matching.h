@@ -16,8 +16,9 @@ std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, c
 /// Columns are matched by name where both sides have names, and otherwise by position.
 SharedArray open_matched(const Split& split, const Encoding& encoding);
 
-/// Tells where an older model reads an array as a new model would not.
-void warn_of_older_reading(const Split& split, const Encoding& encoding, const Warn& warn);
+/// Null if the encoding names none or the split lacks it, and then every row is present. A stored model may name the
+/// mask NAME_mask in place of taking missing cells. Data without it gets what that meant: 0 where a cell is missing.
+SharedArray open_mask(const Split& split, const Encoding& encoding);
 
 /// What new data must offer: the views that are in use, and if `to_measure`, what they are measured against. It may
 /// offer their masks.

@@ -35,10 +35,6 @@ struct Encoding {
   std::vector<std::vector<std::string>> class_texts;
   std::vector<std::string> names;  ///< of the model's columns, if the file had them
 
-  /// Whether a model of format version 1 or 2 settled it. Such a model has learnt from fill values as numbers, and took
-  /// any names for its columns.
-  bool predates_matching = false;
-
   /// Not stored. The array is not read, and every row is absent.
   bool is_withheld = false;
 

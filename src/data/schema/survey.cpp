@@ -48,12 +48,12 @@ void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
   std::vector<std::set<std::string>> seen(encoding.columns);
   for (const Split& split : splits) {
     const SharedArray array = open_matched(split, encoding);
+    const SharedArray mask = open_mask(split, encoding);
     const Array& reader = *array;
     const size_t block_rows = std::max<size_t>(1, kBlockValues / reader.columns());
     for (size_t first = 0; first < reader.rows() && reader.columns() == seen.size(); first += block_rows) {
       const size_t count = std::min(block_rows, reader.rows() - first);
-      const auto present = split.has(encoding.mask) ? split.open(encoding.mask)->read_exact(first, count)
-                                                    : std::vector<double>(count, 1);
+      const auto present = mask ? mask->read_exact(first, count) : std::vector<double>(count, 1);
       const std::vector<std::string> texts = reader.read_texts(first, count);
       for (size_t i = 0; i < texts.size(); ++i) {
         if (texts[i].empty() && encoding.missing == Missing::kIgnore) continue;
@@ -148,13 +148,23 @@ void fit_coding(Encoding& encoding, const Split& split) {
   step.statistics = step.type->coding->fit(pass, encoding.columns, encoding.key);
 }
 
+/// Only later files may lack it.
+void require_mask(const Encoding& encoding, const Split& split) {
+  if (encoding.mask.empty() || open_mask(split, encoding)) return;
+  if (encoding.mask == encoding.array + "_mask") {
+    refuse("{} has no array {}. Missing values need no mask: if it was for those, remove {}.mask.", split.where(),
+           shown(encoding.mask), encoding.key);
+  }
+  split.open(encoding.mask);
+}
+
 }  // namespace
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
   if (!encoding.reads_array) return;
   survey_columns(encoding, splits.front());
   const SharedArray array = open_matched(splits.front(), encoding);
-  if (!encoding.mask.empty()) splits.front().open(encoding.mask);  // Only later files may lack it.
+  require_mask(encoding, splits.front());
   const bool is_class_vector =
       encoding.columns == 1 && encoding.vocabulary.empty() &&
       (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);

@@ -238,9 +238,17 @@ void Transformer::apply(OwnedInput& field) {
   }
 }
 
-void restore_units(const std::vector<Transform>& steps, Window values) {
-  if (steps.size() != 1 || steps[0].type != &kStandardize) return;
-  for (size_t r = 0; r < values.rows; ++r) undo_standardize(values.row(r), steps[0].statistics);
+bool has_way_back(std::span<const Transform> steps) {
+  return std::ranges::all_of(steps, [](const Transform& step) {
+    const bool erases_column = step.type == &kIdf && std::ranges::count(step.statistics.at("factor").flat(), 0) > 0;
+    return step.type->undo != nullptr && !erases_column;
+  });
+}
+
+void restore_units(std::span<const Transform> steps, Window values) {
+  for (size_t r = 0; r < values.rows; ++r) {
+    for (size_t i = steps.size(); i-- > 0;) steps[i].type->undo(values.row(r), steps[i].statistics);
+  }
 }
 
 Arrays fit_projection(const Transform& step, const Scan& local, std::span<const std::uint32_t> numbers,

@@ -79,8 +79,10 @@ Transform plan_transform(const std::string& name, const std::string& key);
 /// From the name that a type of view gives it.
 Transform plan_coding(const std::string& name);
 
-/// Turns standardised predictions back into the file's units, if `standardize` is all that `steps` do.
-void restore_units(const std::vector<Transform>& steps, Window values);
+/// Whether every step can be undone, column by column.
+bool has_way_back(std::span<const Transform> steps);
+/// Takes dense rows back through such steps, to the file's units.
+void restore_units(std::span<const Transform> steps, Window values);
 
 /// About the most rows that a projection is fitted on.
 inline constexpr double kProjectionRows = 20'000;

@@ -168,11 +168,6 @@ std::shared_ptr<const Array> Split::open(const std::string& array) const {
   return found;
 }
 
-std::string Split::usual_mask(const std::string& array) const {
-  const auto parts = data_.array_and_column(name_, data_.stand_in(array));
-  return (parts ? data_.stand_in(parts->first) : data_.stand_in(array)) + "_mask";
-}
-
 std::vector<std::string> Split::ids() const {
   std::vector<std::string> ids;
   if (!has("ids")) {

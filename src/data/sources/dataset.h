@@ -23,7 +23,6 @@ class Dataset {
   Dataset anchored_at(std::string array) const;
   /// The same data, in which the array of one name is looked for under another.
   Dataset with_alias(const std::string& array, const std::string& stand_in) const;
-  const std::string& stand_in(const std::string& array) const;
 
   /// An empty group is no split.
   bool has(const std::string& split) const;
@@ -40,6 +39,7 @@ class Dataset {
 
  private:
   friend class Split;
+  const std::string& stand_in(const std::string& array) const;
   /// The source that has an array, and its full path there.
   std::pair<const ArraySource*, std::string> locate(const std::string& split, std::string array) const;
   std::shared_ptr<const Array> open_array(const std::string& split, const std::string& array) const;
@@ -74,8 +74,6 @@ class Split {
   Words names(const std::string& array) const { return data_.names(name_, array); }
   /// The name of each of an array's columns, or none.
   Words headings(const std::string& array) const { return data_.headings(name_, array); }
-  /// The array that `import` writes to mark the rows of this one, whether it exists or not.
-  std::string usual_mask(const std::string& array) const;
   /// Of the selected rows, as text. Their numbers in the file, if it has no `ids`.
   Words ids() const;
   /// How many to ask for at a time, where all would be too many.

@@ -86,7 +86,7 @@ class Headed final : public DerivedArray {
   Words headings_;
 };
 
-class Presence final : public DerivedArray {
+class CompleteRows final : public DerivedArray {
  public:
   using DerivedArray::DerivedArray;
 
@@ -95,16 +95,8 @@ class Presence final : public DerivedArray {
   bool holds_text() const override { return false; }
 
   RowStore read(size_t first, size_t count) const override {
-    const Words texts = base().holds_text() ? base().read_texts(first, count) : Words();
-    const RowStore numbers = base().holds_text() ? RowStore() : base().read(first, count);
     Matrix marks(count, 1);
-    for (size_t r = 0; r < count; ++r) {
-      const bool is_absent = texts.empty()
-                                 ? is_blank(numbers.window().values(r))
-                                 : std::ranges::all_of(std::span(texts).subspan(r * base().columns(), base().columns()),
-                                                       &std::string::empty);
-      marks(r, 0) = is_absent ? 0 : 1;
-    }
+    std::ranges::copy(base().complete_rows(first, count), marks.flat().begin());
     return RowStore(std::move(marks));
   }
 };
@@ -190,7 +182,7 @@ SharedArray with_headings(SharedArray array, Words headings) {
   return std::make_shared<Headed>(std::move(array), std::move(headings));
 }
 
-SharedArray presence_of(SharedArray array) { return std::make_shared<Presence>(std::move(array)); }
+SharedArray mask_of_complete_rows(SharedArray array) { return std::make_shared<CompleteRows>(std::move(array)); }
 
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places) {
   if (std::ranges::any_of(places, [&](size_t place) { return place != kNowhere && place >= array->rows(); }))

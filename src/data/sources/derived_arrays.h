@@ -20,8 +20,8 @@ SharedArray pick_columns(SharedArray array, std::vector<size_t> places);
 /// The same values. Refuses headings that are not one for each column.
 SharedArray with_headings(SharedArray array, Words headings);
 
-/// One column that is 0 where a row is blank, or all its texts are empty, and otherwise 1.
-SharedArray presence_of(SharedArray array);
+/// One column that is 0 where a row has a missing cell, and otherwise 1.
+SharedArray mask_of_complete_rows(SharedArray array);
 
 /// A modality's rows at `places`, for each cell. One that is nowhere is blank. It holds the other array in memory.
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places);

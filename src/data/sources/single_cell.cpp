@@ -6,15 +6,13 @@
 namespace manywing {
 namespace {
 
-constexpr std::string_view kMaskEnding = "_mask";
-
 Words all_texts(const SharedArray& array) { return array->read_texts(0, array->rows()); }
 
 bool is_anndata(const Node& group) {
   return group.has("var") && group.has("obs") && group.open("obs").text_attribute("encoding-type") == "dataframe";
 }
 
-/// Lists the arrays that are about the cells. Each has an unlisted mask, and any other path is read as it is stored.
+/// Lists the arrays that are about the cells. Any other path is read as it is stored.
 class CellSource final : public ArraySource {
  public:
   explicit CellSource(const Node& root) : plain_(plain_source(root)) {}
@@ -22,13 +20,11 @@ class CellSource final : public ArraySource {
   fs::path file() const override { return plain_->file(); }
   bool is_single_cell() const override { return true; }
   bool has(const std::string& path) const override {
-    if (listed_.contains(path) || is_mask(path)) return true;
+    if (listed_.contains(path)) return true;
     const bool is_map_of_modality = path.starts_with("/obsm/") && plain_->has("/mod/" + path.substr(6));
     return plain_->has(path) && !is_map_of_modality;
   }
-  bool is_group(const std::string& path) const override {
-    return !listed_.contains(path) && !is_mask(path) && plain_->is_group(path);
-  }
+  bool is_group(const std::string& path) const override { return !listed_.contains(path) && plain_->is_group(path); }
 
   Words children(const std::string& group) const override {
     const std::string prefix = group.ends_with('/') ? group : group + "/";
@@ -42,7 +38,6 @@ class CellSource final : public ArraySource {
   }
 
   SharedArray open(const std::string& path) const override {
-    if (is_mask(path)) return presence_of(open(path.substr(0, path.size() - kMaskEnding.size())));
     if (!opened_.contains(path)) {
       SharedArray array = listed_.contains(path) ? listed_.at(path)() : plain_->open(path);
       for (const auto& [modality, places] : cells_of_modality_) {
@@ -94,11 +89,6 @@ class CellSource final : public ArraySource {
   }
 
  private:
-  bool is_mask(const std::string& path) const {
-    return path.ends_with(kMaskEnding) && !listed_.contains(path) &&
-           listed_.contains(path.substr(0, path.size() - kMaskEnding.size()));
-  }
-
   void add_tables(const Node& data) {
     const std::string start = data.path() == "/" ? "/" : data.path() + "/";
     const auto add_matrix = [&](const std::string& path, const std::string& features) {

@@ -49,14 +49,14 @@ float Threshold::of(std::span<const float> probabilities) const {
   return factor * std::pow(std::ranges::max(probabilities), exponent);
 }
 
-Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight,
-                        std::vector<float> label_factors) {
+Threshold fit_threshold(ConstWindow probabilities, const Rows& labels, double cell_weight, const Threshold& start) {
   std::vector<double> positives(probabilities.columns);
   std::vector<Candidate> candidates = list_candidates(probabilities, labels, positives);
-  Threshold best{.label_factors = std::move(label_factors)};
+  Threshold best = start;
   for (Candidate& one : candidates) one.log_probability -= std::log(best.factor_of(one.label));
   double best_score = cell_weight > 0 ? std::numeric_limits<double>::lowest() : 0;
   for (const float exponent : {1.0F, 0.75F, 0.5F, 0.25F, 0.0F}) {
+    if (exponent > start.exponent) continue;
     for (Candidate& one : candidates) one.margin = one.log_probability - exponent * one.log_highest;
     std::ranges::sort(candidates, std::greater(), &Candidate::margin);
     // Lower the threshold past one candidate at a time, keeping the sum of the labels' F1 up to date.

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from ._sources import MASK_ENDING, Source, Sources
+from ._sources import Source, Sources
 from ._tables import headings_of, numbers_of, one_column
 from ._values import is_frame, plain
 
@@ -73,8 +73,3 @@ def cell_sources(data: Any, wanted: set[str] | None = None) -> Sources:
         for path, source in _own_arrays(modality, own):
             sources[start + path] = source._replace(places=_places(data, name))
     return sources
-
-
-def masks_of_modalities(sources: Sources) -> list[str]:
-    """They excuse the cells that a modality lacks, even to a model whose training cells had it."""
-    return [name + MASK_ENDING for name, source in sources.items() if source.places is not None]

@@ -109,7 +109,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return np.take(self.classes_, self._by_class(scores).argmax(axis=1))
 
     def predict_proba(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
-        """The probability of each of `classes_`. Those of a set of labels sum to 1 as well."""
+        """The probability of each of `classes_`. Each label of a set has its own, as in `Model.predict_proba`."""
         return self._by_class(self._answers(X, views)[0])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -142,12 +142,18 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return {"_has_columns": labels.ndim > 1}
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[np.float64]:
-        """The numbers for each row, in the shape of `y`, and in its units unless the task has another transform."""
+        """The numbers for each row, in the shape of `y`, and in its units if the task's transform can be undone."""
         numbers = self._fitted().predict(self._checked(X), task=self._task, views=views).astype(np.float64)
         return numbers[:, np.newaxis] if self._has_columns and numbers.ndim == 1 else numbers
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination. Rows with a gap in `y` do not count."""
+        model = self._fitted()
+        if steps := model._whole.model.lasting_transforms(model._task(self._task)):
+            raise ValueError(
+                f"The task's transform {steps} cannot be undone, so its answers are not in the units of y. "
+                "`evaluate` measures them in their own."
+            )
         X, y = take_labels(X, y)
         predicted = self.predict(X)
         numbers, known, weights = _known_rows(y, sample_weight, len(predicted))

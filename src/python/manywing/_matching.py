@@ -25,11 +25,9 @@ class Reader:
             for view, encoding in zip(settings.views, model.view_encodings, strict=True)
             if not encoding.is_withheld
         ]
-        self.masks = {view.mask for view in settings.views if view.mask}
-        self.task_masks = {task.mask for task in settings.tasks if task.mask}
-        targets = {task.array for task in settings.tasks}
-        self._known = {*self._views, *self._views.values(), *self.masks, *self.task_masks, *targets}
-        self._known |= {settings.relevance, "ids"}
+        masks = {view.mask for view in settings.views if view.mask}
+        targets = {name for task in settings.tasks for name in (task.array, task.mask)}
+        self._known = {*self._views, *self._views.values(), *masks, *targets, settings.relevance, "ids"}
         # Asking the core takes longer than embedding a row.
         self._forms = {
             to_measure: [(form, form.name, form.holds_text or None) for form in model.forms(to_measure)]
@@ -39,7 +37,7 @@ class Reader:
         # An array such as "table[age]" is a column of another.
         headings = [set(form.headings) for form in model.forms(False) if form.is_view and "[" not in form.name]
         self._share_columns = sum(map(len, headings)) > len(set().union(*headings))
-        is_plain = not self.masks and not any(form.holds_text for form in model.forms(False))
+        is_plain = not masks and not any(form.holds_text for form in model.forms(False))
         self._plain_views = set(self._view_arrays) if is_plain else None
 
     def as_it_is(self, X: Any) -> _core.Arrays | None:

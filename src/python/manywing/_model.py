@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._cells import is_cells, masks_of_modalities
+from ._cells import is_cells
 from ._datasets import as_usual, label_source, take_labels
 from ._filling import as_matrices, fill_frame
 from ._matching import Reader
@@ -118,7 +118,7 @@ class Model:
             return self._whole.model, arrays
         reader, sources = self._find(X, views)
         arrays = _core.Arrays(is_cells(X))
-        fill(arrays, "/", sources, {*reader.masks, *masks_of_modalities(sources)})
+        fill(arrays, "/", sources)
         return reader.model, arrays
 
     def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
@@ -148,6 +148,7 @@ class Model:
     def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
         """A task's answer for each row: a class, a row of 0s and 1s, a row of places, or one or more numbers.
 
+        Numbers are in the units of the data, unless the task's transform cannot be undone, which gives a warning.
         `task` may be left out if the model has only one.
         """
         index = self._task(task)
@@ -159,7 +160,10 @@ class Model:
         return answers[:, 0] if answers.shape[1] == 1 else answers
 
     def predict_proba(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[np.float32]:
-        """The probability of each class or label, of the shape (rows, classes)."""
+        """The probability of each class or label, of the shape (rows, classes).
+
+        A network gives each label of a set its own probability. In the papers' models, a row's labels share a sum of 1.
+        """
         index = self._task(task)
         settings = self._whole.model.settings.tasks[index]
         if settings.outcome in (Outcome.VALUES, Outcome.COUNTS):
@@ -215,7 +219,7 @@ class Model:
                 sources[name] = label_source(labels, as_text)
                 if not self.tasks:
                     changes["evaluate.relevance"] = name
-            fill(arrays, group, sources, {*reader.masks, *reader.task_masks, *masks_of_modalities(sources)})
+            fill(arrays, group, sources)
         model = reader.model.variant(queries or reader.views_in_use, list(overrides(changes)))
         for_gallery = model if gallery == queries else model.variant(gallery or reader.views_in_use, [])
         figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
@@ -241,7 +245,7 @@ class Model:
         arrays = _core.Arrays(is_cells(X))
         for group, rows in ({"/": X} if train is None else {"/train/": train, "/test/": X}).items():
             reader, sources = self._find(rows, [name] if name else None)
-            fill(arrays, group, sources, {*reader.masks, *masks_of_modalities(sources)})
+            fill(arrays, group, sources)
         counts = _whole_number("chains", chains, 2), _whole_number("steps", steps, 1)
         seed = _whole_number("random_state", random_state, 0)
         figures: dict[str, Any] = json.loads(_core.likelihood(reader.model, arrays, name, bool(anneal), *counts, seed))

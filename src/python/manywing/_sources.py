@@ -1,15 +1,13 @@
 """Hands named arrays to the core."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._values import is_text, native, plain
-
-MASK_ENDING = "_mask"
 
 
 class Source(NamedTuple):
@@ -41,16 +39,8 @@ def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     return int(values.shape[0]) if places is None else len(places)
 
 
-def add_masks(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str]) -> None:
-    """Makes those of the `masks` that `import` would have made."""
-    for mask in masks:
-        masked = mask.removesuffix(MASK_ENDING)
-        if mask not in sources and masked in sources:
-            arrays.add_mask(group + mask, group + masked)
-
-
-def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str] = ()) -> int:
-    """Adds the sources and their masks under `group`, which ends in a slash, and returns their number of rows."""
+def fill(arrays: _core.Arrays, group: str, sources: Sources) -> int:
+    """Adds the sources under `group`, which ends in a slash, and returns their number of rows."""
     rows = {name: _add(arrays, group + name, name, source) for name, source in sources.items()}
     if not rows:
         raise ValueError("X has no views.")
@@ -60,5 +50,4 @@ def fill(arrays: _core.Arrays, group: str, sources: Sources, masks: Iterable[str
             raise ValueError(
                 f'"{name}" has {count} rows, but "{first}" has {rows[first]}. All arrays need one row for each object.'
             )
-    add_masks(arrays, group, sources, masks)
     return rows[first]

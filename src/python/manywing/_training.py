@@ -10,7 +10,6 @@ from ._datasets import SOLE_VIEW, Dataset
 from ._messages import Display, warn
 from ._ranks import is_root, ranks_of
 from ._settings import overrides
-from ._sources import add_masks
 
 Outcome = _core.Outcome
 OUTCOMES = {
@@ -96,8 +95,6 @@ def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
         hidden = [*config.read().joint_hidden[:-1], wishes.n_components]
         config.overrides = [*config.overrides, *overrides({"joint.hidden": hidden})]
     settings = config.read()
-    masks = {view.mask for view in settings.views} | {task.mask for task in settings.tasks}
-    add_masks(arrays, "/train/", data.sources, masks)
     return Plan(config, arrays, _task_of(data, settings, wishes.target))
 
 

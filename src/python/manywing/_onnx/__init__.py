@@ -7,6 +7,7 @@ from pathlib import Path
 from onnx import helper
 
 from .. import _core
+from .._messages import warn
 from .graph import OPSET, Graph
 from .network import add_embedding, add_task
 from .views import add_view, describe_view
@@ -25,9 +26,14 @@ def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
     inputs = [None if encoding.is_withheld else add_view(graph, view, encoding) for view, encoding in views]
     embedding = add_embedding(graph, operations, inputs)
     graph.add_output("embedding", embedding, "float32", [model.dimensions])
+    transformed_by = {}
     for index, task in enumerate(model.settings.tasks):
-        if task.outcome != _core.Outcome.NONE:
-            add_task(graph, model, index, embedding)
+        if task.outcome == _core.Outcome.NONE:
+            continue
+        add_task(graph, model, index, embedding)
+        if steps := model.lasting_transforms(index):
+            transformed_by[task.name] = steps
+            warn(f"tasks.{task.name}.transform cannot be undone, so its outputs are not in the data's units.")
 
     opsets = [helper.make_opsetid("", OPSET)]
     exported = helper.make_model(
@@ -38,5 +44,6 @@ def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
         producer_version=_core.version,
     )
     described = {view.name: describe_view(encoding) for view, encoding in views if not encoding.is_withheld}
-    helper.set_model_props(exported, {"format_version": str(FORMAT_VERSION), "views": json.dumps(described)})
+    properties = {"format_version": FORMAT_VERSION, "views": described, "transformed_by": transformed_by}
+    helper.set_model_props(exported, {name: json.dumps(value) for name, value in properties.items()})
     _core.replace_file(path, exported.SerializeToString())

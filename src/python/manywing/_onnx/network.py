@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .graph import Graph
-from .transforms import exponential
+from .transforms import exponential, undo_transform
 from .views import ViewValues
 
 Kind = _core.OperationKind
@@ -73,18 +73,16 @@ def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[V
     return as_node(values[-1])
 
 
-def _scores(graph: Graph, linear: str, outcome: _core.Outcome, target: _core.Encoding) -> str:
-    if outcome == Outcome.FLAGS:
+def _scores(graph: Graph, linear: str, model: _core.Model, index: int) -> str:
+    outcome, target = model.settings.tasks[index].outcome, model.task_encodings[index]
+    if outcome == Outcome.FLAGS or model.has_label_sigmoids(index):
         return graph.node("Sigmoid", linear)
-    if outcome == Outcome.COUNTS:
-        return exponential(graph, linear)
-    if outcome != Outcome.VALUES:
+    if outcome not in (Outcome.VALUES, Outcome.COUNTS):
         return graph.node("Softmax", linear)
-    if [step.name for step in target.transforms] != ["standardize"]:
-        return linear
-    statistics = target.transforms[0].statistics()
-    scaled = graph.node("Mul", linear, graph.constant(statistics["scale"]))
-    return graph.node("Add", scaled, graph.constant(statistics["mean"]))
+    numbers = exponential(graph, linear) if outcome == Outcome.COUNTS else linear
+    for step in [] if model.lasting_transforms(index) else target.transforms[::-1]:
+        numbers = undo_transform(graph, step.name, numbers, target.width, step.statistics())
+    return numbers
 
 
 def _chances_of_levels(graph: Graph, mean: str, cut_points: list[float]) -> str:
@@ -118,9 +116,7 @@ def _places(graph: Graph, scores: str, labels: int) -> str:
 def add_task(graph: Graph, model: _core.Model, index: int, embedding: str) -> None:
     task, target = model.settings.tasks[index], model.task_encodings[index]
     linear, cut_points = _dense(graph, model.head(index), embedding), model.cut_points(index)
-    scores = (
-        _chances_of_levels(graph, linear, cut_points) if cut_points else _scores(graph, linear, task.outcome, target)
-    )
+    scores = _chances_of_levels(graph, linear, cut_points) if cut_points else _scores(graph, linear, model, index)
     graph.add_output(f"{task.name}/scores", scores, "float32", [target.width])
     kind, shape = "int64", [target.width]
     if task.outcome == Outcome.CLASS:

@@ -77,3 +77,30 @@ def add_transform(graph: Graph, name: str, value: str, columns: int, statistics:
     if name == "balance":
         return graph.node("Mul", value, graph.constant(1 / math.sqrt(columns)))
     return TRANSFORMS[name](graph, value, statistics)
+
+
+def _exp_minus_one(graph: Graph, value: str, statistics: Statistics) -> str:
+    exact = graph.cast(graph.node("Relu", value), "float64")
+    return graph.cast(graph.node("Sub", graph.node("Exp", exact), graph.constant(1, "float64")))
+
+
+def _scale_and_shift(graph: Graph, value: str, centre: NDArray[np.float32], scale: NDArray[np.float32]) -> str:
+    return graph.node("Add", graph.node("Mul", value, graph.constant(scale)), graph.constant(centre))
+
+
+INVERSES: dict[str, Callable[[Graph, str, Statistics], str]] = {
+    "log1p": _exp_minus_one,
+    "sqrt": lambda graph, value, _: graph.node("Pow", graph.node("Relu", value), graph.constant(2)),
+    "round": lambda graph, value, _: value,
+    "idf": lambda graph, value, fitted: graph.node("Div", value, graph.constant(fitted["factor"])),
+    "standardize": lambda graph, value, fitted: _scale_and_shift(graph, value, fitted["mean"], fitted["scale"]),
+    "unskew": lambda graph, value, fitted: _scale_and_shift(
+        graph, graph.node("Sinh", value), fitted["median"], fitted["scale"]
+    ),
+}
+
+
+def undo_transform(graph: Graph, name: str, value: str, columns: int, statistics: Statistics) -> str:
+    if name == "balance":
+        return graph.node("Mul", value, graph.constant(math.sqrt(columns)))
+    return INVERSES[name](graph, value, statistics)
