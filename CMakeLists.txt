@@ -16,6 +16,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()
+
 # An active conda environment has libraries for its own compiler, which must not be mixed with those of the system.
 cmake_path(SET conda_prefix "$ENV{CONDA_PREFIX}")
 cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" has_conda_compiler)

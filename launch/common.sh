@@ -74,5 +74,7 @@ build_target() {
   cmake -S "$root" -B "$build" "${options[@]}" --log-level=WARNING "${@:2}" | sed '/^-- .*\(done\|written to\)/d' >&2
   # A job can take 1.5 GB, and a login node has many cores but little memory for each user.
   local jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(($(nproc) < 8 ? $(nproc) : 8))}
-  cmake --build "$build" --target "$1" --parallel "$jobs" | show_build >&2
+  # With these, ccache serves other checkouts and the users of a precompiled header too, and preprocesses nothing twice.
+  CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 \
+    cmake --build "$build" --target "$1" --parallel "$jobs" | show_build >&2
 }

@@ -37,10 +37,12 @@ dependencies:
   - onnx
   - mpi4py
   # The tests
+  - ccache
   - gtest
   - gmock
   - time
   - pytest
+  - pytest-xdist
   - h5py
   - onnxruntime
   - anndata

@@ -28,7 +28,7 @@ add_library(full_quota MODULE mocks/full_quota.cpp)
 add_executable(failing_rank mocks/failing_rank.cpp)
 target_link_libraries(failing_rank PRIVATE manywing::manywing)
 
-# Only the slow tests build it: the code that runs on several threads, under ThreadSanitizer.
+# Only `tests/run --slow` builds it: the code that runs on several threads, under ThreadSanitizer.
 file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/similarity/*.cpp ../src/evaluation/retrieval.cpp
      ../src/evaluation/ranked_list.cpp ../src/evaluation/cluster_scores.cpp ../src/optimization/*.cpp
      ../src/kernels/crew.cpp ../src/kernels/vectors.cpp ../src/kernels/updates.cpp)

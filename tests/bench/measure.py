@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,7 +13,6 @@ import h5py
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import product  # noqa: E402
 
-COMMIT = "3a92d83"
 FULL_SHAPE = Path(__file__).with_name("full_shape.toml")
 VIEWS = ("ch", "corr", "edh", "wt", "cm", "bow", "tags")
 DBN = ("tasks.tags.type=multilabel", "finetune.epochs=2")
@@ -39,20 +37,6 @@ def write_fashion_mnist():
     return "fashion.h5"
 
 
-def earlier_program():
-    """That of COMMIT, which is built in the build folder."""
-    source = product.BUILD / f"commit-{COMMIT}"
-    program = source / "build" / "manywing"
-    if not program.exists():
-        subprocess.run([product.ROOT / "launch/setup", "bench"], check=True)
-        source.mkdir(exist_ok=True)
-        files = subprocess.check_output(["git", "archive", COMMIT], cwd=product.ROOT)
-        subprocess.run(["tar", "-x"], input=files, cwd=source, check=True)
-        subprocess.run(["cmake", "-B", "build", "-G", "Ninja"], cwd=source, check=True)
-        subprocess.run(["ninja", "-C", "build", "manywing"], cwd=source, check=True)
-    return program
-
-
 def timed(work, *arguments, **options):
     """The seconds that it takes, and its result."""
     start = time.monotonic()
@@ -60,7 +44,7 @@ def timed(work, *arguments, **options):
     return time.monotonic() - start, result
 
 
-def peak_megabytes(ranks, *arguments, program=product.PROGRAM):
+def peak_megabytes(ranks, *arguments):
     """Runs the program, and gives each rank's peak, rising. Memory that ranks share counts for each."""
     with tempfile.NamedTemporaryFile("r") as peaks:
         product.run(
@@ -69,7 +53,7 @@ def peak_megabytes(ranks, *arguments, program=product.PROGRAM):
             peaks.name,
             "-f",
             "%M",
-            program,
+            product.PROGRAM,
             *arguments,
             program="/usr/bin/time",
             ranks=ranks,
@@ -78,17 +62,17 @@ def peak_megabytes(ranks, *arguments, program=product.PROGRAM):
         return sorted(int(line) / 1e3 for line in peaks)
 
 
-def measured_run(data, ranks, *settings, program=product.PROGRAM):
+def measured_run(data, ranks, *settings):
     """The seconds of each stage's last epoch, and each rank's peak memory."""
     with tempfile.TemporaryDirectory() as out:
         Path(out, "report.html").write_text("A file of this name spares the run its report.")
         arguments = product.train_arguments(out, f"data.file={data}", *settings, config=FULL_SHAPE)
-        memory = peak_megabytes(ranks, *arguments, program=program)
+        memory = peak_megabytes(ranks, *arguments)
         return {line["stage"]: line["seconds"] for line in product.log(out)}, memory
 
 
-def epoch_seconds(data, ranks, *settings, program=product.PROGRAM):
-    return sum(measured_run(data, ranks, *settings, program=program)[0].values())
+def epoch_seconds(data, ranks, *settings):
+    return sum(measured_run(data, ranks, *settings)[0].values())
 
 
 def alternate(description, title, one_round, usual=20):

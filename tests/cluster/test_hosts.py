@@ -10,7 +10,7 @@ from hosts import NAME, bytes_sent_by, hosts_or_skip, ip, mpirun_over, processes
 from product import assert_same_parameters, checkpoints, run, train, train_arguments, wait_until
 
 pytestmark = [
-    pytest.mark.slow,
+    pytest.mark.release("cluster"),
     pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="needs root, and launch/setup cluster"),
 ]
 # At the default rate, a very wide layer is unstable and magnifies every rounding.

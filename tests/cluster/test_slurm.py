@@ -22,7 +22,7 @@ from product import (
 from slurm import running_slurm
 
 pytestmark = [
-    pytest.mark.slow,
+    pytest.mark.release("cluster"),
     pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("slurmd"), reason="needs root, and launch/setup cluster"),
 ]
 LONG = ("pretrain.epochs=1500", "finetune.epochs=100")

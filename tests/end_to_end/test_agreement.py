@@ -6,14 +6,11 @@ import pytest
 import scipy.sparse
 from product import (
     arrays_in,
-    assert_same_parameters,
     embed,
     error_of,
     log,
     metrics,
-    resume_from,
     run,
-    timeless_log,
     train,
     write_data,
 )
@@ -34,19 +31,6 @@ joint.hidden = [6]
 finetune = {activation = "relu", schedule = "linear", epochs = 3}
 tasks.agree.type = "agreement"
 """
-
-
-@pytest.mark.slow
-def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
-    settings = ("tasks.class.type=multiclass", "checkpoint.every_steps=4", "checkpoint.keep=99")
-    for ranks in (1, 2, 5):
-        train(f"exact{ranks}", "reproducible=true", *settings, config=AGREEMENT, ranks=ranks)
-        assert_same_parameters("exact1", f"exact{ranks}")
-    assert timeless_log("exact1") == timeless_log("exact5")
-    resume_from("exact2", 1, "reproducible=true", settings[0], config=AGREEMENT, ranks=3)
-    assert_same_parameters("exact1", "resumed")
-    train("usual", *settings, config=AGREEMENT, ranks=3)
-    assert_same_parameters("exact1", "usual", 1e-3)
 
 
 def test_the_loss_is_the_divergence_from_the_row_itself_and_its_nearest_rows():

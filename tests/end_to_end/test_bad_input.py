@@ -8,21 +8,23 @@ from product import arrays_in, checkpoints, dense, embed, error_of, run, small_a
 
 
 @pytest.mark.parametrize(
-    "split, array, value, words",
+    "split, array, value, ranks, words",
     [
-        ("train", "real", np.nan, "/train/real row 57, column 3 is NaN"),
-        ("train", "real", 1e300, "finite in float32"),
-        ("train", "count", -2, "/train/count row 57, column 3 is -2, but counts cannot be negative"),
-        ("train", "tags", 2, "/train/tags row 57, column 3 is 2, but binary"),
-        ("train", "labels", 3, "/train/labels row 57, column 3 is 3"),
-        ("test", "real", np.nan, "/test/real row 57"),
+        ("train", "real", np.nan, 3, "/train/real row 57, column 3 is NaN"),
+        ("train", "real", 1e300, None, "finite in float32"),
+        ("train", "count", -2, None, "/train/count row 57, column 3 is -2, but counts cannot be negative"),
+        ("train", "tags", 2, None, "/train/tags row 57, column 3 is 2, but binary"),
+        ("train", "labels", 3, 2, "/train/labels row 57, column 3 is 3"),
+        ("test", "real", np.nan, 3, "/test/real row 57"),
     ],
 )
-def test_a_bad_value_ends_all_ranks_with_one_message_before_anything_is_written(data, split, array, value, words):
+def test_a_bad_value_ends_all_ranks_with_one_message_before_anything_is_written(
+    data, split, array, value, ranks, words
+):
     data[split][array] = dense(data[split][array]).astype(float)
     data[split][array][57, 3] = value
     write_data("data.h5", data)
-    assert words in error_of(train("run", ranks=3, code=2))
+    assert words in error_of(train("run", ranks=ranks, code=2))
     assert not os.path.exists("run")
 
 

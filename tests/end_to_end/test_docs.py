@@ -24,6 +24,7 @@ def test_the_readmes_commands_run_and_the_numpy_example_matches():
     assert_the_numpy_example_matches()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
 def test_the_numpy_example_knows_every_transform(data, activation):
     first = 'views.count = {type = "real", transform = ["log1p", "round", "idf", "unit", "rbf:7", "standardize"]}'
@@ -35,6 +36,7 @@ def test_the_numpy_example_knows_every_transform(data, activation):
     assert_the_numpy_example_matches()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", ["model=dwh", "views.x.type=categorical", "views.x.missing=ignore"])
 def test_the_numpy_example_stops_at_what_it_does_not_cover(data, setting):
     config = 'data.file = "data.h5"\npretrain.epochs = 1\nviews.x = {type = "real", array = "count"}'
@@ -68,11 +70,13 @@ def test_the_tutorial_and_the_guides_print_what_they_show():
     assert metrics("runs/commented")["tasks"]["class"]["accuracy"] > 0.9
 
 
+@pytest.mark.slow
 def test_the_example_in_memory_needs_no_launcher_and_writes_no_file():
     assert run(program=BUILD / "memory_example").stdout == "18 x 3 is wide\nThe nearest row is 18 x 3\n"
     assert os.listdir() == []
 
 
+@pytest.mark.slow
 def test_every_setting_is_documented(data):
     def keys(table):
         return {name for key, value in table.items() for name in (keys(value) if isinstance(value, dict) else [key])}
@@ -82,6 +86,7 @@ def test_every_setting_is_documented(data):
     assert [key for key in keys(tomllib.loads(Path("run/config.toml").read_text())) if f"`{key}`" not in page] == []
 
 
+@pytest.mark.slow
 def test_every_link_leads_to_a_file_and_to_a_heading_in_it():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("datasets/*.md")]:
         for name, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):

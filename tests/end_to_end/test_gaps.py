@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 import scipy.sparse
 from product import (
+    DBN,
+    HARMONIUM,
+    NETWORK,
     arrays_in,
-    assert_same_parameters,
     contents,
     dense,
     embed,
     error_of,
     metrics,
-    resume_from,
     run,
     small_arrays,
     train,
@@ -95,25 +96,11 @@ def test_statistics_come_from_the_known_cells(gappy):
     np.testing.assert_allclose(stored["count/steps/0/factor"].ravel(), idf, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        ["pretrain.persistent=true", "views.count.type=replicated_softmax", "tasks.real.type=regression"],
-        ["finetune.optimizer=cg", 'views.real.transform=["standardize", "pca:3"]', "tasks.count.type=poisson"],
-        ["finetune.activation=relu", "pretrain.epochs=0", "tasks.real.type=neighbours", "tasks.tags.type=logistic"],
-        ["model=mmtwh", "tasks.labels.enabled=false"],
-    ],
-    ids=["dbn", "cg", "neighbours", "harmonium"],
-)
-def test_every_model_takes_gaps_with_the_same_bits_on_any_ranks_and_after_resuming(gappy, settings):
-    settings = [*ALLOWED, *settings, "reproducible=true", "checkpoint.every_steps=5", "checkpoint.keep=100"]
-    train("one", *settings)
-    train("three", *settings, ranks=3)
-    assert_same_parameters("one", "three")
-    resume_from("one", 0, *settings, ranks=2)
-    assert_same_parameters("one", "resumed")
-    assert np.isfinite(embed("one")).all()
-    assert "nan" not in run("inspect", "one/model.h5").stdout + run("search", "one", "--query-split", "train").stdout
+@pytest.mark.parametrize("config", [NETWORK, DBN, HARMONIUM], ids=["network", "dbn", "harmonium"])
+def test_no_gap_reaches_an_answer(gappy, config):
+    train("run", *ALLOWED, config=config)
+    assert np.isfinite(embed("run")).all()
+    assert "nan" not in run("inspect", "run/model.h5").stdout + run("search", "run", "--query-split", "train").stdout
 
 
 def test_a_missing_target_counts_in_no_metric(gappy):

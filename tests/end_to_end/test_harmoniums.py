@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import reference
 from product import (
+    HARMONIUM,
     RECIPES,
     ROOT,
     arrays_in,
@@ -16,7 +17,6 @@ from product import (
     log,
     metrics,
     parameters,
-    resume_from,
     run,
     timeless_log,
     train,
@@ -24,19 +24,6 @@ from product import (
 )
 from sklearn.svm import LinearSVC
 
-HARMONIUM = """
-model = "mmh"
-batch_size = 10
-threads = 1
-data.file = "data.h5"
-views.real.type = "real"
-views.count.type = "count"
-views.tags.type = "binary"
-joint.hidden = [4]
-pretrain.epochs = 6
-tasks.class.type = "multiclass"
-evaluate.relevance = "class"
-"""
 MODELS = ["dwh", "twh", "mmh", "mmtwh"]
 
 
@@ -50,7 +37,7 @@ def one_hot(classes):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_each_learns_and_is_measured_as_the_paper_does(data, model):
-    harmonium("run", f"model={model}", "pretrain.epochs=30", ranks=2)
+    harmonium("run", f"model={model}", "pretrain.epochs=30")
     figures, weights = metrics("run"), parameters("run")
     assert figures["tasks"]["class"]["accuracy"] > 0.85
     assert {line["stage"] for line in log("run")} == {"harmonium"}
@@ -75,8 +62,13 @@ def test_each_learns_and_is_measured_as_the_paper_does(data, model):
 
 
 @pytest.mark.filterwarnings("ignore:Liblinear failed to converge")  # It says so whatever this solver did.
-@pytest.mark.parametrize("source, c1", [("small", 0.02), ("small", 5), ("sample", 0.02), ("sample", 0.002)])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    "source, c1",
+    [
+        *(pytest.param("small", c1, marks=pytest.mark.slow) for c1 in (0.02, 5)),
+        *(pytest.param("sample", c1, marks=pytest.mark.release("figures")) for c1 in (0.02, 0.002)),
+    ],
+)
 def test_the_svms_objective_is_within_one_percent_of_liblinears(data, source, c1, request):
     settings = (
         "model=dwh",
@@ -121,23 +113,13 @@ def test_the_validation_rows_choose_among_c1_and_c2(data):
     assert_same_parameters("search", "single")
 
 
-def test_a_search_resumes_to_the_same_bits_and_more_epochs_start_again(data):
-    settings = ("model=mmtwh", "harmonium.c2=[10, 1]", "pretrain.epochs=4")
-    harmonium("whole", *settings, "checkpoint.every_steps=10", "checkpoint.keep=100", ranks=2)
-    for index in (3, 4, 7):
-        resume_from("whole", index, *settings, config=HARMONIUM, ranks=2)
-        assert_same_parameters("whole", "resumed")
-    for name in ("whole", "direct"):
+def test_more_epochs_start_a_search_again(data):
+    settings = ("model=mmtwh", "harmonium.c2=[10, 1]")
+    harmonium("grown", *settings, "pretrain.epochs=4")
+    for name in ("grown", "direct"):
         harmonium(name, *settings, "pretrain.epochs=5")
-    assert_same_parameters("whole", "direct")
-    assert timeless_log("whole") == timeless_log("direct")
-
-
-@pytest.mark.parametrize("model", ["twh", "mmh"])
-def test_ranks_agree(data, model):
-    for ranks in (1, 3):
-        harmonium(f"on{ranks}", f"model={model}", "pretrain.epochs=1", "tasks.class.mask=mask", ranks=ranks)
-    np.testing.assert_allclose(embed("on1"), embed("on3"), atol=1e-4)
+    assert_same_parameters("grown", "direct")
+    assert timeless_log("grown") == timeless_log("direct")
 
 
 @pytest.mark.parametrize("model", ["dwh", "mmh"])
@@ -188,7 +170,9 @@ def test_inspect_names_each_topics_strongest_columns(data):
 @pytest.mark.slow
 def test_the_sweep_prints_the_six_models(data):
     write_data("data.h5", {split: {**arrays, "bow": arrays["count"]} for split, arrays in data.items()})
-    table = run("data.h5", "--topics", 3, 5, "--set", "pretrain.epochs=2", program=ROOT / "launch/harmoniums").stdout
+    table = run(
+        "data.h5", "--topics", 3, 5, "--set", "pretrain.epochs=2", program=ROOT / "launch/experiments/harmoniums"
+    ).stdout
     assert len(list(Path("runs/harmoniums").iterdir())) == 12
     assert re.search(rf"\n +5 +{metrics('runs/harmoniums/mmh-5-seed1')['tasks']['class']['accuracy']:.3f}", table)
     assert f" {metrics('runs/harmoniums/corr_lda-3-seed1')['retrieval']['map']:.3f}\n" in table

@@ -167,7 +167,7 @@ def test_the_real_labels(real_data):
 def test_the_script_runs_all_nine_recipes():
     run("generate", "--train-rows", 200, "--test-rows", 100, "--out", "data.h5")
     table = run(
-        "data.h5", "--set", "pretrain.epochs=1", "--set", "finetune.epochs=2", program=ROOT / "launch/paper"
+        "data.h5", "--set", "pretrain.epochs=1", "--set", "finetune.epochs=2", program=ROOT / "launch/experiments/paper"
     ).stdout
     assert len(list(Path("runs/paper").glob("*/model.h5"))) == 9
     assert "SYNTHETIC" in table

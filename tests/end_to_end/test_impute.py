@@ -19,6 +19,7 @@ from product import (
     reseal,
     run,
     train,
+    with_gaps,
     write_data,
 )
 from tables import learn, pets, read_table, write_table
@@ -36,10 +37,6 @@ def config_of(**types):
     return QUICK + "".join(
         f'views.{name} = {{type = "{kind}", hidden = [2], missing = "ignore"}}\n' for name, kind in types.items()
     )
-
-
-def with_gaps(values, share, seed):
-    return np.where(np.random.default_rng(seed).random(values.shape) < share, np.nan, values)
 
 
 def linear_views(rows, seed, columns=(6, 4)):

@@ -13,7 +13,7 @@ from sklearn.metrics import r2_score
 from tables import propose, read_table, write_table
 from threadpoolctl import threadpool_limits
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release("figures")
 SEEDS = (11, 12, 13)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from product import BUILD, metrics, run, train
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release("install")
 
 
 def use_installed(prefix):
@@ -30,7 +30,7 @@ def test_an_installed_copy_works_after_it_has_moved(data):
     use_installed(Path("first").rename("prefix").resolve())
 
 
-@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs launch/setup slow")
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs launch/setup release")
 def test_the_debian_package_names_its_dependencies_and_works(data):
     run("--config", BUILD / "CPackConfig.cmake", "-B", Path("package").resolve(), program="cpack")
     (package,) = Path("package").glob("manywing_*.deb")

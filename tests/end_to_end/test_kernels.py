@@ -9,41 +9,10 @@ import pytest
 from product import assert_same_parameters, error_of, metrics, resume_from, run, timeless_log, train
 
 EVERY_STEP = ("checkpoint.every_steps=5", "checkpoint.keep=100")
-MODELS = {
-    "dbn": (
-        "pretrain.persistent=true",
-        "views.tags.mask=mask",
-        "tasks.near={type='neighbours', array='labels'}",
-        "tasks.agree.type=agreement",
-    ),
-    "cg": ("finetune.optimizer=cg", "views.count.type=replicated_softmax"),
-    "mmtwh": ("model=mmtwh", "joint.hidden=[4]", "tasks.labels.enabled=false", "pretrain.epochs=8"),
-}
 
 
 def with_kernels(name):
     return {"env": os.environ | {"MANYWING_KERNELS": name}}
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_threads_take_the_place_of_ranks_bit_for_bit(data, name):
-    settings = ("reproducible=true", "batch_size=23", *MODELS[name])
-    train("one", *settings)
-    assert "1 rank of 3 threads" in train("threads", *settings, *EVERY_STEP, "threads=3").stderr
-    resume_from("threads", 1, *settings, "threads=2", ranks=2)
-    for other in ("threads", "resumed"):
-        assert_same_parameters("one", other)
-        assert timeless_log("one") == timeless_log(other)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("ranks, shares", [(None, "true"), (2, "true"), (2, "false")])
-def test_by_default_threads_change_only_the_rounding(data, name, ranks, shares):
-    settings = (*MODELS[name], "pretrain.epochs=1", "finetune.epochs=1")
-    train("one", *settings)
-    train("several", *settings, "threads=3", f"parallel.shared_memory={shares}", ranks=ranks)
-    assert_same_parameters("one", "several", tolerance=2e-4)
 
 
 def test_a_resumed_run_keeps_the_kernels_that_it_began_with(data):

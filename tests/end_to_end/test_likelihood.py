@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from marks import slow
 from mixtures import GROUPS, KINDS, Mixture, all_states, array_for, as_units, layer_of, rbm_config, two_kinds
-from product import RECIPES, checkpoints, error_of, parameters, run, train, write_data
+from product import HARMONIUM, RECIPES, checkpoints, error_of, parameters, run, train, write_data
 from scipy.special import logsumexp
 
 
@@ -121,12 +121,16 @@ def test_a_table_with_only_that_view_will_do(data):
         ([], ["--view", "tags", "--steps", 10**9], "from 1 to"),
         (["views.count.transform=sqrt"], ["--view", "count"], "not whole"),
         (["pretrain.epochs=0"], ["--view", "tags"], "not pretrained"),
-        (["model=dwh", "tasks.labels.enabled=false"], [], "has none"),
     ],
 )
 def test_what_has_no_likelihood_is_refused(data, settings, flags, words):
     train("run", *settings)
     assert words in error_of(run("likelihood", "run", *flags, code=2))
+
+
+def test_a_harmonium_has_no_likelihood(data):
+    train("run", "model=dwh", config=HARMONIUM)
+    assert "has none" in error_of(run("likelihood", "run", code=2))
 
 
 def test_an_inherited_layer_is_measured_in_the_run_that_trained_it(data):
@@ -135,9 +139,9 @@ def test_an_inherited_layer_is_measured_in_the_run_that_trained_it(data):
     assert str(Path("first").absolute()) in error_of(run("likelihood", "run", "--view", "tags", code=2))
 
 
-@pytest.mark.parametrize("setting, words", [("pretrain.persistent=false", "live on"), ("model=dwh", "no chains")])
-def test_tempering_needs_chains(data, setting, words):
-    assert words in error_of(train("run", "pretrain.temperatures=3", "tasks.labels.enabled=false", setting, code=2))
+def test_tempering_needs_chains(data):
+    assert "live on" in error_of(train("run", "pretrain.temperatures=3", "pretrain.persistent=false", code=2))
+    assert "no chains" in error_of(train("run", "pretrain.temperatures=3", config=HARMONIUM, code=2))
 
 
 def test_a_linear_schedule_moves_the_weights_half_as_far(coins):
@@ -149,7 +153,7 @@ def test_a_linear_schedule_moves_the_weights_half_as_far(coins):
     np.testing.assert_allclose(linear / constant, 0.52, atol=0.04)
 
 
-@pytest.mark.slow
+@pytest.mark.release("figures")
 @pytest.mark.parametrize("name, most", [("dna", 96.9), ("mushrooms", 15.3)])
 def test_the_recipes_reach_the_published_likelihoods(real_data, name, most):
     train("run", f"data.file={real_data}/binary/{name}.h5", config=RECIPES / f"{name}.toml")

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import reference
+from marks import slow
 from product import (
     BUILD,
     MPI,
@@ -132,7 +133,7 @@ def test_coinciding_embeddings_are_warned_of(data):
     assert "coincide" in train("run", "views.count.enabled=false", "views.tags.enabled=false").stderr
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize("ranks", [None, slow(2)])
 def test_a_terminal_gets_a_bar(data, ranks):
     if ranks and MPI == "mpich":
         pytest.skip("MPICH gives its ranks no terminal")
@@ -195,7 +196,7 @@ def test_help_and_version():
         assert f"manywing {verb} [OPTIONS]" in run(verb, "--help").stdout
 
 
-@pytest.mark.parametrize("steps", [4, 24, 55])
+@pytest.mark.parametrize("steps", [slow(4), slow(24), 55])
 def test_the_library_stops_and_resumes_to_the_programs_model(data, steps):
     train("program", ranks=2)
     result = run("job.toml", "data.h5", "library", steps, program=BUILD / "api_example", ranks=2)

@@ -1,6 +1,5 @@
 """The check of a run's memory: what cannot fit is refused at the start, and what can is not."""
 
-import os
 import re
 import subprocess
 import time
@@ -10,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from marks import caps_memory
+from marks import caps_memory, release, slow
 from product import PROGRAM, error_of, launcher, ranks_of, train, train_arguments, within, write_data
 
 pytestmark = caps_memory
@@ -156,8 +155,7 @@ def assert_refused_at_the_start_or_finished(settings, ranks, rng):
         assert code == 0 or (code == 2 and "each needs at least" in messages and "epoch" not in messages), messages
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MANYWING_SHAPES", 6))))
+@pytest.mark.parametrize("seed", [slow(0), slow(1), *(release("shapes", seed) for seed in range(2, 60))])
 def test_under_any_cap_a_run_is_refused_at_the_start_or_finishes(seed):
     rng = np.random.default_rng(seed)
     settings, ranks = write_random_job(rng), (None, None, 2)[seed % 3]

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from product import arrays_in, error_of, evaluate, run, train, write_data
+from product import DBN, HARMONIUM, NETWORK, arrays_in, error_of, evaluate, run, train, write_data
 
 
 def embed_from(views, *more):
@@ -11,9 +11,9 @@ def embed_from(views, *more):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("model", [(), ("model=mmh", "tasks.labels.enabled=false")], ids=["dbn", "mmh"])
-def test_a_view_left_out_is_a_masked_one_and_need_not_be_in_the_file(data, model):
-    train("run", *model, "views.real.mask=mask", "views.count.mask=mask")
+@pytest.mark.parametrize("config", [DBN, HARMONIUM], ids=["dbn", "harmonium"])
+def test_a_view_left_out_is_a_masked_one_and_need_not_be_in_the_file(data, config):
+    train("run", "views.real.mask=mask", "views.count.mask=mask", config=config)
     write_data("masked.h5", {"test": data["test"] | {"mask": np.zeros(60)}})
     write_data("bare.h5", {"/": {"tags": data["test"]["tags"]}})
     for verb in ("embed", "predict"):
@@ -53,8 +53,6 @@ def test_dropping_whole_views_teaches_a_model_to_do_without_the_easy_one(data):
         arrays["real"] = 9.0 * np.eye(11)[arrays["class"]]
     write_data("data.h5", data)
     settings = (
-        "finetune.activation=relu",
-        "pretrain.epochs=0",
         "finetune.epochs=40",
         "finetune.learning_rate=0.01",
         "finetune.dropout=0",
@@ -68,6 +66,7 @@ def test_dropping_whole_views_teaches_a_model_to_do_without_the_easy_one(data):
             f"views.real.drop_view={share}",
             "views.count.enabled=false",
             "finetune.select=last",
+            config=NETWORK,
         )
         accuracy[share] = evaluate(f"run{share}", "--query-views", "tags")["tasks"]["class"]["accuracy"]
     assert accuracy[0] + 0.03 < accuracy[0.5] > 0.85

@@ -11,9 +11,7 @@ from product import (
     error_of,
     log,
     metrics,
-    resume_from,
     run,
-    timeless_log,
     train,
     write_data,
 )
@@ -40,18 +38,6 @@ def unit(rows):
 
 
 @pytest.mark.slow
-def test_the_whole_batch_is_compared_so_ranks_and_stops_change_nothing(data):
-    for mode, tolerance in (("true", 0), ("false", 1e-4)):
-        settings = (f"reproducible={mode}", "checkpoint.every_steps=4", "checkpoint.keep=99")
-        train(f"{mode}1", *settings, config=RETRIEVAL)
-        for ranks in (2, 7) if mode == "true" else (3,):
-            train(f"{mode}{ranks}", *settings, config=RETRIEVAL, ranks=ranks)
-            assert_same_parameters(f"{mode}1", f"{mode}{ranks}", tolerance)
-    assert timeless_log("true1") == timeless_log("true7")
-    resume_from("true2", 1, "reproducible=true", config=RETRIEVAL, ranks=3)
-    assert_same_parameters("true1", "resumed")
-
-
 def test_copies_that_learn_apart_compare_only_their_own_rows(data):
     apart = ("parallel.average_every=3", "parallel.shared_memory=false")
     # With two rows on a rank, each has one other to choose. Both choices agree, so the task has nothing to teach.

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from product import (
     BUILD,
+    HARMONIUM,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -193,10 +194,9 @@ def test_a_closed_terminal_stops_a_run_with_a_checkpoint_unless_it_is_under_nohu
 
 
 def test_a_harmonium_inherits_all_of_its_label_wing(data):
-    settings = ("model=twh", "joint.hidden=[4]", "tasks.labels.enabled=false")
-    train("source", *settings)
+    train("source", "model=twh", config=HARMONIUM)
     still = [f"{table}.learning_rate=0" for table in ("joint", "views.real", "views.count", "views.tags")]
-    run(*train_arguments("copy", *settings, *still), "--init-from", "source")
+    run(*train_arguments("copy", "model=twh", *still, config=HARMONIUM), "--init-from", "source")
     assert "tasks/class/wing/visible_bias" in parameters("copy")
     assert_same_parameters("source", "copy")
 

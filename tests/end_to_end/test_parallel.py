@@ -1,6 +1,5 @@
-"""The settings of [parallel], the log's account of the time, and the C++ tests that need ranks or threads."""
+"""The settings of [parallel], and the log's account of the time."""
 
-import os
 import shutil
 import subprocess
 import time
@@ -8,8 +7,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from marks import slow
 from product import (
-    BUILD,
+    DBN,
+    HARMONIUM,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -25,7 +26,7 @@ from product import (
 
 APART = "parallel.shared_memory=false"
 PLAIN_SGD = ("pretrain.momentum=0", "finetune.optimizer=sgd", "finetune.momentum=0")
-MMH = ("model=mmh", "joint.hidden=[4]", "tasks.labels.enabled=false")
+each_family = pytest.mark.parametrize("config", [DBN, slow(HARMONIUM)], ids=["dbn", "harmonium"])
 
 
 @pytest.mark.parametrize("mode, tolerance", [("false", 2e-5), ("true", 0)])
@@ -51,7 +52,7 @@ def test_ranks_that_cannot_share_memory_send_messages(data):
     assert_same_parameters("walled", "sent")
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
+@pytest.mark.parametrize("ranks", [slow(2), 3])
 def test_averaging_after_one_step_of_plain_sgd_is_the_step_on_all_rows(ranks):
     # With 2 rows a rank has none; with 7 the ranks' shares are unequal.
     for rows in (2, 7):
@@ -62,25 +63,25 @@ def test_averaging_after_one_step_of_plain_sgd_is_the_step_on_all_rows(ranks):
         assert_same_parameters(f"alone{rows}", f"averaged{rows}", tolerance=1e-5)
 
 
-@pytest.mark.parametrize("model", [(), MMH], ids=["dbn", "mmh"])
+@each_family
 @pytest.mark.slow
-def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_same_bits(data, model):
-    settings = (*model, APART, "parallel.average_every=5")
-    train("run", *settings, "checkpoint.every_steps=1", "checkpoint.keep=100", ranks=2)
+def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_same_bits(data, config):
+    settings = (APART, "parallel.average_every=5")
+    train("run", *settings, "checkpoint.every_steps=1", "checkpoint.keep=100", config=config, ranks=2)
     steps = [int(path.stem.split("-step")[1]) for path in checkpoints("run") if "-step" in path.stem]
     assert steps[:4] == [5, 10, 12, 17]  # An epoch has 12 steps.
     for index in (1, len(checkpoints("run")) - 2):
-        resume_from("run", index, *settings, ranks=2)
+        resume_from("run", index, *settings, config=config, ranks=2)
         assert_same_parameters("run", "resumed")
-    train("every_step", *model, APART, ranks=2)
+    train("every_step", APART, config=config, ranks=2)
     with pytest.raises(AssertionError):
         assert_same_parameters("run", "every_step", tolerance=1e-5)
 
 
-@pytest.mark.parametrize("model", [(), MMH], ids=["dbn", "mmh"])
-def test_ranks_that_share_one_copy_have_nothing_to_average(data, model):
-    train("every_step", *model, ranks=2)
-    train("averaged", *model, "parallel.average_every=5", ranks=2)
+@each_family
+def test_ranks_that_share_one_copy_have_nothing_to_average(data, config):
+    train("every_step", config=config, ranks=2)
+    train("averaged", "parallel.average_every=5", config=config, ranks=2)
     assert_same_parameters("every_step", "averaged")
 
 
@@ -141,17 +142,3 @@ def test_the_log_accounts_for_no_more_time_than_passed_and_for_messages_only_whe
             assert list(parts) == ["compute", "communication", "waiting", "validation", "io"]
             assert min(parts.values()) >= 0 and min(parts["compute"], parts["io"]) > 0
             assert (parts["communication"] + parts["waiting"] > 0) == (ranks == 2)
-
-
-@pytest.mark.parametrize("ranks", [2, 3])
-def test_the_collective_and_the_reducers_pass_their_unit_tests(ranks):
-    result = run("--gtest_brief=1", program=BUILD / "parallel_tests", ranks=ranks)
-    assert result.stdout.count("[  PASSED  ]") == ranks
-
-
-@pytest.mark.slow
-@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="ThreadSanitizer excludes the other sanitizers")
-def test_the_threads_of_evaluation_and_training_have_no_data_race():
-    run("--build", BUILD, "--target", "races", program="cmake")
-    # ThreadSanitizer cannot start where addresses are as random as on recent kernels.
-    assert run("-R", BUILD / "races", program="setarch").stdout == "3 threads, 1500 queries, 1500 searches, 40 steps\n"

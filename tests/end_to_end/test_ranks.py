@@ -1,30 +1,11 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
-from product import arrays_in, assert_same_parameters, log, small_arrays, train, write_data
+from product import assert_same_parameters, log, small_arrays, train, write_data
 
 
-@pytest.mark.parametrize("more", [(), ("pretrain.persistent=true", "finetune.optimizer=sgd", "views.tags.mask=mask")])
-@pytest.mark.slow
-def test_one_to_four_ranks_agree_to_rounding(data, more):
-    settings = ("pretrain.epochs=1", "finetune.epochs=1", *more)
-    train("alone", *settings)
-    for ranks in (1, 2, 3, 4):
-        train(f"on{ranks}", *settings, ranks=ranks)
-        assert_same_parameters("alone", f"on{ranks}", tolerance=2e-5)
-        assert [line["loss"] for line in log(f"on{ranks}")] == pytest.approx(
-            [line["loss"] for line in log("alone")], rel=1e-5
-        )
-        statistics = [arrays_in(f"{name}/model.h5", "transforms/views/real") for name in ("alone", f"on{ranks}")]
-        np.testing.assert_equal(*statistics)
-    train("other_seed", *settings, "seed=2")
-    with pytest.raises(AssertionError):
-        assert_same_parameters("alone", "other_seed", tolerance=1e-3)
-
-
-@pytest.mark.parametrize("rows, ranks", [(5, 2), (5, 3), (3, 4), (13, 3), (2500, 3)])
+@pytest.mark.parametrize("rows, ranks", [(5, 3), (3, 4), (2500, 3)])
 def test_every_row_counts_once_even_with_empty_ranks_or_several_blocks(rows, ranks):
     write_data("data.h5", {"train": small_arrays(rows, 1)})
     settings = ("data.validation_fraction=0", "pretrain.epochs=0", "finetune.epochs=1", "finetune.optimizer=sgd")

@@ -11,6 +11,7 @@ import h5py
 import pytest
 from product import RECIPES, ROOT, assert_same_parameters, evaluate, log, metrics, run, train
 
+pytestmark = pytest.mark.release("figures")
 SAMPLE = "nuswide-sample/nuswide-sample.h5"
 BOW_TO_TAGS = 'views.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
 MFEAT = "".join(f'views.{view}.type = "real"\n' for view in ("fac", "fou", "kar", "mor", "pix", "zer"))
@@ -49,7 +50,6 @@ def three_seeds(config, data, *settings, views=(), **options):
     return figure
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "recipe, expected",
     [("sample-bow", [0.1510, 0.1610, 0.1889, 0.1283]), ("sample-bow-tags", [0.5106, 0.6194, 0.5522, 0.3316])],
@@ -62,13 +62,11 @@ def test_the_baseline_is_numpys_and_concepts_do_not_affect_the_model(real_data, 
     assert_same_parameters("true", "shuffled")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("recipe, least", [("sample-bow", 0.21), ("sample-bow-tags", 0.57)])
 def test_the_papers_method_on_the_sample(real_data, recipe, least):
     assert three_seeds(RECIPES / f"{recipe}.toml", real_data / SAMPLE)("retrieval", "mean_precision@100") >= least
 
 
-@pytest.mark.slow
 def test_bfloat16_scores_as_float32_does_on_the_sample(real_data):
     has_it = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
     environment = os.environ | ({} if has_it else {"MANYWING_KERNELS": "emulated-bf16"})
@@ -80,42 +78,35 @@ def test_bfloat16_scores_as_float32_does_on_the_sample(real_data):
     assert rounded(*score) == pytest.approx(exact(*score), abs=0.005)
 
 
-@pytest.mark.slow
 def test_defaults_on_the_sample(real_data):
     assert three_seeds(BOW_TO_TAGS, real_data / SAMPLE)("retrieval", "mean_precision@100") >= 0.20
 
 
-@pytest.mark.slow
 def test_defaults_on_mfeat(real_data):
     assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5")("tasks", "class", "accuracy") >= 0.97
 
 
-@pytest.mark.slow
 def test_conjugate_gradients_on_the_sample(real_data):
     figure = three_seeds(RECIPES / "sample-bow.toml", real_data / SAMPLE, "finetune.optimizer=cg", "finetune.epochs=50")
     assert figure("retrieval", "mean_precision@100") >= 0.205
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("recipe, least", [("sample-concepts-bow", 0.39), ("sample-concepts-bow-tags", 0.82)])
 def test_concept_labelling_on_the_sample(real_data, recipe, least):
     figure = three_seeds(RECIPES / f"{recipe}.toml", real_data / SAMPLE)
     assert figure("tasks", "concepts", "baseline", "macro_f1") < figure("tasks", "concepts", "macro_f1") >= least
 
 
-@pytest.mark.slow
 def test_defaults_on_scene(real_data):
     figure = three_seeds('views.x.type = "real"\ntasks.labels.type = "multilabel"', real_data / "scene/scene.h5")
     assert figure("tasks", "labels", "baseline", "macro_f1") < figure("tasks", "labels", "macro_f1") >= 0.76
 
 
-@pytest.mark.slow
 def test_defaults_on_iris(real_data):
     figure = three_seeds('views.x.type = "real"\ntasks.ranking.type = "ranking"', real_data / "ranking/iris.h5")
     assert figure("tasks", "ranking", "kendall_tau") >= 0.9
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("topics, least", [(5, 0.81), (10, 0.83), (20, 0.83), (40, 0.83)])
 def test_max_margin_beats_the_two_stage_harmonium_on_the_sample(real_data, topics, least):
     mmh, dwh = (
@@ -126,12 +117,10 @@ def test_max_margin_beats_the_two_stage_harmonium_on_the_sample(real_data, topic
     assert dwh("retrieval", "map") < mmh("retrieval", "map")
 
 
-@pytest.mark.slow
 def test_max_margin_defaults_on_mfeat(real_data):
     assert three_seeds(MFEAT, real_data / "mfeat/mfeat.h5", "model=mmh")("tasks", "class", "accuracy") >= 0.97
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["sample-bow-best", "sample-bow-tags-best"])
 def test_concepts_do_not_affect_the_best_recipes(real_data, recipe):
     write_with_labels_reversed(real_data / SAMPLE, "shuffled.h5")
@@ -142,7 +131,6 @@ def test_concepts_do_not_affect_the_best_recipes(real_data, recipe):
     assert log("true")[0]["rows"] == 4000
 
 
-@pytest.mark.slow
 def test_the_best_recipes_on_the_sample_also_with_a_view_missing(real_data):
     score = ("retrieval", "mean_precision@100")
     alone = three_seeds(RECIPES / "sample-bow-best.toml", real_data / SAMPLE)(*score)
@@ -154,7 +142,6 @@ def test_the_best_recipes_on_the_sample_also_with_a_view_missing(real_data):
     assert min(across) >= 0.95 * alone and suggested[0] > suggested[1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name, task, figure", [("mfeat", "class", "accuracy"), ("corel5k", "labels", "macro_f1")])
 def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
     data = real_data / "mfeat/mfeat.h5"
@@ -168,10 +155,9 @@ def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
         assert before(*path) - 0.005 <= after(*path)
 
 
-@pytest.mark.slow
 def test_public_sets_are_clustered_and_searched_without_labels_or_an_edit(real_data):
     tables = ("--tables", "clustering", "search", "cells", "--seeds", 1)
-    printed = run(real_data, *tables, program=ROOT / "launch/public-sets").stdout
+    printed = run(real_data, *tables, program=ROOT / "launch/experiments/public-sets").stdout
     print(printed)
     figures = {line[:16].strip(): list(map(float, re.findall(r"0\.\d+", line))) for line in printed.splitlines()}
     for name, least in (("scene15", 0.41), ("landuse21", 0.28), ("mfeat", 0.85), ("leaves100", 0.77)):
@@ -181,7 +167,6 @@ def test_public_sets_are_clustered_and_searched_without_labels_or_an_edit(real_d
     assert ours[0] > cca[0] > 0.2 and ours[1] > cca[1] > 0.17 and figures["pbmc"][0] > 0.9
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name, least", [("hypothyroid", 0.96), ("colic", 0.82)])
 def test_tables_with_gaps_are_learnt_without_an_edit(real_data, name, least):
     printed = run(real_data / f"tables/{name}.arff", program=ROOT / "tests/bench/tables").stdout

@@ -115,8 +115,8 @@ def console_of(page):
     return [line for line in result.stderr.splitlines() if ":CONSOLE" in line], result.stdout
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs launch/setup slow")
+@pytest.mark.release("browser")
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs launch/setup release")
 def test_the_page_opens_offline_in_chromium_with_a_silent_console(hostile_run):
     lines, document = console_of("run/report.html")
     assert lines == [] and set(SECTIONS) <= set(Page(document).texts)

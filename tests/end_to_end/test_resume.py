@@ -18,7 +18,6 @@ from product import (
     log,
     metrics,
     ranks_of,
-    resume_from,
     small_arrays,
     snapshot,
     timeless_log,
@@ -26,8 +25,6 @@ from product import (
     train_arguments,
     write_data,
 )
-
-EVERY_STEP = ("checkpoint.every_steps=1", "checkpoint.keep=1000")
 
 
 @pytest.mark.parametrize("ranks", [None, slow(2)])
@@ -46,29 +43,6 @@ def test_a_killed_run_resumes_to_the_same_bits(data, ranks):
     assert_same_parameters("unbroken", "killed")
     assert timeless_log("unbroken") == timeless_log("killed")
     assert not list(Path("killed").rglob("*.partial"))
-
-
-@pytest.mark.parametrize(
-    "more",
-    [
-        (),
-        ("pretrain.persistent=true", "finetune.optimizer=cg", "views.real.hidden=[5, 4]"),
-        slow(("pretrain.temperatures=3",)),
-    ],
-)
-def test_a_run_resumes_to_the_same_bits_from_any_step(data, more):
-    train("whole", *EVERY_STEP, "batch_size=50", *more)
-    for index in range(len(checkpoints("whole")) - 1):
-        resume_from("whole", index, "batch_size=50", *more)
-        assert_same_parameters("whole", "resumed")
-        assert timeless_log("whole") == timeless_log("resumed")
-
-
-def test_a_run_resumes_on_another_number_of_ranks(data):
-    train("whole", *EVERY_STEP, "pretrain.persistent=true", "pretrain.epochs=1", "finetune.epochs=1", ranks=2)
-    resume_from("whole", 4, "pretrain.epochs=1", "finetune.epochs=1", ranks=3)
-    assert_same_parameters("whole", "resumed", tolerance=2e-5)
-    assert log("resumed")[0]["loss"] == pytest.approx(log("whole")[0]["loss"], rel=1e-6)
 
 
 def test_a_finished_run_changes_nothing_even_without_its_checkpoints(data):

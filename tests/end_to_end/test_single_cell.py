@@ -148,7 +148,7 @@ def test_a_10x_folder_is_imported_in_the_same_shape():
     }
 
 
-@pytest.mark.slow
+@pytest.mark.release("figures")
 @pytest.mark.parametrize(("name", "genes"), [("pbmc.h5ad", "X"), ("pbmc.h5mu", "rna")])
 def test_blood_cells_are_typed_without_an_edit(real_data, name, genes):
     config, _ = propose(file=real_data / "pbmc" / name)

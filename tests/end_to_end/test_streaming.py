@@ -7,8 +7,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from marks import caps_memory
+from marks import caps_memory, slow
 from product import (
+    DBN,
+    HARMONIUM,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -27,7 +29,11 @@ from product import (
 
 GAPS = ("views.real.missing=mark", "views.real.transform=['unskew', 'pca:4', 'standardize']", "views.tags.mask=mask")
 DEEP = ("views.count.hidden=[8, 5]", "joint.hidden=[12, 6]", "finetune.freeze=['views/count/0', 'views/tags']")
-MMH = ("model=mmh", "tasks.labels.enabled=false", "pretrain.epochs=3")
+MODELS = {
+    "dbn": (DBN, *GAPS, *DEEP),
+    "harmonium": (HARMONIUM, "pretrain.epochs=3"),
+    "agreement": (DBN, "tasks.a.type=agreement"),
+}
 
 
 def write_rows(rows=400, with_gaps=False):
@@ -47,33 +53,33 @@ def test_a_limit_that_the_rows_fit_changes_nothing():
     assert tomllib.loads(Path("limited/config.toml").read_text())["data"]["memory"] == "1536MiB"
 
 
-@pytest.mark.parametrize("more", [(*GAPS, *DEEP), MMH, ("tasks.a.type=agreement",)], ids=["dbn", "mmh", "agreement"])
-def test_rows_on_disk_give_the_bits_of_rows_in_memory_and_resume_on_any_ranks(more):
+@pytest.mark.parametrize("name", ["dbn", slow("harmonium"), slow("agreement")])
+def test_rows_on_disk_give_the_bits_of_rows_in_memory(name):
     # One rank spills its rows. Each of five has room for its share, in the same blocks.
-    write_rows(with_gaps=GAPS[0] in more)
-    settings = (*more, "data.memory=45kB", "reproducible=true", "checkpoint.every_steps=23", "checkpoint.keep=99")
+    config, *settings = MODELS[name]
+    write_rows(with_gaps=name == "dbn")
+    settings += ["data.memory=45kB", "reproducible=true", "checkpoint.every_steps=23", "checkpoint.keep=99"]
     no_disk = {"env": os.environ | {"TMPDIR": "absent"}}
-    assert "TMPDIR" in error_of(train("refused", *settings, code=2, **no_disk))
-    train("alone", *settings)
-    for index, ranks in ((0, 5), (len(checkpoints("alone")) - 2, None)):
-        resume_from("alone", index, *settings, ranks=ranks)
-        assert_same_parameters("alone", "resumed")
-        assert metrics("alone") == metrics("resumed")
+    assert "TMPDIR" in error_of(train("refused", *settings, config=config, code=2, **no_disk))
+    train("alone", *settings, config=config)
+    resume_from("alone", 0, *settings, config=config, ranks=5)
+    assert_same_parameters("alone", "resumed")
+    assert metrics("alone") == metrics("resumed")
 
 
-@pytest.mark.parametrize("more", [(), MMH], ids=["dbn", "mmh"])
+@pytest.mark.parametrize("config", [DBN, HARMONIUM], ids=["dbn", "harmonium"])
 @pytest.mark.slow
-def test_a_resumed_run_takes_another_limit_and_keeps_its_order_if_that_fits(more):
+def test_a_resumed_run_takes_another_limit_and_keeps_its_order_if_that_fits(config):
     write_rows()
-    settings = (*more, "checkpoint.every_steps=23", "checkpoint.keep=99")
-    train("free", *settings)
-    train("limited", *settings, "data.memory=20kB")
+    settings = ("checkpoint.every_steps=23", "checkpoint.keep=99")
+    train("free", *settings, config=config)
+    train("limited", *settings, "data.memory=20kB", config=config)
     for source, limit in (("free", "1GB"), ("limited", "1GB"), ("limited", "30kB")):
-        assert "another order" not in resume_from(source, 0, *settings, f"data.memory={limit}")
+        assert "another order" not in resume_from(source, 0, *settings, f"data.memory={limit}", config=config)
         assert_same_parameters(source, "resumed")
-    assert "another order" in resume_from("free", 0, *settings, "data.memory=20kB")
+    assert "another order" in resume_from("free", 0, *settings, "data.memory=20kB", config=config)
     Path("resumed").rename("reordered")
-    assert "another order" not in resume_from("reordered", 1, *settings)
+    assert "another order" not in resume_from("reordered", 1, *settings, config=config)
     assert_same_parameters("reordered", "resumed")
 
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from marks import release, slow
 from product import (
     CONFIG,
     PROGRAM,
@@ -129,13 +130,13 @@ def test_an_error_in_the_evaluation_ends_the_waiting_ranks_too(data):
     assert "metrics.json" in error_of(train("run", ranks=3, code=2, timeout=60))
 
 
-@pytest.mark.slow
-def test_kills_at_random_moments_never_lose_or_change_a_run(data):
-    """MANYWING_KILLS=200 makes it thorough. With a checkpoint at every step, most kills land in a save."""
+@pytest.mark.parametrize("seed", [slow(0), *(release("kills", seed) for seed in range(1, 21))])
+def test_kills_at_random_moments_never_lose_or_change_a_run(data, seed):
+    """Ten kills for each seed. With a checkpoint at every step, most kills land in a save."""
     settings = ("reproducible=true", "pretrain.epochs=8", "finetune.epochs=8", "checkpoint.every_steps=1")
     train("unbroken", *settings, "checkpoint.every_steps=0")
-    chance, kills, runs = random.Random(1), 0, 0
-    while kills < int(os.environ.get("MANYWING_KILLS", 6)):
+    chance, kills, runs = random.Random(seed), 0, 0
+    while kills < 10:
         before = checkpoints("run")
         job = start("run", *settings, ranks=chance.choice([None, None, 2, 3]))
         if chance.random() < 0.8:

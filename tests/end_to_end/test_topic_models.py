@@ -1,22 +1,18 @@
-import shutil
-
 import h5py
 import numpy as np
 import pytest
-from marks import slow
 from product import (
-    CONFIG,
+    TOPIC_MODEL,
     arrays_in,
     assert_same_parameters,
-    checkpoints,
     embed,
     error_of,
     log,
     metrics,
     parameters,
     run,
-    timeless_log,
     train,
+    with_gaps,
     write_data,
 )
 from scipy.optimize import linear_sum_assignment
@@ -25,7 +21,6 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 MODELS = ["gm_mix", "gm_lda", "corr_lda"]
-SMALL = CONFIG.replace('tasks.labels.type = "multilabel"', "").replace("[12]", "[4]")
 PLANTED = """
 data = {file = "data.h5", validation_fraction = 0}
 views.real = {type = "real", transform = []}
@@ -96,28 +91,17 @@ def test_the_loss_is_a_close_bound_on_the_likelihood_by_enumeration(kind):
     assert abs(gap) < 1e-5 if kind == "gm_mix" else 0 < gap < 0.6
 
 
-@pytest.mark.parametrize("kind", [slow("gm_mix"), slow("gm_lda"), "corr_lda"])
-def test_the_bound_never_falls_and_is_the_same_on_any_ranks_and_after_a_resume(data, kind):
-    for arrays in data.values():
-        arrays["real"][np.random.default_rng(0).random(arrays["real"].shape) < 0.2] = np.nan
-    write_data("data.h5", data)
-    settings = [f"model={kind}", "pretrain.epochs=25", "checkpoint.every_steps=10", "views.tags.mask=mask"]
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_bound_never_falls_and_is_the_same_with_the_rows_on_disk(data, kind):
+    write_data("data.h5", {split: rows | {"real": with_gaps(rows["real"], 0.2, 0)} for split, rows in data.items()})
+    settings = [f"model={kind}", "pretrain.epochs=25", "views.tags.mask=mask"]
     settings += ["views.real.missing=mark", "views.places.type=categorical"]
-    train("one", *settings, config=SMALL)
-    assert_never_falls("one")
-    assert parameters("one")["views/real/0/mean"].shape == (6, 4)
-    train("three", *settings, "threads=2", config=SMALL, ranks=3)
-    assert_same_parameters("one", "three")
-    assert timeless_log("one") == timeless_log("three")
-
-    shutil.copytree("three/checkpoints", "resumed/checkpoints")
-    for later in checkpoints("resumed")[1:]:
-        later.unlink()
-    assert "20 epochs done" in train("resumed", *settings, config=SMALL, ranks=2).stderr
-    assert_same_parameters("one", "resumed")
-    train("streamed", *settings, "data.memory=10KB", config=SMALL)
-    assert_same_parameters("one", "streamed")
-    assert metrics("one")["tasks"]["class"]["accuracy"] > 0.9
+    train("run", *settings, config=TOPIC_MODEL)
+    assert_never_falls("run")
+    assert parameters("run")["views/real/0/mean"].shape == (6, 4)
+    assert metrics("run")["tasks"]["class"]["accuracy"] > 0.9
+    train("streamed", *settings, "data.memory=10KB", config=TOPIC_MODEL)
+    assert_same_parameters("run", "streamed")
 
 
 def assert_agrees_with_scikit_learn(file, array, topics):
@@ -173,7 +157,7 @@ def test_more_topics_than_rows_constant_columns_and_far_values_stay_finite(kind)
 
 
 def test_the_svm_is_chosen_on_the_validation_rows_without_learning_the_topics_again(data):
-    train("run", "model=gm_lda", "harmonium.c1=[0.01, 0.1]", config=SMALL)
+    train("run", "model=gm_lda", "harmonium.c1=[0.01, 0.1]", config=TOPIC_MODEL)
     assert [line["stage"] for line in log("run")] == ["topics"] * 2 + ["classifier"] * 2
     assert "chosen on the validation rows: c1" in run("inspect", "run").stdout
     shown = run("inspect", "run", "--view", "count", "--top", 1).stdout
@@ -193,11 +177,11 @@ def test_the_svm_is_chosen_on_the_validation_rows_without_learning_the_topics_ag
     ],
 )
 def test_what_a_topic_model_cannot_be_is_refused(data, settings, words):
-    assert words in error_of(train("run", *settings, config=SMALL, code=2))
+    assert words in error_of(train("run", *settings, config=TOPIC_MODEL, code=2))
 
 
 def test_a_topic_model_neither_inherits_nor_is_inherited_nor_sampled(data):
-    train("topics", "model=gm_mix", config=SMALL)
-    assert "cannot start from" in error_of(train("run", "init_from=topics", config=SMALL, code=2))
-    assert "cannot start from" in error_of(train("run", "model=gm_mix", "init_from=topics", config=SMALL, code=2))
+    train("topics", "model=gm_mix", config=TOPIC_MODEL)
+    assert "cannot start from" in error_of(train("run", "init_from=topics", code=2))
+    assert "cannot start from" in error_of(train("run", "model=gm_mix", "init_from=topics", config=TOPIC_MODEL, code=2))
     assert "has none" in error_of(run("sample", "topics", "--rows", 1, "--out", "samples.h5", code=2))

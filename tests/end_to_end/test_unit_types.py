@@ -11,14 +11,13 @@ from mixtures import Mixture, all_states, coded_views, layer_of
 from product import (
     arrays_in,
     assert_same_parameters,
-    checkpoints,
     embed,
     error_of,
     metrics,
     parameters,
     run,
-    timeless_log,
     train,
+    with_gaps,
     write_data,
 )
 from scipy.special import betaln, softmax
@@ -114,35 +113,10 @@ def test_training_raises_the_exact_likelihood_and_samples_have_its_frequencies(k
     assert (np.abs(found - expected) < 4.5 * np.sqrt(expected / 6000) + 0.002).all()
 
 
-def write_with_gaps():
-    splits = {"train": coded_views(130, 1), "test": coded_views(60, 2)}
-    for arrays in splits.values():
-        for kind in KINDS:
-            arrays[kind] = np.where(
-                np.random.default_rng(len(kind)).random(arrays[kind].shape) < 0.2, np.nan, arrays[kind]
-            )
-    write_data("data.h5", splits)
-    return splits
-
-
-def test_with_gaps_they_give_the_same_bits_on_any_ranks_and_after_a_resume():
-    write_with_gaps()
-    settings = [
-        "reproducible=true",
-        "pretrain.epochs=3",
-        "tasks.stars.type=ordinal",
-        "finetune.epochs=3",
-        "checkpoint.keep=99",
-    ]
-    train("one", *settings, config=ALL_KINDS)
-    train("three", *settings, "checkpoint.every_steps=4", config=ALL_KINDS, ranks=3)
-    assert_same_parameters("one", "three")
-    for later in [*checkpoints("three")[1:], Path("three/model.h5")]:
-        later.unlink()
-    assert "Resuming" in train("three", *settings, config=ALL_KINDS, ranks=2).stderr
-    assert_same_parameters("one", "three")
-    assert timeless_log("one") == timeless_log("three")
-    shown = run("inspect", "one").stdout
+def test_inspect_counts_the_columns_that_a_coding_and_its_marks_take():
+    write_data("data.h5", {"train": {kind: with_gaps(coded_views(130, 1)[kind], 0.2, len(kind)) for kind in KINDS}})
+    train("run", "pretrain.epochs=1", config=ALL_KINDS)
+    shown = run("inspect", "run").stdout
     assert "interval, 15 columns" in shown and " log" in shown
 
 

@@ -7,12 +7,9 @@ import pytest
 import scipy.sparse
 from marks import caps_memory
 from product import (
-    assert_same_parameters,
-    checkpoints,
     log,
     metrics,
     parameters,
-    resume_from,
     run,
     train,
     within,
@@ -55,17 +52,6 @@ def test_sparse_updates_learn_and_leave_the_weights_of_unseen_columns_alone(wide
     assert np.array_equal(start[1::2], end[1::2]) and (start[::2] != end[::2]).any(axis=1).mean() > 0.9
     for name in ("sparse", "copies"):
         assert metrics(name)["tasks"]["class"]["accuracy"] > 0.95
-
-
-@pytest.mark.parametrize(
-    "more", [(), ("finetune.optimizer=sgd", "parallel.shared_memory=false", "tasks.a.type=agreement")]
-)
-def test_sparse_updates_resume_to_the_same_bits_on_other_ranks(wide, more):
-    settings = ("reproducible=true", "checkpoint.every_steps=17", "checkpoint.keep=99", *more)
-    train("whole", *settings, config=WIDE)
-    assert len(checkpoints("whole")) > 4
-    resume_from("whole", 1, *settings, config=WIDE, ranks=3)
-    assert_same_parameters("whole", "resumed")
 
 
 @pytest.mark.parametrize("columns, expected", [(1200, False), (60_000, True)])

@@ -43,7 +43,7 @@ def test_cross_validation():
     assert run_guide("cross-validation")["scores"].min() > 0.7
 
 
-@pytest.mark.slow
+@pytest.mark.release("wheel")
 def test_serving():
     assert run_guide("serving")["index"].ntotal == 10**6
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from in_python import QUICK, VIEWS, assert_same_model, small_table, small_views, train_as_init_would
-from product import CONFIG, ROOT, arrays_in, contents, embed, evaluate, run, train, write_data
+from product import CONFIG, HARMONIUM, ROOT, arrays_in, contents, embed, evaluate, run, train, write_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
@@ -45,9 +45,9 @@ def test_arguments_reach_the_settings():
 
 
 def test_a_config_keeps_its_meaning_and_names_the_labels(data):
-    train("run", "tasks.labels.enabled=false", "model=mmh")
+    train("run", "model=mmtwh", config=HARMONIUM)
     views = {name: data["train"][name] for name in VIEWS}
-    fitted = manywing.Classifier(config="job.toml", settings={"tasks.labels.enabled": False, "model": "mmh"})
+    fitted = manywing.Classifier(config="job.toml", settings={"model": "mmtwh"})
     assert_same_model(fitted.fit(views, data["train"]["class"]), "run")
     assert fitted.classes_.tolist() == [1, 5, 10]
 

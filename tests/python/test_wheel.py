@@ -23,25 +23,14 @@ assert torch.linalg.matrix_rank(X) == numpy.linalg.matrix_rank(X.numpy()) == 5
 """
 
 
-@pytest.mark.slow
+@pytest.mark.release("wheel")
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_a_wheel_from_a_git_url_works_beside_h5py_numpy_and_torch_in_either_order():
     """It builds the last commit as in an active conda environment, but without optimisation, which is quicker."""
     active = {"CONDA_PREFIX": sys.prefix, "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | active
     options = ("--no-build-isolation", "--no-index", "--no-deps", "--config-settings", "cmake.build-type=None")
-    # The tests of the program run meanwhile, and some of them wait only so long.
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        *options,
-        f"git+file://{ROOT}",
-        program="nice",
-        env=environment,
-        timeout=3600,
-    )
+    run("-m", "pip", "wheel", *options, f"git+file://{ROOT}", program=sys.executable, env=environment, timeout=3600)
     run("-m", "venv", "--system-site-packages", "own", program=sys.executable)
     run("install", "--no-index", *Path().glob("manywing-*.whl"), program="own/bin/pip", env=environment)
 

@@ -13,3 +13,8 @@ needs_matio = pytest.mark.skipif(not HAS_MATIO, reason="built without libmatio")
 def slow(value):
     """One value of a parameter, for `--slow` alone."""
     return pytest.param(value, marks=pytest.mark.slow)
+
+
+def release(part, value):
+    """One value of a parameter, for that part of tests/release alone."""
+    return pytest.param(value, marks=pytest.mark.release(part))

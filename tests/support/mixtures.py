@@ -105,6 +105,7 @@ def as_units(kind, values):
 
 def rbm_config(kind):
     return f"""
+model = "dbn"
 data = {{file = "data.h5", validation_fraction = 0}}
 batch_size = 20
 threads = 1

@@ -24,27 +24,42 @@ REAL_DATA = Path(os.environ.get("MANYWING_DATA", ROOT.parent / "shared" / "data"
 _MPIRUN = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
 MPI = "mpich" if "HYDRA" in _MPIRUN else "openmpi4" if "(Open MPI) 4" in _MPIRUN else "openmpi5"
 
-CONFIG = """
+# One config for each family of models, on the arrays of `small_arrays`.
+_ANY_MODEL = """
 batch_size = 10
 threads = 1
 data.file = "data.h5"
-views.real = {type = "real", hidden = [9]}
-views.count = {type = "count", hidden = [8]}
-views.tags = {type = "binary", hidden = [7]}
-joint.hidden = [12]
-pretrain.epochs = 2
-finetune.epochs = 3
+views.real.type = "real"
+views.count.type = "count"
+views.tags.type = "binary"
 tasks.class.type = "multiclass"
+"""
+_DEEP = """
+views.real.hidden = [9]
+views.count.hidden = [8]
+views.tags.hidden = [7]
+joint.hidden = [12]
+finetune.epochs = 3
 tasks.labels.type = "multilabel"
 evaluate.relevance = "labels"
 """
+_SHALLOW = """
+joint.hidden = [4]
+evaluate.relevance = "class"
+"""
+NETWORK = f'finetune.activation = "relu"{_ANY_MODEL}{_DEEP}'
+DBN = f'model = "dbn"\npretrain.epochs = 2{_ANY_MODEL}{_DEEP}'
+HARMONIUM = f'model = "mmh"\npretrain.epochs = 6{_ANY_MODEL}{_SHALLOW}'
+TOPIC_MODEL = f'model = "gm_mix"\npretrain.epochs = 2{_ANY_MODEL}{_SHALLOW}'
+CONFIG = DBN  # What `train` takes unless it is given another.
 
 
 def launcher(ranks):
     if ranks is None:
         return []
-    # Without these, every start probes for networks and every failure waits two seconds.
+    # Without these, every start probes for networks and devices, and every failure waits two seconds.
     quick = ["OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp", "OMPI_MCA_odls_base_sigkill_timeout=0"]
+    quick += ["HWLOC_PLUGINS_PATH=/nonexistent", "HWLOC_COMPONENTS=-linuxio"]
     return ["env", *quick, str(ROOT / "launch" / "on-ranks"), str(ranks)]
 
 
@@ -105,6 +120,10 @@ def small_arrays(rows, seed):
             [f"row {i} \N{LATIN SMALL LETTER E WITH ACUTE}" for i in range(rows)], dtype=h5py.string_dtype()
         ),
     }
+
+
+def with_gaps(values, share, seed):
+    return np.where(np.random.default_rng(seed).random(values.shape) < share, np.nan, values)
 
 
 def put(group, name, values):

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-LAUNCH = Path(__file__).resolve().parent
+LAUNCH = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("MANYWING_BUILD", LAUNCH.parent / "build"), "manywing")
 
 Metrics = list[dict[str, Any]]

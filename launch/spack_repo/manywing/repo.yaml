@@ -1,3 +1,0 @@
-repo:
-  namespace: manywing
-  api: v2.0
