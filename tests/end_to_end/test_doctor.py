@@ -23,6 +23,7 @@ def test_it_tells_what_the_ranks_have_and_leaves_nothing_behind():
     assert not os.listdir()
 
 
+@pytest.mark.slow
 def test_ranks_on_one_core_are_told_of_by_doctor_and_by_train(data):
     assert "2 ranks fight for 1 core" in on_one_core("doctor", ranks=2).stdout
     train("first")

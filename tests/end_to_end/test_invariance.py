@@ -135,7 +135,7 @@ def each_variant(*everyday):
     return pytest.mark.parametrize("name", [name if name in everyday else slow(name) for name in VARIANTS])
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("network-agreement", "network-sparse", "network-streamed", "dbn", "dbn-cg-gaps", "mmtwh-gaps", "corr_lda")
 def test_ranks_threads_and_a_stop_between_them_give_the_same_bits_if_reproducible(name):
     job = Job(name, "reproducible=true")
     job.train("alone")
@@ -165,7 +165,7 @@ def test_a_run_resumes_to_the_same_bits(name):
         assert_same_run("whole", "resumed")
 
 
-@each_variant("dbn")
+@each_variant("dbn-sgd")
 def test_it_does_so_from_every_step(name):
     job = Job(name, "batch_size=50", "checkpoint.every_steps=1", "data.memory=1GB")
     job.train("whole")
@@ -175,7 +175,7 @@ def test_it_does_so_from_every_step(name):
         assert_same_run("whole", "resumed")
 
 
-@each_variant("network", "dbn-sgd")
+@each_variant("network")
 def test_by_default_ranks_and_threads_change_only_the_rounding(name):
     job = Job(name)
     job.train("alone")

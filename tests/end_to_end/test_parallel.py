@@ -29,7 +29,7 @@ PLAIN_SGD = ("pretrain.momentum=0", "finetune.optimizer=sgd", "finetune.momentum
 each_family = pytest.mark.parametrize("config", [DBN, slow(HARMONIUM)], ids=["dbn", "harmonium"])
 
 
-@pytest.mark.parametrize("mode, tolerance", [("false", 2e-5), ("true", 0)])
+@pytest.mark.parametrize("mode, tolerance", [("false", 2e-5), pytest.param("true", 0, marks=pytest.mark.slow)])
 def test_messages_give_what_shared_memory_gives_also_on_a_layer_of_several_blocks(data, mode, tolerance):
     settings = (
         f"reproducible={mode}",
@@ -105,6 +105,7 @@ def test_auto_follows_the_ranks_is_recorded_and_is_kept_on_other_ranks():
     assert Path("resumed/config.toml").read_text() == Path("run/config.toml").read_text()
 
 
+@pytest.mark.slow
 def test_gradients_may_travel_as_bfloat16(data):
     train("exact", APART, ranks=3)
     train("rounded", APART, "parallel.wire=bfloat16", ranks=3)

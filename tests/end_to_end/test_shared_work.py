@@ -22,6 +22,7 @@ def splits():
     return arrays
 
 
+@pytest.mark.slow
 def test_any_number_of_ranks_gives_the_same_figures_and_files(splits):
     for gallery in ("test", "train"):
         measure = ("evaluate", "run", "--json", "--set", f"evaluate.gallery={gallery}")

@@ -43,6 +43,7 @@ def start(out, *settings, ranks=2, more=()):
     )
 
 
+@pytest.mark.slow
 def test_a_signal_to_one_rank_or_to_mpirun_stops_all_with_a_checkpoint(data):
     train("unbroken", *LONG, ranks=2)
     for number, target in ((signal.SIGUSR1, 1), (signal.SIGTERM, 0), (signal.SIGINT, 1), (signal.SIGUSR1, None)):
@@ -78,6 +79,7 @@ def test_a_stalled_rank_ends_the_job_and_the_message_says_what_was_waited_for(da
     wait_until(lambda: not any(is_alive(pid) for pid in ranks))
 
 
+@pytest.mark.slow
 def test_the_watchdog_needs_no_help_from_mpirun(data):
     job = start("run", "pretrain.epochs=1000000", more=["--stall-timeout", "1"])
     wait_until(lambda: has_logged("run"))

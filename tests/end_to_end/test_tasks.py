@@ -149,7 +149,8 @@ def test_the_further_unit_types_learn(data, view, persistent):
     assert metrics("run")["tasks"]["class"]["accuracy"] > 0.7
 
 
-@pytest.mark.parametrize("source", ["generated", pytest.param("sample", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["generated", "sample"])
 def test_five_conjugate_gradient_iterations_fall_and_agree_on_one_and_three_ranks(source, request):
     if source == "generated":
         run("generate", "--train-rows", 1000, "--test-rows", 0, "--out", data := "data.h5")

@@ -96,6 +96,7 @@ def test_a_terminal_gets_a_bar_and_a_pipe_gets_nothing(capfd):
     assert b"\rfinetune epoch" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", ["model.transform(views)", f"manywing.Classifier(settings={ENDLESS}).fit(views, y)"])
 def test_python_exits_cleanly_while_a_daemon_thread_is_at_work(work):
     script = f"""
@@ -120,6 +121,7 @@ def test_training_alone_loads_no_mpi_and_shares_no_openblas():
 ON_RANKS = START + "from mpi4py import MPI\ncomm = MPI.COMM_WORLD\n"
 
 
+@pytest.mark.slow
 def test_two_ranks_of_python_give_the_bits_of_two_ranks_of_the_command():
     pytest.importorskip("mpi4py")
     views, y = small_views()
