@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from marks import release, slow
 from product import (
     CONFIG,
     PROGRAM,
@@ -42,6 +43,7 @@ def start(out, *settings, ranks=2, more=()):
     )
 
 
+@pytest.mark.slow
 def test_a_signal_to_one_rank_or_to_mpirun_stops_all_with_a_checkpoint(data):
     train("unbroken", *LONG, ranks=2)
     for number, target in ((signal.SIGUSR1, 1), (signal.SIGTERM, 0), (signal.SIGINT, 1), (signal.SIGUSR1, None)):
@@ -77,6 +79,7 @@ def test_a_stalled_rank_ends_the_job_and_the_message_says_what_was_waited_for(da
     wait_until(lambda: not any(is_alive(pid) for pid in ranks))
 
 
+@pytest.mark.slow
 def test_the_watchdog_needs_no_help_from_mpirun(data):
     job = start("run", "pretrain.epochs=1000000", more=["--stall-timeout", "1"])
     wait_until(lambda: has_logged("run"))
@@ -129,13 +132,13 @@ def test_an_error_in_the_evaluation_ends_the_waiting_ranks_too(data):
     assert "metrics.json" in error_of(train("run", ranks=3, code=2, timeout=60))
 
 
-@pytest.mark.slow
-def test_kills_at_random_moments_never_lose_or_change_a_run(data):
-    """MANYWING_KILLS=200 makes it thorough. With a checkpoint at every step, most kills land in a save."""
+@pytest.mark.parametrize("seed", [slow(0), *(release("kills", seed) for seed in range(1, 21))])
+def test_kills_at_random_moments_never_lose_or_change_a_run(data, seed):
+    """Ten kills for each seed. With a checkpoint at every step, most kills land in a save."""
     settings = ("reproducible=true", "pretrain.epochs=8", "finetune.epochs=8", "checkpoint.every_steps=1")
     train("unbroken", *settings, "checkpoint.every_steps=0")
-    chance, kills, runs = random.Random(1), 0, 0
-    while kills < int(os.environ.get("MANYWING_KILLS", 6)):
+    chance, kills, runs = random.Random(seed), 0, 0
+    while kills < 10:
         before = checkpoints("run")
         job = start("run", *settings, ranks=chance.choice([None, None, 2, 3]))
         if chance.random() < 0.8:
