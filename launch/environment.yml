@@ -1,6 +1,6 @@
 # All that builds, runs and tests the program and the Python package, from conda-forge alone and without root:
 #   micromamba create --file launch/environment.yml    # or: conda env create --file launch/environment.yml
-# For MPICH, put mpich in the place of openmpi. docs/guides/install.md says what comes next.
+# For MPICH, put mpich in the place of openmpi. docs/install.md says what comes next.
 name: manywing
 channels:
   - conda-forge

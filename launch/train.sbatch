@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains under Slurm, and requeues itself until the run is finished. From the top of the checkout:
 #   sbatch [SLURM OPTION...] launch/train.sbatch CONFIG.toml --out RUN [TRAIN OPTION...]
-# docs/guides/cluster.md explains it, and docs/runs.md these variables:
+# docs/guides/cluster.md explains it and these variables:
 #   MANYWING            the program (default: build/manywing where it was submitted, or else on the PATH)
 #   MANYWING_LAUNCHER   srun (the default) or mpirun
 #

@@ -176,6 +176,7 @@ void complete_network(Resolution& draft) {
   std::vector<ViewFacts> views;
   for (ViewSettings& view : settings.views)
     complete_view(draft, views.emplace_back(draft.data.measure(view, settings.data)), view);
+  settings.pretrain = {};
   const Regime regime = regime_for(draft, views);
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;

@@ -266,8 +266,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   toml::table table = parse_any_version(config.toml, origin);
   const std::set<std::string> config_keys = keys_of(table);
   for (const std::string& entry : config.overrides) apply_override(table, entry);
-  const std::set<std::string> asked = keys_of(table);
-  if (asked.contains("parallel.rate_scaling")) {
+  if (table["parallel"]["rate_scaling"]) {
     refuse(
         "parallel.rate_scaling is gone. Give parallel.rate_factor instead: batch_size / 100 for \"linear\", and the "
         "square root of that for \"sqrt\".");
@@ -277,7 +276,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
 
   Draft draft = read_table(table, config.path.parent_path());
   Settings& settings = draft.settings;
-  draft.asked = asked;
+  for (const std::string& entry : config.overrides) draft.overridden.merge(keys_of(parse_override(entry)));
   settings.config_keys = config_keys;
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
@@ -288,14 +287,12 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
 }
 
 Settings with_evaluation_overrides(const Settings& stored, const Words& overrides) {
-  toml::table changes;
-  for (const std::string& entry : overrides) apply_override(changes, entry);
-  Settings settings = stored_settings({to_toml(stored), {}, overrides});
-  for (const std::string& key : keys_of(changes)) {
+  const Draft draft = read_draft({to_toml(stored), {}, overrides});
+  for (const std::string& key : draft.overridden) {
     if (!key.starts_with("evaluate.") && key != "data.memory")
       refuse("--set: {} is fixed by training. Only evaluate.* and data.memory can change here.", key);
   }
-  return settings;
+  return draft.settings;
 }
 
 }  // namespace manywing

@@ -8,8 +8,8 @@ namespace manywing {
 /// What a config says, before `resolve` has filled in the defaults that depend on something.
 struct Draft {
   Settings settings;
-  std::set<std::string> given;  ///< the keys that need no default, such as "views.bow.hidden"
-  std::set<std::string> asked;  ///< those of them that the user wrote, in the config or as an override
+  std::set<std::string> given;       ///< the keys that need no default, such as "views.bow.hidden"
+  std::set<std::string> overridden;  ///< those of them that overrides gave
 
   template <class T>
   void by_default(const std::string& key, T& setting, std::type_identity_t<T> value) const {

@@ -109,11 +109,14 @@ void complete_task(const Draft& draft, TaskSettings& task) {
   draft.by_default(prefix + "transform", task.transform, transform);
 }
 
-/// A value that switches something off is true of a model that lacks it.
+/// A value that switches something off is true of a model that lacks it. And no override can take a key out of a
+/// config, so one that changes the model or the optimiser leaves behind what the config said of the other.
 void refuse_idle_keys(const Draft& draft) {
   const std::set<std::string> off{"0", "false", "[]", "\"\""};
+  const bool is_switched = draft.overridden.contains("model") || draft.overridden.contains("finetune.optimizer");
   for (const auto& [key, value] : idle_values(draft.settings)) {
-    if (draft.asked.contains(key) && !off.contains(value))
+    const bool is_asked = draft.overridden.contains(key) || (draft.settings.config_keys.contains(key) && !is_switched);
+    if (is_asked && !off.contains(value))
       refuse("{} would have no effect: {}. Remove it.", key, idle_keys(draft.settings).at(key));
   }
 }

@@ -7,22 +7,6 @@
 namespace manywing {
 namespace {
 
-toml::table parse_override(const std::string& entry) {
-  const size_t equals = entry.find('=');
-  if (equals == std::string::npos) refuse("--set {}: write KEY=VALUE, such as finetune.epochs=10.", entry);
-  // The shell has usually taken the quotes off a text value, so anything that is not TOML is taken as text.
-  std::ostringstream quoted;
-  quoted << entry.substr(0, equals + 1) << toml::value<std::string>(entry.substr(equals + 1));
-  for (const std::string& text : {entry, quoted.str()}) {
-    try {
-      return toml::parse(text, kOverride);
-    } catch (const toml::parse_error&) {
-      if (entry.compare(equals + 1, 1, "[") == 0) break;
-    }
-  }
-  refuse("--set {}: this is not a TOML key and value. Write a list as 'KEY=[\"a\", \"b\"]'.", entry);
-}
-
 void overlay(toml::table& target, toml::table& source) {
   for (auto& [name, node] : source) {
     toml::table* existing = target[name].as_table();
@@ -74,6 +58,22 @@ toml::table parse_toml(std::string_view text, std::string_view origin) {
     refuse("{} line {}, column {} is not valid TOML: {}.", origin, error.source().begin.line,
            error.source().begin.column, error.description());
   }
+}
+
+toml::table parse_override(const std::string& entry) {
+  const size_t equals = entry.find('=');
+  if (equals == std::string::npos) refuse("--set {}: write KEY=VALUE, such as finetune.epochs=10.", entry);
+  // The shell has usually taken the quotes off a text value, so anything that is not TOML is taken as text.
+  std::ostringstream quoted;
+  quoted << entry.substr(0, equals + 1) << toml::value<std::string>(entry.substr(equals + 1));
+  for (const std::string& text : {entry, quoted.str()}) {
+    try {
+      return toml::parse(text, kOverride);
+    } catch (const toml::parse_error&) {
+      if (entry.compare(equals + 1, 1, "[") == 0) break;
+    }
+  }
+  refuse("--set {}: this is not a TOML key and value. Write a list as 'KEY=[\"a\", \"b\"]'.", entry);
 }
 
 void apply_override(toml::table& config, const std::string& entry) {

@@ -21,7 +21,8 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
   const std::string toml = collective.from_root("reading the config", [&] {
     Draft draft = read_draft(training.config, fallbacks);
     Settings& settings = draft.settings;
-    config_keys = training.overrides_are_config ? draft.asked : settings.config_keys;
+    config_keys = settings.config_keys;
+    if (training.overrides_are_config) config_keys.insert(draft.overridden.begin(), draft.overridden.end());
     if (given) settings.data.file = given->source().file().empty() ? "" : fs::absolute(given->source().file());
     if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
     return to_toml(resolve(draft, facts_of(open(settings)), job));

@@ -177,6 +177,9 @@ TEST(Resolve, AKeyThatTheModelCannotUseIsRefusedAndNotWritten) {
     EXPECT_FALSE(dotted_values(read(config, {context})).contains(key)) << key;
   }
   EXPECT_NO_THROW(read(config, {"finetune.optimizer=cg", "finetune.dropout=0"}));
+  const std::string pretrained = "pretrain.epochs = 3\n" + config;
+  EXPECT_THAT(refusal("model = 'network'\n" + pretrained), HasSubstr("pretrain.epochs would have no effect"));
+  EXPECT_EQ(read(pretrained, {"model=network"}).pretrain.epochs, 0);
 }
 
 TEST(Resolve, ANetworkHoldsOutRowsOnlyOfAFileAndOnlyIfSomethingMeasuresThem) {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import BUILD, ROOT, arrays_in, blocks, launcher, metrics, run, small_arrays, train
+from product import BUILD, ROOT, arrays_in, blocks, launcher, metrics, run, train
 
 
 def assert_the_numpy_example_matches():
@@ -14,14 +14,13 @@ def assert_the_numpy_example_matches():
     np.testing.assert_allclose(example["embedding"], arrays_in("vectors.h5")["embedding"], atol=1e-4)
 
 
-def test_the_readmes_commands_run_and_the_numpy_example_matches():
-    arrays = small_arrays(100, 1)
-    for name, values in (("colours", arrays["real"]), ("words", np.tile(arrays["count"], 2))):
-        header = ",".join(f"{name}{column}" for column in range(values.shape[1])) + ",class"
-        np.savetxt(f"{name}.csv", np.column_stack([values, arrays["class"]]), "%g", ",", header=header, comments="")
-    commands = "".join(blocks("README.md", "sh")[1:]).replace("mpirun -np 2", " ".join(launcher(2)))
-    run("-ec", commands, program="bash", env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
-    assert_the_numpy_example_matches()
+def test_the_readme_leads_from_a_table_to_predictions_and_a_search():
+    environment = {**os.environ, "PATH": f"{BUILD}:{ROOT / 'datasets'}:{os.environ['PATH']}"}
+    printed = run("-ec", blocks("README.md", "sh")[1], program="bash", env=environment).stdout
+    assert metrics("runs/first")["tasks"]["Relapsed"]["auc"] > 0.8
+    assert len(Path("predictions.csv").read_text().splitlines()) == 1 + 3
+    queries = [line.split()[0] for line in printed.splitlines() if line]
+    assert (queries.count("2500"), queries.count("1017")) == (3, 10)
 
 
 @pytest.mark.slow
@@ -37,7 +36,7 @@ def test_the_numpy_example_knows_every_transform(data, activation):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("setting", ["model=dwh", "views.x.type=categorical", "views.x.missing=ignore"])
+@pytest.mark.parametrize("setting", ["model=dwh", "views.x.type=categorical", "views.x.missing=mark"])
 def test_the_numpy_example_stops_at_what_it_does_not_cover(data, setting):
     config = 'data.file = "data.h5"\npretrain.epochs = 1\nviews.x = {type = "real", array = "count"}'
     train("runs/first", setting, config=config)

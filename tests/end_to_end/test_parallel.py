@@ -121,7 +121,7 @@ def test_neither_averaging_nor_a_rounding_wire_can_be_reproducible(data):
 
 @pytest.mark.parametrize(
     "setting, factor",
-    [("rate_scaling=linear", 4), ("rate_scaling=sqrt", 2), ("rate_factor=3", 3), ("warmup_steps=3", 1 / 4)],
+    [("rate_factor=3", 3), ("warmup_steps=3", 1 / 4)],
 )
 def test_scaling_and_warm_up_multiply_the_first_steps_rate(setting, factor):
     write_data("data.h5", {"train": small_arrays(400, 1)})

@@ -13,7 +13,7 @@ from product import RECIPES, ROOT, assert_same_parameters, evaluate, log, metric
 
 pytestmark = pytest.mark.release("figures")
 SAMPLE = "nuswide-sample/nuswide-sample.h5"
-BOW_TO_TAGS = 'views.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
+BOW_TO_TAGS = 'model = "dbn"\nviews.bow.type = "count"\ntasks.tags.type = "multilabel"\nevaluate.relevance = "concepts"'
 MFEAT = "".join(f'views.{view}.type = "real"\n' for view in ("fac", "fou", "kar", "mor", "pix", "zer"))
 MFEAT += 'tasks.class.type = "multiclass"\nevaluate.relevance = "class"'
 
@@ -78,7 +78,7 @@ def test_bfloat16_scores_as_float32_does_on_the_sample(real_data):
     assert rounded(*score) == pytest.approx(exact(*score), abs=0.005)
 
 
-def test_defaults_on_the_sample(real_data):
+def test_the_defaults_of_a_dbn_on_the_sample(real_data):
     assert three_seeds(BOW_TO_TAGS, real_data / SAMPLE)("retrieval", "mean_precision@100") >= 0.20
 
 
@@ -143,14 +143,14 @@ def test_the_best_recipes_on_the_sample_also_with_a_view_missing(real_data):
 
 
 @pytest.mark.parametrize("name, task, figure", [("mfeat", "class", "accuracy"), ("corel5k", "labels", "macro_f1")])
-def test_the_settings_of_init_do_no_harm(real_data, name, task, figure):
+def test_the_network_does_no_worse_than_the_dbn(real_data, name, task, figure):
     data = real_data / "mfeat/mfeat.h5"
     plain = MFEAT
     if name == "corel5k":
         data = "corel5k.h5"
         run("import", *(real_data / "corel5k").glob("*.arff"), "--out", data)
         plain = 'views.Corel5k-sparse.type = "binary"\ntasks.labels.type = "multilabel"\nevaluate.relevance = "labels"'
-    before, after = three_seeds(plain, data), three_seeds(run("init", data).stdout, data)
+    before, after = three_seeds(plain, data, "model=dbn"), three_seeds(run("init", data).stdout, data)
     for path in (("retrieval", "mean_precision@100"), ("tasks", task, figure)):
         assert before(*path) - 0.005 <= after(*path)
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import anndata
 import manywing
 import pytest
-from in_python import small_views
-from product import REAL_DATA, ROOT, blocks, run, train
+from product import REAL_DATA, ROOT, blocks, run
 
 
 def run_guide(name):
@@ -20,32 +19,22 @@ def run_guide(name):
     return variables
 
 
-def test_the_readme(data):
-    train("runs/first")
-    views, y = small_views()
-    named = {"bow": views["count"], "colours": views["real"]}
-    variables = {"counts": views["count"], "histograms": views["real"], "y": y, "new_views": named}
-    exec(blocks("README.md", "python")[0], variables)
-    assert (variables["labels"] == y).mean() > 0.95 and Path("model.onnx").exists()
+def test_the_readme():
+    run(ROOT / "datasets/patients.py", program=sys.executable)
+    variables = {}
+    with pytest.warns(UserWarning):  # Of the leak, and of a ward that training never saw.
+        exec(blocks("README.md", "python")[0], variables)
+    assert variables["probabilities"].shape == (3, 2) and variables["rows"].shape == (3, 3)
 
 
 @pytest.mark.slow
 def test_the_introduction():
-    assert run_guide("python")["vectors"].shape == (297, 64)
-    assert "[tasks.target]" in run("init", "diabetes.h5").stdout
+    variables = run_guide("python")
+    assert variables["vectors"].shape == (297, 64) and variables["scores"].min() > 0.7
+    assert 'target.type = "regression"' in run("init", "diabetes.h5").stdout
     pytest.importorskip("mpi4py")
     run("-m", "mpi4py", "train.py", program=sys.executable, ranks=2)
     assert manywing.load("ranks-model.h5").tasks == ["y"]
-
-
-@pytest.mark.slow
-def test_cross_validation():
-    assert run_guide("cross-validation")["scores"].min() > 0.7
-
-
-@pytest.mark.release("wheel")
-def test_serving():
-    assert run_guide("serving")["index"].ntotal == 10**6
 
 
 @pytest.mark.slow
