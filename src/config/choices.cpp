@@ -25,7 +25,7 @@ const std::vector<TaskTraits>& task_types() {
                                              {"multilabel", Domain::kLabels, Outcome::kLabelSet, {}},
                                              {"max_margin", Domain::kClass, Outcome::kClass, {}},
                                              {"neighbours", Domain::kSide, Outcome::kNone, {}},
-                                             {"agreement", Domain::kSide, Outcome::kNone, {}},
+                                             {"agreement", Domain::kSide, Outcome::kNone, {}, 2},
                                              {"ordinal", Domain::kClass, Outcome::kClass, {}}};
   return table;
 }

@@ -80,6 +80,8 @@ struct TaskTraits {
   Domain domain;
   Outcome outcome;
   Words transform;  ///< the default, unless the task reconstructs a view
+  /// If above 0, the task reads no array. It splits each row's views into so many parts, and learns from those.
+  std::size_t parts = 0;
 };
 
 const ViewTraits& traits_of(ViewType type);

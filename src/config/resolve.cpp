@@ -132,6 +132,8 @@ class Resolver {
     by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.001 : 0.01);
     by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
     by_default("evaluate.gallery", settings_.evaluate.gallery, Gallery::kOwnSplit);
+    if (finetune.schedule == Schedule::kLinear && finetune.optimizer != Method::kConjugateGradients)
+      by_default("finetune.select", finetune.select, Selector::kLast);
     if (settings_.tasks.empty()) finetune.epochs = 0;
     if (pretrain.temperatures > 1 && !pretrain.persistent)
       refuse("pretrain.temperatures above 1 needs chains that live on. Set pretrain.persistent = true.");

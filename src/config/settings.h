@@ -59,7 +59,8 @@ struct TaskSettings : ArraySettings {
   Outcome outcome() const { return traits_of(type).outcome; }
   /// If not, it has no weights and predicts nothing.
   bool has_head() const { return outcome() != Outcome::kNone; }
-  /// If so, it reads no array.
+  size_t parts() const { return traits_of(type).parts; }
+  bool reads_array() const { return parts() == 0; }
   bool is_agreement() const { return type == TaskType::kAgreement; }
 };
 

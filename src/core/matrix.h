@@ -55,6 +55,27 @@ inline void copy(ConstWindow source, Window target) {
   for (size_t r = 0; r < source.rows; ++r) std::copy_n(source.row(r).data(), source.columns, target.row(r).data());
 }
 
+/// While it lives, it is told of the bytes that this thread is about to take for matrices, or has given back. It may
+/// throw to refuse them.
+class MemoryCounter {
+ public:
+  MemoryCounter() : outer_(std::exchange(current_, this)) {}
+  virtual ~MemoryCounter() { current_ = outer_; }
+  MemoryCounter(const MemoryCounter&) = delete;
+  MemoryCounter& operator=(const MemoryCounter&) = delete;
+
+  enum class Use { kWork, kWeights };
+  static void tell(double bytes, Use use = Use::kWork) {
+    if (current_ != nullptr) current_->count(bytes, use);
+  }
+
+ private:
+  virtual void count(double bytes, Use use) = 0;
+
+  static inline thread_local MemoryCounter* current_ = nullptr;
+  MemoryCounter* outer_;
+};
+
 /// Starts every buffer on a cache line, so that vector loads of whole rows do not straddle two.
 template <class T>
 struct CacheLineAllocator {
@@ -64,12 +85,21 @@ struct CacheLineAllocator {
   CacheLineAllocator() = default;
   template <class U>
   explicit CacheLineAllocator(const CacheLineAllocator<U>& /*other*/) {}
-  T* allocate(size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kAlignment)); }
-  void deallocate(T* pointer, size_t /*count*/) { ::operator delete(pointer, kAlignment); }
+  T* allocate(size_t count) {
+    MemoryCounter::tell(static_cast<double>(count) * sizeof(T));
+    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
+  }
+  void deallocate(T* pointer, size_t count) {
+    MemoryCounter::tell(-static_cast<double>(count) * sizeof(T));
+    ::operator delete(pointer, kAlignment);
+  }
   bool operator==(const CacheLineAllocator&) const = default;
 };
 
-using Floats = std::vector<float, CacheLineAllocator<float>>;
+/// For whatever may grow large, so that a MemoryCounter sees it.
+template <class T>
+using Buffer = std::vector<T, CacheLineAllocator<T>>;
+using Floats = Buffer<float>;
 
 /// Owns a contiguous row-major matrix. It starts as zeros.
 class Matrix {

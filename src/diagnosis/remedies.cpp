@@ -57,7 +57,8 @@ std::string remedy_for_kernels(const Host& host) {
   if (!host.first().blas_warning.empty()) return host.first().blas_warning;
   // Where something else takes the cores, the two rates say little.
   const bool is_undisturbed = host.least(&HostFigures::busy_share) > 0.9;
-  const bool blas_wins = host.least(&HostFigures::blas_rate) > kBlasMargin * host.least(&HostFigures::tile_rate);
+  constexpr double kBeyondNoise = 1.25;
+  const bool blas_wins = host.least(&HostFigures::blas_rate) > kBeyondNoise * host.least(&HostFigures::tile_rate);
   if (!is_undisturbed || !blas_wins || requested_engine() == Engine::kBlas) return "";
   return "OpenBLAS multiplies faster than the tiles. Try MANYWING_KERNELS=openblas.";
 }

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/console.h"
 #include "core/errors.h"
 #include "core/names.h"
 #include "core/random.h"
@@ -20,9 +19,6 @@
 
 namespace manywing {
 namespace {
-
-constexpr size_t kMostTimedRows = 512;
-constexpr size_t kMostTimedColumns = 1024;
 
 /// In the order of Engine.
 constexpr std::array<std::string_view, 5> kNames{"openblas", "tiles", "avx512-bf16", "amx-bf16", "emulated-bf16"};
@@ -92,36 +88,6 @@ std::optional<Engine> bfloat16_engine() {
     if (can_run(engine)) return engine;
   }
   return std::nullopt;
-}
-
-bool is_worth_timing(size_t rows, size_t inputs, size_t units) {
-  // A smaller product is over so soon that chance could decide, and with it the last bits of a run.
-  constexpr size_t kLeastTimed = 1 << 25;
-  return std::min(rows, kMostTimedRows) * std::min(inputs, kMostTimedColumns) * std::min(units, kMostTimedColumns) >=
-         kLeastTimed;
-}
-
-bool blas_is_faster(size_t rows, size_t inputs, size_t units) {
-  if (!is_worth_timing(rows, inputs, units)) return false;
-  constexpr int kRounds = 7;
-  Matrix weight(std::min(inputs, kMostTimedColumns), std::min(units, kMostTimedColumns));
-  Matrix below(std::min(rows, kMostTimedRows), weight.rows());
-  Matrix above(below.rows(), weight.columns());
-  const BlasThreads one(1, 1);
-  const auto seconds = [&](Engine engine) {
-    const Stopwatch watch;
-    Multiplier(engine).multiply(below.window(), weight.window(), above.window());
-    Multiplier(engine).multiply_transposed(above.window(), weight.window(), below.window());
-    return watch.seconds();
-  };
-  double blas = seconds(Engine::kBlas);
-  double tiles = seconds(Engine::kTiles);
-  for (int round = 0; round < kRounds; ++round) {
-    blas = std::min(blas, seconds(Engine::kBlas));
-    tiles = std::min(tiles, seconds(Engine::kTiles));
-    if (tiles <= blas) return false;
-  }
-  return tiles > kBlasMargin * blas;
 }
 
 std::string describe(Engine engine) {

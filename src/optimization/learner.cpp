@@ -1,46 +1,10 @@
 #include "optimization/learner.h"
 
-#include <sys/mman.h>
-
 #include "optimization/outbox.h"
-#include "parallel/system_memory.h"
+#include "parallel/lone_team.h"
 
 namespace manywing {
 namespace {
-
-/// A rank that has a copy of the weights to itself.
-class TeamOfOne final : public HostTeam {
- public:
-  /// Most of an outbox is never touched, and mapped pages cost nothing until they are.
-  TeamOfOne(size_t floats, Collective& collective) : collective_(collective) {
-    const size_t bytes = floats * sizeof(float);
-    void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) throw std::bad_alloc();
-    memory_ = {static_cast<float*>(pages), floats};
-  }
-  ~TeamOfOne() override { ::munmap(memory_.data(), memory_.size_bytes()); }
-  TeamOfOne(const TeamOfOne&) = delete;
-  TeamOfOne& operator=(const TeamOfOne&) = delete;
-
-  size_t rank() const override { return 0; }
-  size_t size() const override { return 1; }
-  std::span<float> memory() override { return memory_; }
-  size_t meet(size_t count) override { return count; }
-  void sum_over_teams(std::span<float> values) override { collective_.sum(values); }
-  std::unique_ptr<AsyncMessages> open_post(size_t channels) override { return collective_.open_post(channels); }
-  void gather(std::span<const float> own, Floats& all) override { all.assign(own.begin(), own.end()); }
-  void shrink(size_t floats) override {
-    const std::span rest = whole_pages(memory_.subspan(floats));
-    if (rest.empty()) return;
-    const auto kept = static_cast<size_t>(rest.data() - memory_.data());
-    ::munmap(rest.data(), memory_.subspan(kept).size_bytes());
-    memory_ = memory_.first(kept);
-  }
-
- private:
-  std::span<float> memory_;
-  Collective& collective_;
-};
 
 std::vector<Trainable> sparse_last(std::vector<Trainable> arrays) {
   std::ranges::stable_sort(arrays, {}, &Trainable::is_updated_sparsely);
@@ -90,10 +54,17 @@ std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
   const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
   const size_t outboxes = cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order);
+  // Only what will be touched counts. The gradient of a single copy is summed in the cache, unless it has spare runs to
+  // go to, and no stage fills more than half of an outbox.
+  const size_t sharing = cooperation_.share_memory ? collective_->team_size() : 1;
+  const size_t untouched = sharing == collective_->size() && spare_runs == 0 ? summed_.size() : 0;
+  MemoryCounter::tell(static_cast<double>(sizeof(float) * (floats - untouched) / sharing),
+                      MemoryCounter::Use::kWeights);
+  MemoryCounter::tell(static_cast<double>(sizeof(float) * outboxes / 2));
   if (cooperation_.share_memory) {
     if (std::shared_ptr<HostTeam> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }
-  return std::make_shared<TeamOfOne>(floats + outboxes, *collective_);
+  return std::make_shared<LoneTeam>(floats + outboxes, *collective_);
 }
 
 std::unique_ptr<Reducer> Learner::make_reducer() {

@@ -23,6 +23,7 @@ void Collective::broadcast_values(std::span<float> values) {
 
 void Collective::together(std::string_view what, const std::function<void()>& work) {
   constexpr char kInputError = 'i';
+  constexpr char kOutOfMemory = 'm';
   constexpr char kOtherError = 'o';
   failed_together_ = false;
   Bytes failure;
@@ -33,7 +34,7 @@ void Collective::together(std::string_view what, const std::function<void()>& wo
     } catch (const InputError& error) {
       failure = kInputError + Bytes(error.what());
     } catch (const std::bad_alloc&) {
-      failure = kOtherError + fmt::format("rank {} ran out of memory while {}.", rank(), what);
+      failure = kOutOfMemory + fmt::format("rank {} ran out of memory while {}.", rank(), what);
     } catch (const std::exception& error) {
       failure = kOtherError + Bytes(error.what());
       own_error = std::current_exception();
@@ -51,6 +52,7 @@ void Collective::together(std::string_view what, const std::function<void()>& wo
   failed_together_ = true;
   if (own_error && rank() == first_failed) std::rethrow_exception(own_error);
   if (failure[0] == kInputError) throw InputError(failure.substr(1));
+  if (failure[0] == kOutOfMemory) throw OutOfMemory(failure.substr(1));
   throw std::runtime_error(failure.substr(1));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 
 #include "core/bytes.h"
 #include "core/exact_sum.h"
@@ -44,6 +45,12 @@ class HostTeam {
   virtual void gather(std::span<const float> own, Floats& all) = 0;
   /// Gives back the memory after the first `floats`, which no rank may use any more.
   virtual void shrink(std::size_t floats) = 0;
+};
+
+/// What `Collective::together` throws on all ranks for a std::bad_alloc on any.
+class OutOfMemory : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// All work across ranks. Every rank must make the same calls in the same order, also one that holds no rows.
@@ -134,7 +141,7 @@ class Collective {
 };
 
 /// The collective of a program that runs alone.
-class SingleProcess final : public Collective {
+class SingleProcess : public Collective {
  public:
   using Collective::sum;
 

@@ -1,5 +1,6 @@
 #include "run/train.h"
 
+#include "run/after_training.h"
 #include "run/progress_display.h"
 #include "run/recorder.h"
 #include "training/fit.h"
@@ -48,6 +49,7 @@ std::optional<FinishedRun> train_in_folder(const Training& training, const fs::p
   });
   Start start = find_start(training.config, training.data, folder.get(), collective);
   if (training.data && collective.size() > 1) require_same_rows(start, collective);
+  require_room_after_training(start.model, start.data, true, collective);
   check_evaluation_data(start.data, start.model, collective);
 
   ProgressDisplay display(console);
@@ -58,9 +60,13 @@ std::optional<FinishedRun> train_in_folder(const Training& training, const fs::p
   std::optional<TrainedModel> model =
       fit(std::move(start.model), std::move(start.progress), start.data, collective, observers);
   if (!model) return std::nullopt;
+  add_imputer(*model, start.data, collective);
 
   const BlasThreads threads = model->threads(collective.cores());
-  std::string metrics = write_results(*model, start.data, folder.get(), console, collective);
+  std::string metrics;
+  MemoryLimits(collective).watch(Need::Cause::kEvaluation, {}, 0, [&] {
+    metrics = write_results(*model, start.data, folder.get(), console, collective);
+  });
   return FinishedRun{std::move(*model), std::move(metrics)};
 }
 
@@ -70,7 +76,10 @@ std::optional<TrainedModel> train_in_memory(const Training& training, Collective
   StopWhen stop(training.should_stop);
   Start start = fresh_start(training.config, training.data, collective);
   if (collective.size() > 1) require_same_rows(start, collective);
-  return fit(std::move(start.model), {}, start.data, collective, {&display, &stop});
+  require_room_after_training(start.model, start.data, false, collective);
+  std::optional<TrainedModel> model = fit(std::move(start.model), {}, start.data, collective, {&display, &stop});
+  if (model) add_imputer(*model, start.data, collective);
+  return model;
 }
 
 }  // namespace manywing

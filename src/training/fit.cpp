@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "data/schema/block_reader.h"
-#include "imputation/imputer.h"
 #include "similarity/similarity.h"
 #include "training/memory/check.h"
 #include "training/resources.h"
@@ -32,8 +31,7 @@ void warn(const Context& context, const Observers& observers, const std::string&
 Words idle_settings(const TrainedModel& model) {
   const Settings& settings = model.settings;
   Words warnings;
-  const bool can_drop_views =
-      settings.is_layered() && !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
+  const bool can_drop_views = settings.is_layered() && std::ranges::any_of(settings.tasks, &TaskSettings::reads_array);
   for (const ViewSettings& view : settings.views) {
     if (view.drop_view == 0 || can_drop_views) continue;
     warnings.push_back(
@@ -75,16 +73,21 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   const RowBudget budget = plan_memory(model, data, earlier_block_steps, collective);
   progress.record.numbers[Record::kBlockMark] = static_cast<double>(budget.block_steps);
   const size_t threads = choose_threads(model, data.assignment, blas_threads(), collective);
-  const size_t thread_rows = (data.assignment.first_lane(1) + threads - 1) / threads;
-  const Engine engine = choose_engine(model, thread_rows, progress.record, collective);
+  const Engine engine = choose_engine(model, progress.record, collective);
   const BlasThreads between_steps = model.threads(collective.cores());
   const FlushSubnormals flush;
 
   const Stopwatch loading;
-  TrainingData shards(data, model.schema, collective, budget);
-  const Context context{model, shards, collective, threads, engine};
+  const bool projects = std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
+  std::optional<TrainingData> shards;
+  MemoryLimits(collective)
+      .watch(projects ? Need::Cause::kProjection : Need::Cause::kRows,
+             projects ? standing_needs(model, collective, true) : Needs(), budget.loaded_bytes,
+             [&] { shards.emplace(data, model.schema, collective, budget); });
+  const Context context{model, *shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   Validator validator(context, data);
+  require_room_for_stages(context, plan, progress.record, budget, validator);
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
   if (const auto warning = slow_kernel_warning(blas_kernel(), processor_has_avx2())) warn(context, observers, *warning);
@@ -108,10 +111,6 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
 
   if (!Loop(context, plan, validator, observers, std::move(progress)).run(loading.seconds())) return std::nullopt;
   fit_thresholds(context);
-  if (model.settings.impute.rows > 0) {
-    model.imputer = collective.from_root("fitting the imputer",
-                                         [&] { return fit_imputer(model.settings, model.schema, data.training()); });
-  }
   if (has_collapsed(context)) {
     warn(context, observers,
          "The embeddings of different rows coincide: the hidden units are saturated, or the views are constant. "

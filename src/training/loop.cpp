@@ -177,7 +177,7 @@ void Loop::end_epoch(Stage& stage) {
   const Stopwatch validating;
   if (plan.validation != Validation::kNone)
     result.validation = validator_->measure(selects && (plan.predicts_midway || is_last));
-  if (selects && (!plan.anneals || is_last)) keep_if_best(result.validation);
+  if (selects && (plan.candidate.empty() || is_last)) keep_if_best(result.validation);
   const double communication = std::exchange(record_.communication_seconds, 0);
   const double waiting = std::exchange(record_.waiting_seconds, 0);
   result.time = {{"compute", result.seconds - communication - waiting},

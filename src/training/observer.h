@@ -6,7 +6,7 @@ namespace manywing {
 
 /// Where a run stands. With the arrays of a checkpoint it is all that the loop needs to go on, on any number of ranks.
 struct Record {
-  /// 1 if OpenBLAS measured faster than the tiles when the run began, and 0 if not.
+  /// 1 if the steps multiply with OpenBLAS, and 0 if with the tiles.
   static constexpr const char* kBlasMark = "uses_openblas";
   /// The steps of a block of rows, or 0 if all rows are one block.
   static constexpr const char* kBlockMark = "block_steps";

@@ -4,13 +4,6 @@
 #include "kernels/engine_choice.h"
 
 namespace manywing {
-namespace {
-
-ParameterShape largest_shape(const TrainedModel& model) {
-  return std::ranges::max(model.shapes(), {}, [](const ParameterShape& shape) { return shape.rows * shape.columns; });
-}
-
-}  // namespace
 
 size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, const Collective& collective) {
   // With less for each, the threads spend their time on reading the weights and on waiting for each other.
@@ -49,25 +42,18 @@ std::optional<std::string> crowding_warning(size_t threads, Collective& collecti
       is_ranks ? "Start fewer ranks, or give them more cores" : "Set threads = 0, or give the job more cores");
 }
 
-bool times_the_engines(const TrainedModel& model, size_t rows) {
-  const ParameterShape largest = largest_shape(model);
-  return !model.settings.reproducible && !model.settings.is_topic_model() &&
-         is_worth_timing(rows, largest.rows, largest.columns);
-}
-
-Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective) {
+// No shape gets OpenBLAS by itself. From 6 to 1,600 rows and 50 to 1,024 units it is never faster than the tiles by
+// much more than the noise, and on few rows it takes up to twice as long. `tests/bench/products.cpp` compares the two.
+Engine choose_engine(const TrainedModel& model, Record& record, Collective& collective) {
   Engine tiles = Engine::kTiles;
   std::optional<Engine> requested;
   collective.together("choosing the kernels", [&] {
     requested = requested_engine();
     tiles = model.engine();
   });
-  const bool uses_blas = collective.from_root("timing the kernels", [&] {
+  const bool uses_blas = collective.from_root("choosing the kernels", [&] {
     if (model.settings.reproducible || model.settings.is_topic_model() || is_bfloat16(tiles)) return false;
-    if (requested) return *requested == Engine::kBlas;
-    if (record.numbers.contains(Record::kBlasMark)) return record.numbers.at(Record::kBlasMark) != 0;
-    const ParameterShape largest = largest_shape(model);
-    return blas_is_faster(rows, largest.rows, largest.columns);
+    return requested ? *requested == Engine::kBlas : record.numbers[Record::kBlasMark] != 0;
   });
   record.numbers[Record::kBlasMark] = uses_blas ? 1 : 0;
   return uses_blas ? Engine::kBlas : tiles;

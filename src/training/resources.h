@@ -13,10 +13,8 @@ size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment
 /// If any rank has fewer cores than threads.
 std::optional<std::string> crowding_warning(size_t threads, Collective& collective);
 
-/// What multiplies in a step, on so many rows at a time. Between OpenBLAS and the tiles the root decides by measuring,
-/// and notes its choice in `record`, because their last bits differ. A record that has a choice keeps it.
-Engine choose_engine(const TrainedModel& model, size_t rows, Record& record, Collective& collective);
-/// Whether that choice may call OpenBLAS.
-bool times_the_engines(const TrainedModel& model, size_t rows);
+/// What multiplies in a step: the tiles, unless MANYWING_KERNELS asks for OpenBLAS on the root or `record` says that
+/// the run has used it. The choice is noted there, because their last bits differ.
+Engine choose_engine(const TrainedModel& model, Record& record, Collective& collective);
 
 }  // namespace manywing

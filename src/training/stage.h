@@ -113,11 +113,11 @@ struct StagePlan {
   Validation validation;
   /// Stages are made one at a time, because they may hold a copy of the shard's size.
   std::function<std::unique_ptr<Stage>(const Context&)> make;
-  /// Its rate falls to zero over its epochs. So only its last epoch may be kept, and given more it starts again.
+  /// Its rate falls to zero over its epochs. So given more, it starts again.
   bool anneals = false;
   /// If not, its tasks are measured only after its last epoch.
   bool predicts_midway = true;
-  /// The settings that this stage tries, where stages compete.
+  /// The settings that this stage tries, where stages compete. Only their last epochs do.
   Figures candidate{};
 };
 

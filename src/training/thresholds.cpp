@@ -9,8 +9,6 @@
 namespace manywing {
 namespace {
 
-constexpr size_t kFewestRows = 50;
-constexpr size_t kMostRows = 5000;
 constexpr double kCellWeight = 0.6;
 
 /// On the root, some rows that have the task's target.
@@ -27,7 +25,7 @@ struct Drawn {
 
 Drawn draw(const Context& context, std::span<const std::uint32_t> own_rows, std::span<const std::uint32_t> all_rows) {
   std::vector<std::uint32_t> wanted =
-      draw_rows(Key(context.settings().data.split_seed).with("threshold"), all_rows.size(), kMostRows);
+      draw_rows(Key(context.settings().data.split_seed).with("threshold"), all_rows.size(), kMostThresholdRows);
   for (std::uint32_t& row : wanted) row = all_rows[row];
   Drawn drawn;
   for (std::uint32_t place = 0; place < own_rows.size(); ++place) {
@@ -96,7 +94,7 @@ void fit_thresholds(const Context& context) {
     const size_t width = context.model.schema.tasks[t].width();
     Sample sample{{width, false}, {width, true}};
     add_validation_rows(context, t, sample);
-    bool is_enough = sample.labels.rows() >= kFewestRows;
+    bool is_enough = sample.labels.rows() >= kFewestThresholdRows;
     context.collective.broadcast(is_enough);
     if (!is_enough) add_training_rows(context, t, sample);
     const bool is_balanced = task.threshold == ThresholdRule::kBalanced;

@@ -24,6 +24,7 @@ struct RowBudget {
   size_t block_steps = 0;   ///< 0 for one block. It does not depend on the ranks, so neither do the batches
   size_t buffer_bytes = 0;  ///< for rows on their way to the disk; 0 if they stay in memory
   RowSizes sizes{};         ///< of the arrays that were counted
+  double loaded_bytes = 0;  ///< about what the rows, or their blocks, take in memory
 };
 
 /// The views, and the targets that are not also views. A task that reconstructs a view shares its rows.

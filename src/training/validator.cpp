@@ -2,8 +2,8 @@
 
 #include "data/schema/block_reader.h"
 #include "evaluation/evaluator.h"
-#include "models/tasks/agreement.h"
 #include "parallel/row_exchange.h"
+#include "training/memory/limits.h"
 
 namespace manywing {
 namespace {
@@ -26,10 +26,16 @@ OwnedInput read_labels(const Split& split, const std::string& array, const Schem
 
 Validator::Validator(const Context& context, const TrainingSplits& partition)
     : context_(context), embedder_(context.model.block_embedder()), work_(context.collective) {
-  for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(
-        context.model.task(t, context.model.compute(kEmbeddingBlock), {}, context.data.longest_targets[t]));
-  }
+  // Rows are compared on the root alone, in batches of equal size.
+  const size_t batch_rows = context.collective.is_root() && rows() > 0 ? (rows() + batches() - 1) / batches() : 0;
+  const auto make_tasks = [&] {
+    for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
+      const size_t most_rows = context.settings().tasks[t].has_head() ? kEmbeddingBlock : batch_rows;
+      tasks_.push_back(context.model.task(t, context.model.compute(most_rows), {}, context.data.longest_targets[t]));
+    }
+  };
+  context.collective.together("checking the memory",
+                              [&] { MemoryLimits(context.collective).watch(Need::Cause::kBatch, {}, 0, make_tasks); });
   const Bytes labels = context.collective.from_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
     const std::optional<Split> split = partition.validation();
@@ -44,6 +50,34 @@ Validator::Validator(const Context& context, const TrainingSplits& partition)
   fingerprint_ = manywing::fingerprint(labels_.window(), 0);
   work_ = work_.with_room_for(static_cast<double>(sizeof(float) * rows() * embedder_.dimensions()) +
                               Similarity::working_memory(rows()));
+}
+
+double Validator::working_bytes() const {
+  // What is gathered on the root is there three times: as a rank's own, as a message, and in order.
+  constexpr double kCopies = 3;
+  size_t columns = embedder_.dimensions();
+  size_t target_bytes = 0;
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    if (!tasks_[t]->compares_rows()) continue;
+    columns += context_.settings().tasks[t].parts() * embedder_.dimensions();
+    if (const auto splitter = tasks_[t]->splitter(0)) {
+      columns += splitter->target_of(slice_all(context_.data.validation.views, 0, 0)).columns;
+    } else {
+      const std::optional<size_t> longest = context_.data.longest_targets[t];
+      target_bytes += sizeof(float) * (longest ? 2 * *longest : context_.model.schema.tasks[t].width());
+    }
+  }
+  // A threshold is fitted on the scores of all labels, of training rows if there are few others.
+  double for_threshold = 0;
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    if (context_.settings().tasks[t].outcome() != Outcome::kLabelSet) continue;
+    const size_t all = rows() < kFewestThresholdRows ? context_.data.stream.assignment().training_rows() : rows();
+    for_threshold +=
+        2 * kCopies *
+        floats(static_cast<double>(std::min(all, kMostThresholdRows) * context_.model.schema.tasks[t].width()));
+  }
+  return for_threshold + kCopies * static_cast<double>(rows() * (sizeof(float) * columns + target_bytes)) +
+         (has_relevance_ ? Similarity::working_memory(rows()) : 0);
 }
 
 Figures Validator::measure(bool with_tasks) {
@@ -61,8 +95,8 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
   std::array<ExactSum, 3> sums;
   auto& [loss, right, classified] = sums;
   for (size_t t = 0; t < tasks_.size(); ++t) {
-    if (context_.settings().tasks[t].is_agreement()) {
-      add_agreement_loss(t, loss);
+    if (!context_.settings().tasks[t].reads_array()) {
+      add_loss_of_parts(t, loss);
       continue;
     }
     if (tasks_[t]->compares_rows()) {
@@ -90,37 +124,34 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
   return figures;
 }
 
-void Validator::add_agreement_loss(size_t task, ExactSum& loss) {
+void Validator::add_loss_of_parts(size_t task, ExactSum& loss) {
   const Inputs& validation = context_.data.validation;
   const size_t own_rows = validation.file_rows.size();
   const size_t dimensions = embedder_.dimensions();
-  Matrix parts(own_rows, kParts * dimensions);
-  Dealer dealer(validation.views.size(), own_rows);
-  for (size_t part = 0; part < kParts; ++part) {
+  const size_t count = context_.settings().tasks[task].parts();
+  Matrix parts(own_rows, count * dimensions);
+  const std::unique_ptr<RowSplitter> splitter = tasks_[task]->splitter(own_rows);
+  for (size_t part = 0; part < count; ++part) {
     std::vector<Input> views = validation.views;
-    dealer.keep_part(part, {Key(0), validation.file_rows}, views);
+    splitter->keep_part(part, {Key(0), validation.file_rows}, views);
     copy(embedder_.embed(views).window(), parts.window().slice_columns(part * dimensions, dimensions));
   }
   const RowStore all = gather_rows(parts.window(), validation.file_rows, context_.collective);
-  Likeness likeness(context_.model.view_widths(), own_rows);
-  add_loss_in_batches(task, all.window().dense(), likeness.of(validation.views), loss);
+  add_loss_in_batches(task, all.window().dense(), splitter->target_of(validation.views), loss);
 }
 
 void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& own_targets, ExactSum& loss) {
   const RowStore targets = gather_rows(own_targets, context_.data.validation.file_rows, context_.collective);
   context_.collective.on_root("measuring a task on the validation rows", [&] {
-    const size_t batches = (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size;
-    const auto alone = context_.model.task(task, context_.model.compute((rows() + batches - 1) / batches), {},
-                                           context_.data.longest_targets[task]);
-    for (size_t first = 0; first < batches; ++first) {
+    for (size_t first = 0; first < batches(); ++first) {
       Matrix embedding(0, all.columns);
       RowStore target(targets.columns(), targets.is_sparse());
       // A batch takes rows from all over the file, which may be sorted by class.
-      for (size_t r = first; r < rows(); r += batches) {
+      for (size_t r = first; r < rows(); r += batches()) {
         embedding.append_row(all.row(r));
         target.append(targets.window(), r);
       }
-      alone->add_loss(embedding.window(), {target.window(), {}}, loss);
+      tasks_[task]->add_loss(embedding.window(), {target.window(), {}}, loss);
     }
   });
 }

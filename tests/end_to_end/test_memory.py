@@ -64,6 +64,16 @@ def test_a_refusal_names_the_remedy_for_the_largest_need(settings, remedy):
     assert not list(Path("run").rglob("*.h5"))
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_last_stage_that_no_host_can_hold_is_refused_before_the_first_begins(ranks):
+    # Comparing each row of the batch with each other takes terabytes. No ulimit is set.
+    write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((1_000_000, 1), "f4")}})
+    settings = ("batch_size=1000000", "tasks.x.type=neighbours", "views.x.hidden=1", "joint.hidden=1", "threads=1")
+    result = train("run", *settings, "data.max_validation_rows=10", config=CONFIG, code=2, ranks=ranks)
+    assert "each needs at least" in error_of(result) and "Lower batch_size" in error_of(result)
+    assert "epoch" not in result.stderr and not list(Path("run").rglob("*.h5"))
+
+
 @pytest.mark.slow
 def test_sparse_rows_are_counted_and_not_guessed_from_the_first():
     rng = np.random.default_rng(1)
@@ -153,7 +163,7 @@ def assert_refused_at_the_start_or_finished(settings, ranks, rng):
     assert code == 0, messages
     for share in (0.99, rng.uniform(0.85, 1.25)):
         code, messages, _ = run_capped(f"tight{share}", settings, ranks, share * peak)
-        assert code == 0 or (code == 2 and "each needs at least" in messages and "epoch" not in messages), messages
+        assert code == 0 or (code == 2 and "each needs" in messages and "epoch" not in messages), messages
 
 
 @pytest.mark.slow

@@ -64,6 +64,23 @@ def test_a_run_resumes_to_the_same_bits_from_any_step(data, more):
         assert timeless_log("whole") == timeless_log("resumed")
 
 
+def test_under_a_falling_rate_the_best_epoch_is_kept_if_asked_for_and_survives_a_resume(data):
+    falling = ("pretrain.epochs=0", "finetune.schedule=linear", "finetune.learning_rate=0.1", "finetune.epochs=40")
+    settings = (*falling, "finetune.select=loss", "checkpoint.every_steps=50", "checkpoint.keep=1000")
+    train("best", *settings)
+    kept = min(reversed(log("best")), key=lambda line: line["validation"]["loss"])["epoch"]
+    assert metrics("best")["validation"]["epoch"] == kept < 30
+    for index in (0, len(checkpoints("best")) - 2):
+        resume_from("best", index, *settings)
+        assert_same_parameters("best", "resumed")
+        assert metrics("best") == metrics("resumed")
+
+    train("last", *falling)
+    assert metrics("last")["validation"]["epoch"] == 40 and timeless_log("last") == timeless_log("best")
+    with pytest.raises(AssertionError):
+        assert_same_parameters("best", "last", tolerance=1e-3)
+
+
 def test_a_run_resumes_on_another_number_of_ranks(data):
     train("whole", *EVERY_STEP, "pretrain.persistent=true", "pretrain.epochs=1", "finetune.epochs=1", ranks=2)
     resume_from("whole", 4, "pretrain.epochs=1", "finetune.epochs=1", ranks=3)

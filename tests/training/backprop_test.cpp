@@ -1,5 +1,5 @@
 #include "support/small_job.h"
-#include "training/dbn/task_loss.h"
+#include "training/network/task_loss.h"
 
 namespace manywing {
 namespace {

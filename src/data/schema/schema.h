@@ -15,7 +15,7 @@ struct Encoding {
   std::string key;  ///< the table that asked for it, such as "views.bow"
   std::string array;
   std::string mask;         ///< empty if none
-  bool reads_array = true;  ///< that of an agreement task does not, and has no columns
+  bool reads_array = true;  ///< that of a task which learns from the views does not, and has no columns
   Domain domain = Domain::kReal;
   bool is_ordered = false;  ///< whether the order of its classes means something
   std::vector<Transform> transforms;
@@ -87,7 +87,7 @@ struct Schema {
     for (const TaskSettings& task : settings.tasks) {
       tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
       tasks.back().is_ordered = task.type == TaskType::kOrdinal;
-      tasks.back().reads_array = !task.is_agreement();
+      tasks.back().reads_array = task.reads_array();
     }
   }
 

@@ -29,7 +29,7 @@ class DensityBound {
   Matrix power_;
   Matrix square_;
   Matrix scaled_;
-  std::vector<double> factor_;
+  Buffer<double> factor_;
 };
 
 }  // namespace manywing

@@ -1,5 +1,3 @@
-#include "models/tasks/agreement.h"
-
 #include "kernels/activations.h"
 #include "kernels/sort.h"
 #include "kernels/vectors.h"
@@ -7,6 +5,87 @@
 
 namespace manywing {
 namespace {
+
+constexpr size_t kParts = 2;
+
+class Dealer final : public RowSplitter {
+ public:
+  Dealer(std::span<const size_t> view_widths, size_t most_rows)
+      : present_(kParts * view_widths.size(), most_rows),
+        draws_(view_widths.size()),
+        likeness_(most_rows, likeness_columns(view_widths)) {}
+
+  static size_t likeness_columns(std::span<const size_t> view_widths) {
+    size_t total = view_widths.size();
+    for (const size_t width : view_widths) total += std::min(width, kMostColumns);
+    return total;
+  }
+
+  /// Deals each row's views at random into two parts, neither of them empty. A row with one view has it in both.
+  /// So do some of the others with all of theirs, or else the model would lose all that only one view knows.
+  void keep_part(size_t part, Noise noise, std::span<Input> views) override;
+  /// The likeness, which tells which rows are alike: each view, scaled so that its squared length is its weight, and
+  /// then those lengths. An absent view has zeros.
+  ConstWindow target_of(std::span<const Input> views) override;
+
+ private:
+  /// A wider view is folded into so many columns, with random signs. That keeps its cosines to about 0.03.
+  static constexpr size_t kMostColumns = 1024;
+  /// A narrower view weighs less, because its cosines are large by chance, and would choose the neighbours alone.
+  static constexpr size_t kColumnsForFullWeight = 10;
+
+  Matrix present_;  ///< [views x rows] for each part
+  std::vector<std::pair<float, size_t>> draws_;
+  Matrix likeness_;
+};
+
+void Dealer::keep_part(size_t part, Noise noise, std::span<Input> views) {
+  constexpr float kWholeShare = 0.3F;
+  const size_t rows = noise.rows.size();
+  const Window present = present_.window().slice_rows(part * views.size(), views.size());
+  fill(present, 0);
+  for (size_t r = 0; r < rows; ++r) {
+    draws_.clear();
+    for (size_t v = 0; v < views.size(); ++v) {
+      if (views[v].has(r)) draws_.emplace_back(noise.key.uniform(noise.rows[r], v), v);
+    }
+    std::ranges::sort(draws_);
+    const float cuts = static_cast<float>(draws_.size()) - 1;
+    const size_t cut = 1 + static_cast<size_t>(std::max(0.0F, noise.key.uniform(noise.rows[r], views.size()) * cuts));
+    const bool stays_whole = draws_.size() == 1 || noise.key.uniform(noise.rows[r], views.size() + 1) < kWholeShare;
+    for (size_t i = 0; i < draws_.size(); ++i) {
+      if (stays_whole || (i < cut) == (part == 0)) present(draws_[i].second, r) = 1;
+    }
+  }
+  for (size_t v = 0; v < views.size(); ++v) views[v].present = present.row(v).first(rows);
+}
+
+ConstWindow Dealer::target_of(std::span<const Input> views) {
+  const Window all = likeness_.top(views.front().values.rows());
+  const Window present = all.slice_columns(all.columns - views.size(), views.size());
+  fill(all, 0);
+  for (size_t v = 0, first = 0; v < views.size(); ++v) {
+    const Rows& values = views[v].values;
+    const Window own = all.slice_columns(first, std::min(values.columns(), kMostColumns));
+    const auto length = static_cast<float>(std::min(own.columns, kColumnsForFullWeight));
+    for (size_t r = 0; r < all.rows; ++r) {
+      if (!views[v].has(r)) continue;
+      if (values.columns() == own.columns) {
+        values.copy_row(r, own.row(r));
+      } else {
+        values.for_each_nonzero(r, [&](size_t column, float value) {
+          const std::uint64_t hash = mix(column + 1);
+          own(r, hash / 2 % kMostColumns) += hash % 2 == 0 ? value : -value;
+        });
+      }
+      normalize(own.row(r));
+      scale(own.row(r), length);
+      present(r, v) = length;
+    }
+    first += own.columns;
+  }
+  return all;
+}
 
 /// Asks each part of a row to choose among the other parts of all rows in the batch, by the softmax of their cosines.
 /// It should choose its own row, or else one of those whose views are most alike. A row's loss is the KL divergence
@@ -17,13 +96,13 @@ class AgreementLoss final : public Task {
       : weight_(static_cast<float>(setup.settings.weight) / kParts),
         sharpness_(static_cast<float>(1 / setup.settings.temperature)),
         dimensions_(setup.dimensions),
-        views_(setup.view_widths.size()),
+        view_widths_(setup.view_widths),
         share_(setup.batch.share),
         multiplier_(setup.compute.multiplier),
         first_(setup.batch.rows_before),
         most_rows_(setup.compute.most_rows),
         all_rows_(first_ + most_rows_ + setup.batch.rows_after),
-        units_(all_rows_, kParts * dimensions_ + Likeness::columns(setup.view_widths) + 1),
+        units_(all_rows_, kParts * dimensions_ + Dealer::likeness_columns(setup.view_widths) + 1),
         choices_(all_rows_, kParts + 2 * kWishes),
         logits_{Matrix(most_rows_, all_rows_), Matrix(most_rows_, all_rows_)},
         lengths_(most_rows_, kParts),
@@ -36,6 +115,9 @@ class AgreementLoss final : public Task {
   /// The gradient is that of all ranks' losses with respect to this rank's rows.
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override;
   bool compares_rows() const override { return true; }
+  std::unique_ptr<RowSplitter> splitter(size_t most_rows) const override {
+    return std::make_unique<Dealer>(view_widths_, most_rows);
+  }
 
  private:
   static constexpr size_t kNeighbours = 16;
@@ -61,7 +143,7 @@ class AgreementLoss final : public Task {
   float weight_;
   float sharpness_;  ///< 1 / temperature
   size_t dimensions_;
-  size_t views_;
+  std::vector<size_t> view_widths_;
   std::function<void(Matrix&)> share_;
   Multiplier multiplier_;
   size_t first_;
@@ -100,8 +182,8 @@ void AgreementLoss::share_rows(ConstWindow embedding, const Input& target, Exact
 void AgreementLoss::find_neighbours() {
   // Equals are taken from the row's own place on, or else the first rows of the batch would be everyone's neighbours.
   const float tie_break = 1e-5F / static_cast<float>(all_rows_);
-  const ConstWindow values = likeness().slice_columns(0, likeness().columns - views_);
-  const ConstWindow present = likeness().slice_columns(values.columns, views_);
+  const ConstWindow values = likeness().slice_columns(0, likeness().columns - view_widths_.size());
+  const ConstWindow present = likeness().slice_columns(values.columns, view_widths_.size());
   const Window cosines = logits_[0].top(rows_);
   const Window shared_views = logits_[1].top(rows_);
   multiplier_.multiply_transposed(values.slice_rows(first_, rows_), values, cosines);

@@ -10,6 +10,17 @@
 
 namespace manywing {
 
+/// The inputs of a task that reads no array. Its embedding is those of a row's parts, side by side.
+class RowSplitter {
+ public:
+  virtual ~RowSplitter() = default;
+
+  /// Marks the views that are not in `part` as absent. The marks are valid until the next call for that part.
+  virtual void keep_part(size_t part, Noise noise, std::span<Input> views) = 0;
+  /// The task's target for whole rows. Valid until the next call.
+  virtual ConstWindow target_of(std::span<const Input> views) = 0;
+};
+
 /// An objective on top of the embedding.
 class Task {
  public:
@@ -25,6 +36,8 @@ class Task {
   virtual Window predict(ConstWindow embedding) { return {nullptr, embedding.rows, 0, 0}; }
   /// Whether a row's loss depends on the other rows of its batch.
   virtual bool compares_rows() const { return false; }
+  /// Null if the task reads an array.
+  virtual std::unique_ptr<RowSplitter> splitter(size_t /*most_rows*/) const { return nullptr; }
 };
 
 /// Where a rank's rows lie in the batch of all ranks, for tasks that compare rows. By default it has them all.

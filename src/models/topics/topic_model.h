@@ -42,7 +42,7 @@ class TopicModel {
     const Parameter* log_probability;  ///< of words
     const Parameter* mean;             ///< of a real view, like all that follows
     const Parameter* sigma;
-    std::vector<double> log_sigma{};
+    Buffer<double> log_sigma{};
     std::vector<float> cells{};
   };
 

@@ -44,7 +44,7 @@ class TopicStatistics {
   double row_scale_;
   std::vector<double> scales_;
   std::vector<size_t> starts_;
-  std::vector<std::int64_t> sums_;  ///< the topics' proportions, and then the views
+  Buffer<std::int64_t> sums_;  ///< the topics' proportions, and then the views
 };
 
 }  // namespace manywing

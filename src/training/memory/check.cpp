@@ -1,120 +1,100 @@
 #include "training/memory/check.h"
 
+#include <cmath>
+
 #include "config/byte_count.h"
 #include "core/text.h"
-#include "imputation/imputer.h"
-#include "training/memory/limits.h"
-#include "training/resources.h"
 
 namespace manywing {
 namespace {
 
 using Cause = Need::Cause;
+using Holder = Need::Holder;
+using Ahead = Need::Ahead;
 
-/// What it is for, and what to do about it.
-std::pair<const char*, const char*> words_for(Cause cause) {
-  switch (cause) {
-    case Cause::kProgram:
-      return {"the program and its libraries", "Give it more, or set threads = 1."};
-    case Cause::kRows:
-      return {"the training rows", "Set data.memory to well below that limit, and they are streamed from the disk."};
-    case Cause::kWholeArrays:
-      return {"sparse arrays that are stored by column (CSC), and so are read whole", "Store them as CSR."};
-    case Cause::kValidation:
-      return {"the validation rows", "Use fewer: lower data.max_validation_rows, or shorten /validation."};
-    case Cause::kProjection:
-      return {"fitting a `transform`", "Project on fewer columns."};
-    case Cause::kModel:
-      return {"the model and its optimiser", "Use smaller `hidden` sizes, or fewer columns."};
-    case Cause::kBatch:
-      return {"the work on one batch", "Lower batch_size, or add ranks."};
-    case Cause::kTopics:
-      return {"the topics", "Lower joint.hidden."};
-    case Cause::kImputer:
-      return {"the imputer", "Lower impute.rows, or set it to 0."};
-    case Cause::kEvaluation:
-      break;
-  }
-  return {"the final evaluation", "Set data.memory, or lower evaluate.baseline_rows and evaluate.max_queries."};
-}
-
-std::string problem_of(const MemoryLimits::Shortage& shortage, size_t ranks) {
-  const auto [use, remedy] = words_for(shortage.cause);
-  return fmt::format("On {}, each needs at least {} of memory, but has only {}. Of that, {} is for {}. {}",
-                     counted(ranks, "rank"), format_bytes(shortage.needed), format_bytes(shortage.allowed),
-                     format_bytes(shortage.cause_bytes), use, remedy);
-}
-
-/// What it takes to read the arrays that have no blocks of rows.
-double whole_arrays_of(const TrainedModel& model, const TrainingSplits& partition) {
-  double bytes = 0;
-  for (const Encoding* array : arrays_to_load(model.schema)) {
-    if (partition.whole.has(array->array)) bytes += partition.whole.open(array->array)->bytes_to_load();
-  }
-  return bytes;
-}
-
-Job job_for(const TrainedModel& model, const TrainingSplits& partition, RowSizes sizes, const Collective& collective) {
+/// The most values that any stage keeps for each training row.
+double kept_outputs(const TrainedModel& model) {
   const Settings& settings = model.settings;
-  // A task that shares a view's rows has their size.
-  for (const Encoding& task : model.schema.tasks) {
-    for (const Encoding& view : model.schema.views) {
-      if (task.reads_array && view.reads_like(task)) sizes.try_emplace(task.key, sizes.at(view.key));
-    }
+  if (!settings.is_layered() || (pretraining_epochs(settings) == 0 && settings.finetune.freeze.empty())) return 0;
+  size_t above_views = 0;
+  for (const ViewSettings& view : settings.views) above_views += std::ranges::max(view.hidden);
+  size_t most = above_views;
+  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) {
+    const bool is_below_another = depth + 1 < settings.joint.hidden.size();
+    if (is_below_another || settings.finetune.freezes(LayerId::joint(depth)))
+      most = std::max(most, settings.joint.hidden[depth]);
   }
-  Job job(model, partition, std::move(sizes));
-  job.ranks = static_cast<double>(collective.size());
-  job.whole_arrays = whole_arrays_of(model, partition);
-  const bool shares =
-      settings.parallel.shared_memory && (!settings.reproducible || collective.team_size() == collective.size());
-  job.team = shares ? static_cast<double>(collective.team_size()) : 1;
-  const size_t own_rows = partition.assignment.first_lane(1);
-  const size_t in_steps = useful_threads(model, own_rows, blas_threads(), collective);
-  const size_t between_steps = settings.threads > 0 ? settings.threads : std::min<size_t>(collective.cores(), 4);
-  job.threads = static_cast<double>(std::max(in_steps, between_steps));
-  job.times_engines = times_the_engines(model, (own_rows + in_steps - 1) / in_steps);
-  return job;
+  return static_cast<double>(most);
 }
 
-template <class Measure>
-RowSizes sizes_of(const TrainedModel& model, const Measure& measure) {
-  RowSizes sizes;
-  for (const Encoding* array : arrays_to_load(model.schema)) sizes[array->key] = measure(*array);
-  return sizes;
-}
-
-bool calls_blas(const Job& job) {
-  return job.times_engines || job.settings().impute.rows > 0 || !job.settings().evaluate.relevance.empty() ||
-         std::ranges::any_of(arrays_to_load(job.model->schema), &Encoding::is_projected);
-}
-
-std::vector<Moment> all_needs(const Job& job) {
-  // OpenBLAS reserves a buffer at its first call, and each thread of the steps, the loading and the writing a stack.
-  constexpr double kBlasBuffer = 136e6;
-  constexpr double kStack = 8.5e6;
-  constexpr double kSmallThings = 20e6;
-  const double inherited = job.settings().init_from.empty() ? 0 : job.parameters();
-  const Moment always{{Cause::kProgram, kSmallThings},
-                      {Cause::kProgram, (calls_blas(job) ? kBlasBuffer : 0) + 2 * job.threads * kStack,
-                       Need::Holder::kEveryRank, false},
-                      {Cause::kModel, floats(inherited)}};
-  std::vector<Moment> moments;
-  for (const Moment& moment : training_needs(job)) moments.push_back(always + moment);
-  const Moment reading = always + Moment{{Cause::kWholeArrays, job.whole_arrays}};
-  for (const auto needs_of : {loading_needs, imputer_needs, evaluation_needs}) {
-    for (const Moment& moment : needs_of(job)) moments.push_back(reading + moment);
+/// What a rank's rows follow from. Its counts are real numbers, whose products cannot overflow.
+struct Job {
+  template <class Measure>
+  Job(const TrainedModel& trained, const TrainingSplits& data, const Collective& collective, const Measure& measure)
+      : model(trained), splits(data), ranks(static_cast<double>(collective.size())) {
+    for (const Encoding* array : arrays_to_load(model.schema)) sizes[array->key] = measure(splits.whole, *array);
   }
-  return moments;
+
+  double own_lanes() const { return std::ceil(lanes / ranks); }
+  double own_rows() const { return own_lanes() * std::ceil(training_rows / lanes); }
+  /// The most that a training row takes at any time, with the outputs of lower layers that a stage keeps for it.
+  double row_bytes() const {
+    double bytes = floats(kept_outputs(model));
+    for (const auto& [key, size] : sizes) bytes += std::max(size.read_bytes(), size.bytes());
+    return bytes;
+  }
+  /// Whether a rank's rows are more than `data.memory`.
+  bool spills() const { return limit > 0 && row_bytes() * own_rows() > limit; }
+  /// The training rows that stay in memory.
+  double held_rows() const { return spills() ? 0 : own_rows(); }
+  double loaded_bytes() const {
+    constexpr double kShareInBlocks = 0.6;
+    double bytes = spills() ? kShareInBlocks * limit : 0;
+    for (const auto& [key, size] : sizes) bytes += size.bytes() * held_rows();
+    return bytes;
+  }
+
+  const TrainedModel& model;
+  const TrainingSplits& splits;
+  double ranks;
+  RowSizes sizes{};
+  double lanes = static_cast<double>(splits.assignment.lanes());
+  double training_rows = static_cast<double>(splits.assignment.training_rows());
+  double limit = static_cast<double>(model.settings.data.memory.bytes);
+};
+
+/// While the rows are loaded, or else while a stage starts. `beside` is there at both times.
+std::optional<MemoryLimits::Shortage> shortage_of(const Job& job, const Needs& beside, const MemoryLimits& limits) {
+  const double validation_rows = static_cast<double>(held_out_by(job.model, job.splits).validation) / job.ranks;
+  // A rank lists its own rows three times over, and the training rows of all ranks twice.
+  const double lists = sizeof(std::uint32_t) * (3 * job.own_rows() + 2 * static_cast<double>(job.splits.whole.rows()));
+  Needs loaded = beside + Needs{{Cause::kRows, lists + job.loaded_bytes()}};
+  double rewritten = 0;
+  for (const Encoding* array : arrays_to_load(job.model.schema)) {
+    const RowSize& size = job.sizes.at(array->key);
+    loaded.push_back({Cause::kValidation, size.bytes() * validation_rows});
+    // These make new rows beside the old.
+    if (array->is_projected() || array->coding() != nullptr || size.gaps)
+      rewritten = std::max(rewritten, size.read_bytes() * (job.held_rows() + validation_rows));
+  }
+  const auto loading =
+      limits.shortage(loaded + Needs{whole_arrays_of(job.model, job.splits), {Cause::kRows, rewritten}});
+  const bool moves_all = job.model.settings.finetune.freeze.empty();  // into the memory of a stage
+  const auto training =
+      limits.shortage(loaded + Needs{{Cause::kRows, floats(kept_outputs(job.model)) * job.held_rows()},
+                                     {Cause::kModel, moves_all ? parameter_bytes(job.model) : 0, Holder::kRoot},
+                                     classifier_need(job.model, job.training_rows)});
+  return !training || (loading && loading->needed > training->needed) ? loading : training;
 }
 
 /// Says how many ranks would do, if any number would.
-void require_room(Job job, const MemoryLimits& limits) {
-  const auto shortage = limits.shortage(all_needs(job), job.team);
+void require_room(Job job, const Needs& beside, const MemoryLimits& limits) {
+  const auto shortage = shortage_of(job, beside, limits);
   if (!shortage) return;
-  const std::string problem = problem_of(*shortage, static_cast<size_t>(job.ranks));
+  const std::string problem = shortage->text(static_cast<size_t>(job.ranks));
   while (shortage->cause == Cause::kRows && job.own_lanes() > 1) {
     job.ranks = std::ceil(job.lanes / std::floor(0.9 * job.own_lanes()));
-    if (!limits.shortage(all_needs(job), job.team))
+    if (!shortage_of(job, beside, limits))
       refuse("{} Or else, with that much each, {} ranks would do.", problem, job.ranks);
   }
   refuse("{}", problem);
@@ -122,7 +102,7 @@ void require_room(Job job, const MemoryLimits& limits) {
 
 void require_scratch_space(const Job& job, size_t ranks_on_host) {
   double rewritten = 0;  // An array is on the disk twice while it is transformed.
-  for (const Encoding* array : arrays_to_load(job.model->schema)) {
+  for (const Encoding* array : arrays_to_load(job.model.schema)) {
     if (!array->transforms.empty() || array->allows_gaps())
       rewritten = std::max(rewritten, job.sizes.at(array->key).read_bytes());
   }
@@ -139,10 +119,9 @@ void require_scratch_space(const Job& job, size_t ranks_on_host) {
 size_t fresh_block_steps(const Job& job) {
   // A stage holds the current block and the next, and a pass over all rows holds a third and what it makes of it.
   constexpr double kBlocksInMemory = 8;
-  const auto memory = static_cast<double>(job.settings().data.memory.bytes);
   const double batch = job.row_bytes() * job.lanes;
-  if (memory == 0 || batch * std::ceil(job.training_rows / job.lanes) <= memory) return 0;
-  return static_cast<size_t>(std::max(1.0, memory / kBlocksInMemory / batch));
+  if (job.limit == 0 || batch * std::ceil(job.training_rows / job.lanes) <= job.limit) return 0;
+  return static_cast<size_t>(std::max(1.0, job.limit / kBlocksInMemory / batch));
 }
 
 /// A run that is resumed keeps its blocks, and so the order of its rows, if this job has room for them.
@@ -156,63 +135,103 @@ size_t block_steps_for(const Job& job, std::optional<size_t> earlier) {
 
 }  // namespace
 
-void require_room_for_rows(const TrainedModel& model, const TrainingSplits& partition, const Collective& collective) {
-  const auto rows = static_cast<double>(partition.whole.rows());
+Need whole_arrays_of(const TrainedModel& model, const TrainingSplits& splits) {
+  double bytes = 0;
+  for (const Encoding* array : arrays_to_load(model.schema)) {
+    if (splits.whole.has(array->array)) bytes += splits.whole.open(array->array)->bytes_to_load();
+  }
+  return {Cause::kWholeArrays, bytes};
+}
+
+double parameter_bytes(const TrainedModel& model) {
+  size_t count = 0;
+  for (const ParameterShape& shape : model.shapes()) count += shape.rows * shape.columns;
+  return floats(static_cast<double>(count));
+}
+
+HeldOut held_out_by(const TrainedModel& model, const TrainingSplits& splits) {
+  HeldOut rows = held_out_rows(model.settings.data, facts_of(splits.data));
+  if (splits.data.has("validation")) rows.validation = splits.data.split("validation").rows();
+  if (splits.data.has("test")) rows.test = splits.data.split("test").rows();
+  return rows;
+}
+
+Need classifier_need(const TrainedModel& model, double training_rows) {
+  if (model.settings.is_layered() || model.settings.tasks.empty() || model.settings.model == ModelKind::kTwh)
+    return {Cause::kTopics, 0};
+  // The root gathers the topics of all rows and sorts them. Its solver has a double for each row and class.
+  constexpr size_t kForSorting = 24;
+  const size_t values = 3 * model.dimensions() + 2 * model.schema.tasks.front().width() + kForSorting;
+  return {Cause::kTopics, floats(training_rows * static_cast<double>(values)), Holder::kRoot};
+}
+
+Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas, size_t threads) {
+  constexpr double kBlasBuffer = 136e6;
+  constexpr double kStacks = 17e6;  // of a thread that computes, and of one that reads or writes
+  constexpr double kSmallThings = 20e6;
+  const size_t between_steps =
+      model.settings.threads > 0 ? model.settings.threads : std::min<size_t>(collective.cores(), 4);
+  size_t units = 0;
+  for (const ParameterShape& shape : model.shapes()) units += shape.role == Role::kWeight ? shape.columns : 0;
+  const double reserved =
+      (calls_blas ? kBlasBuffer : 0) + kStacks * static_cast<double>(std::max(threads, between_steps));
+  return {{Cause::kProgram, kSmallThings},
+          {Cause::kProgram, reserved, Holder::kEveryRank, Ahead::kMapping},
+          {Cause::kModel, floats(static_cast<double>(2 * kEmbeddingBlock * units * between_steps))}};
+}
+
+void require_room_for_rows(const TrainedModel& model, const TrainingSplits& splits, const Collective& collective) {
+  const auto rows = static_cast<double>(splits.whole.rows());
   const double lists = 2 * sizeof(std::uint32_t) * rows;
   // A row that may be sparse, or may lose columns, takes at least one word.
   double row = 3 * sizeof(std::uint32_t);
   for (const Encoding& view : model.schema.views) {
-    const bool is_whole = !view.keeps_zeros() && view.exclude.empty() && partition.whole.has(view.array);
+    const bool is_whole = !view.keeps_zeros() && view.exclude.empty() && splits.whole.has(view.array);
     const double bytes =
-        is_whole ? floats(static_cast<double>(partition.whole.open(view.array)->columns())) : sizeof(float);
+        is_whole ? floats(static_cast<double>(splits.whole.open(view.array)->columns())) : sizeof(float);
     if (model.settings.data.memory.bytes == 0) row += bytes;
   }
-  const MemoryLimits limits(collective, 0);
-  const auto shortage_of = [&](double bytes) { return limits.shortage({{{Cause::kRows, bytes}}}, 1); };
-  if (const auto shortage = shortage_of(lists); shortage && shortage->cause == Cause::kRows) {
+  const MemoryLimits limits(collective);
+  if (const auto shortage = limits.shortage({{Cause::kRows, lists}}); shortage && shortage->cause == Cause::kRows) {
     refuse("{} has {} rows. Their numbers alone take {} on each rank, which has only {}. Train on a sample of them.",
-           partition.whole.where(), partition.whole.rows(), format_bytes(lists), format_bytes(shortage->allowed));
+           splits.whole.where(), splits.whole.rows(), format_bytes(lists), format_bytes(shortage->allowed));
   }
-  if (const auto shortage = limits.shortage({{{Cause::kWholeArrays, whole_arrays_of(model, partition)}}}, 1))
-    refuse("{}", problem_of(*shortage, collective.size()));
+  limits.require({whole_arrays_of(model, splits)});
   // With fewer rows the survey is quick, and the next check can say more.
   constexpr double kManyRows = 2e7;
-  const double own_rows =
-      static_cast<double>(partition.assignment.training_rows()) / static_cast<double>(collective.size());
-  if (const auto shortage = shortage_of(lists + row * own_rows); shortage && rows > kManyRows)
-    refuse("{}", problem_of(*shortage, collective.size()));
+  const auto own_rows = static_cast<double>(splits.assignment.training_rows() / collective.size());
+  if (rows > kManyRows) limits.require({{Cause::kRows, lists + row * own_rows}});
 }
 
-void require_room_for_model(const TrainedModel& model, const TrainingSplits& partition, const Collective& collective) {
-  if (model.settings.impute.rows > 0) require_imputable(model.schema);
-  const auto least = [&](const Encoding& array) { return RowSize::least(partition.whole, array); };
-  require_room(job_for(model, partition, sizes_of(model, least), collective), MemoryLimits(collective, 0));
+void require_room_for_model(const TrainedModel& model, const TrainingSplits& splits, const Collective& collective) {
+  const double copies = model.settings.init_from.empty() ? 1 : 2;
+  require_room(Job(model, splits, collective, RowSize::least),
+               standing_needs(model, collective, false) + Needs{{Cause::kModel, copies * parameter_bytes(model)}},
+               MemoryLimits(collective));
 }
 
-RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& partition,
+RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& splits,
                       std::optional<size_t> earlier_block_steps, Collective& collective) {
   const ByteCount limit = model.settings.data.memory;
-  double held = 0;
-  for (const Parameters* arrays : {&model.parameters, &model.inherited_values}) {
-    for (const auto& [path, parameter] : *arrays) held += floats(static_cast<double>(parameter.size()));
-  }
-  const MemoryLimits limits(collective, held);
+  const MemoryLimits limits(collective);
+  const Needs beside = standing_needs(model, collective, false) +
+                       Needs{{Cause::kModel, parameter_bytes(model), Holder::kEveryRank, Ahead::kNothing}};
   bool may_be_short = false;
+  RowBudget uncounted{earlier_block_steps.value_or(0)};
   collective.together("checking the memory", [&] {
-    const auto most = [&](const Encoding& array) { return RowSize::most(partition.whole, array); };
-    const Job worst = job_for(model, partition, sizes_of(model, most), collective);
-    may_be_short = limits.shortage(all_needs(worst), worst.team).has_value();
+    may_be_short = shortage_of(Job(model, splits, collective, RowSize::most), beside, limits).has_value();
+    uncounted.loaded_bytes = Job(model, splits, collective, RowSize::least).loaded_bytes();
   });
-  if (collective.largest(may_be_short ? 1 : 0) == 0 && limit.bytes == 0) return {earlier_block_steps.value_or(0)};
+  if (collective.largest(may_be_short ? 1 : 0) == 0 && limit.bytes == 0) return uncounted;
 
-  const auto count = [&](const Encoding& array) { return RowSize::counted(partition.whole, array, collective); };
-  const Job job = job_for(model, partition, sizes_of(model, count), collective);
+  const Job job(model, splits, collective,
+                [&](const Split& split, const Encoding& array) { return RowSize::counted(split, array, collective); });
   collective.together("checking the memory", [&] {
-    require_room(job, limits);
+    require_room(job, beside, limits);
     if (limit.bytes > 0) require_scratch_folder();  // The evaluation may need it, even if the rows do not.
     if (!job.spills()) return;
     const double two_batches = 2 * job.row_bytes() * job.own_lanes();
-    if (two_batches > static_cast<double>(limit.bytes)) {
+    if (two_batches > job.limit) {
       refuse("data.memory is \"{}\", but a rank's rows of two batches take {}. Raise it, or lower batch_size.",
              text_of(limit), format_bytes(two_batches));
     }
@@ -221,7 +240,7 @@ RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& partition
   // The blocks' buffers grow in leaps, and each to its own high mark.
   constexpr size_t kBuffersInMemory = 4;
   return {block_steps_for(job, earlier_block_steps),
-          job.spills() ? std::max<size_t>(1, limit.bytes / kBuffersInMemory) : 0, job.sizes};
+          job.spills() ? std::max<size_t>(1, limit.bytes / kBuffersInMemory) : 0, job.sizes, job.loaded_bytes()};
 }
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "training/dbn/lower_outputs.h"
+#include "models/tasks/task.h"
+#include "training/network/lower_outputs.h"
 #include "training/stage.h"
 
 namespace manywing {
@@ -34,6 +35,24 @@ class Pass {
   float dropout_;
   Network network_;
   std::vector<Input> batch_;
+};
+
+/// For a task that splits rows: takes each part of a batch through the layers, and the task's gradient back.
+class PartPasses {
+ public:
+  PartPasses(Task& task, size_t parts, const FreeLayers& layers, const Context& context, Compute compute);
+
+  void add_batch(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient, ExactSum& loss);
+
+ private:
+  Task* task_;
+  std::unique_ptr<RowSplitter> splitter_;
+  std::vector<Pass> passes_;
+  /// The views themselves, with nothing dropped out.
+  std::vector<BatchBuffer> view_buffers_;
+  std::vector<Input> views_;
+  Matrix embeddings_;
+  Matrix embedding_gradients_;
 };
 
 }  // namespace manywing

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "training/dbn/agreement_passes.h"
+#include "training/network/passes.h"
 
 namespace manywing {
 
@@ -31,7 +31,7 @@ class TaskLoss {
   Pass whole_rows_;
   Matrix present_;  ///< [views x rows], after some have been dropped
   Matrix embedding_gradient_;
-  std::optional<AgreementPasses> agreement_;
+  std::map<size_t, PartPasses> parts_;  ///< by task, of those that split rows
 };
 
 }  // namespace manywing

@@ -1,5 +1,4 @@
-#include "training/dbn/pass.h"
-
+#include "training/network/passes.h"
 #include "kernels/sampling.h"
 
 namespace manywing {
@@ -19,7 +18,9 @@ FreeLayers::FreeLayers(const Context& context)
   architecture.for_each_layer([&](Layer& layer) { layer.frozen = settings.finetune.freezes(layer.id()); });
 
   const auto is_frozen = [](const Stack& tower) { return tower.frozen_depth() == tower.layers.size(); };
-  if (!settings.drops_views() && !settings.has_agreement() && std::ranges::all_of(architecture.towers, is_frozen)) {
+  const bool keeps_all_views =
+      !settings.drops_views() && std::ranges::all_of(settings.tasks, &TaskSettings::reads_array);
+  if (keeps_all_views && std::ranges::all_of(architecture.towers, is_frozen)) {
     const size_t depth = architecture.joint.frozen_depth();
     inputs.push_back(output_of({architecture.towers, architecture.joint.below(depth)}, views, context.collective));
     input_dropout.push_back(0);
@@ -56,6 +57,35 @@ std::span<Input> Pass::gather(const Batch& batch, std::optional<Noise> noise) {
 
 ConstWindow Pass::forward(std::optional<Noise> noise) {
   return noise ? network_.forward(batch_, dropout_, noise->with(1)) : network_.embed(batch_);
+}
+
+PartPasses::PartPasses(Task& task, size_t parts, const FreeLayers& layers, const Context& context, Compute compute)
+    : task_(&task),
+      splitter_(task.splitter(compute.most_rows)),
+      views_(layers.inputs.size()),
+      embeddings_(compute.most_rows, parts * context.model.dimensions()),
+      embedding_gradients_(embeddings_) {
+  for (size_t part = 0; part < parts; ++part) passes_.emplace_back(layers, context, compute);
+  for (const SharedRows& view : context.data.training.views)
+    view_buffers_.push_back(context.buffer(view, embeddings_.rows()));
+}
+
+void PartPasses::add_batch(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient, ExactSum& loss) {
+  const Window embeddings = embeddings_.top(batch.rows.size());
+  const Window embedding_gradients = embedding_gradients_.top(batch.rows.size());
+  const size_t dimensions = embeddings.columns / passes_.size();
+  const Noise deal = noise.value_or(Noise{Key(0), batch.rows}).with(passes_.size());
+  for (size_t part = 0; part < passes_.size(); ++part) {
+    const std::optional<Noise> own = noise ? std::optional(noise->with(part)) : std::nullopt;
+    splitter_->keep_part(part, deal, passes_[part].gather(batch, own));
+    copy(passes_[part].forward(own), embeddings.slice_columns(part * dimensions, dimensions));
+  }
+  for (size_t v = 0; v < views_.size(); ++v) views_[v] = view_buffers_[v].gather(batch.places).window();
+  task_->add_loss(embeddings, {splitter_->target_of(views_), {}}, loss);
+  fill(embedding_gradients, 0);
+  task_->backward(embeddings, gradient, embedding_gradients);
+  for (size_t part = 0; part < passes_.size(); ++part)
+    passes_[part].backward(embedding_gradients.slice_columns(part * dimensions, dimensions), gradient);
 }
 
 }  // namespace manywing

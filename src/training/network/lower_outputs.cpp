@@ -1,4 +1,4 @@
-#include "training/dbn/lower_outputs.h"
+#include "training/network/lower_outputs.h"
 
 namespace manywing {
 namespace {

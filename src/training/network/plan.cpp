@@ -1,4 +1,4 @@
-#include "training/dbn/stages.h"
+#include "training/network/stages.h"
 
 namespace manywing {
 

@@ -1,4 +1,4 @@
-#include "training/dbn/task_loss.h"
+#include "training/network/task_loss.h"
 
 namespace manywing {
 namespace {
@@ -43,8 +43,8 @@ TaskLoss::TaskLoss(const Context& context, const FreeLayers& layers, Compute com
       embedding_gradient_(compute.most_rows, context.model.dimensions()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
     tasks_.push_back(context.model.task(t, compute, whole_batch, context.data.longest_targets[t]));
-    if (context.settings().tasks[t].is_agreement()) {
-      agreement_.emplace(layers, context, compute);
+    if (const size_t parts = context.settings().tasks[t].parts(); parts > 0) {
+      parts_.try_emplace(t, *tasks_[t], parts, layers, context, compute);
     } else {
       targets_.try_emplace(t, context.buffer(context.data.training.targets[t], compute.most_rows));
     }
@@ -76,9 +76,7 @@ void TaskLoss::add_batch(const Batch& batch, std::optional<Noise> noise, Gradien
                          std::span<ExactSum> losses) {
   if (!targets_.empty()) add_whole_rows(batch, noise, gradient, losses);
   if (noise) noise = noise->with(3);
-  for (size_t t = 0; t < tasks_.size(); ++t) {
-    if (!targets_.contains(t)) agreement_->add_batch(*tasks_[t], batch, noise, gradient, losses[t]);
-  }
+  for (auto& [t, passes] : parts_) passes.add_batch(batch, noise, gradient, losses[t]);
 }
 
 void TaskLoss::add_whole_rows(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,

@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "models/rbm/rbm.h"
-#include "training/dbn/lower_outputs.h"
-#include "training/dbn/stages.h"
+#include "training/network/lower_outputs.h"
+#include "training/network/stages.h"
 #include "training/shares.h"
 
 namespace manywing {

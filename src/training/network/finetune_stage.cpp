@@ -1,7 +1,7 @@
 #include "kernels/vectors.h"
 #include "optimization/conjugate_gradients.h"
-#include "training/dbn/stages.h"
-#include "training/dbn/task_loss.h"
+#include "training/network/stages.h"
+#include "training/network/task_loss.h"
 #include "training/shares.h"
 
 namespace manywing {
@@ -122,8 +122,10 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
 std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
   const FinetuneSettings& settings = context.settings().finetune;
   Cooperation cooperation = context.cooperation();
-  // There is room for two passes of a batch, and an agreement task adds two to that of the other tasks.
-  if (context.settings().has_agreement()) cooperation.most_rows *= 2;
+  // A learner has room for two passes of a batch. Whole rows take one, and so does each part of them.
+  size_t passes = 1;
+  for (const TaskSettings& task : context.settings().tasks) passes += task.parts();
+  cooperation.most_rows *= (passes + 1) / 2;
   if (settings.optimizer == Method::kConjugateGradients) {
     cooperation.apart = false;
     cooperation.wire = Precision::kFloat32;  // A line search needs the true slope.

@@ -1,0 +1,118 @@
+#include "run/after_training.h"
+
+#include "data/schema/field_reader.h"
+#include "imputation/cells.h"
+#include "imputation/committee.h"
+#include "imputation/imputer.h"
+#include "similarity/similarity.h"
+
+namespace manywing {
+namespace {
+
+/// As in the settings, 0 is no limit.
+double up_to(size_t most, size_t rows) { return static_cast<double>(most == 0 ? rows : std::min(most, rows)); }
+
+struct ViewSizes {
+  ViewSizes(const std::vector<Encoding>& views, const Split& split) {
+    for (const Encoding& view : views) {
+      const FieldReader reader(split, view);
+      row += reader.bytes_per_row();
+      searched_row +=
+          reader.bytes_per_row() * (reader.empty_field().values.is_sparse() ? Similarity::kSparseCopies : 1);
+      columns += static_cast<double>(view.width());
+    }
+  }
+
+  double row = 0;
+  double searched_row = 0;
+  double columns = 0;
+};
+
+/// Its sample with the copies that the principal axes take, or its points with those of the committee.
+double imputer_bytes(const TrainedModel& model, const TrainingSplits& splits) {
+  const std::vector<Encoding> views = plain_views(model.schema);
+  const ViewSizes sizes(views, splits.whole);
+  const double rows = up_to(model.settings.impute.rows, splits.whole.rows());
+  double coordinates = 0;
+  for (const size_t count : coordinates_of(views)) coordinates += static_cast<double>(count);
+  const double axes =
+      coordinates < sizes.columns ? 3 * rows * sizes.row + floats(6 * coordinates * (sizes.columns + rows)) : 0;
+  const double committee = floats(8 * rows * coordinates + 2 * kMostGaussians * coordinates * coordinates);
+  const double block =
+      floats(8 * sizes.columns + 24 * coordinates) * up_to(cell_block_rows(views), splits.whole.rows());
+  return rows * sizes.row + std::max(axes, committee) + block;
+}
+
+/// The largest of its parts, which run one after another. Other ranks help the root only if they have room.
+double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits) {
+  const EvaluateSettings& settings = model.settings.evaluate;
+  const ViewSizes sizes(model.schema.unwhitened_views(), splits.whole);
+  const HeldOut held_out = held_out_by(model, splits);
+  const size_t training_rows = splits.assignment.training_rows();
+  const size_t rows = std::max(held_out.test, held_out.validation);
+  const auto limit = static_cast<double>(model.settings.data.memory.bytes);
+  const auto vectors = [&](double count, double row) {
+    return limit > 0 ? std::min(2 * count * row, limit / 3) : count * row;
+  };
+  const double embedding = floats(static_cast<double>(model.dimensions()));
+  const double embeddings = vectors(static_cast<double>(rows), embedding);
+
+  // Each task scores blocks of rows against its baselines' rows. The report reads the model again.
+  constexpr double kScoredRows = 7000;
+  constexpr size_t kBlockRows = 1024;
+  constexpr size_t kReportedRows = 10'000;
+  double tasks = embeddings + 3 * std::min(up_to(kBlockRows, rows) * sizes.row,
+                                           8e6 * static_cast<double>(model.schema.views.size()));
+  for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
+    if (!model.settings.tasks[t].has_head()) continue;
+    tasks += vectors(up_to(settings.baseline_rows, training_rows), sizes.searched_row) +
+             floats(kScoredRows * static_cast<double>(model.schema.tasks[t].width()));
+  }
+  const double without_search = std::max(tasks, parameter_bytes(model) + 4 * up_to(kReportedRows, rows) * embedding);
+  if (settings.relevance.empty()) return without_search;
+
+  const size_t gallery = settings.gallery == Gallery::kTraining ? training_rows : 0;
+  const auto searched = static_cast<double>(rows + gallery);
+  const double ranking = Similarity::working_memory(std::max(rows, gallery)) + Similarity::kLabelBytes * searched;
+  constexpr double kClusteredRow = 2400;
+  const double clustering = up_to(settings.max_queries, rows) * (4 * embedding + kClusteredRow);
+  const double by_model = embeddings + vectors(searched, embedding) + std::max(ranking, clustering);
+  if (held_out.test == 0) return std::max(without_search, by_model);
+  // The linear baseline has a sample of the rows, and some copies of its axes.
+  constexpr size_t kSampleRows = 5000;
+  constexpr double kAxisValues = 6 * 144;
+  const bool has_axes = std::ranges::max(model.view_widths()) <= 100'000;
+  const double axes =
+      has_axes ? 4 * up_to(kSampleRows, training_rows) * sizes.row + floats(kAxisValues * sizes.columns) : 0;
+  return std::max({without_search, by_model + axes, 2 * vectors(searched / 2, sizes.searched_row) + ranking});
+}
+
+}  // namespace
+
+void require_room_after_training(const TrainedModel& model, const TrainingSplits& splits, bool evaluates,
+                                 Collective& collective) {
+  collective.together("checking the memory", [&] {
+    const bool imputes = model.settings.impute.rows > 0;
+    if (imputes) require_imputable(model.schema);
+    const bool calls_blas = imputes || !model.settings.evaluate.relevance.empty() ||
+                            std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
+    const Needs beside = standing_needs(model, collective, calls_blas) + Needs{whole_arrays_of(model, splits)};
+    const MemoryLimits limits(collective);
+    if (imputes)
+      limits.require(beside + Needs{{Need::Cause::kImputer, imputer_bytes(model, splits), Need::Holder::kRoot}});
+    if (evaluates)
+      limits.require(beside + Needs{{Need::Cause::kEvaluation, evaluation_bytes(model, splits), Need::Holder::kRoot}});
+  });
+}
+
+void add_imputer(TrainedModel& model, const TrainingSplits& splits, Collective& collective) {
+  if (model.settings.impute.rows == 0) return;
+  const BlasThreads threads = model.threads(collective.cores());
+  const FlushSubnormals flush;
+  MemoryLimits(collective).watch(Need::Cause::kImputer, {}, 0, [&] {
+    model.imputer = collective.from_root("fitting the imputer",
+                                         [&] { return fit_imputer(model.settings, model.schema, splits.training()); });
+  });
+}
+
+}  // namespace manywing
