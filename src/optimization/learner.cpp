@@ -56,7 +56,9 @@ std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   const size_t outboxes = cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order);
   // Only what will be touched counts. The gradient of a single copy is summed in the cache, unless it has spare runs to
   // go to, and no stage fills more than half of an outbox.
-  const size_t sharing = cooperation_.share_memory ? collective_->team_size() : 1;
+  const bool shares =
+      cooperation_.share_memory && (!cooperation_.in_order || collective_->team_size() == collective_->size());
+  const size_t sharing = shares ? collective_->team_size() : 1;
   const size_t untouched = sharing == collective_->size() && spare_runs == 0 ? summed_.size() : 0;
   MemoryCounter::tell(static_cast<double>(sizeof(float) * (floats - untouched) / sharing),
                       MemoryCounter::Use::kWeights);

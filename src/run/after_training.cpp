@@ -87,6 +87,16 @@ double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits)
   return std::max({without_search, by_model + axes, 2 * vectors(searched / 2, sizes.searched_row) + ranking});
 }
 
+/// They are yet to be fitted. The baselines take copies of them.
+Need projections_of(const Schema& schema) {
+  constexpr size_t kCopies = 3;
+  size_t values = 0;
+  for (const Encoding* array : arrays_to_load(schema)) {
+    for (const Transform& step : array->transforms) values += kCopies * array->read_width() * step.columns;
+  }
+  return {Need::Cause::kProjection, floats(static_cast<double>(values))};
+}
+
 }  // namespace
 
 void require_room_after_training(const TrainedModel& model, const TrainingSplits& splits, bool evaluates,
@@ -96,7 +106,8 @@ void require_room_after_training(const TrainedModel& model, const TrainingSplits
     if (imputes) require_imputable(model.schema);
     const bool calls_blas = imputes || !model.settings.evaluate.relevance.empty() ||
                             std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
-    const Needs beside = standing_needs(model, collective, calls_blas) + Needs{whole_arrays_of(model, splits)};
+    const Needs beside = standing_needs(model, collective, calls_blas) +
+                         Needs{whole_arrays_of(model, splits), projections_of(model.schema)};
     const MemoryLimits limits(collective);
     if (imputes)
       limits.require(beside + Needs{{Need::Cause::kImputer, imputer_bytes(model, splits), Need::Holder::kRoot}});

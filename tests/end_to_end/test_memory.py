@@ -67,7 +67,7 @@ def test_a_refusal_names_the_remedy_for_the_largest_need(settings, remedy):
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_last_stage_that_no_host_can_hold_is_refused_before_the_first_begins(ranks):
     # Comparing each row of the batch with each other takes terabytes. No ulimit is set.
-    write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((1_000_000, 1), "f4")}})
+    write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((1_000_000, 2), "f4")}})
     settings = ("batch_size=1000000", "tasks.x.type=neighbours", "views.x.hidden=1", "joint.hidden=1", "threads=1")
     result = train("run", *settings, "data.max_validation_rows=10", config=CONFIG, code=2, ranks=ranks)
     assert "each needs at least" in error_of(result) and "Lower batch_size" in error_of(result)

@@ -165,19 +165,17 @@ Need classifier_need(const TrainedModel& model, double training_rows) {
   return {Cause::kTopics, floats(training_rows * static_cast<double>(values)), Holder::kRoot};
 }
 
-Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas, size_t threads) {
+Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas) {
   constexpr double kBlasBuffer = 136e6;
   constexpr double kStacks = 17e6;  // of a thread that computes, and of one that reads or writes
   constexpr double kSmallThings = 20e6;
-  const size_t between_steps =
-      model.settings.threads > 0 ? model.settings.threads : std::min<size_t>(collective.cores(), 4);
+  const size_t threads = model.settings.threads > 0 ? model.settings.threads : std::min<size_t>(collective.cores(), 4);
   size_t units = 0;
   for (const ParameterShape& shape : model.shapes()) units += shape.role == Role::kWeight ? shape.columns : 0;
-  const double reserved =
-      (calls_blas ? kBlasBuffer : 0) + kStacks * static_cast<double>(std::max(threads, between_steps));
+  const double reserved = (calls_blas ? kBlasBuffer : 0) + kStacks * static_cast<double>(threads);
   return {{Cause::kProgram, kSmallThings},
           {Cause::kProgram, reserved, Holder::kEveryRank, Ahead::kMapping},
-          {Cause::kModel, floats(static_cast<double>(2 * kEmbeddingBlock * units * between_steps))}};
+          {Cause::kModel, floats(static_cast<double>(2 * kEmbeddingBlock * units * threads))}};
 }
 
 void require_room_for_rows(const TrainedModel& model, const TrainingSplits& splits, const Collective& collective) {

@@ -19,13 +19,13 @@ void require_room_for_model(const TrainedModel& model, const TrainingSplits& spl
 RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& splits,
                       std::optional<size_t> earlier_block_steps, Collective& collective);
 
-/// Before the first step. Each rank builds each stage that lies ahead of `record`, by itself, and drops it again. All
-/// ranks call it together.
+/// Before the first step. The first rank of each host builds each stage that lies ahead of `record`, by itself, and
+/// drops it again. The others would take as much. All ranks call it together.
 void require_room_for_stages(const Context& context, const Plan& plan, const Record& record, const RowBudget& budget,
                              const Validator& validator);
 
 /// What the program takes beside any work: stacks, the buffer of OpenBLAS, and the layers' outputs for a block of rows.
-Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas, size_t threads = 1);
+Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas);
 /// What it takes to read the arrays that have no blocks of rows.
 Need whole_arrays_of(const TrainedModel& model, const TrainingSplits& splits);
 /// What it takes to fit the SVM of a harmonium or a topic model.

@@ -65,6 +65,7 @@ void require_room_for_stages(const Context& context, const Plan& plan, const Rec
     const bool keeps_best = own.validation == StagePlan::Validation::kSelection && plan.select != Selector::kLast &&
                             validator.rows() > 0 && (own.epochs > 1 || !own.candidate.empty());
     context.collective.together("checking the memory", [&] {
+      if (context.collective.place_on_host() > 0) return;
       std::unique_ptr<Stage> stage;  // It allocates as it goes, which must not be refused.
       MemoryLimits(context.collective)
           .watch(
