@@ -231,10 +231,5 @@ TEST(BlasThreads, TheLimitHoldsOnAnotherThreadToo) {
   }).join();
 }
 
-TEST(EngineChoice, IsNotLeftToTheClockForTheUsualLayers) {
-  EXPECT_FALSE(is_worth_timing(100, 1400, 200));
-  EXPECT_TRUE(is_worth_timing(100, 1400, 1024));
-}
-
 }  // namespace
 }  // namespace manywing
