@@ -49,7 +49,8 @@ void complete_dbn(Resolution& draft) {
                    finetune.optimizer == Method::kConjugateGradients ? 100 : draft.epochs_for(20, 1000));
   draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.001 : 0.01);
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.01 : 0.0001);
-  if (finetune.schedule == Schedule::kLinear) draft.by_default("finetune.select", finetune.select, Selector::kLast);
+  if (finetune.schedule == Schedule::kLinear && finetune.optimizer != Method::kConjugateGradients)
+    draft.by_default("finetune.select", finetune.select, Selector::kLast);
   if (settings.tasks.empty()) finetune.epochs = 0;
 }
 

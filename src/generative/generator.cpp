@@ -69,7 +69,7 @@ class FlatGenerator final : public Generator {
 class DbnGenerator final : public Generator {
  public:
   DbnGenerator(const GeneratorSource& source, size_t top)
-      : embedders_(dbn_architecture(source.settings, source.parameters, {0, Multiplier(Engine::kTiles)}).towers) {
+      : embedders_(layered_architecture(source.settings, source.parameters, {0, Multiplier(Engine::kTiles)}).towers) {
     const Parameters& parameters = source.parameters;
     for (size_t v = 0; v < embedders_.size(); ++v) {
       std::vector<VisibleUnits>& tower = towers_.emplace_back(1, units_of_view(source, v));

@@ -20,19 +20,16 @@ struct ModelFamily {
   std::unique_ptr<Embedder> (*embedder)(const Settings& settings, const Parameters& parameters, Compute compute);
 };
 
-extern const ModelFamily kDeepBeliefNetworks;
+extern const ModelFamily kLayeredModels;
 extern const ModelFamily kHarmoniums;
 extern const ModelFamily kTopicModels;
 
 inline const ModelFamily& family_of(const Settings& settings) {
   if (settings.is_topic_model()) return kTopicModels;
-  return settings.is_harmonium() ? kHarmoniums : kDeepBeliefNetworks;
+  return settings.is_harmonium() ? kHarmoniums : kLayeredModels;
 }
 
-/// The layers of a multityped deep belief network.
-Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
-
-/// Of each of a DBN's layers. ReLU units have none.
-size_t pretraining_epochs(const Settings& settings);
+/// The layers of a network or a DBN.
+Architecture layered_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
 
 }  // namespace manywing

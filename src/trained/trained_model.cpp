@@ -67,8 +67,8 @@ size_t TrainedModel::find_view(const std::string& name, const std::string& flag)
 void TrainedModel::require_rbm(const LayerId& layer) const {
   if (!settings.is_layered()) refuse("This needs an RBM, and model = \"{}\" has none.", name_of(settings.model));
   if (is_inherited(layer)) refuse("The layer {} was trained in {}. Use that run.", layer.path(), settings.init_from);
-  if (pretraining_epochs(settings) == 0)
-    refuse("This needs an RBM, and the model was not pretrained. Train the config that `init --paper` proposes.");
+  if (settings.pretrain.epochs == 0)
+    refuse("This needs an RBM, and the model was not pretrained. Train one with model = \"dbn\".");
   if (settings.finetune.epochs > 0 && !settings.finetune.freezes(layer)) {
     refuse(
         "Fine-tuning has overwritten the RBM {}. Use the run folder with its checkpoints (in Python, through "

@@ -1,11 +1,11 @@
-#include "training/dbn/stages.h"
+#include "training/network/stages.h"
 
 namespace manywing {
 
-Plan plan_dbn(const TrainedModel& model) {
+Plan plan_layers(const TrainedModel& model) {
   using Validation = StagePlan::Validation;
   const Settings& settings = model.settings;
-  const size_t epochs = settings.stretched(pretraining_epochs(settings));
+  const size_t epochs = settings.stretched(settings.pretrain.epochs);
   Plan plan{{}, "finetune.select", settings.finetune.select};
 
   size_t deepest = 0;

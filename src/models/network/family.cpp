@@ -4,9 +4,9 @@
 namespace manywing {
 namespace {
 
-std::vector<ParameterShape> dbn_shapes(const Settings& settings, const Widths& widths) {
+std::vector<ParameterShape> layered_shapes(const Settings& settings, const Widths& widths) {
   constexpr double kSmall = 0.01;
-  const bool is_pretrained = pretraining_epochs(settings) > 0;
+  const bool is_pretrained = settings.pretrain.epochs > 0;
   std::vector<ParameterShape> all;
   const auto add_layer = [&](const LayerId& layer, const UnitType& type, size_t inputs, size_t units) {
     // RBMs start small, as in the paper. Without them, weights that small would pass no signal up (Glorot and Bengio).
@@ -43,19 +43,15 @@ std::vector<ParameterShape> dbn_shapes(const Settings& settings, const Widths& w
   return all;
 }
 
-std::unique_ptr<Embedder> dbn_embedder(const Settings& settings, const Parameters& parameters, Compute compute) {
-  return std::make_unique<Network>(dbn_architecture(settings, parameters, compute), compute.most_rows);
+std::unique_ptr<Embedder> layered_embedder(const Settings& settings, const Parameters& parameters, Compute compute) {
+  return std::make_unique<Network>(layered_architecture(settings, parameters, compute), compute.most_rows);
 }
 
 }  // namespace
 
-const ModelFamily kDeepBeliefNetworks{dbn_shapes, dbn_embedder};
+const ModelFamily kLayeredModels{layered_shapes, layered_embedder};
 
-size_t pretraining_epochs(const Settings& settings) {
-  return settings.finetune.activation == Activation::kRelu ? 0 : settings.pretrain.epochs;
-}
-
-Architecture dbn_architecture(const Settings& settings, const Parameters& parameters, Compute compute) {
+Architecture layered_architecture(const Settings& settings, const Parameters& parameters, Compute compute) {
   Architecture architecture;
   for (const ViewSettings& view : settings.views) {
     Stack& tower = architecture.towers.emplace_back();

@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "models/rbm/rbm.h"
-#include "training/dbn/lower_outputs.h"
-#include "training/dbn/stages.h"
+#include "training/network/lower_outputs.h"
+#include "training/network/stages.h"
 #include "training/shares.h"
 
 namespace manywing {
@@ -146,7 +146,7 @@ class RbmStage final : public Stage {
 };
 
 Architecture architecture_of(const Context& context) {
-  return dbn_architecture(context.settings(), context.model.parameters, context.compute());
+  return layered_architecture(context.settings(), context.model.parameters, context.compute());
 }
 
 /// Above a view's first layer the inputs are probabilities, as they are for the joint RBM, whatever the view's type.
