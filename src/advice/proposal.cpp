@@ -48,7 +48,7 @@ class ConfigWriter {
     text += keys_for(Use::kView) + keys_for(Use::kDisabled);
     for (const ArrayRole& role : roles_) {
       if (role.use == Use::kNone && role.array.kind != Kind::kMask)
-        text += comment(fmt::format("{} is not used: {}", role.array.name, role.reason));
+        text += comment(role.array.name + ": " + role.reason);
     }
     if (has(Use::kTask)) {
       text +=

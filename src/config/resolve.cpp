@@ -20,13 +20,15 @@ void choose_model(Draft& draft) {
   draft.by_default("model", settings.model, is_dbn ? ModelKind::kDbn : ModelKind::kNetwork);
 }
 
-/// Rows are held out only where figures on them will be given. Those in memory are handed over to be learnt from.
+/// A network holds out rows only where they can be measured. Rows that are handed over in memory as the split "train"
+/// are all for learning.
 void hold_out_rows(Resolution& draft) {
   Settings& settings = draft.settings;
   const bool is_measured =
       !settings.evaluate.relevance.empty() || !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
-  const bool is_tested = settings.is_network() ? is_measured && !draft.data.has_test : !draft.data.has_splits;
-  draft.by_default("data.test_fraction", settings.data.test_fraction, is_tested && draft.data.is_file ? 0.2 : 0);
+  const bool lacks_test = !draft.data.has_splits || (draft.data.is_file && !draft.data.has_test);
+  const bool is_tested = settings.is_network() ? is_measured && lacks_test : !draft.data.has_splits;
+  draft.by_default("data.test_fraction", settings.data.test_fraction, is_tested ? 0.2 : 0);
   if (settings.is_network() && !is_measured)
     draft.by_default("data.validation_fraction", settings.data.validation_fraction, 0);
   const HeldOut held_out = held_out_rows(settings.data, draft.data);
@@ -88,7 +90,7 @@ void complete_papers_view(const Draft& draft, ViewSettings& view) {
   if (settings.is_topic_model() && view.domain() == Domain::kCount) usual.transform = {};
   // Under a Gaussian, a mark would outweigh all values, and the topics would only tell which cells are missing.
   if (settings.is_topic_model() && view.type == ViewType::kReal && view.missing == Missing::kMark)
-    refuse("views.{}.missing cannot be \"mark\" for a real view of a topic model. Use \"ignore\".", view.name);
+    view.missing = Missing::kIgnore;
   draft.by_default("views." + view.name + ".transform", view.transform, usual.transform);
   draft.by_default("views." + view.name + ".learning_rate", view.learning_rate, usual.learning_rate);
 }

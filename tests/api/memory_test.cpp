@@ -154,8 +154,8 @@ TEST(Api, BadArraysAreRefusedByName) {
   EXPECT_THAT(embedding(Data(shape).add("words", {1, 2}, 2)), HasSubstr("has 2 columns"));
   EXPECT_THAT(embedding(Data(shape).add("words", std::vector<float>(60), 30)), HasSubstr("has 2 rows"));
   EXPECT_THAT(embedding(Data(shape).add_sparse("words", {0, 1}, {30}, {1}, 30)), HasSubstr("the index 30"));
-  EXPECT_THAT(embedding(Data(shape).add_sparse("words", {0, 2}, {3, 5}, {NAN, 1}, 30)),
-              HasSubstr("row 0, column 3 is NaN"));
+  EXPECT_THAT(embedding(Data(shape).add_sparse("words", {0, 2}, {3, 5}, {INFINITY, 1}, 30)),
+              HasSubstr("row 0, column 3 is inf"));
   EXPECT_THAT(refusal_of([&] { shape.add("shape", {1}, 1); }), HasSubstr("has it already"));
   EXPECT_THAT(refusal_of([&] { shape.add("x", {1, 2, 3}, 2); }), HasSubstr("do not make rows"));
   EXPECT_THAT(refusal_of([&] { shape.add_sparse("x", {0, 2}, {1}, {1}, 2); }), HasSubstr("starts"));

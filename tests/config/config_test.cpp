@@ -182,7 +182,7 @@ TEST(Resolve, AKeyThatTheModelCannotUseIsRefusedAndNotWritten) {
   EXPECT_EQ(read(pretrained, {"model=network"}).pretrain.epochs, 0);
 }
 
-TEST(Resolve, ANetworkHoldsOutRowsOnlyOfAFileAndOnlyIfSomethingMeasuresThem) {
+TEST(Resolve, ANetworkHoldsOutRowsOnlyIfSomethingMeasuresThem) {
   const auto fractions = [](const Words& overrides, const DataFacts& data) {
     const DataSettings settings = resolve(read_draft({kView, {}, overrides}), data).data;
     return std::pair(settings.test_fraction, settings.validation_fraction);

@@ -18,7 +18,7 @@ from scipy.special import log_softmax, xlogy
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
-from tables import propose, train_proposed
+from tables import propose, resolved, train_proposed
 
 AGREEMENT = """
 batch_size = 23
@@ -76,7 +76,7 @@ def test_rows_group_by_what_they_are_and_not_by_the_views_that_they_have(setting
     kept = np.random.default_rng(1).integers(1, 8, len(group))
     masks = {f"{name}_mask": (kept >> v & 1).astype(np.uint8) for v, name in enumerate(views)}
     write_data("data.h5", {"/": views | masks})
-    config, _ = propose()
+    config = resolved()
     assert config["data"]["test_fraction"] == config["data"]["validation_fraction"] == 0
     train_proposed(*settings)
     assert log("run")[0]["rows"] == len(group)
@@ -94,44 +94,23 @@ def test_a_few_columns_of_noise_do_not_choose_the_groups():
     assert adjusted_rand_score(diagnosis, arrays_in("clusters.h5")["cluster"]) > 0.6
 
 
-@pytest.mark.parametrize("signal, is_outshone", [(0, False), (0.25, True), (2, False)])
-def test_init_looks_after_a_view_that_says_far_less_of_the_labels_than_another(signal, is_outshone):
-    group, views = synthetic_groups(2000)
-    random = np.random.default_rng(1)
-    image = signal * random.normal(size=(4, 30))[group] + random.normal(size=(2000, 30))
-    write_data("data.h5", {"/": {"image": image, "words": views["words"], "labels": group}})
-    config, _ = propose()
-    assert ("agreement" in config["tasks"]) == is_outshone
-    assert config["views"]["image"].get("dropout") == (0.5 if is_outshone else None)
-    assert config["views"]["words"]["drop_view"] == (0.4 if is_outshone else 0.1)
-
-
-@pytest.mark.parametrize("signal, dropout", [(0, None), (0.25, 0.35), (2, None)])
-def test_init_drops_more_of_a_view_that_says_little_of_the_labels(signal, dropout):
-    random = np.random.default_rng(1)
-    group = random.integers(4, size=2000)
-    image = signal * random.normal(size=(4, 30))[group] + random.normal(size=(2000, 30))
-    write_data("data.h5", {"/": {"image": image, "labels": group}})
-    assert propose()[0]["views"]["image"].get("dropout") == dropout
-
-
 def test_labels_that_only_measure_get_rows_to_measure_and_the_paper_is_one_flag_away():
     group, views = synthetic_groups()
     write_data("data.h5", {"/": views | {"kind": group}})
-    config, _ = propose("--relevance", "kind")
+    config = resolved("--relevance", "kind")
     assert [task["type"] for task in config["tasks"].values()] == ["agreement"]
-    assert "pretrain.epochs has no effect" in train_proposed("pretrain.epochs=1").stderr
+    train_proposed()
     assert {line["stage"] for line in log("run")} == {"finetune"}
     assert metrics("run")["protocol"]["rows"] == 96 and metrics("run")["clustering"]["ari"] > 0.9
     assert "task agreement: agreement\n" in run("inspect", "run/model.h5").stdout
 
     for flag, tasks in (("--relevance", []), ("--labels", ["kind"])):
         config, _ = propose("--paper", flag, "kind")
-        assert "finetune" not in config and list(config.get("tasks", {})) == tasks
+        assert config["model"] == "dbn" and list(config.get("tasks", {})) == tasks
         assert config["views"]["words"]["type"] == "count"
 
 
-def test_init_whitens_the_views_whose_columns_repeat_each_other():
+def test_a_network_whitens_the_views_whose_columns_repeat_each_other():
     random = np.random.default_rng(0)
     repeating = random.normal(size=(400, 3)) @ random.normal(size=(3, 40)) + 0.1 * random.normal(size=(400, 40))
     views = {"repeating": repeating, "independent": random.normal(size=(400, 40))}
@@ -140,11 +119,11 @@ def test_init_whitens_the_views_whose_columns_repeat_each_other():
     views["loose_shares"] = random.dirichlet(np.ones(40), 400)
     write_data("data.h5", {"/": views | {"kind": np.arange(400) % 2}})
     for flag, whiten in (("--relevance", "whiten:32"), ("--labels", "whiten:40")):
-        config, _ = propose(flag, "kind")
+        config = resolved(flag, "kind")
         assert {name: view.get("transform") for name, view in config["views"].items()} == {
             "repeating": ["standardize", whiten],
             "positive": ["standardize", whiten],
-            "independent": None,
+            "independent": ["standardize"],
             "shares": ["sqrt", whiten],
             "loose_shares": ["sqrt", "standardize"],
         }

@@ -24,7 +24,7 @@ def test_a_bad_value_ends_all_ranks_with_one_message_before_anything_is_written(
     data[split][array] = dense(data[split][array]).astype(float)
     data[split][array][57, 3] = value
     write_data("data.h5", data)
-    assert words in error_of(train("run", ranks=ranks, code=2))
+    assert words in error_of(train("run", "views.real.missing=error", ranks=ranks, code=2))
     assert not os.path.exists("run")
 
 
@@ -91,7 +91,7 @@ def test_a_failed_command_keeps_the_earlier_output(data):
     train("run")
     embed("run")
     with h5py.File("data.h5", "r+") as file:
-        file["test/real"][59, 0] = np.nan
+        file["test/real"][59, 0] = np.inf
     before = snapshot(".")
     assert "row 59" in error_of(run("embed", "run", "--data", "data.h5", "--out", "embedding.h5", code=2))
     assert "overwrite an input" in error_of(run("embed", "run", "--data", "data.h5", "--out", "./data.h5", code=2))

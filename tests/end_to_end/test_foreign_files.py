@@ -14,7 +14,7 @@ import scipy.io
 import scipy.sparse
 from marks import needs_matio
 from product import arrays_in, contents, dense, error_of, put, run, train
-from tables import propose, train_proposed
+from tables import propose, resolved, train_proposed
 
 MATRIX = np.arange(12.0).reshape(4, 3)
 
@@ -41,7 +41,7 @@ def test_a_fill_value_is_a_missing_cell():
     with h5py.File("data.h5", "w") as file:
         file["x"] = np.array([[1, -32767], [3, 10], [-32767, 20]], "i2")
         file["x"].attrs["_FillValue"] = np.int16(-32767)
-    assert propose()[0]["views"]["x"]["missing"] == "mark"
+    assert resolved()["views"]["x"]["missing"] == "mark"
     np.testing.assert_allclose(first_mean(Path("init.toml")), [2, 15])
 
 

@@ -22,7 +22,7 @@ from product import (
     write_data,
 )
 from sklearn.metrics import mean_absolute_error
-from tables import enabled, learn, pets, predict, propose, train_proposed, write_table
+from tables import enabled, learn, pets, predict, propose, resolved, train_proposed, write_table
 
 ALLOWED = ["views.real.missing=mark", "views.count.missing=ignore", "views.tags.missing=ignore"]
 
@@ -64,20 +64,18 @@ def test_being_missing_can_itself_tell_the_class(column):
     assert metrics("run")["tasks"]["class"]["accuracy"] == 1
 
 
-def test_nan_is_an_error_unless_the_view_allows_it(gappy):
-    message = error_of(train("run", *ALLOWED[1:], code=2))
+def test_nan_is_an_error_if_the_view_says_so(gappy):
+    message = error_of(train("run", *ALLOWED[1:], "views.real.missing=error", code=2))
     assert "is NaN" in message
     assert "views.real.missing" in message
 
 
-def test_a_gap_in_new_rows_is_refused_by_a_model_that_never_met_one():
+def test_a_missing_cell_in_new_rows_costs_only_that_cell_though_training_had_none():
     write_table("pets.csv", pets())
-    run("import", "pets.csv", "--out", "data.h5")
-    train("run", config='data.file = "data.h5"\nviews.pets.type = "real"\ntasks.class.type = "multiclass"')
-    Path("new.csv").write_text("height,width\n1,2\n3,\n")
-    assert 'row 1, column "width" is NaN' in error_of(
-        run("predict", "run", "--data", "new.csv", "--out", "a.csv", code=2)
-    )
+    run("train", "pets.csv", "--out", "run", "--set", "finetune.epochs=40")
+    Path("new.csv").write_text("height,width,colour\n0,,black\n3,,black\n")
+    run("predict", "run", "--data", "new.csv", "--out", "answers.h5")
+    assert contents("answers.h5")["class/prediction"] == ["cat", "dog"]
 
 
 def test_statistics_come_from_the_known_cells(gappy):
@@ -178,11 +176,11 @@ def test_init_judges_a_view_by_its_present_rows():
     assert (view["type"], view["mask"]) == ("real", "x_mask")
 
 
-def test_init_unskews_long_tails_and_nothing_else():
+def test_a_network_unskews_long_tails_and_nothing_else():
     rng = np.random.default_rng(1)
     write_data("data.h5", {"train": {"even": rng.normal(size=(500, 3)), "tailed": rng.lognormal(0, 2, (500, 3)) - 1}})
-    views = propose()[0]["views"]
-    assert "transform" not in views["even"]
+    views = resolved()["views"]
+    assert views["even"]["transform"] == ["standardize"]
     assert views["tailed"]["transform"] == ["unskew", "standardize"]
 
 
@@ -202,7 +200,6 @@ def test_free_text_becomes_counts_of_the_training_rows_words():
     assert predict("--data", "new.csv")["class"] == ["cat", "dog"]
 
 
-def test_drop_view_without_a_task_warns_and_trains(data):
+def test_drop_view_is_refused_where_only_the_views_teach(data):
     propose("--relevance", "class")
-    printed = train_proposed("pretrain.epochs=1", "views.real.drop_view=0.1", "tasks={}").stderr
-    assert "views.real.drop_view has no effect" in printed
+    assert "views.real.drop_view would have no effect" in error_of(train_proposed("views.real.drop_view=0.1", code=2))

@@ -158,5 +158,5 @@ def test_each_real_file_imports_as_other_readers_read_it_and_trains_from_init(re
         values = np.asarray(values)
         assert arrays[name] == (values if values.dtype.kind == "U" else values.astype("f4")).tolist(), name
     config = run("init", "data.h5").stdout
-    train("run", "finetune.epochs=1", f"pretrain.epochs={int('relu' not in config)}", config=config)
+    train("run", "finetune.epochs=1", config=config)
     assert len(metrics("run").get("tasks", {})) == (reference != nuswide_tags)

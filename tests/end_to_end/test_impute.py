@@ -128,7 +128,8 @@ def test_a_table_gets_its_own_categories_back_with_the_config_of_init():
     table["sound"][10::7] = ""
     table["height"] = np.where(np.arange(200) % 5 == 4, "", table["height"].astype(str))
     write_table("pets.csv", table)
-    assert learn("pets.csv")["impute"]["rows"] > 0
+    learn("pets.csv")
+    assert arrays_in("run/model.h5", "imputer")
 
     new = {"id": ["a", "b", "c"], "sound": ["", "", "quack"], "width": [0.1, 3, 3], "height": ["", "", 0.25]}
     write_table("new.csv", new | {"colour": ["black"] * 3})

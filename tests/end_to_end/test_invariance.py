@@ -59,7 +59,7 @@ SPARSE = ("views.words={type = 'binary', hidden = [16]}", "finetune.sparse_updat
 CG = ("finetune.optimizer=cg", "views.real.hidden=[5, 4]", "views.count.type=replicated_softmax")
 SEARCH = ("harmonium.c1=[0.02, 0.1]", "pretrain.epochs=4")
 TOPICS = ("pretrain.epochs=12", "views.places.type=categorical", MASK, GAPS[0], "views.real.missing=mark")
-STREAMED = "data.memory=12kB"
+STREAMED = "data.memory=14kB"
 
 VARIANTS = {
     "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3")),

@@ -89,10 +89,10 @@ def test_relevance_measures_and_teaches_nothing():
         write_table("pets.csv", {**table, "class": kinds})
         run("import", "pets.csv", "--out", "data.h5")
         config, _ = propose("--relevance", "class")
-        assert config["tasks"] == {"agreement": {"type": "agreement"}}
+        assert "tasks" not in config
         assert "class" not in enabled(config["views"])
         out = f"run{len(models)}"
-        train_proposed("pretrain.epochs=2", out=out)
+        train_proposed(out=out)
         assert metrics(out)["retrieval"]["map"] > 0
         models.append(parameters(out))
     np.testing.assert_equal(*models)

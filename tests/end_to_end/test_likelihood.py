@@ -141,7 +141,7 @@ def test_an_inherited_layer_is_measured_in_the_run_that_trained_it(data):
 
 def test_tempering_needs_chains(data):
     assert "live on" in error_of(train("run", "pretrain.temperatures=3", "pretrain.persistent=false", code=2))
-    assert "no chains" in error_of(train("run", "pretrain.temperatures=3", config=HARMONIUM, code=2))
+    assert "has no RBMs" in error_of(train("run", "pretrain.temperatures=3", config=HARMONIUM, code=2))
 
 
 def test_a_linear_schedule_moves_the_weights_half_as_far(coins):

@@ -63,7 +63,8 @@ def test_the_resolved_config_repeats_the_run(data):
 def test_numpy_alone_computes_the_embedding_and_the_metrics(data):
     data["test"] = small_arrays(300, 2)
     write_data("data.h5", data)
-    train("run", "views.real.hidden=[9, 5]", "joint.hidden=[12, 8]", "pretrain.epochs=0", "finetune.epochs=10")
+    layers = ("views.real.hidden=[9, 5]", "joint.hidden=[12, 8]")
+    train("run", *layers, "pretrain.epochs=0", "finetune.epochs=10", "evaluate.unlabelled=zero")
     embedding = embed("run/model.h5")
     assert embedding.dtype == np.float32
     np.testing.assert_allclose(embedding, reference.dbn_embedding("run/model.h5", data["test"]), atol=1e-5)

@@ -116,7 +116,7 @@ def write_random_job(rng):
         return {"x": x, "class": rng.integers(classes, size=count), "labels": sparse_rows(rng, count, classes, 2)}
 
     write_data("data.h5", {"train": arrays(rows), "test": arrays(pick(200, rows // 4))})
-    settings = [f"views.x.type={'binary' if is_sparse else 'real'}", f"views.x.hidden={hidden}", f"joint.hidden={top}"]
+    settings = [f"views.x.type={'binary' if is_sparse else 'real'}", f"joint.hidden={top}"]
     settings += [f"batch_size={pick(100, size(100, min(8000, 2e8 / rows, 1e8 / columns)))}", "evaluate.max_queries=500"]
     settings += pick((), ("evaluate.relevance=class",)) + pick((), (), ("data.memory=100MB",))
     settings += pick((), ("parallel.shared_memory=false",), ("reproducible=true",))
@@ -130,11 +130,12 @@ def write_random_job(rng):
             "tasks.class.type=multiclass",
             f"joint.hidden={topics}",
         ]
+    settings.append(f"views.x.hidden={hidden}")
     settings += pick(("tasks.class.type=multiclass",), ("tasks.labels.type=multilabel",), ("tasks.x.type=neighbours",))
     settings += pick((), ("finetune.optimizer=sgd",), ("finetune.freeze=views",), ("finetune.epochs=2",))
     if kind == "relu":
         is_wide = "true" if rows * columns * hidden > 1e11 else pick("true", "false")
-        settings += ["finetune.activation=relu", "pretrain.epochs=0", f"finetune.sparse_updates={is_wide}"]
+        settings += ["model=network", "pretrain.epochs=0", f"finetune.sparse_updates={is_wide}"]
     return settings
 
 

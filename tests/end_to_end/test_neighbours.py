@@ -123,10 +123,10 @@ def test_each_new_task_alone_brings_the_classes_together(data, task):
 @pytest.mark.parametrize(
     "setting, words",
     [
-        ("pretrain.epochs=1", "sigmoid units"),
+        ("pretrain.epochs=1", "not pretrained"),
         ("views.count.transform=pca", "number of columns"),
         ("views.count.transform=unit:3", "cannot be"),
-        ("views.tags.transform=pca:3", "negative values"),
+        ("views.count.type=replicated_softmax", "negative values"),
         ("tasks.class.temperature=1", "only the type"),
     ],
 )

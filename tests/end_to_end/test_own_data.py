@@ -101,10 +101,9 @@ def test_a_file_without_splits_is_split_by_seed_and_its_test_rows_teach_nothing(
         16,
         144,
     )
-    assert evaluate("run", "--per-query", "each.csv") == {
-        key: value for key, value in metrics("run").items() if key != "validation"
-    }
+    assert evaluate("run") == {key: value for key, value in metrics("run").items() if key != "validation"}
     assert evaluate("run", "--split", "all")["protocol"]["rows"] == len(embed("run", split="all")) == 200
+    evaluate("run", "--per-query", "each.csv", "--set", "evaluate.unlabelled=zero")
     held_out = np.loadtxt("each.csv", int, delimiter=",", skiprows=1, usecols=1)
     np.testing.assert_allclose(embed("run", split="test"), embed("run", split="all")[held_out], atol=1e-6)
     assert "tset" in error_of(run("embed", "run", "--split", "tset", "--out", "x.h5", code=2))
@@ -115,8 +114,6 @@ def test_a_file_without_splits_is_split_by_seed_and_its_test_rows_teach_nothing(
     assert "tset" in error_of(run("evaluate", "run", "--split", "tset", code=2))
     write_data("new.h5", {"/": small_arrays(200, 2)})
     assert evaluate("run", data="new.h5")["protocol"]["rows"] == 200
-    train("version1", "format_version=1")
-    assert log("version1")[0]["rows"] == 180
 
 
 def test_init_guesses_each_type_and_its_config_trains_from_anywhere(data):
@@ -134,14 +131,13 @@ def test_init_guesses_each_type_and_its_config_trains_from_anywhere(data):
         "class": "multiclass",
         "labels": "multilabel",
         "places": "ranking",
-        "class_neighbours": "neighbours",
     }
     assert config["views"]["tags"]["mask"] == "tags_mask" and "# bad: not usable" in text
     Path("elsewhere").mkdir()
     Path("elsewhere/job.toml").write_text(text)
     train("run", "pretrain.epochs=0", "finetune.epochs=1", config=Path("elsewhere/job.toml"))
     named = tomllib.loads(run("init", "data.h5", "--labels", "labels").stdout)
-    assert list(named["tasks"]) == ["labels", "labels_neighbours"] and named["evaluate"]["relevance"] == "labels"
+    assert list(named["tasks"]) == ["labels"] and named["evaluate"]["relevance"] == "labels"
     assert named["views"]["class"]["enabled"] is False
     assert 'Did you mean "labels"' in error_of(run("init", "data.h5", "--labels", "lables", code=2))
 

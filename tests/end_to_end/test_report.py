@@ -129,12 +129,11 @@ def test_the_page_opens_offline_in_chromium_with_a_silent_console(hostile_run):
 def test_the_fashion_mnist_pipeline_leads_to_a_report_with_pictures():
     run("data.h5", "--rows", 1000, program=ROOT / "datasets/fashion_mnist.py")
     config = run("init", "data.h5").stdout
-    assert re.findall(r'^type = "(.*)"', config, re.MULTILINE) == [
+    assert re.findall(r'^\w+\.type = "(\w+)"', config, re.MULTILINE) == [
         "count",
         "binary",
         "real",
         "multiclass",
-        "neighbours",
     ]
     train("run", config=config, ranks=2)
     assert metrics("run")["retrieval"]["map"] > metrics("run")["baseline"]["map"]

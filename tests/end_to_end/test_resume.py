@@ -18,6 +18,7 @@ from product import (
     log,
     metrics,
     ranks_of,
+    resume_from,
     small_arrays,
     snapshot,
     timeless_log,

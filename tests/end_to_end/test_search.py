@@ -60,7 +60,7 @@ def test_anyones_vectors_are_measured_as_the_models_are_with_scores_for_each_que
         arguments = ("--embedding", source, "--data", "data.h5", "--relevance", "labels", "--per-query", "each.csv")
         assert json.loads(run("evaluate", *arguments, "--json").stdout)["retrieval"] == pytest.approx(expected)
     rows = list(csv.DictReader(Path("each.csv").read_text().splitlines()))
-    assert [row["id"] for row in rows] == list(data["test"]["ids"])
+    assert [row["id"] for row in rows] == list(data["test"]["ids"][data["test"]["labels"].any(axis=1)])
     assert {name: np.mean([float(row[name]) for row in rows]) for name in expected} == pytest.approx(expected, abs=1e-5)
     assert evaluate("run", "--embedding", "vectors.npy")["baseline"] == metrics("run")["baseline"]
     assert "has 60 rows" in error_of(run("evaluate", "run", "--embedding", "vectors.npy", "--split", "train", code=2))

@@ -117,7 +117,7 @@ def test_sorted_rows_that_are_refused_without_a_limit_are_learnt_with_one():
     write_data("data.h5", {"train": {"x": x, "class": kind}})
     config = 'data.file = "data.h5"\nviews.x = {type = "real", hidden = 8}\ntasks.class.type = "multiclass"'
     settings = ("threads=1", "joint.hidden=8", "pretrain.epochs=0", "finetune.epochs=1", "evaluate.baseline_rows=500")
-    options = {"config": config, **within(400)}
+    options = {"config": 'model = "dbn"\n' + config, **within(400)}
     assert "Set data.memory" in error_of(train("run", *settings, code=2, **options))
     train("run", *settings, "data.memory=60MB", **options)
     assert metrics("run")["validation"]["tasks"]["class"]["accuracy"] > 0.95

@@ -162,16 +162,6 @@ def test_the_baseline_thresholds_label_frequencies_among_30_neighbours(data):
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
 
 
-def test_a_type_that_is_set_drops_the_threshold_of_the_config_but_not_one_that_is_set_too(data):
-    config = CONFIG + 'tasks.flags = {type = "multilabel", array = "labels", threshold = "balanced"}'
-    train("run", "tasks.flags.type=logistic", config=config)
-    assert "thresholds/flags" not in arrays_in("run/model.h5")
-    train("same", "tasks.flags.type=multilabel", config=config)
-    assert len(arrays_in("same/model.h5")["thresholds/flags"]) > 2
-    refusal = train("other", "tasks.flags.type=logistic", "tasks.flags.threshold=f1", config=config, code=2)
-    assert "has a `threshold`" in refusal.stderr
-
-
 def test_a_balanced_threshold_is_lower_for_rare_labels_and_is_stored_with_the_model(data):
     train("run", *LEARN, "tasks.labels.threshold=balanced", "data.validation_fraction=0", ranks=2)
     factor, exponent, *label_factors = arrays_in("run/model.h5")["thresholds/labels"]

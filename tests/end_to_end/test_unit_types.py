@@ -10,7 +10,6 @@ from marks import slow
 from mixtures import Mixture, all_states, coded_views, layer_of
 from product import (
     arrays_in,
-    assert_same_parameters,
     embed,
     error_of,
     metrics,
@@ -168,26 +167,18 @@ def test_the_ordinal_task_predicts_ordered_classes_and_is_measured_by_its_distan
         ("interval", [[1, 2, 3]], [], "pairs of a lower and an upper"),
         ("interval", [[1, 2, 4, 3]], [], "column 2 is 4, but its upper bound"),
         ("interval", [[np.inf, np.inf]], [], "it is a lower bound"),
-        ("interval", [[np.nan, 2]], [], "missing"),
+        ("interval", [[np.nan, 2]], ["views.interval.missing=error"], "missing"),
         ("rank", [[1, 2.5]], [], "a ranking holds places"),
         ("rank", [np.arange(1001)], [], "the limit is 1000"),
         ("ordinal", np.arange(101)[:, None], [], "more than 100 different values"),
         ("ordinal", np.array([["low"]], h5py.string_dtype()), [], "text"),
         ("rank", [[1, 2]], ["views.rank.transform=unit"], "must be empty"),
-        ("rank", [[1, 2]], ["model=dwh"], "only a DBN"),
+        ("ordinal", [[1, 2]], ["views.ordinal.transform=standardize"], "must be empty"),
     ],
 )
 def test_what_a_type_cannot_hold_is_refused(kind, values, settings, words):
     write_data("data.h5", {"train": {kind: np.tile(values, (20, 1))}})
     assert words in error_of(train_one(kind, "run", *settings, code=2))
-
-
-@pytest.mark.parametrize("setting", ["model=dwh", "views.ordinal.transform=standardize"])
-def test_an_ordinal_view_is_taken_as_real_where_it_can_have_no_such_units(setting):
-    write_data("data.h5", {"train": coded_views(40, 1)})
-    train_one("ordinal", "run", "pretrain.epochs=1", setting)
-    train_one("ordinal", "real", "pretrain.epochs=1", setting, "views.ordinal.type=real")
-    assert_same_parameters("run", "real")
 
 
 def test_a_view_of_another_type_than_the_inherited_one_is_refused_for_that():
@@ -220,3 +211,10 @@ def test_init_proposes_ordinal_units_for_answers_on_a_scale_and_for_nothing_else
         "with_age",
     }
     train("run", "finetune.epochs=1", config=Path("init.toml"))
+
+
+@pytest.mark.parametrize("kind", ["ordinal", "rank"])
+def test_a_harmonium_refuses_a_type_that_it_has_no_units_for(kind):
+    write_data("data.h5", {"train": coded_views(40, 1)})
+    config = f'model = "dwh"\ndata.file = "data.h5"\nviews.{kind}.type = "{kind}"'
+    assert "a harmonium has no units for" in error_of(train("run", config=config, code=2))

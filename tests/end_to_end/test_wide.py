@@ -1,7 +1,5 @@
 """Sparse views and targets with many columns."""
 
-import tomllib
-
 import numpy as np
 import pytest
 import scipy.sparse
@@ -10,11 +8,11 @@ from product import (
     log,
     metrics,
     parameters,
-    run,
     train,
     within,
     write_data,
 )
+from tables import resolved
 
 WIDE = """
 batch_size = 20
@@ -22,7 +20,7 @@ data.file = "data.h5"
 views.words = {type = "binary", hidden = [16]}
 joint.hidden = [8]
 tasks.class.type = "multiclass"
-finetune = {activation = "relu", epochs = 3, learning_rate = 0.01, sparse_updates = true}
+finetune = {schedule = "constant", dropout = 0.2, epochs = 3, learning_rate = 0.01, sparse_updates = true}
 """
 
 
@@ -55,9 +53,9 @@ def test_sparse_updates_learn_and_leave_the_weights_of_unseen_columns_alone(wide
 
 
 @pytest.mark.parametrize("columns, expected", [(1200, False), (60_000, True)])
-def test_init_asks_for_sparse_updates_where_a_batch_has_few_of_the_columns(columns, expected):
+def test_a_network_takes_sparse_updates_where_a_batch_has_few_of_the_columns(columns, expected):
     write_data("data.h5", {"train": wide_arrays(300, columns, 1)})
-    assert tomllib.loads(run("init", "data.h5").stdout)["finetune"].get("sparse_updates", False) == expected
+    assert resolved()["finetune"]["sparse_updates"] == expected
 
 
 @caps_memory

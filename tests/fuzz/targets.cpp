@@ -142,7 +142,7 @@ std::vector<FuzzTarget> fuzz_targets() {
   record.numbers["value"] = 1;
   return {{"config", read_config,
            "seed = 2\n[data]\nfile = \"a.h5\"\n[views.a]\ntype = 'real'\nhidden = [3, 4]\ntransform = "
-           "['unit']\n[tasks.\"b c\"]\ntype = 'ranking'\nweight = 0.5\nharmonium.c1=[1, 2.5]"},
+           "['unit']\n[tasks.\"b c\"]\ntype = 'ranking'\nweight = 0.5\njoint.hidden=[1, 2e1]"},
           {"sparse", read_sparse, {3, 4, 1, 4, 0, 3, 3, 5, 2, 0, 2, 1, 3}},
           {"csv", [](const std::string& bytes) { import_texts({bytes}, "csv"); },
            "Title\nid,a,b,r\nx,1.5,\"2\",a>b\ny,,3,b=a>c\n"},

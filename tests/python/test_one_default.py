@@ -49,7 +49,7 @@ def test_every_interface_trains_the_same_parameters_on_the_same_rows(case):
     arguments = []
     for name, values in arrays["train"].items():
         np.savetxt(f"{name}.txt", values)
-        arguments += [name, values.size // len(values), f"{name}.txt"]
+        arguments += [f"train/{name}", values.size // len(values), f"{name}.txt"]
     Path("cpp").mkdir()
     run("bare.toml", "cpp/model.h5", *arguments, program=BUILD / "fit_arrays")
     assert_same_parameters("bare", "cpp")

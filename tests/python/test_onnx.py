@@ -55,7 +55,8 @@ def assert_runtime_agrees(model, data, views=None):
 
 def fit(data, tmp_path, config, **settings):
     (tmp_path / "job.toml").write_text(config)
-    return manywing.Embedder(config=tmp_path / "job.toml", settings=BRIEF | settings).fit(data).model_
+    brief = BRIEF if settings.get("model", "dbn") == "dbn" else {"pretrain.epochs": 2}
+    return manywing.Embedder(config=tmp_path / "job.toml", settings=brief | settings).fit(data).model_
 
 
 def read(item):

@@ -33,9 +33,17 @@ Collective& alone() {
   return collective;
 }
 
+static Config small_config(const std::string& toml) {
+  Config config{toml, {}, {"data.validation_fraction=0", "batch_size=7"}};
+  // As an override, so that a model passes over those of the shared keys that it has no use for.
+  const Draft draft = read_draft(config);
+  config.overrides.push_back("model=" + (draft.given.contains("model") ? name_of(draft.settings.model) : "dbn"));
+  return config;
+}
+
 SmallJob::SmallJob(const std::string& toml, float weight_deviation, Collective& ranks)
     : collective(ranks),
-      start(fresh_start({{toml, {}, {"data.validation_fraction=0", "batch_size=7"}}, small_data()}, ranks)),
+      start(fresh_start({small_config(toml), small_data()}, ranks)),
       data(start.data, model.schema, ranks) {
   for (ParameterShape shape : model.shapes()) {
     shape.deviation = weight_deviation;

@@ -12,7 +12,7 @@ Dataset small_data();
 /// The one collective of the tests that need no MPI.
 Collective& alone();
 
-/// A model and the rows of `small_data`, set up as for training in batches of 7.
+/// A model and the rows of `small_data`, set up as for training in batches of 7. By default it is a DBN.
 class SmallJob {
  public:
   /// `weight_deviation` gives every parameter a random value, so that no gradient is zero by symmetry.

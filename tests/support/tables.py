@@ -1,6 +1,7 @@
 """Tables as a user has them, and the way from them to a model."""
 
 import csv
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -38,6 +39,14 @@ def propose(*options, file="data.h5"):
     result = run("init", file, *options)
     Path("init.toml").write_text(result.stdout)
     return tomllib.loads(result.stdout), result.stderr
+
+
+def resolved(*options, file="data.h5"):
+    """Every setting that training takes from the config of `init`."""
+    propose(*options, file=file)
+    shutil.rmtree("resolved", ignore_errors=True)
+    run("train", "init.toml", "--out", "resolved", "--time-limit", 0, code=75)
+    return tomllib.loads(Path("resolved/config.toml").read_text())
 
 
 def enabled(tables):

@@ -122,7 +122,7 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 TEST(Stages, NoStepAllocates) {
   const std::string dbn = kViews + join(kTasks, "");
   for (const std::string& more :
-       {kRetrievalTasks + "finetune.activation = 'relu'", dbn, dbn + kAgreement, kGaps,
+       {kRetrievalTasks + "model = 'network'", dbn, dbn + kAgreement, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         dbn + "pretrain.temperatures = 3",
         std::string("views.tags.type = 'beta'\nviews.count.type = 'ordinal'\ntasks.class.type = 'ordinal'"),

@@ -74,7 +74,7 @@ std::optional<MemoryLimits::Shortage> shortage_of(const Job& job, const Needs& b
     const RowSize& size = job.sizes.at(array->key);
     loaded.push_back({Cause::kValidation, size.bytes() * validation_rows});
     // These make new rows beside the old.
-    if (array->is_projected() || array->coding() != nullptr || size.gaps)
+    if (array->is_projected() || array->coding() != nullptr || !array->marked.empty())
       rewritten = std::max(rewritten, size.read_bytes() * (job.held_rows() + validation_rows));
   }
   const auto loading =
