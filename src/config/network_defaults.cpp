@@ -18,6 +18,8 @@ bool has_labels(const TaskSettings& task) {
   return task.outcome() == Outcome::kClass || task.outcome() == Outcome::kLabelSet || task.outcome() == Outcome::kFlags;
 }
 
+bool predicts_numbers(const TaskSettings& task) { return task.has_head() && !has_labels(task); }
+
 bool is_narrow(const ViewFacts& view) { return view.columns < ViewFacts::kFewestForComponents; }
 
 bool is_whitened(const ViewSettings& view) {
@@ -132,10 +134,12 @@ Regime regime_for(const Resolution& draft, std::span<const ViewFacts> views) {
   // The columns of a table act together, which takes another layer, and none of them can be spared.
   const bool has_categories = std::ranges::count(settings.views, ViewType::kCategorical, &ViewSettings::type) > 0;
   if (has_categories || std::ranges::all_of(views, is_narrow))
-    return {{100, 200}, 0.1, draft.epochs_for(20, 1000), Selector::kLoss};
+    return {{100, 200}, 0.2, draft.epochs_for(20, 1000), Selector::kLoss};
+  // Classes and cosines go on improving after their loss has turned. For numbers, the loss is what counts.
+  const Selector select = std::ranges::all_of(settings.tasks, predicts_numbers) ? Selector::kLoss : Selector::kLast;
   // Whitened inputs are learnt by heart unless there is much noise, and that takes more steps.
-  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2000)};
-  return {{200}, 0.3, draft.epochs_for(20, 1000)};
+  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2000), select};
+  return {{200}, 0.3, draft.epochs_for(20, 1000), select};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "data/batches/statistics.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/gaps.h"
+#include "kernels/vectors.h"
 #include "parallel/row_exchange.h"
 
 namespace manywing {
@@ -45,6 +46,13 @@ std::uint64_t fingerprint(const Split& split, const Encoding& encoding) {
   return total;
 }
 
+static bool is_complete(const Input& rows) {
+  for (size_t r = 0; r < rows.values.rows(); ++r) {
+    if (!rows.has(r) || !all_within(rows.values.values(r), std::numeric_limits<float>::max())) return false;
+  }
+  return true;
+}
+
 Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& plan, Collective& collective) {
   const Stream& stream = plan.stream;
   const bool on_disk = plan.buffer_bytes > 0;
@@ -63,6 +71,7 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
   const auto put_away = [&] {
     for (size_t b = 0; b < arrived.size(); ++b) shard.training.take(b, arrived[b]);
   };
+  bool lacks_values = false;
   read_in_rounds(split, encoding, collective, [&](size_t first, const OwnedInput& block) {
     if (shard.validation.values.columns() == 0)
       collective.together("making room for the rows", [&] { start(block.values.window()); });
@@ -72,6 +81,7 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
       if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
     }
     shard.fingerprint += fingerprint(block.window(), first);
+    lacks_values = lacks_values || (encoding.may_lack_rows() && !is_complete(block.window()));
     exchange.deliver(block.values.window(), encoding.may_lack_rows(), [&](std::uint32_t number, const Input& row) {
       const RowAssignment::Entry entry = stream.assignment().of(number);
       (entry.use == RowAssignment::Use::kTraining ? arrived[stream.block_of(entry)] : shard.validation).append(row);
@@ -82,6 +92,7 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
     if (collective.largest(bytes) >= plan.buffer_bytes) collective.together("writing rows to the disk", put_away);
   });
   collective.together("writing rows to the disk", put_away);
+  shard.is_complete = collective.largest(lacks_values ? 1 : 0) == 0;
   // In halves, so that the sum over the ranks cannot overflow.
   std::array halves{static_cast<std::int64_t>(shard.fingerprint >> 32),
                     static_cast<std::int64_t>(shard.fingerprint & 0xffffffff)};
@@ -142,7 +153,12 @@ void fit_and_transform(Encoding& encoding, Shard& shard, std::span<const std::ui
   const size_t blocks = shard.training.blocks();
   Editor editor(shard, collective);
   ShardRows marks(blocks + 1, shard.training.is_on_disk() && !encoding.marked.empty());
-  if (encoding.allows_gaps()) {
+  if (shard.is_complete && encoding.marked.empty()) {
+    // Rows that lack nothing pay nothing for being allowed to. The validation rows may be from another split.
+    shard.training.drop_presence();
+    if (encoding.allows_gaps())
+      collective.together("transforming the rows", [&] { separate_gaps(shard.validation, {}); });
+  } else if (encoding.allows_gaps()) {
     editor.add([&](size_t block, OwnedInput& rows) {
       OwnedInput own{separate_gaps(rows, encoding.marked), {}};
       if (!encoding.marked.empty()) marks.take(block, own);

@@ -13,6 +13,7 @@ struct Shard {
   OwnedInput validation{};  ///< in the file's order
   /// Of the values of all ranks. It does not depend on how the file stores them, nor on the number of ranks.
   std::uint64_t fingerprint = 0;
+  bool is_complete = false;  ///< whether no rank has an absent row or a missing cell
 };
 
 /// Where a rank puts the rows that it gets.

@@ -24,6 +24,10 @@ class ShardRows {
   void take(size_t block, OwnedInput& rows);
   /// Lets `change(block, rows)` alter each block's rows.
   void change(const std::function<void(size_t, OwnedInput&)>& change);
+  /// For rows that are all present.
+  void drop_presence() {
+    for (Block& block : blocks_) block.held.present = {};
+  }
 
   /// Rows from the disk are put in `space`.
   Input read(size_t block, OwnedInput& space) const;
