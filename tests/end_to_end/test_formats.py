@@ -98,4 +98,4 @@ def test_a_stored_imputer_fills_in_what_it_did():
 
 
 def test_there_are_stored_runs():
-    assert len(RUNS) >= 9
+    assert len(RUNS) >= 11
