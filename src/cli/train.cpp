@@ -33,7 +33,9 @@ void print_results(const FinishedRun& finished) {
 }
 
 /// Also one that comes through a pipe.
-bool names_config(const std::string& name) { return plain_extension(name) == ".toml" || name.starts_with("/dev/"); }
+bool names_config(const std::string& name) {
+  return plain_extension(name) == ".toml" || name == "/dev/stdin" || name.starts_with("/dev/fd/");
+}
 
 void refuse_given(const std::vector<Option>& options, const std::string& reason) {
   for (const Option& option : options) {

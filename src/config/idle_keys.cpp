@@ -7,7 +7,10 @@ namespace {
 class IdleKeys {
  public:
   explicit IdleKeys(const Settings& settings) : settings_(settings) {
-    if (settings.is_network()) add_for_network();
+    const bool has_relus = settings.is_layered() && settings.finetune.activation == Activation::kRelu;
+    if (settings.is_network()) add_for_pretraining("a network is not pretrained, as model = \"dbn\" is");
+    if (has_relus) add_for_pretraining("ReLU units are not pretrained, as sigmoid units are");
+    if (settings.parallel.average_every == 1) add("parallel", {"outer_momentum"}, "parallel.average_every is 1");
     if (settings.is_layered()) add_for_layers();
     if (!settings.is_layered()) add_for_topics();
     for (const TaskSettings& task : settings.tasks) add_for(task);
@@ -23,8 +26,7 @@ class IdleKeys {
     for (const ViewSettings& view : settings_.views) add("views." + view.name, keys, reason);
   }
 
-  void add_for_network() {
-    const std::string reason = "a network is not pretrained, as model = \"dbn\" is";
+  void add_for_pretraining(const std::string& reason) {
     add("pretrain",
         {"epochs", "cd_steps", "persistent", "temperatures", "schedule", "momentum", "weight_decay", "sparsity_target",
          "sparsity_weight", "visible_bias"},
@@ -58,6 +60,7 @@ class IdleKeys {
     if (settings_.is_topic_model()) {
       const std::string reason = model + "is trained by EM";
       add("pretrain", {"cd_steps", "momentum", "weight_decay", "visible_bias"}, reason);
+      add("parallel", {"rate_factor", "warmup_steps"}, reason);
       add_to_views({"learning_rate"}, reason);
     }
     if (!settings_.has_label_wing()) add("joint", {"learning_rate"}, model + "has no wing for the labels");

@@ -150,6 +150,10 @@ void add_similarity_task(Draft& draft) {
   std::erase_if(typed, [&](const TaskSettings& task) { return !draft.given.contains("tasks." + task.name + ".type"); });
   const auto labels = std::ranges::find_if(typed, has_labels);
   const std::string name = labels == typed.end() ? "agreement" : labels->name + "_neighbours";
+  for (const std::string& other : settings.disabled_tasks) {
+    if (other != name && !draft.given.contains("tasks." + other + ".type"))
+      refuse("tasks.{}.enabled switches off no task. The one that this network would add is {}.", other, name);
+  }
   std::erase_if(settings.disabled_tasks, [&](const std::string& other) { return other != name; });
   const bool is_wanted =
       typed.empty() || (labels != typed.end() && std::ranges::all_of(typed, &TaskSettings::has_head));

@@ -68,6 +68,7 @@ class Reader {
       bool enabled = true;
       Reader reader = outer.enter(entry, settings.name);
       reader.key("enabled", enabled);
+      if (reader.table_.contains("type")) draft_.given.insert(reader.prefix_ + "type");
       if (!enabled && kAreTasks) draft_.settings.disabled_tasks.insert(settings.name);
       if (!enabled) continue;
       schema::describe(reader, settings);
@@ -192,14 +193,38 @@ void drop_views_of_other_types(toml::table& inherited, const toml::table& config
   }
 }
 
+bool implies_model(const std::string& key) { return key == "finetune.activation" || key.starts_with("pretrain."); }
+
+/// A config that names no model is a network, unless it asks for what only a DBN has.
+void name_model(toml::table& config) {
+  const auto activation = config["finetune"]["activation"];
+  const bool is_pretrained = std::ranges::any_of(keys_of(config), [&](const std::string& key) {
+    return key.starts_with("pretrain.") && (key != "pretrain.epochs" || config["pretrain"]["epochs"] != 0);
+  });
+  config.insert("model", (activation ? activation == "sigmoid" : is_pretrained) ? "dbn" : "network");
+}
+
 void fill_from_run(toml::table& config, const Settings& run) {
+  std::set<std::string> deleted = run.config_keys;
+  for (const std::string& key : keys_of(config)) deleted.erase(key);
   // A run keeps what was chosen at its start, whatever the ranks are now.
-  const bool is_auto = config["batch_size"] == "auto";
-  if (is_auto) config.erase("batch_size");
+  if (config["batch_size"] == "auto") config.erase("batch_size");
+  const bool may_be_another_model = deleted.contains("model") || std::ranges::any_of(deleted, implies_model);
   toml::table stored = parse_toml(to_toml(run), "the stored config");
   erase_keys(stored, [&](const std::string& key) {
-    return run.config_keys.contains(key) && !(is_auto && key == "batch_size");
+    return deleted.contains(key) || (may_be_another_model && (key == "model" || implies_model(key)));
   });
+
+  // The task that a network has added by itself keeps its keys too, so it needs a table.
+  Words added(run.disabled_tasks.begin(), run.disabled_tasks.end());
+  for (const TaskSettings& task : run.tasks) {
+    if (run.is_network() && !task.has_head()) added.push_back(task.name);
+  }
+  for (const std::string& name : added) {
+    if (deleted.contains("tasks." + name + ".type") || deleted.contains("tasks." + name + ".enabled")) continue;
+    config.emplace<toml::table>("tasks");
+    if (toml::table* tasks = config["tasks"].as_table()) tasks->emplace<toml::table>(name);
+  }
   fill_omitted(config, stored);
 }
 
@@ -231,6 +256,18 @@ Draft read_table(const toml::table& table, const fs::path& folder) {
     if (task.is_agreement()) draft.by_default("tasks." + task.name + ".array", task.array, "");
   }
   return draft;
+}
+
+/// It may be of no use without its overrides, so nothing else in it is read, and nothing is refused.
+std::tuple<ModelKind, Method, Activation> method_of(toml::table config) {
+  name_model(config);
+  const auto choice = [](const toml::node_view<toml::node>& node, auto usual) {
+    const Words names = names_of(usual);
+    const auto found = std::ranges::find(names, node.value_or(std::string()));
+    return found == names.end() ? usual : static_cast<decltype(usual)>(found - names.begin());
+  };
+  return {choice(config["model"], ModelKind::kNetwork), choice(config["finetune"]["optimizer"], Method::kAdamW),
+          choice(config["finetune"]["activation"], Activation::kSigmoid)};
 }
 
 /// A config that states an earlier version is one that a release has stored.
@@ -265,6 +302,7 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   const std::string origin = config.path.empty() ? "config" : config.path.string();
   toml::table table = parse_any_version(config.toml, origin);
   const std::set<std::string> config_keys = keys_of(table);
+  const auto written_method = method_of(table);
   for (const std::string& entry : config.overrides) apply_override(table, entry);
   if (table["parallel"]["rate_scaling"]) {
     refuse(
@@ -273,8 +311,10 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   }
   if (fallbacks.resumed != nullptr) fill_from_run(table, *fallbacks.resumed);
   if (fallbacks.inherited != nullptr) fill_from_source(table, *fallbacks.inherited);
+  name_model(table);
 
   Draft draft = read_table(table, config.path.parent_path());
+  draft.written_method = written_method;
   Settings& settings = draft.settings;
   for (const std::string& entry : config.overrides) draft.overridden.merge(keys_of(parse_override(entry)));
   settings.config_keys = config_keys;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "config/settings.h"
 #include "manywing/config.h"
 
@@ -10,6 +12,8 @@ struct Draft {
   Settings settings;
   std::set<std::string> given;       ///< the keys that need no default, such as "views.bow.hidden"
   std::set<std::string> overridden;  ///< those of them that overrides gave
+  /// What the config chooses by itself, without the overrides.
+  std::tuple<ModelKind, Method, Activation> written_method;
 
   template <class T>
   void by_default(const std::string& key, T& setting, std::type_identity_t<T> value) const {

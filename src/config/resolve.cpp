@@ -9,17 +9,6 @@ namespace {
 constexpr size_t kPapersBatch = 100;
 constexpr double kWingRate = 0.02;
 
-/// A config that names no model is a network, unless it asks for what only a DBN has.
-void choose_model(Draft& draft) {
-  Settings& settings = draft.settings;
-  const bool has_activation = draft.given.contains("finetune.activation");
-  const bool is_pretrained = std::ranges::any_of(draft.given, [&](const std::string& key) {
-    return key == "pretrain.epochs" ? settings.pretrain.epochs > 0 : key.starts_with("pretrain.");
-  });
-  const bool is_dbn = has_activation ? settings.finetune.activation == Activation::kSigmoid : is_pretrained;
-  draft.by_default("model", settings.model, is_dbn ? ModelKind::kDbn : ModelKind::kNetwork);
-}
-
 /// A network holds out rows only where they can be measured. Rows that are handed over in memory as the split "train"
 /// are all for learning.
 void hold_out_rows(Resolution& draft) {
@@ -113,12 +102,15 @@ void complete_task(const Draft& draft, TaskSettings& task) {
 }
 
 /// A value that switches something off is true of a model that lacks it. And no override can take a key out of a
-/// config, so one that changes the model or the optimiser leaves behind what the config said of the other.
+/// config, so one that changes the method leaves behind what the config said of its own.
 void refuse_idle_keys(const Draft& draft) {
   const std::set<std::string> off{"0", "false", "[]", "\"\""};
-  const bool is_switched = draft.overridden.contains("model") || draft.overridden.contains("finetune.optimizer");
+  Settings as_written = draft.settings;
+  std::tie(as_written.model, as_written.finetune.optimizer, as_written.finetune.activation) = draft.written_method;
+  const auto idle_as_written = idle_keys(as_written);
   for (const auto& [key, value] : idle_values(draft.settings)) {
-    const bool is_asked = draft.overridden.contains(key) || (draft.settings.config_keys.contains(key) && !is_switched);
+    const bool is_asked =
+        draft.overridden.contains(key) || (draft.settings.config_keys.contains(key) && idle_as_written.contains(key));
     if (is_asked && !off.contains(value))
       refuse("{} would have no effect: {}. Remove it.", key, idle_keys(draft.settings).at(key));
   }
@@ -138,7 +130,6 @@ HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data) {
 Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   Resolution draft{std::move(given), data};
   Settings& settings = draft.settings;
-  choose_model(draft);
   if (settings.is_network()) add_similarity_task(draft);
   if (!settings.is_network()) settings.disabled_tasks.clear();
   for (const TaskSettings& task : settings.tasks) {

@@ -12,7 +12,7 @@ struct ViewFacts {
   bool holds_text = false;
   bool lacks_cells = false;
   bool lacks_rows = false;
-  bool is_signed = false;  ///< the exception: a transform must be able to take the rows that are drawn for testing too
+  bool is_signed = false;  ///< the exception: a transform must be able to take the test rows too
   bool is_whole = false;
   double nonzero_share = 1;
 

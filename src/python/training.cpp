@@ -83,6 +83,14 @@ std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<Me
   return model;
 }
 
+/// Without the keys that the config has for a task which `resolve` is yet to add.
+Settings read_typed(const Config& config) {
+  Draft draft = read_draft(config);
+  std::erase_if(draft.settings.tasks,
+                [&](const TaskSettings& task) { return !draft.given.contains("tasks." + task.name + ".type"); });
+  return draft.settings;
+}
+
 Settings resolve_for(const Config& config, const std::shared_ptr<MemorySource>& data) {
   const Draft draft = read_draft(config);
   return resolve(draft, facts_of(Dataset(data).anchored_at(draft.settings.views.front().array)));
@@ -109,7 +117,7 @@ void bind_training(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("from_file", &Config::from_file)
       .def_rw("overrides", &Config::overrides)
-      .def("read", [](const Config& config) { return read_draft(config).settings; })
+      .def("read", read_typed)
       .def("resolve", resolve_for, WithoutGil());
   module.def("propose", propose, WithoutGil());
   module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

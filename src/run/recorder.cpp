@@ -50,7 +50,11 @@ void Recorder::on_start(const TrainedModel& model, const Overview& /*overview*/)
   if (kind_ != Start::Kind::kFresh) require_same_data(stored_fingerprints_, model, folder_.path());
   if (kind_ == Start::Kind::kModelOnly) return;
   if (!greeting_.empty()) console_.say(greeting_);
-  folder_.prepare(to_toml(model.settings));
+  Settings shown = model.settings;
+  std::error_code absent;
+  // So that the folder can move.
+  if (fs::equivalent(shown.data.file, folder_.path() / kImportedFile, absent)) shown.data.file = kImportedFile;
+  folder_.prepare(to_toml(shown));
   if (kind_ != Start::Kind::kTrained) folder_.withdraw_results();
   replace_if_changed(folder_.log(), log_);
 }

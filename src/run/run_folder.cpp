@@ -5,6 +5,7 @@
 
 #include "report/report.h"
 #include "storage/sealed_file.h"
+#include "trained/model_file.h"
 
 namespace manywing {
 namespace {
@@ -79,13 +80,13 @@ std::optional<Node> RunFolder::find_model() {
 }
 
 fs::path RunFolder::take_data(const std::function<void(const fs::path&, Format)>& import) {
-  fs::path data = path_ / "data.h5";
+  fs::path data = path_ / kImportedFile;
   if (fs::exists(data) && !has_format(data, kRunDataFormat))
     refuse("{} is not part of a manywing run, and would be overwritten. Move it, or give another --out.",
            data.string());
   make_folder(path_);
   if (!lock_) lock();
-  const fs::path fresh = path_ / ".imported.h5";
+  const fs::path fresh = path_ / ".importing.h5";
   fs::remove(fresh);
   import(fresh, kRunDataFormat);
   const bool has_begun = !checkpoints().empty() || fs::exists(model());

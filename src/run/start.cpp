@@ -23,6 +23,9 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
     Settings& settings = draft.settings;
     config_keys = settings.config_keys;
     if (training.overrides_are_config) config_keys.insert(draft.overridden.begin(), draft.overridden.end());
+    // The run's own config.toml has every key, and says nothing of the user's.
+    if (fallbacks.resumed != nullptr && config_keys.contains("format_version"))
+      config_keys = fallbacks.resumed->config_keys;
     if (given) settings.data.file = given->source().file().empty() ? "" : fs::absolute(given->source().file());
     if (!settings.init_from.empty()) settings.init_from = model_path(settings.init_from);
     return to_toml(resolve(draft, facts_of(open(settings)), job));

@@ -112,6 +112,14 @@ void read_thresholds(const Node& group, TrainedModel& model) {
   }
 }
 
+/// Imported data moves with its run folder, which is that of the model or above that of a checkpoint.
+std::string current_place_of(const std::string& data_file, const fs::path& model_file) {
+  if (fs::path(data_file).filename() != kImportedFile) return data_file;
+  const fs::path folder = fs::absolute(model_file).parent_path();
+  const fs::path own = (folder.filename() == "checkpoints" ? folder.parent_path() : folder) / kImportedFile;
+  return fs::exists(own) ? own.string() : data_file;
+}
+
 }  // namespace
 
 const FileKind kModelFile{"a model", [](const fs::path& path) { return has_format(path, kModelFormat); }};
@@ -176,6 +184,7 @@ TrainedModel read_description(const Node& root) {
   require_readable_version(root, kModelFormat);
   require_readable_version(root, kCheckpointFormat);
   TrainedModel model(stored_settings({root.open("config").read_text(), root.file(), {}}));
+  model.settings.data.file = current_place_of(model.settings.data.file, root.file());
   for (Encoding& view : model.schema.views) read_encoding(root, view);
   for (Encoding& task : model.schema.tasks) read_encoding(root, task);
   read_thresholds(root.open("thresholds"), model);

@@ -5,6 +5,9 @@
 
 namespace manywing {
 
+/// In a run folder: the data that `train` has imported.
+inline constexpr const char* kImportedFile = "imported.h5";
+
 /// docs/model-format.md describes both. A checkpoint is a model file with more in it.
 inline constexpr Format kModelFormat{"manywing-model", 5};
 inline constexpr Format kCheckpointFormat{"manywing-checkpoint", 5};

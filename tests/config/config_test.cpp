@@ -179,6 +179,8 @@ TEST(Resolve, AKeyThatTheModelCannotUseIsRefusedAndNotWritten) {
   EXPECT_NO_THROW(read(config, {"finetune.optimizer=cg", "finetune.dropout=0"}));
   const std::string pretrained = "pretrain.epochs = 3\n" + config;
   EXPECT_THAT(refusal("model = 'network'\n" + pretrained), HasSubstr("pretrain.epochs would have no effect"));
+  EXPECT_THAT(refusal("joint.learning_rate = 1\n" + config, {"model=network"}), HasSubstr("would have no effect"));
+  EXPECT_THAT(refusal(config, {"tasks.y_neighbors.enabled=false"}), HasSubstr("would add is y_neighbours"));
   EXPECT_EQ(read(pretrained, {"model=network"}).pretrain.epochs, 0);
 }
 

@@ -6,7 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import arrays_in, assert_same_parameters, error_of, metrics, run, snapshot, train, write_data
+from product import (
+    arrays_in,
+    assert_same_parameters,
+    error_of,
+    metrics,
+    run,
+    snapshot,
+    train,
+    train_arguments,
+    write_data,
+)
 
 QUICK = ("--set", "finetune.epochs=30", "--set", "reproducible=true")
 
@@ -62,10 +72,10 @@ def test_a_failed_start_can_be_mended_but_a_users_data_file_is_spared():
     write_houses(seed=2)
     train_houses()
     Path("mine").mkdir()
-    run("import", "houses.csv", "--out", "mine/data.h5")
-    before = Path("mine/data.h5").read_bytes()
+    run("import", "houses.csv", "--out", "mine/imported.h5")
+    before = Path("mine/imported.h5").read_bytes()
     assert "would be overwritten" in error_of(train_houses("mine", code=2))
-    assert Path("mine/data.h5").read_bytes() == before
+    assert Path("mine/imported.h5").read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -108,3 +118,41 @@ def test_the_rows_drawn_for_testing_choose_no_default():
         run("train", f"{name}.h5", "--out", name, *QUICK)
     assert_same_parameters("run", "tested")
     assert settings_of("trained")["views"]["x"]["transform"] == ["unskew", "standardize"]
+
+
+def test_a_run_folder_keeps_its_rows_when_it_moves_and_another_takes_its_place():
+    write_houses()
+    train_houses()
+    found = run("search", "run", "--id", 7).stdout
+    Path("run").rename("moved")
+    write_houses(seed=2)
+    train_houses()
+    assert run("search", "moved", "--id", 7).stdout == found
+    assert "has finished" in run("train", "moved/config.toml", "--out", "moved").stderr
+
+
+def test_no_default_transform_refuses_a_negative_test_value():
+    counts = np.random.default_rng(0).lognormal(1, 2, (300, 3)).round()
+    for name, lowest, first_step in (("plain", 0, "log1p"), ("signed", -1, "unskew")):
+        test = np.vstack([counts[:20], [lowest, 0, 0]])
+        write_data(f"{name}.h5", {"train": {"x": counts, "y": counts[:, 0] % 2}, "test": {"x": test}})
+        run("train", f"{name}.h5", "--out", name, "--set", "finetune.epochs=1")
+        assert settings_of(name)["views"]["x"]["transform"][0] == first_step
+
+
+BARE = "data.file = 'data.h5'\nfinetune.epochs = 2\nviews.real.type = 'real'\ntasks.class.type = 'multiclass'\n"
+
+
+@pytest.mark.parametrize("line", ["model = 'dbn'", "pretrain.epochs = 1", "finetune.activation = 'sigmoid'"])
+def test_a_dbn_is_not_resumed_once_its_config_means_a_network(data, line):
+    run(*train_arguments("run", config=BARE + line), "--time-limit", 0, code=75)
+    assert "holds a run with other settings" in error_of(train("run", config=BARE, code=2))
+
+
+@pytest.mark.parametrize(
+    "setting", ["tasks.class_neighbours.weight=2", "tasks.class_neighbours.enabled=false", "model=mmh"]
+)
+def test_a_run_keeps_its_overrides_also_after_resuming_from_its_own_config(data, setting):
+    run(*train_arguments("run", setting, config=BARE), "--time-limit", 0, code=75)
+    run("train", "run/config.toml", "--out", "run", "--time-limit", 0, code=75)
+    assert "Resuming" in train("run", config=BARE).stderr

@@ -53,3 +53,10 @@ def test_every_interface_trains_the_same_parameters_on_the_same_rows(case):
     Path("cpp").mkdir()
     run("bare.toml", "cpp/model.h5", *arguments, program=BUILD / "fit_arrays")
     assert_same_parameters("bare", "cpp")
+
+
+def test_the_task_that_a_network_adds_takes_keys_beside_a_config():
+    views, targets = synthetic_rows(40, 1)
+    Path("job.toml").write_text("views.wide.type = 'real'\ntasks.kind.type = 'multiclass'\nfinetune.epochs = 1")
+    classifier = manywing.Classifier(config="job.toml", settings={"tasks.kind_neighbours.weight": 2})
+    assert "weight = 2" in classifier.fit(views, targets["multiclass"]).model_.config

@@ -1,5 +1,7 @@
 #include "support/small_job.h"
 
+#include "core/text.h"
+
 #include <cmath>
 
 namespace manywing {
@@ -33,11 +35,15 @@ Collective& alone() {
   return collective;
 }
 
+/// Its lines that choose the method become overrides, so that the method passes over the shared keys that it cannot
+/// use.
 static Config small_config(const std::string& toml) {
-  Config config{toml, {}, {"data.validation_fraction=0", "batch_size=7"}};
-  // As an override, so that a model passes over those of the shared keys that it has no use for.
-  const Draft draft = read_draft(config);
-  config.overrides.push_back("model=" + (draft.given.contains("model") ? name_of(draft.settings.model) : "dbn"));
+  Config config{"model = 'dbn'\n", {}, {"data.validation_fraction=0", "batch_size=7"}};
+  for (const std::string& line : split_at(toml, '\n')) {
+    const bool is_method = line.starts_with("model =") || line.starts_with("finetune.optimizer =");
+    if (is_method) config.overrides.push_back(line);
+    if (!is_method) config.toml += line + "\n";
+  }
   return config;
 }
 

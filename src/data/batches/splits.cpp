@@ -31,8 +31,12 @@ DataFacts facts_of(const Dataset& anchored) {
                   .has_test = anchored.has("test"),
                   .is_file = !anchored.source().file().empty(),
                   .is_single_cell = anchored.source().is_single_cell()};
-  facts.measure = [whole, facts](const ViewSettings& view, const DataSettings& settings) {
-    return measure_view(whole, view, assign_rows(facts, settings, 1, 1).rows_for(RowAssignment::Use::kTest));
+  facts.measure = [anchored, whole, facts](const ViewSettings& view, const DataSettings& settings) {
+    std::vector<Split> others;
+    for (const char* name : {"validation", "test"}) {
+      if (anchored.has(name)) others.push_back(anchored.split(name));
+    }
+    return measure_view(whole, view, assign_rows(facts, settings, 1, 1).rows_for(RowAssignment::Use::kTest), others);
   };
   facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
   return facts;

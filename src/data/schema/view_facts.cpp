@@ -87,6 +87,7 @@ class ViewMeter {
     if (skewness_.size() >= ViewFacts::kFewestForComponents) sampled_ = draw_rows(Key(0), rows, kSampleRows);
   }
 
+  bool is_signed() const { return facts_.is_signed; }
   void add_signs(std::span<const float> values) {
     facts_.is_signed = facts_.is_signed || std::ranges::any_of(values, [](float value) { return value < 0; });
   }
@@ -154,7 +155,8 @@ Encoding plain_encoding(const Split& split, ViewSettings view) {
 
 }  // namespace
 
-ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows) {
+ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows,
+                       std::span<const Split> others) {
   const Encoding encoding = plain_encoding(split, view);
   const FieldReader reader(split, encoding);
   ViewMeter meter(encoding, split.file_rows(), view.type == ViewType::kReal);
@@ -164,6 +166,14 @@ ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<c
     for (size_t r = 0; r < count; ++r) {
       meter.add_signs(block.values.window().values(r));
       if (!std::ranges::binary_search(test_rows, first + r)) meter.add(block.window(), r, first + r);
+    }
+  }
+  for (const Split& other : others) {
+    if (view.type != ViewType::kReal || !other.has(view.array)) continue;
+    const FieldReader other_reader(other, encoding);
+    for (size_t first = 0; first < other.file_rows() && !meter.is_signed(); first += other_reader.block_rows()) {
+      const OwnedInput block = other_reader.read(first, std::min(other_reader.block_rows(), other.file_rows() - first));
+      for (size_t r = 0; r < block.values.rows(); ++r) meter.add_signs(block.values.window().values(r));
     }
   }
   return meter.finish();

@@ -5,7 +5,9 @@
 
 namespace manywing {
 
-/// Reads all of a view's rows in `split`, a block at a time. `test_rows` are rising.
-ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows);
+/// Reads all of a view's rows in `split`, a block at a time. `test_rows` are rising. Of those and of the
+/// `others`, only the signs count.
+ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows,
+                       std::span<const Split> others);
 
 }  // namespace manywing
