@@ -58,6 +58,7 @@ def test_a_bad_setting_is_named(data, setting, words):
     assert not os.path.exists("run")
 
 
+@pytest.mark.slow
 def test_errors_before_the_data_is_opened_come_once_too(data):
     assert "absent.toml" in error_of(train("run", config=Path("absent.toml"), ranks=2, code=2))
     assert "unknown key" in error_of(train("run", "sead=1", ranks=2, code=2))

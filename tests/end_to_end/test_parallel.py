@@ -44,6 +44,7 @@ def test_messages_give_what_shared_memory_gives_also_on_a_layer_of_several_block
 
 
 @pytest.mark.skipif(not shutil.which("unshare"), reason="needs unshare")
+@pytest.mark.slow
 def test_ranks_that_cannot_share_memory_send_messages(data):
     if subprocess.run(["unshare", "--ipc", "true"], capture_output=True).returncode != 0:
         pytest.skip("may not make an IPC namespace")
@@ -79,12 +80,14 @@ def test_local_steps_are_checkpointed_only_after_an_average_and_resume_to_the_sa
 
 
 @each_family
+@pytest.mark.slow
 def test_ranks_that_share_one_copy_have_nothing_to_average(data, config):
     train("every_step", config=config, ranks=2)
     train("averaged", "parallel.average_every=5", config=config, ranks=2)
     assert_same_parameters("every_step", "averaged")
 
 
+@pytest.mark.slow
 def test_an_outer_momentum_resumes_to_the_same_bits(data):
     settings = (APART, "parallel.average_every=5", "parallel.outer_momentum=0.5")
     train("run", *settings, "checkpoint.every_steps=15", "checkpoint.keep=100", ranks=2)

@@ -39,6 +39,7 @@ def test_any_number_of_ranks_gives_the_same_figures_and_files(splits):
     assert metrics("again") == metrics("run")
 
 
+@pytest.mark.slow
 def test_a_bad_row_in_another_ranks_block_gets_one_message_and_no_file(splits):
     splits["test"]["real"][1500, 2] = np.inf
     write_data("data.h5", splits)

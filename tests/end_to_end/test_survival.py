@@ -99,6 +99,7 @@ def test_a_rank_that_hangs_in_its_own_work_is_a_stall(data):
     assert "reading the config" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_rank_sleeps_while_it_waits_for_the_first(data):
     os.mkfifo("slow.toml")
     command = [*launcher(2), PROGRAM, "train", "slow.toml", "--out", "run"]

@@ -29,6 +29,7 @@ def synthetic_rows(count, seed):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_every_interface_trains_the_same_parameters_on_the_same_rows(case):
     estimator, task = CASES[case]
     splits = {"train": synthetic_rows(90, 1), "test": synthetic_rows(20, 2)}

@@ -17,6 +17,7 @@ def test_the_conventions(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_a_grid_search_with_two_jobs_tunes_an_embedder_in_a_pipeline():
     X, y = load_digits(return_X_y=True)
     pipeline = make_pipeline(StandardScaler(), manywing.Embedder(settings=QUICK), LogisticRegression(max_iter=500))
