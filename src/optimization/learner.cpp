@@ -60,9 +60,9 @@ std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
       cooperation_.share_memory && (!cooperation_.in_order || collective_->team_size() == collective_->size());
   const size_t sharing = shares ? collective_->team_size() : 1;
   const size_t untouched = sharing == collective_->size() && spare_runs == 0 ? summed_.size() : 0;
-  MemoryCounter::tell(static_cast<double>(sizeof(float) * (floats - untouched) / sharing),
+  MemoryCounter::tell(static_cast<double>(sizeof(float) * (floats - untouched)) / static_cast<double>(sharing),
                       MemoryCounter::Use::kWeights);
-  MemoryCounter::tell(static_cast<double>(sizeof(float) * outboxes / 2));
+  MemoryCounter::tell(static_cast<double>(sizeof(float) * outboxes) / 2);
   if (cooperation_.share_memory) {
     if (std::shared_ptr<HostTeam> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }

@@ -197,7 +197,7 @@ void require_room_for_rows(const TrainedModel& model, const TrainingSplits& spli
   limits.require({whole_arrays_of(model, splits)});
   // With fewer rows the survey is quick, and the next check can say more.
   constexpr double kManyRows = 2e7;
-  const auto own_rows = static_cast<double>(splits.assignment.training_rows() / collective.size());
+  const auto own_rows = static_cast<double>(splits.assignment.training_rows()) / static_cast<double>(collective.size());
   if (rows > kManyRows) limits.require({{Cause::kRows, lists + row * own_rows}});
 }
 

@@ -92,9 +92,8 @@ std::optional<MemoryLimits::Shortage> MemoryLimits::shortage(const Needs& needs)
       to_touch += need.bytes / (need.holder == Holder::kRoot ? ranks_on_host_ : 1);
   }
   const auto after = [](Allowance own, double more) { return Allowance{own.limit, own.used + kMargin * more}; };
-  const Allowance worst =
-      std::ranges::max({after(host_, to_touch), after(address_allowance(), to_map), after(data_allowance(), to_map)},
-                       {}, [](Allowance own) { return own.used / own.limit; });
+  const std::array all{after(host_, to_touch), after(address_allowance(), to_map), after(data_allowance(), to_map)};
+  const Allowance worst = std::ranges::max(all, {}, [](Allowance own) { return own.used / own.limit; });
   if (worst.used <= worst.limit) return std::nullopt;
   const auto [cause, bytes] = largest_cause(needs);
   const bool is_too_small_to_blame = bytes < std::min(0.1 * worst.limit, worst.used - worst.limit);
