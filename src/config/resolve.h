@@ -16,7 +16,7 @@ struct ViewFacts {
   bool is_whole = false;
   double nonzero_share = 1;
 
-  /// These three are known only of real views with at most kMostExamined columns.
+  /// These three are known only of real views without a transform and with at most kMostExamined columns.
   double skewed_share = 0;    ///< of the columns: those whose long tail dwarfs the usual differences
   bool is_histogram = false;  ///< nearly all rows have the same total
   bool is_redundant = false;  ///< a few principal components hold nearly all the variance

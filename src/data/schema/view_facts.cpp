@@ -77,10 +77,10 @@ bool have_few_directions(Matrix rows) {
 
 class ViewMeter {
  public:
-  ViewMeter(const Encoding& encoding, size_t rows, bool is_real)
+  ViewMeter(const Encoding& encoding, size_t rows, bool examines_columns)
       : facts_{.columns = encoding.read_width(), .holds_text = encoding.most_words > 0, .is_whole = true},
         category_columns_(encoding.classes.size()),
-        skewness_(is_real && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
+        skewness_(examines_columns && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
         dense_row_(skewness_.size()),
         sample_(0, skewness_.size()) {
     constexpr size_t kSampleRows = 2000;
@@ -159,7 +159,8 @@ ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<c
                        std::span<const Split> others) {
   const Encoding encoding = plain_encoding(split, view);
   const FieldReader reader(split, encoding);
-  ViewMeter meter(encoding, split.file_rows(), view.type == ViewType::kReal);
+  const bool needs_transform = view.type == ViewType::kReal && view.transform.empty();
+  ViewMeter meter(encoding, split.file_rows(), needs_transform);
   for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
     const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
     const OwnedInput block = reader.read(first, count);
@@ -169,7 +170,7 @@ ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<c
     }
   }
   for (const Split& other : others) {
-    if (view.type != ViewType::kReal || !other.has(view.array)) continue;
+    if (!needs_transform || !other.has(view.array)) continue;
     const FieldReader other_reader(other, encoding);
     for (size_t first = 0; first < other.file_rows() && !meter.is_signed(); first += other_reader.block_rows()) {
       const OwnedInput block = other_reader.read(first, std::min(other_reader.block_rows(), other.file_rows() - first));

@@ -37,6 +37,8 @@ Needs passing_copies(const Context& context, Stage& stage, bool keeps_best) {
   const double copies = settings.is_topic_model() ? 3 : settings.is_harmonium() ? 1 : 0;
   Needs needs{{Need::Cause::kModel, keeps_best ? parameters : 0, Need::Holder::kRoot},
               {Need::Cause::kModel, (copies + (sends_gradient ? 1 / team : 0)) * parameters},
+              // As the stage ends, each rank takes its weights back, while a team's memory is still mapped whole.
+              {Need::Cause::kModel, team > 1 ? parameters : 0, Need::Holder::kEveryRank, Need::Ahead::kMapping},
               classifier_need(context.model, static_cast<double>(rows.training_rows()))};
   // A checkpoint gathers the state of all lanes, and sorts it.
   for (const auto& [name, parts] : stage.state().per_lane) {
