@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "data/schema/block_reader.h"
+#include "kernels/decompositions.h"
 #include "similarity/similarity.h"
 #include "training/memory/check.h"
 #include "training/resources.h"
@@ -69,10 +70,11 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
 
   const Stopwatch loading;
   const bool projects = std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
+  if (projects && collective.is_root()) map_blas_buffer();  // OpenBLAS cannot fail gracefully once rows fill the room.
   std::optional<TrainingData> shards;
   MemoryLimits(collective)
       .watch(projects ? Need::Cause::kProjection : Need::Cause::kRows,
-             projects ? standing_needs(model, collective, true) : Needs(), budget.loaded_bytes,
+             projects ? standing_needs(model, collective, false) : Needs(), budget.loaded_bytes,
              [&] { shards.emplace(data, model.schema, collective, budget); });
   const Context context{model, *shards, collective, threads, engine};
   const Plan plan = plan_training(model);
