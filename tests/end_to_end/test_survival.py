@@ -11,6 +11,7 @@ import pytest
 from marks import release, slow
 from product import (
     CONFIG,
+    MPI,
     PROGRAM,
     assert_same_parameters,
     checkpoints,
@@ -75,7 +76,8 @@ def test_a_stalled_rank_ends_the_job_and_the_message_says_what_was_waited_for(da
     ranks = ranks_of(job)
     os.kill(ranks[1], signal.SIGSTOP)
     assert re.search(r"rank \d on \S+ has waited 1 s for the other ranks while \w+ing", job.communicate(timeout=60)[1])
-    assert job.returncode == 1
+    # MPICH's launcher may mix in the signal with which it ended the stalled rank.
+    assert job.returncode == 1 or (MPI == "mpich" and job.returncode == 1 | signal.SIGKILL)
     wait_until(lambda: not any(is_alive(pid) for pid in ranks))
 
 
