@@ -24,6 +24,7 @@ dependencies:
   - libpng
   - nlohmann_json
   - pugixml
+  - libutf8proc
   - tomlplusplus
   # The Python package
   - python>=3.11

@@ -42,7 +42,8 @@ function(manywing_warnings target)
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-dangling-reference>")
 endfunction()
 
-manywing_layer(core PUBLIC fmt::fmt)
+manywing_layer(core PUBLIC fmt::fmt PRIVATE ${UTF8PROC_LIBRARY})
+target_include_directories(manywing_core SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 target_include_directories(manywing_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 manywing_layer(config USES core PRIVATE tomlplusplus::tomlplusplus)

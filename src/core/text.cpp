@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <filesystem>
 
 #include "core/errors.h"
 
@@ -71,15 +70,6 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
     text += '\n';
   }
   return text;
-}
-
-bool is_utf8(std::string_view text) {
-  try {
-    std::filesystem::path(text).u32string();
-    return true;
-  } catch (const std::filesystem::filesystem_error&) {
-    return false;
-  }
 }
 
 std::string shown(std::string_view cell) {

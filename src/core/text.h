@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/unicode.h"
+
 namespace manywing {
 
 /// Of ASCII letters only.
@@ -31,8 +33,6 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// Lines of cells, each column as wide as its widest. The cells are made printable.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
-
-bool is_utf8(std::string_view text);
 
 /// A cell for a message: short, printable and in quotes.
 std::string shown(std::string_view cell);

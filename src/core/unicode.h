@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace manywing {
+
+bool is_utf8(std::string_view text);
+
+// These leave a text as it is if it is not UTF-8.
+
+/// In the one form that Unicode composes its accents to (NFC), so that texts which look the same are equal.
+std::string composed(std::string_view text);
+/// Composed, and without letter case.
+std::string folded(std::string_view text);
+
+}  // namespace manywing
