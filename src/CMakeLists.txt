@@ -76,14 +76,14 @@ manywing_layer(report USES evaluation PRIVATE PNG::PNG cereal::cereal nlohmann_j
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(advice USES data)
 manywing_layer(api USES run mpi)
-manywing_layer(importers USES core storage PRIVATE pugixml::pugixml ZLIB::ZLIB)
+manywing_layer(tables USES data PRIVATE pugixml::pugixml ZLIB::ZLIB)
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
-  target_link_libraries(manywing_importers PRIVATE ${MATIO_LIBRARY})
-  target_include_directories(manywing_importers SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
-  target_compile_definitions(manywing_importers PRIVATE MANYWING_HAS_MATIO)
+  target_link_libraries(manywing_tables PRIVATE ${MATIO_LIBRARY})
+  target_include_directories(manywing_tables SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+  target_compile_definitions(manywing_tables PRIVATE MANYWING_HAS_MATIO)
 endif()
 manywing_layer(diagnosis USES kernels parallel storage)
-manywing_layer(cli WITHOUT main.cpp USES run mpi advice generative importers diagnosis
+manywing_layer(cli WITHOUT main.cpp USES run mpi advice generative tables diagnosis
                PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(manywing_cli PUBLIC MANYWING_VERSION="${PROJECT_VERSION}")
 

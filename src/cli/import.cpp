@@ -1,6 +1,6 @@
-#include "importers/import.h"
+#include "tables/import.h"
 #include "cli/table_options.h"
-#include "importers/formats.h"
+#include "tables/formats.h"
 
 namespace manywing {
 namespace {

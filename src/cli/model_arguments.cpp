@@ -3,7 +3,7 @@
 #include "answers/row_warnings.h"
 #include "answers/writer.h"
 #include "data/schema/matching.h"
-#include "importers/import.h"
+#include "tables/import.h"
 #include "storage/foreign_formats.h"
 #include "trained/model_file.h"
 

@@ -2,7 +2,7 @@
 
 #include "advice/advice.h"
 #include "cli/command.h"
-#include "importers/sources.h"
+#include "tables/sources.h"
 
 namespace manywing {
 

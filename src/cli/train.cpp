@@ -6,7 +6,7 @@
 #include "cli/texts.h"
 #include "config/write.h"
 #include "core/text.h"
-#include "importers/import.h"
+#include "tables/import.h"
 #include "report/run.h"
 #include "run/run_folder.h"
 #include "storage/foreign_formats.h"

@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "data/sources/derived_arrays.h"
 #include "data/sources/split_writer.h"
-#include "importers/table.h"
+#include "tables/table.h"
 #include "numpy_arrays.h"
 
 namespace manywing {

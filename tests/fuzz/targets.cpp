@@ -9,7 +9,7 @@
 #include "config/resolve.h"
 #include "config/write.h"
 #include "core/text.h"
-#include "importers/import.h"
+#include "tables/import.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
 #include "storage/sealed_file.h"

@@ -1,0 +1,51 @@
+#include "core/cells.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "core/text.h"
+
+namespace manywing {
+
+std::optional<double> parse_number(std::string_view cell, char mark) {
+  if (mark != '.') {
+    if (cell.find('.') != std::string_view::npos) return std::nullopt;
+    std::string with_point(cell);
+    std::ranges::replace(with_point, mark, '.');
+    return parse_number(with_point);
+  }
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  if (error == std::errc() && end == cell.data() + cell.size() && !std::isnan(value)) return value;
+  const std::string word = cell.size() <= std::string_view("false").size() ? lower(cell) : "";
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  return std::nullopt;
+}
+
+bool is_missing_text(std::string_view cell) {
+  constexpr std::array<std::string_view, 11> kMarks{"",     "?",   "NA",  "N/A",  "n/a", "#N/A",
+                                                    "<NA>", "NaN", "nan", "NULL", "null"};
+  return cell.size() <= 4 && std::ranges::count(kMarks, cell) > 0;
+}
+
+bool is_missing_number(std::string_view cell) {
+  constexpr std::array<std::string_view, 10> kMarks{"", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"};
+  return cell.size() <= 4 && std::ranges::count(kMarks, lower(cell)) > 0;
+}
+
+bool float_keeps_digits(double value) {
+  if (std::abs(value) > std::numeric_limits<float>::max()) return false;
+  const auto near = static_cast<float>(value);
+  if (near == value) return true;
+  std::array<char, 32> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), near, std::chars_format::scientific).ptr;
+  double shortest = 0;
+  std::from_chars(digits.begin(), end, shortest);
+  // Whole numbers may be classes or ids, which must stay exact.
+  return shortest == value && value != std::floor(value);
+}
+
+}  // namespace manywing

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tables/line_reader.h"
+
+namespace manywing {
+
+/// Stands for any run of blanks and tabs between cells.
+inline constexpr char kBlanks = ' ';
+
+using Cells = std::span<const std::string_view>;
+
+/// The rows of cells of a delimited text file. Blank lines are passed over.
+class RecordReader {
+ public:
+  RecordReader(const TextFile& file, char delimiter) : lines_(file), delimiter_(delimiter) {}
+
+  /// False at the end. Unless the format `has_quotes`, a quote is a letter like any other.
+  bool next(bool has_quotes = true);
+  /// Trimmed and unquoted. Valid until the next call.
+  Cells cells() const { return cells_; }
+  const LineReader& lines() const { return lines_; }
+
+ private:
+  void split_plain(std::string_view line);
+  void split_quoted(std::string_view line);
+  /// `line` starts with the opening quote, and is left at the delimiter or the end, which may lie in a later line.
+  void take_quoted_cell(std::string_view& line);
+
+  LineReader lines_;
+  char delimiter_;
+  std::vector<std::string_view> cells_;
+  std::vector<std::uint32_t> ends_;  ///< of the cells, in the line or in `unquoted_`
+  std::string unquoted_;
+};
+
+}  // namespace manywing

@@ -1,0 +1,245 @@
+#include "tables/survey.h"
+
+#include <cmath>
+#include <map>
+#include <regex>
+#include <unordered_map>
+
+#include "core/cells.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "tables/arrangement.h"
+
+namespace manywing {
+namespace {
+
+/// Not ">50K", nor "x>=3", nor markup.
+bool looks_like_ranking(std::string_view cell) {
+  const auto has = [&](const char* mark) { return cell.find(mark) != std::string_view::npos; };
+  return has(">") && !has("<") && !has(">=") && !cell.starts_with('>') && !cell.ends_with('>');
+}
+
+/// Such as EU, NA and AS.
+bool is_two_capitals(std::string_view cell) {
+  return cell.size() == 2 && std::ranges::all_of(cell, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+}
+
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+class ColumnSurvey {
+ public:
+  ColumnSurvey(char mark, bool counts_repeats, const ReadOptions& options)
+      : mark_(mark), counts_repeats_(counts_repeats), options_(&options) {}
+
+  void add(std::string_view cell) {
+    longest_ = std::max(longest_, cell.size());
+    bytes_ += cell.size();
+    if (counts_repeats_) hashes_.push_back(TextHash()(cell));
+    const auto number = parse_plain_number(cell, mark_);
+    if (!number) return add_other(cell);
+    // Such digits lie further apart than the numbers of float32.
+    add_number(number->value, number->digits < 1 << 23);
+    if (!is_whole_) return;
+    const bool has_leading_zero = cell[0] == '0' && cell.size() > 1 && !number->has_mark;
+    has_codes_ = has_codes_ || has_leading_zero;
+    add_spelling(cell, number->value, !number->has_mark && !has_leading_zero);
+  }
+
+  void add_number(double value, bool has_few_digits) {
+    if (std::isnan(value)) {
+      ++missing_;
+      return;
+    }
+    ++numbers_;
+    is_whole_ = is_whole_ && std::abs(value) < 0x1p63 && static_cast<double>(static_cast<std::int64_t>(value)) == value;
+    fits_byte_ = fits_byte_ && value >= 0 && value <= 255;
+    fits_float_ = fits_float_ && (has_few_digits || float_keeps_digits(value));
+  }
+
+  void describe(Column& column, size_t cells) {
+    column.longest = longest_;
+    column.bytes = bytes_;
+    column.is_whole = is_whole_;
+    column.is_plain = is_whole_ && is_plain_ && missing_ + words_ == 0;
+    column.has_missing = missing_ > 0;
+    column.size = is_whole_ && fits_byte_ && missing_ == 0 ? Column::Size::kByte
+                  : fits_float_                            ? Column::Size::kFloat
+                                                           : Column::Size::kDouble;
+    std::ranges::sort(hashes_);
+    column.never_repeats = counts_repeats_ && std::ranges::adjacent_find(hashes_) == hashes_.end();
+    if (!column.has_fixed_kind) column.kind = kind();
+    column.is_empty = (column.keeps_marks ? bytes_ == 0 : true) && missing_ == cells;
+    column.has_words_among_numbers = column.kind == Column::Kind::kNumber && words_ > 0;
+    if (column.kind != Column::Kind::kNumber) return describe_texts(column);
+    if (!is_whole_ || is_plain_ || spellings_.size() > kMostSpellings) return;
+    for (const auto& [value, spelling] : spellings_) column.spellings.push_back(spelling);
+  }
+
+ private:
+  static constexpr size_t kMostSpellings = 100;
+  static constexpr size_t kMostTexts = 10'000;
+
+  void add_spelling(std::string_view cell, double value, bool is_plain) {
+    is_plain_ = is_plain_ && is_plain;
+    // A lookup for every cell of a column of plain counts would be slow, and their spellings are of no use.
+    constexpr size_t kFirstCells = 100;
+    if ((!is_plain_ || numbers_ < kFirstCells) && spellings_.size() <= kMostSpellings)
+      spellings_.try_emplace(value, cell);
+  }
+
+  void add_other(std::string_view cell) {
+    if (const auto found = texts_.size() < kMostTexts ? texts_.find(cell) : texts_.end(); found != texts_.end()) {
+      ++found->second;
+      ++words_;
+    } else if (is_missing_number(cell)) {
+      ++missing_;
+    } else if (const auto value = parse_number(cell, mark_)) {
+      add_number(*value, false);
+      if (is_whole_) add_spelling(cell, *value, false);
+    } else {
+      ++words_;
+      if (texts_.size() < kMostTexts) texts_.emplace(cell, 1);
+    }
+    // Folding makes some letters longer.
+    if (!options_->letter_case.empty()) longest_ = std::max(longest_, folded(cell).size());
+  }
+
+  /// Of the words, judged by those that are kept.
+  double share_of_words(bool (*test)(std::string_view)) const {
+    double passing = 0;
+    double all = 0;
+    for (const auto& [text, count] : texts_) {
+      all += static_cast<double>(count);
+      passing += test(text) ? static_cast<double>(count) : 0;
+    }
+    return all == 0 ? 0 : passing / all;
+  }
+
+  Column::Kind kind() const {
+    if (has_codes_ && is_whole_) return Column::Kind::kText;
+    const auto words = static_cast<double>(words_);
+    const double numbers = static_cast<double>(numbers_) + words * share_of_words(looks_numeric);
+    if (2 * numbers >= static_cast<double>(numbers_) + words) return Column::Kind::kNumber;
+    return share_of_words(looks_like_ranking) > 0.5 ? Column::Kind::kRanking : Column::Kind::kText;
+  }
+
+  void describe_texts(Column& column) const {
+    constexpr size_t kSampled = 100;
+    const auto is_sentence = [](std::string_view text) { return std::ranges::count(text, ' ') >= 3; };
+    column.has_sentences = share_of_words(is_sentence) > 0.5;
+    if (numbers_ == 0 && share_of_words(is_two_capitals) == 1) column.kept_marks.emplace_back("NA");
+    std::map<std::string, std::string_view> by_folded;
+    for (const auto& [text, count] : texts_) {
+      if (column.sample.size() < kSampled) column.sample.push_back(text);
+      if (column.has_sentences) continue;
+      const auto [other, is_new] = by_folded.try_emplace(folded(text), text);
+      if (is_new) continue;
+      if (composed(other->second) == composed(text)) {
+        column.needs_composing = true;
+      } else if (texts_.size() < kMostTexts) {
+        column.case_clash = {std::string(other->second), text};
+      }
+    }
+  }
+
+  char mark_;
+  bool counts_repeats_;
+  bool is_whole_ = true;
+  bool is_plain_ = true;
+  bool fits_byte_ = true;
+  bool fits_float_ = true;
+  bool has_codes_ = false;  ///< such as 007
+  size_t numbers_ = 0;
+  size_t missing_ = 0;
+  size_t words_ = 0;
+  size_t longest_ = 0;
+  size_t bytes_ = 0;
+  const ReadOptions* options_;
+  std::vector<size_t> hashes_;
+  std::map<double, std::string> spellings_;
+  std::unordered_map<std::string, size_t, TextHash, std::equal_to<>> texts_;  ///< the first different words, counted
+};
+
+class TableSurvey final : public CellSink {
+ public:
+  TableSurvey(Table& table, const ReadOptions& options) : table_(&table) {
+    for (size_t c = table.width - table.columns.size(); c < table.width; ++c)
+      columns_.emplace_back(table.decimal_mark, may_be_ids(table, c), options);
+  }
+
+  void put_text(size_t column, std::string_view text) override { columns_[table_->description_of(column)].add(text); }
+  void put_number(size_t column, double value) override {
+    columns_[table_->description_of(column)].add_number(value, false);
+  }
+  void end_row() override { ++rows_; }
+  void put_row(Cells cells) override {
+    for (size_t c = 0; c < cells.size(); ++c) columns_[c].add(cells[c]);
+    end_row();
+  }
+
+  void finish() {
+    if (rows_ == 0) refuse("{} has no rows.", table_->where());
+    table_->rows = rows_;
+    const size_t sharing_first = table_->width - columns_.size() + 1;
+    for (size_t i = 0; i < columns_.size(); ++i)
+      columns_[i].describe(table_->columns[i], i == 0 ? sharing_first * rows_ : rows_);
+  }
+
+ private:
+  Table* table_;
+  std::vector<ColumnSurvey> columns_;
+  size_t rows_ = 0;
+};
+
+}  // namespace
+
+void survey_table(Table& table, const ReadOptions& options) {
+  TableSurvey survey(table, options);
+  table.read(survey);
+  survey.finish();
+}
+
+Column survey_cells(const Words& cells, Column::Kind kind) {
+  const ReadOptions options;
+  ColumnSurvey survey('.', true, options);
+  for (const std::string& cell : cells) survey.add(cell);
+  Column column;
+  column.kind = kind;
+  column.has_fixed_kind = true;
+  survey.describe(column, cells.size());
+  return column;
+}
+
+bool looks_numeric(std::string_view cell) {
+  constexpr size_t kLongest = 40;
+  if (parse_number(cell) || parse_number(cell, ',')) return true;
+  const size_t digit = cell.find_first_of("0123456789");
+  if (cell.size() > kLongest || digit == std::string_view::npos || (cell[0] >= 'A' && cell[0] <= 'z')) return false;
+  // Signs, currencies and brackets around digits that may be grouped in threes, also by the blanks that do not break.
+  static const std::regex form(fmt::format(
+      R"(([-+(]|{0}|{1}|{2})*(\d{{1,3}}(,\d\d)*(([.,']|{1}|{3})\d{{3}})+|\d+)([.,]\d+)?([-%)]|{0}|{1})*)",
+      "\\$|\u20AC|\u00A3|\u00A5", " |\u00A0|\u202F", "\u2212", "\u2019"));
+  return std::regex_match(cell.begin(), cell.end(), form);
+}
+
+std::vector<std::pair<std::string, int>> parse_ranking(std::string_view cell) {
+  std::vector<std::pair<std::string, int>> places;
+  int place = 0;
+  for (const std::string& tied : split_at(cell, '>')) {
+    ++place;
+    for (const std::string& label : split_at(tied, '=')) {
+      const std::string name(trimmed(label));
+      if (name.empty() || std::ranges::count(places, name, &std::pair<std::string, int>::first) > 0) {
+        refuse("{} is not a ranking such as a>b=c: a label is empty or comes twice. Give --text COLUMN if it is plain text.",
+            shown(cell));
+      }
+      places.emplace_back(name, place);
+      if (places.size() > limits::kRankedItems) refuse("a ranking has at most {} labels.", limits::kRankedItems);
+    }
+  }
+  return places;
+}
+
+}  // namespace manywing
