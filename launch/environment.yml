@@ -49,3 +49,4 @@ dependencies:
   - anndata
   - mudata
   - pyarrow
+  - polars

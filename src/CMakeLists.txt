@@ -54,7 +54,12 @@ target_include_directories(manywing_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DI
 # The kernels say where they want fused multiply-adds, so that vector and scalar tails round alike.
 target_compile_options(manywing_kernels PRIVATE -ffp-contract=off)
 # A tile is an array of registers, which SVE's vectors of unknown length cannot form. Those processors have NEON too.
-target_compile_definitions(manywing_kernels PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+set(unused_targets HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)
+# With -march=native on the newest processors, Highway 1.0.3 takes a target for its baseline that it does not compile.
+if(hwy_VERSION VERSION_LESS 1.0.4)
+  string(APPEND unused_targets |HWY_AVX3_DL)
+endif()
+target_compile_definitions(manywing_kernels PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
 # The test for data races links its own copy of this file in place of the library's.
 set_source_files_properties(kernels/crew.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -113,12 +113,32 @@ bool looks_like_labels(const ArrayProfile& array) {
          is_named_like_labels(last_name(array));
 }
 
+/// Such as PC1, PC2 and PC3, which only number the axes of an embedding.
+bool number_axes(const Words& headings) {
+  const std::string stem = headings[0].substr(0, headings[0].find_last_not_of("0123456789") + 1);
+  Words numbers;
+  for (const std::string& heading : headings) {
+    const size_t digits = heading.find_first_not_of('0', stem.size());
+    numbers.push_back(heading.starts_with(stem) ? heading.substr(std::min(digits, heading.size() - 1)) : "");
+  }
+  return counts_up(numbers) && (numbers[0] == "0" || numbers[0] == "1");
+}
+
+/// Measurements are counts, or have names for their columns. So few columns that they could be a position need both.
+bool holds_measurements(const ArrayProfile& array) {
+  constexpr size_t kMostAxesOfPosition = 3;
+  const bool are_counts = array.is_whole && array.lowest >= 0;
+  const bool are_named = !array.headings.empty() && !number_axes(array.headings);
+  return array.columns > kMostAxesOfPosition ? are_counts || are_named : are_counts && are_named;
+}
+
 /// Why an array of a single-cell file is no input by default, or nothing.
-std::string single_cell_objection(const std::string& path) {
-  const auto has = [&](const char* part) { return ("/" + path).find(part) != std::string::npos; };
+std::string single_cell_objection(const ArrayProfile& array) {
+  const auto has = [&](const char* part) { return ("/" + array.name).find(part) != std::string::npos; };
   if (has("/obs/")) return "It annotates the cells, and may have been worked out from them.";
   if (has("/layers/") || has("/raw/")) return "It is another form of X.";
-  return has("/obsm/X_") || has("/obsm/spatial") ? "It is an embedding or a position of the cells." : "";
+  const bool is_embedding = has("/obsm/X_") || has("/obsm/spatial") || (has("/obsm/") && !holds_measurements(array));
+  return is_embedding ? "It is an embedding or a position of the cells." : "";
 }
 
 class Roles {
@@ -200,7 +220,7 @@ class Roles {
 
   /// To an input that cannot be one. A column of names may come along in a table, but bad numbers are a fault.
   void object_to(const ArrayProfile& array) const {
-    if (data_.source().is_single_cell() && !single_cell_objection(array.name).empty()) return;
+    if (data_.source().is_single_cell() && !single_cell_objection(array).empty()) return;
     if (!array.is_text) refuse("{} cannot be a view. {}", shown(array.name), array.problem);
     tell_(fmt::format("Leaving out {}. {}", shown(array.name), array.problem));
   }
@@ -253,7 +273,7 @@ class Roles {
     role.type = view_type(array);
     role.reason = role.type.empty() ? array.description() : misfit(array, false);
     if (!role.reason.empty()) return;
-    if (data_.source().is_single_cell()) role.reason = single_cell_objection(array.name);
+    if (data_.source().is_single_cell()) role.reason = single_cell_objection(array);
     // Beside named labels, an array that looks like labels too would give them away.
     if (role.reason.empty() && looks_like_labels(array) && array.kind != Kind::kReal &&
         (array.columns == 1 || !data_.source().is_single_cell())) {

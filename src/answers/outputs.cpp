@@ -1,13 +1,14 @@
 #include "answers/outputs.h"
 
 #include <deque>
-#include <regex>
+#include <fstream>
 
 #include "answers/embeddings.h"
 #include "answers/predictor.h"
 #include "core/text.h"
 #include "kernels/vectors.h"
 #include "storage/array_reader.h"
+#include "storage/file_marks.h"
 
 namespace manywing {
 namespace {
@@ -17,20 +18,45 @@ constexpr Format kClusterFormat{"manywing-clusters", 1};
 constexpr Format kSampleFormat{"manywing-samples", 1};
 constexpr Format kFilledViewsFormat{"manywing-imputed", 1};
 
-// How the header of each kind of table starts. That of predictions has TASK and then TASK:CLASS, or TASK:predicted, or
-// TASK:ONE and TASK:TWO.
-constexpr const char* kEmbeddingHeader = R"(id[,\t]embedding:0[,\t\n])";
-constexpr const char* kPredictionHeader =
-    R"-(id[,\t](?!embedding:0[,\t\n])"?(([^,\t\n"]+)(:[^\t\n]*?)?"?[,\t]"?\2:|[^,\t\n]+:predicted))-";
-constexpr const char* kClusterHeader = R"(id[,\t]cluster\n)";
 constexpr const char* kSampleHeader = "sample:id";
 constexpr const char* kFilledViewsHeader = "imputed:id";
 
-template <const Format& kFormat, const char* const& kHeader>
-bool is_written_as(const fs::path& path) {
-  constexpr size_t kLongestStart = 1024;
-  return has_format(path, kFormat) || std::regex_search(read_file(path, kLongestStart).substr(0, kLongestStart),
-                                                        std::regex(kHeader), std::regex_constants::match_continuous);
+/// A table is known by its mark. Of one that has none, `looks_own` decides.
+FileKind kind_of(const char* name, Format format, const std::function<bool(const fs::path&)>& looks_own) {
+  return {name, [=](const fs::path& path) {
+            if (has_format(path, format)) return true;
+            const FileMark mark = mark_on(path, format.name);
+            return mark == FileMark::kOwn || (mark != FileMark::kOther && looks_own(path));
+          }};
+}
+
+AnswerArray embedding_array(size_t dimensions) {
+  AnswerArray array{"embedding", Stored::kFloat32, {}};
+  for (size_t k = 0; k < dimensions; ++k) array.headings.push_back(fmt::format("embedding:{}", k));
+  return array;
+}
+
+AnswerArray cluster_array() { return {"cluster", Stored::kInt32, {"cluster"}, true}; }
+
+bool looks_like_embedding(const fs::path& path) {
+  constexpr size_t kLongestHeader = 1 << 20;
+  const Bytes start = read_file(path, kLongestHeader);
+  const auto dimensions = std::ranges::count(start.substr(0, start.find('\n')), ':');
+  return dimensions > 0 && start.starts_with(header_of("id", {embedding_array(dimensions)}, path));
+}
+
+/// A user's own clusters may look the same, so this counts only where there can be no mark. Ours are numbered from 0,
+/// with the largest first.
+bool looks_like_clusters(const fs::path& path) {
+  if (mark_on(path, kClusterFormat.name) != FileMark::kImpossible) return false;
+  std::ifstream table(path);
+  std::string line;
+  if (!std::getline(table, line) || line + "\n" != header_of("id", {cluster_array()}, path)) return false;
+  std::map<std::string, size_t> rows;
+  while (std::getline(table, line)) ++rows[line.substr(line.find_last_of(",\t") + 1)];
+  std::vector<size_t> sizes;
+  while (rows.contains(std::to_string(sizes.size()))) sizes.push_back(rows.at(std::to_string(sizes.size())));
+  return sizes.size() == rows.size() && std::ranges::is_sorted(sizes, std::greater());
 }
 
 /// Those of a whole split keep their type. Drawn rows always get some, because nothing else tells which they are.
@@ -152,16 +178,24 @@ Answers answers_of(const ViewRows& rows, const SharedWork& work, Format format, 
 
 }  // namespace
 
-const FileKind kEmbeddingFile{"an embedding", is_written_as<kEmbeddingFormat, kEmbeddingHeader>};
-const FileKind kPredictionFile{"a file of predictions", is_written_as<kPredictionFormat, kPredictionHeader>};
-const FileKind kClusterFile{"a file of clusters", is_written_as<kClusterFormat, kClusterHeader>};
-const FileKind kSampleFile{"a file of samples", is_written_as<kSampleFormat, kSampleHeader>};
-const FileKind kFilledViewsFile{"a file of imputed views", is_written_as<kFilledViewsFormat, kFilledViewsHeader>};
+const FileKind kEmbeddingFile = kind_of("an embedding", kEmbeddingFormat, looks_like_embedding);
+const FileKind kClusterFile = kind_of("a file of clusters", kClusterFormat, looks_like_clusters);
+const FileKind kSampleFile = kind_of("a file of samples", kSampleFormat,
+                                     [](const fs::path& path) { return file_starts_with(path, kSampleHeader); });
+const FileKind kFilledViewsFile = kind_of("a file of imputed views", kFilledViewsFormat, [](const fs::path& path) {
+  return file_starts_with(path, kFilledViewsHeader);
+});
+
+FileKind prediction_file(const TrainedModel& model) {
+  return kind_of("a file of predictions", kPredictionFormat, [&model](const fs::path& path) {
+    std::vector<AnswerArray> arrays;
+    for (const size_t t : predicting_tasks(model)) TaskAnswers(model, t, true).add_arrays(arrays);
+    return file_starts_with(path, header_of("id", arrays, path));
+  });
+}
 
 void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,
                      const fs::path& out) {
-  AnswerArray array{"embedding", Stored::kFloat32, {}};
-  for (size_t k = 0; k < model.dimensions(); ++k) array.headings.push_back(fmt::format("embedding:{}", k));
   const auto describe = [&](const Node& root) {
     copy_ids(split, root);
     root.set_attribute("model", mark_of(model));
@@ -173,7 +207,8 @@ void write_embedding(const TrainedModel& model, const Split& split, const Shared
       visit(first, {as_cells(rows.window())});
     });
   };
-  write_answers({kEmbeddingFormat, "id", split.rows(), split, {array}, describe, run}, work, out);
+  write_answers({kEmbeddingFormat, "id", split.rows(), split, {embedding_array(model.dimensions())}, describe, run},
+                work, out);
 }
 
 void write_predictions(const TrainedModel& model, const Split& split, const SharedWork& work, const fs::path& out,
@@ -201,10 +236,9 @@ void write_predictions(const TrainedModel& model, const Split& split, const Shar
 }
 
 void write_clusters(const Groups& clusters, const Split& split, const fs::path& out) {
-  const AnswerArray array{"cluster", Stored::kInt32, {"cluster"}, true};
   const auto describe = [&](const Node& root) { copy_ids(split, root); };
   const auto run = [&](const ViewRows::Visit& visit) { visit(0, {Cells{1, {clusters.begin(), clusters.end()}}}); };
-  write_answers({kClusterFormat, "id", split.rows(), split, {array}, describe, run}, {}, out);
+  write_answers({kClusterFormat, "id", split.rows(), split, {cluster_array()}, describe, run}, {}, out);
 }
 
 void write_samples(const ViewRows& rows, const SharedWork& work, const fs::path& out) {

@@ -9,10 +9,11 @@ namespace manywing {
 // What each verb hands to the writer. The rows keep the file's order, and their ids.
 
 extern const FileKind kEmbeddingFile;
-extern const FileKind kPredictionFile;
 extern const FileKind kClusterFile;
 extern const FileKind kSampleFile;
 extern const FileKind kFilledViewsFile;
+/// It refers to the model.
+FileKind prediction_file(const TrainedModel& model);
 
 /// Writes /embedding.
 void write_embedding(const TrainedModel& model, const Split& split, const SharedWork& work, bool unit_length,

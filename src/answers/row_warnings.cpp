@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
+#include "data/schema/own_columns.h"
 
 namespace manywing {
 namespace {
@@ -92,6 +93,9 @@ void warn_of_rows(const TrainedModel& model, const Selection& selection, Purpose
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
   for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);
+  for (const Encoding& view : model.schema.views) {
+    for (const std::string& text : view.is_withheld ? Words() : column_warnings(rows, view)) warn(text);
+  }
   warn_of_absent(model, rows, warn);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {

@@ -1,6 +1,8 @@
 #include "answers/writer.h"
 
 #include "core/text.h"
+#include "storage/file_marks.h"
+#include "storage/foreign_formats.h"
 
 namespace manywing {
 namespace {
@@ -18,11 +20,13 @@ void add_cells(const Cells& cells, size_t r, Words& line) {
     line.push_back(cells.texts.empty() ? text_of(cells.numbers[i]) : csv_cell(cells.texts[i]));
 }
 
-void write_table(const Answers& answers, std::string_view separator, const Append& append) {
-  Words header{std::string(answers.id_heading)};
-  for (const AnswerArray& array : answers.arrays)
-    std::ranges::transform(array.headings, std::back_inserter(header), csv_cell);
-  append(join(header, separator) + "\n");
+std::string extension_of(const fs::path& out) { return lower(out.extension().string()); }
+
+std::string_view separator_of(const fs::path& out) { return extension_of(out) == ".tsv" ? "\t" : ","; }
+
+void write_table(const Answers& answers, const fs::path& out, const Append& append) {
+  const std::string_view separator = separator_of(out);
+  append(header_of(answers.id_heading, answers.arrays, out));
   const Words ids = answers.given ? answers.given->ids() : Words();
   answers.run([&](size_t first, const std::vector<Cells>& block) {
     std::string text;
@@ -54,17 +58,25 @@ void write_arrays(const Answers& answers, const Node& root) {
   });
 }
 
-std::string extension_of(const fs::path& out) { return lower(out.extension().string()); }
-
 }  // namespace
 
 bool names_table(const fs::path& out) { return extension_of(out) == ".csv" || extension_of(out) == ".tsv"; }
 
+void require_fitting_name(const fs::path& out) {
+  if (!names_table(out)) refuse_foreign_name(out);
+}
+
+std::string header_of(std::string_view id_heading, const std::vector<AnswerArray>& arrays, const fs::path& out) {
+  Words header{std::string(id_heading)};
+  for (const AnswerArray& array : arrays) std::ranges::transform(array.headings, std::back_inserter(header), csv_cell);
+  return join(header, separator_of(out)) + "\n";
+}
+
 void write_answers(const Answers& answers, const SharedWork& work, const fs::path& out) {
   if (!work.is_root()) return answers.run({});
   if (!names_table(out)) return write_hdf5(out, answers.format, [&](const Node& root) { write_arrays(answers, root); });
-  replace_file(out,
-               [&](const Append& append) { write_table(answers, extension_of(out) == ".tsv" ? "\t" : ",", append); });
+  replace_file(out, [&](const Append& append) { write_table(answers, out, append); });
+  mark_file(out, answers.format.name);
 }
 
 }  // namespace manywing

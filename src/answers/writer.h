@@ -29,7 +29,13 @@ struct Answers {
 /// Whether its name ends in .csv or .tsv.
 bool names_table(const fs::path& out);
 
-/// Writes HDF5, or a table with a header and a line for each row. Where ranks share the work, the root writes.
+/// Refuses a name that promises any other format than those and HDF5.
+void require_fitting_name(const fs::path& out);
+/// The first line of the table, with its end.
+std::string header_of(std::string_view id_heading, const std::vector<AnswerArray>& arrays, const fs::path& out);
+
+/// Writes HDF5, or a table with a header and a line for each row, which gets the mark of its format. Where ranks
+/// share the work, the root writes.
 void write_answers(const Answers& answers, const SharedWork& work, const fs::path& out);
 
 }  // namespace manywing

@@ -20,12 +20,10 @@ Split open_rows(const ImputeArguments& given, const TrainedModel& model) {
   const Dataset data = given.open(given.data, reader, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
   require_distinct(given.out, {model.settings.data.file});
+  require_fitting_name(given.out);
   require_replaceable(given.out, kFilledViewsFile, given.force);
   const Selection selection = model.select(data, given.split);
-  if (given.gives_warnings) {
-    warn_of_misleading_name(given.out);
-    warn_of_rows(reader, selection, Purpose::kApply, warn);
-  }
+  if (given.gives_warnings) warn_of_rows(reader, selection, Purpose::kApply, warn);
   return selection.rows;
 }
 

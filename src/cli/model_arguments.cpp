@@ -107,10 +107,4 @@ void ModelArguments::require_not_read(const std::string& out, const Settings& se
   }
 }
 
-void warn_of_misleading_name(const std::string& out) {
-  const std::set<std::string> others{".npy", ".npz", ".parquet", ".xlsx", ".json", ".txt", ".csv", ".mat"};
-  if (others.contains(plain_extension(out)) && !names_table(out))
-    warn(out + " will be an HDF5 file, in spite of its name. Only .csv and .tsv give another format.");
-}
-
 }  // namespace manywing

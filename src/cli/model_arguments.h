@@ -38,7 +38,4 @@ struct ModelArguments {
   void require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const;
 };
 
-/// For an output that is a table or HDF5.
-void warn_of_misleading_name(const std::string& out);
-
 }  // namespace manywing

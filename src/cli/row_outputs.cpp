@@ -16,20 +16,21 @@ struct OutputArguments : ModelArguments {
   bool force = false;
 };
 
+using OutputKind = FileKind (*)(const TrainedModel& model);
+
 /// The model and its rows, if --out may be written.
-std::pair<TrainedModel, Split> open_inputs(OutputArguments& given, const FileKind& output) {
-  if (given.gives_warnings) warn_of_misleading_name(given.out);
+std::pair<TrainedModel, Split> open_inputs(OutputArguments& given, OutputKind output) {
+  require_fitting_name(given.out);
   TrainedModel model = given.load();
   model.use_views(given.views, "--views");
   const Dataset data = given.open(given.data, model, Purpose::kApply);
   given.require_not_read(given.out, model.settings, data);
-  require_replaceable(given.out, output, given.force);
+  require_replaceable(given.out, output(model), given.force);
   const Split rows = given.select(model, data, given.split).rows;
   return {std::move(model), rows};
 }
 
-std::pair<TrainedModel, Split> open_on_all_ranks(OutputArguments& given, const FileKind& output,
-                                                 const SharedWork& work) {
+std::pair<TrainedModel, Split> open_on_all_ranks(OutputArguments& given, OutputKind output, const SharedWork& work) {
   given.gives_warnings = work.is_root();
   std::optional<std::pair<TrainedModel, Split>> inputs;
   work.on_all("opening the model and the data", [&] { inputs = open_inputs(given, output); });
@@ -37,7 +38,8 @@ std::pair<TrainedModel, Split> open_on_all_ranks(OutputArguments& given, const F
 }
 
 int embed(OutputArguments& given, const SharedWork& work) {
-  const auto [model, rows] = open_on_all_ranks(given, kEmbeddingFile, work);
+  const auto [model, rows] = open_on_all_ranks(
+      given, [](const TrainedModel&) { return kEmbeddingFile; }, work);
   write_embedding(model, rows, work, given.normalize, given.out);
   if (!work.is_root()) return 0;
   tell(fmt::format("Wrote {}{}, {} x {}", given.out, names_table(given.out) ? "" : ":/embedding", rows.rows(),
@@ -46,7 +48,7 @@ int embed(OutputArguments& given, const SharedWork& work) {
 }
 
 int predict(OutputArguments& given, const SharedWork& work) {
-  const auto [model, rows] = open_on_all_ranks(given, kPredictionFile, work);
+  const auto [model, rows] = open_on_all_ranks(given, prediction_file, work);
   write_predictions(model, rows, work, given.out, warn);
   if (!work.is_root()) return 0;
   for (const TaskSettings& task : model.settings.tasks) {
@@ -59,7 +61,7 @@ int predict(OutputArguments& given, const SharedWork& work) {
 
 int cluster(OutputArguments& given) {
   given.request.check();
-  const auto [model, rows] = open_inputs(given, kClusterFile);
+  const auto [model, rows] = open_inputs(given, [](const TrainedModel&) { return kClusterFile; });
   const Groups clusters = cluster_rows(model, rows, given.request, warn);
   write_clusters(clusters, rows, given.out);
   const std::uint32_t last = std::ranges::max(clusters);

@@ -29,7 +29,7 @@ Sampler prepare(const SampleArguments& given, Pretrained& loaded) {
   require_distinct(given.out, {model_path(given.model), loaded.file, model.settings.data.file});
   require_replaceable(given.out, kSampleFile, given.force);
   for (const std::string& source : given.data) require_distinct(given.out, {file_of_source(source)});
-  if (given.gives_warnings) warn_of_misleading_name(given.out);
+  require_fitting_name(given.out);
 
   const Words to_read = has_given_views ? given.views : count_views(model.settings, given.request.view);
   if (given.gives_warnings && !has_given_views && !(given.data.empty() && given.split.empty()))

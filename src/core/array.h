@@ -25,6 +25,10 @@ class Array {
   virtual double bytes_to_load() const { return 0; }
   /// The names of its columns, if the array itself has them.
   virtual std::vector<std::string> headings() const { return {}; }
+  /// A second name for each of them, such as a gene's id, or none.
+  virtual std::vector<std::string> synonyms() const { return {}; }
+  /// As models before format version 5 read it, without netCDF's scaling and valid ranges. Null if that is the same.
+  virtual std::shared_ptr<const Array> as_packed() const { return nullptr; }
   /// Whether the file names a number that stands for a missing cell.
   virtual bool has_fill_value() const { return false; }
 

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <numeric>
 #include <set>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "core/errors.h"
@@ -63,42 +62,6 @@ std::optional<std::string> shared_ids_warning(const Words& training, const Words
       std::ranges::count_if(test, is_shared), test.size(), shown(*first));
 }
 
-void ColumnMatch::require_all(const std::string& where, const std::string& user) const {
-  const char* noun = lacking.size() == 1 ? "column" : "columns";
-  if (!lacking.empty())
-    refuse("{} lacks the {} {}, which {} needs. Add or rename the {}.", where, noun, shown(lacking), user, noun);
-  if (!doubtful.empty())
-    refuse("{} has more than one column {}. Keep the one that {} needs.", where, shown(doubtful), user);
-}
-
-ColumnMatch match_columns(const Words& wanted, const Words& offered) {
-  ColumnMatch match;
-  match.places.resize(wanted.size(), ColumnMatch::kLacking);
-  std::vector<bool> is_taken(offered.size());
-  for (const bool any_case : {false, true}) {
-    const auto key = [&](const std::string& name) { return any_case ? lower(name) : name; };
-    std::unordered_map<std::string, std::vector<size_t>> free;  // The first place is at the back.
-    for (size_t place = offered.size(); place-- > 0;) {
-      if (!is_taken[place]) free[key(offered[place])].push_back(place);
-    }
-    std::vector<size_t> found;
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if (match.places[i] != ColumnMatch::kLacking || free[key(wanted[i])].empty()) continue;
-      match.places[i] = free[key(wanted[i])].back();
-      free[key(wanted[i])].pop_back();
-      is_taken[match.places[i]] = true;
-      found.push_back(i);
-    }
-    for (const size_t i : found) {
-      if (!free[key(wanted[i])].empty()) match.doubtful.push_back(wanted[i]);
-    }
-  }
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (match.places[i] == ColumnMatch::kLacking) match.lacking.push_back(wanted[i]);
-  }
-  return match;
-}
-
 namespace {
 
 /// Of several with the same headings, the last part of the path may decide.
@@ -120,7 +83,7 @@ size_t choose_among(std::vector<size_t> candidates, const ArrayForm& wanted, con
 std::vector<std::optional<size_t>> match_by_headings(const std::vector<ArrayForm>& wanted,
                                                      const std::vector<ArrayForm>& offered) {
   const auto covers = [](const ArrayForm& large, const ArrayForm& small) {
-    return match_columns(small.headings, large.headings).lacking.empty();
+    return match_columns(small.headings, large.headings, small.synonyms, large.synonyms).suffices();
   };
   std::vector<std::optional<size_t>> chosen(wanted.size());
   std::vector<size_t> open;

@@ -35,14 +35,21 @@ struct ColumnMatch {
 
   std::vector<std::size_t> places;  ///< of each wanted column among those offered
   std::vector<std::string> lacking;
-  std::vector<std::string> doubtful;  ///< offered more often than they are wanted
+  std::vector<std::string> doubtful;  ///< names that repeat, so that their columns may have been mixed up
 
+  /// Whether it lacks some, but no more than a twentieth of at least a hundred. A view can do without those.
+  bool lacks_few() const;
+  bool suffices() const { return lacking.empty() || lacks_few(); }
   /// Refuses lacking and doubtful columns. `user` is what wants them.
   void require_all(const std::string& where, const std::string& user) const;
+  void require_no_doubt(const std::string& where, const std::string& user) const;
 };
 
-/// A name matches exactly, or else in any letter case. The repeats of a name match in their order.
-ColumnMatch match_columns(const std::vector<std::string>& wanted, const std::vector<std::string>& offered);
+/// A column may have a synonym beside its heading, as a gene has an id and a symbol. Ensembl ids decide first, and then
+/// synonyms. A heading matches exactly, or else in any letter case. The repeats of a heading match anndata's NAME and
+/// NAME-1, or else each other in their order, which is doubtful if any column has moved.
+ColumnMatch match_columns(const Words& wanted, const Words& offered, const Words& wanted_synonyms = {},
+                          const Words& offered_synonyms = {});
 
 /// An array that a model reads, or one that new data offers.
 struct ArrayForm {
@@ -53,6 +60,7 @@ struct ArrayForm {
   bool is_view = false;  ///< if not, the data may lack it, or have it several times
   /// The model's other arrays that have these columns too. Neither they nor what stands for them may stand for this.
   std::vector<std::string> lookalikes = {};
+  std::vector<std::string> synonyms = {};
 
   bool has_telling_headings() const { return !headings.empty() && !counts_up(headings); }
 };

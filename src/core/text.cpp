@@ -38,13 +38,48 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string csv_cell(std::string_view text) {
+namespace {
+
+bool is_letter_or_digit(unsigned char byte) { return std::isalnum(byte) != 0; }
+
+/// Such as A1 or XFD100.
+bool is_cell_reference(std::string_view text) {
+  const auto is_letter = [](unsigned char byte) { return std::isalpha(byte) != 0; };
+  const auto letters = static_cast<size_t>(std::ranges::find_if_not(text, is_letter) - text.begin());
+  return letters >= 1 && letters <= 3 && letters < text.size() &&
+         text.find_first_not_of("0123456789", letters) == std::string_view::npos;
+}
+
+/// Whether a spreadsheet would calculate it or call something. It leaves a bare sign, a number and @name as they are.
+bool is_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
+  if (text.size() < 2 || text.find_first_of("=+-@") != 0) return false;
+  const std::string_view rest = trimmed(text.substr(1));
+  if (text[0] == '=' || rest.find_first_of("(|!") != std::string_view::npos) return true;
   double number = 0;
-  const bool is_number =
-      std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
-  const bool is_formula = !is_number && (trimmed(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0);
-  if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return std::string(text);
-  std::string cell = is_formula ? "\"'" : "\"";
+  const char* end = rest.data() + rest.size();
+  if (text[0] == '@' || std::from_chars(rest.data(), end, number).ptr == end) return false;
+  const bool has_operator = rest.find_first_of("+-*/^&=<>:$") != std::string_view::npos;
+  return is_cell_reference(rest) || (has_operator && std::ranges::any_of(rest, is_letter_or_digit));
+}
+
+/// A formula that has apostrophes of its own gets one more too, so that taking one away always gives the text back.
+bool needs_apostrophe(std::string_view text) {
+  return is_formula(text.substr(std::min(text.size(), text.find_first_not_of('\''))));
+}
+
+}  // namespace
+
+std::string_view without_formula_escape(std::string_view cell) {
+  return cell.starts_with('\'') && needs_apostrophe(cell) ? cell.substr(1) : cell;
+}
+
+std::string csv_cell(std::string_view text) {
+  const bool is_escaped = needs_apostrophe(text);
+  const bool needs_quotes =
+      text.find_first_of(",;\"\t\r\n") != std::string_view::npos || trimmed(text) != text || text.starts_with('#');
+  if (!is_escaped && !needs_quotes) return std::string(text);
+  std::string cell = is_escaped ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
 }

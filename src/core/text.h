@@ -25,8 +25,10 @@ std::vector<std::string> split_at(std::string_view text, char separator);
 /// nor end a comment.
 std::string printable(std::string_view text);
 
-/// Users' text as one cell of a CSV file. What a spreadsheet would take for a formula gets a leading apostrophe.
+/// Users' text as one cell of a CSV file. What a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_cell(std::string_view text);
+/// The text that `csv_cell` was given, from its cell without the quotes.
+std::string_view without_formula_escape(std::string_view cell);
 
 /// Such as "1 view" or "2 views".
 std::string counted(std::size_t count, std::string_view noun);

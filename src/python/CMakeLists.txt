@@ -24,7 +24,8 @@ function(manywing_module name)
   endif()
 endfunction()
 
-manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp generative.cpp training.cpp)
+manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp generative.cpp training.cpp
+                forks.cpp)
 manywing_unity(_core 0)
 target_compile_definitions(_core PRIVATE MANYWING_VERSION="${PROJECT_VERSION}")
 

@@ -1,7 +1,7 @@
 // Data in memory, and the rules by which the columns of a table are named, grouped and matched.
 #include "bindings.h"
 #include "core/text.h"
-#include "data/sources/derived_arrays.h"
+#include "data/sources/single_cell.h"
 #include "data/sources/split_writer.h"
 #include "importers/table.h"
 #include "numpy_arrays.h"
@@ -9,30 +9,33 @@
 namespace manywing {
 namespace {
 
-/// For each object, its row of an array, or -1.
-using Places = std::optional<std::vector<std::int64_t>>;
+/// For each object, its row of an array, as `rows_of_cells` gives them.
+using Places = std::optional<std::vector<size_t>>;
 
 std::string where(const MemorySource& arrays, const std::string& path) { return arrays.name() + ":" + path; }
 
-void add(MemorySource& arrays, const std::string& path, SharedArray array, Words headings, const Places& places) {
-  if (!headings.empty()) array = with_headings(array, std::move(headings));
-  if (places) array = pick_rows(array, {places->begin(), places->end()});
+void add(MemorySource& arrays, const std::string& path, SharedArray array, Words headings, Words synonyms,
+         const Places& places) {
+  if (!headings.empty()) array = with_headings(array, std::move(headings), std::move(synonyms));
+  if (places) array = pick_rows(array, *places);
   arrays.add_array(path, std::move(array));
 }
 
-void add_dense(MemorySource& arrays, const std::string& path, NumPy values, Words headings, const Places& places) {
-  add(arrays, path, dense_array(where(arrays, path), std::move(values)), std::move(headings), places);
+void add_dense(MemorySource& arrays, const std::string& path, NumPy values, Words headings, Words synonyms,
+               const Places& places) {
+  add(arrays, path, dense_array(where(arrays, path), std::move(values)), std::move(headings), std::move(synonyms),
+      places);
 }
 
 void add_csr(MemorySource& arrays, const std::string& path, NumPy values, NumPy indices, NumPy starts, size_t columns,
-             Words headings, const Places& places) {
+             Words headings, Words synonyms, const Places& places) {
   auto array = csr_array(where(arrays, path), std::move(values), std::move(indices), std::move(starts), columns);
-  add(arrays, path, std::move(array), std::move(headings), places);
+  add(arrays, path, std::move(array), std::move(headings), std::move(synonyms), places);
 }
 
 void add_texts(MemorySource& arrays, const std::string& path, Words texts, size_t columns, Words headings,
                const Places& places) {
-  add(arrays, path, text_array(where(arrays, path), std::move(texts), columns), std::move(headings), places);
+  add(arrays, path, text_array(where(arrays, path), std::move(texts), columns), std::move(headings), {}, places);
 }
 
 /// Null unless all values are of exactly this type, and are matrices that can be read as they are.
@@ -44,7 +47,7 @@ std::shared_ptr<MemorySource> of_matrices(const nb::dict& named, nb::handle ndar
     if (!values.type().is(ndarray_type) || !nb::try_cast(values, matrix, false)) return nullptr;
     if (matrix.ndim() != 2 || !is_native(matrix) || matrix.shape(0) != rows.value_or(matrix.shape(0))) return nullptr;
     rows = matrix.shape(0);
-    add_dense(*arrays, "/" + nb::cast<std::string>(name), std::move(matrix), {}, {});
+    add_dense(*arrays, "/" + nb::cast<std::string>(name), std::move(matrix), {}, {}, {});
   }
   return arrays;
 }
@@ -85,10 +88,13 @@ void bind_arrays(nb::module_& module) {
   nb::class_<MemorySource>(module, "Arrays")
       .def(nb::init<bool>())
       .def_static("of_matrices", of_matrices)
-      .def("add_dense", add_dense, next, next, next, places)
-      .def("add_csr", add_csr, next, next, next, next, next, next, places)
+      .def("add_dense", add_dense, next, next, next, next, places)
+      .def("add_csr", add_csr, next, next, next, next, next, next, next, places)
       .def("add_texts", add_texts, next, next, next, next, places)
       .def("write", write, WithoutGil());
+  module.def("synonym_column", synonym_column);
+  module.def("require_shared_cells", require_shared_cells);
+  module.def("rows_of_cells", rows_of_cells);
   module.def("array_name", array_name);
   module.def("group_columns", group_columns);
   module.def("find_columns", find_columns);

@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "forks.h"
 #include "storage/files.h"
 
 namespace manywing {
@@ -30,4 +31,5 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_generative(module);
   bind_training(module);
+  prepare_for_forks();
 }

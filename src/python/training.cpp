@@ -1,6 +1,7 @@
 // Proposing a config, and training while Python looks on.
 #include "advice/advice.h"
 #include "bindings.h"
+#include "forks.h"
 #include "parallel/cores.h"
 #include "run/train.h"
 #include "storage/files.h"
@@ -54,11 +55,12 @@ class Interpreter {
   std::exception_ptr error_;
 };
 
-std::optional<TrainedModel> train_on(Collective& collective, const Training& training,
-                                     const std::optional<fs::path>& run) {
-  const std::scoped_lock lock(blas_mutex);
-  std::unique_lock files(files_mutex, std::defer_lock);
-  if (run || !read_draft(training.config).settings.init_from.empty()) files.lock();
+std::optional<TrainedModel> train_on(Collective& collective, Training training, const std::optional<fs::path>& run) {
+  TrainingTurn turn(run || !read_draft(training.config).settings.init_from.empty());
+  training.should_stop = [&turn, should_stop = training.should_stop] {
+    turn.let_fork_pass();
+    return should_stop();
+  };
   if (!run) return train_in_memory(training, collective);
   std::optional<FinishedRun> finished = train_in_folder(training, *run, collective);
   return finished ? std::optional(std::move(finished->model)) : std::nullopt;

@@ -1,7 +1,5 @@
 #include "storage/array_reader.h"
 
-#include <cmath>
-
 #include "core/limits.h"
 
 namespace manywing {
@@ -43,10 +41,7 @@ void ArrayReader::open_dense() {
   for (size_t axis = 1; axis < shape.size(); ++axis)
     columns *= static_cast<double>(shape[by_column_ ? axis - 1 : axis]);
   columns_ = static_cast<size_t>(std::min(columns, 0x1p62));
-  for (const char* name : {"_FillValue", "missing_value"}) {  // As netCDF has them.
-    const std::optional<double> value = node_.number_attribute(name);
-    if (value && !std::isnan(*value)) fill_values_.push_back(*value);
-  }
+  packing_ = Packing::of(node_);
 }
 
 void ArrayReader::open_compressed(Objects objects) {
@@ -132,6 +127,13 @@ std::vector<std::string> ArrayReader::headings() const {
   return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
 }
 
+std::shared_ptr<const Array> ArrayReader::as_packed() const {
+  if (!is_packed()) return nullptr;
+  const auto packed = std::make_shared<ArrayReader>(*this);
+  packed->packing_ = Packing::of_fill_values(node_);
+  return packed->packing_ == packing_ ? nullptr : packed;
+}
+
 template <class T>
 void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) const {
   if (!by_column_) return node_.read(first, count, values.data());
@@ -143,7 +145,17 @@ void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) co
 }
 
 std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) const {
-  return compressed_ || by_column_ ? Array::read_texts(first, count) : node_.read_texts(first, count);
+  if (compressed_ || by_column_) return Array::read_texts(first, count);
+  std::vector<std::string> texts = node_.read_texts(first, count);
+  if (!is_packed()) return texts;
+  // A number that stands for itself keeps the stored digits, of which a double may have too few.
+  std::vector<double> stored(texts.size());
+  node_.read(first, count, stored.data());
+  const std::vector<double> values = read_exact(first, count);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (values[i] != stored[i]) texts[i] = fmt::format("{}", values[i]);
+  }
+  return texts;
 }
 
 RowStore ArrayReader::read(size_t first, size_t count) const {
@@ -156,7 +168,7 @@ RowStore ArrayReader::read(size_t first, size_t count) const {
   }
   if (compressed_) return read_compressed(first, count, columns_);
   Matrix block(count, columns_);
-  if (fill_values_.empty()) {
+  if (!is_packed()) {
     read_dense(first, count, block.flat());
   } else {
     std::ranges::transform(read_exact(first, count), block.flat().begin(),
@@ -169,7 +181,7 @@ std::vector<double> ArrayReader::read_exact(size_t first, size_t count) const {
   if (compressed_) return Array::read_exact(first, count);
   std::vector<double> values(count * columns_);
   read_dense(first, count, std::span(values));
-  for (const double fill : fill_values_) std::ranges::replace(values, fill, std::nan(""));
+  if (is_packed()) packing_.unpack(values);
   return values;
 }
 

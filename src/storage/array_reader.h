@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/array.h"
-#include "storage/node.h"
+#include "storage/packing.h"
 
 namespace manywing {
 
@@ -24,7 +24,8 @@ class ArrayReader final : public Array {
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
   double bytes_to_load() const override;
   std::vector<std::string> headings() const override;
-  bool has_fill_value() const override { return !fill_values_.empty(); }
+  std::shared_ptr<const Array> as_packed() const override;
+  bool has_fill_value() const override { return !packing_.fill_values.empty(); }
 
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;
@@ -37,6 +38,7 @@ class ArrayReader final : public Array {
     Node starts;
   };
 
+  bool is_packed() const { return packing_ != Packing(); }
   void open_dense();
   void open_compressed(Objects objects);
   template <class T>
@@ -47,7 +49,7 @@ class ArrayReader final : public Array {
   size_t rows_ = 0;
   size_t columns_ = 0;
   bool by_column_ = false;
-  std::vector<double> fill_values_;  ///< that stand for a missing cell
+  Packing packing_;
   std::optional<Compressed> compressed_;
   /// A CSC group has no blocks of rows, so it is read whole when first needed.
   mutable std::optional<RowStore> whole_;

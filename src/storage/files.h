@@ -28,7 +28,7 @@ void make_folder(const fs::path& path);
 /// A kind of file that we write. An output replaces only a file of its own kind, or an empty one.
 struct FileKind {
   const char* name;  ///< such as "an embedding"
-  bool (*matches)(const fs::path& path);
+  std::function<bool(const fs::path& path)> matches;
 
   bool may_replace(const fs::path& path) const {
     return !fs::is_regular_file(path) || fs::is_empty(path) || matches(path);

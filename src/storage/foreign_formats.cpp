@@ -99,6 +99,17 @@ void refuse_foreign_format(const fs::path& path) {
     refuse("{} is {}, which manywing does not read. {}", path.string(), found->name, found->remedy);
 }
 
+void refuse_foreign_name(const fs::path& out) {
+  const std::string extension = lower(out.extension().string());
+  const std::set<std::string> others{".h5ad", ".h5mu", ".loom", ".nc", ".mat", ".npy", ".csv", ".tsv", ".txt", ".gz"};
+  const auto has_extension = [&](const ForeignFormat& format) { return format.extensions.contains(extension); };
+  if (!others.contains(extension) && std::ranges::none_of(foreign_formats(), has_extension)) return;
+  refuse(
+      "{} would be plain HDF5, which no reader of {} files could open. End its name in .h5, or in .csv or .tsv for a "
+      "table of answers.",
+      out.string(), extension);
+}
+
 void refuse_foreign_layout(const Node& root) {
   if (root.has("/row_attrs") && root.has("/col_attrs"))
     refuse("{} is a Loom file, which manywing does not read. Save it as .h5ad with anndata.", root.file());

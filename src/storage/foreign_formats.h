@@ -14,5 +14,7 @@ std::string plain_extension(const fs::path& path);
 void refuse_foreign_format(const fs::path& path);
 /// The same for HDF5 files whose arrays do not mean what they seem to.
 void refuse_foreign_layout(const Node& root);
+/// Refuses a name for a new HDF5 file that promises another format.
+void refuse_foreign_name(const fs::path& out);
 
 }  // namespace manywing

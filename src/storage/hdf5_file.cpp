@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <random>
 
+#include "storage/foreign_formats.h"
 #include "storage/library.h"
 
 namespace manywing {
@@ -138,6 +139,7 @@ void require_readable_version(const Node& root, Format format) {
 }
 
 void write_hdf5(const fs::path& path, Format format, const std::function<void(const Node&)>& fill) {
+  refuse_foreign_name(path);
   Replacement replacement(path);
   sync_and_close(hdf5::write_file(replacement.temporary(), path, 0, format, fill), path);
   replacement.commit();

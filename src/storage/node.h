@@ -56,6 +56,8 @@ class Node {
   size_t size() const;
   bool holds_numbers() const;
   bool holds_text() const;
+  /// As h5py stores them, which count as the numbers 0 and 1.
+  bool holds_booleans() const;
   /// Reads `count` slices along `axis`, from `first` on, and all of the other axes.
   template <class T>
   void read(size_t first, size_t count, T* values, size_t axis = 0) const;
@@ -71,7 +73,7 @@ class Node {
   // Attributes. Each is empty if there is none of that name and kind.
   std::optional<std::string> text_attribute(const std::string& name) const;
   std::vector<std::string> texts_attribute(const std::string& name) const;
-  std::optional<double> number_attribute(const std::string& name) const;
+  std::vector<double> numbers_attribute(const std::string& name) const;
   std::vector<std::int64_t> integer_attribute(const std::string& name) const;
 
   // Writing. Missing groups along a path are made.

@@ -198,6 +198,8 @@ bool Node::holds_numbers() const {
 
 bool Node::holds_text() const { return class_of(*this) == H5T_STRING; }
 
+bool Node::holds_booleans() const { return H5Tget_member_index(Handle(H5Dget_type(handle_)), "TRUE") == 1; }
+
 template <class T>
 void Node::read(size_t first, size_t count, T* values, size_t axis) const {
   if (!holds_numbers()) refuse("{} does not hold numbers.", where());
@@ -279,11 +281,11 @@ std::optional<std::string> Node::text_attribute(const std::string& name) const {
   return texts.size() == 1 ? std::optional(texts[0]) : std::nullopt;
 }
 
-std::optional<double> Node::number_attribute(const std::string& name) const {
+std::vector<double> Node::numbers_attribute(const std::string& name) const {
   const Handle attribute(H5Aopen(handle_, name.c_str(), H5P_DEFAULT));
-  double number = 0;
-  if (attribute_size(attribute) != 1 || H5Aread(attribute, H5T_NATIVE_DOUBLE, &number) < 0) return std::nullopt;
-  return number;
+  std::vector<double> numbers(attribute_size(attribute));
+  if (numbers.empty() || H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.data()) < 0) return {};
+  return numbers;
 }
 
 std::vector<std::int64_t> Node::integer_attribute(const std::string& name) const {

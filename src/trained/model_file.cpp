@@ -40,6 +40,8 @@ void write_encoding(const Encoding& encoding, const Node& root) {
     group.write_texts("class_texts/" + std::to_string(c), encoding.class_texts[c]);
   if (!encoding.names.empty()) group.write_texts("names", encoding.names);
   if (!encoding.headings.empty()) group.write_texts("headings", encoding.headings);
+  if (!encoding.synonyms.empty()) group.write_texts("synonyms", encoding.synonyms);
+  if (encoding.unpacks) group.set_attribute("unpacks", std::int64_t{1});
   if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
   if (!encoding.marked.empty())
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
@@ -64,6 +66,10 @@ void read_encoding(const Node& root, Encoding& encoding) {
   } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {
     encoding.headings = encoding.names;  // Before version 3, these are all that a model knows.
   }
+  if (group.has("synonyms")) encoding.synonyms = group.open("synonyms").read_texts();
+  if (!encoding.synonyms.empty() && encoding.synonyms.size() != encoding.headings.size())
+    refuse("{}/synonyms must have a name for each heading.", group.where());
+  encoding.unpacks = !group.integer_attribute("unpacks").empty();
 }
 
 void write_provenance(const TrainedModel& model, const Node& group) {

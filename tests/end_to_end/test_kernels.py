@@ -1,12 +1,14 @@
 """Threads within a rank, the choice of kernels, and bfloat16."""
 
+import json
 import os
+import platform
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from product import assert_same_parameters, error_of, metrics, resume_from, run, timeless_log, train
+from product import BUILD, assert_same_parameters, error_of, metrics, resume_from, run, timeless_log, train
 
 EVERY_STEP = ("checkpoint.every_steps=5", "checkpoint.keep=100")
 
@@ -60,3 +62,11 @@ def test_the_processors_own_bfloat16_is_used_if_it_has_any_and_is_reproducible(d
     train("three", *settings, ranks=3)
     assert_same_parameters("alone", "three")
     assert metrics("alone") == metrics("three")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a compiler for x86")
+def test_the_kernels_compile_for_the_newest_processors():
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    (entry,) = [one for one in commands if "manywing_kernels.dir/kernels/vectors.cpp" in one["command"]]
+    run("-c", entry["command"] + " -march=sapphirerapids -fsyntax-only", program="sh", cwd=entry["directory"])

@@ -56,6 +56,13 @@ def test_ranks_that_were_given_different_commands_each_do_their_own(splits):
     assert [len(arrays_in(f"{split}.h5")["embedding"]) for split in ("train", "test")] == [400, 2300]
 
 
+def test_ranks_join_under_a_container_runtime_that_has_rewritten_its_arguments(splits):
+    Path("container").write_text(f"{PROGRAM} evaluate run --json\nexit\n")
+    titled = 'exec -a "Apptainer runtime parent: image.sif" bash container'
+    assert run("-c", titled, program="bash", ranks=2).stdout == run("evaluate", "run", "--json").stdout
+    assert run("container", program="bash", ranks=2).stdout.count('"protocol"') == 2  # A script is no runtime.
+
+
 def test_search_finds_the_nearest_rows_across_the_blocks_of_a_large_gallery():
     vectors = np.random.default_rng(1).normal(size=(9000, 512)).astype("f4")
     np.save("vectors.npy", vectors)

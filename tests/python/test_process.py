@@ -162,3 +162,27 @@ attempt(views, **{QUICK})
     for rank in (0, 1):
         short, other, stopped = Path(f"errors{rank}").read_text().splitlines()
         assert "has 129" in short and "Rank 1 has other data" in other and "KeyboardInterrupt" in stopped
+
+
+@pytest.mark.parametrize("run", [None, "run"])
+def test_the_child_of_a_fork_works_while_its_parent_trains(run):
+    script = f"""
+import multiprocessing, os, threading
+is_training = threading.Event()
+manywing._messages.Display.print = lambda self, line: "epoch" in line and is_training.set()
+endless = manywing.Classifier(settings={ENDLESS}, verbose=True)
+training = threading.Thread(target=lambda: endless.fit(views, y, run={run!r}), daemon=True)
+training.start()
+assert is_training.wait(60)
+def work():
+    manywing.Classifier(settings={QUICK}).fit(views, y).save("child.h5")
+    manywing.load("child.h5").evaluate(views, y)
+for _ in range(3):
+    child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+is_training.clear()
+assert is_training.wait(60)
+"""
+    run_script(START + script)

@@ -2,29 +2,21 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "data/schema/own_columns.h"
 
 namespace manywing {
 namespace {
 
-SharedArray with_own_columns(const Split& split, const Encoding& encoding) {
-  SharedArray array = split.open(encoding.array);
-  if (encoding.headings.empty())
-    return encoding.exclude.empty() ? array : pick_columns(array, columns_kept(encoding, *array, {}));
-  const Words offered = split.headings(encoding.array);
-  if (offered.empty() || offered == encoding.headings || offered.size() + encoding.headings.size() == 2) return array;
-  const ColumnMatch match = match_columns(encoding.headings, offered);
-  // A LIBSVM file ends at the last column that it uses.
-  const bool ends_early = array->is_sparse() && counts_up(offered) && counts_up(encoding.headings) &&
-                          offered.front() == encoding.headings.front();
-  if (!ends_early) match.require_all(array->where(), encoding.key);
-  return pick_columns(array, match.places);
-}
-
 ArrayForm form_of(const Encoding& encoding, bool is_view) {
   const bool is_free_text = !encoding.vocabulary.empty();
   const size_t columns = is_free_text ? 1 : encoding.columns + encoding.exclude.size();
-  return {encoding.array, encoding.headings, encoding.headings.empty() ? columns : encoding.headings.size(),
-          is_free_text || !encoding.class_texts.empty(), is_view};
+  return {encoding.array,
+          encoding.headings,
+          encoding.headings.empty() ? columns : encoding.headings.size(),
+          is_free_text || !encoding.class_texts.empty(),
+          is_view,
+          {},
+          encoding.synonyms};
 }
 
 /// Of a mask or of relevance labels, whose columns the model has not stored.
@@ -40,6 +32,7 @@ void add_form(const ArrayForm& form, std::vector<ArrayForm>& forms) {
   // Two views may each read some columns of one array.
   for (const std::string& heading : match_columns(form.headings, twin->headings).lacking) {
     twin->headings.push_back(heading);
+    twin->synonyms.clear();
     ++twin->columns;
   }
 }
@@ -60,7 +53,8 @@ std::vector<ArrayForm> offers_of(const Dataset& data, const std::string& split) 
   std::vector<ArrayForm> offers;
   for (const std::string& name : arrays_under(data.source(), split == "all" ? "/" : "/" + split)) {
     try {
-      offers.push_back({name, Split(data.anchored_at(name), split).headings(name)});
+      const Split rows(data.anchored_at(name), split);
+      offers.push_back({.name = name, .headings = rows.headings(name), .synonyms = rows.synonyms(name)});
     } catch (const InputError&) {  // An array that cannot be read offers nothing.
     }
   }

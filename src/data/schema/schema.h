@@ -25,8 +25,10 @@ struct Encoding {
 
   /// Of the array's columns that are read, if it had any. Later data is matched to them by name.
   Words headings;
-  Words vocabulary;    ///< of free text, sorted. Each word is a column
-  size_t columns = 0;  ///< that are read
+  Words synonyms;       ///< of those columns, such as the ids of genes, if they had any
+  bool unpacks = true;  ///< whether netCDF's scaling and valid ranges apply, as they do from format version 5 on
+  Words vocabulary;     ///< of free text, sorted. Each word is a column
+  size_t columns = 0;   ///< that are read
   /// The columns that get a mark where they are missing, rising. The marks follow the transformed columns.
   std::vector<std::int64_t> marked;
   /// For an array of class numbers: those of each column, rising. The model sees them one-hot, side by side.

@@ -107,6 +107,8 @@ void survey_columns(Encoding& encoding, const Split& split) {
   const Words headings = split.headings(encoding.array);
   const std::vector<size_t> kept = columns_kept(encoding, *array, headings);
   for (size_t i = 0; i < kept.size() && !headings.empty(); ++i) encoding.headings.push_back(headings[kept[i]]);
+  const Words synonyms = headings.empty() ? Words() : split.synonyms(encoding.array);
+  for (size_t i = 0; i < kept.size() && !synonyms.empty(); ++i) encoding.synonyms.push_back(synonyms[kept[i]]);
   encoding.columns = kept.size();
   encoding.names = encoding.exclude.empty() ? split.names(encoding.array) : encoding.headings;
   if (encoding.most_words == 0) return;

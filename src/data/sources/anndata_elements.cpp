@@ -8,11 +8,21 @@ namespace {
 
 SharedArray stored(const Node& node) { return std::make_shared<ArrayReader>(node); }
 
+/// Booleans are spelled as Python does.
+Words category_texts(const Node& parent, const std::string& name) {
+  const SharedArray categories = open_element(parent, name);
+  Words texts = categories->read_texts(0, categories->rows());
+  const Node values = parent.open(parent.has(name + "/values") ? name + "/values" : name);
+  if (!values.holds_booleans()) return texts;
+  for (std::string& text : texts) text = text == "0" ? "False" : "True";
+  return texts;
+}
+
 /// Text, also where the categories are numbers. A negative code is a missing value.
 class Categorical final : public DerivedArray {
  public:
-  Categorical(SharedArray codes, const SharedArray& categories)
-      : DerivedArray(std::move(codes)), categories_(categories->read_texts(0, categories->rows())) {}
+  Categorical(SharedArray codes, Words categories)
+      : DerivedArray(std::move(codes)), categories_(std::move(categories)) {}
 
   bool holds_text() const override { return true; }
   RowStore read(size_t /*first*/, size_t /*count*/) const override { refuse_text(); }
@@ -108,10 +118,10 @@ SharedArray open_element(const Node& parent, const std::string& name) {
   const std::string type = node.text_attribute("encoding-type").value_or("");
   if (type == "dataframe") return open_frame(node);
   if (type == "categorical")
-    return std::make_shared<Categorical>(stored(node.open("codes")), open_element(node, "categories"));
+    return std::make_shared<Categorical>(stored(node.open("codes")), category_texts(node, "categories"));
   if (type.starts_with("nullable-")) return std::make_shared<Nullable>(node);
   if (parent.has("__categories/" + name))  // As version 0.7 wrote them.
-    return std::make_shared<Categorical>(stored(node), stored(parent.open("__categories/" + name)));
+    return std::make_shared<Categorical>(stored(node), category_texts(parent.open("__categories"), name));
   if (node.is_group() && !node.has("indptr"))
     refuse("{} has the encoding-type \"{}\", which manywing does not read.", node.where(), type);
   return stored(node);

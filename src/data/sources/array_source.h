@@ -42,6 +42,9 @@ std::shared_ptr<const ArraySource> plain_source(const Node& root);
 /// The attribute of a plain file whose arrays are named as those of AnnData.
 inline constexpr const char* kSingleCellAttribute = "single_cell";
 
+/// Where a plain file keeps the synonyms of each array's columns.
+inline constexpr const char* kSynonymsGroup = "/names/synonyms/";
+
 /// The paths, from `group`, of the arrays in it and in its groups.
 Words arrays_under(const ArraySource& source, const std::string& group);
 

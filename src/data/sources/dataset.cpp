@@ -123,6 +123,17 @@ Words Dataset::headings(const std::string& split, const std::string& array) cons
   return found.size() == opened->columns() ? found : Words();
 }
 
+Words Dataset::synonyms(const std::string& split, const std::string& array) const {
+  const SharedArray opened = open_array(split, array);
+  Words found = opened->synonyms();
+  const ArraySource* source = locate(split, stand_in(array)).first;
+  if (const std::string path = kSynonymsGroup + stand_in(array); found.empty() && source->has(path)) {
+    const SharedArray stored = source->open(path);
+    found = stored->read_texts(0, stored->rows());
+  }
+  return found.size() == opened->columns() ? found : Words();
+}
+
 bool Dataset::has(const std::string& split) const {
   if (names_split(stand_in(anchor_))) return has_array(split, anchor_);
   const std::string group = split.starts_with('/') ? split : "/" + split;

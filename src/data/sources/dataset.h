@@ -45,6 +45,7 @@ class Dataset {
   std::shared_ptr<const Array> open_array(const std::string& split, const std::string& array) const;
   Words names(const std::string& split, const std::string& array) const;
   Words headings(const std::string& split, const std::string& array) const;
+  Words synonyms(const std::string& split, const std::string& array) const;
   /// For "PATH[COLUMN]", unless an array has that very name: those two.
   std::optional<std::pair<std::string, std::string>> array_and_column(const std::string& split,
                                                                       const std::string& array) const;
@@ -74,6 +75,8 @@ class Split {
   Words names(const std::string& array) const { return data_.names(name_, array); }
   /// The name of each of an array's columns, or none.
   Words headings(const std::string& array) const { return data_.headings(name_, array); }
+  /// A second name for each of them, such as a gene's id, or none.
+  Words synonyms(const std::string& array) const { return data_.synonyms(name_, array); }
   /// Of the selected rows, as text. Their numbers in the file, if it has no `ids`.
   Words ids() const;
   /// How many to ask for at a time, where all would be too many.

@@ -14,11 +14,12 @@ using Entries = std::vector<std::pair<std::uint32_t, float>>;
 /// It reads in blocks, because the caller's block is sized for these columns, and the other array may be far wider.
 class PickedColumns final : public DerivedArray {
  public:
-  PickedColumns(SharedArray array, std::vector<size_t> places)
+  PickedColumns(SharedArray array, std::vector<size_t> places, Lacking lacking)
       : DerivedArray(std::move(array)), places_(std::move(places)) {
     new_places_.resize(base().columns(), kNowhere);
     for (size_t c = 0; c < places_.size(); ++c) {
       if (places_[c] != kNowhere) new_places_[places_[c]] = c;
+      if (places_[c] == kNowhere && lacking == Lacking::kMissing) missing_.push_back(c);
     }
   }
 
@@ -28,6 +29,10 @@ class PickedColumns final : public DerivedArray {
     RowStore picked(columns(), is_sparse());
     std::vector<float> row(is_sparse() ? 0 : columns());
     Entries entries;
+    const auto put = [&](size_t column, float value) {
+      if (row.empty()) entries.emplace_back(column, value);
+      if (!row.empty()) row[column] = value;
+    };
     base().in_blocks(first, count, [&](size_t start, size_t rows) {
       const RowStore block = base().read(start, rows);
       for (size_t r = 0; r < rows; ++r) {
@@ -38,10 +43,11 @@ class PickedColumns final : public DerivedArray {
         entries.clear();
         std::ranges::fill(row, 0.0F);
         block.window().for_each_nonzero(r, [&](size_t column, float value) {
-          if (new_places_[column] == kNowhere) return;
-          if (row.empty()) entries.emplace_back(new_places_[column], value);
-          if (!row.empty()) row[new_places_[column]] = value;
+          if (new_places_[column] != kNowhere) put(new_places_[column], value);
         });
+        // A sparse row that stored nothing but NaN would be blank.
+        if (entries.empty() && !missing_.empty() && is_sparse()) put(first_found(), 0);
+        for (const size_t column : missing_) put(column, std::nanf(""));
         row.empty() ? picked.append_unsorted(entries) : picked.append(as_row(std::span(row)), 0);
       }
     });
@@ -49,21 +55,25 @@ class PickedColumns final : public DerivedArray {
   }
 
   std::vector<double> read_exact(size_t first, size_t count) const override {
-    return is_sparse() ? Array::read_exact(first, count) : pick(&Array::read_exact, first, count);
+    if (is_sparse()) return Array::read_exact(first, count);
+    return pick(&Array::read_exact, first, count, missing_.empty() ? 0 : std::nan(""));
   }
   Words read_texts(size_t first, size_t count) const override {
-    return holds_text() ? pick(&Array::read_texts, first, count) : Array::read_texts(first, count);
+    return holds_text() ? pick(&Array::read_texts, first, count, std::string()) : Array::read_texts(first, count);
   }
 
  private:
+  size_t first_found() const { return std::ranges::min_element(places_) - places_.begin(); }
+
   template <class T>
-  std::vector<T> pick(std::vector<T> (Array::*read_cells)(size_t, size_t) const, size_t first, size_t count) const {
+  std::vector<T> pick(std::vector<T> (Array::*read_cells)(size_t, size_t) const, size_t first, size_t count,
+                      const T& lacking) const {
     std::vector<T> picked;
     base().in_blocks(first, count, [&](size_t start, size_t rows) {
       const std::vector<T> cells = (base().*read_cells)(start, rows);
       for (size_t r = 0; r < rows; ++r) {
         for (const size_t place : places_)
-          picked.push_back(place == kNowhere ? T() : cells[r * base().columns() + place]);
+          picked.push_back(place == kNowhere ? lacking : cells[r * base().columns() + place]);
       }
     });
     return picked;
@@ -71,19 +81,23 @@ class PickedColumns final : public DerivedArray {
 
   std::vector<size_t> places_;
   std::vector<size_t> new_places_;  ///< of each column of the other array
+  std::vector<size_t> missing_;
 };
 
 class Headed final : public DerivedArray {
  public:
-  Headed(SharedArray array, Words headings) : DerivedArray(std::move(array)), headings_(std::move(headings)) {}
+  Headed(SharedArray array, Words headings, Words synonyms)
+      : DerivedArray(std::move(array)), headings_(std::move(headings)), synonyms_(std::move(synonyms)) {}
 
   Words headings() const override { return headings_; }
+  Words synonyms() const override { return synonyms_; }
   RowStore read(size_t first, size_t count) const override { return base().read(first, count); }
   std::vector<double> read_exact(size_t first, size_t count) const override { return base().read_exact(first, count); }
   Words read_texts(size_t first, size_t count) const override { return base().read_texts(first, count); }
 
  private:
   Words headings_;
+  Words synonyms_;
 };
 
 class CompleteRows final : public DerivedArray {
@@ -108,6 +122,7 @@ class PickedRows final : public DerivedArray {
 
   size_t rows() const override { return places_.size(); }
   Words headings() const override { return base().headings(); }
+  Words synonyms() const override { return base().synonyms(); }
 
   RowStore read(size_t first, size_t count) const override {
     if (!numbers_) numbers_ = base().read(0, base().rows());
@@ -171,15 +186,17 @@ class WordCounts final : public DerivedArray {
 
 }  // namespace
 
-SharedArray pick_columns(SharedArray array, std::vector<size_t> places) {
+SharedArray pick_columns(SharedArray array, std::vector<size_t> places, Lacking lacking) {
   if (places.size() == array->columns() && std::ranges::is_sorted(places) && places.back() != kNowhere) return array;
-  return std::make_shared<PickedColumns>(std::move(array), std::move(places));
+  return std::make_shared<PickedColumns>(std::move(array), std::move(places), lacking);
 }
 
-SharedArray with_headings(SharedArray array, Words headings) {
-  if (headings.size() != array->columns())
-    refuse("{} has {} columns, but {} names for them.", array->where(), array->columns(), headings.size());
-  return std::make_shared<Headed>(std::move(array), std::move(headings));
+SharedArray with_headings(SharedArray array, Words headings, Words synonyms) {
+  for (const size_t names : {headings.size(), synonyms.empty() ? headings.size() : synonyms.size()}) {
+    if (names != array->columns())
+      refuse("{} has {} columns, but {} names for them.", array->where(), array->columns(), names);
+  }
+  return std::make_shared<Headed>(std::move(array), std::move(headings), std::move(synonyms));
 }
 
 SharedArray mask_of_complete_rows(SharedArray array) { return std::make_shared<CompleteRows>(std::move(array)); }

@@ -14,11 +14,12 @@ using SharedArray = std::shared_ptr<const Array>;
 /// Stands for a row or a column that the other array has not.
 inline constexpr size_t kNowhere = -1;
 
-/// The columns at `places`, in that order. One that is nowhere has zeros.
-SharedArray pick_columns(SharedArray array, std::vector<size_t> places);
+enum class Lacking { kZero, kMissing };
+/// The columns at `places`, in that order. `lacking` says what the cells are of one that is nowhere.
+SharedArray pick_columns(SharedArray array, std::vector<size_t> places, Lacking lacking = Lacking::kZero);
 
-/// The same values. Refuses headings that are not one for each column.
-SharedArray with_headings(SharedArray array, Words headings);
+/// The same values. Refuses headings, and any synonyms, that are not one for each column.
+SharedArray with_headings(SharedArray array, Words headings, Words synonyms = {});
 
 /// One column that is 0 where a row has a missing cell, and otherwise 1.
 SharedArray mask_of_complete_rows(SharedArray array);

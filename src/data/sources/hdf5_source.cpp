@@ -17,7 +17,12 @@ class Hdf5Source final : public ArraySource {
   bool is_group(const std::string& path) const override {
     return root_.open(path).is_group() && !has(path + "/indptr");
   }
-  Words children(const std::string& group) const override { return root_.open(group).children(); }
+  Words children(const std::string& group) const override {
+    const Node parent = root_.open(group);
+    Words names = parent.children();
+    std::erase_if(names, [&](const std::string& name) { return is_bare_dimension(parent, name); });
+    return names;
+  }
 
   std::shared_ptr<const Array> open(const std::string& path) const override {
     return std::make_shared<ArrayReader>(root_.open(path));

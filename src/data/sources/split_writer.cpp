@@ -45,9 +45,13 @@ SharedArray with_stored_names(const SharedArray& array, const Node& root, const 
   if (headings.size() < 2) return array;
   if (!root.has("names/" + name)) {
     root.write_texts("names/" + name, headings);
+    if (!array->synonyms().empty()) root.write_texts(kSynonymsGroup + name, array->synonyms());
     return array;
   }
-  const ColumnMatch match = match_columns(root.open("names/" + name).read_texts(), headings);
+  const Words names = root.open("names/" + name).read_texts();
+  const Words synonyms = root.has(kSynonymsGroup + name) ? root.open(kSynonymsGroup + name).read_texts() : Words();
+  const ColumnMatch match =
+      match_columns(names, headings, synonyms.size() == names.size() ? synonyms : Words(), array->synonyms());
   match.require_all(array->where(), root.file());
   return pick_columns(array, match.places);
 }

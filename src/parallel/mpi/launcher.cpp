@@ -40,6 +40,15 @@ pid_t parent_of(pid_t process) {
 
 bool is_mpi_launcher(pid_t process) { return std::ranges::count(kMpiLaunchers, name_of_process(process)) > 0; }
 
+/// The parent that Apptainer and Singularity give a container's command. It has a title in place of its arguments.
+bool is_container_runtime(pid_t process) {
+  constexpr std::array<std::string_view, 4> kNames{"starter", "starter-suid", "apptainer", "singularity"};
+  std::string title;
+  std::getline(std::ifstream(fmt::format("/proc/{}/cmdline", process)), title, '\0');
+  return title.starts_with("Apptainer runtime parent") || title.starts_with("Singularity runtime parent") ||
+         std::ranges::count(kNames, name_of_process(process)) > 0;
+}
+
 Launch::Protocol offered_protocol() {
   if (is_set("PMIX_RANK")) return Launch::Protocol::kPmix;
   return is_set("PMI_RANK") ? Launch::Protocol::kPmi : Launch::Protocol::kNone;
@@ -71,6 +80,7 @@ std::optional<Launch> find_launch() {
 bool is_started_by_launcher() {
   const std::string own = arguments_of(::getpid());
   const auto is_wrapper = [&](pid_t process) {
+    if (is_container_runtime(process)) return true;
     return !own.empty() && arguments_of(process).ends_with(own) && !is_mpi_launcher(process);
   };
   pid_t outermost = ::getpid();

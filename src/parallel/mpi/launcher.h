@@ -24,7 +24,7 @@ struct Launch {
 /// From the innermost launcher. Nothing without one, and for a command typed into the shell of `srun --pty`.
 std::optional<Launch> find_launch();
 
-/// Whether a launcher has started this very command, perhaps through a wrapper such as `time`, and not a script.
+/// Whether a launcher has started this very command, perhaps through `time`, Apptainer or the like, and not a script.
 bool is_started_by_launcher();
 
 /// The mpirun or the daemon of it that this process descends from, unless Slurm stands between them. If that is a

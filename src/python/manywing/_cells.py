@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from . import _core
 from ._sources import Source, Sources
 from ._tables import headings_of, numbers_of, one_column
 from ._values import is_frame, plain
@@ -13,8 +14,24 @@ def is_cells(data: Any) -> bool:
     return hasattr(data, "obs_names") and hasattr(data, "obsm")
 
 
+def _require_shared_cells(data: Any) -> None:
+    if hasattr(data, "mod"):
+        _core.require_shared_cells("The MuData", getattr(data, "axis", 0), len(data.mod))
+
+
+def _names(index: Any) -> list[str]:
+    return list(index.astype(str).tolist())
+
+
+def _with_genes(matrix: Any, genes: Any) -> Source:
+    column = _core.synonym_column(headings_of(genes))
+    synonyms = [] if column is None else genes[column].astype(object).fillna("").astype(str).tolist()
+    return Source(matrix, _names(genes.index), synonyms=synonyms)
+
+
 def annotation(data: Any, name: str) -> tuple[str, Any]:
     """The path of a column of `obs`, or else of a modality's, and its value for each cell."""
+    _require_shared_cells(data)
     tables = {"obs/": data.obs} | {f"mod/{key}/obs/": one.obs for key, one in getattr(data, "mod", {}).items()}
     for start, table in tables.items():
         column = name.removeprefix(start)
@@ -29,14 +46,13 @@ def _own_arrays(data: Any, wanted: set[str] | None) -> Iterator[tuple[str, Sourc
         return wanted is None or path in wanted
 
     if not hasattr(data, "mod"):
-        genes = data.var_names.astype(str).tolist()
         if is_wanted("X") and data.X is not None:
-            yield "X", Source(data.X, genes)
+            yield "X", _with_genes(data.X, data.var)
         if is_wanted("raw/X") and data.raw is not None:
-            yield "raw/X", Source(data.raw.X, data.raw.var_names.astype(str).tolist())
+            yield "raw/X", _with_genes(data.raw.X, data.raw.var)
         for name in data.layers:
             if isinstance(name, str) and is_wanted(f"layers/{name}"):
-                yield f"layers/{name}", Source(data.layers[name], genes)
+                yield f"layers/{name}", _with_genes(data.layers[name], data.var)
     # An annotation that is neither numbers nor text is of no use, and no fault.
     for name in data.obsm:
         if name not in getattr(data, "mod", ()) and is_wanted(f"obsm/{name}"):
@@ -52,24 +68,16 @@ def _own_arrays(data: Any, wanted: set[str] | None) -> Iterator[tuple[str, Sourc
                 yield f"obs/{name}", source._replace(values=plain(name, source.values, source.as_text))
 
 
-def _places(data: Any, name: str) -> list[int] | None:
-    own = data.mod[name].obs_names
-    if own.equals(data.obs_names):
-        return None
-    if not own.is_unique:
-        raise ValueError(
-            f"The modality {name!r} has the cell {own[own.duplicated()][0]!r} twice, "
-            "so it cannot be matched with the other modalities."
-        )
-    return list(own.get_indexer(data.obs_names).tolist())
-
-
 def cell_sources(data: Any, wanted: set[str] | None = None) -> Sources:
     """Those that are `wanted`, or else all."""
+    _require_shared_cells(data)
     sources = dict(_own_arrays(data, wanted))
     for name, modality in getattr(data, "mod", {}).items():
         start = f"mod/{name}/"
         own = None if wanted is None else {path.removeprefix(start) for path in wanted if path.startswith(start)}
+        places = None
+        if own != set() and not modality.obs_names.equals(data.obs_names):
+            places = _core.rows_of_cells(_names(data.obs_names), _names(modality.obs_names), f"The modality {name!r}")
         for path, source in _own_arrays(modality, own):
-            sources[start + path] = source._replace(places=_places(data, name))
+            sources[start + path] = source._replace(places=places)
     return sources

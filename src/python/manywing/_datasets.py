@@ -9,18 +9,12 @@ import scipy.sparse
 
 from . import _core
 from ._cells import annotation, cell_sources, is_cells
+from ._frames import as_usual
 from ._sources import Source, Sources, fill
 from ._tables import headings_of, own_index, require_one_order, split_table, split_view, unused_name
 from ._values import NUMBER_KINDS, is_frame, is_text, plain
 
 SOLE_VIEW = "X"
-
-
-def as_usual(values: Any) -> Any:
-    """NumPy would lose the names of an Arrow or Polars table, and one sparse format would pass for a dict."""
-    if isinstance(values, scipy.sparse.dok_array | scipy.sparse.dok_matrix):
-        return values.tocsr()
-    return values.to_pandas() if hasattr(values, "to_pandas") else values
 
 
 def views_by_name(X: Mapping[Any, Any], y: Any = None) -> dict[str, Any]:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -18,7 +19,8 @@ from sklearn.utils import check_random_state
 
 from . import _core, _training
 from ._cells import is_cells
-from ._datasets import Dataset, as_usual, sole_view
+from ._datasets import Dataset, sole_view
+from ._frames import as_usual
 from ._model import Model, Neighbours, Views, pair
 from ._ranks import on_all_or_none, require_communicator
 from ._values import is_frame
@@ -55,6 +57,13 @@ COMMON_DOCS = """
 
 def _is_one_array(X: Any) -> bool:
     return not isinstance(X, Mapping) and not is_cells(X) and not is_frame(X)
+
+
+def _index_of(X: Any) -> Any:
+    """That of the rows, where scikit-learn would not find it."""
+    if is_cells(X):
+        return X.obs_names
+    return next((view.index for view in X.values() if hasattr(view, "iloc")), None) if isinstance(X, Mapping) else None
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -165,7 +174,21 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
         """The embedding of each row. Views that a dict lacks, or that `views` leaves out, are taken as absent."""
-        return self._fitted().transform(self._checked(X), views=views)
+        vectors = self._fitted().transform(self._checked(X), views=views)
+        return cast("NDArray[np.float32]", self._with_index(vectors, _index_of(X)))
+
+    def fit_transform(self, X: Any, y: Any = None, *, views: Views = None, **options: Any) -> NDArray[np.float32]:
+        """`fit` with the options, and then `transform` of the same rows with `views`."""
+        return self.fit(X, y, **options).transform(X, views=views)
+
+    def _with_index(self, vectors: NDArray[np.float32], index: Any) -> Any:
+        """If `set_output` has asked for a DataFrame. scikit-learn then names its columns."""
+        chosen = getattr(self, "_sklearn_output_config", {})
+        if index is None or chosen.get("transform", get_config()["transform_output"]) != "pandas":
+            return vectors
+        import pandas
+
+        return pandas.DataFrame(vectors, index=index, copy=False)
 
     def search(
         self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
@@ -185,9 +208,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
         """As `Model.impute`: `X` with its missing cells and views filled in."""
-        checked = self._checked(X)
-        filled = self._fitted().impute(checked, views=views, means=means)
-        return filled.to_numpy() if is_frame(checked) and not is_frame(X) else filled
+        if is_frame(as_usual(X)):
+            return self._fitted().impute(X, views=views, means=means)
+        filled = self._fitted().impute(self._checked(X), views=views, means=means)
+        return filled.to_numpy() if is_frame(filled) else filled
 
     def evaluate(
         self,

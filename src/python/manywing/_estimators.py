@@ -16,17 +16,10 @@ from sklearn.utils.metaestimators import available_if
 from . import _core
 from ._datasets import label_source, take_labels
 from ._estimator import Estimator
+from ._labels import given_classes, places_among, with_columns
 from ._messages import warn
 from ._model import Views
-from ._values import gaps_in, is_text, plain, text_of
-
-
-def _as_given(y: Any, labels: NDArray[Any], known: NDArray[np.bool_]) -> NDArray[Any]:
-    """The known labels, in the type that they had before gaps or the core made them floats or texts."""
-    if hasattr(y, "iloc") and y.ndim == 1 and y.dtype != object:
-        return np.asarray(y[known])
-    is_typed = isinstance(y, np.ndarray) and y.dtype.kind in "biufU"
-    return labels[known].astype(y.dtype) if is_typed else labels[known]
+from ._values import gaps_in, is_text, plain
 
 
 def _is_blurred(column: NDArray[Any]) -> bool:
@@ -34,9 +27,21 @@ def _is_blurred(column: NDArray[Any]) -> bool:
     return len(known) > 0 and bool(0 < np.ptp(known) < 1e-5 * abs(known[0]))
 
 
-def _known_rows(y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.bool_], Any]:
+def _is_one_column(labels: Any) -> bool:
+    return bool(labels.shape[1:] in ((), (1,)))
+
+
+def _has_fractions(labels: NDArray[Any]) -> bool:
+    known = labels[~gaps_in(labels)]
+    return not is_text(labels) and bool((known != np.floor(known.astype(float))).any())
+
+
+def _known_rows(
+    fitted: Estimator, y: Any, sample_weight: Any, rows: int
+) -> tuple[NDArray[Any], NDArray[np.bool_], Any]:
     """`y` as a matrix, which of its rows have no gap, and the weights of those."""
-    labels = label_source(y).values
+    model = fitted.model_
+    labels = label_source(with_columns(y, model._whole.model.task_encodings[model._task(fitted._task)].headings)).values
     labels = labels.toarray() if scipy.sparse.issparse(labels) else labels
     if len(labels) != rows:
         raise ValueError(f"y has {len(labels)} rows, but X has {rows}.")
@@ -52,14 +57,21 @@ class Embedder(Estimator):
 
     _target = _core.Target.GUESSED
 
-    def fit_transform(self, X: Any, y: Any = None, **options: Any) -> NDArray[np.float32]:
-        """`fit`, and then `transform` of the same rows."""
-        return self.fit(X, y, **options).transform(X)
+    def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
+        may_be_classes = isinstance(labels, np.ndarray) and _is_one_column(labels) and not _has_fractions(labels)
+        return {"_classes": given_classes(y, labels) if may_be_classes else None}
 
     @available_if(lambda self: bool(self.model_.tasks))  # type: ignore[untyped-decorator]
     def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
         """As `Model.predict`. It is there only if the model has learnt a task."""
-        return self.model_.predict(self._checked(X), task=task or self._task, views=views)
+        model, task = self.model_, task or self._task
+        answers = model.predict(self._checked(X), task=task, views=views)
+        classes = getattr(self, "_classes", None)
+        predicts_class = model._whole.model.settings.tasks[model._task(task)].outcome == _core.Outcome.CLASS
+        if classes is None or task is None or task != self._task or not predicts_class:
+            return answers
+        places = places_among(classes, answers)
+        return answers if -1 in places else np.take(classes, places)
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -75,14 +87,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return tags
 
     def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
-        labels = labels.toarray() if scipy.sparse.issparse(labels) and labels.shape[1] == 1 else labels
-        if labels.ndim == 2 and labels.shape[1] > 1:
+        if not _is_one_column(labels):
             return {"classes_": np.arange(labels.shape[1]), "_label_type": getattr(y, "dtype", labels.dtype)}
-        labels = column_or_1d(labels, warn=True)
-        known = ~gaps_in(labels)
-        if not is_text(labels) and (labels[known] != np.floor(labels[known].astype(float))).any():
+        if scipy.sparse.issparse(labels):
+            y = labels = labels.toarray()
+        if _has_fractions(column_or_1d(labels, warn=True)):
             raise ValueError("Unknown label type: y is continuous. Use a Regressor, or give whole numbers or texts.")
-        return {"classes_": np.unique(_as_given(y, labels, known)), "_label_type": None}
+        return {"classes_": given_classes(y, labels), "_label_type": None}
 
     def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         model = self._fitted()
@@ -90,15 +101,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _by_class(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """From a column for each of the model's classes to one for each of `classes_`."""
-        own = self._fitted().classes(self._task).tolist()
-        if own == self.classes_.tolist():
+        own = self._fitted().classes(self._task)
+        if own.tolist() == self.classes_.tolist():
             return scores
-        # The model has numbered categories as text, lacks a class that a mask hides, or has kept those of `init_from`.
-        places = {text_of(label): place for place, label in enumerate(own)}
-        chosen = np.zeros((len(own), len(self.classes_)), np.float32)
-        for column, label in enumerate(self.classes_.tolist()):
-            if text_of(label) in places:
-                chosen[places[text_of(label)], column] = 1
+        # The model has its classes as text, lacks one that a mask hides, or has kept those of `init_from`.
+        chosen = np.equal.outer(places_among(self.classes_, own), range(len(self.classes_))).astype(np.float32)
         return scores @ chosen
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[Any]:
@@ -116,7 +123,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """The share of the rows that get their class, or exactly their labels. Rows without a `y` do not count."""
         X, y = take_labels(X, y)
         predicted = self.predict(X)
-        labels, known, weights = _known_rows(y, sample_weight, len(predicted))
+        labels, known, weights = _known_rows(self, y, sample_weight, len(predicted))
         predicted = plain("y", predicted, is_text(labels)).reshape(labels.shape)
         return float(np.average((labels == predicted)[known].all(axis=1), weights=weights))
 
@@ -156,5 +163,5 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
             )
         X, y = take_labels(X, y)
         predicted = self.predict(X)
-        numbers, known, weights = _known_rows(y, sample_weight, len(predicted))
+        numbers, known, weights = _known_rows(self, y, sample_weight, len(predicted))
         return float(r2_score(numbers[known], predicted[known], sample_weight=weights))

@@ -1,14 +1,17 @@
 """Gives drawn and imputed cells the form that the caller uses."""
 
+import contextlib
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._frames import as_usual
 from ._tables import headings_of
-from ._values import plain, text_of
+from ._values import NUMBER_KINDS, gaps_in, is_frame, is_text, plain, text_of
 
 
 def as_matrices(views: Mapping[str, NDArray[np.float64] | tuple[list[str], int]]) -> dict[str, NDArray[Any]]:
@@ -19,36 +22,76 @@ def as_matrices(views: Mapping[str, NDArray[np.float64] | tuple[list[str], int]]
     }
 
 
+def _known_values(column: Any) -> list[Any]:
+    return list((column.cat.categories if column.dtype.name == "category" else column.dropna().unique()).tolist())
+
+
+def _in_type_of(known: list[Any], text: str) -> Any:
+    """A category that a column has not got yet takes the type of those that it has."""
+    if known and isinstance(known[0], bool | np.bool_):
+        return text == "True" if text in ("False", "True") else text
+    if known and isinstance(known[0], bytes):
+        return text.encode()
+    if known and not isinstance(known[0], Real):
+        return text
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            if text_of(kind(text)) == text:
+                return kind(text)
+    return text
+
+
+def _with_values(column: Any, is_new: NDArray[np.bool_], values: list[Any]) -> Any:
+    if column.dtype.name == "category":
+        lacking = dict.fromkeys(one for one in values if one is not None and one not in column.cat.categories)
+        result = column.cat.add_categories(list(lacking))
+    else:
+        result = column.copy() if column.dtype.kind == "O" else column.astype(object)
+    result[is_new] = values
+    return result
+
+
 def _with_numbers(column: Any, numbers: NDArray[np.float64]) -> Any:
     """It keeps its type, where that can hold them."""
-    if np.array_equal(plain("X", column, as_text=False), numbers, equal_nan=True):
+    given = plain("X", column, as_text=False)
+    if np.array_equal(given, numbers, equal_nan=True):
         return column
     result = type(column)(numbers, index=column.index)
     fitting_kinds = "fiub" if np.isin(numbers, (0, 1)).all() else "fiu" if (numbers % 1 == 0).all() else "f"
-    return result.astype(column.dtype) if column.dtype.kind in fitting_kinds else result
+    own = column.dropna().astype(object).infer_objects().dtype if column.dtype.kind == "O" else column.dtype
+    if own.kind not in fitting_kinds:
+        return result
+    if column.dtype.kind != "O":
+        return result.astype(own)
+    is_new = given != numbers
+    return _with_values(column, is_new, numbers[is_new].astype(own).tolist())
 
 
-def _with_texts(column: Any, texts: NDArray[Any]) -> Any:
-    """The core has every category as text. One that the column knows gets its own form back."""
-    is_new = plain("X", column, as_text=True) != texts
+def _with_texts(column: Any, texts: NDArray[Any], is_masked: bool = False) -> Any:
+    """The core has every category as text. It gets the column's own type back. A mask may have hidden known cells."""
+    given = plain("X", column, as_text=True)
+    is_new = (given != texts if is_masked else gaps_in(given)) & (texts != "")
     if not is_new.any():
         return column
-    is_categorical = column.dtype.name == "category"
-    known = {text_of(value): value for value in (column.cat.categories if is_categorical else column.dropna().unique())}
-    if is_categorical:
-        result = column.cat.add_categories(sorted({*texts[is_new]} - {*known, ""}))
-    else:
-        result = column.copy() if column.dtype.kind == "O" else column.astype(object)
-    result[is_new] = [known.get(text, text or None) for text in texts[is_new]]
-    return result
+    known = _known_values(column)
+    if not known and column.dtype.name in ("str", "string"):
+        known = [""]
+    own = {text: _in_type_of(known, text) for text in texts[is_new]} | {text_of(value): value for value in known}
+    result = _with_values(column, is_new, [own[text] for text in texts[is_new]])
+    return result.infer_objects() if column.dtype.kind in NUMBER_KINDS else result
+
+
+def _holds_flags(column: Any) -> bool:
+    return bool(column.dtype.kind == "b" or (column.dtype == object and column.dropna().infer_objects().dtype == bool))
 
 
 def _places(frame: Any, name: str, encoding: _core.Encoding) -> list[int]:
     """Those of a view's columns. Any that the frame lacks are added to it."""
     if not encoding.headings:
         return [place for place in range(frame.shape[1]) if f"#{place}" not in encoding.exclude]
-    for heading in encoding.headings if encoding.is_withheld else ():
-        if not _core.has_columns([heading], headings_of(frame)):
+    offered = set(headings_of(frame))
+    for heading in encoding.headings:
+        if heading not in offered and not _core.has_columns([heading], headings_of(frame)):
             frame[heading] = np.nan
     return _core.find_columns(encoding.headings, headings_of(frame), "X", f'the view "{name}"')
 
@@ -59,9 +102,22 @@ def fill_frame(frame: Any, model: _core.Model, filled: Mapping[str, NDArray[Any]
     for view, encoding in zip(model.settings.views, model.view_encodings, strict=True):
         if encoding.vocabulary:
             continue
-        with_cells = _with_texts if encoding.class_texts else _with_numbers
         for place, cells in zip(_places(result, view.name, encoding), filled[view.name].T, strict=True):
             column = result.iloc[:, place]
-            needs_flags = column.dtype.kind == "b" and not means and not encoding.class_texts
-            result.isetitem(place, with_cells(column, np.rint(cells) if needs_flags else cells))
+            if encoding.class_texts:
+                result.isetitem(place, _with_texts(column, cells, bool(view.mask)))
+            else:
+                result.isetitem(
+                    place, _with_numbers(column, np.rint(cells) if _holds_flags(column) and not means else cells)
+                )
     return result
+
+
+def in_own_types(views: Mapping[str, Any], filled: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The categories of each view that was given as one column of pandas."""
+    for name, cells in filled.items():
+        column = as_usual(views.get(name))
+        column = column.iloc[:, 0] if is_frame(column) and column.shape[1] == 1 else column
+        if is_text(cells) and hasattr(column, "iloc") and column.ndim == 1:
+            cells[:, 0] = _with_texts(column, cells[:, 0], is_masked=True).astype(object).to_numpy()
+    return filled

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._cells import is_cells
-from ._datasets import as_usual, label_source, take_labels
-from ._filling import as_matrices, fill_frame
+from ._datasets import label_source, take_labels
+from ._filling import as_matrices, fill_frame, in_own_types
+from ._frames import as_given, as_usual
 from ._matching import Reader
 from ._settings import overrides
 from ._sources import Sources, fill
@@ -283,14 +284,16 @@ class Model:
     def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
         """`X` with its missing cells and views filled in. Known cells stay as they are.
 
-        A DataFrame comes back as a DataFrame, and a sole matrix as a matrix. Anything else gives a dict with a matrix
-        for each view. With `means`, a missing 0 or 1 comes as its probability.
+        A table comes back as one of its library, and a sole matrix as a matrix. Anything else gives a dict with a
+        matrix for each view. With `means`, a missing 0 or 1 comes as its probability.
         """
         model, arrays = self._open(X, views)
         filled = as_matrices(_core.impute(model, arrays, bool(means)))
-        if is_frame(X):
-            return fill_frame(X, model, filled, bool(means))
-        return filled if isinstance(X, Mapping) or is_cells(X) or len(filled) > 1 else filled[self.views[0]]
+        if is_frame(frame := as_usual(X)):
+            return as_given(fill_frame(frame, model, filled, bool(means)), X)
+        if isinstance(frame, Mapping):
+            return in_own_types(X, filled)
+        return filled if is_cells(X) or len(filled) > 1 else filled[self.views[0]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model.h5, which `load` and the command can use. It replaces no other kind of file."""

@@ -17,7 +17,9 @@ class Source(NamedTuple):
     headings: Sequence[str] = ()
     as_text: bool | None = None
     places: Sequence[int] | None = None
-    """For each object, its row of the values or -1, if the values are of other objects or in another order."""
+    """For each object, its row as `rows_of_cells` gives it, if the values are of other objects or in another order."""
+    synonyms: Sequence[str] = ()
+    """A second name for each column, such as a gene's id."""
 
 
 Sources = dict[str, Source]
@@ -25,17 +27,17 @@ Sources = dict[str, Source]
 
 def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     """Returns the number of objects."""
-    values, headings, as_text, places = source
+    values, headings, as_text, places, synonyms = source
     values = plain(f'"{name}"', values, as_text)
     if values.ndim != 2:
         values = values.reshape(len(values), math.prod(values.shape[1:]))
     if not isinstance(values, np.ndarray):
         parts = native(values.data), native(values.indices), native(values.indptr)
-        arrays.add_csr(path, *parts, values.shape[1], headings, places)
+        arrays.add_csr(path, *parts, values.shape[1], headings, synonyms, places)
     elif is_text(values):
         arrays.add_texts(path, values.ravel().tolist(), values.shape[1], headings, places)
     else:
-        arrays.add_dense(path, values, headings, places)
+        arrays.add_dense(path, values, headings, synonyms, places)
     return int(values.shape[0]) if places is None else len(places)
 
 

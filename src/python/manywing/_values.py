@@ -76,6 +76,14 @@ class WrongCellError(ValueError, TypeError):
     """Bad input, for which scikit-learn expects a TypeError."""
 
 
+def _is_sparse_frame(values: Any) -> bool:
+    return (
+        is_frame(values)
+        and values.shape[1] > 0
+        and all(getattr(kind, "fill_value", None) == 0 and kind.kind in NUMBER_KINDS for kind in set(values.dtypes))
+    )
+
+
 def _from_pandas(name: str, values: Any) -> NDArray[Any]:
     types = set(values.dtypes) if values.ndim == 2 else {values.dtype}
     if any(one.kind in "mM" for one in types):
@@ -114,6 +122,8 @@ def plain(name: str, values: Any, as_text: bool | None = None) -> Any:
         raise ValueError(f"{name} is a whole {type(values).__name__}. Give its X, or give it in place of the dict.")
     if hasattr(values, "to_memory"):  # The sparse matrix of an AnnData that is backed by its file.
         values = values.to_memory()
+    if _is_sparse_frame(values):
+        values = values.sparse.to_coo()
     is_sparse = scipy.sparse.issparse(values)
     cells: Any = values if is_sparse else _as_numpy(name, values)
     kind = cells.dtype.kind

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._values import text_of
 from .codings import CODINGS
 from .graph import Graph
 from .transforms import add_transform
@@ -18,9 +19,32 @@ class ViewValues(NamedTuple):
     """The missing cells, unless the values can have none."""
 
 
+def _number_of(text: str) -> float | None:
+    """Only if the text is how a number is written, and float32 keeps a whole one."""
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    is_kept = abs(number) < 2**63 and (not number.is_integer() or float(np.float32(number)) == number)
+    return number if is_kept and text_of(number) == text else None
+
+
+def _numbered_categories(encoding: _core.Encoding) -> list[float] | None:
+    """The core has a Categorical of numbers as texts. Its input takes the numbers, if float32 tells them apart."""
+    numbers: list[float] = []
+    for column in encoding.class_texts:
+        found = [_number_of(text) if text else np.nan for text in column]
+        own = [number for number in found if number is not None]
+        if len(np.unique(np.array(own, np.float32))) < len(column):
+            return None
+        numbers += own
+    return numbers or None
+
+
 def describe_view(encoding: _core.Encoding) -> dict[str, Any]:
     """What a program needs to know to fill the view's input."""
-    return {"columns": encoding.vocabulary or encoding.headings, "categories": encoding.class_texts}
+    categories = [] if _numbered_categories(encoding) else encoding.class_texts
+    return {"columns": encoding.vocabulary or encoding.headings, "categories": categories}
 
 
 def _add_input(graph: Graph, name: str, encoding: _core.Encoding) -> str:
@@ -39,7 +63,7 @@ def _one_hot(graph: Graph, name: str, value: str, encoding: _core.Encoding) -> s
         if not gap and int(np.float32(number)) != number:
             raise ValueError(f'The view "{name}" has the category {number}, which float32 cannot hold.')
     spread = graph.columns(value, [place for place, column in enumerate(encoding.classes) for _ in column])
-    matches = graph.node("Equal", spread, graph.constant(numbers))
+    matches = graph.node("Equal", spread, graph.constant(_numbered_categories(encoding) or numbers))
     if any(is_gap):
         missing = graph.node("And", graph.node("IsNaN", spread), graph.constant(is_gap, "bool"))
         matches = graph.node("Or", matches, missing)
