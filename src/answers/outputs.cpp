@@ -66,7 +66,11 @@ void copy_ids(const Split& split, const Node& root) {
   const auto ids = split.open("ids");
   const auto* stored = dynamic_cast<const ArrayReader*>(ids.get());
   const bool is_plain = stored != nullptr && !ids->is_sparse() && stored->node().shape() == ids->shape();
-  is_plain ? root.copy_from(stored->node(), "ids") : root.write_texts("ids", split.ids());
+  if (is_plain) return root.copy_from(stored->node(), "ids");
+  const auto numbers =
+      ids->holds_text() || ids->columns() > 1 ? std::vector<double>() : ids->read_exact(0, ids->rows());
+  if (numbers.empty() || !std::ranges::all_of(numbers, fits_integer)) return root.write_texts("ids", split.ids());
+  root.write<double>("ids", numbers, {numbers.size()}, Stored::kInt64);
 }
 
 Cells as_cells(ConstWindow rows) { return {rows.columns, {rows.flat().begin(), rows.flat().end()}}; }

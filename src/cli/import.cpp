@@ -1,6 +1,7 @@
 #include "tables/import.h"
 #include "cli/table_options.h"
 #include "tables/formats.h"
+#include "tables/nuswide.h"
 
 namespace manywing {
 namespace {

@@ -2,28 +2,26 @@
 
 #include "answers/row_warnings.h"
 #include "answers/writer.h"
+#include "data/schema/finder.h"
 #include "data/schema/matching.h"
-#include "tables/import.h"
 #include "storage/foreign_formats.h"
+#include "tables/formats.h"
+#include "tables/import.h"
 #include "trained/model_file.h"
 
 namespace manywing {
 namespace {
 
-/// A MAT file of version 7.3 is HDF5 too, but is imported like any other MAT file.
-bool is_data_file(const std::string& file) { return plain_extension(file) != ".mat" && is_hdf5(file); }
-
-Dataset read_tables(ImportRequest request, const Words& files, const std::vector<ArrayForm>& wanted) {
+Dataset read_tables(ImportRequest request, const Words& files, std::vector<ArrayForm> known) {
   for (const std::string& file : files) {
     if (is_data_file(file))
       refuse("{} is a data file, which must be the only one. Put all arrays into that file.", file);
   }
   request.sources = files;
-  request.options.wanted = wanted;
-  const ShapedTables tables = read_in_shape(checked(std::move(request)));
-  Dataset data(plain_source(tables.root));
-  for (size_t w = 0; w < wanted.size(); ++w) data = data.with_alias(wanted[w].name, tables.names[w]);
-  return data;
+  std::erase_if(known, [](const ArrayForm& form) { return !form.is_wanted; });
+  request.options.known = std::move(known);
+  request.options.is_for_model = true;
+  return Dataset(read_files(checked(std::move(request))));
 }
 
 void require_model(const std::string& path) {
@@ -58,15 +56,15 @@ std::vector<Option> ModelArguments::for_searching(std::vector<Option> own) {
 Dataset ModelArguments::open(const Words& files, const TrainedModel& user, Purpose purpose) const {
   if (files.empty()) return Dataset::open(user.settings.data.file);
   if (files.size() == 1 && is_data_file(files[0])) return Dataset::open(files[0]);
-  ImportRequest request = tables;
-  if (request.options.id_heading.empty()) request.options.id_heading = user.schema.id_heading;
-  const auto wanted = wanted_arrays(user.schema, user.settings.evaluate.relevance, purpose == Purpose::kMeasure);
-  return read_tables(request, files, wanted);
+  auto known = arrays_of_model(user.schema, user.settings.evaluate.relevance, purpose == Purpose::kMeasure);
+  if (!user.schema.id_heading.empty()) known.push_back({"ids", {user.schema.id_heading}});
+  return read_tables(tables, files, std::move(known));
 }
 
 Dataset ModelArguments::open_for(const std::string& array) const {
   if (data.size() == 1 && is_data_file(data[0])) return Dataset::open(data[0]);
-  return read_tables(tables, data, {{array, {}, 0, false, true}});
+  const std::vector<ArrayForm> wanted{{array, {}, 0, false, true}};
+  return find_arrays(read_tables(tables, data, wanted), wanted);
 }
 
 Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened, const std::string& name,

@@ -6,10 +6,11 @@
 #include "cli/texts.h"
 #include "config/write.h"
 #include "core/text.h"
-#include "tables/import.h"
 #include "report/run.h"
 #include "run/run_folder.h"
 #include "storage/foreign_formats.h"
+#include "tables/formats.h"
+#include "tables/import.h"
 
 namespace manywing {
 namespace {
@@ -50,7 +51,7 @@ Config config_for_files(TrainArguments given) {
   if (!given.data.empty()) refuse("--data goes with a config, whose name ends in .toml. Give the data files alone.");
   const Words& sources = given.files.sources;
   fs::path data = sources.front();
-  if (sources.size() == 1 && plain_extension(data) != ".mat" && is_hdf5(data)) {
+  if (sources.size() == 1 && is_data_file(data)) {
     refuse_given(import_options(given.files), data.string() + " needs no import");
   } else {
     const ImportRequest request = checked(given.files);

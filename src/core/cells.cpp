@@ -32,7 +32,8 @@ bool is_missing_text(std::string_view cell) {
 }
 
 bool is_missing_number(std::string_view cell) {
-  constexpr std::array<std::string_view, 10> kMarks{"", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"};
+  constexpr std::array<std::string_view, 10> kMarks{"",     "?",   "na",   "n/a",  "#n/a",
+                                                    "<na>", "nan", "-nan", "null", "none"};
   return cell.size() <= 4 && std::ranges::count(kMarks, lower(cell)) > 0;
 }
 

@@ -20,8 +20,6 @@ bool is_unnamed(std::string_view name);
 std::optional<std::size_t> place_of_name(const std::vector<std::string>& names, std::string_view name);
 /// Such as "sample_id" or "PassengerId", which are the rows' ids only if they never repeat.
 bool ends_in_id(std::string_view name);
-/// Whether both end in id, and name different things before that.
-bool are_ids_of_other_things(std::string_view one, std::string_view other);
 
 /// Whether these are whole numbers that rise by one, and so only say where a row or a column stands.
 bool counts_up(const std::vector<std::string>& names);
@@ -57,16 +55,13 @@ struct ArrayForm {
   std::vector<std::string> headings;  ///< empty if its columns have no names
   std::size_t columns = 0;
   bool holds_text = false;
-  bool is_view = false;  ///< if not, the data may lack it, or have it several times
-  /// The model's other arrays that have these columns too. Neither they nor what stands for them may stand for this.
-  std::vector<std::string> lookalikes = {};
-  std::vector<std::string> synonyms = {};
+  bool is_view = false;   ///< if not, the data may lack it, or have it several times
+  bool is_wanted = true;  ///< if not, it is known only so that it is not taken for another
+  Words synonyms = {};
+  Words kept_marks = {};       ///< its categories that look like marks for a missing cell, such as "NA"
+  bool takes_numbers = false;  ///< whether a number could be one of its texts
 
   bool has_telling_headings() const { return !headings.empty() && !counts_up(headings); }
 };
-
-/// For each wanted array with telling headings, the offer that has them all. Refuses a view that several offers have.
-std::vector<std::optional<std::size_t>> match_by_headings(const std::vector<ArrayForm>& wanted,
-                                                          const std::vector<ArrayForm>& offered);
 
 }  // namespace manywing

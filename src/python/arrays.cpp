@@ -3,8 +3,9 @@
 #include "core/text.h"
 #include "data/sources/single_cell.h"
 #include "data/sources/split_writer.h"
-#include "tables/table.h"
 #include "numpy_arrays.h"
+#include "tables/arrangement.h"
+#include "tables/survey.h"
 
 namespace manywing {
 namespace {
@@ -59,15 +60,25 @@ void write(const MemorySource& arrays, const std::string& split, const std::file
 
 std::string array_name(const std::string& heading) { return plain_name(lower(heading)); }
 
-/// The arrays that `import` makes of such columns. That of the plain numbers has no name.
-std::vector<std::pair<std::string, std::vector<size_t>>> group_columns(Words names, const std::vector<bool>& is_text) {
+/// The arrays that `import` makes of such columns. That of the plain numbers has no name. `cells_of` gives a column as
+/// text, and is asked only for those that may be the ids.
+std::vector<std::pair<std::string, std::vector<size_t>>> group_columns(Words names, const std::vector<bool>& is_text,
+                                                                       const nb::callable& cells_of) {
   Table table;
+  table.file = "X";
+  table.width = names.size();
   table.names = std::move(names);
-  for (const bool text : is_text) table.kinds.push_back(text ? Table::Kind::kText : Table::Kind::kNumber);
-  table.group_by_names();
+  for (size_t c = 0; c < table.width; ++c) {
+    const Column::Kind kind = is_text.at(c) ? Column::Kind::kText : Column::Kind::kNumber;
+    const bool is_plain_first = c == 0 && !is_text[c] && !is_id_name(table.names[c]) && !ends_in_id(table.names[c]);
+    table.columns.push_back(
+        survey_cells(may_be_ids(table, c) && !is_plain_first ? nb::cast<Words>(cells_of(c)) : Words(), kind));
+  }
+  ReadOptions options;
+  options.note = [](const std::string& text) { nb::module_::import_("manywing._messages").attr("warn")(text); };
+  arrange(table, options);
   std::vector<std::pair<std::string, std::vector<size_t>>> groups;
-  for (const Table::Part& part : table.parts)
-    groups.emplace_back(part.name.empty() ? "" : plain_name(part.name), part.columns);
+  for (const Table::Part& part : table.parts) groups.emplace_back(part.name, part.columns);
   return groups;
 }
 
@@ -87,6 +98,7 @@ void bind_arrays(nb::module_& module) {
   const auto places = nb::arg().none();
   nb::class_<MemorySource>(module, "Arrays")
       .def(nb::init<bool>())
+      .def("name_loosely", &MemorySource::name_loosely)
       .def_static("of_matrices", of_matrices)
       .def("add_dense", add_dense, next, next, next, next, places)
       .def("add_csr", add_csr, next, next, next, next, next, next, next, places)

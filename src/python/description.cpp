@@ -60,13 +60,6 @@ void bind_schema(nb::module_& module) {
       .def_prop_ro("holds_labels", &Encoding::holds_labels)
       .def_prop_ro("width", &Encoding::width)
       .def("class_numbers", class_numbers);
-  nb::class_<ArrayForm>(module, "Form")
-      .def_ro("name", &ArrayForm::name)
-      .def_ro("headings", &ArrayForm::headings)
-      .def_ro("holds_text", &ArrayForm::holds_text)
-      .def_ro("is_view", &ArrayForm::is_view)
-      .def_prop_ro("is_known_by_headings",
-                   [](const ArrayForm& form) { return form.has_telling_headings() && form.lookalikes.empty(); });
 }
 
 nb::object values_of(const Parameter* parameter) {

@@ -3,7 +3,6 @@
 #include "answers/predictor.h"
 #include "answers/search.h"
 #include "applying.h"
-#include "data/schema/matching.h"
 #include "evaluation/evaluator.h"
 #include "models/units/cut_points.h"
 #include "trained/model_file.h"
@@ -97,10 +96,6 @@ TrainedModel from_bytes(const nb::bytes& pickled) {
   return read_model(unseal_hdf5(bytes, "The pickled model"));
 }
 
-std::vector<ArrayForm> forms(const TrainedModel& model, bool to_measure) {
-  return wanted_arrays(model.schema, model.settings.evaluate.relevance, to_measure);
-}
-
 /// These point into the model.
 std::vector<Operation> operations(const TrainedModel& model) { return model.embedder(1)->operations(); }
 
@@ -142,7 +137,6 @@ void bind_model(nb::module_& module) {
           "view_encodings", [](const TrainedModel& model) -> const auto& { return model.schema.views; })
       .def_prop_ro(
           "task_encodings", [](const TrainedModel& model) -> const auto& { return model.schema.tasks; })
-      .def("forms", forms)
       .def("predicting_tasks", predicting_tasks)
       .def("find_task", find_predicting_task)
       .def("operations", operations)

@@ -10,7 +10,7 @@ class ArrayWriter {
  public:
   enum class Layout { kDense, kSparse };
 
-  ArrayWriter(const Node& parent, const std::string& name, size_t columns, Layout layout, Stored type);
+  ArrayWriter(Node parent, std::string name, size_t columns, Layout layout, Stored type);
 
   void append(const Rows& rows, size_t r);
   void append(std::span<const float> row) { append(as_row(row), 0); }
@@ -18,10 +18,13 @@ class ArrayWriter {
   void finish();
 
  private:
-  void flush();
+  void create(bool is_whole);
+  void flush(bool is_last);
 
+  Node parent_;
+  std::string name_;
+  Stored type_;
   RowStore pending_;
-  Node array_;
   std::optional<Node> values_;
   std::optional<Node> indices_;
   std::optional<Node> starts_;

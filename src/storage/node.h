@@ -79,6 +79,8 @@ class Node {
   // Writing. Missing groups along a path are made.
   Node create_group(const std::string& path) const;
   Node create(const std::string& path, const Shape& shape, Stored type) const;
+  /// For texts of at most `bytes`. Each takes that room, but is far quicker to write than one of any length.
+  Node create_texts(const std::string& path, const Shape& shape, size_t bytes) const;
   /// A data set of no rows that grows as rows are written. `columns` 0 makes it 1-D.
   Node create_growing(const std::string& path, size_t columns, Stored type) const;
   /// Writes whole rows, from row `first` on.
@@ -89,6 +91,7 @@ class Node {
     create(path, shape, type).write_rows(0, values);
   }
   void write_text_rows(size_t first, const std::vector<std::string>& texts) const;
+  void write_text_rows(size_t first, std::span<const char* const> texts) const;
   void remove(const std::string& path) const;
   void write_texts(const std::string& path, const std::vector<std::string>& texts) const;
   void write_text(const std::string& path, const std::string& text) const;

@@ -6,9 +6,10 @@ namespace {
 
 using hdf5::writing;
 
-Handle text_type() {
+Handle text_type(size_t bytes = H5T_VARIABLE) {
   Handle type(H5Tcopy(H5T_C_S1));
-  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_size(type, bytes);
+  if (bytes != H5T_VARIABLE) H5Tset_strpad(type, H5T_STR_NULLPAD);
   H5Tset_cset(type, H5T_CSET_UTF8);
   return type;
 }
@@ -57,6 +58,10 @@ Node Node::create(const std::string& path, const Shape& shape, Stored type) cons
   return create_with(path, file_type(type), hdf5::simple_space(shape), data_properties());
 }
 
+Node Node::create_texts(const std::string& path, const Shape& shape, size_t bytes) const {
+  return create_with(path, text_type(bytes), hdf5::simple_space(shape), data_properties());
+}
+
 Node Node::create_growing(const std::string& path, size_t columns, Stored type) const {
   constexpr size_t kChunkValues = 1 << 15;
   const int axes = columns == 0 ? 1 : 2;
@@ -91,7 +96,21 @@ void Node::write_text_rows(size_t first, const std::vector<std::string>& texts) 
   std::vector<const char*> pointers;
   pointers.reserve(texts.size());
   for (const std::string& text : texts) pointers.push_back(text.c_str());
-  write_slab(first, pointers.size(), text_type(), static_cast<const void*>(pointers.data()));
+  write_text_rows(first, pointers);
+}
+
+void Node::write_text_rows(size_t first, std::span<const char* const> texts) const {
+  const Handle type(H5Dget_type(handle_));
+  if (H5Tis_variable_str(type) > 0)
+    return write_slab(first, texts.size(), text_type(), static_cast<const void*>(texts.data()));
+  const size_t bytes = H5Tget_size(type);
+  std::vector<char> packed(texts.size() * bytes);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const std::string_view text = texts[i];
+    expect(text.size() <= bytes, "the room for texts is that of the longest");
+    std::ranges::copy(text, &packed[i * bytes]);
+  }
+  write_slab(first, texts.size(), type, packed.data());
 }
 
 void Node::write_texts(const std::string& path, const std::vector<std::string>& texts) const {

@@ -70,7 +70,8 @@ void arrange(Table& table, const ReadOptions& options) {
     if (c == table.id_column) {
       table.parts.push_back(table.part("ids", {c}));
     } else if (is_index && table.id_column) {
-      options.note(fmt::format("{}: leaving out the first column, which has no name and numbers the rows", table.where()));
+      options.note(
+          fmt::format("{}: leaving out the first column, which has no name and numbers the rows", table.where()));
     } else if (const auto name = taken.contains(c) ? std::nullopt : own_name(table, c)) {
       const std::string plain = name->empty() ? "" : plain_name(*name);
       table.parts.push_back(table.part(names.insert(plain).second ? plain : fmt::format("column{}", c), {c}));

@@ -33,7 +33,7 @@ void ArrayOutput::create(const TableArray& block) {
     dense_ = is_even ? root_.create_texts(path_, shape, longest) : root_.create(path_, shape, Stored::kText);
     return;
   }
-  stored_ = size == Column::Size::kByte           ? Stored::kUint8
+  stored_ = size == Column::Size::kByte          ? Stored::kUint8
             : is_integer && block.columns() == 1 ? Stored::kInt64
             : size == Column::Size::kFloat       ? Stored::kFloat32
                                                  : Stored::kFloat64;
@@ -56,13 +56,15 @@ void ArrayOutput::append(const TableArray& block) {
     const std::vector<const char*> texts = block.texts();
     dense_.value().write_text_rows(written_, texts);
     const auto is_empty = [](const char* text) { return *text == '\0'; };
-    for (size_t r = 0; r < block.rows(); ++r) count_if(std::ranges::any_of(std::span(texts).subspan(r * width, width), is_empty), r);
+    for (size_t r = 0; r < block.rows(); ++r)
+      count_if(std::ranges::any_of(std::span(texts).subspan(r * width, width), is_empty), r);
   } else if (const std::span<const double> numbers = block.numbers(); stored_ == Stored::kUint8) {
     // HDF5 would take longer to convert them than it took to read them.
     dense_.value().write_rows<std::uint8_t>(written_, std::vector<std::uint8_t>(numbers.begin(), numbers.end()));
   } else {
     const std::vector<float> floats(numbers.begin(), numbers.end());
-    stored_ == Stored::kFloat32 ? dense_.value().write_rows<float>(written_, floats) : dense_.value().write_rows(written_, numbers);
+    stored_ == Stored::kFloat32 ? dense_.value().write_rows<float>(written_, floats)
+                                : dense_.value().write_rows(written_, numbers);
     for (size_t r = 0; r < block.rows(); ++r) count_if(has_gap(std::span(floats).subspan(r * width, width)), r);
   }
   written_ += block.rows();

@@ -39,8 +39,10 @@ class RowReader {
     }
     if (cells[0].starts_with('#') && is_comment(cells, dialect_)) return;
     if (empty_line_ > 0 && options_.has_company) {
-      refuse("line {} above has only empty cells, which could be a spacer or an object without values. Give "
-          "--empty-rows skip or --empty-rows mask.", empty_line_);
+      refuse(
+          "line {} above has only empty cells, which could be a spacer or an object without values. Give "
+          "--empty-rows skip or --empty-rows mask.",
+          empty_line_);
     }
     while (cells.size() > width && cells.back().empty()) cells = cells.first(cells.size() - 1);
     if (cells.size() != width) {
@@ -125,10 +127,12 @@ Table open_delimited(const std::string& path, const ReadOptions& options) {
   table.read = [=](CellSink& sink) { *empty_line = RowReader(path, dialect, options).read(sink); };
   survey_table(table, options);
   for (Column& column : table.columns) {
-    if (options.is_for_model && column.has_words_among_numbers && !column.has_fixed_kind) column.kind = Column::Kind::kText;
+    if (options.is_for_model && column.has_words_among_numbers && !column.has_fixed_kind)
+      column.kind = Column::Kind::kText;
   }
   if (*empty_line > 0)
-    options.note(fmt::format("{}: passing over rows of empty cells, such as line {} (see --empty-rows)", path, *empty_line));
+    options.note(
+        fmt::format("{}: passing over rows of empty cells, such as line {} (see --empty-rows)", path, *empty_line));
   if (options.header.empty() && std::ranges::any_of(table.names, looks_numeric))
     options.note(fmt::format("{}: the first row is taken as a header, although it has numbers (see --header)", path));
   if (header_counts) group_by_counting(table);

@@ -9,7 +9,9 @@
 namespace manywing {
 namespace {
 
-bool starts_as_comment(std::string_view cell) { return cell == "#" || cell.starts_with("# ") || cell.starts_with("##"); }
+bool starts_as_comment(std::string_view cell) {
+  return cell == "#" || cell.starts_with("# ") || cell.starts_with("##");
+}
 
 size_t filled_cells(const Words& row) { return row.size() - static_cast<size_t>(std::ranges::count(row, "")); }
 
@@ -77,7 +79,8 @@ char choose_delimiter(const TextFile& file, const std::string& given) {
   const std::map<std::string, char> words{
       {"tab", '\t'}, {"\\t", '\t'}, {"blank", kBlanks}, {"comma", ','}, {"semicolon", ';'}};
   if (words.contains(given)) return words.at(given);
-  if (given.size() > 1 || given == "\"") refuse("--delimiter must be one character, or tab, blank, comma or semicolon.");
+  if (given.size() > 1 || given == "\"")
+    refuse("--delimiter must be one character, or tab, blank, comma or semicolon.");
   if (!given.empty()) return given[0];
   char best = ',';
   double best_fitness = 0;
@@ -168,11 +171,11 @@ class Detector {
     size_t full = 0;
     while (full + 1 < rows.size() && (is_sparse(full) || starts_as_comment(rows[full][0]))) ++full;
     const auto has_no_number = [&](size_t r) { return std::ranges::none_of(rows[r], looks_numeric); };
-    while (options_.header.empty() && full + 1 < rows.size() && filled_cells(rows[full]) < filled_cells(rows[full + 1]) &&
-           has_no_number(full + 1) && is_heading(full + 1))
+    while (options_.header.empty() && full + 1 < rows.size() &&
+           filled_cells(rows[full]) < filled_cells(rows[full + 1]) && has_no_number(full + 1) && is_heading(full + 1))
       ++full;
-    if (is_heading(full) && (options_.header.empty() || full == 0 || filled_cells(rows[0]) == 1 ||
-                             starts_as_comment(rows[0][0])))
+    if (is_heading(full) &&
+        (options_.header.empty() || full == 0 || filled_cells(rows[0]) == 1 || starts_as_comment(rows[0][0])))
       return full;
 
     size_t first = 0;
@@ -181,10 +184,13 @@ class Detector {
     const Words& last_title = rows[first - 1];
     if (last_title.size() == 1 && dialect_.width == 2 && dialect_.delimiter == ',' && options_.delimiter.empty() &&
         !starts_as_comment(last_title[0])) {
-      refuse("{} could be two columns under the title {}, or one column with decimal commas. Give --delimiter comma, or "
-          "--delimiter semicolon.", path_, shown(last_title[0]));
+      refuse(
+          "{} could be two columns under the title {}, or one column with decimal commas. Give --delimiter comma, or "
+          "--delimiter semicolon.",
+          path_, shown(last_title[0]));
     }
-    const bool names_columns = starts_as_comment(last_title[0]) && filled_cells(as_header(last_title)) == dialect_.width &&
+    const bool names_columns = starts_as_comment(last_title[0]) &&
+                               filled_cells(as_header(last_title)) == dialect_.width &&
                                as_header(last_title).size() == dialect_.width;
     return names_columns && is_heading(first - 1) ? first - 1 : first;
   }
@@ -206,8 +212,10 @@ class Detector {
     }
     const char mark = commas > points ? ',' : '.';
     if (!is_sure && !doubtful.empty() && (mark == ',') != (dialect_.delimiter == ';')) {
-      refuse("{}: the mark in {} could be decimal, or divide thousands. If it is decimal, give --decimal '{}'; if not, "
-          "remove it.", path_, shown(doubtful), mark);
+      refuse(
+          "{}: the mark in {} could be decimal, or divide thousands. If it is decimal, give --decimal '{}'; if not, "
+          "remove it.",
+          path_, shown(doubtful), mark);
     }
     return mark;
   }

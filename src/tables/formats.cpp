@@ -1,10 +1,10 @@
 #include "tables/formats.h"
 
 #include "core/text.h"
-#include "tables/survey.h"
 #include "storage/array_reader.h"
 #include "storage/foreign_formats.h"
 #include "storage/hdf5_file.h"
+#include "tables/survey.h"
 
 namespace manywing {
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "data/sources/derived_arrays.h"
 #include "storage/array_reader.h"
 #include "tables/array_output.h"
 #include "tables/joining.h"
@@ -43,8 +44,10 @@ void require_one_spelling(const Table& table, const Table::Part& part) {
   for (const size_t c : part.columns) {
     const Words& clash = table.column(c).case_clash;
     if (clash.empty() || part.name == "ids") continue;
-    refuse("{}: in column {}, {} and {} differ only in letter case. Give --case fold to make all text lower case, or --case keep.",
-           table.where(), table.title(c), shown(clash[0]), shown(clash[1]));
+    refuse(
+        "{}: in column {}, {} and {} differ only in letter case. Give --case fold to make all text lower case, or "
+        "--case keep.",
+        table.where(), table.title(c), shown(clash[0]), shown(clash[1]));
   }
 }
 
@@ -86,9 +89,13 @@ class SplitImport {
       const ArrayReader array(root_.open(path));
       require_form_of_other_splits(array, table->where(), root_, part->name);
       if (const auto [count, first] = output.incomplete_rows(); count > 0 && part->name != "ids")
-        options_.note(fmt::format("{}: values are missing in {} of `{}`, first in row {}", table->where(), counted(count, "row"), part->name, first));
+        options_.note(fmt::format("{}: values are missing in {} of `{}`, first in row {}", table->where(),
+                                  counted(count, "row"), part->name, first));
       summary.push_back({"  /" + path, fmt::format("{} x {}", array.rows(), array.columns()),
-                         array.holds_text() ? "text" : array.is_sparse() ? "sparse" : "", origin_of(*table, part->columns)});
+                         array.holds_text()  ? "text"
+                         : array.is_sparse() ? "sparse"
+                                             : "",
+                         origin_of(*table, part->columns)});
     }
   }
 
@@ -171,8 +178,10 @@ class SplitImport {
 
 std::string import_into(const Node& root, ImportRequest request, FileWatch& watch) {
   if (root.has("obs") && root.has("var") && root.text_attribute("encoding-type")) {
-    refuse("{} is AnnData or MuData, which its library could no longer read with an added group. Add the columns to its "
-           "obs in Python.", root.file());
+    refuse(
+        "{} is AnnData or MuData, which its library could no longer read with an added group. Add the columns to its "
+        "obs in Python.",
+        root.file());
   }
   const Words filled = filled_splits(root);
   const Words splits = splits_of_sources(request, filled == Words{""} ? "" : "train");
@@ -184,8 +193,10 @@ std::string import_into(const Node& root, ImportRequest request, FileWatch& watc
   std::vector<Words> summary;
   while (!sources.empty()) {
     const std::string split = sources[0].split;
-    const auto own = std::ranges::stable_partition(sources, [&](const Source& source) { return source.split != split; });
-    SplitImport import({std::make_move_iterator(own.begin()), std::make_move_iterator(own.end())}, root, request.options);
+    const auto own =
+        std::ranges::stable_partition(sources, [&](const Source& source) { return source.split != split; });
+    SplitImport import({std::make_move_iterator(own.begin()), std::make_move_iterator(own.end())}, root,
+                       request.options);
     sources.erase(own.begin(), own.end());
     import.write(summary);
   }
@@ -217,6 +228,12 @@ std::shared_ptr<const ArraySource> read_files(const ImportRequest& request) {
   std::vector<Source> sources = open_sources(request, Words(request.sources.size()), {});
   const RowOrder order = order_rows(sources, std::nullopt, request.options);
   add_ids(sources, order);
+  for (Source& source : sources) {
+    // The user has said what such a column is, whatever its heading.
+    for (Table::Part& part : source.table.parts) {
+      if (part.is_named_by_user && part.headings.size() == 1) part.headings.clear();
+    }
+  }
   std::map<const Table::Part*, TableArray> held;
   for (const Source& source : sources) {
     const Table& table = source.table;
@@ -225,16 +242,17 @@ std::shared_ptr<const ArraySource> read_files(const ImportRequest& request) {
   }
   watch.require_unchanged();
 
-  auto memory = std::make_shared<MemorySource>();
-  memory->set_name(join(request.sources, " + "));
+  auto memory = std::make_shared<MemorySource>(false, join(request.sources, " + "));
   const auto add = [&](std::string name, const std::vector<PartOf>& givers) {
     const auto& [table, part] = givers[0];
     std::vector<const TableArray*> twins;
     for (const PartOf& giver : givers) twins.push_back(&held.at(giver.second));
     const bool is_ready = twins.size() == 1 && !order.places.contains(table->where());
-    auto array = std::make_shared<TableArray>(is_ready ? std::move(held.at(part)) : join_arrays(name, twins, order));
+    const SharedArray array =
+        std::make_shared<TableArray>(is_ready ? std::move(held.at(part)) : join_arrays(name, twins, order));
     while (memory->has("/" + name) || name == "names") name += "_";
-    memory->add_array(name, std::move(array), part->is_named_by_user);
+    memory->add_array(name, array);
+    if (!part->is_named_by_user) memory->name_loosely("/" + name);
   };
   for (const std::vector<PartOf>& givers : parts_by_name(sources)) {
     const std::string& name = givers[0].second->name;

@@ -50,8 +50,10 @@ std::vector<size_t> places_of(const RowList& list, const std::unordered_map<std:
     }
   }
   if (!surplus.empty()) {
-    note(fmt::format("warning: leaving out {} of {} that the split has not, such as {}. To keep them, import all files "
-                    "in one command", counted(surplus.size(), "row"), list.where, shown(surplus[0])));
+    note(
+        fmt::format("warning: leaving out {} of {} that the split has not, such as {}. To keep them, import all files "
+                    "in one command",
+                    counted(surplus.size(), "row"), list.where, shown(surplus[0])));
   }
   return places;
 }
@@ -70,7 +72,8 @@ RowOrder unite(const std::vector<RowList>& lists, size_t giving, const Warn& not
     std::vector<size_t> places = places_of(list, row_of, note);
     if (const auto lacking = std::ranges::find(places, kLackingRow); lacking != places.end()) {
       note(fmt::format("{} lacks {} of the {} ids, such as {}. Those rows have its arrays missing", list.where,
-                       std::ranges::count(places, kLackingRow), order.rows, shown(order.ids[lacking - places.begin()])));
+                       std::ranges::count(places, kLackingRow), order.rows,
+                       shown(order.ids[lacking - places.begin()])));
     }
     if (list.ids != order.ids) order.places[list.where] = std::move(places);
   }
@@ -101,9 +104,10 @@ void require_no_other_key(const Table& one, const Table& other) {
     if (std::set(keys.begin(), keys.end()).size() < keys.size()) continue;
     const Words other_keys = read_column(other, others[i]);
     if (keys == other_keys || 2 * count_shared(keys, other_keys) <= keys.size()) continue;
-    refuse("{} and {} have the same numbers in the column {}, but in another order. If it identifies the rows, name it "
-           "with --id-column. If the files list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
-           one.where(), other.where(), shown(one.names[own[i]]));
+    refuse(
+        "{} and {} have the same numbers in the column {}, but in another order. If it identifies the rows, name it "
+        "with --id-column. If the files list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
+        one.where(), other.where(), shown(one.names[own[i]]));
   }
 }
 
@@ -112,14 +116,15 @@ RowOrder by_position(const std::vector<RowList>& lists, const std::vector<Source
   for (const Source& source : sources) {
     const Table& table = source.table;
     if (table.rows == rows) continue;
-    const std::string remedy =
-        table.width == rows ? "Give --transpose " + table.parts.at(0).name
-        : std::max(rows, table.rows) - std::min(rows, table.rows) == 1
-            ? "One of them may have a header: see --header"
-            : "To join them, name a column that both have with --id-column. If they are different rows, give another --split";
+    const std::string remedy = table.width == rows ? "Give --transpose " + table.parts.at(0).name
+                               : std::max(rows, table.rows) - std::min(rows, table.rows) == 1
+                                   ? "One of them may have a header: see --header"
+                                   : "To join them, name a column that both have with --id-column. If they are "
+                                     "different rows, give another --split";
     refuse("{} has {} rows, but {} has {}. {}.", table.where(), table.rows, lists[0].where, rows, remedy);
   }
-  const bool has_own_ids = std::ranges::all_of(lists, [](const RowList& list) { return !list.ids.empty() && !counts_up(list.ids); });
+  const bool has_own_ids =
+      std::ranges::all_of(lists, [](const RowList& list) { return !list.ids.empty() && !counts_up(list.ids); });
   for (const Source& source : std::span(sources).subspan(1)) {
     if (!has_own_ids && !source.has_chosen_columns && !sources[0].has_chosen_columns)
       require_no_other_key(sources[0].table, source.table);
@@ -145,12 +150,14 @@ std::vector<std::optional<std::string>> spelled_rows(const Array& array) {
   return spelled;
 }
 
-[[noreturn]] void refuse_difference(const std::string& name, const Array& one, const Array& other, const RowOrder& order,
-                                    size_t row) {
-  refuse("{0} has other `{1}` than {2} {3}, and import replaces no data. {4}If they are different things, name the "
-         "columns as in NAME={0}:0-9.", one.where(), name, other.where(),
-         order.ids.empty() ? fmt::format("in row {}", row) : "for the id " + shown(order.ids[row]),
-         order.ids.empty() ? "If its rows are in another order, see --id-column. " : "");
+[[noreturn]] void refuse_difference(const std::string& name, const Array& one, const Array& other,
+                                    const RowOrder& order, size_t row) {
+  refuse(
+      "{0} has other `{1}` than {2} {3}, and import replaces no data. {4}If they are different things, name the "
+      "columns as in NAME={0}:0-9.",
+      one.where(), name, other.where(),
+      order.ids.empty() ? fmt::format("in row {}", row) : "for the id " + shown(order.ids[row]),
+      order.ids.empty() ? "If its rows are in another order, see --id-column. " : "");
 }
 
 void require_one_form(const std::string& name, const Array& one, const Array& other) {
@@ -160,11 +167,13 @@ void require_one_form(const std::string& name, const Array& one, const Array& ot
 
 }  // namespace
 
-RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowList>& stored, const ReadOptions& options) {
+RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowList>& stored,
+                    const ReadOptions& options) {
   std::vector<RowList> lists;
   if (stored) lists.push_back(*stored);
   const auto is_first_file = [&](const Source& source) { return source.table.where() == sources[0].table.where(); };
-  if (!stored && std::ranges::all_of(sources, is_first_file)) return by_position({{sources[0].table.where(), sources[0].table.rows, {}, ""}}, sources);
+  if (!stored && std::ranges::all_of(sources, is_first_file))
+    return by_position({{sources[0].table.where(), sources[0].table.rows, {}, ""}}, sources);
   for (const Source& source : sources) {
     const Table& table = source.table;
     const bool gives_ids = std::ranges::count(table.parts, "ids", &Table::Part::name) > 0;
@@ -184,7 +193,9 @@ RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowL
   }
   const auto differs = [&](const RowList* list) { return list->ids != with_ids[0]->ids; };
   if (std::ranges::none_of(with_ids, differs)) {
-    const bool is_one_file = !stored && std::ranges::all_of(sources, [&](const Source& source) { return source.table.file == sources[0].table.file; });
+    const bool is_one_file = !stored && std::ranges::all_of(sources, [&](const Source& source) {
+      return source.table.file == sources[0].table.file;
+    });
     RowOrder order = by_position(lists, sources);
     if (with_ids.size() < lists.size() && !is_one_file)
       options.note(fmt::format("The rows of {} are matched by position (see --id-column)", join(files, " and ")));
@@ -196,8 +207,10 @@ RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowL
     const std::string problem = fmt::format("The ids of {} (such as {}) are not those of {} (such as {})", list->where,
                                             shown(list->ids[0]), first.where, shown(first.ids[0]));
     if (!list->is_aside && !first.is_aside) {
-      refuse("{}. Write them alike, or give --id-column for each of their names. If they are different rows, give another "
-             "--split. If the files list the same rows in the same order, name the columns as in NAME=FILE:1-9.", problem);
+      refuse(
+          "{}. Write them alike, or give --id-column for each of their names. If they are different rows, give another "
+          "--split. If the files list the same rows in the same order, name the columns as in NAME=FILE:1-9.",
+          problem);
     }
     options.note(problem + ", so the rows are matched by position");
     return by_position(lists, sources);

@@ -24,11 +24,14 @@ struct RowOrder {
   /// By file: for each row of the split, the file's own row or kLackingRow. None where those are the same.
   std::map<std::string, std::vector<size_t>> places;
 
-  size_t place(const std::string& where, size_t row) const { return places.contains(where) ? places.at(where)[row] : row; }
+  size_t place(const std::string& where, size_t row) const {
+    return places.contains(where) ? places.at(where)[row] : row;
+  }
 };
 
 /// Joins the sources of one split by their ids, or else by position. A split that has `stored` rows gets no more.
-RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowList>& stored, const ReadOptions& options);
+RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowList>& stored,
+                    const ReadOptions& options);
 
 /// The split's rows of an array that each of these files has. Refuses files that differ where both have a value.
 TableArray join_arrays(const std::string& name, const std::vector<const TableArray*>& twins, const RowOrder& order);

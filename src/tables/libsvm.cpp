@@ -48,8 +48,7 @@ struct Line {
     for (const std::string& label : split_at(list, ',')) {
       const auto value = parse_number(label);
       if (label.empty()) continue;
-      if (!value || !entries.empty())
-        refuse("{} is neither a label nor INDEX:VALUE.", shown(list));
+      if (!value || !entries.empty()) refuse("{} is neither a label nor INDEX:VALUE.", shown(list));
       labels.push_back(*value);
     }
     std::ranges::sort(labels);
@@ -93,7 +92,8 @@ void LibsvmShape::widen_for(const TextFile& file) {
     if (line.entries.empty()) return;
     first_index = std::min(first_index, line.entries.front().first);
     if (!is_cut) last_index = std::max(last_index, line.entries.back().first);
-    if (counts_from_one && first_index == 0) refuse("it has the index 0, but the training data counts its columns from 1.");
+    if (counts_from_one && first_index == 0)
+      refuse("it has the index 0, but the training data counts its columns from 1.");
   });
   if (count == 0) refuse("{} has no rows.", file.path);
   if (is_multilabel && labels.size() > limits::kClasses)

@@ -43,7 +43,8 @@ void LineReader::append_converted(bool is_last) {
 bool LineReader::read_on() {
   constexpr unsigned kBlockBytes = 1 << 16;
   text_.erase(0, std::exchange(unread_, 0));
-  if (text_.size() > limits::kLineBytes) refuse("it is longer than {}, which is the limit.", format_bytes(limits::kLineBytes));
+  if (text_.size() > limits::kLineBytes)
+    refuse("it is longer than {}, which is the limit.", format_bytes(limits::kLineBytes));
   std::string& target = converter_ ? raw_ : text_;
   const std::size_t held = target.size();
   target.resize(held + kBlockBytes);

@@ -1,6 +1,6 @@
 // MATLAB's files, of version 4, 5 and 7.3, through libmatio.
-#include "tables/formats.h"
 #include "storage/hdf5_file.h"
+#include "tables/formats.h"
 
 #ifdef MANYWING_HAS_MATIO
 #include <matio.h>

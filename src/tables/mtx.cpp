@@ -45,8 +45,7 @@ class MatrixFile {
  private:
   void read_header() {
     std::vector<std::string> banner;
-    for (const std::string_view word : reader_.next(false) ? reader_.cells() : Cells())
-      banner.push_back(lower(word));
+    for (const std::string_view word : reader_.next(false) ? reader_.cells() : Cells()) banner.push_back(lower(word));
     const std::map<std::string, double> mirrors{{"general", 0}, {"symmetric", 1}, {"skew-symmetric", -1}};
     if (banner.size() != 5 || banner[0] != "%%matrixmarket" || banner[1] != "matrix")
       refuse("a Matrix Market file starts with a line such as %%MatrixMarket matrix coordinate real general.");
@@ -149,7 +148,7 @@ Table open_tenx(const std::string& path, const MatrixFile& matrix, const fs::pat
     if (part == table.parts.end()) part = table.parts.insert(part, {type, {}});
     part->columns.push_back(table.names.size());
     part->headings.push_back(table.names.emplace_back(has_peaks || line.size() == 1 ? id : line[1]));
-    table.synonyms.push_back(id);
+    if (!has_peaks) part->synonyms.push_back(id);
   }
   Words ids;
   for (const Words& line : read_list(barcodes, matrix.columns(), path)) ids.push_back(line[0]);
@@ -186,7 +185,8 @@ Table open_mtx(const std::string& path, const ReadOptions& options) {
     return open_tenx(path, matrix, barcodes, features);
   }
   if (!barcodes.empty() && start != path)
-    refuse("{} lies beside it, but neither features.tsv, genes.tsv nor peaks.bed does. Add that list.", barcodes.string());
+    refuse("{} lies beside it, but neither features.tsv, genes.tsv nor peaks.bed does. Add that list.",
+           barcodes.string());
   Table table;
   table.file = path;
   table.is_sparse = matrix.is_sparse();

@@ -29,9 +29,7 @@ void orient(std::vector<Table>& tables, const std::function<bool(const Table&)>&
   }
   const auto best = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
   // Labels that would be left out while they are longer show that the size is not that of the objects.
-  const auto is_longer_vector = [&](const Table& table) {
-    return table.width == 1 && table.rows > best->first;
-  };
+  const auto is_longer_vector = [&](const Table& table) { return table.width == 1 && table.rows > best->first; };
   if (best == votes.end() || best->second.first / tables.size() < matrices ||
       std::ranges::any_of(tables, is_longer_vector)) {
     refuse(

@@ -102,7 +102,8 @@ class Opener {
 
   void add_source(const Spec& spec, Table table, const std::string& name) {
     const size_t colon = std::min(spec.part.find(':'), spec.part.size());
-    const std::string columns = table.variable.empty() ? spec.part : spec.part.substr(std::min(colon + 1, spec.part.size()));
+    const std::string columns =
+        table.variable.empty() ? spec.part : spec.part.substr(std::min(colon + 1, spec.part.size()));
     if (!columns.empty()) table.parts = {table.part("", select_columns(table, columns))};
     if (table.parts.size() == 1 && !spec.name.empty()) table.parts[0].name.clear();
     const bool is_taken = std::ranges::count(table.parts, name, &Table::Part::name) > 0;
@@ -110,7 +111,8 @@ class Opener {
       part.is_named_after_source = part.name.empty();
       part.is_named_by_user = part.name.empty() && !spec.name.empty();
       if (part.name.empty()) part.name = is_taken ? name + "_features" : name;
-      if (part.name == "." || part.name.find('/') != std::string::npos) refuse("\"{}\" cannot name an array.", part.name);
+      if (part.name == "." || part.name.find('/') != std::string::npos)
+        refuse("\"{}\" cannot name an array.", part.name);
       if (part.name == "ids" && part.columns.size() == 1) table.id_column = part.columns[0];
     }
     if (table.id_column) keep_as_written(table.columns[table.description_of(*table.id_column)]);
@@ -129,8 +131,11 @@ class Opener {
       for (const Table::Part& part : source.table.parts) {
         const Column& column = source.table.column(part.columns[0]);
         if (column.kind == Column::Kind::kRanking) continue;
-        options_.known.push_back({.name = part.name, .headings = part.headings, .columns = part.columns.size(),
-                                  .holds_text = column.kind == Column::Kind::kText, .kept_marks = column.kept_marks});
+        options_.known.push_back({.name = part.name,
+                                  .headings = part.headings,
+                                  .columns = part.columns.size(),
+                                  .holds_text = column.kind == Column::Kind::kText,
+                                  .kept_marks = column.kept_marks});
       }
     }
   }
@@ -141,7 +146,8 @@ class Opener {
     if (spec.format == "mtx") return open_mtx(spec.file, options_);
     if (spec.format == "npy") return open_npy_table(spec.file, options_);
     const auto is_companion = [&](const Spec& other) { return other.file != spec.file && other.split == spec.split; };
-    options_.has_company = std::ranges::count(filled_splits_, spec.split) > 0 || std::ranges::any_of(specs_, is_companion);
+    options_.has_company =
+        std::ranges::count(filled_splits_, spec.split) > 0 || std::ranges::any_of(specs_, is_companion);
     Table table = spec.format == "arff" ? open_arff(spec.file, options_) : open_delimited(spec.file, options_);
     arrange(table, options_);
     return tables_[{spec.file, spec.split}].emplace_back(std::move(table));
@@ -193,7 +199,8 @@ class Opener {
             labels[part.name].insert(label);
         }
         if (labels[part.name].size() > limits::kRankedItems)
-          refuse("{} ranks over {} labels, which is the limit. See --text.", source.table.where(), limits::kRankedItems);
+          refuse("{} ranks over {} labels, which is the limit. See --text.", source.table.where(),
+                 limits::kRankedItems);
       }
     }
     for (Table::Part* part : rankings) {

@@ -1,6 +1,7 @@
 #include "tables/stored_splits.h"
 
 #include "core/text.h"
+#include "data/sources/array_source.h"
 #include "data/sources/derived_arrays.h"
 #include "storage/array_reader.h"
 
@@ -31,9 +32,11 @@ void keep_places(Table::Part& part, const std::vector<size_t>& places) {
   Table::Part kept = part;
   kept.columns.clear();
   kept.headings.clear();
+  kept.synonyms.clear();
   for (const size_t place : places) {
     kept.columns.push_back(part.columns[place]);
     kept.headings.push_back(part.headings[place]);
+    if (!part.synonyms.empty()) kept.synonyms.push_back(part.synonyms[place]);
   }
   part = std::move(kept);
 }
@@ -55,8 +58,10 @@ void follow_headings(const Table& table, Table::Part& part, const Words& stored,
   if (part.headings == stored || part.columns.size() < 2 || part.headings.empty() || stored.empty()) return;
   const ColumnMatch match = match_columns(stored, part.headings);
   if (!match.lacking.empty()) {
-    refuse("{} lacks {}, which `{}` has in another split. Rows without labels need no import: give them to `manywing "
-        "predict --data`.", table.where(), shown(match.lacking), part.name);
+    refuse(
+        "{} lacks {}, which `{}` has in another split. Rows without labels need no import: give them to `manywing "
+        "predict --data`.",
+        table.where(), shown(match.lacking), part.name);
   }
   match.require_all(table.where(), "`" + part.name + "`");
   if (const Words surplus = match_columns(part.headings, stored).lacking; !surplus.empty())
@@ -70,7 +75,8 @@ Words filled_splits(const Node& root) {
   Words splits = root.children();
   std::erase(splits, "names");
   if (splits.empty()) return {};
-  std::erase_if(splits, [&](const std::string& name) { return !root.open(name).is_group() || root.has(name + "/indptr"); });
+  std::erase_if(splits,
+                [&](const std::string& name) { return !root.open(name).is_group() || root.has(name + "/indptr"); });
   return splits.empty() ? Words{""} : splits;
 }
 
@@ -83,7 +89,9 @@ std::vector<ArrayForm> known_arrays(const Node& root, bool with_values) {
 std::optional<RowList> stored_rows(const Node& root, const std::string& split, const Table& table) {
   const std::vector<ArrayForm> arrays = arrays_of(root, split);
   if (arrays.empty()) return std::nullopt;
-  const auto open = [&](const ArrayForm& form) { return std::make_shared<ArrayReader>(root.open(path_of(split, form.name))); };
+  const auto open = [&](const ArrayForm& form) {
+    return std::make_shared<ArrayReader>(root.open(path_of(split, form.name)));
+  };
   RowList list{root.file() + ":/" + split, open(arrays[0])->rows(), {}, ""};
   const auto take = [&](const ArrayForm& form, size_t column) {
     const SharedArray ids = pick_columns(open(form), {column});
@@ -105,20 +113,26 @@ void fit_to_other_splits(Source& source, bool is_alone, const Node& root, const 
   const bool is_training = source.split == "train" || source.split.empty();
   const std::vector<ArrayForm> training = is_training ? std::vector<ArrayForm>() : arrays_of(root, "train");
   for (Table::Part& part : table.parts) {
-    const auto is_as_wide = [&](const ArrayForm& form) { return form.columns == part.columns.size() && form.columns > 1; };
+    const auto is_as_wide = [&](const ArrayForm& form) {
+      return form.columns == part.columns.size() && form.columns > 1;
+    };
     const auto has_its_columns = [&](const ArrayForm& form) {
-      return form.name != "ids" && !form.holds_text && form.has_telling_headings() && match_columns(form.headings, part.headings).lacking.empty();
+      return form.name != "ids" && !form.holds_text && form.has_telling_headings() &&
+             match_columns(form.headings, part.headings).lacking.empty();
     };
     auto known = std::ranges::find(training, part.name, &ArrayForm::name);
-    if (known == training.end() && is_alone && part.is_named_after_source && !part.is_named_by_user && !root.has(source.split)) {
+    if (known == training.end() && is_alone && part.is_named_after_source && !part.is_named_by_user &&
+        !root.has(source.split)) {
       if (std::ranges::count_if(training, is_as_wide) == 1) known = std::ranges::find_if(training, is_as_wide);
-      if (std::ranges::count_if(training, has_its_columns) == 1) known = std::ranges::find_if(training, has_its_columns);
+      if (std::ranges::count_if(training, has_its_columns) == 1)
+        known = std::ranges::find_if(training, has_its_columns);
       if (known != training.end()) part.name = known->name;
     }
     const Words stored = known != training.end() ? known->headings : stored_names(root, part.name);
     const bool is_input = known != training.end() && !is_label_name(part.name) && part.name != "ids";
     follow_headings(table, part, stored, note);
-    if (!is_input && (part.columns.size() == 1 || (stored.empty() && is_training))) leave_out_empty_columns(table, part, note);
+    if (!is_input && (part.columns.size() == 1 || (stored.empty() && is_training)))
+      leave_out_empty_columns(table, part, note);
     if (known == training.end() && !training.empty() && !part.columns.empty()) {
       note(fmt::format("/train has no `{}`, so a model cannot use /{}. NAME={} gives it another name", part.name,
                        path_of(source.split, part.name), table.where()));
@@ -133,6 +147,8 @@ void write_names(const Table& table, const Table::Part& part, const Node& root, 
   };
   if (part.headings.size() == 1) root.open(path).set_attribute(kHeadingAttribute, part.headings[0]);
   if (part.headings.size() > 1) write_once(part.name, part.headings);
+  if (!part.synonyms.empty() && !root.has(kSynonymsGroup + part.name))
+    root.write_texts(kSynonymsGroup + part.name, part.synonyms);
   if (part.name == "ids") return;
   for (size_t place = 0; place < part.columns.size() && (part.columns.size() == 1 || !part.headings.empty()); ++place) {
     const Words& spellings = table.column(part.columns[place]).spellings;
@@ -145,13 +161,16 @@ void write_names(const Table& table, const Table::Part& part, const Node& root, 
   }
 }
 
-void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root, const std::string& name) {
+void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root,
+                                  const std::string& name) {
   for (const std::string& split : filled_splits(root)) {
     if (name == "ids" || !root.has(path_of(split, name))) continue;
     const ArrayReader other(root.open(path_of(split, name)));
     if (other.form() == array.form()) continue;
-    refuse("{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
-        "must come in one command.", source, name, array.form(), other.form(), split);
+    refuse(
+        "{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
+        "must come in one command.",
+        source, name, array.form(), other.form(), split);
   }
 }
 

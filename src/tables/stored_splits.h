@@ -27,7 +27,8 @@ void fit_to_other_splits(Source& source, bool is_alone, const Node& root, const 
 /// The names of the columns and classes of the new array at `path`, unless the file has them.
 void write_names(const Table& table, const Table::Part& part, const Node& root, const std::string& path);
 
-void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root, const std::string& name);
+void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root,
+                                  const std::string& name);
 
 void warn_of_shared_ids(const Node& root, const Warn& note);
 

@@ -218,9 +218,9 @@ bool looks_numeric(std::string_view cell) {
   const size_t digit = cell.find_first_of("0123456789");
   if (cell.size() > kLongest || digit == std::string_view::npos || (cell[0] >= 'A' && cell[0] <= 'z')) return false;
   // Signs, currencies and brackets around digits that may be grouped in threes, also by the blanks that do not break.
-  static const std::regex form(fmt::format(
-      R"(([-+(]|{0}|{1}|{2})*(\d{{1,3}}(,\d\d)*(([.,']|{1}|{3})\d{{3}})+|\d+)([.,]\d+)?([-%)]|{0}|{1})*)",
-      "\\$|\u20AC|\u00A3|\u00A5", " |\u00A0|\u202F", "\u2212", "\u2019"));
+  static const std::regex form(
+      fmt::format(R"(([-+(]|{0}|{1}|{2})*(\d{{1,3}}(,\d\d)*(([.,']|{1}|{3})\d{{3}})+|\d+)([.,]\d+)?([-%)]|{0}|{1})*)",
+                  "\\$|\u20AC|\u00A3|\u00A5", " |\u00A0|\u202F", "\u2212", "\u2019"));
   return std::regex_match(cell.begin(), cell.end(), form);
 }
 
@@ -232,7 +232,9 @@ std::vector<std::pair<std::string, int>> parse_ranking(std::string_view cell) {
     for (const std::string& label : split_at(tied, '=')) {
       const std::string name(trimmed(label));
       if (name.empty() || std::ranges::count(places, name, &std::pair<std::string, int>::first) > 0) {
-        refuse("{} is not a ranking such as a>b=c: a label is empty or comes twice. Give --text COLUMN if it is plain text.",
+        refuse(
+            "{} is not a ranking such as a>b=c: a label is empty or comes twice. Give --text COLUMN if it is plain "
+            "text.",
             shown(cell));
       }
       places.emplace_back(name, place);

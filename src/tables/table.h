@@ -54,7 +54,8 @@ struct Table {
   struct Part {
     std::string name;  ///< empty to name it after the file
     std::vector<size_t> columns;
-    Words headings = {};  ///< of the array's columns, which for a ranking are its labels
+    Words headings = {};                 ///< of the array's columns, which for a ranking are its labels
+    Words synonyms = {};                 ///< second names of those, such as the ids of genes
     bool is_named_after_source = false;  ///< and not after its columns
     bool is_named_by_user = false;
   };
@@ -65,8 +66,7 @@ struct Table {
   size_t width = 0;
   /// Of the last columns. The first also stands for all before it, so that a matrix needs only one.
   std::vector<Column> columns;
-  Words names;     ///< of each column, or none
-  Words synonyms;  ///< second names, such as the ids of genes, or none
+  Words names;  ///< of each column, or none
   std::optional<size_t> id_column;
   std::vector<Part> parts;  ///< the arrays to make unless the user names some
   bool is_sparse = false;
@@ -99,7 +99,7 @@ struct ReadOptions {
   Warn note;                ///< is told what was concluded about a file
 
   bool has_company = false;      ///< whether the rows must stay in step with those of another file
-  bool is_for_model = false;  ///< and so may have any columns beside those that are known
+  bool is_for_model = false;     ///< and so may have any columns beside those that are known
   std::vector<ArrayForm> known;  ///< the arrays of the training rows, which other rows follow
 };
 

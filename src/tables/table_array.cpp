@@ -14,7 +14,8 @@ Column::Kind kind_of(const Table& table, const std::vector<size_t>& columns) {
   const auto is_number = [&](size_t c) { return table.column(c).kind == Column::Kind::kNumber; };
   if (std::ranges::all_of(columns, is_number)) return Column::Kind::kNumber;
   if (std::ranges::none_of(columns, is_number)) return Column::Kind::kText;
-  refuse("{}: column {} holds text and column {} numbers, so they cannot make one array. Name each after a colon, as in "
+  refuse(
+      "{}: column {} holds text and column {} numbers, so they cannot make one array. Name each after a colon, as in "
       "NAME=FILE:1-9, or see --text.",
       table.where(), table.title(*std::ranges::find_if_not(columns, is_number)),
       table.title(*std::ranges::find_if(columns, is_number)));
@@ -86,6 +87,7 @@ class Router final : public CellSink {
 TableArray::TableArray(const Table& table, const Table::Part& part, bool folds_case)
     : where_(table.where()),
       headings_(part.headings),
+      synonyms_(part.synonyms),
       kind_(kind_of(table, part.columns)),
       width_(kind_ == Column::Kind::kRanking ? part.headings.size() : part.columns.size()),
       decimal_mark_(table.decimal_mark),
@@ -113,8 +115,9 @@ double TableArray::number_of(std::string_view text) const {
   if (const auto value = parse_number(text, decimal_mark_)) return *value;
   if (is_missing_number(text)) return std::nan("");
   refuse("{} is not a number. {}", shown(text),
-         looks_numeric(text) ? "Give the decimal mark with --decimal, and write numbers without thousands marks or units."
-                             : "Give --missing if it marks a missing value, or --text if the column holds categories.");
+         looks_numeric(text)
+             ? "Give the decimal mark with --decimal, and write numbers without thousands marks or units."
+             : "Give --missing if it marks a missing value, or --text if the column holds categories.");
 }
 
 void TableArray::put_cells(Cells cells, std::span<const size_t> columns) {
@@ -144,6 +147,7 @@ void TableArray::put_text(size_t place, std::string_view text) {
 
 void TableArray::put_category(const Column& column, std::string_view text) {
   starts_.push_back(letters_.size());
+  if (text.starts_with('\'')) text = without_formula_escape(text);
   if (column.keeps_marks || !is_missing_text(text) || std::ranges::count(column.kept_marks, text) > 0) {
     if (folds_case_ || column.needs_composing) {
       letters_ += folds_case_ ? folded(text) : composed(text);
@@ -162,7 +166,8 @@ void TableArray::put_ranking(std::string_view text) {
   for (const auto& [label, place] : parse_ranking(folds_case_ ? folded(text) : text)) {
     const auto found = std::ranges::find(headings_, label);
     if (found == headings_.end())
-      refuse("the label {} is not among those that training has for this ranking. Import all splits in one command.", shown(label));
+      refuse("the label {} is not among those that training has for this ranking. Import all splits in one command.",
+             shown(label));
     put_number(found - headings_.begin(), place);
   }
 }

@@ -19,6 +19,7 @@ class TableArray final : public Array {
   bool is_sparse() const override { return sparse_.is_sparse(); }
   bool holds_text() const override { return kind_ == Column::Kind::kText; }
   Words headings() const override { return headings_; }
+  Words synonyms() const override { return synonyms_; }
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;
   Words read_texts(size_t first, size_t count) const override;
@@ -36,7 +37,9 @@ class TableArray final : public Array {
   /// A row of an array of the same form, or with kLackingRow one that is missing.
   void append(const TableArray& other, size_t row);
   /// Roughly, what its rows take.
-  size_t bytes() const { return sizeof(double) * (numbers_.size() + starts_.size()) + letters_.size() + sparse_.bytes(); }
+  size_t bytes() const {
+    return sizeof(double) * (numbers_.size() + starts_.size()) + letters_.size() + sparse_.bytes();
+  }
   void clear();
   TableArray without_rows() const;
 
@@ -47,6 +50,7 @@ class TableArray final : public Array {
 
   std::string where_;
   Words headings_;
+  Words synonyms_;
   Column::Kind kind_;
   size_t width_;
   char decimal_mark_;

@@ -18,6 +18,7 @@ from scipy.special import log_softmax, xlogy
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
+
 from tables import propose, resolved, train_proposed
 
 AGREEMENT = """

@@ -14,6 +14,7 @@ import scipy.io
 import scipy.sparse
 from marks import needs_matio
 from product import arrays_in, contents, dense, error_of, put, run, train
+
 from tables import propose, resolved, train_proposed
 
 MATRIX = np.arange(12.0).reshape(4, 3)

@@ -22,6 +22,7 @@ from product import (
     write_data,
 )
 from sklearn.metrics import mean_absolute_error
+
 from tables import enabled, learn, pets, predict, propose, resolved, train_proposed, write_table
 
 ALLOWED = ["views.real.missing=mark", "views.count.missing=ignore", "views.tags.missing=ignore"]

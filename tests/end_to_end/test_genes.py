@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from product import ROOT, arrays_in, contents, error_of, put, run
+
 from tables import enabled, predict, propose, train_proposed
 
 CELLS, GENES = 60, 200

@@ -22,6 +22,7 @@ from product import (
     with_gaps,
     write_data,
 )
+
 from tables import learn, pets, read_table, write_table
 
 QUICK = """

@@ -10,8 +10,9 @@ from public_data import read_hdf5
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.metrics import r2_score
-from tables import propose, read_table, write_table
 from threadpoolctl import threadpool_limits
+
+from tables import propose, read_table, write_table
 
 pytestmark = pytest.mark.release("figures")
 SEEDS = (11, 12, 13)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import contents, error_of, run
+
 from tables import pets, write_table
 
 

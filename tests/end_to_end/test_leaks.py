@@ -8,6 +8,7 @@ import pytest
 from product import arrays_in, error_of, evaluate, metrics, parameters, run, train, write_data
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+
 from tables import enabled, learn, pets, predict, propose, train_proposed, write_table
 
 

@@ -10,6 +10,7 @@ import pytest
 import scipy.io
 from marks import HAS_MATIO
 from product import arrays_in, assert_same_parameters, contents, error_of, metrics, run, small_arrays, train, write_data
+
 from tables import learn, pets, predict, propose, read_table, train_proposed, write_table
 
 NEW_PETS = {"id": ["n0", "n1"], "colour": ["white", "black"], "width": [3.1, 0.1], "height": [0.1, 3.1]}

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from product import arrays_in, error_of, reseal, run, train
+
 from tables import propose
 
 CONFIG = 'data.file = "data.nc"\nviews.x.type = "real"\npretrain.epochs = 1\nimpute.rows = 100'

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import error_of, run
+
 from tables import learn, pets, predict, write_table
 
 VERBS = {"embed": [], "predict": [], "cluster": ["--clusters", 2]}

@@ -11,6 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 from product import ROOT, arrays_in, contents, error_of, metrics, put, run, train
+
 from tables import enabled, predict, propose, train_proposed
 
 ANNDATA, MUDATA = (ROOT / "tests/samples" / name for name in ("cells.h5ad", "cells.h5mu"))

@@ -4,6 +4,7 @@ import reference
 import scipy.stats
 from product import CONFIG, RECIPES, arrays_in, assert_same_parameters, log, metrics, run, train, write_data
 from sklearn import metrics as scores
+
 from tables import predict
 
 ALL_TASKS = (

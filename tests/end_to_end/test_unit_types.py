@@ -21,6 +21,7 @@ from product import (
 )
 from scipy.special import betaln, softmax
 from scipy.stats import beta, norm
+
 from tables import propose
 
 KINDS = ["ordinal", "rank", "beta", "interval"]

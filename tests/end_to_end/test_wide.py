@@ -12,6 +12,7 @@ from product import (
     within,
     write_data,
 )
+
 from tables import resolved
 
 WIDE = """

@@ -9,10 +9,13 @@
 #include "config/resolve.h"
 #include "config/write.h"
 #include "core/text.h"
-#include "tables/import.h"
+#include "data/schema/finder.h"
+#include "data/sources/derived_arrays.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
 #include "storage/sealed_file.h"
+#include "tables/import.h"
+#include "tables/nuswide.h"
 
 namespace manywing {
 namespace {
@@ -122,13 +125,16 @@ Words tables_in(const std::string& bytes) {
 void read_for_model(const std::string& bytes) {
   const Folder folder;
   ImportRequest request = request_for(tables_in(bytes), "csv", folder);
-  request.options.wanted = {
+  request.options.is_for_model = true;
+  request.options.known = {
       {"x", {"a", "b"}, 2, false, true}, {"kind", {"c"}, 1, true, true}, {"y", {}, 3, false, false}};
-  const ShapedTables tables = read_in_shape(request);
-  const ArrayReader numbers(tables.root.open(tables.names[0]));
-  const ArrayReader texts(tables.root.open(tables.names[1]));
-  expect(numbers.columns() == 2 && !numbers.holds_text() && texts.holds_text() && texts.rows() == numbers.rows(),
-         "the views have the model's shape");
+  const Split rows = find_arrays(Dataset(read_files(request)), request.options.known).anchored_at("x").split("all");
+  const SharedArray numbers = rows.open("x");
+  const SharedArray texts = rows.open("kind");
+  if (rows.headings("x").size() != numbers->columns() || rows.headings("kind").empty()) return;
+  numbers->read(0, numbers->rows());
+  expect(!numbers->holds_text() && texts->holds_text() && texts->rows() == numbers->rows(),
+         "the views have the model's kinds");
 }
 
 }  // namespace

@@ -9,11 +9,10 @@ namespace {
 
 using Records = std::vector<Words>;
 
-Records records_in(std::string_view text, char delimiter = ',', bool marks_bare_na = false) {
+Records records_in(std::string_view text, char delimiter = ',') {
   const TemporaryFolder folder;
   replace_file(folder / "table", text);
-  RecordReader reader(folder / "table", delimiter);
-  if (marks_bare_na) reader.mark_bare_na();
+  RecordReader reader({folder / "table"}, delimiter);
   Records records;
   while (reader.next()) records.emplace_back(reader.cells().begin(), reader.cells().end());
   return records;
@@ -22,7 +21,7 @@ Records records_in(std::string_view text, char delimiter = ',', bool marks_bare_
 TEST(Records, QuotesHoldSeparatorsQuotesAndLineEnds) {
   EXPECT_EQ(records_in("\"a,b\",\"say \"\"hi\"\"\",c\n"), (Records{{"a,b", "say \"hi\"", "c"}}));
   EXPECT_EQ(records_in("1,\"two\r\n\r\nlines\",3\r\n4\r\n"), (Records{{"1", "two\n\nlines", "3"}, {"4"}}));
-  EXPECT_EQ(records_in(" \" a \" , ,\"\",b,,\n"), (Records{{"a", "", "", "b"}}));
+  EXPECT_EQ(records_in(" \" a \" , ,\"\",b,,\n"), (Records{{"a", "", "", "b", "", ""}}));
   EXPECT_EQ(records_in("\"a\"\t\t\"b\"\n", '\t'), (Records{{"a", "", "b"}}));
   EXPECT_EQ(records_in("\"a b\"   \"\" c\n", kBlanks), (Records{{"a b", "", "c"}}));
 }
@@ -34,10 +33,6 @@ TEST(Records, AStrayQuoteIsALetter) {
 TEST(Records, AQuoteThatIsNeverClosedIsRefusedWithItsLine) {
   EXPECT_THAT([] { records_in("a\n\"b,c\nd\n"); },
               ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("opens in line 2")));
-}
-
-TEST(Records, OnlyAnNaWithoutQuotesIsMarked) {
-  EXPECT_EQ(records_in("\"NA\",NA,\"a,NA,b\",5\",NA\n", ',', true), (Records{{"NA", "?", "a,NA,b", "5\"", "?"}}));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "data/batches/splits.h"
 
 #include "data/batches/shard.h"
+#include "data/schema/finder.h"
 #include "data/schema/matching.h"
 #include "data/schema/view_facts.h"
 
@@ -84,8 +85,8 @@ Selection select_stored(const Dataset& anchored, std::string name, Purpose purpo
 
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
                       const Schema& schema) {
-  const auto wanted = wanted_arrays(schema, settings.evaluate.relevance, purpose == Purpose::kMeasure);
-  const Dataset anchored = find_renamed(data, wanted).anchored_at(schema.first_view().array);
+  const auto arrays = arrays_of_model(schema, settings.evaluate.relevance, purpose == Purpose::kMeasure);
+  const Dataset anchored = find_arrays(data, arrays).anchored_at(schema.first_view().array);
   const bool wants_stored = purpose == Purpose::kApply && (name.empty() || anchored.has(name));
   const bool has_draw = name == "validation" || (settings.data.test_fraction > 0 && !anchored.has("test"));
   const bool has_training = anchored.has("train") || !anchored.has_splits();

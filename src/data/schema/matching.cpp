@@ -1,8 +1,10 @@
 #include "data/schema/matching.h"
 
+#include "core/cells.h"
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/schema/own_columns.h"
+#include "data/sources/converted_arrays.h"
 
 namespace manywing {
 namespace {
@@ -10,13 +12,17 @@ namespace {
 ArrayForm form_of(const Encoding& encoding, bool is_view) {
   const bool is_free_text = !encoding.vocabulary.empty();
   const size_t columns = is_free_text ? 1 : encoding.columns + encoding.exclude.size();
-  return {encoding.array,
-          encoding.headings,
-          encoding.headings.empty() ? columns : encoding.headings.size(),
-          is_free_text || !encoding.class_texts.empty(),
-          is_view,
-          {},
-          encoding.synonyms};
+  ArrayForm form{encoding.array, encoding.headings, encoding.headings.empty() ? columns : encoding.headings.size(),
+                 is_free_text || !encoding.class_texts.empty(), is_view};
+  form.synonyms = encoding.synonyms;
+  form.takes_numbers = is_free_text;
+  for (const Words& categories : encoding.class_texts) {
+    for (const std::string& text : categories) {
+      if (!text.empty() && is_missing_text(text)) form.kept_marks.push_back(text);
+      form.takes_numbers = form.takes_numbers || parse_number(text);
+    }
+  }
+  return form;
 }
 
 /// Of a mask or of relevance labels, whose columns the model has not stored.
@@ -29,36 +35,14 @@ ArrayForm form_of(const std::string& array) {
 void add_form(const ArrayForm& form, std::vector<ArrayForm>& forms) {
   const auto twin = std::ranges::find(forms, form.name, &ArrayForm::name);
   if (twin == forms.end()) return forms.push_back(form);
+  if (!form.is_wanted) return;
+  if (!twin->is_wanted) *twin = form;
   // Two views may each read some columns of one array.
   for (const std::string& heading : match_columns(form.headings, twin->headings).lacking) {
     twin->headings.push_back(heading);
     twin->synonyms.clear();
     ++twin->columns;
   }
-}
-
-bool could_pass_for(const ArrayForm& other, const ArrayForm& form) {
-  if (other.name == form.name || form.name.starts_with(other.name + "[")) return false;
-  if (form.has_telling_headings()) return match_columns(form.headings, other.headings).lacking.empty();
-  return other.columns == form.columns;
-}
-
-/// AnnData's raw/X and layers have the columns of its X, but other values. Empty for any other array.
-std::string layer_of(const std::string& path) {
-  const std::string whole = "/" + path;
-  return whole.substr(std::min({whole.find("/raw/"), whole.find("/layers/"), whole.size()}));
-}
-
-std::vector<ArrayForm> offers_of(const Dataset& data, const std::string& split) {
-  std::vector<ArrayForm> offers;
-  for (const std::string& name : arrays_under(data.source(), split == "all" ? "/" : "/" + split)) {
-    try {
-      const Split rows(data.anchored_at(name), split);
-      offers.push_back({.name = name, .headings = rows.headings(name), .synonyms = rows.synonyms(name)});
-    } catch (const InputError&) {  // An array that cannot be read offers nothing.
-    }
-  }
-  return offers;
 }
 
 }  // namespace
@@ -81,7 +65,7 @@ std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, c
 
 SharedArray open_matched(const Split& split, const Encoding& encoding) {
   SharedArray array = with_own_columns(split, encoding);
-  if (encoding.vocabulary.empty()) return array;
+  if (encoding.vocabulary.empty()) return in_known_spelling(array, encoding.class_texts);
   if (!array->holds_text()) refuse("{} holds numbers, but {} is free text.", array->where(), encoding.key);
   return count_words(array, encoding.vocabulary, encoding.allows_gaps());
 }
@@ -92,56 +76,22 @@ SharedArray open_mask(const Split& split, const Encoding& encoding) {
   return mask_of_complete_rows(with_own_columns(split, encoding));
 }
 
-std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& relevance, bool to_measure) {
-  std::vector<ArrayForm> wanted;
-  std::vector<ArrayForm> all;
+std::vector<ArrayForm> arrays_of_model(const Schema& schema, const std::string& relevance, bool to_measure) {
+  std::vector<ArrayForm> arrays;
   Words masks;
   const auto add = [&](const Encoding& encoding, bool is_view, bool is_wanted) {
-    add_form(form_of(encoding, is_view), all);
-    if (is_wanted) add_form(form_of(encoding, is_view), wanted);
+    ArrayForm form = form_of(encoding, is_view);
+    form.is_wanted = is_wanted;
+    add_form(form, arrays);
     if (is_wanted && !encoding.mask.empty()) masks.push_back(encoding.mask);
   };
   for (const Encoding& view : schema.views) add(view, true, !view.is_withheld);
   for (const Encoding& task : schema.tasks) {
     if (task.reads_array) add(task, false, to_measure);
   }
-  for (ArrayForm& form : wanted) {
-    for (const ArrayForm& other : all) {
-      if (could_pass_for(other, form)) form.lookalikes.push_back(other.name);
-    }
-  }
-  if (to_measure && !relevance.empty()) add_form(form_of(relevance), wanted);
-  for (const std::string& mask : masks)
-    add_form(form_of(mask).headings.empty() ? ArrayForm{mask, {mask}} : form_of(mask), wanted);
-  return wanted;
-}
-
-Dataset find_renamed(const Dataset& data, const std::vector<ArrayForm>& wanted) {
-  std::string split = "all";
-  for (const char* name : {"validation", "train", "test"}) split = data.has(name) ? name : split;
-  const auto is_lacking = [&](const ArrayForm& form) {
-    if (!form.has_telling_headings()) return false;
-    if (!data.has_array(split, form.name)) return !data.has_anywhere(form.name);
-    const ArrayForm namesake{form.name, Split(data.anchored_at(form.name), split).headings(form.name)};
-    return namesake.has_telling_headings() && match_columns(form.headings, namesake.headings).lacking == form.headings;
-  };
-  if (std::ranges::none_of(wanted, is_lacking)) return data;
-  std::vector<ArrayForm> offers = offers_of(data, split);
-  std::erase_if(offers, [&](const ArrayForm& offer) {
-    return std::ranges::none_of(wanted,
-                                [&](const ArrayForm& form) { return layer_of(form.name) == layer_of(offer.name); });
-  });
-  const auto chosen = match_by_headings(wanted, offers);
-  Dataset renamed = data;
-  for (size_t w = 0; w < wanted.size(); ++w) {
-    if (!is_lacking(wanted[w]) || !chosen[w]) continue;
-    const std::string& found = offers[chosen[w].value()].name;
-    if (layer_of(found) != layer_of(wanted[w].name)) continue;
-    const bool is_one_of_several = wanted[w].headings.size() == 1 && offers[chosen[w].value()].headings.size() > 1;
-    renamed = renamed.with_alias(wanted[w].name, is_one_of_several ? found + "[" + wanted[w].headings[0] + "]" : found)
-                  .with_alias(wanted[w].name + "_mask", found + "_mask");
-  }
-  return renamed;
+  if (to_measure && !relevance.empty()) add_form(form_of(relevance), arrays);
+  for (const std::string& mask : masks) add_form(form_of(mask), arrays);
+  return arrays;
 }
 
 }  // namespace manywing

@@ -20,11 +20,8 @@ SharedArray open_matched(const Split& split, const Encoding& encoding);
 /// mask NAME_mask in place of taking missing cells. Data without it gets what that meant: 0 where a cell is missing.
 SharedArray open_mask(const Split& split, const Encoding& encoding);
 
-/// What new data must offer: the views that are in use, and if `to_measure`, what they are measured against. It may
-/// offer their masks.
-std::vector<ArrayForm> wanted_arrays(const Schema& schema, const std::string& relevance, bool to_measure);
-
-/// The data, in which each wanted array is found by its headings, unless the array of its name has some of them.
-Dataset find_renamed(const Dataset& data, const std::vector<ArrayForm>& wanted);
+/// All that it reads, for `find_arrays`. New data must offer the views that are in use, and if `to_measure`, what they
+/// are measured against. It may offer their masks.
+std::vector<ArrayForm> arrays_of_model(const Schema& schema, const std::string& relevance, bool to_measure);
 
 }  // namespace manywing

@@ -34,14 +34,15 @@ Dataset Dataset::anchored_at(std::string array) const {
   return anchored;
 }
 
-Dataset Dataset::with_alias(const std::string& array, const std::string& stand_in) const {
-  Dataset renamed = *this;
-  renamed.aliases_[array] = stand_in;
-  return renamed;
+Dataset Dataset::with_stand_ins(StandIns stand_ins) const {
+  Dataset matched = *this;
+  stand_ins.insert(stand_ins_->begin(), stand_ins_->end());
+  matched.stand_ins_ = std::make_shared<StandIns>(std::move(stand_ins));
+  return matched;
 }
 
 const std::string& Dataset::stand_in(const std::string& array) const {
-  return aliases_.contains(array) ? aliases_.at(array) : array;
+  return stand_ins_->contains(array) ? stand_ins_->at(array).array : array;
 }
 
 fs::path Dataset::file_of(const std::string& split, const std::string& array) const {
@@ -92,6 +93,7 @@ bool Dataset::has_array(const std::string& split, const std::string& array) cons
 }
 
 std::shared_ptr<const Array> Dataset::open_array(const std::string& split, const std::string& array) const {
+  if (is_made(array)) return stand_ins_->at(array).open(split);
   if (const auto parts = array_and_column(split, stand_in(array))) {
     const SharedArray whole = open_array(split, parts->first);
     const ColumnMatch match = match_columns({parts->second}, headings(split, parts->first));
@@ -103,7 +105,7 @@ std::shared_ptr<const Array> Dataset::open_array(const std::string& split, const
 }
 
 Words Dataset::names(const std::string& split, const std::string& array) const {
-  if (array_and_column(split, stand_in(array))) return {};
+  if (is_made(array)) return {};
   const auto [source, path] = locate(split, stand_in(array));
   for (const std::string& name : {stand_in(array), path.substr(path.rfind('/') + 1)}) {
     if (!source->has("/names/" + name) || source->is_group("/names/" + name)) continue;
@@ -113,6 +115,7 @@ Words Dataset::names(const std::string& split, const std::string& array) const {
     } catch (const InputError&) {  // Whatever else is there is not ours to judge.
     }
   }
+  if (array_and_column(split, stand_in(array))) return {};
   const Words own = source->open(path)->headings();
   return own.size() > 1 ? own : Words();
 }
@@ -127,7 +130,8 @@ Words Dataset::synonyms(const std::string& split, const std::string& array) cons
   const SharedArray opened = open_array(split, array);
   Words found = opened->synonyms();
   const ArraySource* source = locate(split, stand_in(array)).first;
-  if (const std::string path = kSynonymsGroup + stand_in(array); found.empty() && source->has(path)) {
+  if (const std::string path = kSynonymsGroup + stand_in(array);
+      found.empty() && !is_made(array) && source->has(path)) {
     const SharedArray stored = source->open(path);
     found = stored->read_texts(0, stored->rows());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "data/sources/array_source.h"
@@ -21,8 +22,14 @@ class Dataset {
   const ArraySource& source() const { return *source_; }
   /// The same data with an array that every split must have, such as a model's first view. Its rows are the split's.
   Dataset anchored_at(std::string array) const;
-  /// The same data, in which the array of one name is looked for under another.
-  Dataset with_alias(const std::string& array, const std::string& stand_in) const;
+  /// What serves for an array: another one, or what `open` makes of that and others for a split.
+  struct StandIn {
+    std::string array;
+    std::function<std::shared_ptr<const Array>(const std::string&)> open = {};
+  };
+  using StandIns = std::map<std::string, StandIn>;
+  /// The same data, with these in place of the arrays of their names.
+  Dataset with_stand_ins(StandIns stand_ins) const;
 
   /// An empty group is no split.
   bool has(const std::string& split) const;
@@ -40,6 +47,7 @@ class Dataset {
  private:
   friend class Split;
   const std::string& stand_in(const std::string& array) const;
+  bool is_made(const std::string& array) const { return stand_ins_->contains(array) && stand_ins_->at(array).open; }
   /// The source that has an array, and its full path there.
   std::pair<const ArraySource*, std::string> locate(const std::string& split, std::string array) const;
   std::shared_ptr<const Array> open_array(const std::string& split, const std::string& array) const;
@@ -54,7 +62,7 @@ class Dataset {
   std::shared_ptr<const ArraySource> source_;
   std::shared_ptr<Sources> other_files_ = std::make_shared<Sources>();
   std::string anchor_;
-  std::map<std::string, std::string> aliases_;
+  std::shared_ptr<const StandIns> stand_ins_ = std::make_shared<StandIns>();
 };
 
 /// The arrays of one split, or some of their rows.

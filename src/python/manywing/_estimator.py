@@ -173,7 +173,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return pandas.DataFrame(X, columns=self.feature_names_in_, copy=False)
 
     def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
-        """The embedding of each row. Views that a dict lacks, or that `views` leaves out, are taken as absent."""
+        """The embedding of each row. Views that `views` leaves out are taken as absent."""
         vectors = self._fitted().transform(self._checked(X), views=views)
         return cast("NDArray[np.float32]", self._with_index(vectors, _index_of(X)))
 

@@ -16,7 +16,7 @@ from ._cells import is_cells
 from ._datasets import label_source, take_labels
 from ._filling import as_matrices, fill_frame, in_own_types
 from ._frames import as_given, as_usual
-from ._matching import Reader
+from ._offers import Reader
 from ._settings import overrides
 from ._sources import Sources, fill
 from ._tables import unused_name
@@ -49,7 +49,7 @@ class Model:
     """A trained model, as `load` returns it and as an estimator has it in `model_`.
 
     Several threads may use it at once. Its methods take `X` in any form that `fit` takes. Columns are matched by name
-    where both sides have names. Views that a dict lacks are taken as absent, and so are those that `views` leaves out.
+    where both sides have names. `X` must have all views, unless `views` names those to use.
     """
 
     def __init__(self) -> None:
@@ -104,15 +104,8 @@ class Model:
         return self._whole.with_their_columns(names)
 
     def _find(self, X: Any, views: Views, to_measure: bool = False) -> tuple[Reader, Sources]:
-        X = as_usual(X)
-        if views is not None:
-            reader = self._partial(self._names(views))
-            sources = reader.find(X, to_measure)
-            reader.require_views(X, sources)
-            return reader, sources
-        sources = self._whole.find(X, to_measure)
-        found = self._whole.views_in(X, sources)
-        return self._partial(found) if found else self._whole, sources
+        reader = self._whole if views is None else self._partial(self._names(views))
+        return reader, reader.offer(as_usual(X), to_measure)
 
     def _open(self, X: Any, views: Views) -> tuple[_core.Model, _core.Arrays]:
         if views is None and (arrays := self._whole.as_it_is(X)) is not None:
@@ -190,7 +183,7 @@ class Model:
         """The name under which the model looks for `y`, and whether that was text."""
         model = self._whole.model
         if task is None and not self.tasks:
-            return model.settings.relevance or unused_name("y", (view.array for view in model.settings.views)), None
+            return model.settings.relevance or unused_name("y", [view.array for view in model.settings.views]), None
         index = self._task(task)
         return model.settings.tasks[index].array, bool(model.task_encodings[index].class_texts)
 

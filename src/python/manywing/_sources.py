@@ -20,6 +20,8 @@ class Source(NamedTuple):
     """For each object, its row as `rows_of_cells` gives it, if the values are of other objects or in another order."""
     synonyms: Sequence[str] = ()
     """A second name for each column, such as a gene's id."""
+    is_named_by_user: bool = True
+    """If not, it may stand for an array of another name."""
 
 
 Sources = dict[str, Source]
@@ -27,7 +29,9 @@ Sources = dict[str, Source]
 
 def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     """Returns the number of objects."""
-    values, headings, as_text, places, synonyms = source
+    values, headings, as_text, places, synonyms, is_named_by_user = source
+    if not is_named_by_user:
+        arrays.name_loosely(path)
     values = plain(f'"{name}"', values, as_text)
     if values.ndim != 2:
         values = values.reshape(len(values), math.prod(values.shape[1:]))

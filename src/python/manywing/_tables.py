@@ -1,13 +1,13 @@
 """The arrays that the columns of a DataFrame make."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from . import _core
 from ._messages import warn
 from ._sources import Source, Sources
-from ._values import NUMBER_KINDS, is_frame, is_text, plain
+from ._values import NUMBER_KINDS, is_text, plain
 
 
 def headings_of(frame: Any) -> list[str]:
@@ -18,18 +18,26 @@ def _columns(frame: Any, places: Sequence[int]) -> Any:
     return frame if list(places) == list(range(frame.shape[1])) else frame.iloc[:, places]
 
 
-def _holds_text(frame: Any) -> list[bool]:
+def _holds_text(frame: Any, mixed_is_text: bool = False) -> list[bool]:
     """For each column. Categories are text even if they are numbered."""
+
+    def has_text(place: int) -> bool:
+        try:
+            return is_text(plain(f"The column {frame.columns[place]!r}", frame.iloc[:, place]))
+        except ValueError:
+            if not mixed_is_text:
+                raise
+            return True
+
     return [
-        kind.name == "category"
-        or (kind.kind not in NUMBER_KINDS and is_text(plain(f"The column {name!r}", frame.iloc[:, place])))
-        for place, (name, kind) in enumerate(frame.dtypes.items())
+        kind.name in ("category", "str", "string") or (kind.kind not in NUMBER_KINDS and has_text(place))
+        for place, kind in enumerate(frame.dtypes)
     ]
 
 
 def _is_nameless(frame: Any) -> bool:
     """Such a frame of numbers is only an array, whose columns go by position."""
-    return type(frame.columns).__name__ == "RangeIndex" and all(kind.kind in NUMBER_KINDS for kind in frame.dtypes)
+    return _counts_rows(frame.columns) and all(kind.kind in NUMBER_KINDS for kind in frame.dtypes)
 
 
 def whole(frame: Any) -> Source:
@@ -44,8 +52,7 @@ def one_column(series: Any, heading: str) -> Source:
     return Source(series, [heading], True if series.dtype.name == "category" else None)
 
 
-def unused_name(name: str, taken: Iterable[str]) -> str:
-    taken = set(taken)
+def unused_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
@@ -57,7 +64,11 @@ def split_table(frame: Any, name: str) -> Sources:
         return {name: Source(frame)}
     headings, texts = headings_of(frame), _holds_text(frame)
     sources: Sources = {}
-    for own_name, places in _core.group_columns(headings, texts):
+
+    def cells_of(place: int) -> list[str]:
+        return list(plain("X", frame.iloc[:, place], as_text=True).tolist())
+
+    for own_name, places in _core.group_columns(headings, texts, cells_of):
         as_text = own_name == "ids" or texts[places[0]]
         source = Source(_columns(frame, places), [headings[place] for place in places], as_text)
         sources[unused_name(own_name or name, sources)] = source
@@ -84,18 +95,17 @@ def split_view(frame: Any, name: str) -> Sources:
     return sources
 
 
-def pick(frame: Any, table: str, form: _core.Form) -> Source:
-    """The columns that a model has learnt from, as the type that they had then."""
-    wanted, offered = form.headings, headings_of(frame)
-    if not wanted:
-        return Source(frame, (), form.holds_text or None)
-    if wanted != offered:
-        frame = frame.iloc[:, _core.find_columns(wanted, offered, table, f'the model\'s "{form.name}"')]
-    return Source(frame, wanted, form.holds_text)
-
-
-def has_columns(values: Any, form: _core.Form) -> bool:
-    return is_frame(values) and bool(form.headings) and _core.has_columns(form.headings, headings_of(values))
+def offered_columns(frame: Any, name: str, is_view: bool) -> Sources:
+    """All columns of new rows, named as training would name them, for the model to find its own among."""
+    headings, texts = headings_of(frame), _holds_text(frame, mixed_is_text=True)
+    numbers = [place for place, text in enumerate(texts) if not text]
+    sources = {name: whole(_columns(frame, numbers))} if numbers else {}
+    for place, heading in enumerate(headings):
+        if texts[place]:
+            own_name = _core.array_name(heading) if not is_view else name_of_column(name, heading)
+            own_name = name if len(headings) == 1 else unused_name(own_name, sources)
+            sources[own_name] = Source(frame.iloc[:, place], [heading], True)
+    return sources
 
 
 def _counts_rows(index: Any) -> bool:
