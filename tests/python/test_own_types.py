@@ -53,6 +53,13 @@ def test_classes_keep_their_type_among_missing_labels(classes, hold):
     assert repr(manywing.Embedder(settings=LONGER).fit(SIZES, y).predict(SIZES[:2]).tolist()) == repr(expected)
 
 
+def test_sets_of_labels_stay_booleans_among_missing_ones():
+    y = np.where(GAPS[:, None], None, (SIZES > 1.5).astype(object))
+    for given in (y, pd.DataFrame(y).astype("boolean")):
+        found = manywing.Classifier(settings=LONGER).fit(SIZES, given).predict(SIZES[:2])
+        assert repr(found.tolist()) == repr([[False, True], [True, False]])
+
+
 def test_categories_that_are_booleans_are_the_same_in_memory_and_in_the_file():
     given = cells(sick=pd.Categorical(IS_DOG))
     given.write_h5ad("cells.h5ad")

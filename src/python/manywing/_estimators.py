@@ -16,7 +16,7 @@ from sklearn.utils.metaestimators import available_if
 from . import _core
 from ._datasets import label_source, take_labels
 from ._estimator import Estimator
-from ._labels import given_classes, places_among, with_columns
+from ._labels import given_classes, places_among, type_of_label_sets, with_columns
 from ._messages import warn
 from ._model import Views
 from ._values import gaps_in, is_text, plain
@@ -88,7 +88,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
         if not _is_one_column(labels):
-            return {"classes_": np.arange(labels.shape[1]), "_label_type": getattr(y, "dtype", labels.dtype)}
+            return {"classes_": np.arange(labels.shape[1]), "_label_type": type_of_label_sets(y, labels)}
         if scipy.sparse.issparse(labels):
             y = labels = labels.toarray()
         if _has_fractions(column_or_1d(labels, warn=True)):

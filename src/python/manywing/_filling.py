@@ -46,7 +46,7 @@ def _with_values(column: Any, is_new: NDArray[np.bool_], values: list[Any]) -> A
         lacking = dict.fromkeys(one for one in values if one is not None and one not in column.cat.categories)
         result = column.cat.add_categories(list(lacking))
     else:
-        result = column.copy() if column.dtype.kind == "O" else column.astype(object)
+        result = column.copy() if column.dtype.kind in "OUS" else column.astype(object)
     result[is_new] = values
     return result
 
@@ -74,7 +74,7 @@ def _with_texts(column: Any, texts: NDArray[Any], is_masked: bool = False) -> An
     if not is_new.any():
         return column
     known = _known_values(column)
-    if not known and column.dtype.name in ("str", "string"):
+    if not known and (column.dtype.name in ("str", "string") or column.dtype.kind == "U"):
         known = [""]
     own = {text: _in_type_of(known, text) for text in texts[is_new]} | {text_of(value): value for value in known}
     result = _with_values(column, is_new, [own[text] for text in texts[is_new]])

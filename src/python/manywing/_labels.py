@@ -4,6 +4,7 @@ import unicodedata
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 
 from . import _core
@@ -17,6 +18,14 @@ def given_classes(y: Any, labels: NDArray[Any]) -> NDArray[Any]:
     cells = np.asarray(column[known]) if hasattr(column, "isna") else _cells(column).ravel()[known]
     # A gap makes objects of numbers and of booleans.
     return np.unique(np.array(cells.tolist()) if cells.dtype == object and not is_text(labels) else cells)
+
+
+def type_of_label_sets(y: Any, labels: Any) -> np.dtype[Any]:
+    """Of a matrix of 0s and 1s, as it was before any gaps made its cells objects."""
+    kind: np.dtype[Any] = getattr(y, "dtype", labels.dtype)
+    if scipy.sparse.issparse(labels) or is_text(labels) or (cells := np.asarray(y)).dtype != object or cells.ndim != 2:
+        return kind
+    return np.array(cells[~gaps_in(labels)].tolist()).dtype
 
 
 def _cells(column: Any) -> NDArray[Any]:
