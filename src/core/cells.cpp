@@ -40,13 +40,13 @@ bool is_missing_number(std::string_view cell) {
 bool float_keeps_digits(double value) {
   if (std::abs(value) > std::numeric_limits<float>::max()) return false;
   const auto near = static_cast<float>(value);
-  if (near == value) return true;
+  // Whole numbers may be classes or ids, which must stay exact.
+  if (value == std::floor(value)) return near == value;
   std::array<char, 32> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), near, std::chars_format::scientific).ptr;
   double shortest = 0;
   std::from_chars(digits.begin(), end, shortest);
-  // Whole numbers may be classes or ids, which must stay exact.
-  return shortest == value && value != std::floor(value);
+  return shortest == value;
 }
 
 }  // namespace manywing

@@ -47,7 +47,7 @@ bool is_missing_text(std::string_view cell);
 /// Among numbers, those marks count in any case, and so does "None".
 bool is_missing_number(std::string_view cell);
 
-/// Whether float32 has it, or comes so near that its shortest digits are those of the value.
+/// Whether the nearest float32, written with the fewest digits that tell it, gives the value back.
 bool float_keeps_digits(double value);
 
 }  // namespace manywing

@@ -70,13 +70,14 @@ std::vector<std::pair<std::string, std::vector<size_t>>> group_columns(Words nam
   table.names = std::move(names);
   for (size_t c = 0; c < table.width; ++c) {
     const Column::Kind kind = is_text.at(c) ? Column::Kind::kText : Column::Kind::kNumber;
-    const bool is_plain_first = c == 0 && !is_text[c] && !is_id_name(table.names[c]) && !ends_in_id(table.names[c]);
-    table.columns.push_back(
-        survey_cells(may_be_ids(table, c) && !is_plain_first ? nb::cast<Words>(cells_of(c)) : Words(), kind));
+    const bool is_named = is_id_name(table.names[c]) || ends_in_id(table.names[c]);
+    const Words cells = is_named || (may_be_ids(table, c) && is_text[c]) ? nb::cast<Words>(cells_of(c)) : Words();
+    // A frame has no training rows to go by, and a few of its rows may show each category once.
+    constexpr size_t kFewestRows = 20;
+    table.columns.push_back(survey_cells(is_named || cells.size() >= kFewestRows ? cells : Words(), kind));
   }
-  ReadOptions options;
-  options.note = [](const std::string& text) { nb::module_::import_("manywing._messages").attr("warn")(text); };
-  arrange(table, options);
+  table.id_column = find_ids(table, {});
+  arrange(table, [](const std::string& text) { nb::module_::import_("manywing._messages").attr("warn")(text); });
   std::vector<std::pair<std::string, std::vector<size_t>>> groups;
   for (const Table::Part& part : table.parts) groups.emplace_back(part.name, part.columns);
   return groups;
@@ -98,6 +99,7 @@ void bind_arrays(nb::module_& module) {
   const auto places = nb::arg().none();
   nb::class_<MemorySource>(module, "Arrays")
       .def(nb::init<bool>())
+      .def(nb::init<bool, std::string>())
       .def("name_loosely", &MemorySource::name_loosely)
       .def_static("of_matrices", of_matrices)
       .def("add_dense", add_dense, next, next, next, next, places)

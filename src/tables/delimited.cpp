@@ -30,7 +30,7 @@ class RowReader {
   }
 
  private:
-  void put_record(Cells cells, CellSink& sink) {
+  void put_record(RowCells cells, CellSink& sink) {
     const size_t width = dialect_.width;
     if (std::ranges::all_of(cells, &std::string_view::empty)) {
       if (options_.empty_rows == "mask") sink.put_row(std::vector<std::string_view>(width));
@@ -54,7 +54,7 @@ class RowReader {
     sink.put_row(options_.missing_marks.empty() ? cells : without_marks(cells));
   }
 
-  Cells without_marks(Cells cells) {
+  RowCells without_marks(RowCells cells) {
     cleared_.assign(cells.begin(), cells.end());
     for (const std::string& mark : options_.missing_marks)
       std::ranges::replace(cleared_, std::string_view(mark), std::string_view());

@@ -166,7 +166,11 @@ class Detector {
   size_t first_row() const {
     const std::vector<Words>& rows = sample_.rows;
     const size_t half = std::max<size_t>(1, sample_.usual(filled_cells) / 2);
-    const auto is_sparse = [&](size_t r) { return dialect_.width > 1 && filled_cells(rows[r]) <= half; };
+    const auto is_sparse = [&](size_t r) {
+      const auto starts_alike = [&](const Words& row) { return row[0] == rows[r][0] && filled_cells(row) > half; };
+      return dialect_.width > 1 && filled_cells(rows[r]) <= half &&
+             (rows[r][0].empty() || std::ranges::none_of(rows, starts_alike));
+    };
     const auto is_heading = [&](size_t r) { return r + 1 < rows.size() && judge(r) == FirstRow::kHeader; };
     size_t full = 0;
     while (full + 1 < rows.size() && (is_sparse(full) || starts_as_comment(rows[full][0]))) ++full;
@@ -233,7 +237,7 @@ Dialect detect_dialect(const std::string& path, const ReadOptions& options) {
   return Detector(file, options).run();
 }
 
-bool is_comment(Cells cells, const Dialect& dialect) {
+bool is_comment(RowCells cells, const Dialect& dialect) {
   if (!starts_as_comment(cells[0])) return false;
   return dialect.delimiter == kBlanks || (cells.size() != dialect.width && std::ranges::none_of(cells, looks_numeric));
 }

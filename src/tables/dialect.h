@@ -17,7 +17,7 @@ struct Dialect {
 Dialect detect_dialect(const std::string& path, const ReadOptions& options);
 
 /// Whether a line starts with "# " or "##", and is no row that has lost some cells.
-bool is_comment(Cells cells, const Dialect& dialect);
+bool is_comment(RowCells cells, const Dialect& dialect);
 
 enum class FirstRow : std::uint8_t { kHeader, kData, kUnclear };
 /// By how the first of these rows differs from the others. All have the same number of cells.

@@ -108,7 +108,7 @@ class Evidence {
         std::ranges::count_if(below_, [&](const Words& row) { return Look(row[c], counts[row[c]]) == look; });
     odd_texts += below_.size() >= kFewestRows && 100 * alike <= std::ssize(below_) ? 1 : 0;
     has_possible_name = has_possible_name || !look.has_digit || (alike == 0 && !below_.empty());
-    has_usual_name = has_usual_name || is_id_name(own) || is_label_name(own);
+    has_usual_name = has_usual_name || is_id_name(own) || (is_label_name(own) && own.size() > 1);
   }
 
   const Words& first_;

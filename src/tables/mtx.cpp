@@ -29,7 +29,7 @@ class MatrixFile {
     std::vector<Entry> entries;
     reader_.lines().located([&] {
       for (size_t done = 0; done < stored_; ++done) {
-        const Cells cells = next_line((is_sparse_ ? 2 : 0) + (is_pattern_ ? 0 : 1));
+        const RowCells cells = next_line((is_sparse_ ? 2 : 0) + (is_pattern_ ? 0 : 1));
         Entry entry =
             is_sparse_ ? Entry{whole(cells[0], 1, rows_) - 1, whole(cells[1], 1, columns_) - 1, 1} : next_place();
         if (!is_pattern_) entry.value = value_of(cells.back());
@@ -45,7 +45,8 @@ class MatrixFile {
  private:
   void read_header() {
     std::vector<std::string> banner;
-    for (const std::string_view word : reader_.next(false) ? reader_.cells() : Cells()) banner.push_back(lower(word));
+    for (const std::string_view word : reader_.next(false) ? reader_.cells() : RowCells())
+      banner.push_back(lower(word));
     const std::map<std::string, double> mirrors{{"general", 0}, {"symmetric", 1}, {"skew-symmetric", -1}};
     if (banner.size() != 5 || banner[0] != "%%matrixmarket" || banner[1] != "matrix")
       refuse("a Matrix Market file starts with a line such as %%MatrixMarket matrix coordinate real general.");
@@ -54,7 +55,7 @@ class MatrixFile {
     if ((!is_sparse_ && banner[2] != "array") || banner[3] == "complex" || !mirrors.contains(banner[4]))
       refuse("only real matrices can be read, as coordinates or as an array.");
     mirror_ = mirrors.at(banner[4]);
-    const Cells sizes = next_line(is_sparse_ ? 3 : 2);
+    const RowCells sizes = next_line(is_sparse_ ? 3 : 2);
     rows_ = whole(sizes[0], 1, limits::kRows);
     columns_ = whole(sizes[1], 1, limits::kColumns);
     if (mirror_ != 0 && rows_ != columns_) refuse("a symmetric matrix must be square.");
@@ -88,7 +89,7 @@ class MatrixFile {
     return false;
   }
 
-  Cells next_line(size_t numbers) {
+  RowCells next_line(size_t numbers) {
     if (!skip_comments()) refuse("the file ends before all that its header promises.");
     if (reader_.cells().size() != numbers)
       refuse("it has {}, where {} belong.", counted(reader_.cells().size(), "value"), numbers);

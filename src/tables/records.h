@@ -10,7 +10,7 @@ namespace manywing {
 /// Stands for any run of blanks and tabs between cells.
 inline constexpr char kBlanks = ' ';
 
-using Cells = std::span<const std::string_view>;
+using RowCells = std::span<const std::string_view>;
 
 /// The rows of cells of a delimited text file. Blank lines are passed over.
 class RecordReader {
@@ -20,7 +20,7 @@ class RecordReader {
   /// False at the end. Unless the format `has_quotes`, a quote is a letter like any other.
   bool next(bool has_quotes = true);
   /// Trimmed and unquoted. Valid until the next call.
-  Cells cells() const { return cells_; }
+  RowCells cells() const { return cells_; }
   const LineReader& lines() const { return lines_; }
 
  private:

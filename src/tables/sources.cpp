@@ -141,16 +141,37 @@ class Opener {
   }
 
   Table open_table(const Spec& spec) {
-    if (const auto opened = tables_.find({spec.file, spec.split}); opened != tables_.end()) return opened->second[0];
     if (spec.format == "libsvm") return open_libsvm({spec.file, options_.encoding}, libsvm_shape(spec));
     if (spec.format == "mtx") return open_mtx(spec.file, options_);
     if (spec.format == "npy") return open_npy_table(spec.file, options_);
-    const auto is_companion = [&](const Spec& other) { return other.file != spec.file && other.split == spec.split; };
-    options_.has_company =
-        std::ranges::count(filled_splits_, spec.split) > 0 || std::ranges::any_of(specs_, is_companion);
-    Table table = spec.format == "arff" ? open_arff(spec.file, options_) : open_delimited(spec.file, options_);
-    arrange(table, options_);
-    return tables_[{spec.file, spec.split}].emplace_back(std::move(table));
+    if (!tables_.contains({spec.file, spec.split})) open_tables_of_columns(spec.split);
+    return tables_.at({spec.file, spec.split})[0];
+  }
+
+  /// A column that is the ids of one of a split's tables is that of all, if all have it.
+  void open_tables_of_columns(const std::string& split) {
+    std::vector<Table*> tables;
+    for (const Spec& spec : specs_) {
+      const bool has_columns = std::set<std::string>{"text", "csv", "tsv", "arff"}.contains(spec.format);
+      if (spec.split != split || !has_columns || tables_.contains({spec.file, split})) continue;
+      const auto is_companion = [&](const Spec& other) { return other.file != spec.file && other.split == split; };
+      options_.has_company = std::ranges::count(filled_splits_, split) > 0 || std::ranges::any_of(specs_, is_companion);
+      Table table = spec.format == "arff" ? open_arff(spec.file, options_) : open_delimited(spec.file, options_);
+      table.id_column = find_ids(table, options_);
+      tables.push_back(&tables_[{spec.file, split}].emplace_back(std::move(table)));
+    }
+    const auto names_shared_ids = [&](const Table* one) {
+      if (!one->id_column || one->names.empty() || is_unnamed(one->names[*one->id_column])) return false;
+      return std::ranges::all_of(tables, [&](const Table* other) {
+        return place_of_name(other->names, one->names[*one->id_column]).has_value();
+      });
+    };
+    const auto giver = std::ranges::find_if(tables, names_shared_ids);
+    const std::string shared = giver == tables.end() ? "" : (*giver)->names[(*giver)->id_column.value()];
+    for (Table* table : tables) {
+      if (!shared.empty() && options_.id_headings.empty()) table->id_column = place_of_name(table->names, shared);
+      arrange(*table, options_.note);
+    }
   }
 
   /// Of all the files that give this array.

@@ -24,6 +24,8 @@ bool is_two_capitals(std::string_view cell) {
   return cell.size() == 2 && std::ranges::all_of(cell, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
 }
 
+bool is_float(double value) { return std::abs(value) < 1e38 && static_cast<float>(value) == value; }
+
 struct TextHash : std::hash<std::string_view> {
   using is_transparent = void;
 };
@@ -41,27 +43,33 @@ class ColumnSurvey {
     if (!number) return add_other(cell);
     // Such digits lie further apart than the numbers of float32.
     add_number(number->value, number->digits < 1 << 23);
-    if (!is_whole_) return;
+    if (has_fractions_) return;
     const bool has_leading_zero = cell[0] == '0' && cell.size() > 1 && !number->has_mark;
     has_codes_ = has_codes_ || has_leading_zero;
     add_spelling(cell, number->value, !number->has_mark && !has_leading_zero);
   }
 
-  void add_number(double value, bool has_few_digits) {
+  void add_number(double value, bool surely_fits_float) {
     if (std::isnan(value)) {
       ++missing_;
       return;
     }
     ++numbers_;
-    is_whole_ = is_whole_ && std::abs(value) < 0x1p63 && static_cast<double>(static_cast<std::int64_t>(value)) == value;
+    if (std::abs(value) >= 0x1p53) {
+      is_whole_ = false;
+    } else if (static_cast<double>(static_cast<std::int64_t>(value)) != value) {
+      is_whole_ = false;
+      has_fractions_ = true;
+    }
     fits_byte_ = fits_byte_ && value >= 0 && value <= 255;
-    fits_float_ = fits_float_ && (has_few_digits || float_keeps_digits(value));
+    fits_float_ = fits_float_ && (surely_fits_float || float_keeps_digits(value));
   }
 
   void describe(Column& column, size_t cells) {
     column.longest = longest_;
     column.bytes = bytes_;
     column.is_whole = is_whole_;
+    column.has_fractions = has_fractions_;
     column.is_plain = is_whole_ && is_plain_ && missing_ + words_ == 0;
     column.has_missing = missing_ > 0;
     column.size = is_whole_ && fits_byte_ && missing_ == 0 ? Column::Size::kByte
@@ -96,7 +104,9 @@ class ColumnSurvey {
     } else if (is_missing_number(cell)) {
       ++missing_;
     } else if (const auto value = parse_number(cell, mark_)) {
-      add_number(*value, false);
+      // Written with so many digits, it may be a float32 that was saved as a double.
+      add_number(*value, is_float(*value));
+      has_codes_ = has_codes_ || (cell[0] == '0' && cell.find_first_not_of("0123456789") == std::string_view::npos);
       if (is_whole_) add_spelling(cell, *value, false);
     } else {
       ++words_;
@@ -118,7 +128,7 @@ class ColumnSurvey {
   }
 
   Column::Kind kind() const {
-    if (has_codes_ && is_whole_) return Column::Kind::kText;
+    if (has_codes_ && !has_fractions_) return Column::Kind::kText;
     const auto words = static_cast<double>(words_);
     const double numbers = static_cast<double>(numbers_) + words * share_of_words(looks_numeric);
     if (2 * numbers >= static_cast<double>(numbers_) + words) return Column::Kind::kNumber;
@@ -147,6 +157,7 @@ class ColumnSurvey {
   char mark_;
   bool counts_repeats_;
   bool is_whole_ = true;
+  bool has_fractions_ = false;
   bool is_plain_ = true;
   bool fits_byte_ = true;
   bool fits_float_ = true;
@@ -171,10 +182,10 @@ class TableSurvey final : public CellSink {
 
   void put_text(size_t column, std::string_view text) override { columns_[table_->description_of(column)].add(text); }
   void put_number(size_t column, double value) override {
-    columns_[table_->description_of(column)].add_number(value, false);
+    columns_[table_->description_of(column)].add_number(value, is_float(value));
   }
   void end_row() override { ++rows_; }
-  void put_row(Cells cells) override {
+  void put_row(RowCells cells) override {
     for (size_t c = 0; c < cells.size(); ++c) columns_[c].add(cells[c]);
     end_row();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "core/errors.h"
@@ -17,7 +18,7 @@ class CellSink {
   virtual void put_number(size_t column, double value) = 0;
   virtual void end_row() = 0;
   /// All that for a whole row, which saves a call for each cell.
-  virtual void put_row(Cells cells) = 0;
+  virtual void put_row(RowCells cells) = 0;
 };
 
 /// What all the values of a column have shown.
@@ -30,7 +31,8 @@ struct Column {
   Kind kind = Kind::kNumber;
   bool has_fixed_kind = false;  ///< by the file, the user, or the training rows
   Size size = Size::kFloat;
-  bool is_whole = false;
+  bool is_whole = false;  ///< whether its numbers are whole, and exact in a double
+  bool has_fractions = true;
   bool is_plain = true;  ///< whether each cell is a whole number that gives its own spelling back
   bool has_missing = true;
   bool is_empty = false;

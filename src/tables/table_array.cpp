@@ -57,7 +57,7 @@ class Router final : public CellSink {
     for (TableArray& array : arrays) array.end_row();
     if (*after_row_) (*after_row_)(arrays);
   }
-  void put_row(Cells cells) override {
+  void put_row(RowCells cells) override {
     try {
       for (size_t i = 0; i < arrays.size(); ++i) arrays[i].put_cells(cells, (*parts_)[i].columns);
     } catch (const InputError&) {  // This finds the column.
@@ -120,7 +120,7 @@ double TableArray::number_of(std::string_view text) const {
              : "Give --missing if it marks a missing value, or --text if the column holds categories.");
 }
 
-void TableArray::put_cells(Cells cells, std::span<const size_t> columns) {
+void TableArray::put_cells(RowCells cells, std::span<const size_t> columns) {
   if (kind_ != Column::Kind::kNumber) {
     for (size_t place = 0; place < columns.size(); ++place) put_text(place, cells[columns[place]]);
     return;

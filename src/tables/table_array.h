@@ -32,7 +32,7 @@ class TableArray final : public Array {
   void put_text(size_t place, std::string_view text);
   void put_number(size_t place, double value);
   /// The part's `columns` among the cells of a row.
-  void put_cells(Cells cells, std::span<const size_t> columns);
+  void put_cells(RowCells cells, std::span<const size_t> columns);
   void end_row();
   /// A row of an array of the same form, or with kLackingRow one that is missing.
   void append(const TableArray& other, size_t row);

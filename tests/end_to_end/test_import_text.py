@@ -7,22 +7,10 @@ import numpy as np
 import pytest
 from product import contents, error_of, run
 
+from tables import imported, refusal
+
 CLEAN = "id,height,weight,label\na,1.5,60,cat\nb,1.75,72.25,dog\nc,-2,80,cat\n"
 VALUES = [[1.5, 60], [1.75, 72.25], [-2, 80]]
-
-
-def imported(text, *flags, name="t.csv", source=None):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    Path("out.h5").unlink(missing_ok=True)
-    run("import", source or name, "--out", "out.h5", *flags)
-    return contents("out.h5")
-
-
-def refusal(text, *flags, name="t.csv"):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    message = error_of(run("import", name, "--out", "refused.h5", *flags, code=2))
-    assert not list(Path().glob("*refused*"))
-    return message
 
 
 FORMS = {
@@ -66,7 +54,9 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
         ("country,2019,2020,2021\nFR,1.5,2,3\nDE,2,3,7\n", "--header"),
         ("cat\ndog\nbird\ndog\n", "--header"),
         ("1.5,-,3.5\n2,3,4\n3,4,5\n", '"-" is not a number'),
-        ("a\t1,2,3\nb\t4,5,6\n", '"4,5,6"'),
+        ("5,unknown,3\n2,3,4\n3,4,5\n", "--header"),
+        ("Alice,30,170\nBob,41,182\n", "--header"),
+        ("a\t1,2,3\nb\t4,5,6\n", '"a 1,2,3"'),
         (b"a,Gr\xf6\xdfe\n1,x\n2,y\n", "UTF-8"),
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
         ("a;b\n1.234;5\n2.500;6\n", "--decimal"),
@@ -81,7 +71,7 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
         ("a,r\n1,a>b\n2,a>a\n", "comes twice"),
         (CLEAN + "Total,1.25,212.25,\n", "a total"),
         (CLEAN + "d,1,2,Cat\n", "--case"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.encode("utf-16"), "--encoding"),
         ("", "no rows"),
     ],
 )
@@ -113,7 +103,7 @@ def test_letter_case_is_folded_or_kept_on_request():
     [
         (",0,1\n0,1.5,2\n1,2.5,3\n", {"t": [[1.5, 2], [2.5, 3]], "ids": [0, 1]}),
         (",0\n0,7\n1,8\n", {"t": [7, 8], "ids": [0, 1]}),
-        (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102], "index": [0, 1]}),
+        (",id,a\n0,101,1.5\n1,102,2\n", {"t": [1.5, 2], "ids": [101, 102]}),
         ("# a,b,class\n1.5,2,3\n4,5,7\n", {"t": [[1.5, 2], [4, 5]], "class": [3, 7]}),
         ("img1.jpg\nimg2.jpg\n", {"t": ["img1.jpg", "img2.jpg"]}),
         ("x,,\ny,1.5,2\nx,2,3\n", {"t": [[nan, nan], [1.5, 2], [2, 3]], "column0": ["x", "y", "x"]}),
@@ -145,7 +135,7 @@ def test_a_header_that_counts_is_no_data_and_a_last_frame_is_the_class():
 def test_ids_and_text_stay_as_written():
     arrays = imported('id,kind,a,b\n007,"New York, ""NY""",TRUE,1\n12,"two\nlines",false,2\n9,NA,True,3\n')
     assert arrays["train/ids"] == ["007", "12", "9"]
-    assert arrays["train/kind"] == ['New York, "NY"', "two\nlines", "NA"]
+    assert arrays["train/kind"] == ['New York, "NY"', "two\nlines", ""]
     assert arrays["train/t"] == [[1, 1], [0, 2], [1, 3]]
     assert imported("id,a,b\n123456789012,1,2\n5,3,4\n")["train/ids"] == [123456789012, 5]
 

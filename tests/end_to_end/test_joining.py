@@ -38,7 +38,7 @@ def test_a_later_file_may_repeat_an_array_with_its_gaps_but_not_fill_them():
     for source in ("a.csv", "same.csv"):
         run("import", source, "--out", "data.h5")
     assert contents("data.h5")["train/class"] == ["x", "", "y"]
-    assert "has gaps" in error_of(run("import", "filled.csv", "--out", "data.h5", code=2))
+    assert "has missing values" in error_of(run("import", "filled.csv", "--out", "data.h5", code=2))
 
 
 @pytest.mark.parametrize(
@@ -60,10 +60,12 @@ def features_and_labels(key, ids):
 
 @pytest.mark.parametrize("index", [{}, {"": range(60)}, {"line": range(60)}], ids=["plain", "pandas", "counter"])
 @pytest.mark.parametrize("ids", [[1000 + 7 * row % 61 for row in range(60)], [f"s{row}" for row in range(60)]])
-def test_a_column_of_any_name_that_identifies_the_rows_of_all_files_joins_them(ids, index):
+def test_a_column_of_another_name_joins_the_files_once_it_is_named_and_is_never_passed_over(ids, index):
     for name, table in zip(["x.csv", "y.csv"], features_and_labels("SEQN", ids), strict=True):
         write_table(name, {**index, **table})
-    run("import", "x.csv", "y.csv", "--out", "data.h5")
+    if index or isinstance(ids[0], int):  # A first column of text that never repeats is ids by itself.
+        assert "--id-column" in error_of(run("import", "x.csv", "y.csv", "--out", "data.h5", code=2))
+    run("import", "x.csv", "y.csv", "--id-column", "SEQN", "--out", "data.h5")
     found = contents("data.h5")
     assert (found["train/ids"], found["names/x"][-2:]) == (ids, ["height", "width"])
     assert found["train/class"] == ["cat", "dog"] * 30
@@ -82,7 +84,8 @@ def test_a_repeated_id_is_refused_under_any_name_and_whole_numbers_join_however_
 def test_the_user_can_name_the_ids_and_hears_when_rows_go_by_position():
     Path("a.csv").write_text("size,who\n1.5,1\n2.5,2\n")
     Path("b.csv").write_text("who,mass\n2,20.5\n1,10.5\n")
-    assert "matched by position" in run("import", "a.csv", "b.csv", "--out", "plain.h5").stderr
+    assert "--id-column" in error_of(run("import", "a.csv", "b.csv", "--out", "plain.h5", code=2))
+    assert "matched by position" in run("import", "a=a.csv:size", "b=b.csv:mass", "--out", "plain.h5").stderr
     assert "Did you mean" in error_of(run("import", "a.csv", "--id-column", "whom", "--out", "data.h5", code=2))
     run("import", "a.csv", "--id-column", "who", "--out", "data.h5")
     run("import", "b.csv", "--out", "data.h5")
@@ -120,9 +123,9 @@ def test_the_ids_of_different_things_join_nothing():
     Path("b.csv").write_text("visit_id,mass\n3,10.5\n1,20.5\n2,30.5\n")
     assert "are not those of" in error_of(run("import", "a.csv", "b.csv", "--out", "data.h5", code=2))
     assert "by position" in run("import", "a=a.csv:1", "b=b.csv:1", "--out", "chosen.h5").stderr
-    Path("b.csv").write_text("visit_id,mass\n3,10.5\n4,20.5\n2,30.5\n")
-    assert "by position" in run("import", "a.csv", "b.csv", "--out", "data.h5").stderr
-    assert contents("data.h5")["train/b"] == contents("chosen.h5")["train/b"] == [10.5, 20.5, 30.5]
+    assert contents("chosen.h5")["train/b"] == [10.5, 20.5, 30.5]
+    run("import", "a.csv", "b.csv", "--id-column", "patient_id", "--id-column", "visit_id", "--out", "data.h5")
+    assert contents("data.h5")["train/b"] == [20.5, 30.5, 10.5]
 
 
 def test_a_column_of_values_is_not_taken_for_ids_in_a_few_rows_that_never_repeat_it():

@@ -98,10 +98,11 @@ def test_tables_with_the_same_columns_never_stand_in_for_each_other():
     embedder = manywing.Embedder(4, settings=QUICK).fit(views)
     own = [name for name in embedder.model_.views if name.startswith("a")]
     assert own == ["a", "a_home_town", "a_outcome", "a_ward"]
-    np.testing.assert_array_equal(embedder.transform({"a": views["a"]}), embedder.transform(views, views=own))
-    np.testing.assert_array_equal(embedder.transform({"a": views["a"]}), embedder.transform(views, views="a"))
-    with pytest.raises(ValueError, match="Give X as a dict"):
-        embedder.transform(views["a"])
+    alone = embedder.transform({"a": views["a"]}, views="a")
+    np.testing.assert_array_equal(alone, embedder.transform(views, views=own))
+    for lacking in (views["a"], {"a": views["a"]}):
+        with pytest.raises(ValueError, match="lacks the columns.* of the view"):
+            embedder.transform(lacking)
     with pytest.raises(ValueError, match="lacks the column.*ward"):
         embedder.transform({**views, "a": views["a"].drop(columns="ward")})
 
@@ -178,6 +179,20 @@ def test_rows_or_columns_that_have_moved_are_noticed():
         classifier.predict(pd.DataFrame(np.c_[np.ones(300), COUNTS]))
 
 
+def test_numbered_and_sole_columns_go_by_their_names():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 5)) + np.arange(5))
+    for trained in (table, table[[4, 0, 2]], table[[4, 2, 0]]):
+        embedder = manywing.Embedder(2, settings=QUICK).fit(trained)
+        for new in (table, table[[2, 0, 1, 4, 3]], table[[4, 3, 2, 1, 0]]):
+            np.testing.assert_array_equal(embedder.transform(new), embedder.transform(trained))
+        with pytest.raises(ValueError, match="lacks the column"):
+            embedder.transform(table.set_axis([4, 1, 2, 5, 3], axis=1))
+    for wrap in (lambda frame: frame, lambda frame: {"size": frame}):
+        embedder = manywing.Embedder(2, settings=QUICK).fit(wrap(pd.DataFrame({"height": table[0]})))
+        with pytest.raises(ValueError, match='lacks the column "height"'):
+            embedder.transform(wrap(pd.DataFrame({"width": table[0]})))
+
+
 def test_what_is_left_out_is_named():
     table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75, index=1.5)
     with pytest.warns(UserWarning) as caught:
@@ -213,7 +228,7 @@ BAD_VIEWS = {
     "has the index -1": lambda: with_broken_csr("indices", -1),
     "no sound CSR": lambda: with_broken_csr("indptr", 10**9),
     "cannot name a view": lambda: {0: COUNTS},
-    "no views|lacks the views": dict,
+    "no views": dict,
     "in another order": lambda: {
         "real": pd.DataFrame(np.eye(2), ["p", "q"]),
         "count": pd.DataFrame(np.eye(2), ["q", "p"]),
@@ -252,9 +267,12 @@ def test_bad_settings_are_refused_and_leave_the_estimator_unfitted(arguments, ca
 def test_bad_requests_are_refused(of_views):
     views, _ = small_views()
     for ask, cause in [
-        (lambda: of_views.transform({"real": views["real"], "cuont": views["count"]}), 'no view "cuont"'),
+        (
+            lambda: of_views.transform({"real": views["real"], "cuont": views["count"]}),
+            'view "count".*"cuont".*`views`',
+        ),
         (lambda: of_views.transform(views, views="rael"), 'Did you mean "real"'),
-        (lambda: of_views.transform({"real": views["real"]}, views="tags"), 'lacks the view "tags"'),
+        (lambda: of_views.transform({"real": views["real"]}, views="tags"), 'of the view "tags"'),
         (lambda: of_views.transform(views["real"]), "Give X as a dict"),
         (lambda: of_views.search(views, views, 0), "top is 0"),
         (lambda: of_views.cluster(views, 131), "has only 130 rows"),

@@ -62,7 +62,9 @@ def test_a_loaded_run_answers_as_the_command_does(data):
     run("embed", "run", "--views", "tags,real", "--out", "some.h5")
     some = arrays_in("some.h5")["embedding"]
     np.testing.assert_array_equal(model.transform(views, views=["tags", "real"]), some)
-    np.testing.assert_array_equal(model.transform({"tags": rows["tags"], "real": rows["real"]}), some)
+    np.testing.assert_array_equal(
+        model.transform({"tags": rows["tags"], "real": rows["real"]}, views=["real", "tags"]), some
+    )
 
     run("predict", "run", "--out", "answers.h5")
     answers = arrays_in("answers.h5")
@@ -73,7 +75,7 @@ def test_a_loaded_run_answers_as_the_command_does(data):
     run("cluster", "run", "--clusters", 3, "--out", "clusters.h5")
     np.testing.assert_array_equal(model.cluster(views, 3), arrays_in("clusters.h5")["cluster"])
 
-    found = model.search({"real": data["train"]["real"]}, views, 4)
+    found = model.search({"real": data["train"]["real"]}, views, 4, query_views="real")
     queries, gallery = model.transform(data["train"], views="real"), model.transform(views)
     cosines = (queries @ gallery.T) / np.outer(*(np.linalg.norm(side, axis=1) for side in (queries, gallery)))
     np.testing.assert_allclose(found.cosines, -np.sort(-cosines)[:, :4], atol=1e-6)

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-from product import run, train
+from product import contents, error_of, run, train
 
 
 def write_table(path, columns):
@@ -19,6 +19,20 @@ def read_table(path, delimiter=","):
     with open(path, newline="") as file:
         header, *rows = csv.reader(file, delimiter=delimiter)
     return {name: [row[place] for row in rows] for place, name in enumerate(header)}
+
+
+def imported(text, *flags, name="t.csv", source=None):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    Path("out.h5").unlink(missing_ok=True)
+    run("import", source or name, "--out", "out.h5", *flags)
+    return contents("out.h5")
+
+
+def refusal(text, *flags, name="t.csv"):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    message = error_of(run("import", name, "--out", "refused.h5", *flags, code=2))
+    assert not list(Path().glob("*refused*"))
+    return message
 
 
 def pets(rows=60, seed=1):

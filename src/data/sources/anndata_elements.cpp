@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "data/sources/converted_arrays.h"
 #include "data/sources/single_cell.h"
 #include "storage/array_reader.h"
 
@@ -74,29 +75,6 @@ class Nullable final : public DerivedArray {
   SharedArray mask_;
 };
 
-class SideBySide final : public Array {
- public:
-  SideBySide(std::string where, std::vector<SharedArray> columns)
-      : where_(std::move(where)), columns_(std::move(columns)) {
-    require_size_within_limits();
-  }
-
-  std::string where() const override { return where_; }
-  size_t rows() const override { return columns_.empty() ? 0 : columns_[0]->rows(); }
-  size_t columns() const override { return columns_.size(); }
-
-  RowStore read(size_t first, size_t count) const override {
-    Matrix block(count, columns());
-    for (size_t c = 0; c < columns(); ++c)
-      columns_[c]->read(first, count).window().copy_to(block.window().slice_columns(c, 1));
-    return RowStore(std::move(block));
-  }
-
- private:
-  std::string where_;
-  std::vector<SharedArray> columns_;
-};
-
 SharedArray open_frame(const Node& frame) {
   const size_t rows = open_index(frame)->rows();
   std::vector<SharedArray> columns;
@@ -108,7 +86,8 @@ SharedArray open_frame(const Node& frame) {
     columns.push_back(column);
     names.push_back(name);
   }
-  return with_headings(std::make_shared<SideBySide>(frame.where(), columns), names);
+  if (columns.empty()) refuse("{} has no column of numbers.", frame.where());
+  return with_headings(side_by_side(columns), names);
 }
 
 }  // namespace

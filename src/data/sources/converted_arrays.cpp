@@ -33,7 +33,7 @@ class SpelledNumbers final : public ExactArray {
     Words texts;
     for (const double value : base().read_exact(first, count)) {
       if (!std::isnan(value) && !takes_numbers_)
-        refuse("{} holds numbers, unlike the text in the training data.", where());
+        refuse("{} holds numbers, unlike the classes in the training data.", where());
       texts.push_back(std::isnan(value) ? "" : fmt::format("{}", value));
     }
     return texts;

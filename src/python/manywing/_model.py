@@ -111,7 +111,7 @@ class Model:
         if views is None and (arrays := self._whole.as_it_is(X)) is not None:
             return self._whole.model, arrays
         reader, sources = self._find(X, views)
-        arrays = _core.Arrays(is_cells(X))
+        arrays = _core.Arrays(is_cells(X), "X")
         fill(arrays, "/", sources)
         return reader.model, arrays
 

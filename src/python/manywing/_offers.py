@@ -55,7 +55,7 @@ class Reader:
             name = key if self._arrays.get(key, key) in X else self._arrays[key]
             if is_frame(values):
                 sources = offered_columns(values, name, is_view=True) | sources
-            elif name not in unused:
+            elif name not in unused or not sources:
                 sources[name] = Source(values, (), name in self._text_arrays or None)
         return sources
 
@@ -63,10 +63,7 @@ class Reader:
         """The key of a DataFrame stands for all views that it has made."""
         found: list[str] = []
         for key in views:
-            columns = [
-                name
-                for name, heading in self._sole_headings.items()
-                if name_of_column(key, heading) == name.rstrip("_")
-            ]
+            headings = self._sole_headings.items()
+            columns = [name for name, heading in headings if name_of_column(key, heading) == name.rstrip("_")]
             found += columns if columns and key not in self._arrays else [key, *columns]
         return tuple(found)
