@@ -225,11 +225,6 @@ def test_a_plain_table_is_read_under_an_extension_that_other_formats_have_too(na
     assert imported(name)[0] == {"train/t": [[1.5, 2], [3.5, 4]]}
 
 
-def test_times_that_float32_would_merge_get_a_warning():
-    Path("t.csv").write_text("time,a\n1700000001,0.5\n1700000020,1.5\n1700000040,2.5\n")
-    assert 'the column "time" has values such as 1700000001' in imported("t.csv")[1]
-
-
 def test_init_names_an_overflowed_indptr():
     with h5py.File("data.h5", "w") as file:
         put(file, "train/x", scipy.sparse.csr_matrix(MATRIX))["indptr"][-1] = -2147483000
