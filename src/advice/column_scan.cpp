@@ -7,6 +7,8 @@
 
 namespace manywing {
 
+constexpr double kFewestScannedRows = 10;
+
 ColumnScan::ColumnScan(const std::string& heading) : is_named_id_(is_id_name(heading) || ends_in_id(heading)) {}
 
 void ColumnScan::start_split() {
@@ -34,12 +36,12 @@ std::optional<std::pair<double, double>> ColumnScan::whole_range() const {
 }
 
 std::optional<std::string> ColumnScan::flaw() const {
-  constexpr double kFewestRows = 10;
   if (count_ == 0) return "it is empty";
-  if (!is_whole_ || count_ < kFewestRows) return std::nullopt;
+  if (!is_whole_ || count_ < kFewestScannedRows) return std::nullopt;
   if (is_named_id_ && never_repeats_) return "it is an id, which could give away the order of the rows";
-  if (counts_rows_) return "it only numbers the rows, which could give away their order";
   return std::nullopt;
 }
+
+bool ColumnScan::counts_rows() const { return is_whole_ && count_ >= kFewestScannedRows && counts_rows_; }
 
 }  // namespace manywing

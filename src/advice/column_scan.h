@@ -20,6 +20,8 @@ class ColumnScan {
   std::optional<std::pair<double, double>> whole_range() const;
   /// Why it must be no input, if so.
   std::optional<std::string> flaw() const;
+  /// Whether it rises by one from row to row.
+  bool counts_rows() const;
 
  private:
   bool is_named_id_;

@@ -61,6 +61,7 @@ class Profiler {
     // Such a mask would hide a whole row for one missing cell.
     if (gaps_ > 0 && masked_without_gaps_ == 0) profile_.mask.clear();
     for (size_t c = 0; c < columns_.size(); ++c) {
+      if (columns_[c].counts_rows()) profile_.counters.push_back(c);
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (const auto range = columns_[c].whole_range()) profile_.whole_ranges[c] = *range;
       if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);

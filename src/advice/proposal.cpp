@@ -12,7 +12,7 @@ using Use = ArrayRole::Use;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
 
-std::string keys_of(const ArrayRole& role) {
+std::string lines_of(const ArrayRole& role) {
   const ArrayProfile& array = role.array;
   const std::string name = toml_key(role.name);
   std::string text = fmt::format("{}.type = \"{}\"  ", name, role.type) +
@@ -45,15 +45,15 @@ class ConfigWriter {
     std::string text = head();
     text +=
         "\n[views]  # Types: real, count, binary, categorical, ordinal, rank, beta, interval, replicated_softmax.\n";
-    text += keys_for(Use::kView) + keys_for(Use::kDisabled);
+    text += lines_for(Use::kView) + lines_for(Use::kDisabled);
     for (const ArrayRole& role : roles_) {
-      if (role.use == Use::kNone && role.array.kind != Kind::kMask)
+      if ((role.use == Use::kNone || role.use == Use::kGroups) && role.array.kind != Kind::kMask)
         text += comment(role.array.name + ": " + role.reason);
     }
     if (has(Use::kTask)) {
       text +=
           "\n[tasks]  # Types: multiclass, max_margin, ordinal, multilabel, ranking, regression, poisson, logistic.\n";
-      text += keys_for(Use::kTask);
+      text += lines_for(Use::kTask);
     } else if (relevance == nullptr) {
       text += "\n# No array looks like labels. To learn from some, and to measure by them, give --labels NAME.\n";
     }
@@ -65,9 +65,9 @@ class ConfigWriter {
  private:
   bool has(Use use) const { return std::ranges::count(roles_, use, &ArrayRole::use) > 0; }
 
-  std::string keys_for(Use use) const {
+  std::string lines_for(Use use) const {
     std::string text;
-    for (const ArrayRole& role : roles_) text += role.use == use ? keys_of(role) : "";
+    for (const ArrayRole& role : roles_) text += role.use == use ? lines_of(role) : "";
     return text;
   }
 
@@ -101,20 +101,23 @@ class ConfigWriter {
     std::string text =
         comment(fmt::format("For {}, with {} rows to learn from. The types are guesses from the values: check them.",
                             source.name(), training_rows(file_)));
-    if (has_test) text += shared_ids();
+    const auto groups = std::ranges::find(roles_, true, &ArrayRole::holds_out);
+    const ArrayProfile* ids = groups == roles_.end() ? file_.find("ids") : &groups->array;
+    if (has_test && ids != nullptr) text += shared_ids(*ids);
     if (follows_paper_) text += "\nmodel = \"dbn\"\n";
     text += fmt::format("\n[data]\nfile = {}\n", toml_text(file));
+    if (groups != roles_.end()) text += fmt::format("groups = {}\n", toml_text(groups->array.name));
     // The papers' models take a file's splits as they are.
     const bool is_measured = has(Use::kTask) || has(Use::kRelevance);
     if (follows_paper_ && is_measured && !has_test && !file.empty()) text += "test_fraction = 0.2\n";
     return text;
   }
 
-  std::string shared_ids() const {
-    const ArrayProfile* ids = file_.find("ids");
-    if (ids == nullptr || ids->kind != Kind::kIds || !ids->rows.contains("train") || !ids->rows.contains("test"))
-      return "";
-    const Dataset anchored = data_.anchored_at("ids");
+  /// Of the rows, or of their groups.
+  std::string shared_ids(const ArrayProfile& ids) const {
+    if (ids.kind == Kind::kUnusable && ids.distinct == 0) return "";
+    if (!ids.rows.contains("train") || !ids.rows.contains("test")) return "";
+    const Dataset anchored = data_.anchored_at(ids.name).with_alias("ids", ids.name);
     const auto warning = shared_ids_warning(anchored.split("train").ids(), anchored.split("test").ids());
     if (warning) tell_("Warning: " + *warning);
     return warning ? comment(*warning) : "";

@@ -36,6 +36,8 @@ std::vector<Option> role_options(Wishes& wishes) {
   return {{"--labels", "NAME",
            "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
            &wishes.labels},
+          {"--groups", "NAME", "An array or a column, such as a patient's id, whose rows are held out together. It is no input",
+           &wishes.groups},
           {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
            &wishes.relevance},
           {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};

@@ -59,6 +59,7 @@ Config config_for_files(TrainArguments given) {
       import_files(request, file, format);
     });
   }
+  given.wishes.overrides = given.overrides;
   Config config;
   config.toml =
       propose_config(Dataset::open(data), given.wishes, [](const std::string& text) { tell(printable(text)); });

@@ -81,20 +81,50 @@ size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlab
   return is_whitened(view) && !is_unlabelled ? 400 : 200;
 }
 
-void complete_view(const Resolution& draft, const ViewFacts& facts, ViewSettings& view) {
+/// Each view is measured when a default first asks, so a config that gives every key reads no rows.
+class MeasuredViews {
+ public:
+  explicit MeasuredViews(const Resolution& draft)
+      : draft_(draft), as_given_(draft.settings.views), facts_(as_given_.size()), is_measured_(as_given_.size()) {}
+
+  const ViewFacts& of(size_t view) {
+    if (!meter_) meter_ = draft_.data.meter(draft_.settings.data);
+    if (!is_measured_[view]) facts_[view] = meter_(as_given_[view]);
+    is_measured_[view] = true;
+    return facts_[view];
+  }
+
+  std::span<const ViewFacts> all() {
+    for (size_t view = 0; view < facts_.size(); ++view) of(view);
+    return facts_;
+  }
+
+ private:
+  const Resolution& draft_;
+  std::vector<ViewSettings> as_given_;
+  DataFacts::Meter meter_;
+  std::vector<ViewFacts> facts_;
+  std::vector<bool> is_measured_;
+};
+
+Missing missing_for(ViewType type, const ViewFacts& facts) {
   constexpr size_t kMostMarks = 1000;
+  // That a category is missing is a category too.
+  const bool is_marked = type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
+                                                        : facts.lacks_cells && facts.columns <= kMostMarks;
+  return is_marked ? Missing::kMark : Missing::kIgnore;
+}
+
+void complete_view(const Resolution& draft, const std::function<const ViewFacts&()>& facts, ViewSettings& view) {
   const std::string prefix = "views." + view.name + ".";
   const bool is_unlabelled = learns_from_views(draft.settings);
-  // That a category is missing is a category too.
-  const bool is_marked = view.type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
-                                                             : facts.lacks_cells && facts.columns <= kMostMarks;
-  draft.by_default(prefix + "missing", view.missing, is_marked ? Missing::kMark : Missing::kIgnore);
-  draft.by_default(prefix + "transform", view.transform, transform_for(view.type, facts, draft));
-  draft.by_default(prefix + "hidden", view.hidden, {units_for(view, facts, is_unlabelled)});
+  draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts()); });
+  draft.by_measuring(prefix + "transform", view.transform, [&] { return transform_for(view.type, facts(), draft); });
+  draft.by_measuring(prefix + "hidden", view.hidden, [&] { return std::vector{units_for(view, facts(), is_unlabelled)}; });
   // Few columns cannot stand in for each other.
   const double for_narrow = is_unlabelled ? 0.2 : 0;
   const double for_wide = is_unlabelled ? 0.35 : 0.2;
-  draft.by_default(prefix + "dropout", view.dropout, is_narrow(facts) ? for_narrow : for_wide);
+  draft.by_measuring(prefix + "dropout", view.dropout, [&] { return is_narrow(facts()) ? for_narrow : for_wide; });
   draft.by_default(prefix + "drop_view", view.drop_view, !is_unlabelled && draft.settings.views.size() > 1 ? 0.1 : 0);
 }
 
@@ -181,23 +211,23 @@ size_t usual_network_batch(const Settings& settings) {
 void complete_network(Resolution& draft) {
   Settings& settings = draft.settings;
   FinetuneSettings& finetune = settings.finetune;
-  std::vector<ViewFacts> views;
-  for (ViewSettings& view : settings.views)
-    complete_view(draft, views.emplace_back(draft.data.measure(view, settings.data)), view);
+  MeasuredViews views(draft);
+  for (size_t v = 0; v < settings.views.size(); ++v)
+    complete_view(draft, [&]() -> const ViewFacts& { return views.of(v); }, settings.views[v]);
   settings.pretrain = {};
-  const Regime regime = regime_for(draft, views);
+  const auto regime = [&] { return regime_for(draft, views.all()); };
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
-  draft.by_default("joint.hidden", settings.joint.hidden, regime.joint);
+  draft.by_measuring("joint.hidden", settings.joint.hidden, [&] { return regime().joint; });
   draft.by_default("finetune.activation", finetune.activation, Activation::kRelu);
-  draft.by_default("finetune.epochs", finetune.epochs, takes_batches ? regime.epochs : 100);
+  draft.by_measuring("finetune.epochs", finetune.epochs, [&] { return takes_batches ? regime().epochs : 100; });
   draft.by_default("finetune.schedule", finetune.schedule, takes_batches ? Schedule::kLinear : Schedule::kConstant);
   draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.002 : 0.01);
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
-  draft.by_default("finetune.select", finetune.select, regime.select);
-  draft.by_default("finetune.dropout", finetune.dropout, regime.dropout);
-  draft.by_default("finetune.sparse_updates", finetune.sparse_updates, suits_sparse_updates(settings, views));
-  draft.by_default("impute.rows", settings.impute.rows, imputer_rows(views));
+  draft.by_measuring("finetune.select", finetune.select, [&] { return regime().select; });
+  draft.by_measuring("finetune.dropout", finetune.dropout, [&] { return regime().dropout; });
+  draft.by_measuring("finetune.sparse_updates", finetune.sparse_updates, [&] { return suits_sparse_updates(settings, views.all()); });
+  draft.by_measuring("impute.rows", settings.impute.rows, [&] { return imputer_rows(views.all()); });
 }
 
 }  // namespace manywing

@@ -9,8 +9,8 @@
 
 #include "config/byte_count.h"
 #include "config/defaults.h"
+#include "config/omitted_keys.h"
 #include "config/schema.h"
-#include "config/toml_tables.h"
 #include "config/write.h"
 #include "core/errors.h"
 
@@ -182,63 +182,6 @@ class Reader {
   Words known_;
 };
 
-/// Their transforms might not suit the new type, and that would be refused before the type itself is.
-void drop_views_of_other_types(toml::table& inherited, const toml::table& config) {
-  const toml::table* views = config["views"].as_table();
-  toml::table* stored = inherited["views"].as_table();
-  if (views == nullptr || stored == nullptr) return;
-  for (const auto& [name, view] : *views) {
-    if ((*views)[name]["type"].value<std::string>() != (*stored)[name]["type"].value<std::string>())
-      stored->erase(name);
-  }
-}
-
-bool implies_model(const std::string& key) { return key == "finetune.activation" || key.starts_with("pretrain."); }
-
-/// A config that names no model is a network, unless it asks for what only a DBN has.
-void name_model(toml::table& config) {
-  const auto activation = config["finetune"]["activation"];
-  const bool is_pretrained = std::ranges::any_of(keys_of(config), [&](const std::string& key) {
-    return key.starts_with("pretrain.") && (key != "pretrain.epochs" || config["pretrain"]["epochs"] != 0);
-  });
-  config.insert("model", (activation ? activation == "sigmoid" : is_pretrained) ? "dbn" : "network");
-}
-
-void fill_from_run(toml::table& config, const Settings& run) {
-  std::set<std::string> deleted = run.config_keys;
-  for (const std::string& key : keys_of(config)) deleted.erase(key);
-  // A run keeps what was chosen at its start, whatever the ranks are now.
-  if (config["batch_size"] == "auto") config.erase("batch_size");
-  const bool may_be_another_model = deleted.contains("model") || std::ranges::any_of(deleted, implies_model);
-  toml::table stored = parse_toml(to_toml(run), "the stored config");
-  erase_keys(stored, [&](const std::string& key) {
-    return deleted.contains(key) || (may_be_another_model && (key == "model" || implies_model(key)));
-  });
-
-  // The task that a network has added by itself keeps its keys too, so it needs a table.
-  Words added(run.disabled_tasks.begin(), run.disabled_tasks.end());
-  for (const TaskSettings& task : run.tasks) {
-    if (run.is_network() && !task.has_head()) added.push_back(task.name);
-  }
-  for (const std::string& name : added) {
-    if (deleted.contains("tasks." + name + ".type") || deleted.contains("tasks." + name + ".enabled")) continue;
-    config.emplace<toml::table>("tasks");
-    if (toml::table* tasks = config["tasks"].as_table()) tasks->emplace<toml::table>(name);
-  }
-  fill_omitted(config, stored);
-}
-
-void fill_from_source(toml::table& config, const Settings& source) {
-  const Words shaping{".transform", ".missing", ".exclude", ".words", ".hidden", ".activation"};
-  toml::table stored = parse_toml(to_toml(source), "the config of init_from");
-  erase_keys(stored, [&](const std::string& key) { return key.starts_with("tasks."); });
-  drop_views_of_other_types(stored, config);
-  erase_keys(stored, [&](const std::string& key) {
-    return std::ranges::none_of(shaping, [&](const std::string& end) { return key.ends_with(end); });
-  });
-  fill_omitted(config, stored);
-}
-
 void check_layer_count(const std::vector<size_t>& hidden, const std::string& key, const std::string& origin) {
   if (hidden.empty() || hidden.size() > limits::kLayers) {
     refuse("{}: {}.hidden must list the sizes of 1 to {} layers, such as [200].", origin, key, limits::kLayers);
@@ -258,16 +201,21 @@ Draft read_table(const toml::table& table, const fs::path& folder) {
   return draft;
 }
 
-/// It may be of no use without its overrides, so nothing else in it is read, and nothing is refused.
+/// The config may be of no use without its overrides, so nothing else in it is read.
 std::tuple<ModelKind, Method, Activation> method_of(toml::table config) {
   name_model(config);
-  const auto choice = [](const toml::node_view<toml::node>& node, auto usual) {
-    const Words names = names_of(usual);
-    const auto found = std::ranges::find(names, node.value_or(std::string()));
-    return found == names.end() ? usual : static_cast<decltype(usual)>(found - names.begin());
-  };
-  return {choice(config["model"], ModelKind::kNetwork), choice(config["finetune"]["optimizer"], Method::kAdamW),
-          choice(config["finetune"]["activation"], Activation::kSigmoid)};
+  Draft draft;
+  Settings& settings = draft.settings;
+  try {
+    Reader(config, "", {}, draft).key("model", settings.model);
+    if (const toml::table* table = config["finetune"].as_table()) {
+      Reader finetune(*table, "finetune.", {}, draft);
+      finetune.key("optimizer", settings.finetune.optimizer);
+      finetune.key("activation", settings.finetune.activation);
+    }
+  } catch (const InputError&) {  // An override may mend it. If none does, it is refused with the other keys.
+  }
+  return {settings.model, settings.finetune.optimizer, settings.finetune.activation};
 }
 
 /// A config that states an earlier version is one that a release has stored.
@@ -303,7 +251,8 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   toml::table table = parse_any_version(config.toml, origin);
   const std::set<std::string> config_keys = keys_of(table);
   const auto written_method = method_of(table);
-  for (const std::string& entry : config.overrides) apply_override(table, entry);
+  std::set<std::string> overridden;
+  for (const std::string& entry : config.overrides) overridden.merge(apply_override(table, entry));
   if (table["parallel"]["rate_scaling"]) {
     refuse(
         "parallel.rate_scaling is gone. Give parallel.rate_factor instead: batch_size / 100 for \"linear\", and the "
@@ -315,8 +264,8 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
 
   Draft draft = read_table(table, config.path.parent_path());
   draft.written_method = written_method;
+  draft.overridden = std::move(overridden);
   Settings& settings = draft.settings;
-  for (const std::string& entry : config.overrides) draft.overridden.merge(keys_of(parse_override(entry)));
   settings.config_keys = config_keys;
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);

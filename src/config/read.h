@@ -14,17 +14,23 @@ struct Draft {
   std::set<std::string> overridden;  ///< those of them that overrides gave
   /// What the config chooses by itself, without the overrides.
   std::tuple<ModelKind, Method, Activation> written_method;
+  size_t dimensions = 0;  ///< if not 0, it replaces the last of `joint.hidden`, whether that is given or not
 
   template <class T>
   void by_default(const std::string& key, T& setting, std::type_identity_t<T> value) const {
     if (!given.contains(key)) setting = std::move(value);
   }
+  /// For a default that has to read the data.
+  template <class T, class Choose>
+  void by_measuring(const std::string& key, T& setting, const Choose& choose) const {
+    if (!given.contains(key)) setting = choose();
+  }
 };
 
 /// Stored settings that fill in what a config omits. Neither adds a view, or a task with weights.
 struct Fallbacks {
-  const Settings* resumed = nullptr;    ///< of the run that goes on: any key but those that its own config had
-  const Settings* inherited = nullptr;  ///< of the model named by `init_from`: the keys that shape its layers
+  const Settings* resumed = nullptr;    ///< of the run that goes on
+  const Settings* inherited = nullptr;  ///< of the model named by `init_from`
 };
 
 /// Checks each key by itself. The names of transforms are checked by the code that owns their table.

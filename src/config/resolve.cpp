@@ -1,6 +1,7 @@
 #include "config/defaults.h"
 #include "config/write.h"
 #include "core/errors.h"
+#include "core/limits.h"
 
 namespace manywing {
 namespace {
@@ -8,20 +9,27 @@ namespace {
 /// The batch for which the rates and epochs of the papers' models are meant.
 constexpr size_t kPapersBatch = 100;
 constexpr double kWingRate = 0.02;
+constexpr double kTestFraction = 0.2;
 
-/// A network holds out rows only where they can be measured. Rows that are handed over in memory as the split "train"
-/// are all for learning.
+/// A network holds out rows only where they can be measured.
 void hold_out_rows(Resolution& draft) {
   Settings& settings = draft.settings;
   const bool is_measured =
       !settings.evaluate.relevance.empty() || !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
-  const bool lacks_test = !draft.data.has_splits || (draft.data.is_file && !draft.data.has_test);
-  const bool is_tested = settings.is_network() ? is_measured && lacks_test : !draft.data.has_splits;
-  draft.by_default("data.test_fraction", settings.data.test_fraction, is_tested ? 0.2 : 0);
+  const bool may_be_tested = settings.is_network() ? is_measured : !draft.data.has_splits;
+  draft.by_default("data.test_fraction", settings.data.test_fraction, may_be_tested ? usual_test_fraction(draft.data) : 0);
   if (settings.is_network() && !is_measured)
     draft.by_default("data.validation_fraction", settings.data.validation_fraction, 0);
   const HeldOut held_out = held_out_rows(settings.data, draft.data);
   draft.training_rows = std::max<size_t>(1, draft.data.rows - held_out.validation - held_out.test);
+  if (held_out.validation + held_out.test > 0)
+    draft.by_measuring("data.groups", settings.data.groups, [&] { return draft.data.repeats_ids() ? "ids" : ""; });
+}
+
+void set_dimensions(std::vector<size_t>& hidden, size_t dimensions) {
+  if (dimensions > limits::kHiddenUnits)
+    refuse("The embedding cannot have {} dimensions. The limit is {}.", dimensions, limits::kHiddenUnits);
+  if (dimensions > 0) hidden.back() = dimensions;
 }
 
 void complete_dbn(Resolution& draft) {
@@ -127,6 +135,10 @@ HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data) {
   return {std::min(validation, settings.max_validation_rows), test};
 }
 
+double usual_test_fraction(const DataFacts& data) {
+  return !data.has_splits || (data.is_file && !data.has_test) ? kTestFraction : 0;
+}
+
 Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   Resolution draft{std::move(given), data};
   Settings& settings = draft.settings;
@@ -151,6 +163,7 @@ Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   if (settings.is_harmonium()) complete_harmonium(draft);
   if (settings.is_topic_model()) complete_topic_model(draft);
   for (TaskSettings& task : settings.tasks) complete_task(draft, task);
+  set_dimensions(settings.joint.hidden, draft.dimensions);
   check_settings(settings);
   if (is_auto) choose_batch(draft, job);
   return settings;

@@ -42,9 +42,13 @@ struct DataFacts {
   bool is_file = true;
   bool is_single_cell = false;
   std::function<bool(const ViewSettings&)> holds_text = [](const ViewSettings& /*view*/) { return false; };
-  /// Reads all of the view's rows, so only a default that needs it asks. The settings say which are drawn for testing.
-  std::function<ViewFacts(const ViewSettings&, const DataSettings&)> measure = [](const auto&... /*any*/) {
-    return ViewFacts();
+
+  // These read all rows of an array, so only a default that needs one asks.
+  std::function<bool()> repeats_ids = [] { return false; };
+  using Meter = std::function<ViewFacts(const ViewSettings&)>;
+  /// The settings say which rows are drawn for testing.
+  std::function<Meter(const DataSettings&)> meter = [](const DataSettings& /*settings*/) {
+    return [](const ViewSettings& /*view*/) { return ViewFacts(); };
   };
 };
 
@@ -54,6 +58,10 @@ struct HeldOut {
   size_t test = 0;
 };
 HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data);
+
+/// The default of a network that has labels. Rows that are handed over in memory as the split "train" are all for
+/// learning.
+double usual_test_fraction(const DataFacts& data);
 
 /// What `batch_size = "auto"` needs to know of the job.
 struct RankFacts {

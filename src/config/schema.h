@@ -38,6 +38,7 @@ inline constexpr Whole kUnits{1, limits::kHiddenUnits};
 template <class Visitor>
 void describe(Visitor& v, DataSettings& s) {
   v.key("file", s.file, Path{});
+  v.key("groups", s.groups);
   v.key("split_seed", s.split_seed, Whole{});
   v.key("test_fraction", s.test_fraction, Real{0, 0.9});
   v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});

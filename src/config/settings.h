@@ -20,6 +20,7 @@ struct ByteCount {
 
 struct DataSettings {
   std::string file;
+  std::string groups;  ///< the array by whose values rows are held out together; empty if none
   size_t split_seed = 0;
   double test_fraction{};
   double validation_fraction = 0.1;

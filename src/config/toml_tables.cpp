@@ -49,17 +49,6 @@ void erase_under(toml::table& table, const std::string& prefix,
   }
 }
 
-}  // namespace
-
-toml::table parse_toml(std::string_view text, std::string_view origin) {
-  try {
-    return toml::parse(text, origin);
-  } catch (const toml::parse_error& error) {
-    refuse("{} line {}, column {} is not valid TOML: {}.", origin, error.source().begin.line,
-           error.source().begin.column, error.description());
-  }
-}
-
 toml::table parse_override(const std::string& entry) {
   const size_t equals = entry.find('=');
   if (equals == std::string::npos) refuse("--set {}: write KEY=VALUE, such as finetune.epochs=10.", entry);
@@ -76,9 +65,22 @@ toml::table parse_override(const std::string& entry) {
   refuse("--set {}: this is not a TOML key and value. Write a list as 'KEY=[\"a\", \"b\"]'.", entry);
 }
 
-void apply_override(toml::table& config, const std::string& entry) {
+}  // namespace
+
+toml::table parse_toml(std::string_view text, std::string_view origin) {
+  try {
+    return toml::parse(text, origin);
+  } catch (const toml::parse_error& error) {
+    refuse("{} line {}, column {} is not valid TOML: {}.", origin, error.source().begin.line,
+           error.source().begin.column, error.description());
+  }
+}
+
+std::set<std::string> apply_override(toml::table& config, const std::string& entry) {
   toml::table change = parse_override(entry);
+  std::set<std::string> keys = keys_of(change);
   overlay(config, change);
+  return keys;
 }
 
 void fill_omitted(toml::table& config, const toml::table& stored) { fill_table(config, stored, true); }

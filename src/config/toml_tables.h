@@ -13,9 +13,8 @@ namespace manywing {
 inline constexpr std::string_view kOverride = "--set";
 
 toml::table parse_toml(std::string_view text, std::string_view origin);
-/// These take "KEY=VALUE".
-toml::table parse_override(const std::string& entry);
-void apply_override(toml::table& config, const std::string& entry);
+/// Takes "KEY=VALUE", and returns the keys that it has set.
+std::set<std::string> apply_override(toml::table& config, const std::string& entry);
 /// Copies what `config` lacks, but adds no view and no task.
 void fill_omitted(toml::table& config, const toml::table& stored);
 

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kLaterKeys = R"(
   model = "dbn"
   precision = "float32"
-  data.test_fraction = 0
+  data = {test_fraction = 0, groups = ""}
   finetune = {activation = "sigmoid", schedule = "constant", sparse_updates = false}
   impute.rows = 0
 )";

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "answers/clusters.h"
 #include "core/limits.h"
+#include "data/schema/block_reader.h"
 #include "similarity/clustering.h"
 
 namespace manywing {
@@ -112,27 +114,62 @@ Figures score_clusters(const Groups& clusters, const Groups& classes) {
           {"ari", room > 0 ? (by_both.pairs - pairs_by_chance) / room : 1}};
 }
 
-std::optional<Clustering> measure_clustering(const Vectors& embedding, const Rows& labels, size_t most_rows,
-                                             size_t seed) {
-  if (embedding.parts().front().is_sparse()) return std::nullopt;
-  const std::vector<std::uint32_t> rows = draw_rows(Key(seed).with("clustered rows"), labels.rows(), most_rows);
-  std::map<size_t, std::uint32_t> numbers;
-  std::vector<size_t> labelled;
-  Groups classes;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    labels.for_each_nonzero(rows[i], [&](size_t label, float /*one*/) {
-      labelled.push_back(i);
-      classes.push_back(numbers.try_emplace(label, numbers.size()).first->second);
-    });
-  }
-  const bool has_label_sets = std::ranges::adjacent_find(labelled) != labelled.end();
-  if (has_label_sets || numbers.size() < 2 || numbers.size() > limits::kClusters) return std::nullopt;
+ClusterTrial::ClusterTrial(const Settings& settings, const Selection& selection, const SharedWork& work)
+    : work_(work), rows_(selection.applied.value_or(selection.rows)) {
+  places_ = draw_rows(Key(settings.data.split_seed).with("clustered rows"), rows_.rows(), settings.evaluate.max_queries);
+  rows_ = rows_.select(places_);
+  work.on_helpers("reading the labels", [&] { read_classes(settings.evaluate.relevance, selection.rows); });
+  work.collective().broadcast(clusters_);
+}
 
-  const std::vector<RowStore> points = embedding.select(rows, embedding);
-  const Groups all = find_clusters(points.front().window().dense(), numbers.size(), ClusterMethod::kGraph, seed);
+void ClusterTrial::read_classes(const std::string& array, const Split& selected) {
+  const OwnedInput labels = read_field(rows_, relevance_encoding(array, {rows_}));
+  std::vector<bool> is_selected(selected.file_rows());
+  for (size_t i = 0; i < selected.rows(); ++i) is_selected[selected.file_row(i)] = true;
+  std::map<size_t, std::uint32_t> numbers;
+  for (size_t i = 0; i < rows_.rows(); ++i) {
+    Groups own;
+    labels.values.window().for_each_nonzero(i, [&](size_t label, float /*one*/) {
+      own.push_back(numbers.try_emplace(label, numbers.size()).first->second);
+    });
+    if (own.size() > 1) return;
+    if (own.empty() || !is_selected[rows_.file_row(i)]) continue;
+    scored_.push_back(i);
+    classes_.push_back(own.front());
+  }
+  const bool has_two = std::ranges::adjacent_find(classes_, std::not_equal_to()) != classes_.end();
+  if (has_two && numbers.size() <= limits::kClusters) clusters_ = numbers.size();
+}
+
+Figures ClusterTrial::score(const Vectors& vectors) const {
+  const std::vector<RowStore> points = vectors.select(draw_rows(Key(0), vectors.rows(), 0), vectors);
+  if (points.front().is_sparse()) return {};
+  const Groups all = find_clusters(points.front().window().dense(), clusters_, ClusterMethod::kGraph, ClusterRequest().seed);
   Groups clusters;
-  for (const size_t i : labelled) clusters.push_back(all[i]);
-  return Clustering{numbers.size(), rows.size(), labelled.size(), score_clusters(clusters, classes)};
+  for (const size_t i : scored_) clusters.push_back(all[i]);
+  return score_clusters(clusters, classes_);
+}
+
+std::optional<Clustering> ClusterTrial::measure(const std::vector<VectorsOf>& rivals) const {
+  if (clusters_ == 0) return std::nullopt;
+  std::vector<Vectors> vectors;
+  for (const VectorsOf& vectors_of_rows : rivals) vectors.push_back(vectors_of_rows(rows_));
+  const auto make = [&](size_t index, size_t /*one*/) {
+    Parcel parcel;
+    for (const auto& [name, value] : score(vectors[index])) {
+      pack(parcel.for_root, name);
+      pack(parcel.for_root, value);
+    }
+    return parcel;
+  };
+  Clustering result{clusters_, rows_.rows(), scored_.size(), {}};
+  const std::array figures{&result.figures, &result.pca, &result.best_view};
+  const auto take = [&](size_t index, size_t /*one*/, const Parcel& parcel) {
+    for (Unpacker unpacker(parcel.for_root); !unpacker.done();)
+      figures.at(index)->push_back({unpacker.take<std::string>(), unpacker.take<double>()});
+  };
+  work_.in_blocks("clustering", rivals.size(), 1, make, take);
+  return result.figures.empty() ? std::nullopt : std::optional(result);
 }
 
 }  // namespace manywing

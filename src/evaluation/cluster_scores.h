@@ -1,8 +1,8 @@
 #pragma once
 
+#include "answers/passes.h"
 #include "core/figures.h"
 #include "similarity/kmeans.h"
-#include "similarity/similarity.h"
 
 namespace manywing {
 
@@ -12,16 +12,37 @@ Figures score_clusters(const Groups& clusters, const Groups& classes);
 
 struct Clustering {
   size_t clusters = 0;
-  size_t rows = 0;  ///< that were clustered
-  size_t labelled_rows = 0;
+  size_t rows = 0;           ///< that were clustered
+  size_t labelled_rows = 0;  ///< that were scored
   Figures figures;
-  Figures pca{};  ///< of the baseline, if there is one
+  Figures pca{};  ///< this and the next are of the baselines, if there are any
+  Figures best_view{};
 };
 
-/// Clusters up to `most_rows` of the rows, drawn by `seed`, into as many clusters as they have classes, and scores
-/// those that have one. Nothing unless the labels are classes: at most one in a row, and at least two in all. Nothing
-/// for sparse vectors either.
-std::optional<Clustering> measure_clustering(const Vectors& embedding, const Rows& labels, size_t most_rows,
-                                             size_t seed);
+/// Clusters the rows that `cluster` would, into as many clusters as they have classes, and scores the selected ones.
+/// Some rows can cluster far better alone than among all. Every rank of `work` must make the same calls.
+class ClusterTrial {
+ public:
+  ClusterTrial(const Settings& settings, const Selection& selection, const SharedWork& work);
+
+  /// Of the rows that are clustered among those that `cluster` takes, which may be more than `evaluate.max_queries`.
+  const std::vector<std::uint32_t>& places() const { return places_; }
+
+  using VectorsOf = std::function<Vectors(const Split&)>;
+  /// For the model's vectors, and then for those of each baseline that there is. Nothing unless the labels are classes:
+  /// at most one in a row, and at least two in all. Nothing for sparse vectors either. Only the root gets the result.
+  std::optional<Clustering> measure(const std::vector<VectorsOf>& rivals) const;
+
+ private:
+  void read_classes(const std::string& array, const Split& selected);
+  Figures score(const Vectors& vectors) const;
+
+  SharedWork work_;
+  std::vector<std::uint32_t> places_;
+  Split rows_;
+  size_t clusters_ = 0;         ///< 0 if there is nothing to measure
+  std::vector<size_t> scored_;  ///< among `rows_`
+  Groups classes_;              ///< of those
+};
 
 }  // namespace manywing

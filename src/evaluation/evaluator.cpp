@@ -29,28 +29,8 @@ class Searcher {
     return measure_retrieval(own, {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_, work_, what);
   }
 
-  /// Of the vectors, and of their baseline if that is not null. Empty if the labels are no classes.
-  std::optional<Clustering> cluster(const Vectors& vectors, const Vectors* baseline = nullptr) const {
-    std::optional<Clustering> result;
-    const auto make = [&](size_t index, size_t /*one*/) {
-      const auto found = measure_clustering(index == 0 ? vectors : *baseline, labels_.values.window(),
-                                            protocol_.max_queries, protocol_.seed);
-      Parcel parcel;
-      if (index == 0) result = found;  // The first block is the root's.
-      if (index == 0 || !found) return parcel;
-      for (const auto& [name, value] : found->figures) {
-        pack(parcel.for_root, name);
-        pack(parcel.for_root, value);
-      }
-      return parcel;
-    };
-    const auto take = [&](size_t /*index*/, size_t /*one*/, const Parcel& parcel) {
-      for (Unpacker unpacker(parcel.for_root); result && !unpacker.done();)
-        result->pca.push_back({unpacker.take<std::string>(), unpacker.take<double>()});
-    };
-    work_.in_blocks("clustering", baseline == nullptr ? 1 : 2, 1, make, take);
-    return result;
-  }
+  /// Of the rows themselves. Only the helpers have them.
+  Rows labels() const { return labels_.values.window(); }
 
  private:
   RetrievalProtocol protocol_;
@@ -74,19 +54,33 @@ Retrieval search_by_views(const TrainedModel& model, const TrainedModel& for_gal
                          [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
 }
 
-/// The linear baseline, and the clusters of it and of `vectors`. `for_gallery` is the model with the gallery's views.
-void add_linear_baseline(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
-                         const Searcher& searcher, const Vectors& vectors, const SharedWork& work, Evaluation& result) {
+ClusterTrial::VectorsOf embedding_by(const TrainedModel& model, const SharedWork& work) {
+  return [&](const Split& rows) { return embedded_vectors(model, rows, work); };
+}
+
+ClusterTrial::VectorsOf mapping_by(LinearMap map, const TrainedModel& model, const SharedWork& work) {
+  return [&, own = std::move(map)](const Split& rows) { return mapped_vectors(own, model, rows, work); };
+}
+
+/// Searches by the linear baselines, and adds those that can be clustered to the `rivals`. `for_gallery` is the model
+/// with the gallery's views.
+void add_linear_baselines(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
+                          const Searcher& searcher, const SharedWork& work,
+                          std::vector<ClusterTrial::VectorsOf>& rivals, Evaluation& result) {
   const bool is_across = result.is_across_views();
   const auto linear = LinearBaseline::fit(model, is_across ? &for_gallery : nullptr, selection, work);
-  Vectors mapped;
-  if (linear) {
-    mapped = mapped_vectors(linear->queries, model, selection.rows, work);
-    result.linear = searcher.search(is_across ? "CCA" : "PCA", mapped, [&](const Split& gallery) {
-      return mapped_vectors(linear->gallery, for_gallery, gallery, work);
-    });
-  }
-  if (!is_across) result.clustering = searcher.cluster(vectors, linear ? &mapped : nullptr);
+  if (!linear) return;
+  rivals.push_back(mapping_by(linear->queries, model, work));
+  result.linear = searcher.search(is_across ? "CCA" : "PCA", rivals.back()(selection.rows),
+                                  mapping_by(linear->gallery, for_gallery, work));
+  if (is_across) return;
+  const BalancedViews& views = linear->queries.views;
+  const std::optional<size_t> best = work.collective().from_root(
+      "finding the best view", [&] { return find_best_view(views, model, selection.rows, searcher.labels()); });
+  if (!best) return;
+  rivals.push_back(mapping_by(of_one_view(views, *best, model.dimensions()), model, work));
+  result.best_view_name = model.settings.views[*best].name;
+  result.best_view = searcher.search("the best view", rivals.back()(selection.rows), rivals.back());
 }
 
 /// Every helper holds all vectors of the rows that are searched, and of the training rows for the tasks' baselines.
@@ -150,7 +144,7 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std
   if (!has_relevance) return result;
   const Searcher searcher(model.settings, rows, std::nullopt, work);
   result.retrieval = searcher.search("the model", embedding);
-  result.clustering = searcher.cluster(embedding);
+  result.clustering = ClusterTrial(model.settings, {"", rows}, work).measure({embedding_by(model, work)});
   return result;
 }
 
@@ -186,9 +180,11 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   result.baseline = search_by_views(model, other, selection.rows, searcher, work);
   Vectors vectors = limited_vectors(model.settings);
   result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
-  result.retrieval =
-      searcher.search("the model", vectors, [&](const Split& rows) { return embedded_vectors(other, rows, work); });
-  add_linear_baseline(model, other, selection, searcher, vectors, work, result);
+  result.retrieval = searcher.search("the model", vectors, embedding_by(other, work));
+  vectors = Vectors();
+  std::vector rivals{embedding_by(model, work)};
+  add_linear_baselines(model, other, selection, searcher, work, rivals, result);
+  if (!result.is_across_views()) result.clustering = ClusterTrial(model.settings, selection, work).measure(rivals);
   return result;
 }
 
@@ -207,12 +203,20 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
   });
   const Searcher searcher(settings, selection.rows, std::nullopt, work);
   result.retrieval = searcher.search("the vectors", vectors);
-  if (model == nullptr) {
-    result.clustering = searcher.cluster(vectors);
-    return result;
+  const bool has_just_those = saved.rows() == rows;
+  Selection clustered = selection;
+  if (has_just_those) clustered.applied.reset();
+  const ClusterTrial trial(settings, clustered, work);
+  std::vector<ClusterTrial::VectorsOf> rivals{[&](const Split& sample) {
+    Vectors own;
+    work.on_helpers("reading the vectors", [&] { own = has_just_those ? saved.read(trial.places()) : saved.vectors_of(sample); });
+    return own;
+  }};
+  if (model != nullptr) {
+    result.baseline = search_by_views(*model, *model, selection.rows, searcher, work);
+    add_linear_baselines(*model, *model, selection, searcher, work, rivals, result);
   }
-  result.baseline = search_by_views(*model, *model, selection.rows, searcher, work);
-  add_linear_baseline(*model, *model, selection, searcher, vectors, work, result);
+  result.clustering = trial.measure(rivals);
   return result;
 }
 

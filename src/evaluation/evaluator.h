@@ -19,6 +19,8 @@ struct Evaluation {
   std::optional<Retrieval> retrieval;  ///< empty without relevance labels
   std::optional<Retrieval> baseline;   ///< of the transformed views themselves
   std::optional<Retrieval> linear;     ///< of their PCA, or of CCA across views
+  std::optional<Retrieval> best_view;  ///< of the PCA of one of them, if there are several
+  std::string best_view_name;
   std::optional<Clustering> clustering;
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
   std::optional<ImputerScores> imputation;

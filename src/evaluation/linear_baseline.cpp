@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/schema/block_reader.h"
+#include "evaluation/retrieval.h"
 #include "kernels/decompositions.h"
 #include "kernels/vectors.h"
 
@@ -67,6 +68,12 @@ Matrix BalancedViews::join(std::span<const Input> views) const {
     first += own.columns;
   }
   return joined;
+}
+
+std::pair<size_t, size_t> BalancedViews::place_of(size_t view) const {
+  size_t first = 0;
+  for (size_t v = 0; v < view; ++v) first += views_[v].axes.columns();
+  return {first, views_[view].axes.columns()};
 }
 
 Matrix LinearMap::apply(std::span<const Input> rows) const {
@@ -147,6 +154,41 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
   Unpacker unpacker(packed);
   const auto take_map = [&] { return LinearMap{BalancedViews(unpacker), unpacker.take<Matrix>()}; };
   return LinearBaseline{take_map(), take_map()};
+}
+
+LinearMap of_one_view(const BalancedViews& views, size_t view, size_t dimensions) {
+  const auto [first, count] = views.place_of(view);
+  Matrix weight(views.columns(), std::min(count, dimensions));
+  for (size_t k = 0; k < weight.columns(); ++k) weight(first + k, k) = 1;
+  return {views, std::move(weight)};
+}
+
+std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedModel& model, const Split& rows,
+                                     const Rows& labels) {
+  constexpr double kPairsOfAllViews = 8e6;
+  std::vector<size_t> candidates;
+  for (size_t v = 0; v < model.schema.views.size(); ++v) {
+    if (views.place_of(v).second > 0) candidates.push_back(v);
+  }
+  if (candidates.size() < 2) return std::nullopt;
+  const auto most_rows = static_cast<size_t>(std::sqrt(kPairsOfAllViews / static_cast<double>(candidates.size())));
+  const Key key = Key(model.settings.data.split_seed).with("best view");
+  const std::vector<std::uint32_t> sample = draw_labelled_rows(key, labels, most_rows);
+  if (sample.empty()) return std::nullopt;
+  RowStore own_labels(labels.columns(), labels.is_sparse());
+  for (const std::uint32_t row : sample) own_labels.append(labels, row);
+
+  const BlasThreads one(1, 1);
+  const Matrix joined = views.join(inputs_of(read_views(model, rows.select(sample))));
+  std::vector<double> merits;
+  for (const size_t v : candidates) {
+    const auto [first, count] = views.place_of(v);
+    Vectors vectors;
+    vectors.append(Matrix(joined.window().slice_columns(first, std::min(count, model.dimensions()))).window());
+    const Collection own{vectors, own_labels.window()};
+    merits.push_back(measure_retrieval(own, own, {}).mean.average_precision);
+  }
+  return candidates[std::ranges::max_element(merits) - merits.begin()];
 }
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {

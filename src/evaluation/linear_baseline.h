@@ -17,6 +17,9 @@ class BalancedViews {
   explicit BalancedViews(Unpacker& unpacker);
   void pack(Bytes& bytes) const;
   Matrix join(std::span<const Input> views) const;
+  size_t columns() const { return columns_; }
+  /// The first of the joined columns that one view has, and their number.
+  std::pair<size_t, size_t> place_of(size_t view) const;
 
  private:
   std::vector<PrincipalAxes> views_;
@@ -50,6 +53,13 @@ struct LinearBaseline {
   LinearMap queries;
   LinearMap gallery;
 };
+
+/// The leading principal components of one view.
+LinearMap of_one_view(const BalancedViews& views, size_t view, size_t dimensions);
+
+/// The view whose components search best among a sample of the labelled rows, unless fewer than two have any.
+std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedModel& model, const Split& rows,
+                                     const Rows& labels);
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work);
 

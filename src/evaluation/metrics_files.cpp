@@ -40,6 +40,7 @@ void add_clustering(const std::optional<Clustering>& clustering, Json& json) {
   if (!clustering) return;
   json["clustering"] = object_of(clustering->figures);
   if (!clustering->pca.empty()) json["clustering"]["pca"] = object_of(clustering->pca);
+  if (!clustering->best_view.empty()) json["clustering"]["best_view"] = object_of(clustering->best_view);
   json["clustering_protocol"] = {
       {"clusters", clustering->clusters}, {"rows", clustering->rows}, {"labelled_rows", clustering->labelled_rows}};
 }
@@ -96,6 +97,10 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     json["retrieval"] = object_of(test->retrieval);
     json["baseline"] = object_of(test->baseline);
     if (test->linear) json[test->is_across_views() ? "cca" : "pca"] = object_of(test->linear);
+    if (test->best_view) {
+      json["protocol"]["best_view"] = test->best_view_name;
+      json["best_view"] = object_of(test->best_view);
+    }
     add_clustering(test->clustering, json);
     json["tasks"] = object_of(test->tasks);
     add_protocols(test->tasks, json);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/random.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -135,6 +134,14 @@ namespace {
 constexpr size_t kDepth = 100;
 constexpr size_t kNdcgDepth = 10;
 
+std::vector<std::uint32_t> rows_by_labels(const Rows& labels, bool are_labelled) {
+  std::vector<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < labels.rows(); ++row) {
+    if (all_within(labels.values(row), 0) != are_labelled) rows.push_back(row);
+  }
+  return rows;
+}
+
 /// Which rows of a gallery have each label.
 class Relevance {
  public:
@@ -162,9 +169,10 @@ class Relevance {
 
 class QueryRanker {
  public:
-  QueryRanker(const Collection& queries, const Collection& gallery, bool same_rows)
+  QueryRanker(const Collection& queries, const Collection& gallery, bool same_rows, bool skips_unlabelled)
       : queries_(queries),
         same_rows_(same_rows),
+        skipped_(skips_unlabelled ? rows_by_labels(gallery.labels, false) : std::vector<std::uint32_t>()),
         relevance_(gallery.labels),
         similarity_(gallery.vectors),
         rankers_(similarity_.workers()),
@@ -176,11 +184,13 @@ class QueryRanker {
       Marks& marks = marks_[worker];
       marks.clear_all();
       queries_.labels.for_each_nonzero(rows[q], [&](size_t label, float /*value*/) { relevance_.mark(label, marks); });
+      constexpr float kLeftOut = std::numeric_limits<float>::lowest();
       if (same_rows_) {
         marks.clear(rows[q]);
-        cosines[rows[q]] = std::numeric_limits<float>::lowest();
+        cosines[rows[q]] = kLeftOut;
       }
-      const size_t ranked = cosines.size() - (same_rows_ ? 1 : 0);
+      for (const std::uint32_t row : skipped_) cosines[row] = kLeftOut;
+      const size_t ranked = cosines.size() - skipped_.size() - (same_rows_ ? 1 : 0);
       scores[q] = score_ranked_list(rankers_[worker].rank(cosines, marks), ranked, kDepth, kNdcgDepth);
     });
     return scores;
@@ -189,6 +199,7 @@ class QueryRanker {
  private:
   Collection queries_;
   bool same_rows_;
+  std::vector<std::uint32_t> skipped_;  ///< rows of the gallery
   Relevance relevance_;
   Similarity similarity_;
   std::vector<Ranker> rankers_;  ///< by worker
@@ -198,17 +209,26 @@ class QueryRanker {
 /// Lists the queries that count in `result`, and returns those of them that have a label.
 std::vector<std::uint32_t> draw_queries(const Collection& queries, const RetrievalProtocol& protocol,
                                         Retrieval& result) {
-  auto rows = draw_rows(Key(protocol.seed).with("queries"), queries.vectors.rows(), protocol.max_queries);
-  result.queries = rows.size();
-  const auto is_unlabelled = [&](size_t row) { return all_within(queries.labels.values(row), 0); };
-  for (const std::uint32_t row : rows) {
-    if (!protocol.skip_unlabelled || !is_unlabelled(row)) result.each.emplace_back(row, QueryScores());
-  }
-  result.unlabelled_queries = std::erase_if(rows, is_unlabelled);
+  const Key key = Key(protocol.seed).with("queries");
+  const std::vector<std::uint32_t> labelled = rows_by_labels(queries.labels, true);
+  auto rows = protocol.skip_unlabelled ? draw_labelled_rows(key, queries.labels, protocol.max_queries)
+                                       : draw_rows(key, queries.vectors.rows(), protocol.max_queries);
+  for (const std::uint32_t row : rows) result.each.emplace_back(row, QueryScores());
+  std::erase_if(rows, [&](std::uint32_t row) { return !std::ranges::binary_search(labelled, row); });
+  result.unlabelled_queries =
+      protocol.skip_unlabelled ? queries.vectors.rows() - labelled.size() : result.each.size() - rows.size();
+  result.queries = rows.size() + result.unlabelled_queries;
   return rows;
 }
 
 }  // namespace
+
+std::vector<std::uint32_t> draw_labelled_rows(Key key, const Rows& labels, size_t count) {
+  const std::vector<std::uint32_t> labelled = rows_by_labels(labels, true);
+  std::vector<std::uint32_t> drawn = draw_rows(key, labelled.size(), count);
+  for (std::uint32_t& place : drawn) place = labelled[place];
+  return drawn;
+}
 
 Figures figures_of(const QueryScores& scores) {
   return {{"mean_precision@100", scores.mean_precision},
@@ -225,7 +245,7 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
   work.on_helpers(what, [&] {
     rows = draw_queries(queries, protocol, result);
     if (gallery.vectors.rows() == 0) rows.clear();
-    if (!rows.empty()) ranker.emplace(queries, gallery, protocol.same_rows || &queries.vectors == &gallery.vectors);
+    if (!rows.empty()) ranker.emplace(queries, gallery, protocol.same_rows || &queries.vectors == &gallery.vectors, protocol.skip_unlabelled);
   });
 
   // A block takes about a second, after which the ranks meet and show their progress.

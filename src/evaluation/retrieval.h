@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/figures.h"
+#include "core/random.h"
 #include "kernels/ranker.h"
 #include "parallel/shared_work.h"
 #include "similarity/similarity.h"
@@ -38,9 +39,12 @@ struct Collection {
 struct RetrievalProtocol {
   size_t max_queries = 0;  ///< 0 for all
   size_t seed = 0;         ///< which draws them, if there are more
-  bool skip_unlabelled = false;
+  bool skip_unlabelled = false;  ///< among the queries, and in the gallery
   bool same_rows = false;  ///< whether other vectors of the queries are still of the gallery's rows
 };
+
+/// As `draw_rows`, among the rows that have a label.
+std::vector<std::uint32_t> draw_labelled_rows(Key key, const Rows& labels, size_t count);
 
 Figures figures_of(const QueryScores& scores);
 

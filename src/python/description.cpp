@@ -28,7 +28,6 @@ void bind_settings(nb::module_& module) {
   nb::class_<Settings>(module, "Settings")
       .def_ro("views", &Settings::views)
       .def_ro("tasks", &Settings::tasks)
-      .def_prop_ro("joint_hidden", [](const Settings& settings) { return settings.joint.hidden; })
       .def_prop_ro("relevance", [](const Settings& settings) { return settings.evaluate.relevance; })
       .def("to_toml", to_toml);
 }

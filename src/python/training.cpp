@@ -66,14 +66,15 @@ std::optional<TrainedModel> train_on(Collective& collective, const Training& tra
 
 /// Nothing if another rank has asked to stop.
 std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<MemorySource>& data,
-                                  const std::optional<fs::path>& run, Collective* ranks, nb::handle display) {
+                                  const std::optional<fs::path>& run, Collective* ranks, nb::handle display, size_t dimensions) {
   Interpreter python(display);
   const Training training{config,
                           Dataset(data),
                           nb::cast<bool>(display.attr("shows_progress")),
                           [&] { return python.wants_stop(); },
                           python.screen(),
-                          true};
+                          true,
+ dimensions};
   std::optional<TrainedModel> model = [&] {
     const GilRelease release;
     SingleProcess alone(usable_cores());
@@ -91,17 +92,12 @@ Settings read_typed(const Config& config) {
   return draft.settings;
 }
 
-Settings resolve_for(const Config& config, const std::shared_ptr<MemorySource>& data) {
-  const Draft draft = read_draft(config);
-  return resolve(draft, facts_of(Dataset(data).anchored_at(draft.settings.views.front().array)));
-}
-
 /// Also gives what `init` would tell the user.
-std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels, Wishes::Target target,
-                                 bool paper) {
+std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels, const std::string& groups, Wishes::Target target, bool paper, const Words& overrides) {
   Words remarks;
-  const Wishes wishes{labels, "", paper, target, true};
+  const Wishes wishes{.labels = labels, .relevance = "", .groups = groups, .paper = paper, .target = target, .overrides = overrides, .has_roles = true};
   Config config;
+  config.overrides = overrides;
   config.toml = propose_config(Dataset(data), wishes, [&](const std::string& text) { remarks.push_back(text); });
   return {config, remarks};
 }
@@ -117,10 +113,9 @@ void bind_training(nb::module_& module) {
   nb::class_<Config>(module, "Config")
       .def_static("from_file", &Config::from_file)
       .def_rw("overrides", &Config::overrides)
-      .def("read", read_typed)
-      .def("resolve", resolve_for, WithoutGil());
+      .def("read", read_typed);
   module.def("propose", propose, WithoutGil());
-  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace manywing

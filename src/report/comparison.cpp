@@ -53,7 +53,7 @@ struct Comparison {
       if (group == groups.end()) group = groups.insert(groups.end(), {settings, {}, {}});
       group->runs.push_back(&run);
       if (!run.is_finished()) continue;
-      for (const char* key : {"retrieval", "baseline", "pca", "clustering", "tasks", "validation"})
+      for (const char* key : {"retrieval", "baseline", "pca", "best_view", "clustering", "tasks", "validation"})
         add(*group, key, run.metrics.value(key, Json()));
       double seconds = 0;
       for (const Run::Stage& stage : run.stages) seconds += stage.seconds();

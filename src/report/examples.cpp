@@ -213,8 +213,8 @@ Html example_sections(const Run& run) {
   Html html;
   try {
     const Dataset data = run.data ? *run.data : Dataset::open(run.settings.data.file);
-    const Sample sample(
-        model, rows_to_show(TrainingSplits(data.anchored_at(model.schema.first_view().array), model.settings)));
+    const TrainingSplits partition(data.anchored_at(model.schema.first_view().array), model.settings, model.schema.row_uses);
+    const Sample sample(model, rows_to_show(partition));
     html = sample.map();
     html += sample.queries();
   } catch (const InputError& error) {

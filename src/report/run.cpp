@@ -64,9 +64,8 @@ bool has_test_results(const Json& metrics) {
 }
 
 const Json& FigureTable::rival() const {
-  const auto is_weaker = [](const auto& a, const auto& b) {
-    return a.second.value("map", 0.0) < b.second.value("map", 0.0);
-  };
+  const auto merit = [](const Json& scores) { return scores.value("map", scores.value("nmi", 0.0)); };
+  const auto is_weaker = [&](const auto& a, const auto& b) { return merit(a.second) < merit(b.second); };
   return std::max_element(baselines.rbegin(), baselines.rend(), is_weaker)->second;
 }
 
@@ -90,9 +89,11 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
 
 FigureTable retrieval_table(const std::string& title, const Json& results) {
   FigureTable table{title, results.at("retrieval"), {}};
-  for (const auto& [key, heading] : {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}}) {
+  for (const auto& [key, heading] : {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}, {"best_view", "one view"}}) {
     if (!results.value(key, Json()).empty()) table.baselines.emplace_back(heading, results.at(key));
   }
+  if (results.contains("best_view"))
+    table.title += fmt::format("; the best single view is {}", results.at("protocol").value("best_view", ""));
   return table;
 }
 
@@ -129,12 +130,12 @@ FigureTable clustering_table(const Json& results) {
   const Json& protocol = results.at("clustering_protocol");
   const size_t rows = protocol.at("rows");
   const size_t labelled = protocol.at("labelled_rows");
-  FigureTable table{fmt::format("Clustering: {} rows{} in {} clusters", rows,
-                                labelled < rows ? fmt::format(" ({} without a label)", rows - labelled) : "",
-                                protocol.value("clusters", 0)),
+  FigureTable table{fmt::format("Clustering: {} rows in {} clusters{}", rows, protocol.value("clusters", 0),
+                                labelled < rows ? fmt::format(", scored on {} of them", labelled) : ""),
                     results.at("clustering"),
                     {}};
   if (table.figures.contains("pca")) table.baselines.emplace_back("PCA", table.figures.at("pca"));
+  if (table.figures.contains("best_view")) table.baselines.emplace_back("one view", table.figures.at("best_view"));
   return table;
 }
 

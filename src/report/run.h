@@ -16,7 +16,7 @@ struct FigureTable {
   Json figures;
   std::vector<std::pair<std::string, Json>> baselines;  ///< by the name of their column
 
-  /// The baseline that the change is measured against: the one with the best `map`, or else the last.
+  /// The baseline that the change is measured against: the one with the best `map` or `nmi`, or else the last.
   const Json& rival() const;
 };
 

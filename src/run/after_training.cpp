@@ -1,5 +1,6 @@
 #include "run/after_training.h"
 
+#include "data/batches/held_out.h"
 #include "data/schema/field_reader.h"
 #include "imputation/cells.h"
 #include "imputation/committee.h"
@@ -47,7 +48,7 @@ double imputer_bytes(const TrainedModel& model, const TrainingSplits& splits) {
 double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits) {
   const EvaluateSettings& settings = model.settings.evaluate;
   const ViewSizes sizes(model.schema.unwhitened_views(), splits.whole);
-  const HeldOut held_out = held_out_by(model, splits);
+  const HeldOut held_out = held_out_by(splits);
   const size_t training_rows = splits.assignment.training_rows();
   const size_t rows = std::max(held_out.test, held_out.validation);
   const auto limit = static_cast<double>(model.settings.data.memory.bytes);
@@ -75,7 +76,8 @@ double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits)
   const auto searched = static_cast<double>(rows + gallery);
   const double ranking = Similarity::working_memory(std::max(rows, gallery)) + Similarity::kLabelBytes * searched;
   constexpr double kClusteredRow = 2400;
-  const double clustering = up_to(settings.max_queries, rows) * (4 * embedding + kClusteredRow);
+  const size_t clustered = splits.assignment.test_rows() > 0 ? splits.whole.rows() : rows;
+  const double clustering = up_to(settings.max_queries, clustered) * (6 * embedding + kClusteredRow);
   const double by_model = embeddings + vectors(searched, embedding) + std::max(ranking, clustering);
   if (held_out.test == 0) return std::max(without_search, by_model);
   // The linear baseline has a sample of the rows, and some copies of its axes.
@@ -124,6 +126,12 @@ void add_imputer(TrainedModel& model, const TrainingSplits& splits, Collective& 
     model.imputer = collective.from_root("fitting the imputer",
                                          [&] { return fit_imputer(model.settings, model.schema, splits.training()); });
   });
+}
+
+void add_row_marks(TrainedModel& model, const TrainingSplits& splits, Collective& collective) {
+  if (splits.assignment.test_rows() == 0) return;
+  model.schema.row_marks =
+      collective.from_root("marking the training rows", [&] { return mark_some_rows(splits.training(), model.schema); });
 }
 
 }  // namespace manywing

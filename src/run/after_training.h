@@ -12,4 +12,7 @@ void require_room_after_training(const TrainedModel& model, const TrainingSplits
 /// Gives the model an imputer, if its settings ask for one. All ranks call it together.
 void add_imputer(TrainedModel& model, const TrainingSplits& splits, Collective& collective);
 
+/// Lets the model know its training rows again, if it drew its test rows from among them. All ranks call it together.
+void add_row_marks(TrainedModel& model, const TrainingSplits& splits, Collective& collective);
+
 }  // namespace manywing

@@ -24,6 +24,8 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
                             overview.training_rows, overview.validation_rows,
                             overview.is_synthetic ? " (synthetic)" : "", counted(overview.ranks, "rank"),
                             counted(overview.threads, "thread"), describe(overview.engine)));
+  if (const std::string& groups = model.settings.data.groups; !groups.empty())
+    console_->say(fmt::format("Rows with the same {} are held out together", shown(groups)));
   if (const ParallelSettings& own = model.settings.parallel; own.rate_factor != 1 || own.epoch_factor != 1) {
     console_->say(fmt::format("Batches of {} rows, with the rates times {} and the epochs times {}",
                               model.settings.batch_size, own.rate_factor, own.epoch_factor));

@@ -10,7 +10,7 @@ namespace manywing {
 namespace {
 
 /// Resolves the config for the data, and opens that on every rank.
-std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallbacks& fallbacks,
+std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallbacks& fallbacks, const std::vector<RowUse>& uses,
                                            Collective& collective) {
   const std::optional<Dataset>& given = training.data;
   const auto open = [&](const Settings& settings) {
@@ -23,6 +23,8 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
     Settings& settings = draft.settings;
     config_keys = settings.config_keys;
     if (training.overrides_are_config) config_keys.insert(draft.overridden.begin(), draft.overridden.end());
+    draft.dimensions = training.dimensions;
+    if (draft.dimensions > 0) config_keys.insert("joint.hidden");
     // The run's own config.toml has every key, and says nothing of the user's.
     if (fallbacks.resumed != nullptr && config_keys.contains("format_version"))
       config_keys = fallbacks.resumed->config_keys;
@@ -34,7 +36,7 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
   collective.together("opening the data", [&] {
     Settings settings = stored_settings({toml, {}, {}});
     settings.config_keys = config_keys;  // Only the root writes checkpoints.
-    result.emplace(settings, TrainingSplits(open(settings), settings, collective.size()));
+    result.emplace(settings, TrainingSplits(open(settings), settings, uses, collective.size()));
   });
   return std::move(*result);
 }
@@ -42,9 +44,14 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
 /// The stored model under today's settings, which must not have changed in any way that matters.
 Start continued_start(Start::Kind kind, const Training& training, TrainedModel stored, const RunFolder* folder,
                       Collective& collective) {
-  const auto settled = settle(training, {.resumed = &stored.settings}, collective);
+  const std::vector<RowUse>& uses = stored.schema.row_uses;
+  const auto settled = settle(training, {.resumed = &stored.settings}, uses, collective);
   collective.on_root("comparing the settings", [&] {
     require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
+    const std::string& groups = settled.first.data.groups;
+    if (groups.empty() || draw_row_uses(settled.second.data, settled.first) == uses) return;
+    refuse("{} holds a run on other data: the groups in {} now hold out other rows. Restore the data to resume it, or "
+           "give another --out.", folder->path().string(), groups);
   });
   stored.settings = settled.first;
   return {kind, settled.second, std::move(stored)};
@@ -90,12 +97,17 @@ Start fresh_start(const Training& training, Collective& collective) {
     source = file->description();
     source->parameters = file->parameters(*source);
   }
-  const auto settled = settle(training, {.inherited = source ? &source->settings : nullptr}, collective);
+  const auto settled = settle(training, {.inherited = source ? &source->settings : nullptr}, {}, collective);
   std::optional<Start> start;
-  collective.together("surveying the data", [&] {
+  collective.together("checking the memory", [&] {
     start = Start{Start::Kind::kFresh, settled.second, TrainedModel(settled.first)};
-    TrainedModel& model = start->model;
-    require_room_for_rows(model, start->data, collective);
+    require_room_for_rows(start->model, start->data, collective);
+  });
+  TrainedModel& model = start->model;
+  model.schema.row_uses =
+      collective.from_root("drawing the held-out rows", [&] { return draw_row_uses(start->data.data, model.settings); });
+  collective.together("surveying the data", [&] {
+    start->data = TrainingSplits(start->data.data, model.settings, model.schema.row_uses, collective.size());
     const Split rows = start->data.training();
     for (Encoding& view : model.schema.views) survey(view, {rows});
     for (Encoding& task : model.schema.tasks) survey(task, {rows});

@@ -61,6 +61,7 @@ std::optional<FinishedRun> train_in_folder(const Training& training, const fs::p
       fit(std::move(start.model), std::move(start.progress), start.data, collective, observers);
   if (!model) return std::nullopt;
   add_imputer(*model, start.data, collective);
+  add_row_marks(*model, start.data, collective);
 
   const BlasThreads threads = model->threads(collective.cores());
   std::string metrics;
@@ -78,7 +79,9 @@ std::optional<TrainedModel> train_in_memory(const Training& training, Collective
   if (collective.size() > 1) require_same_rows(start, collective);
   require_room_after_training(start.model, start.data, false, collective);
   std::optional<TrainedModel> model = fit(std::move(start.model), {}, start.data, collective, {&display, &stop});
-  if (model) add_imputer(*model, start.data, collective);
+  if (!model) return std::nullopt;
+  add_imputer(*model, start.data, collective);
+  add_row_marks(*model, start.data, collective);
   return model;
 }
 

@@ -15,6 +15,7 @@ struct Training {
   /// A resumed run keeps the overrides that it is not given again, but takes a key that has left the config for a
   /// change. This is for callers whose overrides are all the config that their users write.
   bool overrides_are_config = false;
+  size_t dimensions = 0;  ///< of the embedding, whatever layers lie below it; 0 leaves them to the config
 };
 
 struct FinishedRun {

@@ -77,10 +77,23 @@ void write_provenance(const TrainedModel& model, const Node& group) {
   group.set_attribute("id_heading", model.schema.id_heading);
   group.write_texts("arrays", arrays);
   group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
+  std::vector<std::uint8_t> uses;
+  for (const RowUse use : model.schema.row_uses) uses.push_back(static_cast<std::uint8_t>(use));
+  if (!uses.empty()) group.write<std::uint8_t>("row_uses", uses, {uses.size()}, Stored::kUint8);
+  const std::vector<std::int64_t>& marks = model.schema.row_marks;
+  if (!marks.empty()) group.write<std::int64_t>("row_marks", marks, {marks.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
   group.write_texts("config_keys", {model.settings.config_keys.begin(), model.settings.config_keys.end()});
   const Node chosen = group.create_group("chosen");
   for (const auto& [name, value] : model.chosen) chosen.write<double>(name, {&value, 1}, {}, Stored::kFloat64);
+}
+
+std::vector<RowUse> read_row_uses(const Node& array) {
+  std::vector<RowUse> uses;
+  for (const std::uint8_t number : array.read_all<std::uint8_t>()) {
+    if (uses.emplace_back(static_cast<RowUse>(number)) > RowUse::kTest) refuse("{} must hold 0, 1 or 2.", array.where());
+  }
+  return uses;
 }
 
 void read_provenance(const Node& group, TrainedModel& model) {
@@ -95,6 +108,8 @@ void read_provenance(const Node& group, TrainedModel& model) {
   model.settings.config_keys = {config_keys.begin(), config_keys.end()};
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.schema.id_heading = group.text_attribute("id_heading").value_or("");
+  if (group.has("row_uses")) model.schema.row_uses = read_row_uses(group.open("row_uses"));
+  if (group.has("row_marks")) model.schema.row_marks = group.open("row_marks").read_all<std::int64_t>();
   model.inherited = group.open("inherited").read_texts();
   const Node chosen = group.open("chosen");
   for (const std::string& name : chosen.children())

@@ -232,5 +232,19 @@ TEST(AutoBatch, LeavesWhatTheConfigGives) {
   EXPECT_EQ(std::tuple(chosen.rate_factor, chosen.warmup_steps, chosen.epoch_factor), std::tuple(1, 7, 1));
 }
 
+TEST(Config, AConfigWithEveryKeyReadsNoRows) {
+  size_t reads = 0;
+  DataFacts data{.rows = 1000};
+  data.repeats_ids = [&] { return ++reads > 0; };
+  data.meter = [&](const DataSettings& /*settings*/) {
+    return [&](const ViewSettings& /*view*/) { return ViewFacts{.columns = ++reads}; };
+  };
+  const std::string bare = "views = {a.type = 'real', b.type = 'real'}\ntasks.y.type = 'multiclass'";
+  const Settings settings = resolve(read_draft({bare, {}, {}}), data);
+  EXPECT_EQ(reads, 3);
+  resolve(read_draft({bare, {}, {}}, {.resumed = &settings}), data);
+  EXPECT_EQ(reads, 3);
+}
+
 }  // namespace
 }  // namespace manywing

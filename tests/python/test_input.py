@@ -237,7 +237,7 @@ def test_bad_views_are_refused_in_training_and_afterwards(of_views, cause):
         ({"settings": ["seed=1"]}, "must be a dict"),
         ({"settings": {"tasks.y.type": "regression"}}, "no task that predicts classes"),
         ({"settings": {"finetune": {"optimizer": "sgd", "learning_rate": 100}}}, "diverged"),
-        ({"n_components": 0}, "joint.hidden is 0"),
+        ({"n_components": 0}, "n_components is 0"),
         ({"config": "absent.toml"}, "Cannot read the config"),
     ],
     ids=str,

@@ -1,5 +1,6 @@
 #include "data/batches/splits.h"
 
+#include "data/batches/held_out.h"
 #include "data/batches/shard.h"
 #include "data/schema/matching.h"
 #include "data/schema/view_facts.h"
@@ -7,17 +8,52 @@
 namespace manywing {
 namespace {
 
-RowAssignment assign_rows(const DataFacts& facts, const DataSettings& settings, size_t batch_size, size_t ranks) {
+RowAssignment assign_rows(const Dataset& anchored, const DataSettings& settings, const std::vector<RowUse>& uses,
+                          size_t batch_size = 1, size_t ranks = 1) {
+  const DataFacts facts = facts_of(anchored);
+  if (uses.size() == facts.rows) return {uses, batch_size, settings.split_seed, ranks};
   const HeldOut held_out = held_out_rows(settings, facts);
   return {facts.rows, held_out.validation, batch_size, settings.split_seed, ranks, held_out.test};
+}
+
+/// Before the labels have their say, which only ever returns rows to training.
+std::vector<RowUse> draw_without_labels(const Dataset& anchored, const DataSettings& settings,
+                                        const std::optional<RowNumbering>& groups) {
+  const DataFacts facts = facts_of(anchored);
+  if (groups) return hold_out_groups(*groups, held_out_rows(settings, facts), settings);
+  const RowAssignment by_seed = assign_rows(anchored, settings, {});
+  std::vector<RowUse> uses(facts.rows);
+  for (size_t row = 0; row < uses.size(); ++row) uses[row] = by_seed.of(row).use;
+  return uses;
+}
+
+std::optional<RowNumbering> groups_of(const Dataset& anchored, const DataSettings& settings) {
+  if (settings.groups.empty()) return std::nullopt;
+  return read_groups(anchored.split("train"), settings.groups);
 }
 
 std::optional<Selection> select_drawn(const TrainingSplits& partition, const std::string& name) {
   if (name == "all") return Selection{name, partition.whole};
   if (name == "train") return Selection{name, partition.training()};
-  if (name == "test" || name.empty()) return partition.test();
+  if (name == "test" || name.empty()) {
+    std::optional<Selection> test = partition.test();
+    if (test && !name.empty()) test->applied.reset();
+    return test;
+  }
   const std::optional<Split> rows = name == "validation" ? partition.validation() : std::nullopt;
   return rows ? std::optional(Selection{name, *rows, partition.training()}) : std::nullopt;
+}
+
+/// For rows that are not those of training, but would be taken for held-out ones.
+void refuse_training_rows(const Split& rows, const Settings& settings, const Schema& schema) {
+  std::error_code ignored;
+  const bool is_own_file = std::filesystem::equivalent(rows.source().file(), settings.data.file, ignored);
+  if (!is_own_file && !holds_marked_rows(rows, schema)) return;
+  refuse("{} {}, so the rows that were held out cannot be told from the others. Give only new rows, or take all rows "
+         "with --split {}.",
+         rows.source().name(),
+         is_own_file ? "has changed since training" : "has training rows, but is not the training data as it was",
+         rows.name());
 }
 
 }  // namespace
@@ -31,21 +67,48 @@ DataFacts facts_of(const Dataset& anchored) {
                   .has_test = anchored.has("test"),
                   .is_file = !anchored.source().file().empty(),
                   .is_single_cell = anchored.source().is_single_cell()};
-  facts.measure = [anchored, whole, facts](const ViewSettings& view, const DataSettings& settings) {
+  facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
+  facts.repeats_ids = [whole] { return count_groups(whole, "ids").has_value(); };
+  facts.meter = [anchored, whole](const DataSettings& settings) {
     std::vector<Split> others;
     for (const char* name : {"validation", "test"}) {
       if (anchored.has(name)) others.push_back(anchored.split(name));
     }
-    return measure_view(whole, view, assign_rows(facts, settings, 1, 1).rows_for(RowAssignment::Use::kTest), others);
+    return [whole, others, test_rows = drawn_test_rows(anchored, settings)](const ViewSettings& view) {
+      return measure_view(whole, view, test_rows, others);
+    };
   };
-  facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
   return facts;
 }
 
-TrainingSplits::TrainingSplits(const Dataset& anchored, const Settings& settings, size_t ranks)
+std::vector<std::uint32_t> drawn_test_rows(const Dataset& anchored, const DataSettings& settings) {
+  if (held_out_rows(settings, facts_of(anchored)).test == 0) return {};
+  const std::vector<RowUse> uses = draw_without_labels(anchored, settings, groups_of(anchored, settings));
+  std::vector<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < uses.size(); ++row) {
+    if (uses[row] == RowUse::kTest) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<RowUse> draw_row_uses(const Dataset& anchored, const Settings& settings) {
+  const std::optional<RowNumbering> groups = groups_of(anchored, settings.data);
+  std::vector<RowUse> uses = draw_without_labels(anchored, settings.data, groups);
+  bool is_by_seed = !groups;
+  const Schema planned(settings);
+  for (size_t t = 0; t < settings.tasks.size(); ++t) {
+    const Outcome outcome = settings.tasks[t].outcome();
+    if (outcome != Outcome::kClass && outcome != Outcome::kLabelSet) continue;
+    if (train_on_every_class(anchored.split("train"), planned.tasks[t], groups, uses)) is_by_seed = false;
+  }
+  return is_by_seed ? std::vector<RowUse>() : uses;
+}
+
+TrainingSplits::TrainingSplits(const Dataset& anchored, const Settings& settings, const std::vector<RowUse>& uses,
+                               size_t ranks)
     : data(anchored),
       whole(data.split("train")),
-      assignment(assign_rows(facts_of(data), settings.data, settings.batch_size, ranks)) {}
+      assignment(assign_rows(data, settings.data, uses, settings.batch_size, ranks)) {}
 
 std::optional<Split> TrainingSplits::validation() const {
   if (data.has("validation")) return data.split("validation");
@@ -57,7 +120,7 @@ std::optional<Selection> TrainingSplits::test() const {
   const bool is_stored = data.has("test");
   const Split rows = is_stored ? data.split("test") : whole.select(assignment.rows_for(RowAssignment::Use::kTest));
   if (rows.rows() == 0) return std::nullopt;
-  return Selection{"test", rows, is_stored ? whole : training()};
+  return is_stored ? Selection{"test", rows, whole} : Selection{"test", rows, training(), whole};
 }
 
 bool was_trained_on(const Schema& schema, const Split& whole) {
@@ -89,10 +152,14 @@ Selection select_rows(const Dataset& data, const std::string& name, Purpose purp
   const bool wants_stored = purpose == Purpose::kApply && (name.empty() || anchored.has(name));
   const bool has_draw = name == "validation" || (settings.data.test_fraction > 0 && !anchored.has("test"));
   const bool has_training = anchored.has("train") || !anchored.has_splits();
-  if (!wants_stored && has_draw && has_training && was_trained_on(schema, anchored.split("train"))) {
-    if (auto drawn = select_drawn(TrainingSplits(anchored, settings), name)) return *drawn;
+  if (wants_stored || !has_draw || !has_training) return select_stored(anchored, name, purpose);
+  const Split whole = anchored.split("train");
+  if (was_trained_on(schema, whole)) {
+    if (auto drawn = select_drawn(TrainingSplits(anchored, settings, schema.row_uses), name)) return *drawn;
     if (!anchored.has_splits() && !name.empty() && !anchored.has(name))
       refuse("{} has no split \"{}\", and training drew no such rows from it.", data.source().name(), name);
+  } else if (name.empty() || name == "test" || (name == "validation" && !anchored.has(name))) {
+    refuse_training_rows(whole, settings, schema);
   }
   return select_stored(anchored, name, purpose);
 }
@@ -103,7 +170,8 @@ std::optional<Split> training_rows_elsewhere(const Split& rows, const Settings& 
 
 std::optional<Split> own_training_rows(const Settings& settings, const Schema& schema) {
   try {
-    const TrainingSplits partition(Dataset::open(settings.data.file).anchored_at(schema.first_view().array), settings);
+    const Dataset data = Dataset::open(settings.data.file).anchored_at(schema.first_view().array);
+    const TrainingSplits partition(data, settings, schema.row_uses);
     if (was_trained_on(schema, partition.whole)) return partition.training();
   } catch (const InputError&) {  // A model can be measured without that file.
   }

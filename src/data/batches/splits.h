@@ -13,13 +13,23 @@ struct Selection {
   std::string name;
   Split rows;
   std::optional<Split> training{};  ///< empty if the data has none, or if these are they
+  /// The rows that applying the model takes for the same request, where those are more.
+  std::optional<Split> applied{};
 };
 
 DataFacts facts_of(const Dataset& anchored);
 
-/// Which rows of a data set train, validate and test. What it has no split for is held out of /train by seed.
+/// The rows of /train that these settings may draw for testing, rising. Nothing is to be chosen by them.
+std::vector<std::uint32_t> drawn_test_rows(const Dataset& anchored, const DataSettings& settings);
+
+/// Draws the held-out rows by seed and by whole groups, but leaves no class without a training row. The result is for
+/// `Schema::row_uses`.
+std::vector<RowUse> draw_row_uses(const Dataset& anchored, const Settings& settings);
+
+/// Which rows of a data set train, validate and test. What it has no split for is held out of /train.
 struct TrainingSplits {
-  TrainingSplits(const Dataset& anchored, const Settings& settings, size_t ranks = 1);
+  /// Without a use for each row, the seed alone decides.
+  TrainingSplits(const Dataset& anchored, const Settings& settings, const std::vector<RowUse>& uses, size_t ranks = 1);
 
   Dataset data;
   Split whole;  ///< all of /train
@@ -42,7 +52,7 @@ bool was_trained_on(const Schema& schema, const Split& whole);
 Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose);
 
 /// The same, unless the model drew its held-out rows from this very data by seed. Then "train", "validation" and "test"
-/// mean the rows of that draw, and "all" means all.
+/// mean the rows of that draw, and "all" means all. Refuses to pass off changed training data as held-out rows.
 Selection select_rows(const Dataset& data, const std::string& name, Purpose purpose, const Settings& settings,
                       const Schema& schema);
 

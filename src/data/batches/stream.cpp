@@ -11,8 +11,19 @@ RowAssignment::RowAssignment(size_t rows, size_t validation_rows, size_t batch_s
       ranks_(ranks),
       order_(Key(split_seed).with("deal"), rows) {}
 
+RowAssignment::RowAssignment(const std::vector<RowUse>& uses, size_t batch_size, size_t split_seed, size_t ranks)
+    : RowAssignment(uses.size(), std::ranges::count(uses, Use::kValidation), batch_size, split_seed, ranks,
+                    std::ranges::count(uses, Use::kTest)) {
+  std::vector<std::uint32_t> shuffled(rows_);
+  for (std::uint32_t row = 0; row < rows_; ++row) shuffled[order_(row)] = row;
+  std::map<Use, size_t> next{{Use::kValidation, 0}, {Use::kTraining, validation_rows_}, {Use::kTest, rows_ - test_rows_}};
+  std::vector<std::uint32_t> positions(rows_);
+  for (const std::uint32_t row : shuffled) positions[row] = next[uses[row]]++;
+  positions_ = std::make_shared<const std::vector<std::uint32_t>>(std::move(positions));
+}
+
 RowAssignment::Entry RowAssignment::of(size_t row) const {
-  const size_t position = order_(row);
+  const size_t position = positions_ ? (*positions_)[row] : order_(row);
   if (position < validation_rows_) return {Use::kValidation, position % ranks_};
   if (position >= rows_ - test_rows_) return {Use::kTest};
   const size_t lane = (position - validation_rows_) % lanes_;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/random.h"
-#include "core/rows.h"
+#include "data/schema/schema.h"
 
 namespace manywing {
 
@@ -13,8 +13,10 @@ class RowAssignment {
  public:
   RowAssignment(size_t rows, size_t validation_rows, size_t batch_size, size_t split_seed, size_t ranks,
                 size_t test_rows = 0);
+  /// With the use of each row decided.
+  RowAssignment(const std::vector<RowUse>& uses, size_t batch_size, size_t split_seed, size_t ranks);
 
-  enum class Use { kTraining, kValidation, kTest };
+  using Use = RowUse;
   struct Entry {
     Use use;
     size_t owner = 0;  ///< the rank that holds it; nobody holds a test row
@@ -24,6 +26,8 @@ class RowAssignment {
   Entry of(size_t row) const;
 
   size_t training_rows() const { return rows_ - validation_rows_ - test_rows_; }
+  size_t validation_rows() const { return validation_rows_; }
+  size_t test_rows() const { return test_rows_; }
   size_t lanes() const { return lanes_; }
   /// Rank r owns the lanes from first_lane(r) up to first_lane(r + 1).
   size_t first_lane(size_t rank) const { return (rank * lanes_ + ranks_ - 1) / ranks_; }
@@ -40,6 +44,7 @@ class RowAssignment {
   size_t lanes_;
   size_t ranks_;
   Permutation order_;
+  std::shared_ptr<const std::vector<std::uint32_t>> positions_;  ///< if not null, they take the place of `order_`
 };
 
 /// This rank's part of one minibatch. Its row i comes from this rank's lane i.

@@ -76,6 +76,9 @@ void survey(Encoding& encoding, const std::vector<Split>& splits);
 /// The encoding of the labels that decide relevance between the rows of `splits`.
 Encoding relevance_encoding(const std::string& array, const std::vector<Split>& splits);
 
+/// Model files store these numbers.
+enum class RowUse : std::uint8_t { kTraining, kValidation, kTest };
+
 /// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
 struct Schema {
   /// As far as the settings decide it.
@@ -93,6 +96,10 @@ struct Schema {
   /// Of the arrays that it was trained on, by their path and use.
   std::map<std::string, std::uint64_t> fingerprints;
   std::string id_heading;  ///< the name of the column that the training rows' ids came from, if known
+  /// Of each row that it drew from. Empty where the seed alone decides that, as it did before format version 5.
+  std::vector<RowUse> row_uses;
+  /// Hashes of a sample of the training rows, if test rows were drawn from the same data.
+  std::vector<std::int64_t> row_marks;
 
   /// The first that is read.
   const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }

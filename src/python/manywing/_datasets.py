@@ -67,13 +67,13 @@ def _ids_of(X: Any) -> Any:
     return next((index.to_flat_index() for index in indexes if index is not None), None)
 
 
-def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
-    """If `y` names a view or a column of `X`, it is taken out of that."""
+def take_labels(X: Any, y: Any, argument: str = "y") -> tuple[Any, Any]:
+    """If `y` names a view or a column of `X`, it is taken out of that. `argument` is what messages call `y`."""
     X, y = as_usual(X), as_usual(y)
     if isinstance(X, Mapping):
         X = views_by_name(X, y)
     else:
-        require_one_order([("X", X), ("y", y)])
+        require_one_order([("X", X), (argument, y)])
     if not isinstance(y, str):
         return X, y
     if isinstance(X, dict) and y in X:
@@ -81,8 +81,8 @@ def take_labels(X: Any, y: Any) -> tuple[Any, Any]:
     if is_cells(X):
         return X, annotation(X, y)[1]
     if not is_frame(X):
-        raise ValueError(f"y is {y!r}, but X has no view of that name.")
-    (place,) = _core.find_columns([y], headings_of(X), "X", "y")
+        raise ValueError(f"{argument} is {y!r}, but X has no view of that name.")
+    (place,) = _core.find_columns([y], headings_of(X), "X", argument)
     return X.drop(columns=X.columns[place]), X.iloc[:, place]
 
 

@@ -18,8 +18,8 @@ from sklearn.utils import check_random_state
 
 from . import _core, _training
 from ._cells import is_cells
-from ._datasets import Dataset, as_usual, sole_view
-from ._model import Model, Neighbours, Views, pair
+from ._datasets import Dataset, as_usual, sole_view, take_labels
+from ._model import Model, Neighbours, Views, _whole_number, pair
 from ._ranks import on_all_or_none, require_communicator
 from ._values import is_frame
 
@@ -89,7 +89,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def fit(self, X: Any, y: Any = None, *, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
         """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
 
         Parameters
@@ -98,6 +98,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             The views of the training rows.
         y : array, Series, DataFrame or str, optional
             The labels, or the name of their column in `X` or in its `obs`. Rows may lack them.
+        groups : array, Series or str, optional
+            The group of each row, such as its patient, or the name of that column, which is then no input. Rows that
+            are held out are whole groups.
         run : str or path, optional
             A run folder for the checkpoints, the log, the model and the report. The same call resumes the run.
         comm : mpi4py.MPI.Comm, optional
@@ -107,12 +110,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         with on_all_or_none(comm):
             if y is None and self._target != _core.Target.GUESSED:
                 raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            if groups is not None:
+                X, groups = take_labels(X, groups, "groups")
             data = Dataset.of(X, y)
             learnt = self._facts_of_columns(data.X)
             if data.labels is not None:
                 learnt |= self._facts_of_labels(data.y, data.label_values)
+            dimensions = 0 if self.n_components is None else _whole_number("n_components", self.n_components, 1)
             wishes = _training.Wishes(
-                self._target, self.n_components, self.paper, self.config, self.settings, self._seed()
+                self._target, dimensions, self.paper, self.config, self.settings, self._seed(), groups
             )
             plan = _training.plan(data, wishes, comm)
         model = Model._of(_training.train(plan, run, comm, self.verbose))

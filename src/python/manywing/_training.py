@@ -10,6 +10,8 @@ from ._datasets import SOLE_VIEW, Dataset
 from ._messages import Display, warn
 from ._ranks import is_root, ranks_of
 from ._settings import overrides
+from ._sources import Source
+from ._tables import unused_name
 
 Outcome = _core.Outcome
 OUTCOMES = {
@@ -21,17 +23,21 @@ OUTCOMES = {
 @dataclass
 class Wishes:
     target: _core.Target
-    n_components: int | None
+    dimensions: int
+    """0 leaves them to the config."""
     paper: bool
     config: str | os.PathLike[str] | None
     settings: Mapping[str, Any] | None
     seed: int | None
+    groups: Any
+    """A value for each row, or None."""
 
 
 @dataclass
 class Plan:
     config: _core.Config
     arrays: _core.Arrays
+    dimensions: int
     task: str | None
     """The one that predicts `y`."""
 
@@ -60,15 +66,14 @@ def _task_of(data: Dataset, settings: _core.Settings, target: _core.Target) -> s
 
 
 def _proposed_config(
-    data: Dataset, arrays: _core.Arrays, wishes: Wishes, given: list[str], tells: bool
+    data: Dataset, arrays: _core.Arrays, groups: str, wishes: Wishes, given: list[str], tells: bool
 ) -> _core.Config:
     labels = [] if data.labels is None else [data.labels]
-    config, remarks = _core.propose(arrays, labels, wishes.target, bool(wishes.paper))
+    config, remarks = _core.propose(arrays, labels, groups, wishes.target, bool(wishes.paper), given)
     if "ids" in data.sources and (headings := data.sources["ids"].headings):
         remarks.append(f'Leaving out the column "{headings[0]}": it names the rows. If it is an input, rename it.')
     for remark in remarks if tells else []:
         warn(remark)
-    config.overrides = given
     return config
 
 
@@ -79,29 +84,36 @@ def _own_config(data: Dataset, path: str | os.PathLike[str], given: list[str]) -
     return config
 
 
+def _add_groups(data: Dataset, groups: Any) -> str:
+    """Returns their name among the sources, which is empty if there are none."""
+    if groups is None:
+        return ""
+    name = unused_name("groups", data.sources)
+    data.sources[name] = Source(groups)
+    return name
+
+
 def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     given = list(overrides({} if wishes.settings is None else wishes.settings))
+    groups = _add_groups(data, wishes.groups)
     if wishes.config is None:
         arrays = data.arrays("train")
-        config = _proposed_config(data, arrays, wishes, given, is_root(comm))
+        config = _proposed_config(data, arrays, groups, wishes, given, is_root(comm))
     elif wishes.paper:
         raise ValueError("paper=True chooses a config, so it cannot go with one of your own.")
     else:
-        config = _own_config(data, wishes.config, given)
+        config = _own_config(data, wishes.config, [*given, *overrides({"data.groups": groups} if groups else {})])
         arrays = data.arrays("train")
     if wishes.seed is not None:
         config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
-    if wishes.n_components is not None:
-        hidden = [*config.resolve(arrays).joint_hidden[:-1], wishes.n_components]
-        config.overrides = [*config.overrides, *overrides({"joint.hidden": hidden})]
     settings = config.read()
-    return Plan(config, arrays, _task_of(data, settings, wishes.target))
+    return Plan(config, arrays, wishes.dimensions, _task_of(data, settings, wishes.target))
 
 
 def train(planned: Plan, run: str | os.PathLike[str] | None, comm: Any, verbose: bool | None) -> _core.Model:
     run = run if comm is None else comm.bcast(run)
     with ranks_of(comm) as ranks:
-        model = _core.train(planned.config, planned.arrays, run, ranks, Display(verbose))
+        model = _core.train(planned.config, planned.arrays, run, ranks, Display(verbose), planned.dimensions)
     if model is None:
         raise KeyboardInterrupt("Another rank has stopped the training.")
     return model

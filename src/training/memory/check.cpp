@@ -65,7 +65,7 @@ struct Job {
 
 /// While the rows are loaded, or else while a stage starts. `beside` is there at both times.
 std::optional<MemoryLimits::Shortage> shortage_of(const Job& job, const Needs& beside, const MemoryLimits& limits) {
-  const double validation_rows = static_cast<double>(held_out_by(job.model, job.splits).validation) / job.ranks;
+  const double validation_rows = static_cast<double>(held_out_by(job.splits).validation) / job.ranks;
   // A rank lists its own rows three times over, and the training rows of all ranks twice.
   const double lists = sizeof(std::uint32_t) * (3 * job.own_rows() + 2 * static_cast<double>(job.splits.whole.rows()));
   Needs loaded = beside + Needs{{Cause::kRows, lists + job.loaded_bytes()}};
@@ -149,8 +149,8 @@ double parameter_bytes(const TrainedModel& model) {
   return floats(static_cast<double>(count));
 }
 
-HeldOut held_out_by(const TrainedModel& model, const TrainingSplits& splits) {
-  HeldOut rows = held_out_rows(model.settings.data, facts_of(splits.data));
+HeldOut held_out_by(const TrainingSplits& splits) {
+  HeldOut rows{splits.assignment.validation_rows(), splits.assignment.test_rows()};
   if (splits.data.has("validation")) rows.validation = splits.data.split("validation").rows();
   if (splits.data.has("test")) rows.test = splits.data.split("test").rows();
   return rows;

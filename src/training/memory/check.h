@@ -32,6 +32,6 @@ Need whole_arrays_of(const TrainedModel& model, const TrainingSplits& splits);
 Need classifier_need(const TrainedModel& model, double training_rows);
 double parameter_bytes(const TrainedModel& model);
 /// The rows of the validation split and of the test split.
-HeldOut held_out_by(const TrainedModel& model, const TrainingSplits& splits);
+HeldOut held_out_by(const TrainingSplits& splits);
 
 }  // namespace manywing
