@@ -18,7 +18,8 @@ DataSettings data_settings(const Dataset& anchored, Words overrides) {
 
 }  // namespace
 
-Split rows_to_look_at(const Dataset& anchored, const FileProfile& file, const Words& groupings, const Words& overrides) {
+Split rows_to_look_at(const Dataset& anchored, const FileProfile& file, const Words& groupings,
+                      const Words& overrides) {
   Split whole(anchored, file.splits[0]);
   if (whole.rows() == 0 || (whole.name() != "train" && whole.name() != "all")) return whole;
   DataSettings settings = data_settings(anchored, overrides);

@@ -97,7 +97,9 @@ class Relation {
 
  private:
   /// Returns by how much.
-  static double raise(double& most, double count) { return std::max(most, count) - std::exchange(most, std::max(most, count)); }
+  static double raise(double& most, double count) {
+    return std::max(most, count) - std::exchange(most, std::max(most, count));
+  }
 
   const LabelCounts& counts_;
   bool is_close_ = false;
@@ -171,7 +173,8 @@ struct ArraySample {
   ArraySample(const KnownLabels& labels, const ArrayProfile& array) : counts(labels.values.size()) {
     constexpr double kMostCells = 2e6;
     constexpr double kFewestRows = 200;
-    const double row_cells = static_cast<double>(array.columns) * (array.is_text ? 1 : array.nonzero_share + array.missing_share);
+    const double row_cells =
+        static_cast<double>(array.columns) * (array.is_text ? 1 : array.nonzero_share + array.missing_share);
     const auto most_rows = static_cast<size_t>(std::max(kFewestRows, kMostCells / std::max(1.0, row_cells)));
     const std::vector<std::uint32_t> drawn = draw_rows(Key(0).with("leaks"), labels.rows.rows(), most_rows);
     const Split rows = labels.rows.select(drawn);

@@ -30,7 +30,7 @@ struct ArrayProfile {
   std::map<size_t, std::string> useless;                     ///< columns that must be no input, each with the reason
   std::vector<size_t> too_fine;                              ///< columns whose differences float32 hardly keeps
   std::map<size_t, std::pair<double, double>> whole_ranges;  ///< of the columns that have only whole numbers
-  std::vector<size_t> counters;  ///< those of them that rise by one from row to row
+  std::vector<size_t> counters;                              ///< those of them that rise by one from row to row
 
   /// Such as "counts, 0 to 97, 41% not zero".
   std::string description() const;

@@ -50,13 +50,14 @@ bool is_named_category(const ArrayProfile& array) {
 }
 
 bool is_named_class(const ArrayProfile& array) {
-  return array.columns == 1 && std::ranges::any_of(Words{last_name(array), array.heading(0)}, [](const std::string& name) {
-    return std::set<std::string>{"class", "classes", "category"}.contains(thing_named(name));
-  });
+  return array.columns == 1 &&
+         std::ranges::any_of(Words{last_name(array), array.heading(0)}, [](const std::string& name) {
+           return std::set<std::string>{"class", "classes", "category"}.contains(thing_named(name));
+         });
 }
 
 bool names_subjects(const std::string& heading) {
-  static const std::set<std::string> kSubjects{"patient",    "subject", "participant", "donor",   "person",
+  static const std::set<std::string> kSubjects{"patient",    "subject", "participant", "donor",    "person",
                                                "individual", "animal",  "speaker",     "customer", "user"};
   const std::string thing = thing_named(heading);
   return is_id_name(heading) || ends_in_id(heading) || kSubjects.contains(thing) ||

@@ -119,7 +119,8 @@ class Roles {
   }
 
   std::vector<ArrayRole> run() {
-    for (const std::string& name : wishes_.labels) make_label(find(name, "--labels", kLabel), Use::kTask, wishes_.target);
+    for (const std::string& name : wishes_.labels)
+      make_label(find(name, "--labels", kLabel), Use::kTask, wishes_.target);
     if (!wishes_.relevance.empty()) make_label(find(wishes_.relevance, "--relevance", kLabel), Use::kRelevance);
     if (!wishes_.groups.empty()) make_groups(find(wishes_.groups, "--groups", "it names the groups"));
     if (!has_named_labels() && !wishes_.has_roles) guess_labels();
@@ -218,11 +219,12 @@ class Roles {
     if (use == Use::kTask && target == Target::kGuessed) tell_type_of_whole_numbers(role);
   }
 
-  /// Their values do not show whether they are classes or a quantity. Python's users hear it as a warning, so only where
-  /// there is real doubt.
+  /// Their values do not show whether they are classes or a quantity. Python's users hear it as a warning, so only
+  /// where there is real doubt.
   void tell_type_of_whole_numbers(const ArrayRole& label) const {
     const ArrayProfile& array = label.array;
-    if (array.is_text || !array.is_whole || array.columns > 1 || array.distinct <= (wishes_.has_roles ? kFewClasses : 2))
+    if (array.is_text || !array.is_whole || array.columns > 1 ||
+        array.distinct <= (wishes_.has_roles ? kFewClasses : 2))
       return;
     const bool is_number = predicts_quantity(label);
     tell_(fmt::format("Taking {} for {}. If that is wrong, set tasks.{}.type to \"{}\".", shown(label.name),
@@ -232,7 +234,8 @@ class Roles {
 
   bool could_be_label(const ArrayProfile& array) const {
     if (data_.source().is_single_cell() && array.columns > 1) return false;
-    return looks_like_labels(array) && (!task_type(array).empty() || holds_class_codes(array)) && misfit(array, true).empty();
+    return looks_like_labels(array) && (!task_type(array).empty() || holds_class_codes(array)) &&
+           misfit(array, true).empty();
   }
 
   void guess_labels() {
@@ -254,7 +257,8 @@ class Roles {
   void take_labels_by_name(bool are_categories) {
     const ArrayRole* column = nullptr;
     for (ArrayRole& role : roles_) {
-      if (role.use != Use::kNone || !could_be_label(role.array) || is_named_category(role.array) != are_categories) continue;
+      if (role.use != Use::kNone || !could_be_label(role.array) || is_named_category(role.array) != are_categories)
+        continue;
       if (role.array.columns == 1 && column != nullptr) {
         if (find_leaks(labels_of(*column, {groups()}), role.array).is_copy) continue;
         refuse("{} and {} are both named like labels. Say which to predict with --labels NAME, which may be repeated.",
@@ -326,11 +330,14 @@ class Roles {
     const ArrayProfile& array = role.array;
     const bool is_alone = array.columns == 1;
     const bool has_codes = array.is_text || array.whole_ranges.contains(column);
-    if (role.use != Use::kNone || array.name == "ids" || role.excluded.contains(column) || !has_codes) return std::nullopt;
+    if (role.use != Use::kNone || array.name == "ids" || role.excluded.contains(column) || !has_codes)
+      return std::nullopt;
     if (!names_subjects(array.heading(column)) && !(is_alone && names_subjects(last_name(array)))) return std::nullopt;
     const std::string path = is_alone ? array.name : array.name + "[" + array.heading(column) + "]";
     const std::optional<size_t> count = groups_in(array, path);
-    if (!count) return std::nullopt;
+    // A `name` or an `index` with a few values is an ordinary category.
+    if (!count || (*count <= kFewClasses && is_id_name(is_alone ? last_name(array) : array.heading(column))))
+      return std::nullopt;
     // Which rows will be test rows depends on the answer, so those of both answers are left alone.
     for (const auto& [place, labels] : known_labels({groups_so_far, wishes_.groups.empty() ? path : groups_so_far})) {
       if (shares_labels(labels, path)) return count;
@@ -347,7 +354,8 @@ class Roles {
       if (role.array.name != "ids") tell_(fmt::format("Leaving out {}: {}.", name, role.reason));
       return;
     }
-    tell_(fmt::format("Taking {} for {} groups: {}. It is no input, and held-out rows are whole groups.", name, count, role.reason));
+    tell_(fmt::format("Taking {} for {} groups: {}. It is no input, and held-out rows are whole groups.", name, count,
+                      role.reason));
   }
 
   std::string misfit(const ArrayProfile& array, bool is_label) const {
@@ -360,11 +368,12 @@ class Roles {
   /// Only the user can say that they are not, by naming the labels.
   bool may_be_stray_labels(const ArrayProfile& array) const {
     if (has_named_labels() || (is_named_category(array) && !labels_.empty())) return false;
-    return looks_like_labels(array) && array.kind != Kind::kReal && (array.columns == 1 || !data_.source().is_single_cell());
+    return looks_like_labels(array) && array.kind != Kind::kReal &&
+           (array.columns == 1 || !data_.source().is_single_cell());
   }
 
-  /// A column that rises by one can be a year or a day, unless it only shows how the file is sorted. If it starts as the
-  /// numbers of rows do, the labels must also change with it.
+  /// A column that rises by one can be a year or a day, unless it only shows how the file is sorted. If it starts as
+  /// the numbers of rows do, the labels must also change with it.
   bool is_row_number(const ArrayProfile& array, size_t counter) const {
     const double start = array.whole_ranges.at(counter).first;
     const bool starts_as_rows_do = start == 0 || start == 1;
@@ -390,7 +399,8 @@ class Roles {
     if (role.use == Use::kDisabled) return;
     for (const auto& [column, reason] : array.useless) exclude(role, column, reason);
     for (const size_t column : array.counters) {
-      if (is_row_number(array, column)) exclude(role, column, "it only numbers the rows, which could give away their order");
+      if (is_row_number(array, column))
+        exclude(role, column, "it only numbers the rows, which could give away their order");
     }
     for (const size_t column : array.too_fine) {
       remark(role, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
@@ -417,7 +427,8 @@ class Roles {
     for (const size_t column : leaks.copies) exclude(role, column, reason);
     for (const size_t column : leaks.deciding) {
       if (role.excluded.contains(column)) continue;
-      remark(role, fmt::format("{} decides the label {} by itself. Leave it out, unless new rows will have it. If it names subjects, make it the groups.",
+      remark(role, fmt::format("{} decides the label {} by itself. Leave it out, unless new rows will have it. If it "
+                               "names subjects, make it the groups.",
                                title(role, column), shown(label.name)));
     }
   }

@@ -17,11 +17,11 @@ struct ArrayRole {
   std::map<size_t, std::string> excluded;  ///< columns, each with the reason
   Words remarks;
   bool holds_out = false;  ///< whether its values are the groups of rows that are held out together
-  bool measures = false;  ///< whether the user chose it to say which rows are alike
+  bool measures = false;   ///< whether the user chose it to say which rows are alike
 };
 
-/// Decides which arrays are inputs and which are labels and groups, and keeps ids and the labels' copies out of the inputs. It
-/// compares no test rows with their labels.
+/// Decides which arrays are inputs and which are labels and groups, and keeps ids and the labels' copies out of the
+/// inputs. It compares no test rows with their labels.
 std::vector<ArrayRole> assign_roles(const Dataset& data, const FileProfile& file, const Wishes& wishes,
                                     const Warn& tell);
 

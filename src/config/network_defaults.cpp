@@ -120,7 +120,8 @@ void complete_view(const Resolution& draft, const std::function<const ViewFacts&
   const bool is_unlabelled = learns_from_views(draft.settings);
   draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts()); });
   draft.by_measuring(prefix + "transform", view.transform, [&] { return transform_for(view.type, facts(), draft); });
-  draft.by_measuring(prefix + "hidden", view.hidden, [&] { return std::vector{units_for(view, facts(), is_unlabelled)}; });
+  draft.by_measuring(prefix + "hidden", view.hidden,
+                     [&] { return std::vector{units_for(view, facts(), is_unlabelled)}; });
   // Few columns cannot stand in for each other.
   const double for_narrow = is_unlabelled ? 0.2 : 0;
   const double for_wide = is_unlabelled ? 0.35 : 0.2;
@@ -213,7 +214,8 @@ void complete_network(Resolution& draft) {
   FinetuneSettings& finetune = settings.finetune;
   MeasuredViews views(draft);
   for (size_t v = 0; v < settings.views.size(); ++v)
-    complete_view(draft, [&]() -> const ViewFacts& { return views.of(v); }, settings.views[v]);
+    complete_view(
+        draft, [&]() -> const ViewFacts& { return views.of(v); }, settings.views[v]);
   settings.pretrain = {};
   const auto regime = [&] { return regime_for(draft, views.all()); };
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
@@ -226,7 +228,8 @@ void complete_network(Resolution& draft) {
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
   draft.by_measuring("finetune.select", finetune.select, [&] { return regime().select; });
   draft.by_measuring("finetune.dropout", finetune.dropout, [&] { return regime().dropout; });
-  draft.by_measuring("finetune.sparse_updates", finetune.sparse_updates, [&] { return suits_sparse_updates(settings, views.all()); });
+  draft.by_measuring("finetune.sparse_updates", finetune.sparse_updates,
+                     [&] { return suits_sparse_updates(settings, views.all()); });
   draft.by_measuring("impute.rows", settings.impute.rows, [&] { return imputer_rows(views.all()); });
 }
 

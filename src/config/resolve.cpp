@@ -17,7 +17,8 @@ void hold_out_rows(Resolution& draft) {
   const bool is_measured =
       !settings.evaluate.relevance.empty() || !std::ranges::all_of(settings.tasks, &TaskSettings::is_agreement);
   const bool may_be_tested = settings.is_network() ? is_measured : !draft.data.has_splits;
-  draft.by_default("data.test_fraction", settings.data.test_fraction, may_be_tested ? usual_test_fraction(draft.data) : 0);
+  draft.by_default("data.test_fraction", settings.data.test_fraction,
+                   may_be_tested ? usual_test_fraction(draft.data) : 0);
   if (settings.is_network() && !is_measured)
     draft.by_default("data.validation_fraction", settings.data.validation_fraction, 0);
   const HeldOut held_out = held_out_rows(settings.data, draft.data);

@@ -116,9 +116,13 @@ Figures score_clusters(const Groups& clusters, const Groups& classes) {
 
 ClusterTrial::ClusterTrial(const Settings& settings, const Selection& selection, const SharedWork& work)
     : work_(work), rows_(selection.applied.value_or(selection.rows)) {
-  places_ = draw_rows(Key(settings.data.split_seed).with("clustered rows"), rows_.rows(), settings.evaluate.max_queries);
+  places_ =
+      draw_rows(Key(settings.data.split_seed).with("clustered rows"), rows_.rows(), settings.evaluate.max_queries);
   rows_ = rows_.select(places_);
-  work.on_helpers("reading the labels", [&] { read_classes(settings.evaluate.relevance, selection.rows); });
+  const bool knows_labels =
+      settings.selects_by_retrieval() || std::ranges::any_of(settings.tasks, &TaskSettings::reads_array);
+  work.on_helpers("reading the labels",
+                  [&] { read_classes(settings.evaluate.relevance, knows_labels ? selection.rows : rows_); });
   work.collective().broadcast(clusters_);
 }
 
@@ -144,7 +148,8 @@ void ClusterTrial::read_classes(const std::string& array, const Split& selected)
 Figures ClusterTrial::score(const Vectors& vectors) const {
   const std::vector<RowStore> points = vectors.select(draw_rows(Key(0), vectors.rows(), 0), vectors);
   if (points.front().is_sparse()) return {};
-  const Groups all = find_clusters(points.front().window().dense(), clusters_, ClusterMethod::kGraph, ClusterRequest().seed);
+  const Groups all =
+      find_clusters(points.front().window().dense(), clusters_, ClusterMethod::kGraph, ClusterRequest().seed);
   Groups clusters;
   for (const size_t i : scored_) clusters.push_back(all[i]);
   return score_clusters(clusters, classes_);

@@ -19,8 +19,9 @@ struct Clustering {
   Figures best_view{};
 };
 
-/// Clusters the rows that `cluster` would, into as many clusters as they have classes, and scores the selected ones.
-/// Some rows can cluster far better alone than among all. Every rank of `work` must make the same calls.
+/// Clusters the rows that `cluster` would, into as many clusters as they have classes: some rows can cluster far
+/// better alone than among all. If any labels have shaped the model, only the selected rows are scored. Every rank of
+/// `work` must make the same calls.
 class ClusterTrial {
  public:
   ClusterTrial(const Settings& settings, const Selection& selection, const SharedWork& work);

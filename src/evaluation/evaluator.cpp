@@ -209,7 +209,8 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
   const ClusterTrial trial(settings, clustered, work);
   std::vector<ClusterTrial::VectorsOf> rivals{[&](const Split& sample) {
     Vectors own;
-    work.on_helpers("reading the vectors", [&] { own = has_just_those ? saved.read(trial.places()) : saved.vectors_of(sample); });
+    work.on_helpers("reading the vectors",
+                    [&] { own = has_just_those ? saved.read(trial.places()) : saved.vectors_of(sample); });
     return own;
   }};
   if (model != nullptr) {

@@ -245,7 +245,9 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
   work.on_helpers(what, [&] {
     rows = draw_queries(queries, protocol, result);
     if (gallery.vectors.rows() == 0) rows.clear();
-    if (!rows.empty()) ranker.emplace(queries, gallery, protocol.same_rows || &queries.vectors == &gallery.vectors, protocol.skip_unlabelled);
+    if (!rows.empty())
+      ranker.emplace(queries, gallery, protocol.same_rows || &queries.vectors == &gallery.vectors,
+                     protocol.skip_unlabelled);
   });
 
   // A block takes about a second, after which the ranks meet and show their progress.

@@ -37,10 +37,10 @@ struct Collection {
 };
 
 struct RetrievalProtocol {
-  size_t max_queries = 0;  ///< 0 for all
-  size_t seed = 0;         ///< which draws them, if there are more
+  size_t max_queries = 0;        ///< 0 for all
+  size_t seed = 0;               ///< which draws them, if there are more
   bool skip_unlabelled = false;  ///< among the queries, and in the gallery
-  bool same_rows = false;  ///< whether other vectors of the queries are still of the gallery's rows
+  bool same_rows = false;        ///< whether other vectors of the queries are still of the gallery's rows
 };
 
 /// As `draw_rows`, among the rows that have a label.

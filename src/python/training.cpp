@@ -66,7 +66,8 @@ std::optional<TrainedModel> train_on(Collective& collective, const Training& tra
 
 /// Nothing if another rank has asked to stop.
 std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<MemorySource>& data,
-                                  const std::optional<fs::path>& run, Collective* ranks, nb::handle display, size_t dimensions) {
+                                  const std::optional<fs::path>& run, Collective* ranks, nb::handle display,
+                                  size_t dimensions) {
   Interpreter python(display);
   const Training training{config,
                           Dataset(data),
@@ -74,7 +75,7 @@ std::optional<TrainedModel> train(const Config& config, const std::shared_ptr<Me
                           [&] { return python.wants_stop(); },
                           python.screen(),
                           true,
- dimensions};
+                          dimensions};
   std::optional<TrainedModel> model = [&] {
     const GilRelease release;
     SingleProcess alone(usable_cores());
@@ -93,9 +94,16 @@ Settings read_typed(const Config& config) {
 }
 
 /// Also gives what `init` would tell the user.
-std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels, const std::string& groups, Wishes::Target target, bool paper, const Words& overrides) {
+std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels,
+                                 const std::string& groups, Wishes::Target target, bool paper, const Words& overrides) {
   Words remarks;
-  const Wishes wishes{.labels = labels, .relevance = "", .groups = groups, .paper = paper, .target = target, .overrides = overrides, .has_roles = true};
+  const Wishes wishes{.labels = labels,
+                      .relevance = "",
+                      .groups = groups,
+                      .paper = paper,
+                      .target = target,
+                      .overrides = overrides,
+                      .has_roles = true};
   Config config;
   config.overrides = overrides;
   config.toml = propose_config(Dataset(data), wishes, [&](const std::string& text) { remarks.push_back(text); });

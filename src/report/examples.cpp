@@ -213,7 +213,8 @@ Html example_sections(const Run& run) {
   Html html;
   try {
     const Dataset data = run.data ? *run.data : Dataset::open(run.settings.data.file);
-    const TrainingSplits partition(data.anchored_at(model.schema.first_view().array), model.settings, model.schema.row_uses);
+    const TrainingSplits partition(data.anchored_at(model.schema.first_view().array), model.settings,
+                                   model.schema.row_uses);
     const Sample sample(model, rows_to_show(partition));
     html = sample.map();
     html += sample.queries();

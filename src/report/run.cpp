@@ -89,7 +89,8 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
 
 FigureTable retrieval_table(const std::string& title, const Json& results) {
   FigureTable table{title, results.at("retrieval"), {}};
-  for (const auto& [key, heading] : {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}, {"best_view", "one view"}}) {
+  for (const auto& [key, heading] :
+       {std::pair("baseline", "baseline"), {"pca", "PCA"}, {"cca", "CCA"}, {"best_view", "one view"}}) {
     if (!results.value(key, Json()).empty()) table.baselines.emplace_back(heading, results.at(key));
   }
   if (results.contains("best_view"))

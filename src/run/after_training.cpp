@@ -130,8 +130,8 @@ void add_imputer(TrainedModel& model, const TrainingSplits& splits, Collective& 
 
 void add_row_marks(TrainedModel& model, const TrainingSplits& splits, Collective& collective) {
   if (splits.assignment.test_rows() == 0) return;
-  model.schema.row_marks =
-      collective.from_root("marking the training rows", [&] { return mark_some_rows(splits.training(), model.schema); });
+  model.schema.row_marks = collective.from_root("marking the training rows",
+                                                [&] { return mark_some_rows(splits.training(), model.schema); });
 }
 
 }  // namespace manywing

@@ -10,8 +10,8 @@ namespace manywing {
 namespace {
 
 /// Resolves the config for the data, and opens that on every rank.
-std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallbacks& fallbacks, const std::vector<RowUse>& uses,
-                                           Collective& collective) {
+std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallbacks& fallbacks,
+                                           const std::vector<RowUse>& uses, Collective& collective) {
   const std::optional<Dataset>& given = training.data;
   const auto open = [&](const Settings& settings) {
     return (given ? *given : Dataset::open(settings.data.file)).anchored_at(settings.views.front().array);
@@ -50,8 +50,10 @@ Start continued_start(Start::Kind kind, const Training& training, TrainedModel s
     require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
     const std::string& groups = settled.first.data.groups;
     if (groups.empty() || draw_row_uses(settled.second.data, settled.first) == uses) return;
-    refuse("{} holds a run on other data: the groups in {} now hold out other rows. Restore the data to resume it, or "
-           "give another --out.", folder->path().string(), groups);
+    refuse(
+        "{} holds a run on other data: the groups in {} now hold out other rows. Restore the data to resume it, or "
+        "give another --out.",
+        folder->path().string(), groups);
   });
   stored.settings = settled.first;
   return {kind, settled.second, std::move(stored)};
@@ -104,8 +106,8 @@ Start fresh_start(const Training& training, Collective& collective) {
     require_room_for_rows(start->model, start->data, collective);
   });
   TrainedModel& model = start->model;
-  model.schema.row_uses =
-      collective.from_root("drawing the held-out rows", [&] { return draw_row_uses(start->data.data, model.settings); });
+  model.schema.row_uses = collective.from_root("drawing the held-out rows",
+                                               [&] { return draw_row_uses(start->data.data, model.settings); });
   collective.together("surveying the data", [&] {
     start->data = TrainingSplits(start->data.data, model.settings, model.schema.row_uses, collective.size());
     const Split rows = start->data.training();

@@ -91,7 +91,8 @@ void write_provenance(const TrainedModel& model, const Node& group) {
 std::vector<RowUse> read_row_uses(const Node& array) {
   std::vector<RowUse> uses;
   for (const std::uint8_t number : array.read_all<std::uint8_t>()) {
-    if (uses.emplace_back(static_cast<RowUse>(number)) > RowUse::kTest) refuse("{} must hold 0, 1 or 2.", array.where());
+    if (uses.emplace_back(static_cast<RowUse>(number)) > RowUse::kTest)
+      refuse("{} must hold 0, 1 or 2.", array.where());
   }
   return uses;
 }

@@ -11,7 +11,7 @@ UNLABELLED = "data.file = 'data.h5'\nevaluate.relevance = 'kind'\nfinetune.epoch
 def test_rows_without_a_label_are_no_wrong_neighbours():
     rng = np.random.default_rng(1)
     kind = np.arange(3000) % 3
-    rows = 10 * np.eye(3, 6)[kind] + rng.normal(0, 0.1, (3000, 6))
+    rows = 10 * np.eye(3)[kind] + rng.normal(0, 0.1, (3000, 3))
     write_data("data.h5", {"train": {"x": rows, "kind": np.where(np.arange(3000) < 300, kind, np.nan)}})
     train("run", config=UNLABELLED)
     assert metrics("run")["retrieval"]["ndcg@10"] == pytest.approx(1)
@@ -26,14 +26,20 @@ def test_the_figure_of_the_clusters_is_that_of_what_cluster_gives():
     rows = 3 * np.eye(4, 8)[kind] + 2 * np.eye(3, 8, 4)[batch] + rng.normal(0, 0.7, (400, 8))
     write_data("data.h5", {"train": {"x": rows, "kind": kind}})
     train("run", config=UNLABELLED)
-    run("cluster", "run", "--clusters", 4, "--split", "test", "--out", "test.h5")
-    run("cluster", "run", "--clusters", 4, "--out", "all.h5")
-    tested = arrays_in("test.h5")["ids"].astype(int)
-    among_all, alone = arrays_in("all.h5")["cluster"].ravel()[tested], arrays_in("test.h5")["cluster"].ravel()
-    assert adjusted_rand_score(among_all, alone) < 1
-    assert metrics("run")["clustering"]["ari"] == pytest.approx(adjusted_rand_score(kind[tested], among_all))
+
+    def clusters(model, *options):
+        run("cluster", model, "--clusters", 4, *options, "--out", "clusters.h5")
+        return arrays_in("clusters.h5")["cluster"].ravel()
+
+    assert metrics("run")["clustering"]["ari"] == pytest.approx(adjusted_rand_score(kind, clusters("run")))
+    alone = clusters("run", "--split", "test")
+    tested = arrays_in("clusters.h5")["ids"].astype(int)
     of_test = evaluate("run", "--split", "test")["clustering"]["ari"]
     assert of_test == pytest.approx(adjusted_rand_score(kind[tested], alone))
+
+    train("taught", "tasks.kind.type=multiclass", config=UNLABELLED)
+    unseen = adjusted_rand_score(kind[tested], clusters("taught")[tested])
+    assert metrics("taught")["clustering"]["ari"] == pytest.approx(unseen)
 
 
 def test_the_best_single_view_is_a_baseline_and_the_change_is_measured_against_it():

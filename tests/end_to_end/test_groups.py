@@ -61,7 +61,9 @@ def test_repeated_ids_are_groups_also_for_a_config_that_does_not_say_so():
     rows = {"x": np.column_stack([table["m0"], table["m1"]]), "y": table["class"] == "ill"}
     write_data("data.h5", {"train": {**rows, "ids": table["patient_id"].astype("S")}})
     assert propose()[0]["data"]["groups"] == "ids"
-    train("run", config="data.file = 'data.h5'\nviews.x.type = 'real'\ntasks.y.type = 'multiclass'\nfinetune.epochs = 1")
+    train(
+        "run", config="data.file = 'data.h5'\nviews.x.type = 'real'\ntasks.y.type = 'multiclass'\nfinetune.epochs = 1"
+    )
     held_out = predict("--split", "test")["id"]
     assert len(held_out) == VISITS * len(set(held_out)) == 20 * VISITS
 
@@ -142,7 +144,7 @@ def test_every_class_is_trained_on(form):
     rng = np.random.default_rng(1)
     kinds = np.concatenate([np.arange(40), np.full(60, 40)])
     labels = {"text": kinds.astype("S"), "codes": 7 * kinds + 1000, "label sets": np.eye(42)[kinds] + np.eye(42)[41]}
-    write_data("data.h5", {"train": {"x": rng.normal(size=(41, 10))[kinds], "class": labels[form]}})
+    write_data("data.h5", {"train": {"x": rng.normal(size=(100, 10)), "class": labels[form]}})
     propose()
     train_proposed("finetune.epochs=1")
     assert min(*rows_of("test"), *rows_of("validation")) >= 40

@@ -17,9 +17,17 @@ def proposal_for(table, *options):
 def test_once_the_label_is_named_no_name_drops_an_input(name):
     rng = np.random.default_rng(1)
     kind = rng.integers(0, 4, 200)
-    write_table("t.csv", {name: np.array(list("abcd"))[kind], "price": (50 * kind + rng.normal(size=200)).round(2)})
+    weight = rng.normal(size=200).round(2)
+    write_table("t.csv", {name: np.array(list("abcd"))[kind], "weight": weight, "price": 50 * kind + weight})
     learn("t.csv", init=["--labels", "price"], settings=["finetune.epochs=100"])
     assert metrics("run")["tasks"]["price"]["r2"] > 0.9
+
+
+@pytest.mark.parametrize("name", ["name", "index", "file"])
+def test_a_few_categories_that_are_named_like_ids_stay_an_input(name):
+    kind = np.arange(100) % 4
+    write_data("data.h5", {"train": {name: np.array(list("abcd"), "S")[kind], "class": kind // 2}})
+    assert list(enabled(propose()[0]["views"])) == [name]
 
 
 def test_a_category_is_the_label_only_if_nothing_else_is():

@@ -20,7 +20,9 @@ def visits():
 def test_groups_by_name_by_value_and_by_default_give_the_model_of_the_command():
     X, y = visits()
     manywing.write_dataset("data.h5", X, y)
-    settings = [word for key, value in {**QUICK, "data.test_fraction": 0}.items() for word in ("--set", f"{key}={value}")]
+    settings = [
+        word for key, value in {**QUICK, "data.test_fraction": 0}.items() for word in ("--set", f"{key}={value}")
+    ]
     run("train", "data.h5", "--labels", "ill", "--groups", "who", "--out", "run", *settings)
     numbers = X[["a", "b"]]
     by_name = manywing.Classifier(settings=QUICK).fit(X, y, groups="who")

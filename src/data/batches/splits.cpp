@@ -49,11 +49,12 @@ void refuse_training_rows(const Split& rows, const Settings& settings, const Sch
   std::error_code ignored;
   const bool is_own_file = std::filesystem::equivalent(rows.source().file(), settings.data.file, ignored);
   if (!is_own_file && !holds_marked_rows(rows, schema)) return;
-  refuse("{} {}, so the rows that were held out cannot be told from the others. Give only new rows, or take all rows "
-         "with --split {}.",
-         rows.source().name(),
-         is_own_file ? "has changed since training" : "has training rows, but is not the training data as it was",
-         rows.name());
+  refuse(
+      "{} {}, so the rows that were held out cannot be told from the others. Give only new rows, or take all rows "
+      "with --split {}.",
+      rows.source().name(),
+      is_own_file ? "has changed since training" : "has training rows, but is not the training data as it was",
+      rows.name());
 }
 
 }  // namespace

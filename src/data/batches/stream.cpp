@@ -16,7 +16,8 @@ RowAssignment::RowAssignment(const std::vector<RowUse>& uses, size_t batch_size,
                     std::ranges::count(uses, Use::kTest)) {
   std::vector<std::uint32_t> shuffled(rows_);
   for (std::uint32_t row = 0; row < rows_; ++row) shuffled[order_(row)] = row;
-  std::map<Use, size_t> next{{Use::kValidation, 0}, {Use::kTraining, validation_rows_}, {Use::kTest, rows_ - test_rows_}};
+  std::map<Use, size_t> next{
+      {Use::kValidation, 0}, {Use::kTraining, validation_rows_}, {Use::kTest, rows_ - test_rows_}};
   std::vector<std::uint32_t> positions(rows_);
   for (const std::uint32_t row : shuffled) positions[row] = next[uses[row]]++;
   positions_ = std::make_shared<const std::vector<std::uint32_t>>(std::move(positions));

@@ -89,7 +89,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, groups: Any = None, run: str | os.PathLike[str] | None = None, comm: Any = None
+    ) -> Self:
         """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
 
         Parameters
