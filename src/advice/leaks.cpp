@@ -206,7 +206,9 @@ std::vector<size_t> one_hot_form(const ArraySample& sample) {
     marked.insert(*label);
   }
   const double classes = sample.counts.labels_seen;
-  return classes > 2 && static_cast<double>(marked.size() + 1) >= classes ? dummies : std::vector<size_t>();
+  const bool are_repeated = sample.counts.rows >= 2 * classes;
+  return classes > 2 && are_repeated && static_cast<double>(marked.size() + 1) >= classes ? dummies
+                                                                                          : std::vector<size_t>();
 }
 
 }  // namespace

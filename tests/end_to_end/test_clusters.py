@@ -48,9 +48,11 @@ def test_evaluate_scores_the_clusters_of_the_command_on_the_rows_that_have_a_cla
         "ari": adjusted_rand_score(classes[known], found),
     }
     scores = metrics("run")["clustering"]
-    assert 0.4 < scores["accuracy"] < 0.9 and scores.pop("pca").keys() == expected.keys()
+    assert (
+        0.4 < scores["accuracy"] < 0.9 and scores.pop("pca").keys() == scores.pop("best_view").keys() == expected.keys()
+    )
     assert scores == pytest.approx(expected)
-    title = "Clustering: 60 rows (6 without a label) in 3 clusters"
+    title = "Clustering: 60 rows in 3 clusters, scored on 54 of them"
     assert title in printed and title in Path("run/report.html").read_text()
     assert "clustering" not in evaluate("run", "--relevance", "tags")
 

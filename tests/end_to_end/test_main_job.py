@@ -82,7 +82,7 @@ def test_numpy_alone_computes_the_embedding_and_the_metrics(data):
 
 @pytest.mark.parametrize("select, figure, best", [("loss", "loss", min), ("retrieval", "mean_precision@100", max)])
 def test_the_best_epoch_is_kept(data, select, figure, best):
-    settings = ("finetune.learning_rate=0.1", "finetune.epochs=40")
+    settings = ("finetune.learning_rate=0.1", "finetune.epochs=40", "evaluate.unlabelled=zero")
     train("run", *settings, f"finetune.select={select}")
     kept = best(reversed(log("run", "finetune")), key=lambda line: line["validation"][figure])
     assert metrics("run")["validation"]["epoch"] == kept["epoch"] < 40

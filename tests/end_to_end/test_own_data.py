@@ -138,7 +138,7 @@ def test_init_guesses_each_type_and_its_config_trains_from_anywhere(data):
     train("run", "pretrain.epochs=0", "finetune.epochs=1", config=Path("elsewhere/job.toml"))
     named = tomllib.loads(run("init", "data.h5", "--labels", "labels").stdout)
     assert list(named["tasks"]) == ["labels"] and named["evaluate"]["relevance"] == "labels"
-    assert named["views"]["class"]["enabled"] is False
+    assert named["views"]["class"] == {"type": "categorical"}
     assert 'Did you mean "labels"' in error_of(run("init", "data.h5", "--labels", "lables", code=2))
 
 
