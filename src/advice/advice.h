@@ -15,6 +15,7 @@ struct Wishes {
   /// Whether the user has handed over the inputs and the labels as such. Then no labels are guessed, and no input is
   /// left out without a word.
   bool has_roles = false;
+  std::string dates{};  ///< the order of dates whose values leave it open, as a view's `dates` takes it
 };
 
 /// A config for a data set that gives each array's role and likely type, and leaves all else to `resolve`. `tell` hears

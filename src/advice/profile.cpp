@@ -4,6 +4,8 @@
 #include <set>
 
 #include "advice/column_scan.h"
+#include "advice/text_scan.h"
+#include "core/column_sums.h"
 #include "core/errors.h"
 #include "core/names.h"
 #include "core/text.h"
@@ -14,6 +16,7 @@ namespace {
 
 using Kind = ArrayProfile::Kind;
 
+/// Numbers with more values are no classes.
 constexpr size_t kMostDistinct = 10'000;
 
 std::string replaced(std::string text, const std::string& word, const std::string& by) {
@@ -54,16 +57,19 @@ class Profiler {
     profile_.lowest = nonzeros_ < known_ ? std::min(lowest_, 0.0F) : lowest_;
     profile_.highest = nonzeros_ < known_ ? std::max(highest_, 0.0F) : highest_;
     profile_.is_whole = whole_;
-    profile_.distinct = distinct_.size();
-    profile_.kind = kind();
+    profile_.distinct = profile_.is_text ? texts_.distinct() : distinct_.size();
+    const std::vector<ColumnSums> sums = sums_.columns();
+    profile_.kind = kind(sums);
     profile_.is_one_hot = profile_.kind == Kind::kBinary && one_hot_;
-    if (profile_.kind == Kind::kUnusable) profile_.problem = "Its texts hardly repeat, so they are no classes.";
+    if (profile_.kind == Kind::kUnusable) profile_.problem = texts_.problem();
     // Such a mask would hide a whole row for one missing cell.
     if (gaps_ > 0 && masked_without_gaps_ == 0) profile_.mask.clear();
     for (size_t c = 0; c < columns_.size(); ++c) {
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
-      if (const auto range = columns_[c].whole_range()) profile_.whole_ranges[c] = *range;
-      if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);
+      if (sums[c].count() == 0) continue;
+      if (sums[c].is_whole()) profile_.whole_ranges[c] = {sums[c].lowest(), sums[c].highest()};
+      if (sums[c].deviation() > 0 && sums[c].deviation() < 1e-6 * std::abs(sums[c].mean()))
+        profile_.too_fine.push_back(c);
     }
     return profile_;
   }
@@ -80,6 +86,8 @@ class Profiler {
     if (profile_.rows.empty()) {
       profile_.columns = array.columns();
       profile_.headings = split.headings(profile_.name);
+      is_of_cells_ = split.source().is_single_cell() && profile_.name.find("obs") == std::string::npos;
+      sums_ = ArraySums(array.columns());
       const bool is_by_column = !array.is_sparse() && !array.holds_text() && array.columns() <= kMostProfiledColumns;
       for (size_t c = 0; c < array.columns() && is_by_column; ++c) columns_.emplace_back(profile_.heading(c));
     }
@@ -115,8 +123,7 @@ class Profiler {
       const auto row = std::span(texts).subspan(r * profile_.columns, profile_.columns);
       if (!count_row(present[r] == 0, std::ranges::count(row, ""))) continue;
       for (const std::string& text : row) {
-        blanks_ += static_cast<double>(std::ranges::count(text, ' '));
-        if (!text.empty() && distinct_.size() < kMostDistinct) distinct_.insert(text);
+        if (!text.empty()) texts_.add(text);
       }
     }
   }
@@ -132,6 +139,7 @@ class Profiler {
       if (!count_row(present[r] == 0, gaps)) continue;
       if (counts_distinct) distinct_.insert(texts[r]);
       add_row(row, array, first + r);
+      sums_.add(block.window(), r);
       for (size_t c = 0; c < columns_.size(); ++c) {
         if (!std::isnan(row[c])) columns_[c].add(row[c]);
       }
@@ -159,15 +167,13 @@ class Profiler {
     if (count > 0 && last_place == count && total == count * (count + 1) / 2) ++ranked_rows_;
   }
 
-  Kind kind() const {
+  Kind kind(std::span<const ColumnSums> sums) const {
     const std::string last = profile_.name.substr(profile_.name.rfind('/') + 1);
     const bool binary = whole_ && profile_.lowest >= 0 && profile_.highest <= 1;
-    const bool repeats = profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_ * profile_.columns;
+    const bool repeats =
+        profile_.is_text ? texts_.repeat() : profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_;
     if (last == "ids" || (is_id_name(last) && profile_.columns == 1 && !repeats)) return Kind::kIds;
-    // Sentences may come several times each, but a category's name is shorter, or one of few.
-    const bool is_prose = blanks_ >= 2 * known_ && (!repeats || (blanks_ >= 4 * known_ && profile_.distinct > 50));
-    if (profile_.is_text && is_prose) return Kind::kFreeText;
-    if (profile_.is_text) return repeats ? Kind::kClasses : Kind::kUnusable;
+    if (profile_.is_text) return texts_.kind(profile_.columns);
     if (last == "thumbnails" && has_picture_shape_) return Kind::kPictures;
     if (profile_.columns == 1 && binary && last.ends_with("mask")) return Kind::kMask;
     if (profile_.columns == 1) return whole_ && repeats ? Kind::kClasses : Kind::kReal;
@@ -176,8 +182,9 @@ class Profiler {
     if (profile_.highest <= static_cast<double>(profile_.columns) &&
         (2 * ranked_rows_ > rows_ || last.starts_with("rank")) && profile_.nonzero_share > 0.1)
       return Kind::kRanking;
-    // Measurements are often whole numbers too, but they have few columns or few zeros.
-    return profile_.columns >= 20 && profile_.nonzero_share < 0.9 ? Kind::kCount : Kind::kReal;
+    // Measurements are often whole numbers too, but they have few columns, few zeros, or each a scale of its own.
+    const bool are_counts = profile_.columns >= 20 && profile_.nonzero_share < 0.9 && (is_of_cells_ || are_alike(sums));
+    return are_counts ? Kind::kCount : Kind::kReal;
   }
 
   ArrayProfile profile_;
@@ -187,14 +194,16 @@ class Profiler {
   double gaps_ = 0;
   double masked_without_gaps_ = 0;  ///< rows
   double nonzeros_ = 0;
-  double blanks_ = 0;  ///< in the texts
+  TextScan texts_;
+  ArraySums sums_;
   std::vector<ColumnScan> columns_;
   float lowest_ = std::numeric_limits<float>::max();
   float highest_ = std::numeric_limits<float>::lowest();
   bool whole_ = true;
   bool one_hot_ = true;
   bool has_picture_shape_ = false;
-  std::set<std::string> distinct_;
+  bool is_of_cells_ = false;        ///< a matrix of a single-cell file, whose columns are alike by its format
+  std::set<std::string> distinct_;  ///< numbers
 };
 
 std::string describe_values(const ArrayProfile& array) {
@@ -213,6 +222,10 @@ std::string describe_values(const ArrayProfile& array) {
       return "rankings";
     case Kind::kFreeText:
       return "free text";
+    case Kind::kDates:
+      return "dates";
+    case Kind::kTags:
+      return "lists of tags";
     case Kind::kIds:
       return "the rows' ids";
     case Kind::kMask:
@@ -267,9 +280,10 @@ FileProfile profile_data(const Dataset& data) {
       profile.splits.push_back(other);
   }
   std::vector<std::string> names;
+  std::set<std::string> seen;
   for (const std::string& split : profile.splits) {
     for (const std::string& name : arrays_under(source, "/" + split)) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
+      if (seen.insert(name).second) names.push_back(name);
     }
   }
   if (profile.splits.empty()) {

@@ -6,7 +6,20 @@ namespace manywing {
 
 /// What the known values of one array look like, over all splits that have it.
 struct ArrayProfile {
-  enum class Kind { kReal, kCount, kBinary, kClasses, kRanking, kFreeText, kIds, kMask, kPictures, kUnusable };
+  enum class Kind {
+    kReal,
+    kCount,
+    kBinary,
+    kClasses,
+    kRanking,
+    kFreeText,
+    kDates,
+    kTags,
+    kIds,
+    kMask,
+    kPictures,
+    kUnusable
+  };
 
   std::string name;
   Kind kind = Kind::kUnusable;

@@ -1,6 +1,8 @@
 // Writes the arrays' roles and types as a config.
 #include "advice/roles.h"
+#include "advice/view_types.h"
 #include "config/write.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -12,13 +14,14 @@ using Use = ArrayRole::Use;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
 
-std::string keys_of(const ArrayRole& role) {
+std::string keys_of(const ArrayRole& role, const std::string& dates) {
   const ArrayProfile& array = role.array;
   const std::string name = toml_key(role.name);
   std::string text = fmt::format("{}.type = \"{}\"  ", name, role.type) +
                      comment(fmt::format("{}, {}", counted(array.columns, "column"), array.description()));
   if (role.name != array.name) text += fmt::format("{}.array = {}\n", name, toml_text(array.name));
   if (!array.mask.empty()) text += fmt::format("{}.mask = {}\n", name, toml_text(array.mask));
+  if (role.type == "date" && !dates.empty()) text += fmt::format("{}.dates = {}\n", name, toml_text(dates));
   Words excluded;
   for (const auto& [column, reason] : role.excluded) {
     text += comment(fmt::format("{} is left out: {}.", shown(array.heading(column)), reason));
@@ -30,13 +33,29 @@ std::string keys_of(const ArrayRole& role) {
   return text;
 }
 
+/// Refuses too many views before their roles are sought, which compares each with the labels.
+FileProfile profile_within_limit(const Dataset& data, const Wishes& wishes) {
+  if (!wishes.dates.empty()) require_one_of("--dates", wishes.dates, {"dmy", "mdy", "ymd"});
+  FileProfile file = profile_data(data);
+  const size_t usable =
+      std::ranges::count_if(file.arrays, [](const ArrayProfile& array) { return !view_type(array).empty(); });
+  if (usable > limits::kViews + std::max<size_t>(1, wishes.labels.size()) && !data.source().is_single_cell()) {
+    refuse(
+        "{} has {} arrays, and a model can have at most {} views. Each column of text is one. Leave some out, or "
+        "write their categories as numbers.",
+        data.source().name(), usable, limits::kViews);
+  }
+  return file;
+}
+
 class ConfigWriter {
  public:
   ConfigWriter(const Dataset& data, const Wishes& wishes, const Warn& tell)
       : data_(data),
         tell_(tell),
         follows_paper_(wishes.paper),
-        file_(profile_data(data)),
+        dates_(wishes.dates),
+        file_(profile_within_limit(data, wishes)),
         roles_(assign_roles(data, file_, wishes, tell)) {}
 
   std::string text() const {
@@ -44,7 +63,8 @@ class ConfigWriter {
     const ArrayRole* relevance = find_relevance();
     std::string text = head();
     text +=
-        "\n[views]  # Types: real, count, binary, categorical, ordinal, rank, beta, interval, replicated_softmax.\n";
+        "\n[views]  # Types: real, count, binary, categorical, date, tags, ordinal, rank, beta, interval, "
+        "replicated_softmax.\n";
     text += keys_for(Use::kView) + keys_for(Use::kDisabled);
     for (const ArrayRole& role : roles_) {
       if (role.use == Use::kNone && role.array.kind != Kind::kMask)
@@ -67,7 +87,7 @@ class ConfigWriter {
 
   std::string keys_for(Use use) const {
     std::string text;
-    for (const ArrayRole& role : roles_) text += role.use == use ? keys_of(role) : "";
+    for (const ArrayRole& role : roles_) text += role.use == use ? keys_of(role, dates_) : "";
     return text;
   }
 
@@ -123,6 +143,7 @@ class ConfigWriter {
   const Dataset& data_;
   const Warn& tell_;
   bool follows_paper_;
+  std::string dates_;
   FileProfile file_;
   std::vector<ArrayRole> roles_;
 };

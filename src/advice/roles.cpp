@@ -4,7 +4,7 @@
 #include <set>
 
 #include "advice/leaks.h"
-#include "core/limits.h"
+#include "advice/view_types.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -14,45 +14,6 @@ namespace {
 using Kind = ArrayProfile::Kind;
 using Target = Wishes::Target;
 using Use = ArrayRole::Use;
-
-/// Empty if it cannot be a view.
-std::string view_type(const ArrayProfile& array) {
-  switch (array.kind) {
-    case Kind::kReal:
-    case Kind::kRanking:
-      return "real";
-    case Kind::kCount:
-    case Kind::kFreeText:
-      return "count";
-    case Kind::kBinary:
-      return "binary";
-    case Kind::kClasses:
-      return array.is_text || array.distinct <= 20 ? "categorical" : "real";
-    default:
-      return "";
-  }
-}
-
-/// Whether most of a view's columns have the same few whole numbers, such as 1 to 5. Any others, such as an age, must
-/// have few enough values to be ordinal too.
-bool holds_answers_on_a_scale(const ArrayRole& view) {
-  constexpr size_t kFewestQuestions = 4;
-  constexpr double kMostSteps = 10;
-  const ArrayProfile& array = view.array;
-  if (array.kind != Kind::kReal) return false;
-  std::map<std::pair<double, double>, size_t> scales;
-  size_t most = 0;
-  for (size_t c = 0; c < array.columns; ++c) {
-    if (view.excluded.contains(c)) continue;
-    if (!array.whole_ranges.contains(c)) return false;
-    const auto [lowest, highest] = array.whole_ranges.at(c);
-    if (highest - lowest >= limits::kLevels) return false;
-    const bool starts_as_usual = lowest == 0 || lowest == 1 || lowest == -highest;
-    if (starts_as_usual && highest - lowest >= 2 && highest - lowest <= kMostSteps)
-      most = std::max(most, ++scales[{lowest, highest}]);
-  }
-  return most >= kFewestQuestions && 3 * most >= 2 * (array.columns - view.excluded.size());
-}
 
 /// Whether whole numbers are more likely a quantity than the numbers of classes.
 bool is_quantity(const ArrayProfile& array) {
@@ -77,6 +38,10 @@ std::string task_type(const ArrayProfile& array) {
       return array.columns == 1 ? "multiclass" : "";
     case Kind::kRanking:
       return "ranking";
+    case Kind::kTags:
+      return "multilabel";
+    case Kind::kDates:
+      return 2 * array.distinct <= array.rows.begin()->second ? "multiclass" : "";
     default:
       return "";
   }
@@ -87,7 +52,7 @@ std::string task_type(const ArrayProfile& array, Target target) {
   std::string guess = task_type(array);
   if (target == Target::kGuessed || guess.empty()) return guess;
   if (target == Target::kNumbers) return array.is_text ? "" : guess == "poisson" ? guess : "regression";
-  if (array.columns == 1) return "multiclass";
+  if (array.columns == 1) return array.kind == Kind::kTags ? guess : "multiclass";
   return array.kind == Kind::kBinary ? guess : "";
 }
 
@@ -141,7 +106,7 @@ class Roles {
         if ((role.use == Use::kView || role.use == Use::kDisabled) && is_label(label))
           keep_apart(role, label, wishes.has_roles);
       }
-      if (role.use == Use::kView && holds_answers_on_a_scale(role)) role.type = "ordinal";
+      if (role.use == Use::kView && holds_answers_on_a_scale(role.array, role.excluded)) role.type = "ordinal";
       if (role.use == Use::kView && role.excluded.size() == role.array.columns) {
         role.use = Use::kNone;
         role.reason = role.excluded.begin()->second;
@@ -209,7 +174,8 @@ class Roles {
     const char* flag = use == Use::kTask ? "--labels" : "--relevance";
     if (role.array.kind == Kind::kMask) role.array.kind = Kind::kClasses;
     const bool is_readable = role.array.kind != Kind::kUnusable || role.array.distinct > 0;
-    if (target == Target::kClasses && role.array.columns == 1 && is_readable) role.array.kind = Kind::kClasses;
+    if (target == Target::kClasses && role.array.columns == 1 && is_readable && role.array.kind != Kind::kTags)
+      role.array.kind = Kind::kClasses;
     role.type = task_type(role.array, target);
     if (role.type.empty() || (use == Use::kRelevance && !role.type.starts_with("multi"))) {
       refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(role.array.name),

@@ -30,18 +30,18 @@ std::vector<Cell> read_known(const Split& rows, std::span<const float> present, 
   return cells;
 }
 
-Cells known_cells(const Encoding& view, const Split& rows, std::span<const float> present) {
-  Cells cells{view.columns};
-  const size_t size = rows.rows() * view.columns;
+Cells known_cells(const Encoding& view, const Decoder& decoder, const Split& rows, std::span<const float> present) {
+  Cells cells{decoder.columns()};
+  const size_t size = rows.rows() * cells.columns;
   if (view.is_withheld) {
-    view.class_texts.empty() ? cells.numbers.assign(size, std::nan("")) : cells.texts.resize(size);
+    decoder.gives_texts() ? cells.texts.resize(size) : cells.numbers.assign(size, std::nan(""));
     return cells;
   }
-  const SharedArray array = open_matched(rows, view);
-  if (view.class_texts.empty()) {
-    cells.numbers = read_known(rows, present, view.columns, std::nan(""), std::bind_front(&Array::read_exact, array));
+  const SharedArray array = view.text.has_way_back() ? open_matched(rows, view.as_written()) : open_matched(rows, view);
+  if (decoder.gives_texts()) {
+    cells.texts = read_known(rows, present, cells.columns, std::string(), std::bind_front(&Array::read_texts, array));
   } else {
-    cells.texts = read_known(rows, present, view.columns, std::string(), std::bind_front(&Array::read_texts, array));
+    cells.numbers = read_known(rows, present, cells.columns, std::nan(""), std::bind_front(&Array::read_exact, array));
   }
   return cells;
 }
@@ -119,12 +119,12 @@ FilledRows::FilledRows(const TrainedModel& model, const Arrays& imputer, const F
 Cells FilledRows::fill(const Output& output, const Split& block, std::span<const float> present,
                        Matrix expected) const {
   const Encoding& view = views_[output.view];
-  const Cells known = known_cells(view, block, present);
+  const Cells known = known_cells(view, output.decoder, block, present);
   const auto known_in = [&](size_t r) { return std::span(known.numbers).subspan(r * view.columns, view.columns); };
   const bool has_flags = view.domain == Domain::kBinary || (view.domain == Domain::kCategories && view.classes.empty());
   for (size_t r = 0; r < expected.rows(); ++r) {
     if (view.domain == Domain::kPlaces) give_places(known_in(r), imputer_.space(output.view).lowest(), expected.row(r));
-    if (has_flags && !gives_means_) choose_likeliest(view.domain, expected.row(r));
+    if (has_flags && !gives_means_ && !view.is_coded_text()) choose_likeliest(view.domain, expected.row(r));
   }
   Cells cells = output.decoder.decode(expected.window(), true);
   const auto [missing, left] =

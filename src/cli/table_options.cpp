@@ -38,6 +38,8 @@ std::vector<Option> role_options(Wishes& wishes) {
            &wishes.labels},
           {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
            &wishes.relevance},
+          {"--dates", "dmy|mdy|ymd", "What comes first in dates such as 01/02/03, where their column does not show it",
+           &wishes.dates},
           {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};
 }
 

@@ -66,13 +66,26 @@ Config config_for_files(TrainArguments given) {
   return config;
 }
 
+Words date_overrides(const Config& config, const std::string& order) {
+  const Settings settings = read_draft(config).settings;
+  Words overrides;
+  for (const ViewSettings& view : settings.views) {
+    if (view.type == ViewType::kDate)
+      overrides.push_back(text_override("views." + toml_key(view.name) + ".dates", order));
+  }
+  return overrides;
+}
+
 Config config_of(TrainArguments given) {
   const Words& sources = given.files.sources;
   if (std::ranges::none_of(sources, names_config)) return config_for_files(given);
   if (sources.size() > 1) refuse("Give either one config or data files. A config takes its data by --data FILE.h5.");
   refuse_given(import_options(given.files), "a config reads a data file, which `manywing import` makes");
+  const std::string dates = std::exchange(given.wishes.dates, "");
   refuse_given(role_options(given.wishes), "a config names its own views, tasks and model");
-  return Config::from_file(sources.front());
+  Config config = Config::from_file(sources.front());
+  if (!dates.empty()) config.overrides = date_overrides({config.toml, config.path, given.overrides}, dates);
+  return config;
 }
 
 int run_train(const TrainArguments& given) {
@@ -89,7 +102,7 @@ int run_train(const TrainArguments& given) {
   return run_on_ranks(world, [&] {
     Config config;
     collective.on_root("reading the config or the files", [&] { config = config_of(given); });
-    config.overrides = given.overrides;
+    std::ranges::copy(given.overrides, std::back_inserter(config.overrides));
     if (!given.data.empty()) config.overrides.push_back(text_override("data.file", given.data));
     if (!given.init_from.empty()) config.overrides.push_back(text_override("init_from", given.init_from));
     const auto finished = train_in_folder({config, std::nullopt, !given.quiet, *stop}, given.out, collective);

@@ -54,6 +54,10 @@ void check_topic_model(const Settings& settings) {
   if (settings.joint.hidden.front() > limits::kClusters)
     refuse("joint.hidden asks for {} topics, and a topic model has at most {}.", settings.joint.hidden.front(),
            limits::kClusters);
+  for (const ViewSettings& view : settings.views) {
+    if (view.type == ViewType::kDate)
+      refuse("views.{} holds dates, which a topic model has no use for. Set enabled = false on it.", view.name);
+  }
   if (!settings.init_from.empty()) refuse("A topic model cannot start from another model. Remove init_from.");
   if (settings.model == ModelKind::kCorrLda &&
       std::ranges::count(settings.views, ViewType::kReal, &ViewSettings::type) == 0)

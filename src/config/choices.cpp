@@ -12,7 +12,9 @@ const std::vector<ViewTraits>& view_types() {
                                              {"ordinal", Domain::kReal, 0.01, {}, "normal_scores"},
                                              {"rank", Domain::kPlaces, 0.01, {}, "rank_scores"},
                                              {"beta", Domain::kShare, 0.01, {}, "log_shares"},
-                                             {"interval", Domain::kBounds, 0.01, {}, "bound_scores"}};
+                                             {"interval", Domain::kBounds, 0.01, {}, "bound_scores"},
+                                             {"date", Domain::kReal, 0.01, {}},
+                                             {"tags", Domain::kBinary, 0.1, {}}};
   return table;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/dates.h"
 #include "core/domain.h"
 #include "core/names.h"
 
@@ -12,7 +13,19 @@ namespace manywing {
 
 enum class ModelKind { kNetwork, kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
 enum class Precision { kFloat32, kBfloat16 };
-enum class ViewType { kReal, kCount, kBinary, kReplicatedSoftmax, kCategorical, kOrdinal, kRank, kBeta, kInterval };
+enum class ViewType {
+  kReal,
+  kCount,
+  kBinary,
+  kReplicatedSoftmax,
+  kCategorical,
+  kOrdinal,
+  kRank,
+  kBeta,
+  kInterval,
+  kDate,
+  kTags
+};
 enum class TaskType {
   kRegression,
   kLogistic,
@@ -42,6 +55,7 @@ inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);
 inline Words names_of(Missing /*any*/) { return {"error", "ignore", "mark"}; }
+inline Words names_of(DateOrder /*any*/) { return {"auto", "dmy", "mdy", "ymd"}; }
 inline Words names_of(Activation /*any*/) { return {"sigmoid", "relu", "linear"}; }
 inline Words names_of(Method /*any*/) { return {"adamw", "sgd", "cg"}; }
 inline Words names_of(Schedule /*any*/) { return {"constant", "linear"}; }

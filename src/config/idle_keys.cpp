@@ -13,6 +13,9 @@ class IdleKeys {
     if (settings.parallel.average_every == 1) add("parallel", {"outer_momentum"}, "parallel.average_every is 1");
     if (settings.is_layered()) add_for_layers();
     if (!settings.is_layered()) add_for_topics();
+    for (const ViewSettings& view : settings.views) {
+      if (view.type != ViewType::kDate) add("views." + view.name, {"dates"}, "only the type \"date\" takes it");
+    }
     for (const TaskSettings& task : settings.tasks) add_for(task);
   }
 

@@ -28,8 +28,6 @@ bool is_whitened(const ViewSettings& view) {
 
 bool has_long_tailed_counts(const ViewFacts& view) { return view.holds_counts() && view.skewed_share > 0.4; }
 
-bool is_mostly_zeros(const ViewFacts& view) { return view.nonzero_share < 0.1; }
-
 /// Without labels to say which matter, it takes more rows to tell more components from noise.
 size_t components_of(const ViewFacts& view, const Resolution& draft) {
   constexpr size_t kFewest = 32;
@@ -40,7 +38,8 @@ size_t components_of(const ViewFacts& view, const Resolution& draft) {
 
 Words column_by_column(const ViewFacts& view) {
   // Standardising would fill in the zeros.
-  if (view.columns > ViewFacts::kMostExamined && is_mostly_zeros(view)) return {"unit"};
+  if (view.columns > ViewFacts::kMostExamined && view.is_mostly_zeros())
+    return {view.has_like_columns || view.is_signed ? "unit" : "log1p"};
   if (has_long_tailed_counts(view)) return {"log1p", "standardize"};
   return view.skewed_share > 0 ? Words{"unskew", "standardize"} : Words{"standardize"};
 }
@@ -56,24 +55,29 @@ Words for_measurements(const ViewFacts& view, size_t components) {
 /// The main components of counts, tags or text, whatever a row's total.
 Words by_components(ViewType type, const ViewFacts& view, bool is_single_cell, size_t components) {
   Words steps;
-  if (type != ViewType::kBinary && !view.is_signed) steps.emplace_back("sqrt");
+  if (traits_of(type).domain != Domain::kBinary && !view.is_signed) steps.emplace_back("sqrt");
   // A rare word says much, but a rarely seen gene is mostly noise.
-  if (!is_single_cell && (view.holds_text || is_mostly_zeros(view))) steps.emplace_back("idf");
+  if (!is_single_cell && (view.holds_text || view.is_mostly_zeros())) steps.emplace_back("idf");
   steps.insert(steps.end(), {"unit", fmt::format("pca:{}", components), "unit"});
   return steps;
 }
 
 Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draft) {
   const bool is_real = type == ViewType::kReal;
-  if (!is_real && type != ViewType::kCount && type != ViewType::kBinary) return traits_of(type).transform;
+  if (!is_real && type != ViewType::kCount && traits_of(type).domain != Domain::kBinary)
+    return traits_of(type).transform;
   const bool is_unlabelled = learns_from_views(draft.settings);
   const size_t components = components_of(view, draft);
   // A few counts tend to rise and fall together with a row's total, which is all that their cosine would show.
   if (is_unlabelled && is_real && is_narrow(view) && view.columns > 1 && has_long_tailed_counts(view))
     return {"log1p", fmt::format("whiten:{}", components)};
-  if (is_real && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
+  // The fractions of single cells are logarithms.
+  const bool is_weighted = is_real && view.holds_weights() && !draft.data.is_single_cell;
+  if (is_real && !is_weighted && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
   if (is_unlabelled && !is_narrow(view)) return by_components(type, view, draft.data.is_single_cell, components);
-  return is_real ? column_by_column(view) : traits_of(type).transform;
+  if (is_weighted) return {"sqrt", "unit"};
+  if (is_real) return column_by_column(view);
+  return type == ViewType::kCount && !view.is_whole ? Words{"log1p"} : traits_of(type).transform;
 }
 
 size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {

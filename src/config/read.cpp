@@ -229,7 +229,7 @@ void fill_from_run(toml::table& config, const Settings& run) {
 }
 
 void fill_from_source(toml::table& config, const Settings& source) {
-  const Words shaping{".transform", ".missing", ".exclude", ".words", ".hidden", ".activation"};
+  const Words shaping{".transform", ".missing", ".exclude", ".words", ".dates", ".hidden", ".activation"};
   toml::table stored = parse_toml(to_toml(source), "the config of init_from");
   erase_keys(stored, [&](const std::string& key) { return key.starts_with("tasks."); });
   drop_views_of_other_types(stored, config);
@@ -321,6 +321,10 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
   }
+  // A stored config, which states its version, may be from before the limit.
+  if (settings.views.size() > limits::kViews && !draft.given.contains("format_version"))
+    refuse("{} has {} views, and the limit is {}. Join some in one array.", origin, settings.views.size(),
+           limits::kViews);
   for (const ViewSettings& view : settings.views) check_layer_count(view.hidden, "views." + view.name, origin);
   if (draft.given.contains("joint.hidden")) check_layer_count(settings.joint.hidden, "joint", origin);
   return draft;

@@ -15,6 +15,7 @@ struct ViewFacts {
   bool is_signed = false;  ///< the exception: a transform must be able to take the test rows too
   bool is_whole = false;
   double nonzero_share = 1;
+  bool has_like_columns = true;  ///< as those of counts are. It is known only of real views without a transform
 
   /// These three are known only of real views without a transform and with at most kMostExamined columns.
   double skewed_share = 0;    ///< of the columns: those whose long tail dwarfs the usual differences
@@ -29,6 +30,11 @@ struct ViewFacts {
   static constexpr size_t kUsualWords = 10'000;
 
   bool holds_counts() const { return is_whole && !is_signed; }
+  bool is_mostly_zeros() const { return nonzero_share < 0.1; }
+  /// Whether it is like sparse counts in all but being whole, as TF-IDF values are.
+  bool holds_weights() const {
+    return columns >= kFewestForComponents && is_mostly_zeros() && !is_signed && has_like_columns;
+  }
   /// Whether the square root evens out its noise. Other values may be negative in later rows.
   bool takes_root() const { return is_histogram || holds_counts(); }
 };

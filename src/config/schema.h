@@ -59,6 +59,7 @@ void describe(Visitor& v, ViewSettings& s) {
   v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
   v.key("missing", s.missing);
+  v.key("dates", s.dates);
   v.key("hidden", s.hidden, kUnits);
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("dropout", s.dropout, kShare);

@@ -44,6 +44,7 @@ struct ViewSettings : ArraySettings {
   double learning_rate{};
   double dropout = 0.2;
   double drop_view = 0;
+  DateOrder dates = DateOrder::kUnknown;
 
   Domain domain() const { return traits_of(type).domain; }
 };

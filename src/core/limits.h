@@ -7,6 +7,7 @@ namespace manywing::limits {
 
 inline constexpr std::size_t kRows = 2'000'000'000;
 inline constexpr std::size_t kColumns = 10'000'000;
+inline constexpr std::size_t kViews = 2000;
 inline constexpr std::size_t kClasses = 100'000;
 inline constexpr std::size_t kLevels = 100;
 inline constexpr std::size_t kRankedItems = 1000;

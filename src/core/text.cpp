@@ -86,25 +86,6 @@ std::string shown(const std::vector<std::string>& cells) {
   return join(first) + (cells.size() > kMostShown ? fmt::format(" and {} more", cells.size() - kMostShown) : "");
 }
 
-std::vector<std::string> words_in(std::string_view text) {
-  std::vector<std::string> words(1);
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    // In UTF-8: the signs of Latin-1, and the blocks of general and of CJK punctuation.
-    const bool is_long_mark = text.starts_with("\xE2\x80") || text.starts_with("\xE3\x80");
-    const size_t length = is_long_mark ? 3 : byte == 0xC2 ? 2 : 1;
-    if (length == 1 && (byte >= 0x80 || std::isalnum(byte) != 0)) {
-      words.back() += text[0];
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-    text.remove_prefix(std::min(length, text.size()));
-  }
-  if (words.back().empty()) words.pop_back();
-  for (std::string& word : words) word = lower(word);
-  return words;
-}
-
 std::string format_bytes(double bytes) {
   if (bytes >= 1e9) return fmt::format("{:.1f} GB", bytes / 1e9);
   return bytes >= 1e6 ? fmt::format("{:.0f} MB", bytes / 1e6) : fmt::format("{:.1f} kB", bytes / 1e3);

@@ -39,9 +39,6 @@ std::string shown(std::string_view cell);
 /// The first few in that way, and how many more there are.
 std::string shown(const std::vector<std::string>& cells);
 
-/// The runs of letters and digits, in lower case. Anything beyond ASCII is a letter, but for the usual punctuation.
-std::vector<std::string> words_in(std::string_view text);
-
 /// Such as "1.4 GB" or "320 MB".
 std::string format_bytes(double bytes);
 

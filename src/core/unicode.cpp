@@ -29,6 +29,19 @@ std::string mapped(std::string_view text, int options) {
   return length < 0 ? std::string(text) : std::string(letters, letters + length);
 }
 
+enum class PartOfWord { kLetter, kAccent, kSymbol, kInvisible, kNone };
+
+PartOfWord part_of_word(utf8proc_int32_t letter) {
+  constexpr utf8proc_int32_t kZeroWidthSpace = 0x200b;
+  const std::string_view category = utf8proc_category_string(letter);
+  const bool is_invisible = utf8proc_get_property(letter)->ignorable != 0;
+  if (is_invisible) return letter == kZeroWidthSpace ? PartOfWord::kNone : PartOfWord::kInvisible;
+  if (category[0] == 'L' || category[0] == 'N') return PartOfWord::kLetter;
+  if (category[0] == 'M') return PartOfWord::kAccent;
+  // Emoji that are newer than the library are not yet assigned.
+  return category == "So" || category == "Cn" ? PartOfWord::kSymbol : PartOfWord::kNone;
+}
+
 }  // namespace
 
 bool is_utf8(std::string_view text) {
@@ -48,6 +61,29 @@ std::string composed(std::string_view text) {
 
 std::string folded(std::string_view text) {
   return is_ascii(text) ? lower(text) : mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+}
+
+std::vector<std::string> words_in(std::string_view text) {
+  constexpr int kPlainly = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD;
+  const std::string plain = is_ascii(text) ? lower(text) : lower(mapped(text, kPlainly));
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  for (std::string_view rest = plain; !rest.empty();) {
+    utf8proc_int32_t letter = 0;
+    const auto length = utf8proc_iterate(bytes_of(rest), std::ssize(rest), &letter);
+    const PartOfWord part = length < 0 ? PartOfWord::kLetter : part_of_word(letter);
+    const std::string_view bytes = rest.substr(0, length < 0 ? 1 : length);
+    rest.remove_prefix(bytes.size());
+    if (part == PartOfWord::kInvisible) continue;
+    const bool goes_on = is_in_word && (part == PartOfWord::kLetter || part == PartOfWord::kAccent);
+    if (goes_on) {
+      words.back() += bytes;
+    } else if (part == PartOfWord::kLetter || part == PartOfWord::kSymbol) {
+      words.emplace_back(bytes);
+    }
+    is_in_word = goes_on || part == PartOfWord::kLetter;
+  }
+  return words;
 }
 
 }  // namespace manywing

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace manywing {
 
@@ -13,5 +14,9 @@ bool is_utf8(std::string_view text);
 std::string composed(std::string_view text);
 /// Composed, and without letter case.
 std::string folded(std::string_view text);
+
+/// The runs of letters and digits, without case, and with ligatures and wide forms spelled plainly. A symbol such as an
+/// emoji is a word by itself. A byte that is not UTF-8 is taken for a letter.
+std::vector<std::string> words_in(std::string_view text);
 
 }  // namespace manywing

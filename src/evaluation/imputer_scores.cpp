@@ -11,7 +11,7 @@ namespace {
 
 /// The widths of the runs of cells that tell each other's values, and so are hidden together.
 std::vector<size_t> runs_of(const Encoding& view) {
-  if (view.domain == Domain::kCategories) return view.groups();
+  if (view.domain == Domain::kCategories || view.text.has_way_back()) return view.groups();
   const size_t width = view.domain == Domain::kBounds ? 2 : 1;
   std::vector<size_t> runs(view.width() / width, width);
   return runs;

@@ -39,6 +39,16 @@ std::map<std::string, nb::object> statistics_of(const Transform& step) {
   return all;
 }
 
+/// For each cell, the places in the vocabulary of the tags that it has.
+std::vector<std::vector<std::uint32_t>> known_tags_in(Encoding encoding, const Words& cells) {
+  encoding.missing = Missing::kError;
+  const RowStore flags = code_texts(text_array("y", cells, 1), encoding)->read(0, cells.size());
+  std::vector<std::vector<std::uint32_t>> places;
+  for (size_t r = 0; r < flags.rows(); ++r)
+    places.emplace_back(flags.window().indices(r).begin(), flags.window().indices(r).end());
+  return places;
+}
+
 void bind_schema(nb::module_& module) {
   module.attr("MISSING_CLASS") = kMissingClass;
   nb::class_<Transform>(module, "Transform")
@@ -50,6 +60,11 @@ void bind_schema(nb::module_& module) {
       .def_ro("headings", &Encoding::headings)
       .def_ro("exclude", &Encoding::exclude)
       .def_ro("vocabulary", &Encoding::vocabulary)
+      .def_prop_ro("text_kind", [](const Encoding& encoding) { return name_of(encoding.text.kind); })
+      .def_prop_ro("date_knots", [](const Encoding& encoding) { return encoding.text.dates.knots; })
+      .def_prop_ro("date_periods", [](const Encoding& encoding) { return encoding.text.dates.periods; })
+      .def_prop_ro("separator", [](const Encoding& encoding) { return std::string(1, encoding.text.separator); })
+      .def("tags_in", known_tags_in)
       .def_ro("marked", &Encoding::marked)
       .def_ro("classes", &Encoding::classes)
       .def_ro("class_texts", &Encoding::class_texts)

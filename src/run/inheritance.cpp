@@ -30,10 +30,11 @@ std::optional<size_t> matching_task(const TrainedModel& source, const TrainedMod
 /// A task that reads the same columns as a view goes on doing so, when the view takes those of another model.
 void follow_view(const Encoding& before, const Encoding& now, Encoding& task) {
   if (task.array != before.array || task.exclude != before.exclude || task.most_words != before.most_words ||
-      !task.classes.empty() || !now.classes.empty())
+      task.text.kind != before.text.kind || !task.classes.empty() || !now.classes.empty())
     return;
   task.columns = now.columns;
   task.headings = now.headings;
+  task.text = now.text;
   task.vocabulary = now.vocabulary;
   task.names = task.is_projected() ? Words() : now.vocabulary.empty() ? now.headings : now.vocabulary;
 }
@@ -84,6 +85,8 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
     inherited.array = view.array;
     inherited.mask = view.mask;
     inherited.missing = view.missing;
+    if (model.schema.views[v].text.order != DateOrder::kUnknown)
+      inherited.text.order = model.schema.views[v].text.order;
     for (Encoding& task : model.schema.tasks) follow_view(model.schema.views[v], inherited, task);
     model.schema.views[v] = std::move(inherited);
   }

@@ -24,6 +24,33 @@ std::string path_of(const Encoding& encoding) {
   return "transforms/" + path;
 }
 
+void write_text_coding(const TextCoding& text, const Node& group) {
+  group.set_attribute("text", name_of(text.kind));
+  if (text.kind == TextCoding::Kind::kTags) group.set_attribute("separator", std::string(1, text.separator));
+  if (text.kind != TextCoding::Kind::kDates) return;
+  group.set_attribute("date_order", name_of(text.order));
+  group.write<double>("knots", text.dates.knots, {text.dates.knots.size()}, Stored::kFloat64);
+  group.write<double>("periods", text.dates.periods, {text.dates.periods.size()}, Stored::kFloat64);
+}
+
+template <class Choice>
+Choice read_choice(const Node& group, const std::string& attribute, Choice otherwise) {
+  const Words names = names_of(otherwise);
+  const std::string name = group.text_attribute(attribute).value_or(name_of(otherwise));
+  require_one_of(group.file() + ": the attribute " + attribute, name, names);
+  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+}
+
+TextCoding read_text_coding(const Node& group) {
+  using Kind = TextCoding::Kind;
+  TextCoding text{read_choice(group, "text", group.has("vocabulary") ? Kind::kAsciiWords : Kind::kNone)};
+  text.separator = group.text_attribute("separator").value_or("|")[0];
+  text.order = read_choice(group, "date_order", DateOrder::kUnknown);
+  if (text.kind == Kind::kDates)
+    text.dates = {group.open("knots").read_all<double>(), group.open("periods").read_all<double>()};
+  return text;
+}
+
 void write_encoding(const Encoding& encoding, const Node& root) {
   const Node group = root.create_group(path_of(encoding));
   group.set_attribute("columns", static_cast<std::int64_t>(encoding.columns));
@@ -41,6 +68,7 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   if (!encoding.names.empty()) group.write_texts("names", encoding.names);
   if (!encoding.headings.empty()) group.write_texts("headings", encoding.headings);
   if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
+  if (encoding.is_coded_text()) write_text_coding(encoding.text, group);
   if (!encoding.marked.empty())
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
 }
@@ -58,10 +86,11 @@ void read_encoding(const Node& root, Encoding& encoding) {
     encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
   if (group.has("names")) encoding.names = group.open("names").read_texts();
   if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
+  encoding.text = read_text_coding(group);
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
   if (group.has("headings")) {
     encoding.headings = group.open("headings").read_texts();
-  } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {
+  } else if (encoding.classes.empty() && !encoding.is_coded_text()) {
     encoding.headings = encoding.names;  // Before version 3, these are all that a model knows.
   }
 }

@@ -92,7 +92,7 @@ struct LayerPlan {
             encoding.groups(), view.learning_rate, context.data.training.views[index], encoding.coding_statistics()};
   }
 
-  bool is_real() const { return type == ViewType::kReal; }
+  bool is_real() const { return &units_of(type) == &kGaussianUnits; }
 
   void start_visible_bias(const Context& context) const {
     if (context.settings().pretrain.visible_bias != VisibleBias::kData) return;

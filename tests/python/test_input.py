@@ -206,7 +206,6 @@ BAD_VIEWS = {
     "Complex data": lambda: changed("real", lambda real: real * 1j),
     "different lengths": lambda: changed("real", lambda real: [*real[1:].tolist(), [1]]),
     "mixes text": lambda: changed("real", lambda real: np.where(real > 70, "?", real.astype(object))),
-    "has times": lambda: changed("real", lambda real: pd.Series(pd.date_range("2020", periods=130))),
     "but is NoneType": lambda: changed("real", lambda real: None),
     "0 columns": lambda: changed("real", lambda real: real[:, :0]),
     "has the index 40": lambda: with_broken_csr("indices", 40),

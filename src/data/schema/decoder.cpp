@@ -21,11 +21,16 @@ size_t Decoder::width_after(size_t steps) const {
   return width;
 }
 
-size_t Decoder::columns() const { return gives_classes() ? encoding_->columns : width_after(kept_steps_); }
+size_t Decoder::columns() const {
+  if (writes_text_back()) return 1;
+  return gives_classes() ? encoding_->columns : width_after(kept_steps_);
+}
 
 Words Decoder::headings() const {
   if (std::ranges::any_of(std::span(encoding_->transforms).first(kept_steps_), &Transform::columns)) return {};
-  Words names = encoding_->vocabulary.empty() ? encoding_->headings : encoding_->vocabulary;
+  if (writes_text_back()) return encoding_->headings;
+  if (encoding_->is_coded_text()) return encoding_->vocabulary;
+  Words names = encoding_->headings;
   for (size_t c = 0; !encoding_->exclude.empty() && names.size() < encoding_->columns; ++c) {
     const std::string name = fmt::format("#{}", c);
     if (std::ranges::count(encoding_->exclude, name) == 0) names.push_back(name);
@@ -73,6 +78,11 @@ Cells Decoder::choose_categories(ConstWindow rows) const {
 Cells Decoder::decode(ConstWindow rows, bool are_means) const {
   if (gives_classes()) return choose_categories(rows);
   const Matrix values = undo_transforms(rows);
+  if (writes_text_back()) {
+    Cells written{1};
+    for (size_t r = 0; r < values.rows(); ++r) written.texts.push_back(text_of_row(values.row(r), *encoding_));
+    return written;
+  }
   Cells cells{values.columns(), {values.flat().begin(), values.flat().end()}};
   if (encoding_->domain == Domain::kCount && !are_means) {
     for (double& count : cells.numbers) count = std::rint(count);

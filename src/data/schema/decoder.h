@@ -23,7 +23,7 @@ class Decoder {
   size_t columns() const;
   /// Of the columns. Empty if they have none, and are all of the file's.
   Words headings() const;
-  bool gives_texts() const { return !encoding_->class_texts.empty(); }
+  bool gives_texts() const { return !encoding_->class_texts.empty() || writes_text_back(); }
   bool gives_classes() const { return !encoding_->classes.empty(); }
 
   /// Each column of categories gets the one with the highest value; that of the missing cells is NaN or an empty text.
@@ -31,6 +31,7 @@ class Decoder {
   Cells decode(ConstWindow rows, bool are_means) const;
 
  private:
+  bool writes_text_back() const { return encoding_->text.has_way_back() && kept_steps_ == 0; }
   /// After so many of the transforms.
   size_t width_after(size_t steps) const;
   Matrix undo_transforms(ConstWindow rows) const;

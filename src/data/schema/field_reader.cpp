@@ -123,7 +123,7 @@ size_t FieldReader::block_rows() const {
 }
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
-  const bool is_named = encoding_->vocabulary.empty() && !encoding_->headings.empty();
+  const bool is_named = !encoding_->is_coded_text() && !encoding_->headings.empty();
   refuse(
       "{} row {}, column {} is {}, but {}", where(), row,
       is_named ? shown(encoding_->headings[column]) : std::to_string(column),

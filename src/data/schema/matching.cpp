@@ -21,10 +21,9 @@ SharedArray with_own_columns(const Split& split, const Encoding& encoding) {
 }
 
 ArrayForm form_of(const Encoding& encoding, bool is_view) {
-  const bool is_free_text = !encoding.vocabulary.empty();
-  const size_t columns = is_free_text ? 1 : encoding.columns + encoding.exclude.size();
+  const size_t columns = encoding.is_coded_text() ? 1 : encoding.columns + encoding.exclude.size();
   return {encoding.array, encoding.headings, encoding.headings.empty() ? columns : encoding.headings.size(),
-          is_free_text || !encoding.class_texts.empty(), is_view};
+          encoding.is_coded_text() || !encoding.class_texts.empty(), is_view};
 }
 
 /// Of a mask or of relevance labels, whose columns the model has not stored.
@@ -87,9 +86,7 @@ std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, c
 
 SharedArray open_matched(const Split& split, const Encoding& encoding) {
   SharedArray array = with_own_columns(split, encoding);
-  if (encoding.vocabulary.empty()) return array;
-  if (!array->holds_text()) refuse("{} holds numbers, but {} is free text.", array->where(), encoding.key);
-  return count_words(array, encoding.vocabulary, encoding.allows_gaps());
+  return encoding.is_coded_text() ? code_texts(array, encoding) : array;
 }
 
 SharedArray open_mask(const Split& split, const Encoding& encoding) {

@@ -12,7 +12,7 @@ namespace manywing {
 /// The places of the columns that `exclude` leaves. A column without a heading is called "#0", "#1" and so on.
 std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, const Words& headings);
 
-/// The array as the encoding had it in training: the same columns in the same order, and free text as counts of words.
+/// The array as the encoding had it in training: the same columns in the same order, and coded text as its numbers.
 /// Columns are matched by name where both sides have names, and otherwise by position.
 SharedArray open_matched(const Split& split, const Encoding& encoding);
 

@@ -21,6 +21,14 @@ Words coded_names(const Encoding& encoding) {
 
 }  // namespace
 
+Encoding Encoding::as_written() const {
+  Encoding written = *this;
+  written.text = {};
+  written.vocabulary.clear();
+  written.columns = std::max<size_t>(1, headings.size());
+  return written;
+}
+
 std::vector<size_t> Encoding::groups() const {
   if (coding() != nullptr) return {columns / coding()->type->coding->columns};
   if (classes.empty()) return {columns + marked.size()};
@@ -84,7 +92,7 @@ bool Encoding::reads_like(const Encoding& other) const {
   };
   return array == other.array && mask == other.mask && domain == other.domain && missing == other.missing &&
          columns == other.columns && headings == other.headings && vocabulary == other.vocabulary &&
-         std::ranges::equal(transforms, other.transforms, same);
+         text == other.text && std::ranges::equal(transforms, other.transforms, same);
 }
 
 std::vector<Encoding> Schema::unwhitened_views() const {
@@ -105,6 +113,7 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, co
   encoding.missing = settings.missing;
   encoding.exclude = settings.exclude;
   encoding.most_words = settings.words;
+  if (settings.words > 0) encoding.text.kind = TextCoding::Kind::kWords;
   if (settings.words > 0 && (encoding.holds_labels() || !coding.empty()))
     refuse("{}.words gives counts, which the type \"{}\" cannot hold. Use a type for counts.", key, type_name);
   if (!coding.empty()) {
@@ -135,15 +144,25 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, co
   return encoding;
 }
 
+void plan_text_coding(const ViewSettings& view, Encoding& encoding) {
+  if (view.type != ViewType::kDate && view.type != ViewType::kTags) return;
+  if (view.words > 0)
+    refuse("{}.words is for free text, and not for the type \"{}\".", encoding.key, name_of(view.type));
+  encoding.text.kind = view.type == ViewType::kDate ? TextCoding::Kind::kDates : TextCoding::Kind::kTags;
+  encoding.text.order = view.dates;
+}
+
 Encoding plan_view(const ViewSettings& view, bool is_network) {
   const std::string key = "views." + view.name;
-  const bool is_free = is_network && (view.type == ViewType::kCount || view.type == ViewType::kBinary);
+  const bool is_free = is_network && (view.type == ViewType::kCount || view.domain() == Domain::kBinary);
   const bool is_made_real = is_free && std::ranges::any_of(view.transform, [&](const std::string& name) {
                               const Effect effect = plan_transform(name, key + ".transform").type->effect;
                               return effect == Effect::kMakesSigned || effect == Effect::kProjects;
                             });
-  return plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
-                       traits_of(view.type).coding);
+  Encoding encoding = plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
+                                    traits_of(view.type).coding);
+  plan_text_coding(view, encoding);
+  return encoding;
 }
 
 }  // namespace manywing

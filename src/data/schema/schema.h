@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "data/schema/text_coding.h"
 #include "data/schema/transforms.h"
 #include "data/sources/dataset.h"
 
@@ -25,7 +26,8 @@ struct Encoding {
 
   /// Of the array's columns that are read, if it had any. Later data is matched to them by name.
   Words headings;
-  Words vocabulary;    ///< of free text, sorted. Each word is a column
+  TextCoding text;
+  Words vocabulary;    ///< of free text or of tags, sorted. Each is a column
   size_t columns = 0;  ///< that are read
   /// The columns that get a mark where they are missing, rising. The marks follow the transformed columns.
   std::vector<std::int64_t> marked;
@@ -38,6 +40,10 @@ struct Encoding {
   /// Not stored. The array is not read, and every row is absent.
   bool is_withheld = false;
 
+  /// Whether its columns are made from free text, tags or dates, and so are not the array's.
+  bool is_coded_text() const { return text.kind != TextCoding::Kind::kNone; }
+  /// One that reads the cells of such an array as the file has them.
+  Encoding as_written() const;
   bool allows_gaps() const { return missing != Missing::kError; }
   bool may_lack_rows() const { return !mask.empty() || allows_gaps(); }
   /// The only step of a view whose type has a coding. Otherwise null.
@@ -65,6 +71,9 @@ struct Encoding {
 /// The part of an encoding that settings decide. Refuses transforms that cannot lead to `domain`.
 Encoding plan_encoding(const std::string& key, const ArraySettings& settings, const std::string& type_name,
                        Domain domain, const std::string& coding = "");
+
+/// Gives the encoding of a view the text coding that its type asks for, if any.
+void plan_text_coding(const ViewSettings& view, Encoding& encoding);
 
 /// A network has no units that expect counts or flags, so it takes whatever a transform makes of them.
 Encoding plan_view(const ViewSettings& view, bool is_network);

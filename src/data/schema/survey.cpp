@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
+#include "data/schema/text_survey.h"
 
 namespace manywing {
 namespace {
@@ -75,43 +76,15 @@ void survey_texts(Encoding& encoding, const std::vector<Split>& splits) {
   }
 }
 
-/// The words that the most rows have, and at least two.
-Words survey_words(const Encoding& encoding, const Array& texts, const Split& split) {
-  constexpr size_t kBlockRows = 1024;
-  if (!texts.holds_text()) refuse("{}.words is for free text, but {} holds numbers.", encoding.key, texts.where());
-  std::map<std::string, size_t> rows_with;
-  for (size_t index = 0; index < split.rows();) {
-    const size_t first = split.file_row(index);
-    const size_t count = std::min(kBlockRows, texts.rows() - first);
-    const Words cells = texts.read_texts(first, count);
-    for (; index < split.rows() && split.file_row(index) < first + count; ++index) {
-      const auto row = std::span(cells).subspan((split.file_row(index) - first) * texts.columns(), texts.columns());
-      const Words words = words_in(join({row.begin(), row.end()}, " "));
-      for (const std::string& word : std::set(words.begin(), words.end())) ++rows_with[word];
-    }
-  }
-  Words vocabulary;
-  for (const auto& [word, rows] : rows_with) {
-    if (rows > 1) vocabulary.push_back(word);
-  }
-  if (vocabulary.empty())
-    refuse("{} has no word that is in two training rows. Remove {}.", texts.where(), encoding.key);
-  std::ranges::stable_sort(vocabulary, std::greater(), [&](const std::string& word) { return rows_with.at(word); });
-  vocabulary.resize(std::min(vocabulary.size(), encoding.most_words));
-  std::ranges::sort(vocabulary);
-  return vocabulary;
-}
-
-void survey_columns(Encoding& encoding, const Split& split) {
+void survey_columns(Encoding& encoding, const std::vector<Split>& splits) {
+  const Split& split = splits.front();
   const SharedArray array = split.open(encoding.array);
   const Words headings = split.headings(encoding.array);
   const std::vector<size_t> kept = columns_kept(encoding, *array, headings);
   for (size_t i = 0; i < kept.size() && !headings.empty(); ++i) encoding.headings.push_back(headings[kept[i]]);
   encoding.columns = kept.size();
   encoding.names = encoding.exclude.empty() ? split.names(encoding.array) : encoding.headings;
-  if (encoding.most_words == 0) return;
-  encoding.names = encoding.vocabulary = survey_words(encoding, *pick_columns(array, kept), split);
-  encoding.columns = encoding.vocabulary.size();
+  survey_text_coding(encoding, splits, kept);
 }
 
 std::vector<std::int64_t> columns_with_gaps(const Encoding& encoding, const Split& split) {
@@ -162,11 +135,11 @@ void require_mask(const Encoding& encoding, const Split& split) {
 
 void survey(Encoding& encoding, const std::vector<Split>& splits) {
   if (!encoding.reads_array) return;
-  survey_columns(encoding, splits.front());
+  survey_columns(encoding, splits);
   const SharedArray array = open_matched(splits.front(), encoding);
   require_mask(encoding, splits.front());
   const bool is_class_vector =
-      encoding.columns == 1 && encoding.vocabulary.empty() &&
+      encoding.columns == 1 && !encoding.is_coded_text() &&
       (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);
   const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
   if (encoding.coding() != nullptr) fit_coding(encoding, splits.front());

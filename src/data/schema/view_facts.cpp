@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/column_sums.h"
 #include "core/random.h"
 #include "data/schema/field_reader.h"
 #include "kernels/principal_axes.h"
@@ -10,36 +11,10 @@
 namespace manywing {
 namespace {
 
-/// Follows the known values of one column.
-class Skewness {
- public:
-  void add(float value) {
-    if (count_++ == 0) first_ = value;
-    const double distance = value - first_;
-    sum_ += distance;
-    squares_ += distance * distance;
-    cubes_ += distance * distance * distance;
-    is_flag_ = is_flag_ && (value == 0 || value == 1);
-  }
-
-  bool has_long_tail() const {
-    constexpr double kOfAnExponential = 2;
-    if (is_flag_) return false;
-    const double mean = sum_ / count_;
-    const double variance = squares_ / count_ - mean * mean;
-    const double third = cubes_ / count_ - 3 * mean * variance - mean * mean * mean;
-    return variance > 0 && std::abs(third) > kOfAnExponential * std::pow(variance, 1.5);
-  }
-
- private:
-  double count_ = 0;
-  /// The sums are of the distances from the first value, which keeps them exact far from 0.
-  double first_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-  double cubes_ = 0;
-  bool is_flag_ = true;
-};
+bool has_long_tail(const ColumnSums& column) {
+  constexpr double kOfAnExponential = 2;
+  return !column.is_flag() && std::abs(column.skewness()) > kOfAnExponential;
+}
 
 bool have_one_total(const Matrix& rows) {
   constexpr float kTolerance = 0.02F;
@@ -80,11 +55,11 @@ class ViewMeter {
   ViewMeter(const Encoding& encoding, size_t rows, bool examines_columns)
       : facts_{.columns = encoding.read_width(), .holds_text = encoding.most_words > 0, .is_whole = true},
         category_columns_(encoding.classes.size()),
-        skewness_(examines_columns && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
-        dense_row_(skewness_.size()),
-        sample_(0, skewness_.size()) {
+        sums_(examines_columns ? facts_.columns : 0),
+        dense_row_(examines_columns && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
+        sample_(0, dense_row_.size()) {
     constexpr size_t kSampleRows = 2000;
-    if (skewness_.size() >= ViewFacts::kFewestForComponents) sampled_ = draw_rows(Key(0), rows, kSampleRows);
+    if (dense_row_.size() >= ViewFacts::kFewestForComponents) sampled_ = draw_rows(Key(0), rows, kSampleRows);
   }
 
   bool is_signed() const { return facts_.is_signed; }
@@ -108,22 +83,22 @@ class ViewMeter {
     }
     known_ += facts_.columns - missing;
     facts_.lacks_cells = facts_.lacks_cells || missing > 0 || nonzeros_ - nonzeros_before < category_columns_;
-    if (skewness_.empty()) return;
+    sums_.add(block.values, r);
+    if (missing > 0 || !std::ranges::binary_search(sampled_, file_row)) return;
     block.values.copy_row(r, dense_row_);
-    for (size_t c = 0; c < dense_row_.size(); ++c) {
-      if (!std::isnan(dense_row_[c])) skewness_[c].add(dense_row_[c]);
-    }
-    if (missing == 0 && std::ranges::binary_search(sampled_, file_row)) sample_.append_row(dense_row_);
+    sample_.append_row(dense_row_);
   }
 
-  ViewFacts finish() {
+  ViewFacts finish(bool is_single_cell) {
     constexpr size_t kFewestRows = 50;
     const auto share = [](auto part, size_t all) {
       return static_cast<double>(part) / static_cast<double>(std::max<size_t>(1, all));
     };
     facts_.nonzero_share = share(nonzeros_, known_);
-    facts_.skewed_share = share(std::ranges::count_if(skewness_, &Skewness::has_long_tail), skewness_.size());
-    if (sample_.rows() < kFewestRows) return facts_;
+    const std::vector<ColumnSums> columns = sums_.columns();
+    facts_.has_like_columns = are_alike(columns);
+    if (!dense_row_.empty()) facts_.skewed_share = share(std::ranges::count_if(columns, has_long_tail), columns.size());
+    if (sample_.rows() < kFewestRows || (facts_.holds_weights() && !is_single_cell)) return facts_;
     facts_.is_histogram = !facts_.is_signed && have_one_total(sample_);
     for (float& value : sample_.flat()) value = facts_.takes_root() ? std::sqrt(value) : value;
     if (!facts_.is_histogram) even_out_columns(sample_);
@@ -136,8 +111,8 @@ class ViewMeter {
   size_t category_columns_;  ///< each gives a row one 1, unless it is missing
   size_t known_ = 0;
   size_t nonzeros_ = 0;
-  std::vector<Skewness> skewness_;  ///< by column, if they are examined
-  std::vector<float> dense_row_;
+  ArraySums sums_;
+  std::vector<float> dense_row_;        ///< empty unless the columns are examined
   std::vector<std::uint32_t> sampled_;  ///< rising
   Matrix sample_;                       ///< those of these rows that lack nothing
 };
@@ -149,6 +124,7 @@ Encoding plain_encoding(const Split& split, ViewSettings view) {
   const bool has_own_form = view.domain() == Domain::kCategories || view.domain() == Domain::kBounds;
   Encoding encoding =
       plan_encoding("views." + view.name, view, name_of(view.type), has_own_form ? view.domain() : Domain::kReal);
+  plan_text_coding(view, encoding);
   survey(encoding, {split});
   return encoding;
 }
@@ -177,7 +153,7 @@ ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<c
       for (size_t r = 0; r < block.values.rows(); ++r) meter.add_signs(block.values.window().values(r));
     }
   }
-  return meter.finish();
+  return meter.finish(split.source().is_single_cell());
 }
 
 }  // namespace manywing

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/errors.h"
-#include "core/text.h"
 
 namespace manywing {
 namespace {
@@ -134,41 +133,6 @@ class PickedRows final : public DerivedArray {
   mutable std::optional<Words> texts_;
 };
 
-class WordCounts final : public DerivedArray {
- public:
-  WordCounts(SharedArray texts, Words vocabulary, bool empty_is_blank)
-      : DerivedArray(std::move(texts)), vocabulary_(std::move(vocabulary)), empty_is_blank_(empty_is_blank) {}
-
-  size_t columns() const override { return vocabulary_.size(); }
-  bool is_sparse() const override { return true; }
-  bool holds_text() const override { return false; }
-
-  RowStore read(size_t first, size_t count) const override {
-    const Words texts = base().read_texts(first, count);
-    RowStore counts(columns(), true);
-    for (size_t r = 0; r < count; ++r) {
-      const auto row = std::span(texts).subspan(r * base().columns(), base().columns());
-      if (empty_is_blank_ && std::ranges::all_of(row, &std::string::empty)) {
-        counts.append_blank();
-        continue;
-      }
-      Entries entries;
-      for (const std::string& text : row) {
-        for (const std::string& word : words_in(text)) {
-          const auto found = std::ranges::lower_bound(vocabulary_, word);
-          if (found != vocabulary_.end() && *found == word) entries.emplace_back(found - vocabulary_.begin(), 1);
-        }
-      }
-      counts.append_unsorted(entries);
-    }
-    return counts;
-  }
-
- private:
-  Words vocabulary_;
-  bool empty_is_blank_;
-};
-
 }  // namespace
 
 SharedArray pick_columns(SharedArray array, std::vector<size_t> places) {
@@ -188,10 +152,6 @@ SharedArray pick_rows(SharedArray array, std::vector<size_t> places) {
   if (std::ranges::any_of(places, [&](size_t place) { return place != kNowhere && place >= array->rows(); }))
     refuse("{} has not a row for each cell of its modality.", array->where());
   return std::make_shared<PickedRows>(std::move(array), std::move(places));
-}
-
-SharedArray count_words(SharedArray texts, Words vocabulary, bool empty_is_blank) {
-  return std::make_shared<WordCounts>(std::move(texts), std::move(vocabulary), empty_is_blank);
 }
 
 }  // namespace manywing

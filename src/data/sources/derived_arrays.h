@@ -26,9 +26,6 @@ SharedArray mask_of_complete_rows(SharedArray array);
 /// A modality's rows at `places`, for each cell. One that is nowhere is blank. It holds the other array in memory.
 SharedArray pick_rows(SharedArray array, std::vector<size_t> places);
 
-/// How often each word of the sorted `vocabulary` occurs in each row of an array of text.
-SharedArray count_words(SharedArray texts, Words vocabulary, bool empty_is_blank);
-
 /// An array that has the size and the name of another, unless it says otherwise.
 class DerivedArray : public Array {
  public:

@@ -90,8 +90,9 @@ extern const UnitType kBetaUnits;
 extern const UnitType kIntervalUnits;
 
 inline const UnitType& units_of(ViewType type) {
-  const std::array table{&kGaussianUnits, &kPoissonUnits, &kBinaryUnits, &kReplicatedSoftmaxUnits, &kCategoricalUnits,
-                         &kOrdinalUnits,  &kRankUnits,    &kBetaUnits,   &kIntervalUnits};
+  const std::array table{&kGaussianUnits,    &kPoissonUnits,  &kBinaryUnits, &kReplicatedSoftmaxUnits,
+                         &kCategoricalUnits, &kOrdinalUnits,  &kRankUnits,   &kBetaUnits,
+                         &kIntervalUnits,    &kGaussianUnits, &kBinaryUnits};
   return *table.at(static_cast<size_t>(type));
 }
 

@@ -83,6 +83,10 @@ class Encoding:
     headings: list[str]
     exclude: list[str]
     vocabulary: list[str]
+    text_kind: str
+    date_knots: list[float]
+    date_periods: list[float]
+    separator: str
     marked: list[int]
     classes: list[list[int]]
     class_texts: list[list[str]]
@@ -92,6 +96,7 @@ class Encoding:
     marks_gaps: bool
     holds_labels: bool
     width: int
+    def tags_in(self, cells: _Words, /) -> list[list[int]]: ...
     def class_numbers(self) -> list[int]: ...
 
 class Form:

@@ -122,7 +122,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.model_ = model
         self._task = plan.task
         self._n_features_out = model.dimensions
+        self._note_model()
         return self
+
+    def _note_model(self) -> None:
+        """Sets the attributes that only the trained model can tell."""
 
     def _seed(self) -> int | None:
         if self.random_state is None or isinstance(self.random_state, Integral):

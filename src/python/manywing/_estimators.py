@@ -63,7 +63,7 @@ class Embedder(Estimator):
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    """Predicts a class, or a set of labels if `y` is a matrix of 0s and 1s. `classes_` lists them."""
+    """Predicts a class, or a set of labels if `y` has columns of 0s and 1s or lists of tags. `classes_` lists them."""
 
     _target = _core.Target.CLASSES
     classes_: NDArray[Any]
@@ -84,6 +84,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise ValueError("Unknown label type: y is continuous. Use a Regressor, or give whole numbers or texts.")
         return {"classes_": np.unique(_as_given(y, labels, known)), "_label_type": None}
 
+    def _tag_encoding(self) -> _core.Encoding | None:
+        model = self._fitted()
+        target = model._whole.model.task_encodings[model._task(self._task)]
+        return target if target.text_kind == "tags" else None
+
+    def _note_model(self) -> None:
+        if self._tag_encoding() is not None:
+            self.classes_ = self.model_.classes(self._task)
+
     def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         model = self._fitted()
         return model._answers(self._checked(X), model._task(self._task), views)
@@ -102,8 +111,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return scores @ chosen
 
     def predict(self, X: Any, *, views: Views = None) -> NDArray[Any]:
-        """The class of each row, or its labels as 0s and 1s."""
+        """The class of each row, or its labels: as 0s and 1s, or as a text such as "a|b" if `y` had lists of tags."""
         scores, prediction = self._answers(X, views)
+        if (tags := self._tag_encoding()) is not None:
+            return np.array([tags.separator.join(self.classes_[row != 0]) for row in prediction], dtype=object)
         if self._label_type is not None:
             return self._by_class(prediction).astype(self._label_type)
         return np.take(self.classes_, self._by_class(scores).argmax(axis=1))
@@ -117,6 +128,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         X, y = take_labels(X, y)
         predicted = self.predict(X)
         labels, known, weights = _known_rows(y, sample_weight, len(predicted))
+        if (tags := self._tag_encoding()) is not None:
+            true, guessed = (tags.tags_in(cells[known].tolist()) for cells in (labels[:, 0], predicted))
+            return float(np.average([a == b for a, b in zip(true, guessed, strict=True)], weights=weights))
         predicted = plain("y", predicted, is_text(labels)).reshape(labels.shape)
         return float(np.average((labels == predicted)[known].all(axis=1), weights=weights))
 

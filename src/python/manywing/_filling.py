@@ -1,5 +1,6 @@
 """Gives drawn and imputed cells the form that the caller uses."""
 
+import datetime
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._tables import headings_of
-from ._values import plain, text_of
+from ._values import is_tag_list, plain, text_of
 
 
 def as_matrices(views: Mapping[str, NDArray[np.float64] | tuple[list[str], int]]) -> dict[str, NDArray[Any]]:
@@ -24,6 +25,8 @@ def _with_numbers(column: Any, numbers: NDArray[np.float64]) -> Any:
     if np.array_equal(plain("X", column, as_text=False), numbers, equal_nan=True):
         return column
     result = type(column)(numbers, index=column.index)
+    if column.dtype.kind == "m":
+        return column.where(column.notna(), (result * np.timedelta64(10**9, "ns")).astype(column.dtype))
     fitting_kinds = "fiub" if np.isin(numbers, (0, 1)).all() else "fiu" if (numbers % 1 == 0).all() else "f"
     return result.astype(column.dtype) if column.dtype.kind in fitting_kinds else result
 
@@ -43,6 +46,43 @@ def _with_texts(column: Any, texts: NDArray[Any]) -> Any:
     return result
 
 
+def _with_dates(column: Any, texts: NDArray[Any]) -> Any:
+    """The core writes new dates in ISO 8601 and UTC."""
+    import pandas
+
+    example = next(iter(column.dropna()), None)
+    if column.dtype.kind != "M" and not isinstance(example, datetime.date):
+        return _with_texts(column, texts)
+    is_new = column.isna().to_numpy()
+    dates = pandas.to_datetime(texts[is_new], utc=True).tz_convert(getattr(example, "tzinfo", None))
+    result = column.copy()
+    result[is_new] = dates.date if type(example) is datetime.date else dates
+    return result
+
+
+def _with_tags(column: Any, texts: NDArray[Any], separator: str) -> Any:
+    """A column of lists or sets gets more of them."""
+    example = next(filter(is_tag_list, column), None)
+    if example is None:
+        return _with_texts(column, texts)
+    container: Any = np.array if isinstance(example, np.ndarray) else type(example)
+    cells = (
+        cell if is_tag_list(cell) else container(text.split(separator))
+        for cell, text in zip(column, texts, strict=True)
+    )
+    return type(column)(np.fromiter(cells, object), index=column.index)
+
+
+def _with_cells(column: Any, cells: NDArray[Any], encoding: _core.Encoding, means: bool) -> Any:
+    if encoding.text_kind == "dates":
+        return _with_dates(column, cells)
+    if encoding.text_kind == "tags":
+        return _with_tags(column, cells, encoding.separator)
+    if encoding.class_texts:
+        return _with_texts(column, cells)
+    return _with_numbers(column, np.rint(cells) if column.dtype.kind == "b" and not means else cells)
+
+
 def _places(frame: Any, name: str, encoding: _core.Encoding) -> list[int]:
     """Those of a view's columns. Any that the frame lacks are added to it."""
     if not encoding.headings:
@@ -57,11 +97,8 @@ def fill_frame(frame: Any, model: _core.Model, filled: Mapping[str, NDArray[Any]
     """A copy with the cells of each view. Free text, and columns that are in no view, stay as they are."""
     result = frame.copy()
     for view, encoding in zip(model.settings.views, model.view_encodings, strict=True):
-        if encoding.vocabulary:
+        if encoding.text_kind.endswith("words"):
             continue
-        with_cells = _with_texts if encoding.class_texts else _with_numbers
         for place, cells in zip(_places(result, view.name, encoding), filled[view.name].T, strict=True):
-            column = result.iloc[:, place]
-            needs_flags = column.dtype.kind == "b" and not means and not encoding.class_texts
-            result.isetitem(place, with_cells(column, np.rint(cells) if needs_flags else cells))
+            result.isetitem(place, _with_cells(result.iloc[:, place], cells, encoding, means))
     return result

@@ -141,8 +141,10 @@ class Model:
         return model.predict(arrays, model.settings.tasks[task].name)
 
     def classes(self, task: str | None = None) -> NDArray[Any]:
-        """What each column of `predict_proba` stands for: a class, or else the column's number."""
+        """What each column of `predict_proba` stands for: a class or a tag, or else the column's number."""
         target = self._whole.model.task_encodings[self._task(task)]
+        if target.text_kind == "tags":
+            return np.array(target.vocabulary, dtype=object)
         return np.array(target.class_texts[0], dtype=object) if target.class_texts else np.array(target.class_numbers())
 
     def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
@@ -191,7 +193,8 @@ class Model:
         if task is None and not self.tasks:
             return model.settings.relevance or unused_name("y", (view.array for view in model.settings.views)), None
         index = self._task(task)
-        return model.settings.tasks[index].array, bool(model.task_encodings[index].class_texts)
+        target = model.task_encodings[index]
+        return model.settings.tasks[index].array, bool(target.class_texts or target.vocabulary)
 
     def evaluate(
         self,

@@ -1,5 +1,6 @@
 """Turns whatever holds the values of one array into numbers or texts that the core can read."""
 
+import datetime
 from numbers import Real
 from typing import Any
 
@@ -27,7 +28,30 @@ def gaps_in(cells: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _is_gap(cell: Any) -> bool:
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, Real) and cell != cell)
+    is_nan = isinstance(cell, Real | np.datetime64) and cell != cell
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or bool(is_nan)
+
+
+def is_tag_list(cell: Any) -> bool:
+    is_list = isinstance(cell, list | tuple | set | frozenset) or (isinstance(cell, np.ndarray) and cell.ndim == 1)
+    return is_list and all(isinstance(tag, str) for tag in cell)
+
+
+def _is_written(cell: Any) -> bool:
+    """Whether the core takes it as text."""
+    return (
+        isinstance(cell, str | bytes | datetime.date | np.datetime64)
+        or type(cell).__name__ == "Period"
+        or is_tag_list(cell)
+    )
+
+
+def _number_of(cell: Any) -> float:
+    if _is_gap(cell):
+        return np.nan
+    if isinstance(cell, np.timedelta64):
+        return float(cell / np.timedelta64(1, "s"))
+    return cell.total_seconds() if isinstance(cell, datetime.timedelta) else float(cell)
 
 
 def text_of(cell: Any) -> str:
@@ -38,6 +62,8 @@ def text_of(cell: Any) -> str:
         return cell.decode()
     if _is_gap(cell):
         return ""
+    if is_tag_list(cell):
+        return "|".join(sorted(cell) if isinstance(cell, set | frozenset) else cell)
     return str(int(cell)) if isinstance(cell, float | np.floating) and cell.is_integer() else str(cell)
 
 
@@ -52,20 +78,21 @@ def native(numbers: NDArray[Any]) -> NDArray[Any]:
 
 
 def _from_objects(name: str, cells: NDArray[Any], as_text: bool | None) -> NDArray[Any]:
-    if cells.ndim == 1 and len(cells) > 0 and all(isinstance(cell, np.ndarray | list) for cell in cells):
+    are_rows = cells.ndim == 1 and all(isinstance(cell, np.ndarray | list) for cell in cells)
+    if are_rows and not all(map(is_tag_list, cells)):
         return np.asarray(plain(name, cells.tolist(), as_text))
     known = [cell for cell in cells.flat if not _is_gap(cell)]
-    texts = [cell for cell in known if isinstance(cell, str | bytes)]
+    texts = [cell for cell in known if _is_written(cell)]
     if texts and as_text is None:
         if len(texts) < len(known):
-            other = next(cell for cell in known if not isinstance(cell, str | bytes))
+            other = next(cell for cell in known if not _is_written(cell))
             raise ValueError(
                 f"{name} mixes text, such as {texts[0]!r}, with other values, such as {other!r}. "
                 "Give each column one type, and put None or NaN where a cell is missing."
             )
         return _texts(cells)
     try:
-        return np.array([np.nan if _is_gap(cell) else float(cell) for cell in cells.flat]).reshape(cells.shape)
+        return np.array([_number_of(cell) for cell in cells.flat]).reshape(cells.shape)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold numbers: {error}.") from None
     except TypeError as error:
@@ -76,13 +103,8 @@ class WrongCellError(ValueError, TypeError):
     """Bad input, for which scikit-learn expects a TypeError."""
 
 
-def _from_pandas(name: str, values: Any) -> NDArray[Any]:
+def _from_pandas(values: Any) -> NDArray[Any]:
     types = set(values.dtypes) if values.ndim == 2 else {values.dtype}
-    if any(one.kind in "mM" for one in types):
-        column = (
-            next(key for key, one in values.dtypes.items() if one.kind in "mM") if values.ndim == 2 else values.name
-        )
-        raise ValueError(f"{name} has times in its column {column!r}. Turn them into numbers or categories.")
     numbers: NDArray[Any]
     if any(one.kind not in NUMBER_KINDS for one in types):
         numbers = values.astype(object).to_numpy()
@@ -95,7 +117,7 @@ def _from_pandas(name: str, values: Any) -> NDArray[Any]:
 
 def _as_numpy(name: str, values: Any) -> NDArray[Any]:
     if hasattr(values, "iloc"):
-        return _from_pandas(name, values)
+        return _from_pandas(values)
     if np.ma.isMaskedArray(values) and values.dtype.names is None:
         is_numbers = values.dtype.kind in NUMBER_KINDS
         with_room = values.astype(np.result_type(values, np.float32) if is_numbers else object)
@@ -103,7 +125,11 @@ def _as_numpy(name: str, values: Any) -> NDArray[Any]:
     try:
         cells = np.asarray(values)
     except ValueError:
+        if all(is_tag_list(cell) or _is_gap(cell) for cell in values):
+            return np.fromiter(values, object)
         raise ValueError(f"The rows of {name} have different lengths.") from None
+    if cells.dtype.kind in "mM":
+        return cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else cells.astype("M8[us]").astype(object)
     # In a list that has any text, NumPy writes out the numbers and NaN too.
     return np.asarray(values, dtype=object) if cells.dtype.kind == "U" and isinstance(values, list | tuple) else cells
 

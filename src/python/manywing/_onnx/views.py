@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .codings import CODINGS
+from .dates import add_date
 from .graph import Graph
 from .transforms import add_transform
 
@@ -25,6 +26,8 @@ def describe_view(encoding: _core.Encoding) -> dict[str, Any]:
 
 def _add_input(graph: Graph, name: str, encoding: _core.Encoding) -> str:
     """Columns without names go by position, so those that are excluded still come along."""
+    if encoding.text_kind == "dates":
+        return add_date(graph, graph.add_input(name, 1, "float64"), encoding.date_knots, encoding.date_periods)
     excluded = set() if encoding.headings or encoding.vocabulary else set(encoding.exclude)
     width = encoding.columns + len(excluded)
     value = graph.add_input(name, width)
