@@ -23,9 +23,9 @@ TEST(Dates, CountDaysFrom1970) {
 TEST(Dates, HaveManySpellingsOfOneMoment) {
   for (const char* cell :
        {"2024-03-15T22:05:00", "2024-03-15 22:05", "2024-03-15T22:05:00.123456Z", "2024-03-16T03:35:00+05:30",
-        "2024-03-15 17:05:00 -0500", "2024-03-15 23:05:00+01", "20240315T220500Z", "15.3.2024, 22:05", "3/15/24 10:05 PM",
-        "15/Mar/2024:22:05:00 +0000", "Friday, March 15th, 2024 at 10:05 p.m.", "Fri Mar 15 15:05:00 PDT 2024",
-        "15-MAR-24 10:05pm", "2024 Mar 15 23:05 GMT+0100"})
+        "2024-03-15 17:05:00 -0500", "2024-03-15 23:05:00+01", "20240315T220500Z", "15.3.2024, 22:05",
+        "3/15/24 10:05 PM", "15/Mar/2024:22:05:00 +0000", "Friday, March 15th, 2024 at 10:05 p.m.",
+        "Fri Mar 15 15:05:00 PDT 2024", "15-MAR-24 10:05pm", "2024 Mar 15 23:05 GMT+0100"})
     EXPECT_EQ(first_date_of({cell}), "2024-03-15T22:05:00") << cell;
   EXPECT_EQ(first_date_of({"1 Sept 69 12 AM"}), "1969-09-01T00:00:00");
   EXPECT_EQ(first_date_of({"1 Sep 68 12:30 PM"}), "2068-09-01T12:30:00");
@@ -33,10 +33,12 @@ TEST(Dates, HaveManySpellingsOfOneMoment) {
 }
 
 TEST(Dates, AreNotFoundInOtherText) {
-  for (const char* cell : {"", "2024", "10:30", "May", "March 15", "2023-02-29", "2024-13-01", "1.2.3", "1/2-2024", "12.2024",
-                           "2024-03-15 25:00", "2024-03-15 13:00 PM", "2024-03-15 soon", "555-123-4567", "1-2-3-2024"})
+  for (const char* cell :
+       {"", "2024", "10:30", "May", "March 15", "2023-02-29", "2024-13-01", "1.2.3", "1/2-2024", "12.2024",
+        "2024-03-15 25:00", "2024-03-15 13:00 PM", "2024-03-15 soon", "555-123-4567", "1-2-3-2024"})
     EXPECT_FALSE(parse_date(cell)) << cell;
-  for (const char* cell : {"", "NA", "NaT", "null", "-", "?", "0000-00-00"}) EXPECT_EQ(first_date_of({cell}), "missing");
+  for (const char* cell : {"", "NA", "NaT", "null", "-", "?", "0000-00-00"})
+    EXPECT_EQ(first_date_of({cell}), "missing");
 }
 
 TEST(Dates, TakeTheirOrderFromTheirColumn) {

@@ -10,9 +10,10 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from product import assert_same_parameters, contents, error_of, metrics, reseal, run, write_data
+from product import arrays_in, assert_same_parameters, error_of, metrics, reseal, run, write_data
 
-QUICK = ("--quiet", "--set", "finetune.epochs=2")
+ALONE = ("--quiet", "--set", "threads=1")
+QUICK = (*ALONE, "--set", "finetune.epochs=2")
 GENRES = np.array(["Action", "Comedy", "Drama", "Film noir", "Horror", "Western"])
 
 
@@ -57,7 +58,7 @@ def moments(rows, first_year=2019, years=3, seed=1):
 
 
 def train_on_dates(out, cells, *flags, **options):
-    write_table("dates.csv", day=cells, size=np.arange(len(cells)) % 7 / 2, label=["a", "b"] * (len(cells) // 2))
+    write_table("dates.csv", size=np.arange(len(cells)) % 7 / 2, day=cells, label=["a", "b"] * (len(cells) // 2))
     return run("train", "dates.csv", "--out", out, *QUICK, *flags, **options)
 
 
@@ -87,13 +88,13 @@ def test_the_spellings_of_dates_give_one_model(spellings):
 
 def test_the_cycles_of_dates_carry_over_to_later_years():
     def columns(dates):
-        return {"at": [date.isoformat() for date in dates], "size": np.arange(len(dates)) % 5 / 2}
+        return {"size": np.arange(len(dates)) % 5 / 2, "at": [date.isoformat() for date in dates]}
 
     def is_busy(date):
         return "busy" if (date.month in (6, 7, 8)) != (date.weekday() >= 5) and 8 <= date.hour < 20 else "calm"
 
     known, later = moments(3000), moments(300, first_year=2031, seed=2)
-    run("train", write_table("known.csv", **columns(known), label=map(is_busy, known)), "--out", "run", "--quiet")
+    run("train", write_table("known.csv", **columns(known), label=map(is_busy, known)), "--out", "run", *ALONE)
     right = np.array([is_busy(date) for date in later])
     assert np.mean(predict("run", **columns(later))["label"] == right) > 0.93 > np.mean(right == "calm") + 0.1
 
@@ -101,7 +102,7 @@ def test_the_cycles_of_dates_carry_over_to_later_years():
 def test_a_date_beyond_a_short_history_counts_as_its_last():
     days = [datetime.date(2024, 3, 4) + datetime.timedelta(weeks=row % 20) for row in range(200)]
     labels = ["late" if day.month > 5 else "early" for day in days]
-    run("train", write_table("known.csv", day=days, label=labels), "--out", "run", "--quiet")
+    run("train", write_table("known.csv", day=days, label=labels), "--out", "run", *ALONE)
     answers = predict("run", day=[max(days), "2024-12-25", "9999-12-31", min(days), "1900-01-01"])
     assert answers["label"] == ["late"] * 3 + ["early"] * 2
     assert len(set(answers["label:late"])) == 2
@@ -115,7 +116,7 @@ def test_an_order_that_the_dates_leave_open_must_be_given():
     train_on_dates("iso", dates)
     assert_same_parameters("run", "iso")
 
-    run("import", write_table("open.csv", day=month_first, label=["a", "b"] * 30), "--out", "open.h5")
+    run("import", write_table("open.csv", size=np.arange(60) % 7 / 2, day=month_first, label=["a", "b"] * 30), "--out", "open.h5")
     assert 'day.dates = "dmy"' in run("init", "open.h5", "--dates", "dmy").stdout
     Path("job.toml").write_text(run("init", "open.h5").stdout)
     run("train", "job.toml", "--out", "from_config", "--dates", "dmy", *QUICK)
@@ -142,9 +143,9 @@ def test_tags_are_flags_whatever_separates_them():
     labels = np.where(flags[:, 0] & ~flags[:, 3], "loud", "quiet")
     for name, separator in {"bar": "|", "semicolon": ";", "comma": ", "}.items():
         table = write_table("films.csv", genres=tag_lists(flags, separator), label=labels)
-        run("train", table, "--out", name, "--quiet")
+        run("train", table, "--out", name, *ALONE)
         assert_same_parameters("bar", name)
-    assert contents("bar/model.h5")["transforms/views/genres/vocabulary"] == GENRES.tolist()
+    assert arrays_in("bar/model.h5")["transforms/views/genres/vocabulary"].astype(str).tolist() == GENRES.tolist()
     assert accuracy_of("bar") == 1
     spellings = ["Action|Drama", "Drama | Action|Action", "Action|Opera|Drama", "Action;Drama", "['Action', 'Drama']"]
     answers = predict("bar", genres=[*spellings, "Film noir|Action"])
@@ -157,7 +158,7 @@ def test_a_label_of_tag_lists_is_a_set_of_labels():
     signs = flags + np.random.default_rng(2).normal(0, 0.05, flags.shape)
     inputs = {f"x{c}": signs[:, c] for c in range(len(GENRES))}
     table = write_table("films.csv", **inputs, genres=tag_lists(flags))
-    run("train", table, "--labels", "genres", "--out", "run", "--quiet")
+    run("train", table, "--labels", "genres", "--out", "run", *ALONE)
     answers = predict("run", **inputs)
     assert list(answers)[2:] == [f"genres:{genre}" for genre in GENRES]
     assert np.mean(np.array(answers["genres"]) == tag_lists(flags)) > 0.97
@@ -168,7 +169,7 @@ def test_impute_writes_dates_and_tags_and_keeps_the_known_ones():
     age = np.array([(date - dates[0]).days for date in dates]) / 10
     whole = {
         "day": [date.strftime("%d %b %Y") for date in dates],
-        "kinds": ["old;rare" if value < 50 else "rare; new" for value in age],
+        "kinds": ["old;rare" if value < 40 else "new" if value < 70 else "rare; new" for value in age],
     }
     given = {name: list(cells) for name, cells in whole.items()}
     given["day"][100], given["day"][300], given["kinds"][20], given["kinds"][380] = "", "NaT", "", ""
@@ -184,9 +185,11 @@ def test_impute_writes_dates_and_tags_and_keeps_the_known_ones():
 
 @pytest.mark.parametrize("model", ["dbn", "dwh"])
 def test_the_papers_models_draw_dates_and_tags(model):
-    write_data("data.h5", {"train": {"day": texts([*map(str, moments(80))]), "genres": texts(tag_lists(tag_flags(80)))}})
+    write_data(
+        "data.h5", {"train": {"day": texts([*map(str, moments(80))]), "genres": texts(tag_lists(tag_flags(80)))}}
+    )
     Path("job.toml").write_text(f'model = "{model}"\npretrain.epochs = 2\n' + run("init", "data.h5").stdout)
-    run("train", "job.toml", "--out", "run", "--quiet")
+    run("train", "job.toml", "--out", "run", *ALONE)
     run("sample", "run", "--rows", 20, "--steps", 5, "--out", "drawn.csv")
     drawn = read_table("drawn.csv")
     assert {datetime.datetime.fromisoformat(cell).year for cell in drawn["day:#0"]} <= {2019, 2020, 2021}
@@ -210,7 +213,7 @@ def train_on_reviews():
     telling = [["übel", "плохо"], ["schön", "отлично"]]
     filling = ["das", "ist", "ein", "film", "sehr", "war"]
     reviews = [" ".join([*rng.choice(filling, 5), rng.choice(telling[row % 2])]) for row in range(200)]
-    run("train", write_table("reviews.csv", text=reviews, label=["neg", "pos"] * 100), "--out", "run", "--quiet")
+    run("train", write_table("reviews.csv", text=reviews, label=["neg", "pos"] * 100), "--out", "run", *ALONE)
 
 
 def test_a_word_is_the_same_in_any_case_and_form():
@@ -242,7 +245,7 @@ def test_flags_beside_an_age_are_no_counts():
     age, pressure = rng.integers(40, 80, 1500), rng.integers(100, 200, 1500)
     flags = {f"flag{c}": rng.binomial(1, 0.3, 1500) for c in range(19)}
     labels = np.where(4 * age + pressure > 390, "ill", "well")
-    run("train", write_table("rows.csv", **flags, age=age, pressure=pressure, label=labels), "--out", "run", "--quiet")
+    run("train", write_table("rows.csv", **flags, age=age, pressure=pressure, label=labels), "--out", "run", *ALONE)
     assert accuracy_of("run") > 0.9
 
 
