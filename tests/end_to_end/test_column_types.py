@@ -169,7 +169,7 @@ def test_impute_writes_dates_and_tags_and_keeps_the_known_ones():
     age = np.array([(date - dates[0]).days for date in dates]) / 10
     whole = {
         "day": [date.strftime("%d %b %Y") for date in dates],
-        "kinds": ["old;rare" if value < 40 else "new" if value < 70 else "rare; new" for value in age],
+        "kinds": ["old|rare" if value < 50 else "rare | new" for value in age],
     }
     given = {name: list(cells) for name, cells in whole.items()}
     given["day"][100], given["day"][300], given["kinds"][20], given["kinds"][380] = "", "NaT", "", ""
@@ -179,7 +179,7 @@ def test_impute_writes_dates_and_tags_and_keeps_the_known_ones():
     for row in (100, 300):
         assert abs((datetime.date.fromisoformat(filled["day"][row]) - dates[row]).days) < 30
         whole["day"][row] = filled["day"][row]
-    whole["kinds"][380] = "new;rare"
+    whole["kinds"][380] = "new|rare"
     assert {name: filled[name] for name in whole} == whole
 
 
