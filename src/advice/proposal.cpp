@@ -35,7 +35,6 @@ std::string keys_of(const ArrayRole& role, const std::string& dates) {
 
 /// Refuses too many views before their roles are sought, which compares each with the labels.
 FileProfile profile_within_limit(const Dataset& data, const Wishes& wishes) {
-  if (!wishes.dates.empty()) require_one_of("--dates", wishes.dates, {"dmy", "mdy", "ymd"});
   FileProfile file = profile_data(data);
   const size_t usable =
       std::ranges::count_if(file.arrays, [](const ArrayProfile& array) { return !view_type(array).empty(); });
@@ -54,7 +53,7 @@ class ConfigWriter {
       : data_(data),
         tell_(tell),
         follows_paper_(wishes.paper),
-        dates_(wishes.dates),
+        dates_(wishes.dates.empty() ? "" : name_of(date_order_named(wishes.dates))),
         file_(profile_within_limit(data, wishes)),
         roles_(assign_roles(data, file_, wishes, tell)) {}
 

@@ -12,6 +12,7 @@ struct ModelArguments {
   std::string split;
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
+  std::string dates;           ///< their order, in place of that of training
   ImportRequest tables;        ///< how `data` is written, if it is not HDF5
   bool gives_warnings = true;  ///< of several ranks, only the first does
 
@@ -37,8 +38,5 @@ struct ModelArguments {
   /// Refuses an output that is the model, or any file that these settings read arrays from.
   void require_not_read(const std::string& out, const Settings& settings, const Dataset& opened) const;
 };
-
-/// For an output that is a table or HDF5.
-void warn_of_misleading_name(const std::string& out);
 
 }  // namespace manywing

@@ -1,5 +1,7 @@
 #include "config/choices.h"
 
+#include "core/errors.h"
+
 namespace manywing {
 namespace {
 
@@ -36,6 +38,12 @@ const std::vector<TaskTraits>& task_types() {
 
 Words names_of(ViewType /*any*/) { return names_in(view_types()); }
 Words names_of(TaskType /*any*/) { return names_in(task_types()); }
+
+DateOrder date_order_named(const std::string& name) {
+  const Words names = names_of(DateOrder());
+  require_one_of("--dates", name, names);
+  return static_cast<DateOrder>(std::ranges::find(names, name) - names.begin());
+}
 
 const ViewTraits& traits_of(ViewType type) { return view_types().at(static_cast<std::size_t>(type)); }
 const TaskTraits& traits_of(TaskType type) { return task_types().at(static_cast<std::size_t>(type)); }

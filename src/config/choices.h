@@ -78,6 +78,9 @@ Words names_in(const List& list) {
   return names;
 }
 
+/// Refuses a value of --dates that names none.
+DateOrder date_order_named(const std::string& name);
+
 /// What a type of view holds, and its defaults in a DBN.
 struct ViewTraits {
   std::string name;

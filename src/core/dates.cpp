@@ -287,7 +287,7 @@ DateOrder DateColumn::order() const {
   if (!example.empty() && chosen == DateOrder::kUnknown) {
     refuse(
         "{} has dates such as {}, and none shows whether the day, the month or the year comes first. Give --dates "
-        "dmy, mdy or ymd, which is {}.dates in a config.",
+        "dmy, mdy or ymd, train with that as {}.dates, or write them as 2024-03-15.",
         cells_->where(), shown(example), key_);
   }
   return order_.emplace(chosen);

@@ -29,8 +29,8 @@ def read_table(path):
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def predict(model, **columns):
-    run("predict", model, "--data", write_table("new.csv", **columns), "--out", "answers.csv", "--force")
+def predict(model, *flags, **columns):
+    run("predict", model, "--data", write_table("new.csv", **columns), "--out", "answers.csv", "--force", *flags)
     return read_table("answers.csv")
 
 
@@ -116,7 +116,12 @@ def test_an_order_that_the_dates_leave_open_must_be_given():
     train_on_dates("iso", dates)
     assert_same_parameters("run", "iso")
 
-    run("import", write_table("open.csv", size=np.arange(60) % 7 / 2, day=month_first, label=["a", "b"] * 30), "--out", "open.h5")
+    run(
+        "import",
+        write_table("open.csv", size=np.arange(60) % 7 / 2, day=month_first, label=["a", "b"] * 30),
+        "--out",
+        "open.h5",
+    )
     assert 'day.dates = "dmy"' in run("init", "open.h5", "--dates", "dmy").stdout
     Path("job.toml").write_text(run("init", "open.h5").stdout)
     run("train", "job.toml", "--out", "from_config", "--dates", "dmy", *QUICK)
@@ -128,6 +133,7 @@ def test_new_dates_follow_their_own_order_or_else_that_of_training():
     march, april, _ = predict("run", day=["2020-03-04", "2020-04-03", "2020-04-25"], size=[1] * 3)["label:a"]
     assert march != april
     assert predict("run", day=["03/04/2020"], size=[1])["label:a"] == [march]
+    assert predict("run", "--dates", "dmy", day=["03/04/2020"], size=[1])["label:a"] == [april]
     assert predict("run", day=["03/04/2020", "25/04/2020"], size=[1, 1])["label:a"][0] == april
 
 

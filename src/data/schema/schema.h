@@ -26,6 +26,8 @@ struct Encoding {
 
   /// Of the array's columns that are read, if it had any. Later data is matched to them by name.
   Words headings;
+  Words synonyms;       ///< of those columns, such as the ids of genes, if they had any
+  bool unpacks = true;  ///< whether netCDF's scaling and valid ranges apply, as they do from format version 5 on
   TextCoding text;
   Words vocabulary;    ///< of free text or of tags, sorted. Each is a column
   size_t columns = 0;  ///< that are read

@@ -33,7 +33,7 @@ def _is_gap(cell: Any) -> bool:
 
 
 def is_tag_list(cell: Any) -> bool:
-    is_list = isinstance(cell, list | tuple | set | frozenset) or (isinstance(cell, np.ndarray) and cell.ndim == 1)
+    is_list = isinstance(cell, list | set | frozenset) or (isinstance(cell, np.ndarray) and cell.ndim == 1)
     return is_list and all(isinstance(tag, str) for tag in cell)
 
 
@@ -103,6 +103,14 @@ class WrongCellError(ValueError, TypeError):
     """Bad input, for which scikit-learn expects a TypeError."""
 
 
+def _is_sparse_frame(values: Any) -> bool:
+    return (
+        is_frame(values)
+        and values.shape[1] > 0
+        and all(getattr(kind, "fill_value", None) == 0 and kind.kind in NUMBER_KINDS for kind in set(values.dtypes))
+    )
+
+
 def _from_pandas(values: Any) -> NDArray[Any]:
     types = set(values.dtypes) if values.ndim == 2 else {values.dtype}
     numbers: NDArray[Any]
@@ -140,6 +148,8 @@ def plain(name: str, values: Any, as_text: bool | None = None) -> Any:
         raise ValueError(f"{name} is a whole {type(values).__name__}. Give its X, or give it in place of the dict.")
     if hasattr(values, "to_memory"):  # The sparse matrix of an AnnData that is backed by its file.
         values = values.to_memory()
+    if _is_sparse_frame(values):
+        values = values.sparse.to_coo()
     is_sparse = scipy.sparse.issparse(values)
     cells: Any = values if is_sparse else _as_numpy(name, values)
     kind = cells.dtype.kind
