@@ -4,8 +4,9 @@
 
 #include "advice/leaks.h"
 #include "advice/role_names.h"
+#include "advice/task_types.h"
+#include "advice/view_types.h"
 #include "config/write.h"
-#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 #include "data/batches/held_out.h"
@@ -17,89 +18,8 @@ using Kind = ArrayProfile::Kind;
 using Target = Wishes::Target;
 using Use = ArrayRole::Use;
 
-constexpr size_t kFewClasses = 20;
 constexpr const char* kLabel = "it is a label";
 constexpr const char* kSharedLabels = "the rows that share it share their label";
-
-/// Empty if it cannot be a view.
-std::string view_type(const ArrayProfile& array) {
-  switch (array.kind) {
-    case Kind::kReal:
-    case Kind::kRanking:
-      return "real";
-    case Kind::kCount:
-    case Kind::kFreeText:
-      return "count";
-    case Kind::kBinary:
-      return "binary";
-    case Kind::kClasses:
-      return array.is_text || array.distinct <= 20 ? "categorical" : "real";
-    default:
-      return "";
-  }
-}
-
-/// Whether most of a view's columns have the same few whole numbers, such as 1 to 5. Any others, such as an age, must
-/// have few enough values to be ordinal too.
-bool holds_answers_on_a_scale(const ArrayRole& view) {
-  constexpr size_t kFewestQuestions = 4;
-  constexpr double kMostSteps = 10;
-  const ArrayProfile& array = view.array;
-  if (array.kind != Kind::kReal) return false;
-  std::map<std::pair<double, double>, size_t> scales;
-  size_t most = 0;
-  for (size_t c = 0; c < array.columns; ++c) {
-    if (view.excluded.contains(c)) continue;
-    if (!array.whole_ranges.contains(c)) return false;
-    const auto [lowest, highest] = array.whole_ranges.at(c);
-    if (highest - lowest >= limits::kLevels) return false;
-    const bool starts_as_usual = lowest == 0 || lowest == 1 || lowest == -highest;
-    if (starts_as_usual && highest - lowest >= 2 && highest - lowest <= kMostSteps)
-      most = std::max(most, ++scales[{lowest, highest}]);
-  }
-  return most >= kFewestQuestions && 3 * most >= 2 * (array.columns - view.excluded.size());
-}
-
-/// Whether whole numbers are more likely a quantity than the numbers of classes.
-bool is_quantity(const ArrayProfile& array) {
-  if (array.is_text) return false;
-  const bool numbers_classes =
-      array.lowest <= 1 && array.highest - array.lowest + 1 == static_cast<double>(array.distinct);
-  const bool hardly_repeats = 5 * array.distinct > array.rows.begin()->second && array.rows.size() == 1;
-  const bool is_of_a_table = array.name.ends_with(']') || lower(array.name).starts_with("target");
-  return array.distinct > kFewClasses && !numbers_classes && (is_of_a_table || hardly_repeats);
-}
-
-std::string task_type(const ArrayProfile& array) {
-  switch (array.kind) {
-    case Kind::kReal:
-      return "regression";
-    case Kind::kCount:
-      return "poisson";
-    case Kind::kBinary:
-      return array.is_one_hot ? "multiclass" : "multilabel";
-    case Kind::kClasses:
-      if (is_quantity(array)) return "regression";
-      return array.columns == 1 ? "multiclass" : "";
-    case Kind::kRanking:
-      return "ranking";
-    default:
-      return "";
-  }
-}
-
-/// Empty if the array cannot be what the user says.
-std::string task_type(const ArrayProfile& array, Target target) {
-  std::string guess = task_type(array);
-  if (target == Target::kGuessed || guess.empty()) return guess;
-  if (target == Target::kNumbers) return array.is_text ? "" : guess == "poisson" ? guess : "regression";
-  if (array.columns == 1) return "multiclass";
-  return array.kind == Kind::kBinary ? guess : "";
-}
-
-bool holds_class_codes(const ArrayProfile& array) {
-  return is_named_class(array) && array.distinct > 0 && (array.is_text || array.is_whole);
-}
 
 bool predicts_quantity(const ArrayRole& label) { return label.type == "regression" || label.type == "poisson"; }
 
@@ -155,7 +75,7 @@ class Roles {
       for (const auto& [place, labels] : labels_) {
         if (role.use == Use::kView || role.use == Use::kDisabled) keep_apart(role, roles_[place], labels);
       }
-      if (role.use == Use::kView && holds_answers_on_a_scale(role)) role.type = "ordinal";
+      if (role.use == Use::kView && holds_answers_on_a_scale(role.array, role.excluded)) role.type = "ordinal";
       if (role.use == Use::kView && role.excluded.size() == role.array.columns) {
         role.use = Use::kNone;
         role.reason = role.excluded.begin()->second;
@@ -226,7 +146,8 @@ class Roles {
     if (target == Target::kGuessed && holds_class_codes(role.array)) target = Target::kClasses;
     if (role.array.kind == Kind::kMask) role.array.kind = Kind::kClasses;
     const bool is_readable = role.array.kind != Kind::kUnusable || role.array.distinct > 0;
-    if (target == Target::kClasses && role.array.columns == 1 && is_readable) role.array.kind = Kind::kClasses;
+    if (target == Target::kClasses && role.array.columns == 1 && is_readable && role.array.kind != Kind::kTags)
+      role.array.kind = Kind::kClasses;
     role.type = task_type(role.array, target);
     if (role.type.empty() || (use == Use::kRelevance && !role.type.starts_with("multi"))) {
       refuse("{}: \"{}\" cannot {}. It is {}", flag, printable(role.array.name),

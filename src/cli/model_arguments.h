@@ -12,6 +12,7 @@ struct ModelArguments {
   std::string split;
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
+  std::string dates;           ///< their order, in place of that of training
   ImportRequest tables;        ///< how `data` is written, if it is not HDF5
   bool gives_warnings = true;  ///< of several ranks, only the first does
 

@@ -270,6 +270,10 @@ Draft read_draft(const Config& config, const Fallbacks& fallbacks) {
   if (settings.views.empty()) {
     refuse("{} has no enabled view. Add one, such as [views.NAME] with type = \"real\".", origin);
   }
+  // A stored config, which states its version, may be from before the limit.
+  if (settings.views.size() > limits::kViews && !draft.given.contains("format_version"))
+    refuse("{} has {} views, and the limit is {}. Join some in one array.", origin, settings.views.size(),
+           limits::kViews);
   for (const ViewSettings& view : settings.views) check_layer_count(view.hidden, "views." + view.name, origin);
   if (draft.given.contains("joint.hidden")) check_layer_count(settings.joint.hidden, "joint", origin);
   return draft;
