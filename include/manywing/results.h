@@ -17,6 +17,8 @@ struct Prediction {
   std::vector<float> values;
   /// For a task with one class a row, the name of each row's column. Otherwise empty.
   std::vector<std::string> classes;
+  /// `values` again, if they are numbers so far from 0 that float32 loses their differences. Otherwise empty.
+  std::vector<double> precise_values;
 };
 
 /// A row that a search has found.

@@ -16,18 +16,14 @@ void ColumnScan::start_split() {
 
 void ColumnScan::add(double value) {
   constexpr size_t kMostSeen = 100'000;
-  if (count_++ == 0) first_ = lowest_ = highest_ = value;
+  if (count_++ == 0) lowest_ = highest_ = value;
   lowest_ = std::min(lowest_, value);
   highest_ = std::max(highest_, value);
-  const double distance = value - first_;
-  squares_ += distance * distance;
   is_whole_ = is_whole_ && value == std::floor(value);
   counts_rows_ = counts_rows_ && (!last_ || value == *last_ + 1);
   last_ = value;
   if (is_named_id_ && never_repeats_ && seen_.size() < kMostSeen) never_repeats_ = seen_.insert(value).second;
 }
-
-bool ColumnScan::is_too_fine() const { return squares_ > 0 && std::sqrt(squares_ / count_) < 1e-6 * std::abs(first_); }
 
 std::optional<std::pair<double, double>> ColumnScan::whole_range() const {
   return is_whole_ ? std::optional(std::pair(lowest_, highest_)) : std::nullopt;

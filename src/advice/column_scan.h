@@ -15,7 +15,6 @@ class ColumnScan {
   void start_split();
   void add(double value);
 
-  bool is_too_fine() const;
   /// Its lowest and highest value, if all are whole.
   std::optional<std::pair<double, double>> whole_range() const;
   /// Why it must be no input, if so.
@@ -24,9 +23,6 @@ class ColumnScan {
  private:
   bool is_named_id_;
   double count_ = 0;
-  /// Of the distances from the first value, which keeps them exact far from 0.
-  double first_ = 0;
-  double squares_ = 0;
   double lowest_ = 0;
   double highest_ = 0;
   bool is_whole_ = true;

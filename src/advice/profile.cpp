@@ -63,7 +63,6 @@ class Profiler {
     for (size_t c = 0; c < columns_.size(); ++c) {
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (const auto range = columns_[c].whole_range()) profile_.whole_ranges[c] = *range;
-      if (columns_[c].is_too_fine()) profile_.too_fine.push_back(c);
     }
     return profile_;
   }

@@ -28,7 +28,6 @@ struct ArrayProfile {
 
   // Known only of a dense array that is not too wide.
   std::map<size_t, std::string> useless;                     ///< columns that must be no input, each with the reason
-  std::vector<size_t> too_fine;                              ///< columns whose differences float32 hardly keeps
   std::map<size_t, std::pair<double, double>> whole_ranges;  ///< of the columns that have only whole numbers
 
   /// Such as "counts, 0 to 97, 41% not zero".

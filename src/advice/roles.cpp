@@ -263,10 +263,6 @@ class Roles {
     role.use = role.reason.empty() ? Use::kView : Use::kDisabled;
     if (role.use == Use::kDisabled) return;
     for (const auto& [column, reason] : array.useless) exclude(role, column, reason);
-    for (const size_t column : array.too_fine) {
-      remark(role, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
-                               title(role, column)));
-    }
   }
 
   void keep_apart(ArrayRole& role, const ArrayRole& label, bool has_roles) const {

@@ -40,6 +40,7 @@ Cells known_cells(const Encoding& view, const Split& rows, std::span<const float
   const SharedArray array = open_matched(rows, view);
   if (view.class_texts.empty()) {
     cells.numbers = read_known(rows, present, view.columns, std::nan(""), std::bind_front(&Array::read_exact, array));
+    cells.are_doubles = array->holds_doubles();
   } else {
     cells.texts = read_known(rows, present, view.columns, std::string(), std::bind_front(&Array::read_texts, array));
   }
@@ -100,6 +101,7 @@ std::pair<size_t, size_t> keep_known(const std::vector<Cell>& known, std::vector
 TrainedModel as_imputer_reads(const TrainedModel& model) {
   TrainedModel reader(model.settings);
   reader.schema = model.schema;
+  reader.allows_shift = model.allows_shift;
   reader.schema.views = plain_views(model.schema);
   return reader;
 }
@@ -127,6 +129,7 @@ Cells FilledRows::fill(const Output& output, const Split& block, std::span<const
     if (has_flags && !gives_means_) choose_likeliest(view.domain, expected.row(r));
   }
   Cells cells = output.decoder.decode(expected.window(), true);
+  cells.are_doubles = cells.are_doubles || known.are_doubles;
   const auto [missing, left] =
       cells.texts.empty() ? keep_known(known.numbers, cells.numbers) : keep_known(known.texts, cells.texts);
   for (size_t r = 0; r < expected.rows() && view.domain == Domain::kBounds; ++r)

@@ -6,6 +6,7 @@
 #include "answers/embeddings.h"
 #include "answers/predictor.h"
 #include "core/text.h"
+#include "data/schema/offsets.h"
 #include "kernels/vectors.h"
 #include "storage/array_reader.h"
 
@@ -65,7 +66,7 @@ class TaskAnswers {
     const bool is_vector = for_table_ || predictor_.outcome() == Outcome::kClass;
     if (has_prediction())
       arrays.push_back({name_ + "/prediction", prediction_type(), is_vector ? Words{name_} : headings, is_vector});
-    arrays.push_back({name_ + "/scores", Stored::kFloat32, headings});
+    arrays.push_back({name_ + "/scores", number_type(), headings});
   }
 
   void describe(const Node& root) const {
@@ -82,20 +83,29 @@ class TaskAnswers {
   void add_cells(ConstWindow embedding, std::vector<Cells>& block) {
     const auto [scores, prediction] = predictor_.predict(embedding);
     if (has_prediction()) block.push_back(prediction_cells(prediction));
-    block.push_back(as_cells(scores));
+    block.push_back(number_cells(scores));
   }
 
  private:
   bool has_prediction() const { return !for_table_ || !predictor_.gives_numbers(); }
 
+  Stored number_type() const { return predictor_.offsets().empty() ? Stored::kFloat32 : Stored::kFloat64; }
+
+  Cells number_cells(ConstWindow numbers) const {
+    Cells cells = as_cells(numbers);
+    add_offsets(predictor_.offsets(), cells.numbers);
+    cells.are_doubles = number_type() == Stored::kFloat64;
+    return cells;
+  }
+
   Stored prediction_type() const {
-    if (predictor_.gives_numbers()) return Stored::kFloat32;
+    if (predictor_.gives_numbers()) return number_type();
     if (predictor_.outcome() == Outcome::kClass) return target_.class_texts.empty() ? Stored::kInt64 : Stored::kText;
     return predictor_.outcome() == Outcome::kRanking ? Stored::kInt32 : Stored::kUint8;
   }
 
   Cells prediction_cells(ConstWindow prediction) const {
-    if (!for_table_ && predictor_.outcome() != Outcome::kClass) return as_cells(prediction);
+    if (!for_table_ && predictor_.outcome() != Outcome::kClass) return number_cells(prediction);
     Cells cells{1};
     for (size_t r = 0; r < prediction.rows; ++r) {
       if (for_table_) {
@@ -130,7 +140,8 @@ std::vector<AnswerArray> arrays_of(const ViewRows& rows, Stored numbers) {
       if (all.count(heading) != 1 || heading.starts_with('#')) heading = name + ":" + heading;
     }
     // Class numbers must stay exact, and may be missing.
-    const Stored type = decoder.gives_texts() ? Stored::kText : decoder.gives_classes() ? Stored::kFloat64 : numbers;
+    const bool needs_doubles = decoder.gives_classes() || decoder.gives_doubles();
+    const Stored type = decoder.gives_texts() ? Stored::kText : needs_doubles ? Stored::kFloat64 : numbers;
     arrays.push_back({name, type, headings});
   }
   return arrays;

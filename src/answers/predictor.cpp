@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "answers/passes.h"
+#include "data/schema/offsets.h"
 
 namespace manywing {
 
@@ -93,6 +94,10 @@ Prediction predict_rows(const TrainedModel& model, const Split& split, const std
     for (size_t r = 0; r < scores.rows && predictor.outcome() == Outcome::kClass; ++r)
       all.classes.push_back(predictor.in_words(prediction.row(r)));
   });
+  if (predictor.offsets().empty()) return all;
+  all.precise_values.assign(all.values.begin(), all.values.end());
+  add_offsets(predictor.offsets(), all.precise_values);
+  all.scores = all.values = {all.precise_values.begin(), all.precise_values.end()};
   return all;
 }
 

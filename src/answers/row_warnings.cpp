@@ -1,8 +1,10 @@
 #include "answers/row_warnings.h"
 
+#include "core/random.h"
 #include "core/text.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
+#include "data/schema/shift.h"
 
 namespace manywing {
 namespace {
@@ -44,38 +46,79 @@ void warn_of_unseen(const Encoding& encoding, const Split& split, const char* co
   }
 }
 
-/// The indices of the selected rows that lack the view.
-std::vector<size_t> absent_rows(const Encoding& view, const Split& split) {
-  const FieldReader reader(split, view, FieldReader::Use::kApplying);
-  std::vector<size_t> absent;
-  for (size_t index = 0; index < split.rows();) {
-    const size_t first = split.file_row(index);
-    const size_t end = std::min(first + reader.block_rows(), split.file_row(split.rows() - 1) + 1);
-    const OwnedInput block = reader.read(first, end - first);
-    for (; index < split.rows() && split.file_row(index) < end; ++index) {
-      if (!block.window().has(split.file_row(index) - first)) absent.push_back(index);
+/// What one pass finds in the selected rows of a view.
+struct ViewFindings {
+  std::vector<size_t> absent;  ///< the indices of the rows that lack it
+  size_t wild_cells = 0;
+  std::string first_wild_cell;
+  RowStore sample;  ///< of the present rows, if the view has ranges
+
+  ViewFindings(const Encoding& view, const Split& split) {
+    // A missing category is a category there.
+    if (!view.classes.empty() && view.missing == Missing::kMark && view.mask.empty()) return;
+    const FieldReader reader(split, view, FieldReader::Use::kApplying);
+    sample = reader.empty_field().values;
+    const auto wild = view.ranges.is_known() ? std::optional(WildCells(view)) : std::nullopt;
+    constexpr size_t kMostSampleValues = 1 << 21;
+    const size_t sample_rows = std::clamp<size_t>(kMostSampleValues / view.columns, 100, 1000);
+    for (size_t index = 0; index < split.rows();) {
+      const size_t first = split.file_row(index);
+      const size_t end = std::min(first + reader.block_rows(), split.file_row(split.rows() - 1) + 1);
+      const OwnedInput field = reader.read(first, end - first);
+      const Input block = field.window();
+      for (; index < split.rows() && split.file_row(index) < end; ++index) {
+        const size_t r = split.file_row(index) - first;
+        if (!block.has(r)) absent.push_back(index);
+        if (!block.has(r) || !wild) continue;
+        if (mix(index) % split.rows() < sample_rows) sample.append(block.values, r);
+        wild->for_each(block.values, r, [&](size_t place, size_t column) {
+          if (!wild->has_varied(column) || wild_cells++ > 0) return;
+          first_wild_cell = fmt::format("{:.8g} in row {}, column {}", block.values.values(r)[place] + view.offset(column),
+                                        first + r, view.shown_column(column));
+        });
+      }
     }
   }
-  return absent;
+};
+
+void judge_values(const Encoding& view, const ViewFindings& found, OnShift on_shift, const Warn& warn) {
+  if (found.sample.rows() > 0) {
+    if (const std::optional<Shift> shift = find_shift(view, found.sample.window())) {
+      if (shift->is_general && on_shift == OnShift::kRefuse) {
+        refuse(
+            "{} Give the rows in the units of the training rows, prepared in the same way. To answer for them as they "
+            "are, give --allow-shift, or in Python allow_shift=True.",
+            shift->description);
+      }
+      warn(shift->description + " The answers for such rows may mean nothing.");
+    }
+  }
+  if (found.wild_cells == 0) return;
+  warn(fmt::format("{} has {} far outside what training saw, such as {}. Such a cell is taken as {}.",
+                   printable(view.key), counted(found.wild_cells, "cell"), found.first_wild_cell,
+                   view.allows_gaps() ? "missing" : "the nearest value that training saw"));
 }
 
-void warn_of_absent(const TrainedModel& model, const Split& split, const Warn& warn) {
+void check_views(const TrainedModel& model, const Split& split, OnShift on_shift, const Warn& warn) {
   std::optional<std::vector<size_t>> without_views;
+  std::vector<std::pair<std::string, size_t>> lacking;
   for (const Encoding& view : model.schema.views) {
-    const bool all_have_a_view = without_views && without_views->empty();
-    if (view.is_withheld || (view.may_lack_rows() && all_have_a_view)) continue;
-    const std::vector<size_t> absent = absent_rows(view, split);
-    if (!absent.empty() && !view.may_lack_rows()) {
-      warn(fmt::format("{} is missing in {}, though no training row lacked it. The other views answer for them.",
-                       printable(view.key), counted(absent.size(), "row")));
-    }
-    if (!without_views) without_views = absent;
-    std::erase_if(*without_views, [&](size_t row) { return !std::ranges::binary_search(absent, row); });
+    if (view.is_withheld) continue;
+    const ViewFindings found(view, split);
+    judge_values(view, found, on_shift, warn);
+    // Whoever gives a mask knows of the rows that it hides.
+    if (!split.has(view.mask)) lacking.emplace_back(view.key, found.absent.size());
+    if (!without_views) without_views = found.absent;
+    std::erase_if(*without_views, [&](size_t row) { return !std::ranges::binary_search(found.absent, row); });
   }
-  if (without_views && !without_views->empty()) {
-    warn(fmt::format("Every view is missing in {}. Such rows all get the same answer.",
-                     counted(without_views->size(), "row")));
+  const size_t blank_rows = without_views ? without_views->size() : 0;
+  Words views;
+  for (const auto& [key, rows] : lacking) {
+    if (rows > blank_rows) views.push_back(fmt::format("{} is missing in {}", printable(key), counted(rows, "row")));
   }
+  if (!views.empty()) warn(join(views, "; ") + ". The other views answer for them.");
+  if (blank_rows > 0)
+    warn(fmt::format("Every view is missing in {}. Such rows all get the same answer.", counted(blank_rows, "row")));
 }
 
 bool has_plain_ids(const Split& split) {
@@ -88,11 +131,11 @@ bool has_plain_ids(const Split& split) {
 
 }  // namespace
 
-void warn_of_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn) {
+void check_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn, OnShift on_shift) {
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
   for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);
-  warn_of_absent(model, rows, warn);
+  check_views(model, rows, model.allows_shift ? OnShift::kWarn : on_shift, warn);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
     if (model.settings.tasks[t].has_head())

@@ -4,15 +4,19 @@
 
 namespace manywing {
 
-/// Tells of what makes a model's answers for these rows less sure: categories that training never saw, rows that lack
-/// views, and, when measuring, rows that have the ids of training rows.
-void warn_of_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn);
+enum class OnShift { kRefuse, kWarn };
 
-/// The rows of a split, after those warnings.
+/// Refuses rows that are grossly unlike the training rows, unless the model allows that. Tells of what makes its
+/// answers less sure: wild cells, categories that training never saw, rows that lack views, and, when measuring, rows
+/// that have the ids of training rows.
+void check_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn,
+                OnShift on_shift = OnShift::kRefuse);
+
+/// The rows of a split, after those checks.
 inline Selection select_and_warn(const TrainedModel& model, const Dataset& data, const std::string& split,
                                  Purpose purpose, const Warn& warn) {
   Selection selection = model.select(data, split, purpose);
-  warn_of_rows(model, selection, purpose, warn);
+  check_rows(model, selection, purpose, warn);
   return selection;
 }
 

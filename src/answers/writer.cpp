@@ -6,16 +6,16 @@ namespace manywing {
 namespace {
 
 /// The shortest text that gives the number back.
-std::string text_of(double number) {
+std::string text_of(double number, bool is_double) {
   if (std::isnan(number)) return "";
   if (fits_integer(number)) return std::to_string(std::llround(number));
   const auto rounded = static_cast<float>(number);
-  return rounded == number ? fmt::format("{}", rounded) : fmt::format("{}", number);
+  return rounded == number && !is_double ? fmt::format("{}", rounded) : fmt::format("{}", number);
 }
 
 void add_cells(const Cells& cells, size_t r, Words& line) {
   for (size_t i = r * cells.columns; i < (r + 1) * cells.columns; ++i)
-    line.push_back(cells.texts.empty() ? text_of(cells.numbers[i]) : csv_cell(cells.texts[i]));
+    line.push_back(cells.texts.empty() ? text_of(cells.numbers[i], cells.are_doubles) : csv_cell(cells.texts[i]));
 }
 
 void write_table(const Answers& answers, std::string_view separator, const Append& append) {

@@ -17,6 +17,12 @@ Model Model::with_views(const Words& names) const {
   return Internals::wrap(std::move(model));
 }
 
+Model Model::allowing_shift() const {
+  TrainedModel model = *model_;
+  model.allows_shift = true;
+  return Internals::wrap(std::move(model));
+}
+
 size_t Model::dimensions() const { return model_->dimensions(); }
 
 std::vector<float> Model::embed(const fs::path& data, const std::string& split) const {

@@ -24,7 +24,7 @@ Split open_rows(const ImputeArguments& given, const TrainedModel& model) {
   const Selection selection = model.select(data, given.split);
   if (given.gives_warnings) {
     warn_of_misleading_name(given.out);
-    warn_of_rows(reader, selection, Purpose::kApply, warn);
+    check_rows(reader, selection, Purpose::kApply, warn);
   }
   return selection.rows;
 }

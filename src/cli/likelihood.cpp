@@ -1,5 +1,6 @@
 #include "generative/likelihood.h"
 
+#include "answers/row_warnings.h"
 #include "cli/model_arguments.h"
 #include "cli/ranks.h"
 #include "core/text.h"
@@ -44,6 +45,7 @@ int run_likelihood(LikelihoodArguments& given, const SharedWork& work) {
     selection = model->select(data, given.split, Purpose::kMeasure);
     if (!selection->training)
       selection->training = training_rows_elsewhere(selection->rows, model->settings, model->schema);
+    if (given.gives_warnings) check_rows(*model, *selection, Purpose::kApply, warn);
   });
   const Likelihood result = measure_likelihood(model.value(), selection.value(), given.request, work);
   if (!work.is_root()) return 0;

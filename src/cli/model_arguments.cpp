@@ -40,6 +40,7 @@ std::vector<Option> ModelArguments::around(const std::vector<Option>& own) {
       {"--split", "NAME", "Its rows: train, validation, test or all. By default test, or else what the file has",
        &split}};
   all.insert(all.end(), own.begin(), own.end());
+  all.push_back({"--allow-shift", "", "Answer even for rows that are grossly unlike the training rows", &allows_shift});
   std::ranges::copy(table_options(tables), std::back_inserter(all));
   return all;
 }
@@ -74,13 +75,14 @@ Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened
   Selection selection = user.select(opened, name, purpose);
   if (purpose == Purpose::kMeasure && !selection.training)
     selection.training = training_rows_elsewhere(selection.rows, user.settings, user.schema);
-  if (gives_warnings) warn_of_rows(user, selection, purpose, warn);
+  if (gives_warnings) check_rows(user, selection, purpose, warn);
   return selection;
 }
 
 TrainedModel ModelArguments::load() const {
   require_model(model);
   TrainedModel loaded = load_model(model);
+  loaded.allows_shift = allows_shift;
   if (!gives_warnings) return loaded;
   for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
   return loaded;
@@ -89,6 +91,7 @@ TrainedModel ModelArguments::load() const {
 Pretrained ModelArguments::load_pretrained() const {
   require_model(model);
   Pretrained loaded = manywing::load_pretrained(model);
+  loaded.model.allows_shift = allows_shift;
   if (gives_warnings) {
     for (const std::string& text : loaded.warnings) warn(text);
     if (loaded.file != model_path(model)) tell(fmt::format("Using {}, from before fine-tuning", loaded.file.string()));

@@ -13,6 +13,7 @@ struct ModelArguments {
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
   ImportRequest tables;        ///< how `data` is written, if it is not HDF5
+  bool allows_shift = false;
   bool gives_warnings = true;  ///< of several ranks, only the first does
 
   /// The model, the data and the way to read tables, around a verb's `own` options.

@@ -21,6 +21,8 @@ class Array {
   virtual std::vector<size_t> shape() const { return {rows(), columns()}; }
   virtual bool is_sparse() const { return false; }
   virtual bool holds_text() const { return false; }
+  /// Whether it stores its numbers with more digits than float32 has.
+  virtual bool holds_doubles() const { return false; }
   /// The memory that the next read takes beside its result, if that has to load the whole array.
   virtual double bytes_to_load() const { return 0; }
   /// The names of its columns, if the array itself has them.

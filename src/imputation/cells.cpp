@@ -34,6 +34,8 @@ std::vector<Encoding> plain_views(const Schema& schema) {
     if (view.domain != Domain::kReal) view.domain = view.file_domain();
     view.missing = Missing::kIgnore;
     view.transforms.clear();
+    // The imputer sees the values as they are, so one far value would outweigh all others.
+    if (!view.ranges.are_counts) view.ranges.reach = Ranges::kStrayReach;
     view.marked.clear();
     view.names.clear();
     for (size_t c = 0; c < view.classes.size(); ++c) drop_missing_category(view, c);

@@ -39,7 +39,15 @@ std::map<std::string, nb::object> statistics_of(const Transform& step) {
   return all;
 }
 
+/// The four rows of WildCells::Bounds, or none.
+std::vector<std::vector<float>> wild_bounds(const Encoding& view) {
+  if (!view.ranges.is_known()) return {};
+  const WildCells::Bounds bounds = WildCells(view).bounds();
+  return {bounds.lower, bounds.upper, bounds.if_below, bounds.if_above};
+}
+
 void bind_schema(nb::module_& module) {
+  module.attr("MOST_DEVIATIONS") = kMostDeviations;
   module.attr("MISSING_CLASS") = kMissingClass;
   nb::class_<Transform>(module, "Transform")
       .def_prop_ro("name", [](const Transform& step) { return std::string(step.type->name); })
@@ -51,6 +59,8 @@ void bind_schema(nb::module_& module) {
       .def_ro("exclude", &Encoding::exclude)
       .def_ro("vocabulary", &Encoding::vocabulary)
       .def_ro("marked", &Encoding::marked)
+      .def_ro("offsets", &Encoding::offsets)
+      .def("wild_bounds", wild_bounds)
       .def_ro("classes", &Encoding::classes)
       .def_ro("class_texts", &Encoding::class_texts)
       .def_ro("transforms", &Encoding::transforms)

@@ -22,6 +22,7 @@ std::string likelihood(const TrainedModel& model, const Data& data, const std::s
   return without_gil([&](const Warn& warn) {
     const std::scoped_lock lock(blas_mutex);
     const Selection selection = model.select(Dataset(data), "", Purpose::kMeasure);
+    check_rows(model, selection, Purpose::kApply, warn);
     const Likelihood result = measure_likelihood(model, selection, {view, anneals, {chains, steps, seed}});
     for (const std::string& text : result.warnings()) warn(text);
     return likelihood_json(result);

@@ -20,7 +20,9 @@ nb::tuple predict(const TrainedModel& model, const Data& data, const std::string
   Prediction all =
       without_gil([&](const Warn& warn) { return predict_rows(model, select(model, data, warn).rows, task, warn); });
   const size_t outputs = all.columns.size();
-  return nb::make_tuple(to_numpy(std::move(all.scores), outputs), to_numpy(std::move(all.values), outputs));
+  return nb::make_tuple(to_numpy(std::move(all.scores), outputs),
+                        all.precise_values.empty() ? to_numpy(std::move(all.values), outputs)
+                                                   : to_numpy(std::move(all.precise_values), outputs));
 }
 
 nb::tuple search(const TrainedModel& model, const Data& queries, const TrainedModel& for_gallery, const Data& gallery,
@@ -65,6 +67,11 @@ std::string evaluate(const TrainedModel& model, const TrainedModel& for_gallery,
 TrainedModel variant(TrainedModel model, const Words& views, const Words& evaluation_overrides) {
   model.use_views(views, "views");
   if (!evaluation_overrides.empty()) model.settings = with_evaluation_overrides(model.settings, evaluation_overrides);
+  return model;
+}
+
+TrainedModel allowing_shift(TrainedModel model) {
+  model.allows_shift = true;
   return model;
 }
 
@@ -131,6 +138,7 @@ void bind_model(nb::module_& module) {
       .def("save", save, WithoutGil())
       .def("to_bytes", to_bytes)
       .def("variant", variant)
+      .def("allowing_shift", allowing_shift)
       .def("embed", embed)
       .def("predict", predict)
       .def("search", search)

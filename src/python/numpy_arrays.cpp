@@ -46,6 +46,7 @@ class DenseArray final : public Array {
   std::string where() const override { return where_; }
   size_t rows() const override { return values_.shape(0); }
   size_t columns() const override { return values_.shape(1); }
+  bool holds_doubles() const override { return values_.dtype() != dtype<float>() && values_.itemsize() > 1; }
 
   RowStore read(size_t first, size_t count) const override {
     Matrix block(count, columns());
@@ -118,6 +119,18 @@ class CsrArray final : public Array {
         if (values[i] != 0) entries.emplace_back(indices[i], values[i]);
       }
       block.append_unsorted(entries);
+    }
+    return block;
+  }
+
+  std::vector<double> read_exact(size_t first, size_t count) const override {
+    read(first, count);  // It checks the layout.
+    const auto starts = slice_of<std::int64_t>(starts_, std::int64_t(first), std::int64_t(first + count + 1));
+    std::vector<double> block(count * columns_);
+    for (size_t r = 0; r < count; ++r) {
+      const auto indices = slice_of<size_t>(indices_, starts[r], starts[r + 1]);
+      const auto values = slice_of<double>(values_, starts[r], starts[r + 1]);
+      for (size_t i = 0; i < values.size(); ++i) block[r * columns_ + indices[i]] += values[i];
     }
     return block;
   }

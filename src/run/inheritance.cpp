@@ -35,6 +35,7 @@ void follow_view(const Encoding& before, const Encoding& now, Encoding& task) {
   task.columns = now.columns;
   task.headings = now.headings;
   task.vocabulary = now.vocabulary;
+  if (!task.offsets.empty()) task.offsets = now.offsets;
   task.names = task.is_projected() ? Words() : now.vocabulary.empty() ? now.headings : now.vocabulary;
 }
 
@@ -88,8 +89,10 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
     model.schema.views[v] = std::move(inherited);
   }
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
-    if (const auto s = matching_task(source, model, t))
-      model.schema.tasks[t].transforms = source.schema.tasks[*s].transforms;
+    const auto s = matching_task(source, model, t);
+    if (!s) continue;
+    model.schema.tasks[t].transforms = source.schema.tasks[*s].transforms;
+    model.schema.tasks[t].offsets = source.schema.tasks[*s].offsets;
   }
 }
 

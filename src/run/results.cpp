@@ -67,8 +67,9 @@ std::string write_results(TrainedModel& model, const TrainingSplits& partition, 
   work.on_all("opening the rows to evaluate", [&] {
     test_rows = partition.test();
     validation_rows = partition.validation();
-    if (test_rows && work.is_root())
-      warn_of_rows(model, *test_rows, Purpose::kMeasure, [&](const std::string& text) { console.warn(text); });
+    if (!test_rows || !work.is_root()) return;
+    const Warn warn = [&](const std::string& text) { console.warn(text); };
+    check_rows(model, *test_rows, Purpose::kMeasure, warn, OnShift::kWarn);
   });
   std::optional<Evaluation> validation;
   std::optional<Evaluation> test;

@@ -22,6 +22,7 @@ class ArrayReader final : public Array {
   Shape shape() const override { return compressed_ || by_column_ ? Array::shape() : node_.shape(); }
   bool is_sparse() const override { return compressed_.has_value(); }
   bool holds_text() const override { return !compressed_ && node_.holds_text(); }
+  bool holds_doubles() const override { return !compressed_ && node_.holds_doubles(); }
   double bytes_to_load() const override;
   std::vector<std::string> headings() const override;
   bool has_fill_value() const override { return !fill_values_.empty(); }

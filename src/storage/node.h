@@ -56,6 +56,8 @@ class Node {
   size_t size() const;
   bool holds_numbers() const;
   bool holds_text() const;
+  /// Whether its type has numbers that float32 has not.
+  bool holds_doubles() const;
   /// Reads `count` slices along `axis`, from `first` on, and all of the other axes.
   template <class T>
   void read(size_t first, size_t count, T* values, size_t axis = 0) const;

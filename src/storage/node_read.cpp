@@ -198,6 +198,11 @@ bool Node::holds_numbers() const {
 
 bool Node::holds_text() const { return class_of(*this) == H5T_STRING; }
 
+bool Node::holds_doubles() const {
+  const size_t bytes = H5Tget_size(Handle(H5Dget_type(handle_)));
+  return class_of(*this) == H5T_INTEGER ? bytes >= sizeof(float) : class_of(*this) == H5T_FLOAT && bytes > sizeof(float);
+}
+
 template <class T>
 void Node::read(size_t first, size_t count, T* values, size_t axis) const {
   if (!holds_numbers()) refuse("{} does not hold numbers.", where());

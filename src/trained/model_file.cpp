@@ -43,6 +43,12 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
   if (!encoding.marked.empty())
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
+  if (!encoding.offsets.empty())
+    group.write<double>("offsets", encoding.offsets, {encoding.offsets.size()}, Stored::kFloat64);
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::vector<float>& values = encoding.ranges.*member;
+    if (!values.empty()) group.write<float>("ranges/" + std::string(name), values, {values.size()}, Stored::kFloat32);
+  }
 }
 
 void read_encoding(const Node& root, Encoding& encoding) {
@@ -59,6 +65,11 @@ void read_encoding(const Node& root, Encoding& encoding) {
   if (group.has("names")) encoding.names = group.open("names").read_texts();
   if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
+  if (group.has("offsets")) encoding.offsets = group.open("offsets").read_all<double>();
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::string path = "ranges/" + std::string(name);
+    if (group.has(path)) encoding.ranges.*member = group.open(path).read_all<float>();
+  }
   if (group.has("headings")) {
     encoding.headings = group.open("headings").read_texts();
   } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {

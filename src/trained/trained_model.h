@@ -27,6 +27,8 @@ struct TrainedModel {
   Parameters inherited_values;
   /// The settings that won on the validation rows, where several were tried.
   Figures chosen;
+  /// Not stored. Whether rows that are grossly unlike the training rows get a warning in place of a refusal.
+  bool allows_shift = false;
 
   bool is_inherited(const LayerId& layer) const { return std::ranges::count(inherited, layer.path()) > 0; }
   std::vector<size_t> view_widths() const;

@@ -86,6 +86,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   if (const auto warning = crowding_warning(threads, collective)) warn(context, observers, *warning);
   if (const auto warning = model.precision_warning()) warn(context, observers, *warning);
   for (const std::string& text : idle_settings(model)) warn(context, observers, text);
+  for (const std::string& text : shards->warnings) warn(context, observers, text);
   if (earlier_block_steps && *earlier_block_steps != budget.block_steps) {
     warn(context, observers,
          "To fit data.memory, the rows now come in another order. Any further training differs from an unbroken run.");

@@ -1,5 +1,6 @@
 #include "training/training_data.h"
 
+#include "data/batches/range_learning.h"
 #include "data/batches/shard.h"
 #include "data/batches/statistics.h"
 
@@ -50,7 +51,7 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
     schema.fingerprints[fingerprint_name(split.name(), encoding)] = shard.fingerprint;
     return shard;
   };
-  const auto load = [&](Encoding& encoding) {
+  const auto load = [&](Encoding& encoding, bool is_view) {
     if (!encoding.reads_array) return std::make_shared<const Shard>(Shard{ShardRows(stream.blocks(), false)});
     const size_t rows = validation.file_rows.size();
     const RowSize size = budget.sizes.contains(encoding.key) ? budget.sizes.at(encoding.key) : RowSize();
@@ -58,6 +59,8 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
     if (encoding.may_lack_rows()) require_some_rows(shard.training, encoding, collective);
     if (own_split)
       shard.validation = read(*own_split, encoding, {Stream(held_out, collective.rank()), rows}).validation;
+    if (const auto warning = is_view ? learn_ranges(encoding, shard, stream.shard_rows(), collective) : std::nullopt)
+      warnings.push_back(*warning);
     fit_and_transform(encoding, shard, stream.shard_rows(), partition.whole.rows(), collective);
     return std::make_shared<const Shard>(std::move(shard));
   };
@@ -74,13 +77,13 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
   for (const Encoding& task : schema.tasks) twins.push_back(twin_of(task, schema));
   schema.fingerprints.clear();
   for (Encoding& view : schema.views) {
-    const auto& shard = shards_.emplace_back(load(view));
+    const auto& shard = shards_.emplace_back(load(view, true));
     training.views.emplace_back(shard, &shard->training);
     validation.views.push_back(shard->validation.window());
   }
   for (size_t t = 0; t < schema.tasks.size(); ++t) {
     const std::optional<size_t> twin = twins[t];
-    const auto& shard = shards_.emplace_back(twin ? copy_twin(*twin, schema.tasks[t]) : load(schema.tasks[t]));
+    const auto& shard = shards_.emplace_back(twin ? copy_twin(*twin, schema.tasks[t]) : load(schema.tasks[t], false));
     training.targets.emplace_back(shard, &shard->training);
     validation.targets.push_back(shard->validation.window());
     const size_t longest =

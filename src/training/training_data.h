@@ -47,6 +47,7 @@ class TrainingData {
   Feed feed;
   Shards training;
   Inputs validation;
+  Words warnings;
   /// The file's number of each validation row of all ranks.
   std::vector<std::uint32_t> all_validation_rows;
   /// For each task whose targets are sparse, the most values in a row of any rank.

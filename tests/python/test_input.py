@@ -162,12 +162,10 @@ def test_independent_labels_may_each_have_their_own_probability():
         classifier.fit(X, X.sum(axis=1) > 0)
 
 
-def test_a_regressor_keeps_a_column_that_gives_its_target_and_warns_of_one_that_float32_blurs():
+def test_a_regressor_keeps_a_column_that_gives_its_target():
     X = np.random.default_rng(0).normal(size=(200, 2))
     with pytest.warns(UserWarning, match="decides the label"):
         assert manywing.Regressor().fit(X, 2 * X[:, 0] + 1).score(X, 2 * X[:, 0] + 1) > 0.9
-    with pytest.warns(UserWarning, match="Subtract a common offset"):
-        manywing.Regressor(settings=QUICK).fit(X, 1.7e9 + 200 * X.sum(axis=1))
 
 
 def test_rows_or_columns_that_have_moved_are_noticed():

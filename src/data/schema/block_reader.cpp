@@ -8,6 +8,7 @@ BlockReader::BlockReader(const Split& split, std::vector<const Encoding*> encodi
     : split_(&split), encodings_(std::move(encodings)) {
   for (const Encoding* encoding : encodings_) {
     std::optional<FieldReader>& reader = readers_.emplace_back();
+    wild_cells_.push_back(encoding->ranges.is_known() ? std::optional(WildCells(*encoding)) : std::nullopt);
     transformers_.emplace_back(encoding->transforms);
     if (!encoding->is_withheld)
       block_rows_ = std::min(block_rows_, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
@@ -35,6 +36,7 @@ std::vector<OwnedInput> BlockReader::read(size_t first, size_t count) {
       continue;
     }
     OwnedInput& field = fields.emplace_back(read_selected(*readers_[i], first, first + count));
+    if (wild_cells_[i]) wild_cells_[i]->replace(field);
     const RowStore marks = encodings_[i]->allows_gaps() ? separate_gaps(field, encodings_[i]->marked) : RowStore();
     transformers_[i].apply(field);
     append_marks(field, marks.window());

@@ -1,5 +1,7 @@
 #include "data/schema/decoder.h"
 
+#include "data/schema/offsets.h"
+
 namespace manywing {
 
 Decoder::Decoder(const Encoding& encoding)
@@ -74,6 +76,8 @@ Cells Decoder::decode(ConstWindow rows, bool are_means) const {
   if (gives_classes()) return choose_categories(rows);
   const Matrix values = undo_transforms(rows);
   Cells cells{values.columns(), {values.flat().begin(), values.flat().end()}};
+  cells.are_doubles = gives_doubles();
+  if (gives_doubles()) add_offsets(encoding_->offsets, cells.numbers);
   if (encoding_->domain == Domain::kCount && !are_means) {
     for (double& count : cells.numbers) count = std::rint(count);
   }

@@ -9,6 +9,8 @@ struct Cells {
   size_t columns = 0;
   std::vector<double> numbers{};
   Words texts{};
+  /// Whether the numbers need all digits of float64, even one that float32 happens to hold.
+  bool are_doubles = false;
 
   size_t rows() const { return (numbers.size() + texts.size()) / columns; }
 };
@@ -23,6 +25,8 @@ class Decoder {
   size_t columns() const;
   /// Of the columns. Empty if they have none, and are all of the file's.
   Words headings() const;
+  /// Whether its numbers need float64.
+  bool gives_doubles() const { return kept_steps_ == 0 && !encoding_->offsets.empty(); }
   bool gives_texts() const { return !encoding_->class_texts.empty(); }
   bool gives_classes() const { return !encoding_->classes.empty(); }
 

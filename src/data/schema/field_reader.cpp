@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "data/schema/matching.h"
+#include "data/schema/offsets.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -79,6 +80,7 @@ FieldReader::FieldReader(const Split& split, const Encoding& encoding, Use use)
     refuse("{} holds {}, unlike the classes of {} in the training data.", where(),
            array_->holds_text() ? "text" : "numbers", encoding.key);
   }
+  array_ = less_offsets(array_, encoding.offsets);
   if (mask_ && mask_->columns() != 1)
     refuse("{} has {} columns, but a mask has one 0 or 1 for each row.", mask_->where(), mask_->columns());
   // Sparse products stop paying at about this share of values.
@@ -123,10 +125,9 @@ size_t FieldReader::block_rows() const {
 }
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
-  const bool is_named = encoding_->vocabulary.empty() && !encoding_->headings.empty();
   refuse(
       "{} row {}, column {} is {}, but {}", where(), row,
-      is_named ? shown(encoding_->headings[column]) : std::to_string(column),
+      encoding_->shown_column(column),
       std::isnan(value) ? (array_->has_fill_value() ? "NaN or the fill value" : "NaN") : fmt::format("{:.8g}", value),
       rule);
 }
@@ -203,7 +204,10 @@ void FieldReader::check_bounds(const Rows& rows, size_t r, size_t file_row) cons
 }
 
 void FieldReader::check_row(const Input& block, size_t r, size_t file_row) const {
-  const Domain domain = block.has(r) ? encoding_->file_domain() : Domain::kReal;
+  // A real view may have got a root because training had no negative value. In new rows, such a cell is wild.
+  const bool takes_any_sign = use_ == Use::kApplying && encoding_->domain == Domain::kReal &&
+                              encoding_->allows_gaps() && encoding_->ranges.is_known();
+  const Domain domain = block.has(r) && !takes_any_sign ? encoding_->file_domain() : Domain::kReal;
   const auto values = block.values.values(r);
   if (!all_within(values, std::numeric_limits<float>::max()) || !all_belong(values, domain)) {
     block.values.for_each_nonzero(r, [&](size_t column, float value) {

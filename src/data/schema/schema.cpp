@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "core/text.h"
 
 namespace manywing {
 namespace {
@@ -70,6 +71,15 @@ bool Encoding::holds_labels() const {
          domain == Domain::kCategories;
 }
 
+bool Encoding::holds_amounts() const {
+  if (!vocabulary.empty() || (!transforms.empty() && transforms[0].type->effect == Effect::kMakesBinary)) return false;
+  return file_domain() == Domain::kReal || file_domain() == Domain::kCount;
+}
+
+std::string Encoding::shown_column(size_t column) const {
+  return vocabulary.empty() && !headings.empty() ? shown(headings[column]) : std::to_string(column);
+}
+
 bool Encoding::keeps_zeros() const {
   for (const Transform& step : transforms) {
     if (step.type->effect == Effect::kProjects) break;  // It takes sparse rows.
@@ -84,7 +94,7 @@ bool Encoding::reads_like(const Encoding& other) const {
   };
   return array == other.array && mask == other.mask && domain == other.domain && missing == other.missing &&
          columns == other.columns && headings == other.headings && vocabulary == other.vocabulary &&
-         std::ranges::equal(transforms, other.transforms, same);
+         offsets == other.offsets && std::ranges::equal(transforms, other.transforms, same);
 }
 
 std::vector<Encoding> Schema::unwhitened_views() const {
@@ -142,8 +152,13 @@ Encoding plan_view(const ViewSettings& view, bool is_network) {
                               const Effect effect = plan_transform(name, key + ".transform").type->effect;
                               return effect == Effect::kMakesSigned || effect == Effect::kProjects;
                             });
-  return plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
-                       traits_of(view.type).coding);
+  Encoding encoding = plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
+                                    traits_of(view.type).coding);
+  // These steps are for long tails, in which far values are to be expected and do little harm.
+  const std::string first = view.transform.empty() ? "" : view.transform.front();
+  encoding.ranges.are_counts = view.domain() == Domain::kCount || first == "log1p";
+  if (encoding.ranges.are_counts || first == "sqrt" || first == "unskew") encoding.ranges.reach = Ranges::kLongReach;
+  return encoding;
 }
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "data/schema/ranges.h"
 #include "data/schema/transforms.h"
 #include "data/sources/dataset.h"
 
@@ -34,6 +35,9 @@ struct Encoding {
   /// If the file has text in place of class numbers: that of each column, sorted. A class's number is its place here.
   std::vector<std::vector<std::string>> class_texts;
   std::vector<std::string> names;  ///< of the model's columns, if the file had them
+  /// What is subtracted from each column as it is read, if any has an offset.
+  std::vector<double> offsets;
+  Ranges ranges;  ///< of a view that holds amounts
 
   /// Not stored. The array is not read, and every row is absent.
   bool is_withheld = false;
@@ -56,7 +60,12 @@ struct Encoding {
   /// What the file's values must be, for the transforms to give values in `domain`.
   Domain file_domain() const;
   bool holds_labels() const;
+  /// Whether it reads numbers of any size, whose size matters.
+  bool holds_amounts() const;
   bool keeps_zeros() const;
+  double offset(size_t column) const { return offsets.empty() ? 0 : offsets[column]; }
+  /// For a message: the name of a column that is read, or else its number.
+  std::string shown_column(size_t column) const;
   bool is_projected() const { return std::ranges::any_of(transforms, &Transform::columns); }
   /// Whether both give the same rows.
   bool reads_like(const Encoding& other) const;

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
+#include "data/schema/offsets.h"
 
 namespace manywing {
 namespace {
@@ -169,6 +170,7 @@ void survey(Encoding& encoding, const std::vector<Split>& splits) {
       encoding.columns == 1 && encoding.vocabulary.empty() &&
       (encoding.domain == Domain::kLabels || encoding.domain == Domain::kClass || encoding.domain == Domain::kSide);
   const bool has_classes = is_class_vector || encoding.domain == Domain::kCategories;
+  encoding.offsets = find_offsets(encoding, *array, splits.front());
   if (encoding.coding() != nullptr) fit_coding(encoding, splits.front());
   if (encoding.is_ordered && array->holds_text())
     refuse("{} holds text, whose order {} cannot know. Give its levels as numbers.", array->where(), encoding.key);

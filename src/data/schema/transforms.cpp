@@ -58,7 +58,9 @@ Arrays fit_standardize(const Scan& local, Collective& collective) {
 void standardize(std::span<float> values, Indices /*indices*/, size_t columns, const Arrays& statistics) {
   const auto mean = statistics.at("mean").flat();
   const auto scale = statistics.at("scale").flat();
-  for (size_t c = 0; c < columns; ++c) values[c] = (values[c] - mean[c]) / scale[c];
+  // A model of an earlier version has no ranges, so a wild cell gets here.
+  for (size_t c = 0; c < columns; ++c)
+    values[c] = std::clamp((values[c] - mean[c]) / scale[c], -kMostDeviations, kMostDeviations);
 }
 
 Arrays fit_unskew(const Scan& local, Collective& collective) {

@@ -84,6 +84,9 @@ bool has_way_back(std::span<const Transform> steps);
 /// Takes dense rows back through such steps, to the file's units.
 void restore_units(std::span<const Transform> steps, Window values);
 
+/// The largest magnitude that `standardize` gives.
+inline constexpr float kMostDeviations = 1e6;
+
 /// About the most rows that a projection is fitted on.
 inline constexpr double kProjectionRows = 20'000;
 

@@ -82,6 +82,16 @@ class SideBySide final : public Array {
     return RowStore(std::move(block));
   }
 
+  bool holds_doubles() const override { return std::ranges::any_of(columns_, &Array::holds_doubles); }
+  std::vector<double> read_exact(size_t first, size_t count) const override {
+    std::vector<double> block(count * columns());
+    for (size_t c = 0; c < columns(); ++c) {
+      const std::vector<double> column = columns_[c]->read_exact(first, count);
+      for (size_t r = 0; r < count; ++r) block[r * columns() + c] = column[r];
+    }
+    return block;
+  }
+
  private:
   std::string where_;
   std::vector<SharedArray> columns_;

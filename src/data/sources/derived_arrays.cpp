@@ -108,6 +108,7 @@ class PickedRows final : public DerivedArray {
 
   size_t rows() const override { return places_.size(); }
   Words headings() const override { return base().headings(); }
+  bool holds_doubles() const override { return false; }
 
   RowStore read(size_t first, size_t count) const override {
     if (!numbers_) numbers_ = base().read(0, base().rows());

@@ -39,6 +39,7 @@ class DerivedArray : public Array {
   size_t columns() const override { return base_->columns(); }
   bool is_sparse() const override { return base_->is_sparse(); }
   bool holds_text() const override { return base_->holds_text(); }
+  bool holds_doubles() const override { return base_->holds_doubles(); }
   double bytes_to_load() const override { return base_->bytes_to_load(); }
 
  protected:

@@ -17,6 +17,15 @@ void write_column(const Array& array, const Node& root, const std::string& path)
                      std::ranges::all_of(values, fits_integer) ? Stored::kInt64 : Stored::kFloat64);
 }
 
+bool needs_doubles(const Array& array) {
+  const auto loses_digits = [](double value) { return !std::isnan(value) && static_cast<float>(value) != value; };
+  bool needs = false;
+  array.in_blocks(0, array.holds_doubles() ? array.rows() : 0, [&](size_t first, size_t count) {
+    needs = needs || std::ranges::any_of(array.read_exact(first, count), loses_digits);
+  });
+  return needs;
+}
+
 void write_values(const Array& array, const Node& root, const std::string& path) {
   if (array.holds_text()) {
     const Node texts = root.create_growing(path, array.columns() == 1 ? 0 : array.columns(), Stored::kText);
@@ -31,6 +40,11 @@ void write_values(const Array& array, const Node& root, const std::string& path)
     writer.finish();
   } else if (array.columns() == 1) {
     write_column(array, root, path);
+  } else if (needs_doubles(array)) {
+    const Node numbers = root.create(path, array.shape(), Stored::kFloat64);
+    array.in_blocks(0, array.rows(), [&](size_t first, size_t count) {
+      numbers.write_rows<double>(first, array.read_exact(first, count));
+    });
   } else {
     const Node numbers = root.create(path, array.shape(), Stored::kFloat32);
     array.in_blocks(0, array.rows(), [&](size_t first, size_t count) {

@@ -41,6 +41,9 @@ COMMON_DOCS = """
         The config's `seed`. Without it the config keeps its own, so results repeat in any case.
     verbose : bool, optional
         Whether to show progress on stderr. By default it is shown in a terminal and in a notebook.
+    allow_shift : bool, default=False
+        Whether to answer, with a warning, for rows that are grossly unlike the training rows, such as rows in other
+        units. The methods that apply the model also take it, for one call.
 
     Attributes
     ----------
@@ -59,6 +62,8 @@ def _is_one_array(X: Any) -> bool:
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     _target: ClassVar[_core.Target]
+    # For an estimator that an earlier version has pickled.
+    allow_shift = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -74,6 +79,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         settings: Mapping[str, Any] | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: bool | None = None,
+        allow_shift: bool = False,
     ) -> None:
         self.n_components = n_components
         self.paper = paper
@@ -81,6 +87,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.settings = settings
         self.random_state = random_state
         self.verbose = verbose
+        self.allow_shift = allow_shift
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -147,6 +154,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
         return self.model_
 
+    def _allows(self, allow_shift: bool) -> bool:
+        return allow_shift or self.allow_shift
+
     def _checked(self, X: Any) -> Any:
         """An array without names has the columns that training had, in their order."""
         if "n_features_in_" not in vars(self) or not _is_one_array(X := as_usual(X)):
@@ -163,30 +173,30 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
         return pandas.DataFrame(X, columns=self.feature_names_in_, copy=False)
 
-    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+    def transform(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The embedding of each row. Views that a dict lacks, or that `views` leaves out, are taken as absent."""
-        return self._fitted().transform(self._checked(X), views=views)
+        return self._fitted().transform(self._checked(X), views=views, allow_shift=self._allows(allow_shift))
 
     def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
+        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None, allow_shift: bool = False
     ) -> Neighbours:
         """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
         return self._fitted().search(
-            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views
+            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views, allow_shift=self._allows(allow_shift)
         )
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None
+        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None, allow_shift: bool = False
     ) -> NDArray[np.int64]:
         """As `Model.cluster`: the cluster of each row."""
         return self._fitted().cluster(
-            self._checked(X), n_clusters, method=method, random_state=random_state, views=views
+            self._checked(X), n_clusters, method=method, random_state=random_state, views=views, allow_shift=self._allows(allow_shift)
         )
 
-    def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
+    def impute(self, X: Any, *, views: Views = None, means: bool = False, allow_shift: bool = False) -> Any:
         """As `Model.impute`: `X` with its missing cells and views filled in."""
         checked = self._checked(X)
-        filled = self._fitted().impute(checked, views=views, means=means)
+        filled = self._fitted().impute(checked, views=views, means=means, allow_shift=self._allows(allow_shift))
         return filled.to_numpy() if is_frame(checked) and not is_frame(X) else filled
 
     def evaluate(
@@ -197,12 +207,13 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         train: tuple[Any, Any] | None = None,
         query_views: Views = None,
         gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> dict[str, Any]:
         """As `Model.evaluate`: the figures of retrieval, clustering and the tasks."""
         model = self._fitted()
         train = None if train is None else (self._checked(pair(train)[0]), train[1])
         return model.evaluate(
-            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views
+            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views, allow_shift=self._allows(allow_shift)
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -16,7 +16,6 @@ from sklearn.utils.metaestimators import available_if
 from . import _core
 from ._datasets import label_source, take_labels
 from ._estimator import Estimator
-from ._messages import warn
 from ._model import Views
 from ._values import gaps_in, is_text, plain, text_of
 
@@ -27,11 +26,6 @@ def _as_given(y: Any, labels: NDArray[Any], known: NDArray[np.bool_]) -> NDArray
         return np.asarray(y[known])
     is_typed = isinstance(y, np.ndarray) and y.dtype.kind in "biufU"
     return labels[known].astype(y.dtype) if is_typed else labels[known]
-
-
-def _is_blurred(column: NDArray[Any]) -> bool:
-    known = column[np.isfinite(column)].astype(np.float64)
-    return len(known) > 0 and bool(0 < np.ptp(known) < 1e-5 * abs(known[0]))
 
 
 def _known_rows(y: Any, sample_weight: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.bool_], Any]:
@@ -57,9 +51,9 @@ class Embedder(Estimator):
         return self.fit(X, y, **options).transform(X)
 
     @available_if(lambda self: bool(self.model_.tasks))  # type: ignore[untyped-decorator]
-    def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
+    def predict(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
         """As `Model.predict`. It is there only if the model has learnt a task."""
-        return self.model_.predict(self._checked(X), task=task or self._task, views=views)
+        return self.model_.predict(self._checked(X), task=task or self._task, views=views, allow_shift=self._allows(allow_shift))
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -84,9 +78,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise ValueError("Unknown label type: y is continuous. Use a Regressor, or give whole numbers or texts.")
         return {"classes_": np.unique(_as_given(y, labels, known)), "_label_type": None}
 
-    def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _answers(self, X: Any, views: Views, allow_shift: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         model = self._fitted()
-        return model._answers(self._checked(X), model._task(self._task), views)
+        return model._answers(self._checked(X), model._task(self._task), views, self._allows(allow_shift))
 
     def _by_class(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """From a column for each of the model's classes to one for each of `classes_`."""
@@ -101,16 +95,16 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
                 chosen[places[text_of(label)], column] = 1
         return scores @ chosen
 
-    def predict(self, X: Any, *, views: Views = None) -> NDArray[Any]:
+    def predict(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
         """The class of each row, or its labels as 0s and 1s."""
-        scores, prediction = self._answers(X, views)
+        scores, prediction = self._answers(X, views, allow_shift)
         if self._label_type is not None:
             return self._by_class(prediction).astype(self._label_type)
         return np.take(self.classes_, self._by_class(scores).argmax(axis=1))
 
-    def predict_proba(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+    def predict_proba(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The probability of each of `classes_`. Each label of a set has its own, as in `Model.predict_proba`."""
-        return self._by_class(self._answers(X, views)[0])
+        return self._by_class(self._answers(X, views, allow_shift)[0])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that get their class, or exactly their labels. Rows without a `y` do not count."""
@@ -133,17 +127,12 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return tags
 
     def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
-        if (
-            isinstance(labels, np.ndarray)
-            and labels.dtype.kind in "if"
-            and any(map(_is_blurred, np.atleast_2d(labels.T)))
-        ):
-            warn("y lies so far from 0 that float32 loses its differences. Subtract a common offset.")
         return {"_has_columns": labels.ndim > 1}
 
-    def predict(self, X: Any, *, views: Views = None) -> NDArray[np.float64]:
+    def predict(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float64]:
         """The numbers for each row, in the shape of `y`, and in its units if the task's transform can be undone."""
-        numbers = self._fitted().predict(self._checked(X), task=self._task, views=views).astype(np.float64)
+        numbers = self._fitted().predict(self._checked(X), task=self._task, views=views, allow_shift=self._allows(allow_shift))
+        numbers = numbers.astype(np.float64)
         return numbers[:, np.newaxis] if self._has_columns and numbers.ndim == 1 else numbers
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

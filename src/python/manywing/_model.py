@@ -49,6 +49,7 @@ class Model:
 
     Several threads may use it at once. Its methods take `X` in any form that `fit` takes. Columns are matched by name
     where both sides have names. Views that a dict lacks are taken as absent, and so are those that `views` leaves out.
+    Rows that are grossly unlike the training rows, such as rows in other units, are refused without `allow_shift`.
     """
 
     def __init__(self) -> None:
@@ -64,6 +65,7 @@ class Model:
         self._whole = Reader(model)
         # Each of these has a copy of the weights.
         self._partial = functools.lru_cache(maxsize=4)(lambda views: Reader(model.variant(views, [])))
+        self._allowing_shift = functools.lru_cache(maxsize=4)(_core.Model.allowing_shift)
 
     def __getstate__(self) -> bytes:
         return self._whole.model.to_bytes()
@@ -113,7 +115,10 @@ class Model:
         found = self._whole.views_in(X, sources)
         return self._partial(found) if found else self._whole, sources
 
-    def _open(self, X: Any, views: Views) -> tuple[_core.Model, _core.Arrays]:
+    def _open(self, X: Any, views: Views, allow_shift: bool = False) -> tuple[_core.Model, _core.Arrays]:
+        if allow_shift:
+            model, opened = self._open(X, views)
+            return self._allowing_shift(model), opened
         if views is None and (arrays := self._whole.as_it_is(X)) is not None:
             return self._whole.model, arrays
         reader, sources = self._find(X, views)
@@ -121,9 +126,9 @@ class Model:
         fill(arrays, "/", sources)
         return reader.model, arrays
 
-    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+    def transform(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The embedding of each row, of the shape (rows, dimensions)."""
-        model, arrays = self._open(X, views)
+        model, arrays = self._open(X, views, allow_shift)
         return model.embed(arrays)
 
     def _task(self, task: str | None) -> int:
@@ -135,9 +140,9 @@ class Model:
             raise ValueError(f"The model has the tasks {', '.join(self.tasks)}. Name one with `task`.")
         return first
 
-    def _answers(self, X: Any, task: int, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _answers(self, X: Any, task: int, views: Views, allow_shift: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The scores, and the prediction in the form of the target."""
-        model, arrays = self._open(X, views)
+        model, arrays = self._open(X, views, allow_shift)
         return model.predict(arrays, model.settings.tasks[task].name)
 
     def classes(self, task: str | None = None) -> NDArray[Any]:
@@ -145,21 +150,21 @@ class Model:
         target = self._whole.model.task_encodings[self._task(task)]
         return np.array(target.class_texts[0], dtype=object) if target.class_texts else np.array(target.class_numbers())
 
-    def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
+    def predict(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
         """A task's answer for each row: a class, a row of 0s and 1s, a row of places, or one or more numbers.
 
         Numbers are in the units of the data, unless the task's transform cannot be undone, which gives a warning.
         `task` may be left out if the model has only one.
         """
         index = self._task(task)
-        _, prediction = self._answers(X, index, views)
+        _, prediction = self._answers(X, index, views, allow_shift)
         outcome = self._whole.model.settings.tasks[index].outcome
         if outcome == Outcome.CLASS:
             return np.take(self.classes(task), prediction.argmax(axis=1))
         answers = prediction if outcome in (Outcome.VALUES, Outcome.COUNTS) else prediction.astype(np.int64)
         return answers[:, 0] if answers.shape[1] == 1 else answers
 
-    def predict_proba(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[np.float32]:
+    def predict_proba(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The probability of each class or label, of the shape (rows, classes).
 
         A network gives each label of a set its own probability. In the papers' models, a row's labels share a sum of 1.
@@ -168,20 +173,20 @@ class Model:
         settings = self._whole.model.settings.tasks[index]
         if settings.outcome in (Outcome.VALUES, Outcome.COUNTS):
             raise ValueError(f'The task "{settings.name}" predicts numbers, which have no probabilities.')
-        return self._answers(X, index, views)[0]
+        return self._answers(X, index, views, allow_shift)[0]
 
     def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
+        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None, allow_shift: bool = False
     ) -> Neighbours:
         """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact."""
-        model, asked = self._open(queries, query_views)
-        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views), _whole_number("top", top, 1)))
+        model, asked = self._open(queries, query_views, allow_shift)
+        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views, allow_shift), _whole_number("top", top, 1)))
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None
+        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None, allow_shift: bool = False
     ) -> NDArray[np.int64]:
         """The cluster of each row, from 0 for the largest. The method "kmeans" is faster than "graph"."""
-        model, arrays = self._open(X, views)
+        model, arrays = self._open(X, views, allow_shift)
         seed = _whole_number("random_state", random_state, 0)
         return model.cluster(arrays, _whole_number("n_clusters", n_clusters, 1), str(method), seed)[:, 0]
 
@@ -202,6 +207,7 @@ class Model:
         task: str | None = None,
         query_views: Views = None,
         gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> dict[str, Any]:
         """The figures of retrieval, clustering and the tasks, as `manywing evaluate --json` gives them.
 
@@ -221,6 +227,7 @@ class Model:
                     changes["evaluate.relevance"] = name
             fill(arrays, group, sources)
         model = reader.model.variant(queries or reader.views_in_use, list(overrides(changes)))
+        model = model.allowing_shift() if allow_shift else model
         for_gallery = model if gallery == queries else model.variant(gallery or reader.views_in_use, [])
         figures: dict[str, Any] = json.loads(model.evaluate(for_gallery, arrays))
         return figures
@@ -235,6 +242,7 @@ class Model:
         chains: int = 200,
         steps: int = 10_000,
         random_state: int = 0,
+        allow_shift: bool = False,
     ) -> dict[str, Any]:
         """The mean log-likelihood of the rows under a view's RBM, as `manywing likelihood --json` gives it.
 
@@ -248,7 +256,8 @@ class Model:
             fill(arrays, group, sources)
         counts = _whole_number("chains", chains, 2), _whole_number("steps", steps, 1)
         seed = _whole_number("random_state", random_state, 0)
-        figures: dict[str, Any] = json.loads(_core.likelihood(reader.model, arrays, name, bool(anneal), *counts, seed))
+        model = self._allowing_shift(reader.model) if allow_shift else reader.model
+        figures: dict[str, Any] = json.loads(_core.likelihood(model, arrays, name, bool(anneal), *counts, seed))
         return figures
 
     def sample(
@@ -261,6 +270,7 @@ class Model:
         means: bool = False,
         steps: int = 1000,
         random_state: int = 0,
+        allow_shift: bool = False,
     ) -> dict[str, NDArray[Any]]:
         """New rows from a pretrained DBN or a harmonium, or from the RBM of one `view`, as a matrix for each view.
 
@@ -270,7 +280,7 @@ class Model:
         if given is not None and X is None:
             raise ValueError("`given` names views of X, but there is no X.")
         count = 0 if rows is None and given is not None else _whole_number("rows", rows, 1)
-        model, arrays = (self._whole.model, None) if given is None else self._open(X, given)
+        model, arrays = (self._whole.model, None) if given is None else self._open(X, given, allow_shift)
         examples = arrays
         if X is not None:
             # Beside the given views, X need have none.
@@ -280,13 +290,13 @@ class Model:
         drawn = _core.sample(model, arrays, examples, count, "" if view is None else str(view), *chain)
         return as_matrices(drawn)
 
-    def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
+    def impute(self, X: Any, *, views: Views = None, means: bool = False, allow_shift: bool = False) -> Any:
         """`X` with its missing cells and views filled in. Known cells stay as they are.
 
         A DataFrame comes back as a DataFrame, and a sole matrix as a matrix. Anything else gives a dict with a matrix
         for each view. With `means`, a missing 0 or 1 comes as its probability.
         """
-        model, arrays = self._open(X, views)
+        model, arrays = self._open(X, views, allow_shift)
         filled = as_matrices(_core.impute(model, arrays, bool(means)))
         if is_frame(X):
             return fill_frame(X, model, filled, bool(means))
@@ -299,8 +309,8 @@ class Model:
     def to_onnx(self, path: str | os.PathLike[str], *, views: Views = None) -> None:
         """Writes the transforms, the network and the tasks' heads as an ONNX model. It needs the package onnx.
 
-        The inputs are float32, and named after the views. The outputs are "embedding", and "TASK/scores" and
-        "TASK/prediction" for each task. With `views`, it takes only those.
+        The inputs are named after the views, and are float32 unless a column needs float64. The outputs are
+        "embedding", and "TASK/scores" and "TASK/prediction" for each task. With `views`, it takes only those.
         """
         from ._onnx import export
 

@@ -50,8 +50,8 @@ class Graph:
     def zero_where(self, condition: str, value: str) -> str:
         return self.node("Where", condition, self.constant(0), value)
 
-    def add_input(self, name: str, columns: int) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [ROWS, columns]))
+    def add_input(self, name: str, columns: int, kind: str) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, element_type(kind), [ROWS, columns]))
         return name
 
     def add_mask(self, name: str) -> str:

@@ -117,7 +117,11 @@ def add_task(graph: Graph, model: _core.Model, index: int, embedding: str) -> No
     task, target = model.settings.tasks[index], model.task_encodings[index]
     linear, cut_points = _dense(graph, model.head(index), embedding), model.cut_points(index)
     scores = _chances_of_levels(graph, linear, cut_points) if cut_points else _scores(graph, linear, model, index)
-    graph.add_output(f"{task.name}/scores", scores, "float32", [target.width])
+    number_kind = "float32"
+    if target.offsets and not model.lasting_transforms(index):
+        number_kind = "float64"
+        scores = graph.node("Add", graph.cast(scores, number_kind), graph.constant(target.offsets, number_kind))
+    graph.add_output(f"{task.name}/scores", scores, number_kind, [target.width])
     kind, shape = "int64", [target.width]
     if task.outcome == Outcome.CLASS:
         kind, shape = "object" if target.class_texts else "int64", []
@@ -130,5 +134,5 @@ def add_task(graph: Graph, model: _core.Model, index: int, embedding: str) -> No
     elif task.outcome == Outcome.RANKING:
         prediction = _places(graph, scores, target.width)
     else:
-        prediction, kind = scores, "float32"
+        prediction, kind = scores, number_kind
     graph.add_output(f"{task.name}/prediction", prediction, kind, shape)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .graph import Graph
 
 Statistics = dict[str, NDArray[np.float32]]
@@ -31,6 +32,11 @@ def _log1p(graph: Graph, value: str, statistics: Statistics) -> str:
 
 def _shift_and_scale(graph: Graph, value: str, centre: NDArray[np.float32], scale: NDArray[np.float32]) -> str:
     return graph.node("Div", graph.node("Sub", value, graph.constant(centre)), graph.constant(scale))
+
+
+def _standardize(graph: Graph, value: str, statistics: Statistics) -> str:
+    limits = graph.constant(-_core.MOST_DEVIATIONS), graph.constant(_core.MOST_DEVIATIONS)
+    return graph.node("Clip", _shift_and_scale(graph, value, statistics["mean"], statistics["scale"]), *limits)
 
 
 def _whiten(graph: Graph, value: str, statistics: Statistics) -> str:
@@ -66,7 +72,7 @@ TRANSFORMS: dict[str, Callable[[Graph, str, Statistics], str]] = {
     "round": lambda graph, value, _: graph.node("Round", value),
     "binarize": lambda graph, value, _: graph.cast(graph.node("Greater", value, graph.constant(0))),
     "idf": lambda graph, value, fitted: graph.node("Mul", value, graph.constant(fitted["factor"])),
-    "standardize": lambda graph, value, fitted: _shift_and_scale(graph, value, fitted["mean"], fitted["scale"]),
+    "standardize": _standardize,
     "unskew": lambda graph, value, fitted: graph.node(
         "Asinh", _shift_and_scale(graph, value, fitted["median"], fitted["scale"])
     ),

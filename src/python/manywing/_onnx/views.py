@@ -27,8 +27,20 @@ def _add_input(graph: Graph, name: str, encoding: _core.Encoding) -> str:
     """Columns without names go by position, so those that are excluded still come along."""
     excluded = set() if encoding.headings or encoding.vocabulary else set(encoding.exclude)
     width = encoding.columns + len(excluded)
-    value = graph.add_input(name, width)
-    return graph.columns(value, [c for c in range(width) if f"#{c}" not in excluded]) if excluded else value
+    value = graph.add_input(name, width, "float64" if encoding.offsets else "float32")
+    if excluded:
+        value = graph.columns(value, [c for c in range(width) if f"#{c}" not in excluded])
+    if encoding.offsets:
+        value = graph.cast(graph.node("Sub", value, graph.constant(encoding.offsets, "float64")))
+    return value
+
+
+def _without_wild_cells(graph: Graph, value: str, encoding: _core.Encoding) -> str:
+    if not (bounds := encoding.wild_bounds()):
+        return value
+    lower, upper, if_below, if_above = map(graph.constant, bounds)
+    not_above = graph.node("Where", graph.node("Greater", value, upper), if_above, value)
+    return graph.node("Where", graph.node("Less", value, lower), if_below, not_above)
 
 
 def _one_hot(graph: Graph, name: str, value: str, encoding: _core.Encoding) -> str:
@@ -72,7 +84,7 @@ def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Enc
 
 
 def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewValues:
-    value = _add_input(graph, view.name, encoding)
+    value = _without_wild_cells(graph, _add_input(graph, view.name, encoding), encoding)
     gaps = graph.node("IsNaN", value) if encoding.allows_gaps else None
     is_absent = _is_lost(graph, gaps, encoding) if gaps else None
     if view.mask:
