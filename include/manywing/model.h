@@ -23,7 +23,8 @@ class Model {
   void save(const std::filesystem::path& path) const;
   /// A copy that reads only these views, and takes the others as absent. `save` still writes the whole model.
   Model with_views(const std::vector<std::string>& names) const;
-  /// A copy that answers, with a warning, even for rows that are grossly unlike the training rows, as --allow-shift does.
+  /// A copy that answers, with a warning, even for rows that are grossly unlike the training rows, as --allow-shift
+  /// does.
   Model allowing_shift() const;
 
   std::size_t dimensions() const;

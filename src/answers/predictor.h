@@ -15,7 +15,8 @@ class Predictor {
   bool gives_numbers() const { return outcome_ == Outcome::kValues || outcome_ == Outcome::kCounts; }
   /// Of each column of the scores; where the data had none, its class or its number.
   const Words& names() const { return names_; }
-  /// What the scores of each column still lack of the file's units, since float32 could not hold the sum. Empty if none.
+  /// What the scores of each column still lack of the file's units, since float32 could not hold the sum. Empty if
+  /// none.
   std::span<const double> offsets() const { return restores_units_ ? encoding_->offsets : std::span<const double>(); }
   /// Reads the targets in the units of the predictions.
   Encoding target_encoding() const;

@@ -73,8 +73,9 @@ struct ViewFindings {
         if (mix(index) % split.rows() < sample_rows) sample.append(block.values, r);
         wild->for_each(block.values, r, [&](size_t place, size_t column) {
           if (!wild->has_varied(column) || wild_cells++ > 0) return;
-          first_wild_cell = fmt::format("{:.8g} in row {}, column {}", block.values.values(r)[place] + view.offset(column),
-                                        first + r, view.shown_column(column));
+          first_wild_cell =
+              fmt::format("{:.8g} in row {}, column {}", block.values.values(r)[place] + view.offset(column), first + r,
+                          view.shown_column(column));
         });
       }
     }
@@ -131,7 +132,8 @@ bool has_plain_ids(const Split& split) {
 
 }  // namespace
 
-void check_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn, OnShift on_shift) {
+void check_rows(const TrainedModel& model, const Selection& selection, Purpose purpose, const Warn& warn,
+                OnShift on_shift) {
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
   for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);

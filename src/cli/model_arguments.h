@@ -12,7 +12,7 @@ struct ModelArguments {
   std::string split;
   Words views;  ///< of the rows, or of the queries
   Words gallery_views;
-  ImportRequest tables;        ///< how `data` is written, if it is not HDF5
+  ImportRequest tables;  ///< how `data` is written, if it is not HDF5
   bool allows_shift = false;
   bool gives_warnings = true;  ///< of several ranks, only the first does
 

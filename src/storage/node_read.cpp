@@ -200,7 +200,8 @@ bool Node::holds_text() const { return class_of(*this) == H5T_STRING; }
 
 bool Node::holds_doubles() const {
   const size_t bytes = H5Tget_size(Handle(H5Dget_type(handle_)));
-  return class_of(*this) == H5T_INTEGER ? bytes >= sizeof(float) : class_of(*this) == H5T_FLOAT && bytes > sizeof(float);
+  return class_of(*this) == H5T_INTEGER ? bytes >= sizeof(float)
+                                        : class_of(*this) == H5T_FLOAT && bytes > sizeof(float);
 }
 
 template <class T>

@@ -18,10 +18,10 @@ void read_arrays_into(const Node& group, const std::string& prefix, Arrays& arra
 }
 
 /// "views.bow" is kept at "transforms/views/bow".
-std::string path_of(const Encoding& encoding) {
+std::string path_of(const Encoding& encoding, const std::string& group = "transforms") {
   std::string path = encoding.key;
   path[path.find('.')] = '/';
-  return "transforms/" + path;
+  return group + "/" + path;
 }
 
 void write_encoding(const Encoding& encoding, const Node& root) {
@@ -47,7 +47,8 @@ void write_encoding(const Encoding& encoding, const Node& root) {
     group.write<double>("offsets", encoding.offsets, {encoding.offsets.size()}, Stored::kFloat64);
   for (const auto& [name, member] : kRangeArrays) {
     const std::vector<float>& values = encoding.ranges.*member;
-    if (!values.empty()) group.write<float>("ranges/" + std::string(name), values, {values.size()}, Stored::kFloat32);
+    if (values.empty()) continue;
+    root.write<float>(path_of(encoding, "ranges") + "/" + name, values, {values.size()}, Stored::kFloat32);
   }
 }
 
@@ -67,8 +68,8 @@ void read_encoding(const Node& root, Encoding& encoding) {
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
   if (group.has("offsets")) encoding.offsets = group.open("offsets").read_all<double>();
   for (const auto& [name, member] : kRangeArrays) {
-    const std::string path = "ranges/" + std::string(name);
-    if (group.has(path)) encoding.ranges.*member = group.open(path).read_all<float>();
+    const std::string path = path_of(encoding, "ranges") + "/" + name;
+    if (root.has(path)) encoding.ranges.*member = root.open(path).read_all<float>();
   }
   if (group.has("headings")) {
     encoding.headings = group.open("headings").read_texts();

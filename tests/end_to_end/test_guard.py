@@ -7,7 +7,13 @@ import pytest
 from product import arrays_in, assert_same_parameters, embed, error_of, metrics, run, train, write_data
 from tables import predict, read_table, write_table
 
-TABLE = 'threads = 1\ndata.file = "data.h5"\nviews.x.type = "real"\ntasks.class.type = "multiclass"\nfinetune.epochs = 20'
+TABLE = """
+threads = 1
+data.file = "data.h5"
+views.x.type = "real"
+tasks.class.type = "multiclass"
+finetune.epochs = 20
+"""
 
 
 def measurements(rows, seed):
@@ -57,8 +63,10 @@ def test_every_verb_refuses_a_column_in_other_units_unless_that_is_allowed(new):
 
 def test_the_verbs_of_an_rbm_refuse_them_too():
     rows = measurements(200, 1)["x"]
-    write_data("data.h5", {"train": {"x": rows, "y": rows}, "test": {"x": 1000 * rows, "y": rows}})
-    config = 'data.file = "data.h5"\nviews.x = {type = "real", hidden = [4]}\nviews.y.type = "real"\npretrain.epochs = 1'
+    write_data("data.h5", {"train": {"x": rows, "y": rows}, "test": {"x": rows + 30, "y": rows}})
+    config = (
+        'data.file = "data.h5"\nviews.x = {type = "real", hidden = [4]}\nviews.y.type = "real"\npretrain.epochs = 1'
+    )
     train("run", config=config)
     for verb, *more in (["likelihood", "--view", "x"], ["sample", "--given", "x", "--steps", 1, "--out", "out.h5"]):
         assert "--allow-shift" in error_of(run(verb, "run", *more, code=2))
@@ -84,7 +92,7 @@ def test_a_view_that_takes_no_missing_cell_refuses_one_and_clips_a_wild_one():
     train("run", "views.x.missing=error", config=TABLE)
     x = measurements(9, 2)["x"]
     x[1] = x[0]
-    x[:2, 0] = 1e38, arrays_in("run/model.h5")["transforms/views/x/ranges/highest"][0]
+    x[:2, 0] = 1e38, arrays_in("run/model.h5")["ranges/views/x/highest"][0]
     write_data("new.h5", {"test": {"x": x}})
     vectors = embed("run", "new.h5")
     np.testing.assert_array_equal(vectors[0], vectors[1])
@@ -104,7 +112,7 @@ def test_a_wild_training_cell_is_trained_as_a_missing_one(ranks):
         result = train(name, *settings, config=TABLE, ranks=ranks if name == "wild" else None)
         assert ("1 training cell far from all others" in result.stderr) == (name == "wild")
     assert_same_parameters("wild", "gap")
-    wild, gap = (arrays_in(f"{name}/model.h5", "transforms/views/x/ranges") for name in ("wild", "gap"))
+    wild, gap = (arrays_in(f"{name}/model.h5", "ranges/views/x") for name in ("wild", "gap"))
     for name in ("lowest", "highest", "usual_low", "usual_high", "small", "typical"):
         np.testing.assert_array_equal(wild[name], gap[name])
     np.testing.assert_array_equal(wild["highest"], np.nanmax(known["x"], axis=0).astype("f4"))

@@ -180,7 +180,7 @@ def test_impute_keeps_all_digits(as_matrix):
 def test_a_stored_model_without_ranges_gives_finite_answers_for_a_wild_cell():
     X = np.random.default_rng(1).normal(0, 0.1, size=(100, 3))
     manywing.Embedder(settings=BRIEF).fit(X).save("model.h5")
-    reseal(Path("model.h5"), lambda file: file.__delitem__("transforms/views/X/ranges"))
+    reseal(Path("model.h5"), lambda file: file.__delitem__("ranges"))
     model = manywing.load("model.h5")
     before = model.transform(X)
     X[0, 0] = 1e38

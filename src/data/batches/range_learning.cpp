@@ -94,7 +94,7 @@ std::vector<Ends> ends_of(const Scan& local, size_t count, std::int64_t all_rows
   return all;
 }
 
-constexpr size_t kShapeNumbers = 3;
+constexpr size_t kShapeNumbers = 4;
 
 /// About a thousand rows of all ranks, in any order. Each has the numbers of its RowShape, and then a table's cells.
 Matrix gather_sample(const Encoding& view, const Scan& local, std::span<const std::uint32_t> numbers,
@@ -108,7 +108,7 @@ Matrix gather_sample(const Encoding& view, const Scan& local, std::span<const st
     for (size_t r = 0; r < block.values.rows(); ++r) {
       if (!block.has(r) || mix(numbers[r]) % all_rows >= kSampleRows) continue;
       const RowShape shape(block.values, r, wild);
-      for (const float number : {shape.peak, shape.total, shape.fraction})
+      for (const float number : {shape.peak, shape.total, shape.contrast(), shape.fraction})
         own.push_back(shape.is_telling() ? number : std::nanf(""));
       if (!is_table) continue;
       own.resize(own.size() + view.columns);
@@ -136,12 +136,14 @@ void learn_usual_values(const Matrix& sample, Ranges& ranges) {
   };
   ranges.peaks = usual_ends(known_in(0));
   ranges.totals = usual_ends(known_in(1));
-  ranges.fractions = usual_ends(known_in(2));
+  ranges.contrasts = usual_ends(known_in(2));
+  ranges.fractions = usual_ends(known_in(3));
   const size_t columns = sample.columns() - kShapeNumbers;
   ranges.usual_low = ranges.usual_high = ranges.small = ranges.typical = std::vector<float>(columns);
   for (size_t c = 0; c < columns; ++c) {
     std::vector<float> values = known_in(kShapeNumbers + c);
-    std::erase_if(values, [&](float value) { return value == 0 || value < ranges.lowest[c] || value > ranges.highest[c]; });
+    std::erase_if(values,
+                  [&](float value) { return value == 0 || value < ranges.lowest[c] || value > ranges.highest[c]; });
     if (values.size() < Ranges::kFewestValues) continue;
     ranges.usual_low[c] = quantile_of(values, kPercentile);
     ranges.usual_high[c] = quantile_of(values, 1 - kPercentile);

@@ -20,7 +20,7 @@ class BlockReader {
 
   const Split* split_;
   std::vector<const Encoding*> encodings_;
-  std::vector<std::optional<FieldReader>> readers_;  ///< empty for a view that is withheld
+  std::vector<std::optional<FieldReader>> readers_;   ///< empty for a view that is withheld
   std::vector<std::optional<WildCells>> wild_cells_;  ///< empty for an array without ranges
   std::vector<Transformer> transformers_;
   size_t block_rows_ = FieldReader::kMostBlockRows;

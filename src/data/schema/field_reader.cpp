@@ -126,8 +126,7 @@ size_t FieldReader::block_rows() const {
 
 void FieldReader::reject(size_t row, size_t column, double value, const std::string& rule) const {
   refuse(
-      "{} row {}, column {} is {}, but {}", where(), row,
-      encoding_->shown_column(column),
+      "{} row {}, column {} is {}, but {}", where(), row, encoding_->shown_column(column),
       std::isnan(value) ? (array_->has_fill_value() ? "NaN or the fill value" : "NaN") : fmt::format("{:.8g}", value),
       rule);
 }

@@ -22,8 +22,8 @@ class FieldReader {
   /// No rows, stored as `read` stores them: sparse if the array is mostly zeros that stay zeros.
   OwnedInput empty_field() const { return {RowStore(encoding_->read_width(), sparse_), {}}; }
 
-  /// Checked, one-hot and less its offsets, but not transformed. Absent rows are zeros, and so is a class that training never saw. A
-  /// missing cell is NaN.
+  /// Checked, one-hot and less its offsets, but not transformed. Absent rows are zeros, and so is a class that training
+  /// never saw. A missing cell is NaN.
   OwnedInput read(size_t first, size_t count) const;
   /// Empty if no row can be absent.
   std::vector<float> read_mask(size_t first, size_t count) const;

@@ -8,7 +8,8 @@ namespace manywing {
 // Float32 keeps seven digits, so it loses the differences within a column that lies far from 0, such as the seconds of
 // one hour since 1970. Such a column has an offset, which is subtracted in float64 as it is read, and added to answers.
 
-/// One for each column, from the first selected rows. None if no column needs one, or if the transforms care where 0 is.
+/// One for each column, from the first selected rows. None if no column needs one, or if the transforms care where 0
+/// is.
 std::vector<double> find_offsets(const Encoding& encoding, const Array& array, const Split& split);
 
 /// The array's `read` gives its values less those offsets.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <array>
 
 #include "core/rows.h"
 
@@ -30,16 +30,23 @@ struct Ranges {
   /// All are 0 where the sample had too few.
   std::vector<float> usual_low, usual_high, small, typical;
   /// The two ends of the usual values of each number of a RowShape. Empty if the sample had too few.
-  std::vector<float> peaks, totals, fractions;
+  std::vector<float> peaks, totals, contrasts, fractions;
 
   bool is_known() const { return !lowest.empty(); }
 };
 
 /// The arrays of a Ranges, by their names in a model's file.
-inline constexpr std::pair<const char*, std::vector<float> Ranges::*> kRangeArrays[] = {
-    {"lowest", &Ranges::lowest},         {"highest", &Ranges::highest},     {"usual_low", &Ranges::usual_low},
-    {"usual_high", &Ranges::usual_high}, {"small", &Ranges::small},         {"typical", &Ranges::typical},
-    {"peaks", &Ranges::peaks},           {"totals", &Ranges::totals},       {"fractions", &Ranges::fractions}};
+inline constexpr auto kRangeArrays =
+    std::to_array<std::pair<const char*, std::vector<float> Ranges::*>>({{"lowest", &Ranges::lowest},
+                                                                         {"highest", &Ranges::highest},
+                                                                         {"usual_low", &Ranges::usual_low},
+                                                                         {"usual_high", &Ranges::usual_high},
+                                                                         {"small", &Ranges::small},
+                                                                         {"typical", &Ranges::typical},
+                                                                         {"peaks", &Ranges::peaks},
+                                                                         {"totals", &Ranges::totals},
+                                                                         {"contrasts", &Ranges::contrasts},
+                                                                         {"fractions", &Ranges::fractions}});
 
 struct Encoding;
 
@@ -96,6 +103,8 @@ struct RowShape {
   bool lacks_cells = false;
 
   RowShape(const Rows& rows, size_t r, const WildCells& wild);
+  /// The peak over the mean magnitude. No factor changes it, but a logarithm does.
+  float contrast() const { return values == 0 ? 1 : peak / total * static_cast<float>(values); }
   /// Whether the row has enough values for these numbers to mean something.
   bool is_telling() const { return values + wild_cells >= 5; }
 };

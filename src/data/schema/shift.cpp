@@ -105,11 +105,10 @@ std::optional<Shift> find_shifted_column(const Encoding& view, const Rows& sampl
   const size_t c = shifted.front();
   const double offset = view.offset(c);
   const auto [low, high] = ends_in(cells.window().slice_columns(c, 1));
-  return Shift{fmt::format(
-      "The column {} of {} has values {}, but training saw values {}.{}", view.shown_column(c), printable(view.key),
-      span_in_words(low + offset, high + offset),
-      span_in_words(view.ranges.lowest[c] + offset, view.ranges.highest[c] + offset),
-      shifted.size() == 1 ? "" : fmt::format(" It is one of {} such columns.", shifted.size()))};
+  return Shift{fmt::format("The column {} of {} has values {}, but training saw values {}.{}", view.shown_column(c),
+                           printable(view.key), span_in_words(low + offset, high + offset),
+                           span_in_words(view.ranges.lowest[c] + offset, view.ranges.highest[c] + offset),
+                           shifted.size() == 1 ? "" : fmt::format(" It is one of {} such columns.", shifted.size()))};
 }
 
 /// Judges whole rows, for a change of all columns at once: counts for their logarithms or shares, or another scale.
@@ -125,6 +124,7 @@ class RowJudge {
     if (is_other_kind && (leaves(row, row.peak, ranges_.peaks, slack) || leaves(row, row.total, ranges_.totals, slack)))
       return true;
     if (!is_in_crowd) return false;
+    if (is_other_kind && has_other_contrast(row)) return true;
     const bool has_grown = row.peak > std::max({(1 + drift_of(ranges_)) * ranges_.peaks[1], highest_, -lowest_});
     // Short texts and shallow cells have small counts.
     const bool has_shrunk = !saw_whole_numbers() && !row.lacks_cells && 10 * row.peak < ranges_.peaks[0];
@@ -140,6 +140,12 @@ class RowJudge {
  private:
   bool saw_whole_numbers() const { return ranges_.fractions[1] < 0.1; }
   bool saw_fractions() const { return ranges_.fractions[0] > 0.5; }
+  /// Logarithms are flatter than their counts.
+  bool has_other_contrast(const RowShape& row) const {
+    constexpr float kSlack = 1.1F;
+    if (!saw_whole_numbers()) return row.contrast() > kSlack * ranges_.contrasts[1];
+    return kSlack * row.contrast() < ranges_.contrasts[0] && !row.lacks_cells;
+  }
   static bool leaves(const RowShape& row, double size, std::span<const float> usual, double slack) {
     return size > usual[1] * slack || (size * slack < usual[0] && !row.lacks_cells);
   }

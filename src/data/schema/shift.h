@@ -10,7 +10,8 @@ struct Shift {
   bool is_general = true;   ///< false if most of the rows are ordinary
 };
 
-/// `sample` has present rows of a view whose ranges are known, as a FieldReader gives them. docs/method.md has the rules.
+/// `sample` has present rows of a view whose ranges are known, as a FieldReader gives them. docs/method.md has the
+/// rules.
 std::optional<Shift> find_shift(const Encoding& view, const Rows& sample);
 
 }  // namespace manywing

@@ -178,19 +178,43 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self._fitted().transform(self._checked(X), views=views, allow_shift=self._allows(allow_shift))
 
     def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None, allow_shift: bool = False
+        self,
+        queries: Any,
+        gallery: Any,
+        top: int = 10,
+        *,
+        query_views: Views = None,
+        gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> Neighbours:
         """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
         return self._fitted().search(
-            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views, allow_shift=self._allows(allow_shift)
+            self._checked(queries),
+            self._checked(gallery),
+            top,
+            query_views=query_views,
+            gallery_views=gallery_views,
+            allow_shift=self._allows(allow_shift),
         )
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None, allow_shift: bool = False
+        self,
+        X: Any,
+        n_clusters: int,
+        *,
+        method: str = "graph",
+        random_state: int = 0,
+        views: Views = None,
+        allow_shift: bool = False,
     ) -> NDArray[np.int64]:
         """As `Model.cluster`: the cluster of each row."""
         return self._fitted().cluster(
-            self._checked(X), n_clusters, method=method, random_state=random_state, views=views, allow_shift=self._allows(allow_shift)
+            self._checked(X),
+            n_clusters,
+            method=method,
+            random_state=random_state,
+            views=views,
+            allow_shift=self._allows(allow_shift),
         )
 
     def impute(self, X: Any, *, views: Views = None, means: bool = False, allow_shift: bool = False) -> Any:
@@ -213,7 +237,13 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         model = self._fitted()
         train = None if train is None else (self._checked(pair(train)[0]), train[1])
         return model.evaluate(
-            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views, allow_shift=self._allows(allow_shift)
+            self._checked(X),
+            y,
+            train=train,
+            task=self._task,
+            query_views=query_views,
+            gallery_views=gallery_views,
+            allow_shift=self._allows(allow_shift),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -51,9 +51,13 @@ class Embedder(Estimator):
         return self.fit(X, y, **options).transform(X)
 
     @available_if(lambda self: bool(self.model_.tasks))  # type: ignore[untyped-decorator]
-    def predict(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False
+    ) -> NDArray[Any]:
         """As `Model.predict`. It is there only if the model has learnt a task."""
-        return self.model_.predict(self._checked(X), task=task or self._task, views=views, allow_shift=self._allows(allow_shift))
+        return self.model_.predict(
+            self._checked(X), task=task or self._task, views=views, allow_shift=self._allows(allow_shift)
+        )
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -131,7 +135,9 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float64]:
         """The numbers for each row, in the shape of `y`, and in its units if the task's transform can be undone."""
-        numbers = self._fitted().predict(self._checked(X), task=self._task, views=views, allow_shift=self._allows(allow_shift))
+        numbers = self._fitted().predict(
+            self._checked(X), task=self._task, views=views, allow_shift=self._allows(allow_shift)
+        )
         numbers = numbers.astype(np.float64)
         return numbers[:, np.newaxis] if self._has_columns and numbers.ndim == 1 else numbers
 

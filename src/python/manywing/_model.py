@@ -140,7 +140,9 @@ class Model:
             raise ValueError(f"The model has the tasks {', '.join(self.tasks)}. Name one with `task`.")
         return first
 
-    def _answers(self, X: Any, task: int, views: Views, allow_shift: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _answers(
+        self, X: Any, task: int, views: Views, allow_shift: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The scores, and the prediction in the form of the target."""
         model, arrays = self._open(X, views, allow_shift)
         return model.predict(arrays, model.settings.tasks[task].name)
@@ -150,7 +152,9 @@ class Model:
         target = self._whole.model.task_encodings[self._task(task)]
         return np.array(target.class_texts[0], dtype=object) if target.class_texts else np.array(target.class_numbers())
 
-    def predict(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False
+    ) -> NDArray[Any]:
         """A task's answer for each row: a class, a row of 0s and 1s, a row of places, or one or more numbers.
 
         Numbers are in the units of the data, unless the task's transform cannot be undone, which gives a warning.
@@ -164,7 +168,9 @@ class Model:
         answers = prediction if outcome in (Outcome.VALUES, Outcome.COUNTS) else prediction.astype(np.int64)
         return answers[:, 0] if answers.shape[1] == 1 else answers
 
-    def predict_proba(self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
+    def predict_proba(
+        self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False
+    ) -> NDArray[np.float32]:
         """The probability of each class or label, of the shape (rows, classes).
 
         A network gives each label of a set its own probability. In the papers' models, a row's labels share a sum of 1.
@@ -176,14 +182,30 @@ class Model:
         return self._answers(X, index, views, allow_shift)[0]
 
     def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None, allow_shift: bool = False
+        self,
+        queries: Any,
+        gallery: Any,
+        top: int = 10,
+        *,
+        query_views: Views = None,
+        gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> Neighbours:
         """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact."""
         model, asked = self._open(queries, query_views, allow_shift)
-        return Neighbours(*model.search(asked, *self._open(gallery, gallery_views, allow_shift), _whole_number("top", top, 1)))
+        return Neighbours(
+            *model.search(asked, *self._open(gallery, gallery_views, allow_shift), _whole_number("top", top, 1))
+        )
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None, allow_shift: bool = False
+        self,
+        X: Any,
+        n_clusters: int,
+        *,
+        method: str = "graph",
+        random_state: int = 0,
+        views: Views = None,
+        allow_shift: bool = False,
     ) -> NDArray[np.int64]:
         """The cluster of each row, from 0 for the largest. The method "kmeans" is faster than "graph"."""
         model, arrays = self._open(X, views, allow_shift)
