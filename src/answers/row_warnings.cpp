@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
+#include "data/schema/own_columns.h"
 #include "data/schema/shift.h"
 
 namespace manywing {
@@ -137,6 +138,9 @@ void check_rows(const TrainedModel& model, const Selection& selection, Purpose p
   const Split& rows = selection.rows;
   if (rows.rows() == 0) return;
   for (const Encoding& view : model.schema.views) warn_of_unseen(view, rows, "It is taken as no category.", warn);
+  for (const Encoding& view : model.schema.views) {
+    for (const std::string& text : view.is_withheld ? Words() : column_warnings(rows, view)) warn(text);
+  }
   check_views(model, rows, model.allows_shift ? OnShift::kWarn : on_shift, warn);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
