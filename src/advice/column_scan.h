@@ -15,16 +15,12 @@ class ColumnScan {
   void start_split();
   void add(double value);
 
-  /// Its lowest and highest value, if all are whole.
-  std::optional<std::pair<double, double>> whole_range() const;
   /// Why it must be no input, if so.
   std::optional<std::string> flaw() const;
 
  private:
   bool is_named_id_;
   double count_ = 0;
-  double lowest_ = 0;
-  double highest_ = 0;
   bool is_whole_ = true;
   std::optional<double> last_;
   bool counts_rows_ = true;

@@ -30,6 +30,11 @@ void require_model(const std::string& path) {
   if (path.empty()) refuse("MODEL is required: a model, a checkpoint or a run folder. Put it before --data.");
 }
 
+void assume_date_order(const std::string& name, Schema& schema) {
+  if (name.empty()) return;
+  for (Encoding& view : schema.views) view.text.order = date_order_named(name);
+}
+
 }  // namespace
 
 std::vector<Option> ModelArguments::around(const std::vector<Option>& own) {
@@ -38,7 +43,9 @@ std::vector<Option> ModelArguments::around(const std::vector<Option>& own) {
       {"--data", "FILE", "A data file, or any sources that import reads; by default, the training file", &data, false,
        true},
       {"--split", "NAME", "Its rows: train, validation, test or all. By default test, or else what the file has",
-       &split}};
+       &split},
+      {"--dates", "dmy|mdy|ymd", "What comes first in dates whose column does not show it; by default, as in training",
+       &dates}};
   all.insert(all.end(), own.begin(), own.end());
   all.push_back({"--allow-shift", "", "Answer even for rows that are grossly unlike the training rows", &allows_shift});
   std::ranges::copy(table_options(tables), std::back_inserter(all));
@@ -83,6 +90,7 @@ TrainedModel ModelArguments::load() const {
   require_model(model);
   TrainedModel loaded = load_model(model);
   loaded.allows_shift = allows_shift;
+  assume_date_order(dates, loaded.schema);
   if (!gives_warnings) return loaded;
   for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
   return loaded;
@@ -92,6 +100,7 @@ Pretrained ModelArguments::load_pretrained() const {
   require_model(model);
   Pretrained loaded = manywing::load_pretrained(model);
   loaded.model.allows_shift = allows_shift;
+  assume_date_order(dates, loaded.model.schema);
   if (gives_warnings) {
     for (const std::string& text : loaded.warnings) warn(text);
     if (loaded.file != model_path(model)) tell(fmt::format("Using {}, from before fine-tuning", loaded.file.string()));

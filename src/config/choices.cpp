@@ -1,5 +1,7 @@
 #include "config/choices.h"
 
+#include "core/errors.h"
+
 namespace manywing {
 namespace {
 
@@ -12,7 +14,9 @@ const std::vector<ViewTraits>& view_types() {
                                              {"ordinal", Domain::kReal, 0.01, {}, "normal_scores"},
                                              {"rank", Domain::kPlaces, 0.01, {}, "rank_scores"},
                                              {"beta", Domain::kShare, 0.01, {}, "log_shares"},
-                                             {"interval", Domain::kBounds, 0.01, {}, "bound_scores"}};
+                                             {"interval", Domain::kBounds, 0.01, {}, "bound_scores"},
+                                             {"date", Domain::kReal, 0.01, {}},
+                                             {"tags", Domain::kBinary, 0.1, {}}};
   return table;
 }
 
@@ -34,6 +38,12 @@ const std::vector<TaskTraits>& task_types() {
 
 Words names_of(ViewType /*any*/) { return names_in(view_types()); }
 Words names_of(TaskType /*any*/) { return names_in(task_types()); }
+
+DateOrder date_order_named(const std::string& name) {
+  const Words names = names_of(DateOrder());
+  require_one_of("--dates", name, names);
+  return static_cast<DateOrder>(std::ranges::find(names, name) - names.begin());
+}
 
 const ViewTraits& traits_of(ViewType type) { return view_types().at(static_cast<std::size_t>(type)); }
 const TaskTraits& traits_of(TaskType type) { return task_types().at(static_cast<std::size_t>(type)); }

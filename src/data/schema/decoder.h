@@ -27,7 +27,7 @@ class Decoder {
   Words headings() const;
   /// Whether its numbers need float64.
   bool gives_doubles() const { return kept_steps_ == 0 && !encoding_->offsets.empty(); }
-  bool gives_texts() const { return !encoding_->class_texts.empty(); }
+  bool gives_texts() const { return !encoding_->class_texts.empty() || writes_text_back(); }
   bool gives_classes() const { return !encoding_->classes.empty(); }
 
   /// Each column of categories gets the one with the highest value; that of the missing cells is NaN or an empty text.
@@ -35,6 +35,7 @@ class Decoder {
   Cells decode(ConstWindow rows, bool are_means) const;
 
  private:
+  bool writes_text_back() const { return encoding_->text.has_way_back() && kept_steps_ == 0; }
   /// After so many of the transforms.
   size_t width_after(size_t steps) const;
   Matrix undo_transforms(ConstWindow rows) const;

@@ -64,9 +64,10 @@ void WildCells::replace(OwnedInput& field) const {
 }
 
 RowShape::RowShape(const Rows& rows, size_t r, const WildCells& wild) {
+  size_t gaps = 0;
   rows.for_each_nonzero(r, [&](size_t column, float value) {
     if (std::isnan(value)) {
-      lacks_cells = true;
+      ++gaps;
     } else if (wild.is_wild(column, value)) {
       wild_cells += wild.has_varied(column) ? 1 : 0;
     } else {
@@ -77,6 +78,7 @@ RowShape::RowShape(const Rows& rows, size_t r, const WildCells& wild) {
       fraction += value == std::floor(value) ? 0 : 1;
     }
   });
+  lacks_cells = gaps > (rows.columns() <= Ranges::kMostTableColumns ? 0 : rows.columns() / 10);
   fraction /= static_cast<float>(std::max<size_t>(1, values));
 }
 

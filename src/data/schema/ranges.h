@@ -100,7 +100,7 @@ struct RowShape {
   float negative = 0;  ///< the part of `total` that is below 0
   size_t values = 0;
   size_t wild_cells = 0;
-  bool lacks_cells = false;
+  bool lacks_cells = false;  ///< any in a table, or else a tenth
 
   RowShape(const Rows& rows, size_t r, const WildCells& wild);
   /// The peak over the mean magnitude. No factor changes it, but a logarithm does.

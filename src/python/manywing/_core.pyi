@@ -90,6 +90,10 @@ class Encoding:
     headings: list[str]
     exclude: list[str]
     vocabulary: list[str]
+    text_kind: str
+    date_knots: list[float]
+    date_periods: list[float]
+    separator: str
     marked: list[int]
     classes: list[list[int]]
     class_texts: list[list[str]]
@@ -100,6 +104,7 @@ class Encoding:
     holds_labels: bool
     width: int
     offsets: list[float]
+    def tags_in(self, cells: _Words, /) -> list[list[int]]: ...
     def class_numbers(self) -> list[int]: ...
     def wild_bounds(self) -> list[list[float]]: ...
 
