@@ -69,8 +69,6 @@ class Profiler {
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (sums[c].count() == 0) continue;
       if (sums[c].is_whole()) profile_.whole_ranges[c] = {sums[c].lowest(), sums[c].highest()};
-      if (sums[c].deviation() > 0 && sums[c].deviation() < 1e-6 * std::abs(sums[c].mean()))
-        profile_.too_fine.push_back(c);
     }
     return profile_;
   }

@@ -343,10 +343,6 @@ class Roles {
       if (is_row_number(array, column))
         exclude(role, column, "it only numbers the rows, which could give away their order");
     }
-    for (const size_t column : array.too_fine) {
-      remark(role, fmt::format("{} lies so far from 0 that float32 loses its differences. Subtract a common offset.",
-                               title(role, column)));
-    }
   }
 
   void keep_apart(ArrayRole& role, const ArrayRole& label, const KnownLabels& labels) const {

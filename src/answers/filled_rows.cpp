@@ -42,6 +42,7 @@ Cells known_cells(const Encoding& view, const Decoder& decoder, const Split& row
     cells.texts = read_known(rows, present, cells.columns, std::string(), std::bind_front(&Array::read_texts, array));
   } else {
     cells.numbers = read_known(rows, present, cells.columns, std::nan(""), std::bind_front(&Array::read_exact, array));
+    cells.are_doubles = array->holds_doubles();
   }
   return cells;
 }
@@ -100,6 +101,7 @@ std::pair<size_t, size_t> keep_known(const std::vector<Cell>& known, std::vector
 TrainedModel as_imputer_reads(const TrainedModel& model) {
   TrainedModel reader(model.settings);
   reader.schema = model.schema;
+  reader.allows_shift = model.allows_shift;
   reader.schema.views = plain_views(model.schema);
   return reader;
 }
@@ -127,6 +129,7 @@ Cells FilledRows::fill(const Output& output, const Split& block, std::span<const
     if (has_flags && !gives_means_ && !view.is_coded_text()) choose_likeliest(view.domain, expected.row(r));
   }
   Cells cells = output.decoder.decode(expected.window(), true);
+  cells.are_doubles = cells.are_doubles || known.are_doubles;
   const auto [missing, left] =
       cells.texts.empty() ? keep_known(known.numbers, cells.numbers) : keep_known(known.texts, cells.texts);
   for (size_t r = 0; r < expected.rows() && view.domain == Domain::kBounds; ++r)

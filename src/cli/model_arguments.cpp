@@ -47,6 +47,7 @@ std::vector<Option> ModelArguments::around(const std::vector<Option>& own) {
       {"--dates", "dmy|mdy|ymd", "What comes first in dates whose column does not show it; by default, as in training",
        &dates}};
   all.insert(all.end(), own.begin(), own.end());
+  all.push_back({"--allow-shift", "", "Answer even for rows that are grossly unlike the training rows", &allows_shift});
   std::ranges::copy(table_options(tables), std::back_inserter(all));
   return all;
 }
@@ -81,13 +82,14 @@ Selection ModelArguments::select(const TrainedModel& user, const Dataset& opened
   Selection selection = user.select(opened, name, purpose);
   if (purpose == Purpose::kMeasure && !selection.training)
     selection.training = training_rows_elsewhere(selection.rows, user.settings, user.schema);
-  if (gives_warnings) warn_of_rows(user, selection, purpose, warn);
+  if (gives_warnings) check_rows(user, selection, purpose, warn);
   return selection;
 }
 
 TrainedModel ModelArguments::load() const {
   require_model(model);
   TrainedModel loaded = load_model(model);
+  loaded.allows_shift = allows_shift;
   assume_date_order(dates, loaded.schema);
   if (!gives_warnings) return loaded;
   for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
@@ -97,6 +99,7 @@ TrainedModel ModelArguments::load() const {
 Pretrained ModelArguments::load_pretrained() const {
   require_model(model);
   Pretrained loaded = manywing::load_pretrained(model);
+  loaded.model.allows_shift = allows_shift;
   assume_date_order(dates, loaded.model.schema);
   if (gives_warnings) {
     for (const std::string& text : loaded.warnings) warn(text);

@@ -38,6 +38,13 @@ std::map<std::string, nb::object> statistics_of(const Transform& step) {
   return all;
 }
 
+/// The four rows of WildCells::Bounds, or none.
+std::vector<std::vector<float>> wild_bounds(const Encoding& view) {
+  if (!view.ranges.is_known()) return {};
+  const WildCells::Bounds bounds = WildCells(view).bounds();
+  return {bounds.lower, bounds.upper, bounds.if_below, bounds.if_above};
+}
+
 /// For each cell, the places in the vocabulary of the tags that it has.
 std::vector<std::vector<std::uint32_t>> known_tags_in(Encoding encoding, const Words& cells) {
   encoding.missing = Missing::kError;
@@ -49,6 +56,7 @@ std::vector<std::vector<std::uint32_t>> known_tags_in(Encoding encoding, const W
 }
 
 void bind_schema(nb::module_& module) {
+  module.attr("MOST_DEVIATIONS") = kMostDeviations;
   module.attr("MISSING_CLASS") = kMissingClass;
   nb::class_<Transform>(module, "Transform")
       .def_prop_ro("name", [](const Transform& step) { return std::string(step.type->name); })
@@ -65,6 +73,8 @@ void bind_schema(nb::module_& module) {
       .def_prop_ro("separator", [](const Encoding& encoding) { return std::string(1, encoding.text.separator); })
       .def("tags_in", known_tags_in)
       .def_ro("marked", &Encoding::marked)
+      .def_ro("offsets", &Encoding::offsets)
+      .def("wild_bounds", wild_bounds)
       .def_ro("classes", &Encoding::classes)
       .def_ro("class_texts", &Encoding::class_texts)
       .def_ro("transforms", &Encoding::transforms)

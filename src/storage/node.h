@@ -56,6 +56,8 @@ class Node {
   size_t size() const;
   bool holds_numbers() const;
   bool holds_text() const;
+  /// Whether its type has numbers that float32 has not.
+  bool holds_doubles() const;
   /// As h5py stores them, which count as the numbers 0 and 1.
   bool holds_booleans() const;
   /// Reads `count` slices along `axis`, from `first` on, and all of the other axes.

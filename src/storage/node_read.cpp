@@ -198,6 +198,12 @@ bool Node::holds_numbers() const {
 
 bool Node::holds_text() const { return class_of(*this) == H5T_STRING; }
 
+bool Node::holds_doubles() const {
+  const size_t bytes = H5Tget_size(Handle(H5Dget_type(handle_)));
+  return class_of(*this) == H5T_INTEGER ? bytes >= sizeof(float)
+                                        : class_of(*this) == H5T_FLOAT && bytes > sizeof(float);
+}
+
 bool Node::holds_booleans() const { return H5Tget_member_index(Handle(H5Dget_type(handle_)), "TRUE") == 1; }
 
 template <class T>

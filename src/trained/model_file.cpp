@@ -18,10 +18,10 @@ void read_arrays_into(const Node& group, const std::string& prefix, Arrays& arra
 }
 
 /// "views.bow" is kept at "transforms/views/bow".
-std::string path_of(const Encoding& encoding) {
+std::string path_of(const Encoding& encoding, const std::string& group = "transforms") {
   std::string path = encoding.key;
   path[path.find('.')] = '/';
-  return "transforms/" + path;
+  return group + "/" + path;
 }
 
 void write_text_coding(const TextCoding& text, const Node& group) {
@@ -73,6 +73,13 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   if (encoding.is_coded_text()) write_text_coding(encoding.text, group);
   if (!encoding.marked.empty())
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
+  if (!encoding.offsets.empty())
+    group.write<double>("offsets", encoding.offsets, {encoding.offsets.size()}, Stored::kFloat64);
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::vector<float>& values = encoding.ranges.*member;
+    if (values.empty()) continue;
+    root.write<float>(path_of(encoding, "ranges") + "/" + name, values, {values.size()}, Stored::kFloat32);
+  }
 }
 
 void read_encoding(const Node& root, Encoding& encoding) {
@@ -90,6 +97,11 @@ void read_encoding(const Node& root, Encoding& encoding) {
   if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
   encoding.text = read_text_coding(group);
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
+  if (group.has("offsets")) encoding.offsets = group.open("offsets").read_all<double>();
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::string path = path_of(encoding, "ranges") + "/" + name;
+    if (root.has(path)) encoding.ranges.*member = root.open(path).read_all<float>();
+  }
   if (group.has("headings")) {
     encoding.headings = group.open("headings").read_texts();
   } else if (encoding.classes.empty() && !encoding.is_coded_text()) {

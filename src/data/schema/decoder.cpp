@@ -1,5 +1,7 @@
 #include "data/schema/decoder.h"
 
+#include "data/schema/offsets.h"
+
 namespace manywing {
 
 Decoder::Decoder(const Encoding& encoding)
@@ -84,6 +86,8 @@ Cells Decoder::decode(ConstWindow rows, bool are_means) const {
     return written;
   }
   Cells cells{values.columns(), {values.flat().begin(), values.flat().end()}};
+  cells.are_doubles = gives_doubles();
+  if (gives_doubles()) add_offsets(encoding_->offsets, cells.numbers);
   if (encoding_->domain == Domain::kCount && !are_means) {
     for (double& count : cells.numbers) count = std::rint(count);
   }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "core/text.h"
 
 namespace manywing {
 namespace {
@@ -78,6 +79,15 @@ bool Encoding::holds_labels() const {
          domain == Domain::kCategories;
 }
 
+bool Encoding::holds_amounts() const {
+  if (is_coded_text() || (!transforms.empty() && transforms[0].type->effect == Effect::kMakesBinary)) return false;
+  return file_domain() == Domain::kReal || file_domain() == Domain::kCount;
+}
+
+std::string Encoding::shown_column(size_t column) const {
+  return !is_coded_text() && !headings.empty() ? shown(headings[column]) : std::to_string(column);
+}
+
 bool Encoding::keeps_zeros() const {
   for (const Transform& step : transforms) {
     if (step.type->effect == Effect::kProjects) break;  // It takes sparse rows.
@@ -92,7 +102,7 @@ bool Encoding::reads_like(const Encoding& other) const {
   };
   return array == other.array && mask == other.mask && domain == other.domain && missing == other.missing &&
          columns == other.columns && headings == other.headings && vocabulary == other.vocabulary &&
-         text == other.text && std::ranges::equal(transforms, other.transforms, same);
+         text == other.text && offsets == other.offsets && std::ranges::equal(transforms, other.transforms, same);
 }
 
 std::vector<Encoding> Schema::unwhitened_views() const {
@@ -162,6 +172,10 @@ Encoding plan_view(const ViewSettings& view, bool is_network) {
   Encoding encoding = plan_encoding(key, view, name_of(view.type), is_made_real ? Domain::kReal : view.domain(),
                                     traits_of(view.type).coding);
   plan_text_coding(view, encoding);
+  // These steps are for long tails, in which far values are to be expected and do little harm.
+  const std::string first = view.transform.empty() ? "" : view.transform.front();
+  encoding.ranges.are_counts = view.domain() == Domain::kCount || first == "log1p";
+  if (encoding.ranges.are_counts || first == "sqrt" || first == "unskew") encoding.ranges.reach = Ranges::kLongReach;
   return encoding;
 }
 

@@ -121,6 +121,7 @@ class PickedRows final : public DerivedArray {
 
   size_t rows() const override { return places_.size(); }
   Words headings() const override { return base().headings(); }
+  bool holds_doubles() const override { return false; }
   Words synonyms() const override { return base().synonyms(); }
 
   RowStore read(size_t first, size_t count) const override {
