@@ -6,7 +6,20 @@ namespace manywing {
 
 /// What the known values of one array look like, over all splits that have it.
 struct ArrayProfile {
-  enum class Kind { kReal, kCount, kBinary, kClasses, kRanking, kFreeText, kIds, kMask, kPictures, kUnusable };
+  enum class Kind {
+    kReal,
+    kCount,
+    kBinary,
+    kClasses,
+    kRanking,
+    kFreeText,
+    kDates,
+    kTags,
+    kIds,
+    kMask,
+    kPictures,
+    kUnusable
+  };
 
   std::string name;
   Kind kind = Kind::kUnusable;
@@ -28,8 +41,8 @@ struct ArrayProfile {
 
   // Known only of a dense array that is not too wide.
   std::map<size_t, std::string> useless;                     ///< columns that must be no input, each with the reason
-  std::vector<size_t> too_fine;                              ///< columns whose differences float32 hardly keeps
   std::map<size_t, std::pair<double, double>> whole_ranges;  ///< of the columns that have only whole numbers
+  std::vector<size_t> counters;                              ///< those of them that rise by one from row to row
 
   /// Such as "counts, 0 to 97, 41% not zero".
   std::string description() const;

@@ -1,6 +1,8 @@
 // Writes the arrays' roles and types as a config.
 #include "advice/roles.h"
+#include "advice/view_types.h"
 #include "config/write.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -12,13 +14,14 @@ using Use = ArrayRole::Use;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + "\n"; }
 
-std::string keys_of(const ArrayRole& role) {
+std::string lines_of(const ArrayRole& role, const std::string& dates) {
   const ArrayProfile& array = role.array;
   const std::string name = toml_key(role.name);
   std::string text = fmt::format("{}.type = \"{}\"  ", name, role.type) +
                      comment(fmt::format("{}, {}", counted(array.columns, "column"), array.description()));
   if (role.name != array.name) text += fmt::format("{}.array = {}\n", name, toml_text(array.name));
   if (!array.mask.empty()) text += fmt::format("{}.mask = {}\n", name, toml_text(array.mask));
+  if (role.type == "date" && !dates.empty()) text += fmt::format("{}.dates = {}\n", name, toml_text(dates));
   Words excluded;
   for (const auto& [column, reason] : role.excluded) {
     text += comment(fmt::format("{} is left out: {}.", shown(array.heading(column)), reason));
@@ -30,13 +33,28 @@ std::string keys_of(const ArrayRole& role) {
   return text;
 }
 
+/// Refuses too many views before their roles are sought, which compares each with the labels.
+FileProfile profile_within_limit(const Dataset& data, const Wishes& wishes) {
+  FileProfile file = profile_data(data);
+  const size_t usable =
+      std::ranges::count_if(file.arrays, [](const ArrayProfile& array) { return !view_type(array).empty(); });
+  if (usable > limits::kViews + std::max<size_t>(1, wishes.labels.size()) && !data.source().is_single_cell()) {
+    refuse(
+        "{} has {} arrays, and a model can have at most {} views. Each column of text is one. Leave some out, or "
+        "write their categories as numbers.",
+        data.source().name(), usable, limits::kViews);
+  }
+  return file;
+}
+
 class ConfigWriter {
  public:
   ConfigWriter(const Dataset& data, const Wishes& wishes, const Warn& tell)
       : data_(data),
         tell_(tell),
         follows_paper_(wishes.paper),
-        file_(profile_data(data)),
+        dates_(wishes.dates.empty() ? "" : name_of(date_order_named(wishes.dates))),
+        file_(profile_within_limit(data, wishes)),
         roles_(assign_roles(data, file_, wishes, tell)) {}
 
   std::string text() const {
@@ -44,16 +62,17 @@ class ConfigWriter {
     const ArrayRole* relevance = find_relevance();
     std::string text = head();
     text +=
-        "\n[views]  # Types: real, count, binary, categorical, ordinal, rank, beta, interval, replicated_softmax.\n";
-    text += keys_for(Use::kView) + keys_for(Use::kDisabled);
+        "\n[views]  # Types: real, count, binary, categorical, date, tags, ordinal, rank, beta, interval, "
+        "replicated_softmax.\n";
+    text += lines_for(Use::kView) + lines_for(Use::kDisabled);
     for (const ArrayRole& role : roles_) {
-      if (role.use == Use::kNone && role.array.kind != Kind::kMask)
+      if ((role.use == Use::kNone || role.use == Use::kGroups) && role.array.kind != Kind::kMask)
         text += comment(role.array.name + ": " + role.reason);
     }
     if (has(Use::kTask)) {
       text +=
           "\n[tasks]  # Types: multiclass, max_margin, ordinal, multilabel, ranking, regression, poisson, logistic.\n";
-      text += keys_for(Use::kTask);
+      text += lines_for(Use::kTask);
     } else if (relevance == nullptr) {
       text += "\n# No array looks like labels. To learn from some, and to measure by them, give --labels NAME.\n";
     }
@@ -65,9 +84,9 @@ class ConfigWriter {
  private:
   bool has(Use use) const { return std::ranges::count(roles_, use, &ArrayRole::use) > 0; }
 
-  std::string keys_for(Use use) const {
+  std::string lines_for(Use use) const {
     std::string text;
-    for (const ArrayRole& role : roles_) text += role.use == use ? keys_of(role) : "";
+    for (const ArrayRole& role : roles_) text += role.use == use ? lines_of(role, dates_) : "";
     return text;
   }
 
@@ -101,20 +120,23 @@ class ConfigWriter {
     std::string text =
         comment(fmt::format("For {}, with {} rows to learn from. The types are guesses from the values: check them.",
                             source.name(), training_rows(file_)));
-    if (has_test) text += shared_ids();
+    const auto groups = std::ranges::find(roles_, true, &ArrayRole::holds_out);
+    const ArrayProfile* ids = groups == roles_.end() ? file_.find("ids") : &groups->array;
+    if (has_test && ids != nullptr) text += shared_ids(*ids);
     if (follows_paper_) text += "\nmodel = \"dbn\"\n";
     text += fmt::format("\n[data]\nfile = {}\n", toml_text(file));
+    if (groups != roles_.end()) text += fmt::format("groups = {}\n", toml_text(groups->array.name));
     // The papers' models take a file's splits as they are.
     const bool is_measured = has(Use::kTask) || has(Use::kRelevance);
     if (follows_paper_ && is_measured && !has_test && !file.empty()) text += "test_fraction = 0.2\n";
     return text;
   }
 
-  std::string shared_ids() const {
-    const ArrayProfile* ids = file_.find("ids");
-    if (ids == nullptr || ids->kind != Kind::kIds || !ids->rows.contains("train") || !ids->rows.contains("test"))
-      return "";
-    const Dataset anchored = data_.anchored_at("ids");
+  /// Of the rows, or of their groups.
+  std::string shared_ids(const ArrayProfile& ids) const {
+    if (ids.kind == Kind::kUnusable && ids.distinct == 0) return "";
+    if (!ids.rows.contains("train") || !ids.rows.contains("test")) return "";
+    const Dataset anchored = data_.anchored_at(ids.name).with_stand_ins({{"ids", {ids.name}}});
     const auto warning = shared_ids_warning(anchored.split("train").ids(), anchored.split("test").ids());
     if (warning) tell_("Warning: " + *warning);
     return warning ? comment(*warning) : "";
@@ -123,6 +145,7 @@ class ConfigWriter {
   const Dataset& data_;
   const Warn& tell_;
   bool follows_paper_;
+  std::string dates_;
   FileProfile file_;
   std::vector<ArrayRole> roles_;
 };

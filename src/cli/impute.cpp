@@ -23,7 +23,7 @@ Split open_rows(const ImputeArguments& given, const TrainedModel& model) {
   require_fitting_name(given.out);
   require_replaceable(given.out, kFilledViewsFile, given.force);
   const Selection selection = model.select(data, given.split);
-  if (given.gives_warnings) warn_of_rows(reader, selection, Purpose::kApply, warn);
+  if (given.gives_warnings) check_rows(reader, selection, Purpose::kApply, warn);
   return selection.rows;
 }
 

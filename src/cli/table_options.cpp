@@ -40,8 +40,13 @@ std::vector<Option> role_options(Wishes& wishes) {
   return {{"--labels", "NAME",
            "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
            &wishes.labels},
+          {"--groups", "NAME",
+           "An array or a column, such as a patient's id, whose rows are held out together. It is no input",
+           &wishes.groups},
           {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
            &wishes.relevance},
+          {"--dates", "dmy|mdy|ymd", "What comes first in dates such as 01/02/03, where their column does not show it",
+           &wishes.dates},
           {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};
 }
 

@@ -28,8 +28,6 @@ bool is_whitened(const ViewSettings& view) {
 
 bool has_long_tailed_counts(const ViewFacts& view) { return view.holds_counts() && view.skewed_share > 0.4; }
 
-bool is_mostly_zeros(const ViewFacts& view) { return view.nonzero_share < 0.1; }
-
 /// Without labels to say which matter, it takes more rows to tell more components from noise.
 size_t components_of(const ViewFacts& view, const Resolution& draft) {
   constexpr size_t kFewest = 32;
@@ -40,7 +38,8 @@ size_t components_of(const ViewFacts& view, const Resolution& draft) {
 
 Words column_by_column(const ViewFacts& view) {
   // Standardising would fill in the zeros.
-  if (view.columns > ViewFacts::kMostExamined && is_mostly_zeros(view)) return {"unit"};
+  if (view.columns > ViewFacts::kMostExamined && view.is_mostly_zeros())
+    return {view.has_like_columns || view.is_signed ? "unit" : "log1p"};
   if (has_long_tailed_counts(view)) return {"log1p", "standardize"};
   return view.skewed_share > 0 ? Words{"unskew", "standardize"} : Words{"standardize"};
 }
@@ -56,24 +55,29 @@ Words for_measurements(const ViewFacts& view, size_t components) {
 /// The main components of counts, tags or text, whatever a row's total.
 Words by_components(ViewType type, const ViewFacts& view, bool is_single_cell, size_t components) {
   Words steps;
-  if (type != ViewType::kBinary && !view.is_signed) steps.emplace_back("sqrt");
+  if (traits_of(type).domain != Domain::kBinary && !view.is_signed) steps.emplace_back("sqrt");
   // A rare word says much, but a rarely seen gene is mostly noise.
-  if (!is_single_cell && (view.holds_text || is_mostly_zeros(view))) steps.emplace_back("idf");
+  if (!is_single_cell && (view.holds_text || view.is_mostly_zeros())) steps.emplace_back("idf");
   steps.insert(steps.end(), {"unit", fmt::format("pca:{}", components), "unit"});
   return steps;
 }
 
 Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draft) {
   const bool is_real = type == ViewType::kReal;
-  if (!is_real && type != ViewType::kCount && type != ViewType::kBinary) return traits_of(type).transform;
+  if (!is_real && type != ViewType::kCount && traits_of(type).domain != Domain::kBinary)
+    return traits_of(type).transform;
   const bool is_unlabelled = learns_from_views(draft.settings);
   const size_t components = components_of(view, draft);
   // A few counts tend to rise and fall together with a row's total, which is all that their cosine would show.
   if (is_unlabelled && is_real && is_narrow(view) && view.columns > 1 && has_long_tailed_counts(view))
     return {"log1p", fmt::format("whiten:{}", components)};
-  if (is_real && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
+  // The fractions of single cells are logarithms.
+  const bool is_weighted = is_real && view.holds_weights() && !draft.data.is_single_cell;
+  if (is_real && !is_weighted && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
   if (is_unlabelled && !is_narrow(view)) return by_components(type, view, draft.data.is_single_cell, components);
-  return is_real ? column_by_column(view) : traits_of(type).transform;
+  if (is_weighted) return {"sqrt", "unit"};
+  if (is_real) return column_by_column(view);
+  return type == ViewType::kCount && !view.is_whole ? Words{"log1p"} : traits_of(type).transform;
 }
 
 size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
@@ -81,20 +85,51 @@ size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlab
   return is_whitened(view) && !is_unlabelled ? 400 : 200;
 }
 
-void complete_view(const Resolution& draft, const ViewFacts& facts, ViewSettings& view) {
+/// Each view is measured when a default first asks, so a config that gives every key reads no rows.
+class MeasuredViews {
+ public:
+  explicit MeasuredViews(const Resolution& draft)
+      : draft_(draft), as_given_(draft.settings.views), facts_(as_given_.size()), is_measured_(as_given_.size()) {}
+
+  const ViewFacts& of(size_t view) {
+    if (!meter_) meter_ = draft_.data.meter(draft_.settings.data);
+    if (!is_measured_[view]) facts_[view] = meter_(as_given_[view]);
+    is_measured_[view] = true;
+    return facts_[view];
+  }
+
+  std::span<const ViewFacts> all() {
+    for (size_t view = 0; view < facts_.size(); ++view) of(view);
+    return facts_;
+  }
+
+ private:
+  const Resolution& draft_;
+  std::vector<ViewSettings> as_given_;
+  DataFacts::Meter meter_;
+  std::vector<ViewFacts> facts_;
+  std::vector<bool> is_measured_;
+};
+
+Missing missing_for(ViewType type, const ViewFacts& facts) {
   constexpr size_t kMostMarks = 1000;
+  // That a category is missing is a category too.
+  const bool is_marked = type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
+                                                        : facts.lacks_cells && facts.columns <= kMostMarks;
+  return is_marked ? Missing::kMark : Missing::kIgnore;
+}
+
+void complete_view(const Resolution& draft, const std::function<const ViewFacts&()>& facts, ViewSettings& view) {
   const std::string prefix = "views." + view.name + ".";
   const bool is_unlabelled = learns_from_views(draft.settings);
-  // That a category is missing is a category too.
-  const bool is_marked = view.type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
-                                                             : facts.lacks_cells && facts.columns <= kMostMarks;
-  draft.by_default(prefix + "missing", view.missing, is_marked ? Missing::kMark : Missing::kIgnore);
-  draft.by_default(prefix + "transform", view.transform, transform_for(view.type, facts, draft));
-  draft.by_default(prefix + "hidden", view.hidden, {units_for(view, facts, is_unlabelled)});
+  draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts()); });
+  draft.by_measuring(prefix + "transform", view.transform, [&] { return transform_for(view.type, facts(), draft); });
+  draft.by_measuring(prefix + "hidden", view.hidden,
+                     [&] { return std::vector{units_for(view, facts(), is_unlabelled)}; });
   // Few columns cannot stand in for each other.
   const double for_narrow = is_unlabelled ? 0.2 : 0;
   const double for_wide = is_unlabelled ? 0.35 : 0.2;
-  draft.by_default(prefix + "dropout", view.dropout, is_narrow(facts) ? for_narrow : for_wide);
+  draft.by_measuring(prefix + "dropout", view.dropout, [&] { return is_narrow(facts()) ? for_narrow : for_wide; });
   draft.by_default(prefix + "drop_view", view.drop_view, !is_unlabelled && draft.settings.views.size() > 1 ? 0.1 : 0);
 }
 
@@ -181,23 +216,25 @@ size_t usual_network_batch(const Settings& settings) {
 void complete_network(Resolution& draft) {
   Settings& settings = draft.settings;
   FinetuneSettings& finetune = settings.finetune;
-  std::vector<ViewFacts> views;
-  for (ViewSettings& view : settings.views)
-    complete_view(draft, views.emplace_back(draft.data.measure(view, settings.data)), view);
+  MeasuredViews views(draft);
+  for (size_t v = 0; v < settings.views.size(); ++v)
+    complete_view(
+        draft, [&]() -> const ViewFacts& { return views.of(v); }, settings.views[v]);
   settings.pretrain = {};
-  const Regime regime = regime_for(draft, views);
+  const auto regime = [&] { return regime_for(draft, views.all()); };
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
-  draft.by_default("joint.hidden", settings.joint.hidden, regime.joint);
+  draft.by_measuring("joint.hidden", settings.joint.hidden, [&] { return regime().joint; });
   draft.by_default("finetune.activation", finetune.activation, Activation::kRelu);
-  draft.by_default("finetune.epochs", finetune.epochs, takes_batches ? regime.epochs : 100);
+  draft.by_measuring("finetune.epochs", finetune.epochs, [&] { return takes_batches ? regime().epochs : 100; });
   draft.by_default("finetune.schedule", finetune.schedule, takes_batches ? Schedule::kLinear : Schedule::kConstant);
   draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.002 : 0.01);
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
-  draft.by_default("finetune.select", finetune.select, regime.select);
-  draft.by_default("finetune.dropout", finetune.dropout, regime.dropout);
-  draft.by_default("finetune.sparse_updates", finetune.sparse_updates, suits_sparse_updates(settings, views));
-  draft.by_default("impute.rows", settings.impute.rows, imputer_rows(views));
+  draft.by_measuring("finetune.select", finetune.select, [&] { return regime().select; });
+  draft.by_measuring("finetune.dropout", finetune.dropout, [&] { return regime().dropout; });
+  draft.by_measuring("finetune.sparse_updates", finetune.sparse_updates,
+                     [&] { return suits_sparse_updates(settings, views.all()); });
+  draft.by_measuring("impute.rows", settings.impute.rows, [&] { return imputer_rows(views.all()); });
 }
 
 }  // namespace manywing

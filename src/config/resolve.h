@@ -15,6 +15,7 @@ struct ViewFacts {
   bool is_signed = false;  ///< the exception: a transform must be able to take the test rows too
   bool is_whole = false;
   double nonzero_share = 1;
+  bool has_like_columns = true;  ///< as those of counts are. It is known only of real views without a transform
 
   /// These three are known only of real views without a transform and with at most kMostExamined columns.
   double skewed_share = 0;    ///< of the columns: those whose long tail dwarfs the usual differences
@@ -29,6 +30,11 @@ struct ViewFacts {
   static constexpr size_t kUsualWords = 10'000;
 
   bool holds_counts() const { return is_whole && !is_signed; }
+  bool is_mostly_zeros() const { return nonzero_share < 0.1; }
+  /// Whether it is like sparse counts in all but being whole, as TF-IDF values are.
+  bool holds_weights() const {
+    return columns >= kFewestForComponents && is_mostly_zeros() && !is_signed && has_like_columns;
+  }
   /// Whether the square root evens out its noise. Other values may be negative in later rows.
   bool takes_root() const { return is_histogram || holds_counts(); }
 };
@@ -42,9 +48,13 @@ struct DataFacts {
   bool is_file = true;
   bool is_single_cell = false;
   std::function<bool(const ViewSettings&)> holds_text = [](const ViewSettings& /*view*/) { return false; };
-  /// Reads all of the view's rows, so only a default that needs it asks. The settings say which are drawn for testing.
-  std::function<ViewFacts(const ViewSettings&, const DataSettings&)> measure = [](const auto&... /*any*/) {
-    return ViewFacts();
+
+  // These read all rows of an array, so only a default that needs one asks.
+  std::function<bool()> repeats_ids = [] { return false; };
+  using Meter = std::function<ViewFacts(const ViewSettings&)>;
+  /// The settings say which rows are drawn for testing.
+  std::function<Meter(const DataSettings&)> meter = [](const DataSettings& /*settings*/) {
+    return [](const ViewSettings& /*view*/) { return ViewFacts(); };
   };
 };
 
@@ -54,6 +64,10 @@ struct HeldOut {
   size_t test = 0;
 };
 HeldOut held_out_rows(const DataSettings& settings, const DataFacts& data);
+
+/// The default of a network that has labels. Rows that are handed over in memory as the split "train" are all for
+/// learning.
+double usual_test_fraction(const DataFacts& data);
 
 /// What `batch_size = "auto"` needs to know of the job.
 struct RankFacts {

@@ -20,6 +20,7 @@ struct ByteCount {
 
 struct DataSettings {
   std::string file;
+  std::string groups;  ///< the array by whose values rows are held out together; empty if none
   size_t split_seed = 0;
   double test_fraction{};
   double validation_fraction = 0.1;
@@ -44,6 +45,7 @@ struct ViewSettings : ArraySettings {
   double learning_rate{};
   double dropout = 0.2;
   double drop_view = 0;
+  DateOrder dates = DateOrder::kUnknown;
 
   Domain domain() const { return traits_of(type).domain; }
 };

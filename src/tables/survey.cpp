@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/cells.h"
+#include "core/dates.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "tables/arrangement.h"
@@ -136,14 +137,16 @@ class ColumnSurvey {
   }
 
   void describe_texts(Column& column) const {
-    constexpr size_t kSampled = 100;
     const auto is_sentence = [](std::string_view text) { return std::ranges::count(text, ' ') >= 3; };
     column.has_sentences = share_of_words(is_sentence) > 0.5;
     if (numbers_ == 0 && share_of_words(is_two_capitals) == 1) column.kept_marks.emplace_back("NA");
+    const auto is_date = [](std::string_view text) {
+      return !parse_date(text).value_or(WrittenDate{.is_terse = true}).is_terse;
+    };
+    column.has_dates = column.never_repeats && share_of_words(is_date) > 0.5;
+    if (column.has_sentences) return;
     std::map<std::string, std::string_view> by_folded;
     for (const auto& [text, count] : texts_) {
-      if (column.sample.size() < kSampled) column.sample.push_back(text);
-      if (column.has_sentences) continue;
       const auto [other, is_new] = by_folded.try_emplace(folded(text), text);
       if (is_new) continue;
       if (composed(other->second) == composed(text)) {

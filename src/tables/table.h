@@ -43,11 +43,11 @@ struct Column {
   size_t bytes = 0;
   bool never_repeats = false;  ///< known only if `may_be_ids`
   bool has_sentences = false;
+  bool has_dates = false;
   bool keeps_marks = false;  ///< whether only an empty text is missing
   Words kept_marks;          ///< texts such as "NA" that are categories here
   bool needs_composing = false;
   Words case_clash;  ///< two categories that differ only in letter case
-  Words sample;      ///< some of its different texts
 };
 
 /// One matrix of a source: all of a text file, one variable of a MAT file, or a DataFrame.

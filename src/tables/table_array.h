@@ -18,6 +18,7 @@ class TableArray final : public Array {
   size_t columns() const override { return width_; }
   bool is_sparse() const override { return sparse_.is_sparse(); }
   bool holds_text() const override { return kind_ == Column::Kind::kText; }
+  bool holds_doubles() const override { return !holds_text() && !is_sparse(); }
   Words headings() const override { return headings_; }
   Words synonyms() const override { return synonyms_; }
   RowStore read(size_t first, size_t count) const override;

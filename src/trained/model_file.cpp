@@ -18,10 +18,37 @@ void read_arrays_into(const Node& group, const std::string& prefix, Arrays& arra
 }
 
 /// "views.bow" is kept at "transforms/views/bow".
-std::string path_of(const Encoding& encoding) {
+std::string path_of(const Encoding& encoding, const std::string& group = "transforms") {
   std::string path = encoding.key;
   path[path.find('.')] = '/';
-  return "transforms/" + path;
+  return group + "/" + path;
+}
+
+void write_text_coding(const TextCoding& text, const Node& group) {
+  group.set_attribute("text", name_of(text.kind));
+  if (text.kind == TextCoding::Kind::kTags) group.set_attribute("separator", std::string(1, text.separator));
+  if (text.kind != TextCoding::Kind::kDates) return;
+  group.set_attribute("date_order", name_of(text.order));
+  group.write<double>("knots", text.dates.knots, {text.dates.knots.size()}, Stored::kFloat64);
+  group.write<double>("periods", text.dates.periods, {text.dates.periods.size()}, Stored::kFloat64);
+}
+
+template <class Choice>
+Choice read_choice(const Node& group, const std::string& attribute, Choice otherwise) {
+  const Words names = names_of(otherwise);
+  const std::string name = group.text_attribute(attribute).value_or(name_of(otherwise));
+  require_one_of(group.file() + ": the attribute " + attribute, name, names);
+  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+}
+
+TextCoding read_text_coding(const Node& group) {
+  using Kind = TextCoding::Kind;
+  TextCoding text{read_choice(group, "text", group.has("vocabulary") ? Kind::kAsciiWords : Kind::kNone)};
+  text.separator = group.text_attribute("separator").value_or("|")[0];
+  text.order = read_choice(group, "date_order", DateOrder::kUnknown);
+  if (text.kind == Kind::kDates)
+    text.dates = {group.open("knots").read_all<double>(), group.open("periods").read_all<double>()};
+  return text;
 }
 
 void write_encoding(const Encoding& encoding, const Node& root) {
@@ -43,8 +70,16 @@ void write_encoding(const Encoding& encoding, const Node& root) {
   if (!encoding.synonyms.empty()) group.write_texts("synonyms", encoding.synonyms);
   if (encoding.unpacks) group.set_attribute("unpacks", std::int64_t{1});
   if (!encoding.vocabulary.empty()) group.write_texts("vocabulary", encoding.vocabulary);
+  if (encoding.is_coded_text()) write_text_coding(encoding.text, group);
   if (!encoding.marked.empty())
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
+  if (!encoding.offsets.empty())
+    group.write<double>("offsets", encoding.offsets, {encoding.offsets.size()}, Stored::kFloat64);
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::vector<float>& values = encoding.ranges.*member;
+    if (values.empty()) continue;
+    root.write<float>(path_of(encoding, "ranges") + "/" + name, values, {values.size()}, Stored::kFloat32);
+  }
 }
 
 void read_encoding(const Node& root, Encoding& encoding) {
@@ -60,10 +95,16 @@ void read_encoding(const Node& root, Encoding& encoding) {
     encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
   if (group.has("names")) encoding.names = group.open("names").read_texts();
   if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
+  encoding.text = read_text_coding(group);
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
+  if (group.has("offsets")) encoding.offsets = group.open("offsets").read_all<double>();
+  for (const auto& [name, member] : kRangeArrays) {
+    const std::string path = path_of(encoding, "ranges") + "/" + name;
+    if (root.has(path)) encoding.ranges.*member = root.open(path).read_all<float>();
+  }
   if (group.has("headings")) {
     encoding.headings = group.open("headings").read_texts();
-  } else if (encoding.classes.empty() && encoding.vocabulary.empty()) {
+  } else if (encoding.classes.empty() && !encoding.is_coded_text()) {
     encoding.headings = encoding.names;  // Before version 3, these are all that a model knows.
   }
   if (group.has("synonyms")) encoding.synonyms = group.open("synonyms").read_texts();
@@ -83,10 +124,24 @@ void write_provenance(const TrainedModel& model, const Node& group) {
   group.set_attribute("id_heading", model.schema.id_heading);
   group.write_texts("arrays", arrays);
   group.write<std::int64_t>("fingerprints", fingerprints, {fingerprints.size()}, Stored::kInt64);
+  std::vector<std::uint8_t> uses;
+  for (const RowUse use : model.schema.row_uses) uses.push_back(static_cast<std::uint8_t>(use));
+  if (!uses.empty()) group.write<std::uint8_t>("row_uses", uses, {uses.size()}, Stored::kUint8);
+  const std::vector<std::int64_t>& marks = model.schema.row_marks;
+  if (!marks.empty()) group.write<std::int64_t>("row_marks", marks, {marks.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
   group.write_texts("config_keys", {model.settings.config_keys.begin(), model.settings.config_keys.end()});
   const Node chosen = group.create_group("chosen");
   for (const auto& [name, value] : model.chosen) chosen.write<double>(name, {&value, 1}, {}, Stored::kFloat64);
+}
+
+std::vector<RowUse> read_row_uses(const Node& array) {
+  std::vector<RowUse> uses;
+  for (const std::uint8_t number : array.read_all<std::uint8_t>()) {
+    if (uses.emplace_back(static_cast<RowUse>(number)) > RowUse::kTest)
+      refuse("{} must hold 0, 1 or 2.", array.where());
+  }
+  return uses;
 }
 
 void read_provenance(const Node& group, TrainedModel& model) {
@@ -101,6 +156,8 @@ void read_provenance(const Node& group, TrainedModel& model) {
   model.settings.config_keys = {config_keys.begin(), config_keys.end()};
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.schema.id_heading = group.text_attribute("id_heading").value_or("");
+  if (group.has("row_uses")) model.schema.row_uses = read_row_uses(group.open("row_uses"));
+  if (group.has("row_marks")) model.schema.row_marks = group.open("row_marks").read_all<std::int64_t>();
   model.inherited = group.open("inherited").read_texts();
   const Node chosen = group.open("chosen");
   for (const std::string& name : chosen.children())

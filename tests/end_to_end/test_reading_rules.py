@@ -217,7 +217,8 @@ def test_a_very_wide_libsvm_model_reads_narrower_and_wider_files():
     Path("wide.svm").write_text("0 1:1 150000:1\n1 2:1\n" * 20)
     run("import", "wide.svm", "--out", "data.h5")
     Path("c.toml").write_text(
-        'data.file = "data.h5"\nviews.wide = {type = "binary", hidden = [4], transform = []}\ntasks.labels.type = "multiclass"'
+        'data.file = "data.h5"\nviews.wide = {type = "binary", hidden = [4], transform = []}\n'
+        'tasks.labels.type = "multiclass"'
     )
     run("train", "c.toml", "--out", "run", "--set", "finetune.epochs=1")
     Path("narrow.svm").write_text("0 1:1\n1 2:1\n")

@@ -163,12 +163,10 @@ def test_independent_labels_may_each_have_their_own_probability():
         classifier.fit(X, X.sum(axis=1) > 0)
 
 
-def test_a_regressor_keeps_a_column_that_gives_its_target_and_warns_of_one_that_float32_blurs():
+def test_a_regressor_keeps_a_column_that_gives_its_target():
     X = np.random.default_rng(0).normal(size=(200, 2))
     with pytest.warns(UserWarning, match="decides the label"):
         assert manywing.Regressor().fit(X, 2 * X[:, 0] + 1).score(X, 2 * X[:, 0] + 1) > 0.9
-    with pytest.warns(UserWarning, match="Subtract a common offset"):
-        manywing.Regressor(settings=QUICK).fit(X, 1.7e9 + 200 * X.sum(axis=1))
 
 
 def test_rows_or_columns_that_have_moved_are_noticed():
@@ -197,8 +195,8 @@ def test_what_is_left_out_is_named():
     table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75, index=1.5)
     with pytest.warns(UserWarning) as caught:
         classifier = manywing.Classifier(settings=QUICK).fit(table.assign(copy=table["outcome"]), "outcome")
-    assert classifier.model_.views == ["X", "home_town", "ward"]
-    for name in ("code", "label", "copy", "index"):
+    assert classifier.model_.views == ["X", "home_town", "label", "ward"]
+    for name in ("code", "copy", "index"):
         assert any("Leaving out" in str(one.message) and name in str(one.message) for one in caught), name
 
 
@@ -221,7 +219,6 @@ BAD_VIEWS = {
     "Complex data": lambda: changed("real", lambda real: real * 1j),
     "different lengths": lambda: changed("real", lambda real: [*real[1:].tolist(), [1]]),
     "mixes text": lambda: changed("real", lambda real: np.where(real > 70, "?", real.astype(object))),
-    "has times": lambda: changed("real", lambda real: pd.Series(pd.date_range("2020", periods=130))),
     "but is NoneType": lambda: changed("real", lambda real: None),
     "0 columns": lambda: changed("real", lambda real: real[:, :0]),
     "has the index 40": lambda: with_broken_csr("indices", 40),
@@ -252,7 +249,7 @@ def test_bad_views_are_refused_in_training_and_afterwards(of_views, cause):
         ({"settings": ["seed=1"]}, "must be a dict"),
         ({"settings": {"tasks.y.type": "regression"}}, "no task that predicts classes"),
         ({"settings": {"finetune": {"optimizer": "sgd", "learning_rate": 100}}}, "diverged"),
-        ({"n_components": 0}, "joint.hidden is 0"),
+        ({"n_components": 0}, "n_components is 0"),
         ({"config": "absent.toml"}, "Cannot read the config"),
     ],
     ids=str,

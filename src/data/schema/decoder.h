@@ -9,6 +9,8 @@ struct Cells {
   size_t columns = 0;
   std::vector<double> numbers{};
   Words texts{};
+  /// Whether the numbers need all digits of float64, even one that float32 happens to hold.
+  bool are_doubles = false;
 
   size_t rows() const { return (numbers.size() + texts.size()) / columns; }
 };
@@ -23,7 +25,9 @@ class Decoder {
   size_t columns() const;
   /// Of the columns. Empty if they have none, and are all of the file's.
   Words headings() const;
-  bool gives_texts() const { return !encoding_->class_texts.empty(); }
+  /// Whether its numbers need float64.
+  bool gives_doubles() const { return kept_steps_ == 0 && !encoding_->offsets.empty(); }
+  bool gives_texts() const { return !encoding_->class_texts.empty() || writes_text_back(); }
   bool gives_classes() const { return !encoding_->classes.empty(); }
 
   /// Each column of categories gets the one with the highest value; that of the missing cells is NaN or an empty text.
@@ -31,6 +35,7 @@ class Decoder {
   Cells decode(ConstWindow rows, bool are_means) const;
 
  private:
+  bool writes_text_back() const { return encoding_->text.has_way_back() && kept_steps_ == 0; }
   /// After so many of the transforms.
   size_t width_after(size_t steps) const;
   Matrix undo_transforms(ConstWindow rows) const;

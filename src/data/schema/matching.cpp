@@ -10,12 +10,12 @@ namespace manywing {
 namespace {
 
 ArrayForm form_of(const Encoding& encoding, bool is_view) {
-  const bool is_free_text = !encoding.vocabulary.empty();
-  const size_t columns = is_free_text ? 1 : encoding.columns + encoding.exclude.size();
+  const bool is_coded = encoding.is_coded_text();
+  const size_t columns = is_coded ? 1 : encoding.columns + encoding.exclude.size();
   ArrayForm form{encoding.array, encoding.headings, encoding.headings.empty() ? columns : encoding.headings.size(),
-                 is_free_text || !encoding.class_texts.empty(), is_view};
+                 is_coded || !encoding.class_texts.empty(), is_view};
   form.synonyms = encoding.synonyms;
-  form.takes_numbers = is_free_text;
+  form.takes_numbers = is_coded;
   for (const Words& categories : encoding.class_texts) {
     for (const std::string& text : categories) {
       if (!text.empty() && is_missing_text(text)) form.kept_marks.push_back(text);
@@ -65,9 +65,7 @@ std::vector<size_t> columns_kept(const Encoding& encoding, const Array& array, c
 
 SharedArray open_matched(const Split& split, const Encoding& encoding) {
   SharedArray array = with_own_columns(split, encoding);
-  if (encoding.vocabulary.empty()) return in_known_spelling(array, encoding.class_texts);
-  if (!array->holds_text()) refuse("{} holds numbers, but {} is free text.", array->where(), encoding.key);
-  return count_words(array, encoding.vocabulary, encoding.allows_gaps());
+  return encoding.is_coded_text() ? code_texts(array, encoding) : in_known_spelling(array, encoding.class_texts);
 }
 
 SharedArray open_mask(const Split& split, const Encoding& encoding) {

@@ -15,6 +15,7 @@ class ExactArray : public DerivedArray {
   using DerivedArray::DerivedArray;
 
   bool is_sparse() const override { return false; }
+  bool holds_doubles() const override { return !holds_text(); }
   RowStore read(size_t first, size_t count) const override {
     if (holds_text()) refuse_text();
     Matrix block(count, columns());
@@ -76,6 +77,7 @@ class SideBySide final : public ExactArray {
   }
 
   size_t columns() const override { return columns_; }
+  bool holds_doubles() const override { return std::ranges::any_of(arrays_, &Array::holds_doubles); }
   std::vector<double> read_exact(size_t first, size_t count) const override {
     return gather(&Array::read_exact, first, count);
   }

@@ -19,9 +19,9 @@ from sklearn.utils import check_random_state
 
 from . import _core, _training
 from ._cells import is_cells
-from ._datasets import Dataset, sole_view
+from ._datasets import Dataset, sole_view, take_labels
 from ._frames import as_usual
-from ._model import Model, Neighbours, Views, pair
+from ._model import Model, Neighbours, Views, _whole_number, pair
 from ._ranks import on_all_or_none, require_communicator
 from ._values import is_frame
 
@@ -43,6 +43,9 @@ COMMON_DOCS = """
         The config's `seed`. Without it the config keeps its own, so results repeat in any case.
     verbose : bool, optional
         Whether to show progress on stderr. By default it is shown in a terminal and in a notebook.
+    allow_shift : bool, default=False
+        Whether to answer, with a warning, for rows that are grossly unlike the training rows, such as rows in other
+        units. The methods that apply the model also take it, for one call.
 
     Attributes
     ----------
@@ -68,6 +71,8 @@ def _index_of(X: Any) -> Any:
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     _target: ClassVar[_core.Target]
+    # For an estimator that an earlier version has pickled.
+    allow_shift = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -83,6 +88,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         settings: Mapping[str, Any] | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: bool | None = None,
+        allow_shift: bool = False,
     ) -> None:
         self.n_components = n_components
         self.paper = paper
@@ -90,6 +96,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.settings = settings
         self.random_state = random_state
         self.verbose = verbose
+        self.allow_shift = allow_shift
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -98,7 +105,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def fit(self, X: Any, y: Any = None, *, run: str | os.PathLike[str] | None = None, comm: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, groups: Any = None, run: str | os.PathLike[str] | None = None, comm: Any = None
+    ) -> Self:
         """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
 
         Parameters
@@ -107,6 +116,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             The views of the training rows.
         y : array, Series, DataFrame or str, optional
             The labels, or the name of their column in `X` or in its `obs`. Rows may lack them.
+        groups : array, Series or str, optional
+            The group of each row, such as its patient, or the name of that column, which is then no input. Rows that
+            are held out are whole groups.
         run : str or path, optional
             A run folder for the checkpoints, the log, the model and the report. The same call resumes the run.
         comm : mpi4py.MPI.Comm, optional
@@ -116,12 +128,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         with on_all_or_none(comm):
             if y is None and self._target != _core.Target.GUESSED:
                 raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            if groups is not None:
+                X, groups = take_labels(X, groups, "groups")
             data = Dataset.of(X, y)
             learnt = self._facts_of_columns(data.X)
             if data.labels is not None:
                 learnt |= self._facts_of_labels(data.y, data.label_values)
+            dimensions = 0 if self.n_components is None else _whole_number("n_components", self.n_components, 1)
             wishes = _training.Wishes(
-                self._target, self.n_components, self.paper, self.config, self.settings, self._seed()
+                self._target, dimensions, self.paper, self.config, self.settings, self._seed(), groups
             )
             plan = _training.plan(data, wishes, comm)
         model = Model._of(_training.train(plan, run, comm, self.verbose))
@@ -131,7 +146,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.model_ = model
         self._task = plan.task
         self._n_features_out = model.dimensions
+        self._note_model()
         return self
+
+    def _note_model(self) -> None:
+        """Sets the attributes that only the trained model can tell."""
 
     def _seed(self) -> int | None:
         if self.random_state is None or isinstance(self.random_state, Integral):
@@ -156,6 +175,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
         return self.model_
 
+    def _allows(self, allow_shift: bool) -> bool:
+        return allow_shift or self.allow_shift
+
     def _checked(self, X: Any) -> Any:
         """An array without names has the columns that training had, in their order."""
         if "n_features_in_" not in vars(self) or not _is_one_array(X := as_usual(X)):
@@ -172,9 +194,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
         return pandas.DataFrame(X, columns=self.feature_names_in_, copy=False)
 
-    def transform(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+    def transform(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The embedding of each row. Views that `views` leaves out are taken as absent."""
-        vectors = self._fitted().transform(self._checked(X), views=views)
+        vectors = self._fitted().transform(self._checked(X), views=views, allow_shift=self._allows(allow_shift))
         return cast("NDArray[np.float32]", self._with_index(vectors, _index_of(X)))
 
     def fit_transform(self, X: Any, y: Any = None, *, views: Views = None, **options: Any) -> NDArray[np.float32]:
@@ -191,26 +213,52 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return pandas.DataFrame(vectors, index=index, copy=False)
 
     def search(
-        self, queries: Any, gallery: Any, top: int = 10, *, query_views: Views = None, gallery_views: Views = None
+        self,
+        queries: Any,
+        gallery: Any,
+        top: int = 10,
+        *,
+        query_views: Views = None,
+        gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> Neighbours:
         """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
         return self._fitted().search(
-            self._checked(queries), self._checked(gallery), top, query_views=query_views, gallery_views=gallery_views
+            self._checked(queries),
+            self._checked(gallery),
+            top,
+            query_views=query_views,
+            gallery_views=gallery_views,
+            allow_shift=self._allows(allow_shift),
         )
 
     def cluster(
-        self, X: Any, n_clusters: int, *, method: str = "graph", random_state: int = 0, views: Views = None
+        self,
+        X: Any,
+        n_clusters: int,
+        *,
+        method: str = "graph",
+        random_state: int = 0,
+        views: Views = None,
+        allow_shift: bool = False,
     ) -> NDArray[np.int64]:
         """As `Model.cluster`: the cluster of each row."""
         return self._fitted().cluster(
-            self._checked(X), n_clusters, method=method, random_state=random_state, views=views
+            self._checked(X),
+            n_clusters,
+            method=method,
+            random_state=random_state,
+            views=views,
+            allow_shift=self._allows(allow_shift),
         )
 
-    def impute(self, X: Any, *, views: Views = None, means: bool = False) -> Any:
+    def impute(self, X: Any, *, views: Views = None, means: bool = False, allow_shift: bool = False) -> Any:
         """As `Model.impute`: `X` with its missing cells and views filled in."""
         if is_frame(as_usual(X)):
-            return self._fitted().impute(X, views=views, means=means)
-        filled = self._fitted().impute(self._checked(X), views=views, means=means)
+            return self._fitted().impute(X, views=views, means=means, allow_shift=self._allows(allow_shift))
+        filled = self._fitted().impute(
+            self._checked(X), views=views, means=means, allow_shift=self._allows(allow_shift)
+        )
         return filled.to_numpy() if is_frame(filled) else filled
 
     def evaluate(
@@ -221,12 +269,19 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         train: tuple[Any, Any] | None = None,
         query_views: Views = None,
         gallery_views: Views = None,
+        allow_shift: bool = False,
     ) -> dict[str, Any]:
         """As `Model.evaluate`: the figures of retrieval, clustering and the tasks."""
         model = self._fitted()
         train = None if train is None else (self._checked(pair(train)[0]), train[1])
         return model.evaluate(
-            self._checked(X), y, train=train, task=self._task, query_views=query_views, gallery_views=gallery_views
+            self._checked(X),
+            y,
+            train=train,
+            task=self._task,
+            query_views=query_views,
+            gallery_views=gallery_views,
+            allow_shift=self._allows(allow_shift),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -17,14 +17,8 @@ from . import _core
 from ._datasets import label_source, take_labels
 from ._estimator import Estimator
 from ._labels import given_classes, places_among, type_of_label_sets, with_columns
-from ._messages import warn
 from ._model import Views
 from ._values import gaps_in, is_text, plain
-
-
-def _is_blurred(column: NDArray[Any]) -> bool:
-    known = column[np.isfinite(column)].astype(np.float64)
-    return len(known) > 0 and bool(0 < np.ptp(known) < 1e-5 * abs(known[0]))
 
 
 def _is_one_column(labels: Any) -> bool:
@@ -62,10 +56,12 @@ class Embedder(Estimator):
         return {"_classes": given_classes(y, labels) if may_be_classes else None}
 
     @available_if(lambda self: bool(self.model_.tasks))  # type: ignore[untyped-decorator]
-    def predict(self, X: Any, *, task: str | None = None, views: Views = None) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, task: str | None = None, views: Views = None, allow_shift: bool = False
+    ) -> NDArray[Any]:
         """As `Model.predict`. It is there only if the model has learnt a task."""
         model, task = self.model_, task or self._task
-        answers = model.predict(self._checked(X), task=task, views=views)
+        answers = model.predict(self._checked(X), task=task, views=views, allow_shift=self._allows(allow_shift))
         classes = getattr(self, "_classes", None)
         predicts_class = model._whole.model.settings.tasks[model._task(task)].outcome == _core.Outcome.CLASS
         if classes is None or task is None or task != self._task or not predicts_class:
@@ -75,7 +71,7 @@ class Embedder(Estimator):
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    """Predicts a class, or a set of labels if `y` is a matrix of 0s and 1s. `classes_` lists them."""
+    """Predicts a class, or a set of labels if `y` has columns of 0s and 1s or lists of tags. `classes_` lists them."""
 
     _target = _core.Target.CLASSES
     classes_: NDArray[Any]
@@ -95,9 +91,18 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise ValueError("Unknown label type: y is continuous. Use a Regressor, or give whole numbers or texts.")
         return {"classes_": given_classes(y, labels), "_label_type": None}
 
-    def _answers(self, X: Any, views: Views) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _tag_encoding(self) -> _core.Encoding | None:
         model = self._fitted()
-        return model._answers(self._checked(X), model._task(self._task), views)
+        target = model._whole.model.task_encodings[model._task(self._task)]
+        return target if target.text_kind == "tags" else None
+
+    def _note_model(self) -> None:
+        if self._tag_encoding() is not None:
+            self.classes_ = self.model_.classes(self._task)
+
+    def _answers(self, X: Any, views: Views, allow_shift: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        model = self._fitted()
+        return model._answers(self._checked(X), model._task(self._task), views, self._allows(allow_shift))
 
     def _by_class(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """From a column for each of the model's classes to one for each of `classes_`."""
@@ -108,22 +113,27 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         chosen = np.equal.outer(places_among(self.classes_, own), range(len(self.classes_))).astype(np.float32)
         return scores @ chosen
 
-    def predict(self, X: Any, *, views: Views = None) -> NDArray[Any]:
-        """The class of each row, or its labels as 0s and 1s."""
-        scores, prediction = self._answers(X, views)
+    def predict(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[Any]:
+        """The class of each row, or its labels: as 0s and 1s, or as a text such as "a|b" if `y` had lists of tags."""
+        scores, prediction = self._answers(X, views, allow_shift)
+        if (tags := self._tag_encoding()) is not None:
+            return np.array([tags.separator.join(self.classes_[row != 0]) for row in prediction], dtype=object)
         if self._label_type is not None:
             return self._by_class(prediction).astype(self._label_type)
         return np.take(self.classes_, self._by_class(scores).argmax(axis=1))
 
-    def predict_proba(self, X: Any, *, views: Views = None) -> NDArray[np.float32]:
+    def predict_proba(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float32]:
         """The probability of each of `classes_`. Each label of a set has its own, as in `Model.predict_proba`."""
-        return self._by_class(self._answers(X, views)[0])
+        return self._by_class(self._answers(X, views, allow_shift)[0])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that get their class, or exactly their labels. Rows without a `y` do not count."""
         X, y = take_labels(X, y)
         predicted = self.predict(X)
         labels, known, weights = _known_rows(self, y, sample_weight, len(predicted))
+        if (tags := self._tag_encoding()) is not None:
+            true, guessed = (tags.tags_in(cells[known].tolist()) for cells in (labels[:, 0], predicted))
+            return float(np.average([a == b for a, b in zip(true, guessed, strict=True)], weights=weights))
         predicted = plain("y", predicted, is_text(labels)).reshape(labels.shape)
         return float(np.average((labels == predicted)[known].all(axis=1), weights=weights))
 
@@ -140,17 +150,14 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return tags
 
     def _facts_of_labels(self, y: Any, labels: Any) -> dict[str, Any]:
-        if (
-            isinstance(labels, np.ndarray)
-            and labels.dtype.kind in "if"
-            and any(map(_is_blurred, np.atleast_2d(labels.T)))
-        ):
-            warn("y lies so far from 0 that float32 loses its differences. Subtract a common offset.")
         return {"_has_columns": labels.ndim > 1}
 
-    def predict(self, X: Any, *, views: Views = None) -> NDArray[np.float64]:
+    def predict(self, X: Any, *, views: Views = None, allow_shift: bool = False) -> NDArray[np.float64]:
         """The numbers for each row, in the shape of `y`, and in its units if the task's transform can be undone."""
-        numbers = self._fitted().predict(self._checked(X), task=self._task, views=views).astype(np.float64)
+        numbers = self._fitted().predict(
+            self._checked(X), task=self._task, views=views, allow_shift=self._allows(allow_shift)
+        )
+        numbers = numbers.astype(np.float64)
         return numbers[:, np.newaxis] if self._has_columns and numbers.ndim == 1 else numbers
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -26,7 +26,7 @@ class Reader:
         self._arrays_in_use = {self._arrays[name] for name in self.views_in_use}
         self._masks = {view.mask for view in settings.views}
         self._targets = {settings.relevance, *(name for task in settings.tasks for name in (task.array, task.mask))}
-        self._text_arrays = {view.array for view, coding in views if coding.class_texts or coding.vocabulary}
+        self._text_arrays = {view.array for view, coding in views if coding.class_texts or coding.text_kind != "none"}
 
     def as_it_is(self, X: Any) -> _core.Arrays | None:
         """For a dict of just the views, as NumPy matrices. Converting it would take as long as embedding a row."""
