@@ -18,6 +18,7 @@ class ArrayOutput {
   void append(const TableArray& block);
   /// Call it once, after the last row.
   void finish();
+  Node node() const { return dense_ ? *dense_ : root_.open(path_); }
   /// How many rows have had a missing cell, and the first of them.
   std::pair<size_t, size_t> incomplete_rows() const { return {incomplete_, first_incomplete_}; }
 

@@ -77,6 +77,8 @@ class SplitImport {
   void write(std::vector<Words>& summary) {
     std::vector<std::vector<PartOf>> groups = parts_by_name(sources_);
     std::erase_if(groups, [&](const auto& givers) { return keeps_ids_ && givers[0].second->name == "ids"; });
+    Words other_splits = filled_splits(root_);
+    std::erase(other_splits, split_);
     for (const std::vector<PartOf>& givers : groups) plan(givers);
     for (const Source& source : sources_) read(source.table);
     for (const std::vector<PartOf>& givers : groups) {
@@ -85,16 +87,17 @@ class SplitImport {
       if (!streams_.contains(part) && !write_joined(givers)) continue;
       ArrayOutput& output = outputs_.at(part->name);
       output.finish();
-      write_names(*table, *part, root_, path);
-      const ArrayReader array(root_.open(path));
-      require_form_of_other_splits(array, table->where(), root_, part->name);
+      const TableArray form(*table, *part, false);
+      if (part->headings.size() == 1) output.node().set_attribute(kHeadingAttribute, part->headings[0]);
+      write_names(*table, *part, root_);
+      for (const std::string& split : other_splits) require_form_of_split(form, root_, split, part->name);
       if (const auto [count, first] = output.incomplete_rows(); count > 0 && part->name != "ids")
         options_.note(fmt::format("{}: values are missing in {} of `{}`, first in row {}", table->where(),
                                   counted(count, "row"), part->name, first));
-      summary.push_back({"  /" + path, fmt::format("{} x {}", array.rows(), array.columns()),
-                         array.holds_text()  ? "text"
-                         : array.is_sparse() ? "sparse"
-                                             : "",
+      summary.push_back({"  /" + path, fmt::format("{} x {}", order_.rows, form.columns()),
+                         form.holds_text()  ? "text"
+                         : form.is_sparse() ? "sparse"
+                                            : "",
                          origin_of(*table, part->columns)});
     }
   }

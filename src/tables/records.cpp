@@ -1,6 +1,9 @@
 #include "tables/records.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
 
 #include "core/errors.h"
 #include "core/limits.h"
@@ -13,6 +16,26 @@ namespace {
 std::string_view without_leading_blanks(std::string_view text, char delimiter) {
   while (!text.empty() && text[0] != delimiter && (text[0] == ' ' || text[0] == '\t')) text.remove_prefix(1);
   return text;
+}
+
+constexpr std::size_t kRun = 64;
+
+/// A bit for each of up to kRun letters that is one of two marks. A processor cannot foresee where a cell ends, so
+/// this is several times as fast as a search for each end.
+std::uint64_t places_of(std::string_view run, char mark, char other) {
+  static_assert(std::endian::native == std::endian::little);
+  std::array<char, kRun> letters{};
+  run.size() == kRun ? std::memcpy(letters.data(), run.data(), kRun)
+                     : std::memcpy(letters.data(), run.data(), run.size());
+  std::array<std::uint8_t, kRun> flags;
+  for (std::size_t i = 0; i < kRun; ++i)
+    flags[i] = static_cast<int>(letters[i] == mark) | static_cast<int>(letters[i] == other);
+  // The product has the lowest bit of each of a word's bytes in its highest byte.
+  constexpr std::uint64_t kGathering = 0x0102040810204080;
+  std::uint64_t places = 0;
+  const auto words = std::bit_cast<std::array<std::uint64_t, kRun / 8>>(flags);
+  for (std::size_t i = 0; i < words.size(); ++i) places |= (words[i] * kGathering >> 56) << (8 * i);
+  return places;
 }
 
 void require_few_cells(std::size_t cells) {
@@ -34,25 +57,29 @@ bool RecordReader::next(bool has_quotes) {
 
 // Most lines have no quotes, and their cells need no copy.
 void RecordReader::split_plain(std::string_view line) {
-  if (ends_.size() <= line.size()) ends_.resize(line.size() + 1);
-  const char delimiter = delimiter_;
-  const char other = delimiter == kBlanks ? '\t' : delimiter;
-  std::uint32_t* ends = ends_.data();
+  const char other = delimiter_ == kBlanks ? '\t' : delimiter_;
   std::size_t count = 0;
-  // Without a branch, because the processor cannot foresee where a cell ends.
-  for (std::uint32_t i = 0; i < line.size(); ++i) {
-    ends[count] = i;
-    count += static_cast<std::size_t>(line[i] == delimiter) | static_cast<std::size_t>(line[i] == other);
+  const char* start = line.data();
+  for (std::size_t first = 0; first < line.size(); first += kRun) {
+    require_few_cells(count);
+    if (cells_.size() <= count + kRun) cells_.resize(2 * (count + kRun));
+    std::string_view* cells = cells_.data();
+    for (std::uint64_t places = places_of(line.substr(first, kRun), delimiter_, other); places != 0;
+         places &= places - 1) {
+      const char* end = line.data() + first + std::countr_zero(places);
+      cells[count++] = {start, end};
+      start = end + 1;
+    }
   }
-  ends[count++] = static_cast<std::uint32_t>(line.size());
-  require_few_cells(count);
-  cells_.resize(count);
-  std::size_t first = 0;
-  for (std::size_t c = 0; c < count; ++c) {
-    cells_[c] = trimmed({line.data() + first, ends[c] - first});
-    first = ends[c] + 1;
+  cells_[count++] = {start, line.data() + line.size()};
+  const auto cells = std::span(cells_).first(count);
+  const auto has = [&](char blank) { return blank != delimiter_ && line.find(blank) != std::string_view::npos; };
+  if (delimiter_ == kBlanks) {
+    count -= std::ranges::remove(cells, std::string_view()).size();
+  } else if (has(' ') || has('\t')) {
+    std::ranges::transform(cells, cells.begin(), [](std::string_view cell) { return trimmed(cell); });
   }
-  if (delimiter == kBlanks) std::erase(cells_, std::string_view());
+  count_ = count;
 }
 
 void RecordReader::split_quoted(std::string_view line) {
@@ -77,6 +104,7 @@ void RecordReader::split_quoted(std::string_view line) {
     cells_.push_back(trimmed({unquoted_.data() + first, end - first}));
     first = end;
   }
+  count_ = cells_.size();
 }
 
 void RecordReader::take_quoted_cell(std::string_view& line) {

@@ -20,7 +20,7 @@ class RecordReader {
   /// False at the end. Unless the format `has_quotes`, a quote is a letter like any other.
   bool next(bool has_quotes = true);
   /// Trimmed and unquoted. Valid until the next call.
-  RowCells cells() const { return cells_; }
+  RowCells cells() const { return {cells_.data(), count_}; }
   const LineReader& lines() const { return lines_; }
 
  private:
@@ -31,8 +31,9 @@ class RecordReader {
 
   LineReader lines_;
   char delimiter_;
-  std::vector<std::string_view> cells_;
-  std::vector<std::uint32_t> ends_;  ///< of the cells, in the line or in `unquoted_`
+  std::vector<std::string_view> cells_;  ///< of which `count_` are in use
+  std::size_t count_ = 0;
+  std::vector<std::uint32_t> ends_;  ///< of the cells in `unquoted_`
   std::string unquoted_;
 };
 

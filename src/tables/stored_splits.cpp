@@ -141,11 +141,11 @@ void fit_to_other_splits(Source& source, bool is_alone, const Node& root, const 
   std::erase_if(table.parts, [](const Table::Part& part) { return part.columns.empty(); });
 }
 
-void write_names(const Table& table, const Table::Part& part, const Node& root, const std::string& path) {
+void write_names(const Table& table, const Table::Part& part, const Node& root) {
   const auto write_once = [&](const std::string& name, const Words& texts) {
     if (!texts.empty() && !root.has("names/" + name)) root.write_texts("names/" + name, texts);
   };
-  if (part.headings.size() == 1) root.open(path).set_attribute(kHeadingAttribute, part.headings[0]);
+
   if (part.headings.size() > 1) write_once(part.name, part.headings);
   if (!part.synonyms.empty() && !root.has(kSynonymsGroup + part.name))
     root.write_texts(kSynonymsGroup + part.name, part.synonyms);
@@ -161,17 +161,14 @@ void write_names(const Table& table, const Table::Part& part, const Node& root, 
   }
 }
 
-void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root,
-                                  const std::string& name) {
-  for (const std::string& split : filled_splits(root)) {
-    if (name == "ids" || !root.has(path_of(split, name))) continue;
-    const ArrayReader other(root.open(path_of(split, name)));
-    if (other.form() == array.form()) continue;
-    refuse(
-        "{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
-        "must come in one command.",
-        source, name, array.form(), other.form(), split);
-  }
+void require_form_of_split(const Array& array, const Node& root, const std::string& split, const std::string& name) {
+  if (name == "ids" || !root.has(path_of(split, name))) return;
+  const ArrayReader other(root.open(path_of(split, name)));
+  if (other.form() == array.form()) return;
+  refuse(
+      "{} gives `{}` {}, but it has {} in /{}. Name the columns as in NAME=FILE:0-9, or see --text. Sparse files "
+      "must come in one command.",
+      array.where(), name, array.form(), other.form(), split);
 }
 
 void warn_of_shared_ids(const Node& root, const Warn& note) {

@@ -24,11 +24,11 @@ std::optional<RowList> stored_rows(const Node& root, const std::string& split, c
 /// source `is_alone` in a new split, its numbers get the name of the one training array that is as wide.
 void fit_to_other_splits(Source& source, bool is_alone, const Node& root, const Warn& note);
 
-/// The names of the columns and classes of the new array at `path`, unless the file has them.
-void write_names(const Table& table, const Table::Part& part, const Node& root, const std::string& path);
+/// The names of a new array's columns and classes, unless the file has them.
+void write_names(const Table& table, const Table::Part& part, const Node& root);
 
-void require_form_of_other_splits(const Array& array, const std::string& source, const Node& root,
-                                  const std::string& name);
+/// Refuses an array whose namesake in that split has other columns.
+void require_form_of_split(const Array& array, const Node& root, const std::string& split, const std::string& name);
 
 void warn_of_shared_ids(const Node& root, const Warn& note);
 

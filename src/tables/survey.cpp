@@ -31,10 +31,32 @@ struct TextHash : std::hash<std::string_view> {
   using is_transparent = void;
 };
 
+/// Once a column has shown many numbers and nothing else, it is one of numbers, and a word in it is refused when it is
+/// read. Most of its cells can then be passed over at a glance.
+enum class Openness : std::uint8_t { kAll, kWholeNumbers, kDigits, kNone };
+
+bool changes_nothing(std::string_view cell, Openness openness) {
+  const auto is_digit = [](char letter, char least) { return letter >= least && letter <= '9'; };
+  switch (openness) {
+    case Openness::kWholeNumbers:
+      return (cell.size() == 1 && is_digit(cell[0], '0')) ||
+             (cell.size() == 2 && is_digit(cell[0], '1') && is_digit(cell[1], '0'));
+    case Openness::kDigits: {
+      // float32 keeps six digits, and seven up to 7.999999.
+      const size_t sign = static_cast<size_t>(cell.starts_with('-'));
+      const size_t length = cell.size() - sign;
+      return length <= 7 || (length == 8 && cell[sign] < '8' && cell[sign + 1] < '0');
+    }
+    default:
+      return openness == Openness::kNone;
+  }
+}
+
 class ColumnSurvey {
  public:
-  ColumnSurvey(char mark, bool counts_repeats, const ReadOptions& options)
-      : mark_(mark), counts_repeats_(counts_repeats), options_(&options) {}
+  /// A column that `may_end_as_text` needs the length of every cell.
+  ColumnSurvey(char mark, bool counts_repeats, bool may_end_as_text, const ReadOptions& options)
+      : mark_(mark), counts_repeats_(counts_repeats), may_settle_(!may_end_as_text), options_(&options) {}
 
   void add(std::string_view cell) {
     longest_ = std::max(longest_, cell.size());
@@ -48,6 +70,15 @@ class ColumnSurvey {
     const bool has_leading_zero = cell[0] == '0' && cell.size() > 1 && !number->has_mark;
     has_codes_ = has_codes_ || has_leading_zero;
     add_spelling(cell, number->value, !number->has_mark && !has_leading_zero);
+  }
+
+  /// What a further cell could still change.
+  Openness openness() {
+    constexpr size_t kEnoughNumbers = 200;
+    is_settled_ = is_settled_ || (numbers_ >= kEnoughNumbers && words_ == 0 && may_settle_);
+    if (!is_settled_) return Openness::kAll;
+    if (has_fractions_) return fits_float_ ? Openness::kDigits : Openness::kNone;
+    return is_plain_ ? Openness::kWholeNumbers : Openness::kAll;
   }
 
   void add_number(double value, bool surely_fits_float) {
@@ -67,7 +98,7 @@ class ColumnSurvey {
   }
 
   void describe(Column& column, size_t cells) {
-    column.longest = longest_;
+    column.longest = std::max<size_t>(longest_, numbers_ > 0 ? 2 : 0);  // With those that were passed over.
     column.bytes = bytes_;
     column.is_whole = is_whole_;
     column.has_fractions = has_fractions_;
@@ -131,6 +162,7 @@ class ColumnSurvey {
   Column::Kind kind() const {
     if (has_codes_ && !has_fractions_) return Column::Kind::kText;
     const auto words = static_cast<double>(words_);
+    if (is_settled_) return Column::Kind::kNumber;
     const double numbers = static_cast<double>(numbers_) + words * share_of_words(looks_numeric);
     if (2 * numbers >= static_cast<double>(numbers_) + words) return Column::Kind::kNumber;
     return share_of_words(looks_like_ranking) > 0.5 ? Column::Kind::kRanking : Column::Kind::kText;
@@ -159,6 +191,8 @@ class ColumnSurvey {
 
   char mark_;
   bool counts_repeats_;
+  bool may_settle_;
+  bool is_settled_ = false;
   bool is_whole_ = true;
   bool has_fractions_ = false;
   bool is_plain_ = true;
@@ -178,18 +212,21 @@ class ColumnSurvey {
 
 class TableSurvey final : public CellSink {
  public:
-  TableSurvey(Table& table, const ReadOptions& options) : table_(&table) {
-    for (size_t c = table.width - table.columns.size(); c < table.width; ++c)
-      columns_.emplace_back(table.decimal_mark, may_be_ids(table, c), options);
+  TableSurvey(Table& table, const ReadOptions& options) : table_(&table), openness_(table.columns.size()) {
+    for (size_t c = table.width - table.columns.size(); c < table.width; ++c) {
+      const Column& column = table.column(c);
+      const bool is_text = column.has_fixed_kind ? column.kind != Column::Kind::kNumber : options.is_for_model;
+      columns_.emplace_back(table.decimal_mark, may_be_ids(table, c), is_text || may_be_ids(table, c), options);
+    }
   }
 
-  void put_text(size_t column, std::string_view text) override { columns_[table_->description_of(column)].add(text); }
+  void put_text(size_t column, std::string_view text) override { add(table_->description_of(column), text); }
   void put_number(size_t column, double value) override {
     columns_[table_->description_of(column)].add_number(value, is_float(value));
   }
   void end_row() override { ++rows_; }
   void put_row(RowCells cells) override {
-    for (size_t c = 0; c < cells.size(); ++c) columns_[c].add(cells[c]);
+    for (size_t c = 0; c < cells.size(); ++c) add(c, cells[c]);
     end_row();
   }
 
@@ -202,7 +239,16 @@ class TableSurvey final : public CellSink {
   }
 
  private:
+  void add(size_t c, std::string_view cell) {
+    if (!changes_nothing(cell, openness_[c])) look_at(c, cell);
+  }
+  [[gnu::noinline]] void look_at(size_t c, std::string_view cell) {
+    columns_[c].add(cell);
+    openness_[c] = columns_[c].openness();
+  }
+
   Table* table_;
+  std::vector<Openness> openness_;
   std::vector<ColumnSurvey> columns_;
   size_t rows_ = 0;
 };
@@ -217,7 +263,7 @@ void survey_table(Table& table, const ReadOptions& options) {
 
 Column survey_cells(const Words& cells, Column::Kind kind) {
   const ReadOptions options;
-  ColumnSurvey survey('.', true, options);
+  ColumnSurvey survey('.', true, true, options);
   for (const std::string& cell : cells) survey.add(cell);
   Column column;
   column.kind = kind;
