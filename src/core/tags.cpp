@@ -37,6 +37,7 @@ bool are_lists(const TextCounts& cells, char separator) {
   size_t rows = 0;
   size_t lists = 0;
   size_t uses = 0;
+  size_t blanks = 0;  // within the tags
   for (const auto& [cell, count] : cells) {
     const bool is_whole = separator == ',' && has_commas_of_number(cell) && !cell.starts_with('[');
     const std::vector<std::string_view> own = tags_in(cell, is_whole ? kTagSeparators.front() : separator);
@@ -46,18 +47,20 @@ bool are_lists(const TextCounts& cells, char separator) {
     for (size_t place = 0; place < own.size(); ++place) {
       Tag& tag = tags.try_emplace(own[place], Tag{place}).first->second;
       tag.moves = tag.moves || tag.place != place;
+      blanks += std::ranges::count(own[place], ' ') * count;
       tag.after_another += place > 0 ? count : 0;
     }
   }
-  // A bar in most cells has no other use.
-  if (separator == '|' && 2 * lists > rows) return 10 * tags.size() <= 9 * uses;
+  const bool repeat = 2 * tags.size() <= uses;
+  // Bars in many cells have no other use, unless they follow a headline. Names, as in a film's cast, repeat but little.
+  if (separator == '|' && 4 * lists > rows) return repeat || (10 * tags.size() <= 9 * uses && blanks < 2 * uses);
   size_t later = 0;
   size_t moving = 0;
   for (const auto& [name, tag] : tags) {
     later += tag.after_another;
     moving += tag.moves ? tag.after_another : 0;
   }
-  return 2 * moving > later && 2 * tags.size() <= uses;
+  return 2 * moving > later && repeat;
 }
 
 }  // namespace

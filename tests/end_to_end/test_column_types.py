@@ -86,6 +86,7 @@ def test_the_spellings_of_dates_give_one_model(spellings):
         assert_same_parameters("run0", f"run{number}")
 
 
+@pytest.mark.slow
 def test_the_cycles_of_dates_carry_over_to_later_years():
     def columns(dates):
         return {"size": np.arange(len(dates)) % 5 / 2, "at": [date.isoformat() for date in dates]}
@@ -210,8 +211,20 @@ def test_text_that_only_resembles_dates_or_lists_is_neither():
         version=texts([f"1.{row % 4}.{row % 13}" for row in range(300)]),
         price=texts([f"${a},{b}" for a, b in rng.integers(100, 105, (300, 2))]),
         note=texts([f"we came on day {row}, and it rained, so room {row} was cold" for row in range(300)]),
+        headline=texts([f"Storm number {row} hits the coast | The Daily" for row in range(300)]),
     )
-    assert found == dict.fromkeys(["town", "season", "version", "price"], "categorical") | {"note": "count"}
+    categories = dict.fromkeys(["town", "season", "version", "price"], "categorical")
+    assert found == categories | {"note": "count", "headline": "count"}
+
+
+def test_lists_are_found_also_if_they_are_rare_or_their_tags_are():
+    rng = np.random.default_rng(1)
+    found = types_of(
+        cast=texts(["|".join(f"Actor No{one}" for one in rng.integers(0, 1500, 3)) for _ in range(300)]),
+        mostly_one=texts([";".join(rng.choice(GENRES, 2 if row % 20 == 0 else 1)) for row in range(300)]),
+        printed=texts([str(GENRES[row].tolist()) for row in tag_flags(300)]),
+    )
+    assert found == dict.fromkeys(["cast", "mostly_one", "printed"], "tags")
 
 
 def train_on_reviews():
