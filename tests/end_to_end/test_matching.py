@@ -75,7 +75,7 @@ def test_the_models_headings_settle_the_separator_of_one_row(pet_model):
 
 
 def test_a_libsvm_file_is_read_in_the_models_width():
-    Path("wide.svm").write_text("0 1:2 3:1\n1 2:1\n0 1:1\n1 2:2 3:1\n" * 10)
+    Path("wide.svm").write_text("0 1:1.5 3:1\n1 2:1\n0 1:1\n1 2:1.5 3:1\n" * 10)
     learn("wide.svm")
     Path("narrow.svm").write_text("0 1:1\n1 2:1\n")
     Path("wider.svm").write_text("0 1:1 9:1\n1 2:1\n")
