@@ -81,7 +81,7 @@ manywing_layer(report USES evaluation PRIVATE PNG::PNG cereal::cereal nlohmann_j
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(advice USES data)
 manywing_layer(api USES run mpi)
-manywing_layer(tables USES data PRIVATE pugixml::pugixml ZLIB::ZLIB)
+manywing_layer(tables USES data PRIVATE pugixml::pugixml Threads::Threads ZLIB::ZLIB)
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_link_libraries(manywing_tables PRIVATE ${MATIO_LIBRARY})
   target_include_directories(manywing_tables SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
@@ -95,8 +95,6 @@ target_compile_definitions(manywing_cli PUBLIC MANYWING_VERSION="${PROJECT_VERSI
 add_executable(manywing cli/main.cpp)
 target_link_libraries(manywing PRIVATE manywing_cli CLI11::CLI11)
 manywing_warnings(manywing)
-# Parsing arguments takes no time, and optimising the parser takes a lot.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The public API. The layer that defines it draws in the rest.
 add_library(manywing_library SHARED $<TARGET_OBJECTS:manywing_api>)

@@ -40,22 +40,29 @@ void LineReader::append_converted(bool is_last) {
   refuse("this is not {}. Give another --encoding.", source_.encoding);
 }
 
-bool LineReader::read_on() {
-  constexpr unsigned kBlockBytes = 1 << 16;
-  text_.erase(0, std::exchange(unread_, 0));
-  if (text_.size() > limits::kLineBytes)
-    refuse("it is longer than {}, which is the limit.", format_bytes(limits::kLineBytes));
-  std::string& target = converter_ ? raw_ : text_;
-  const std::size_t held = target.size();
-  target.resize(held + kBlockBytes);
-  const int count = gzread(file_.get(), &target[held], kBlockBytes);
+std::string LineReader::read_block() const {
+  constexpr unsigned kBlockBytes = 1 << 18;
+  std::string block(kBlockBytes, '\0');
+  const int count = gzread(file_.get(), block.data(), kBlockBytes);
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status != Z_OK)
     refuse("cannot read on: {}.", status == Z_ERRNO ? std::strerror(errno) : "its gzip stream is damaged or cut short");
-  target.resize(held + static_cast<std::size_t>(count));
-  if (converter_) append_converted(count == 0);
-  return count > 0;
+  block.resize(static_cast<std::size_t>(count));
+  return block;
+}
+
+bool LineReader::read_on() {
+  text_.erase(0, std::exchange(unread_, 0));
+  if (text_.size() > limits::kLineBytes)
+    refuse("it is longer than {}, which is the limit.", format_bytes(limits::kLineBytes));
+  const std::string block = next_block_.valid() ? next_block_.get() : read_block();
+  // Unpacking takes as long as all the rest, so it goes on meanwhile.
+  if (!block.empty() && gzdirect(file_.get()) == 0)
+    next_block_ = std::async(std::launch::async, [this] { return read_block(); });
+  (converter_ ? raw_ : text_) += block;
+  if (converter_) append_converted(block.empty());
+  return !block.empty();
 }
 
 std::size_t LineReader::find_line_end(std::size_t from) const {

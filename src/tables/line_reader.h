@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,9 @@ struct TextFile {
 class LineReader {
  public:
   explicit LineReader(const TextFile& file);
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader() = default;
 
   /// False at the end. The line is valid until the next call.
   bool next(std::string_view& line);
@@ -29,6 +33,7 @@ class LineReader {
  private:
   /// Adds more of the file to what is unread. False at its end.
   bool read_on();
+  std::string read_block() const;
   void append_converted(bool is_last);
   std::size_t find_line_end(std::size_t from) const;
 
@@ -40,6 +45,7 @@ class LineReader {
   std::size_t unread_ = 0;  ///< where the next line starts in `text_`
   std::size_t number_ = 0;
   char line_end_ = '\n';
+  std::future<std::string> next_block_;  ///< last, so that it ends before the file is closed
 };
 
 }  // namespace manywing

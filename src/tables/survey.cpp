@@ -119,6 +119,7 @@ class ColumnSurvey {
 
  private:
   static constexpr size_t kMostSpellings = 100;
+  static constexpr size_t kFewCategories = 20;
   static constexpr size_t kMostTexts = 10'000;
 
   void add_spelling(std::string_view cell, double value, bool is_plain) {
@@ -176,7 +177,8 @@ class ColumnSurvey {
       return !parse_date(text).value_or(WrittenDate{.is_terse = true}).is_terse;
     };
     column.has_dates = column.never_repeats && share_of_words(is_date) > 0.5;
-    if (column.has_sentences) return;
+    // Only categories must be spelled alike.
+    if (column.has_sentences || 2 * texts_.size() > words_ + kFewCategories) return;
     std::map<std::string, std::string_view> by_folded;
     for (const auto& [text, count] : texts_) {
       const auto [other, is_new] = by_folded.try_emplace(folded(text), text);

@@ -148,7 +148,8 @@ void TableArray::put_text(size_t place, std::string_view text) {
 void TableArray::put_category(const Column& column, std::string_view text) {
   starts_.push_back(letters_.size());
   if (text.starts_with('\'')) text = without_formula_escape(text);
-  if (column.keeps_marks || !is_missing_text(text) || std::ranges::count(column.kept_marks, text) > 0) {
+  if (!column.has_missing || column.keeps_marks || !is_missing_text(text) ||
+      std::ranges::count(column.kept_marks, text) > 0) {
     if (folds_case_ || column.needs_composing) {
       letters_ += folds_case_ ? folded(text) : composed(text);
     } else {

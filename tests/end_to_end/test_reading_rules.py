@@ -158,6 +158,11 @@ def test_two_forms_of_an_accent_are_one_category():
     assert imported(text)["train/town"] == ["Köln", "Ulm", "Köln", "Ulm"]
 
 
+def test_letter_case_matters_only_in_categories():
+    titles = ["Ben-Hur", "Ben-hur", *(f"Film {number}" for number in range(40))]
+    assert imported(lines(["id", "title"], enumerate(titles)))["train/title"] == titles
+
+
 def test_a_table_with_names_is_transposed_with_them():
     assert imported("gene,cell0,cell1,cell2\nA,4,1,3\nB,3,0,2.5\n", "--transpose", "t") == {
         "train/t": [[4, 3], [1, 0], [3, 2.5]],

@@ -8,6 +8,8 @@
 
 #include "config/resolve.h"
 #include "config/write.h"
+#include "core/dates.h"
+#include "core/tags.h"
 #include "core/text.h"
 #include "data/schema/finder.h"
 #include "data/sources/derived_arrays.h"
@@ -56,6 +58,21 @@ void read_sparse(const std::string& bytes) {
     for (const float value : block.flat()) total += value;
   }
   expect(total == static_cast<double>(indices.size()), "every stored value is read once");
+}
+
+/// The lines are the cells of a column.
+void read_dates_and_tags(const std::string& bytes) {
+  const Words cells = split_at(bytes, '\n');
+  for (const std::string& cell : cells) {
+    words_in(cell);
+    tags_in(cell, '|');
+  }
+  const auto column = text_array("fuzz", cells, 1);
+  for (const double days : DateColumn(*column, DateOrder::kDayFirst, "views.x").read(0, cells.size())) {
+    if (std::isnan(days) || days < -700'000 || days > 2'900'000) continue;
+    const auto again = parse_date(date_text(days, true));
+    expect(again && std::abs(again->in(DateOrder::kYearFirst)-days) < 1e-4, "a date is written as it reads back");
+  }
 }
 
 void read_record(const std::string& bytes) {
@@ -161,6 +178,7 @@ std::vector<FuzzTarget> fuzz_targets() {
           {"joined", [](const std::string& bytes) { import_texts(tables_in(bytes), "csv"); },
            "id,a,b,class\nx,1.5,2,u\ny,,3,v\n|c,id,class\n4,z,u\n5,x,u\n"},
           {"shaped", read_for_model, "id,b,e,a\nx,1.5,2,3\ny,,3,4\n|c,id\nu,z\nv,x\n"},
+          {"cells", read_dates_and_tags, "2024-02-29T13:05:00+01:00\n3 Mar 2021 1:05 PM\n13.01.24\nNA"},
           {"record", read_record, serialize_record(record)},
           {"import", import_release,
            "0\n1\n|-1130179\n|1\n|a\nb\n|b\n|a\n|lake\r\nsky\r\n|" + histogram + "\n" + histogram}};

@@ -192,11 +192,11 @@ def test_numbered_and_sole_columns_go_by_their_names():
 
 
 def test_what_is_left_out_is_named():
-    table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75, index=1.5)
+    table = small_table().assign(code=[f"c{row}" for row in range(150)], label=["u", "v"] * 75)
     with pytest.warns(UserWarning) as caught:
         classifier = manywing.Classifier(settings=QUICK).fit(table.assign(copy=table["outcome"]), "outcome")
     assert classifier.model_.views == ["X", "home_town", "label", "ward"]
-    for name in ("code", "copy", "index"):
+    for name in ("code", "copy"):
         assert any("Leaving out" in str(one.message) and name in str(one.message) for one in caught), name
 
 

@@ -1,6 +1,6 @@
 import enum
 import os
-from collections.abc import Sequence
+from collections.abc import Callable,  Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
