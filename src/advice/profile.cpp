@@ -67,7 +67,9 @@ class Profiler {
     for (size_t c = 0; c < columns_.size(); ++c) {
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (sums[c].count() == 0) continue;
-      if (sums[c].is_whole()) profile_.whole_ranges[c] = {sums[c].lowest(), sums[c].highest()};
+      // Beyond this, float32 has only whole numbers, whatever the data has.
+      const bool is_exact = std::max(-sums[c].lowest(), sums[c].highest()) < 0x1p24;
+      if (sums[c].is_whole() && is_exact) profile_.whole_ranges[c] = {sums[c].lowest(), sums[c].highest()};
     }
     return profile_;
   }

@@ -98,6 +98,14 @@ TEST(Api, DenseAndUnsortedSparseArraysGiveTheSameEmbedding) {
   EXPECT_EQ(fitted().with_views({"shape"}).embed(shape).size(), 6);
 }
 
+TEST(Api, RowsInOtherUnitsAreRefusedUnlessShiftIsAllowed) {
+  const Model model = fitted().with_views({"shape"});
+  Data far;
+  far.add("shape", {1, 50'000, 2}, 3);
+  EXPECT_THAT(refusal_of([&] { model.embed(far); }), HasSubstr("training saw"));
+  EXPECT_EQ(model.allowing_shift().embed(far).size(), model.dimensions());
+}
+
 TEST(Api, TheSameArraysInAFileGiveTheSameModel) {
   const Matrix shape = random_matrix(50, 3, 1);
   const Matrix words = random_counts(50, 30, 2, 3, 0.05F);

@@ -169,6 +169,13 @@ def test_inputs_and_targets_far_from_zero_keep_their_differences_also_in_onnx_an
     np.testing.assert_array_equal(arrays_in("data.h5")["train/X"], X)
 
 
+def test_a_column_far_from_zero_is_not_taken_for_one_level_of_a_scale():
+    rng = np.random.default_rng(1)
+    z = rng.normal(size=300)
+    X = np.column_stack([1.7e9 + 10 * z, rng.integers(0, 3, (300, 40))])
+    assert manywing.Classifier().fit(X, z > 0).score(X, z > 0) > 0.97
+
+
 @pytest.mark.parametrize("as_matrix", [np.asarray, pd.DataFrame, scipy.sparse.csr_array])
 def test_impute_keeps_all_digits(as_matrix):
     X = np.random.default_rng(1).lognormal(12, 1, size=(100, 3))

@@ -6,7 +6,12 @@
 
 namespace manywing {
 
-WildCells::WildCells(const Encoding& view) : WildCells(view, view.ranges.reach) {}
+static double reach_of(const Encoding& view) {
+  const bool shares_one_range = view.ranges.lowest.size() < view.columns;
+  return shares_one_range && view.ranges.saw_counts(view.columns) ? Ranges::kLongReach : view.ranges.reach;
+}
+
+WildCells::WildCells(const Encoding& view) : WildCells(view, reach_of(view)) {}
 
 WildCells::WildCells(const Encoding& view, double reach) {
   constexpr double kLargest = std::numeric_limits<float>::max();

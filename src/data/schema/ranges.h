@@ -33,6 +33,12 @@ struct Ranges {
   std::vector<float> peaks, totals, contrasts, fractions;
 
   bool is_known() const { return !lowest.empty(); }
+  bool saw_whole_numbers() const { return !fractions.empty() && fractions[1] < 0.1; }
+  bool saw_fractions() const { return !fractions.empty() && fractions[0] > 0.5; }
+  /// Whether the settings say so, or the view has many columns of whole numbers that are never negative.
+  bool saw_counts(size_t columns) const {
+    return are_counts || (columns >= 100 && saw_whole_numbers() && std::ranges::min(lowest) >= 0);
+  }
 };
 
 /// The arrays of a Ranges, by their names in a model's file.

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kCrowd = 10;
 
 /// By how many widths of the usual range a crowd may leave it. Counts grow with the depth at which they are read.
-double drift_of(const Ranges& ranges) { return ranges.are_counts ? 30 : 2; }
+double drift_of(const Encoding& view) { return view.ranges.saw_counts(view.columns) ? 30 : 2; }
 
 std::string span_in_words(double low, double high) {
   constexpr int kMostDigits = 15;
@@ -36,13 +36,13 @@ class ColumnJudge {
   bool can_judge() const { return ranges_.typical[column_] > 0 && highest_ > lowest_; }
 
   /// It uses up the values.
-  bool is_shifted(std::vector<float>& known) const {
+  bool is_shifted(std::vector<float>& known, double drift) const {
     if (are_mostly_outside(known, lowest_, highest_, Ranges::kLongReach)) return true;
     std::erase(known, 0.0F);  // Zeros are the same in all units.
     if (known.size() < kCrowd) return false;
     const double low = lowest_ <= 0 ? std::min(ranges_.usual_low[column_], 0.0F) : ranges_.usual_low[column_];
     const double high = highest_ >= 0 ? std::max(ranges_.usual_high[column_], 0.0F) : ranges_.usual_high[column_];
-    return are_mostly_outside(known, low, high, drift_of(ranges_)) || have_shrunk(known);
+    return are_mostly_outside(known, low, high, drift) || have_shrunk(known);
   }
 
  private:
@@ -90,6 +90,7 @@ std::optional<Shift> find_shifted_column(const Encoding& view, const Rows& sampl
   if (view.ranges.typical.empty()) return std::nullopt;
   Matrix cells(sample.rows(), sample.columns());
   sample.copy_to(cells.window());
+  const double drift = drift_of(view);
   std::vector<size_t> shifted;
   std::vector<float> known;
   for (size_t c = 0; c < cells.columns(); ++c) {
@@ -99,7 +100,7 @@ std::optional<Shift> find_shifted_column(const Encoding& view, const Rows& sampl
     for (size_t r = 0; r < cells.rows(); ++r) {
       if (!std::isnan(cells(r, c))) known.push_back(cells(r, c));
     }
-    if (judge.is_shifted(known)) shifted.push_back(c);
+    if (judge.is_shifted(known, drift)) shifted.push_back(c);
   }
   if (shifted.empty()) return std::nullopt;
   const size_t c = shifted.front();
@@ -114,36 +115,38 @@ std::optional<Shift> find_shifted_column(const Encoding& view, const Rows& sampl
 /// Judges whole rows, for a change of all columns at once: counts for their logarithms or shares, or another scale.
 class RowJudge {
  public:
-  explicit RowJudge(const Ranges& ranges)
-      : ranges_(ranges), lowest_(std::ranges::min(ranges.lowest)), highest_(std::ranges::max(ranges.highest)) {}
+  explicit RowJudge(const Encoding& view)
+      : ranges_(view.ranges),
+        drift_(drift_of(view)),
+        lowest_(std::ranges::min(ranges_.lowest)),
+        highest_(std::ranges::max(ranges_.highest)) {}
 
   bool is_unlike(const RowShape& row, bool is_in_crowd) const {
     if (2 * row.wild_cells > row.values) return true;
-    const bool is_other_kind = saw_whole_numbers() ? row.fraction > 0.5 : saw_fractions() && row.fraction == 0;
+    const bool is_other_kind =
+        ranges_.saw_whole_numbers() ? row.fraction > 0.5 : ranges_.saw_fractions() && row.fraction == 0;
     const double slack = is_in_crowd ? 1.6 : 4;
     if (is_other_kind && (leaves(row, row.peak, ranges_.peaks, slack) || leaves(row, row.total, ranges_.totals, slack)))
       return true;
     if (!is_in_crowd) return false;
     if (is_other_kind && has_other_contrast(row)) return true;
-    const bool has_grown = row.peak > std::max({(1 + drift_of(ranges_)) * ranges_.peaks[1], highest_, -lowest_});
+    const bool has_grown = row.peak > std::max({(1 + drift_) * ranges_.peaks[1], highest_, -lowest_});
     // Short texts and shallow cells have small counts.
-    const bool has_shrunk = !saw_whole_numbers() && !row.lacks_cells && 10 * row.peak < ranges_.peaks[0];
+    const bool has_shrunk = !ranges_.saw_whole_numbers() && !row.lacks_cells && 10 * row.peak < ranges_.peaks[0];
     const bool is_centred = lowest_ >= 0 && 4 * row.negative > row.total;
     return has_grown || has_shrunk || is_centred;
   }
 
   std::string training_in_words() const {
-    return fmt::format("{} {}, and sums of magnitudes {}", saw_whole_numbers() ? "whole numbers" : "values",
+    return fmt::format("{} {}, and sums of magnitudes {}", ranges_.saw_whole_numbers() ? "whole numbers" : "values",
                        span_in_words(lowest_, highest_), span_in_words(ranges_.totals[0], ranges_.totals[1]));
   }
 
  private:
-  bool saw_whole_numbers() const { return ranges_.fractions[1] < 0.1; }
-  bool saw_fractions() const { return ranges_.fractions[0] > 0.5; }
   /// Logarithms are flatter than their counts.
   bool has_other_contrast(const RowShape& row) const {
     constexpr float kSlack = 1.1F;
-    if (!saw_whole_numbers()) return row.contrast() > kSlack * ranges_.contrasts[1];
+    if (!ranges_.saw_whole_numbers()) return row.contrast() > kSlack * ranges_.contrasts[1];
     return kSlack * row.contrast() < ranges_.contrasts[0] && !row.lacks_cells;
   }
   static bool leaves(const RowShape& row, double size, std::span<const float> usual, double slack) {
@@ -151,6 +154,7 @@ class RowJudge {
   }
 
   const Ranges& ranges_;
+  double drift_;
   double lowest_;
   double highest_;
 };
@@ -180,7 +184,7 @@ std::optional<Shift> find_shifted_rows(const Encoding& view, const Rows& sample)
   // Beside an offset, a value has no magnitude.
   if (view.ranges.peaks.empty() || !view.offsets.empty()) return std::nullopt;
   const WildCells wild(view, Ranges::kLongReach);
-  const RowJudge judge(view.ranges);
+  const RowJudge judge(view);
   size_t judged = 0;
   std::vector<size_t> unlike_in_crowd;
   std::vector<size_t> unlike_alone;
