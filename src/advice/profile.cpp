@@ -65,6 +65,7 @@ class Profiler {
     // Such a mask would hide a whole row for one missing cell.
     if (gaps_ > 0 && masked_without_gaps_ == 0) profile_.mask.clear();
     for (size_t c = 0; c < columns_.size(); ++c) {
+      if (columns_[c].counts_rows()) profile_.counters.push_back(c);
       if (const auto flaw = columns_[c].flaw()) profile_.useless[c] = *flaw;
       if (sums[c].count() == 0) continue;
       // Beyond this, float32 has only whole numbers, whatever the data has.
@@ -172,7 +173,7 @@ class Profiler {
     const bool binary = whole_ && profile_.lowest >= 0 && profile_.highest <= 1;
     const bool repeats =
         profile_.is_text ? texts_.repeat() : profile_.distinct < kMostDistinct && 2 * profile_.distinct <= rows_;
-    if (last == "ids" || (is_id_name(last) && profile_.columns == 1 && !repeats)) return Kind::kIds;
+    if (last == "ids" || (is_id_name(last) && profile_.columns == 1 && whole_ && !repeats)) return Kind::kIds;
     if (profile_.is_text) return texts_.kind(profile_.columns);
     if (last == "thumbnails" && has_picture_shape_) return Kind::kPictures;
     if (profile_.columns == 1 && binary && last.ends_with("mask")) return Kind::kMask;

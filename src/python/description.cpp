@@ -28,7 +28,6 @@ void bind_settings(nb::module_& module) {
   nb::class_<Settings>(module, "Settings")
       .def_ro("views", &Settings::views)
       .def_ro("tasks", &Settings::tasks)
-      .def_prop_ro("joint_hidden", [](const Settings& settings) { return settings.joint.hidden; })
       .def_prop_ro("relevance", [](const Settings& settings) { return settings.evaluate.relevance; })
       .def("to_toml", to_toml);
 }
@@ -85,13 +84,6 @@ void bind_schema(nb::module_& module) {
       .def_prop_ro("holds_labels", &Encoding::holds_labels)
       .def_prop_ro("width", &Encoding::width)
       .def("class_numbers", class_numbers);
-  nb::class_<ArrayForm>(module, "Form")
-      .def_ro("name", &ArrayForm::name)
-      .def_ro("headings", &ArrayForm::headings)
-      .def_ro("holds_text", &ArrayForm::holds_text)
-      .def_ro("is_view", &ArrayForm::is_view)
-      .def_prop_ro("is_known_by_headings",
-                   [](const ArrayForm& form) { return form.has_telling_headings() && form.lookalikes.empty(); });
 }
 
 nb::object values_of(const Parameter* parameter) {

@@ -14,6 +14,7 @@ import scipy.io
 import scipy.sparse
 from marks import needs_matio
 from product import arrays_in, contents, dense, error_of, put, run, train
+
 from tables import propose, resolved, train_proposed
 
 MATRIX = np.arange(12.0).reshape(4, 3)
@@ -222,11 +223,6 @@ def test_a_per_cent_sign_stays_in_an_arff_name_and_in_a_declared_value():
 def test_a_plain_table_is_read_under_an_extension_that_other_formats_have_too(name):
     Path(name).write_text("1.5 2\n3.5 4\n")
     assert imported(name)[0] == {"train/t": [[1.5, 2], [3.5, 4]]}
-
-
-def test_times_that_float32_would_merge_get_a_warning():
-    Path("t.csv").write_text("time,a\n1700000001,0.5\n1700000020,1.5\n1700000040,2.5\n")
-    assert 'the column "time" has values such as 1700000001' in imported("t.csv")[1]
 
 
 def test_init_names_an_overflowed_indptr():

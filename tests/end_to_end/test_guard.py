@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from product import arrays_in, assert_same_parameters, embed, error_of, metrics, run, train, write_data
+
 from tables import predict, read_table, write_table
 
 TABLE = """
