@@ -23,6 +23,7 @@ class RowReader {
   size_t read(CellSink& sink) {
     reader_.lines().located([&] {
       for (size_t above = 0; above < dialect_.records_above; ++above) reader_.next();
+      if (!dialect_.header.empty()) reader_.note_header();
       while (reader_.next()) put_record(reader_.cells(), sink);
       if (ends_in_total_ && totals_ == 1) refuse("the last row is a total, which is no object. Remove it.");
     });

@@ -48,8 +48,9 @@ bool RecordReader::next(bool has_quotes) {
   for (std::string_view line; lines_.next(line);) {
     if (delimiter_ == kBlanks) line = trimmed(line);
     if (without_leading_blanks(line, delimiter_).empty()) continue;
-    const bool is_quoted = has_quotes && line.find('"') != std::string_view::npos;
-    is_quoted ? split_quoted(line) : split_plain(line);
+    is_all_quoted_ = has_quotes && line.find('"') != std::string_view::npos;
+    const bool may_have_bare_na = clears_bare_na_ && line.find("NA") != std::string_view::npos;
+    is_all_quoted_ || may_have_bare_na ? split_quoted(line) : split_plain(line);
     return true;
   }
   return false;
@@ -91,7 +92,8 @@ void RecordReader::split_quoted(std::string_view line) {
       take_quoted_cell(line);
     } else {
       const std::size_t end = delimiter_ == kBlanks ? line.find_first_of(" \t") : line.find(delimiter_);
-      unquoted_ += line.substr(0, end);
+      if (!clears_bare_na_ || line.substr(0, end) != "NA") unquoted_ += line.substr(0, end);
+      is_all_quoted_ = false;
       line.remove_prefix(std::min(end, line.size()));
     }
     ends_.push_back(static_cast<std::uint32_t>(unquoted_.size()));

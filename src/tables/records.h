@@ -22,6 +22,8 @@ class RecordReader {
   /// Trimmed and unquoted. Valid until the next call.
   RowCells cells() const { return {cells_.data(), count_}; }
   const LineReader& lines() const { return lines_; }
+  /// If the last row had quotes around all its cells, as R's header has, an NA without them comes as empty from now on.
+  void note_header() { clears_bare_na_ = is_all_quoted_; }
 
  private:
   void split_plain(std::string_view line);
@@ -35,6 +37,8 @@ class RecordReader {
   std::size_t count_ = 0;
   std::vector<std::uint32_t> ends_;  ///< of the cells in `unquoted_`
   std::string unquoted_;
+  bool is_all_quoted_ = false;
+  bool clears_bare_na_ = false;
 };
 
 }  // namespace manywing

@@ -47,11 +47,13 @@ void leave_out_empty_columns(const Table& table, Table::Part& part, const Warn& 
   Words lost;
   for (size_t place = 0; place < part.columns.size(); ++place) {
     const size_t c = part.columns[place];
-    table.column(c).is_empty ? lost.push_back(table.title(c)) : kept.push_back(place);
+    table.column(c).is_empty ? lost.push_back(table.names.empty() ? "" : table.names[c]) : kept.push_back(place);
   }
   if (lost.empty() || table.names.empty()) return;
   keep_places(part, kept);
-  note(fmt::format("{}: leaving out {} without values: {}", table.where(), counted(lost.size(), "column"), join(lost)));
+  const bool is_one = lost.size() == 1;
+  note(fmt::format("{}: the {} {} {} empty, and {} left out", table.where(), is_one ? "column" : "columns", shown(lost),
+                   is_one ? "is" : "are", is_one ? "is" : "are"));
 }
 
 void follow_headings(const Table& table, Table::Part& part, const Words& stored, const Warn& note) {

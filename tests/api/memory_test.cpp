@@ -158,7 +158,7 @@ TEST(Api, BadArraysAreRefusedByName) {
   const auto embedding = [](const Data& data) { return refusal_of([&] { fitted().embed(data); }); };
   Data shape;
   shape.add("shape", {1, 0, 2}, 3);
-  EXPECT_THAT(embedding(shape), HasSubstr("/words does not exist"));
+  EXPECT_THAT(embedding(shape), HasSubstr("of the view \"words\""));
   EXPECT_THAT(embedding(Data(shape).add("words", {1, 2}, 2)), HasSubstr("has 2 columns"));
   EXPECT_THAT(embedding(Data(shape).add("words", std::vector<float>(60), 30)), HasSubstr("has 2 rows"));
   EXPECT_THAT(embedding(Data(shape).add_sparse("words", {0, 1}, {30}, {1}, 30)), HasSubstr("the index 30"));

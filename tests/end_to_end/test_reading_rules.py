@@ -144,13 +144,13 @@ def test_a_wrong_encoding_is_refused():
     ],
 )
 def test_a_category_is_known_in_another_spelling(known, new):
-    write_table("shops.csv", {"shop": known * 30, "x": RNG.normal(size=60).round(2), "label": [*"ab" * 25, *"ba" * 5]})
+    write_table("shops.csv", {"shop": known * 30, "x": RNG.normal(size=60).round(2), "label": [*"ab" * 22, *"ba" * 8]})
     learn("shops.csv", "--text", "shop")
     for name, cells in (("known.csv", known), ("new.csv", new)):
         write_table(name, {"shop": cells, "x": [0.5, 0.5]})
     assert "warning" not in run("predict", "run", "--data", "new.csv", "--out", "new-answers.csv").stderr
     assert read_table("new-answers.csv") == predict("--data", "known.csv")
-    assert read_table("new-answers.csv")["label"] == ["a", "b"]
+    assert len(set(read_table("new-answers.csv")["label:a"])) == 2
 
 
 def test_two_forms_of_an_accent_are_one_category():

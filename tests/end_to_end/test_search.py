@@ -39,13 +39,13 @@ def test_search_gives_numpys_neighbours_for_ids_new_rows_and_saved_vectors(data)
 
 
 def test_ids_stay_text_in_every_output(data):
-    ids = ["=1+1", 'a,"b"\nc', "-5", "\x1b[2J", "@x", *map(str, range(55))]
+    ids = ["=1+1", 'a,"b"\nc', "-5", "\x1b[2J", "@SUM(1)", *map(str, range(55))]
     data["test"]["ids"] = ids
     write_data("data.h5", data)
     train("run")
     rows = list(csv.DictReader(run("search", "run", "--id", "=1+1", "--top", 59, "--csv").stdout.splitlines(True)))
     assert {row["query"] for row in rows} == {"'=1+1"}
-    assert {row["id"] for row in rows} == {*ids[1:4], "'@x", *ids[5:]}
+    assert {row["id"] for row in rows} == {*ids[1:4], "'@SUM(1)", *ids[5:]}
     assert "\x1b" not in run("search", "run", "--id", "0", "--top", 59).stdout
 
 

@@ -146,6 +146,8 @@ def test_a_10x_folder_is_imported_in_the_same_shape():
         "train/antibody_capture": FEATURES[2:].T.tolist(),
         "names/gene_expression": NAMES[:2],
         "names/antibody_capture": NAMES[2:],
+        "names/synonyms/gene_expression": ["E0", "E1"],
+        "names/synonyms/antibody_capture": ["E2", "E3"],
     }
 
 

@@ -33,7 +33,8 @@ def test_threads_share_a_model_while_another_trains_and_saves():
     def answers(start):
         rows = {name: values[start:] for name, values in views.items() if name != ("tags", "real", "")[start % 3]}
         model.save(f"{start}.h5")
-        return manywing.load(f"{start}.h5").transform(rows), model.predict(rows), model.search(rows, views).rows
+        vectors = manywing.load(f"{start}.h5").transform(rows, views=list(rows))
+        return vectors, model.predict(rows, views=list(rows)), model.search(rows, views, query_views=list(rows)).rows
 
     expected = list(map(answers, range(12)))
     with ThreadPoolExecutor(4) as pool:
