@@ -93,7 +93,9 @@ bool LineReader::next(std::string_view& line) {
   unread_ = std::min(end + 1, text_.size());
   while (line.ends_with('\r')) line.remove_suffix(1);
   if (number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-  if (line.find('\0') != std::string_view::npos || !is_utf8(line))
+  if (line.find('\0') != std::string_view::npos)
+    refuse("it has a zero byte, which UTF-8 text has not. If it is text, give its --encoding, such as utf-16.");
+  if (!is_utf8(line))
     refuse("this is not UTF-8 text. Give its --encoding, such as cp1252 or utf-16, or save it as UTF-8.");
   return true;
 }

@@ -113,7 +113,7 @@ class ColumnSurvey {
     column.is_empty = (column.keeps_marks ? bytes_ == 0 : true) && missing_ == cells;
     column.has_words_among_numbers = column.kind == Column::Kind::kNumber && words_ > 0;
     if (column.kind != Column::Kind::kNumber) return describe_texts(column);
-    if (!is_whole_ || is_plain_ || spellings_.size() > kMostSpellings) return;
+    if (!is_whole_ || is_plain_ || spellings_.size() > std::min(kMostSpellings, numbers_ / 2 + kFewCategories)) return;
     for (const auto& [value, spelling] : spellings_) column.spellings.push_back(spelling);
   }
 

@@ -125,7 +125,7 @@ def test_tags_come_as_flags_or_as_chances_and_counts_are_not_negative(data):
 def test_a_table_gets_its_own_categories_back_with_the_config_of_init():
     table = pets(200)
     table["sound"] = np.where(table["class"] == "dog", "=woof", "meow, purr")
-    table["sound"][:3] = "silent"
+    table["sound"][:30] = "silent"
     table["sound"][10::7] = ""
     table["height"] = np.where(np.arange(200) % 5 == 4, "", table["height"].astype(str))
     write_table("pets.csv", table)
