@@ -176,3 +176,28 @@ def test_rows_that_lack_a_view_or_all_views_are_counted():
     warnings = run("embed", "run", "--data", "new.h5", "--out", "out.h5").stderr
     assert "views.y is missing in 5 rows" in warnings
     assert "Every view is missing in 2 rows" in warnings
+
+
+def test_a_table_keeps_its_differences_far_from_zero_and_its_digits():
+    known = measurements(600, 1)
+    x = known["x"]
+    table = {
+        "time": [f"{1.7e9 + 10 * value:.3f}" for value in x[:, 0]],
+        "b": [f"{value:.3f}" for value in x[:, 1]],
+        "amount": ["" if row % 9 == 0 else f"{1_743_450.25 + 1000 * value:.2f}" for row, value in enumerate(x[:, 3])],
+    }
+    write_table("known.csv", table | {"class": known["class"]})
+    run("train", "known.csv", "--out", "run", "--set", "finetune.epochs=40", "--set", "threads=1")
+    assert metrics("run")["tasks"]["class"]["accuracy"] > 0.95
+    run("impute", "run", "--data", "known.csv", "--split", "all", "--out", "filled.csv")
+    filled = read_table("filled.csv")
+    for name, cells in table.items():
+        assert all(float(new) == float(old) for new, old in zip(filled[name], cells, strict=True) if old)
+
+
+def test_impute_keeps_the_digits_of_a_table_whose_numbers_float32_holds_exactly():
+    amounts = 1_743_450.25 + 1000 * np.random.default_rng(1).permutation(60)
+    write_table("known.csv", {"amount": amounts, "b": ["", *np.arange(59) % 7 / 2]})
+    run("train", "known.csv", "--out", "run", "--set", "finetune.epochs=1")
+    run("impute", "run", "--data", "known.csv", "--out", "filled.csv")
+    assert list(map(float, read_table("filled.csv")["amount"])) == list(amounts)
