@@ -14,7 +14,7 @@ class MemorySource;
 
 /// Arrays with a row for each object: in memory, or in an HDF5 file. Copies are cheap, and do not change each other.
 ///
-/// A name is the path that the array would have in a file (docs/data-format.md), such as "bow", "ids" or "test/bow".
+/// A name is the path that the array would have in a file (docs/model-format.md), such as "bow", "ids" or "test/bow".
 /// The vectors are taken over, so pass them with std::move to save a copy. Faults are thrown as InputError.
 class Data {
  public:

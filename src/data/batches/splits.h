@@ -6,7 +6,7 @@
 
 namespace manywing {
 
-// The one place that says which rows the name of a split means. docs/data-format.md has the rules as a table.
+// The one place that says which rows the name of a split means. docs/model-format.md has the rules as a table.
 
 /// Rows under a name such as "test", and the training rows that they are measured against.
 struct Selection {

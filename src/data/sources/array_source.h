@@ -9,7 +9,7 @@
 
 namespace manywing {
 
-/// A tree of arrays, laid out as docs/data-format.md describes. It is all that differs between data in a file and data
+/// A tree of arrays, laid out as docs/model-format.md describes. It is all that differs between data in a file and data
 /// in memory. Paths start with '/'.
 class ArraySource {
  public:

@@ -13,7 +13,7 @@ class Split;
 std::string for_split(std::string array, const std::string& split);
 
 /// Arrays with a row for each object, in splits or not. An array is named by "[FILE:]PATH[[COLUMN]]", as
-/// docs/data-format.md describes. Copies share the source, which stays open while any of them lives.
+/// docs/model-format.md describes. Copies share the source, which stays open while any of them lives.
 class Dataset {
  public:
   explicit Dataset(std::shared_ptr<const ArraySource> source) : source_(std::move(source)) {}
