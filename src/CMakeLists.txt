@@ -87,8 +87,9 @@ if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_include_directories(manywing_tables SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
   target_compile_definitions(manywing_tables PRIVATE MANYWING_HAS_MATIO)
 endif()
+manywing_layer(nuswide USES storage)
 manywing_layer(diagnosis USES kernels parallel storage)
-manywing_layer(cli WITHOUT main.cpp USES run mpi advice generative tables diagnosis
+manywing_layer(cli WITHOUT main.cpp USES run mpi advice generative tables nuswide diagnosis
                PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(manywing_cli PUBLIC MANYWING_VERSION="${PROJECT_VERSION}")
 

@@ -1,7 +1,7 @@
 #include "tables/import.h"
 #include "cli/table_options.h"
+#include "nuswide/import.h"
 #include "tables/formats.h"
-#include "tables/nuswide.h"
 
 namespace manywing {
 namespace {

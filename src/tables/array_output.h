@@ -6,9 +6,6 @@
 
 namespace manywing {
 
-/// A part, and the table that has it.
-using PartOf = std::pair<const Table*, const Table::Part*>;
-
 /// Writes one array of a data file, a block of rows at a time, in the smallest form that keeps its values.
 class ArrayOutput {
  public:

@@ -12,34 +12,6 @@
 namespace manywing {
 namespace {
 
-/// The parts of some sources, by the names of their arrays, in the order in which those first come.
-std::vector<std::vector<PartOf>> parts_by_name(const std::vector<Source>& sources) {
-  std::vector<std::vector<PartOf>> groups;
-  std::map<std::string, size_t> places;
-  for (const Source& source : sources) {
-    for (const Table::Part& part : source.table.parts) {
-      const auto [place, is_new] = places.emplace(part.name, groups.size());
-      if (is_new) groups.emplace_back();
-      groups[place->second].emplace_back(&source.table, &part);
-    }
-  }
-  return groups;
-}
-
-/// Files that are joined by id all give their ids, and in one form.
-void add_ids(std::vector<Source>& sources, const RowOrder& order) {
-  std::vector<Column*> columns;
-  for (Source& source : sources) {
-    Table& table = source.table;
-    const bool has_ids = std::ranges::count(table.parts, "ids", &Table::Part::name) > 0;
-    if (!table.id_column || (!has_ids && order.ids.empty())) continue;
-    if (!has_ids) table.parts.push_back(table.part("ids", {*table.id_column}));
-    columns.push_back(&table.columns[table.description_of(*table.id_column)]);
-  }
-  if (std::ranges::count(columns, Column::Kind::kText, &Column::kind) == 0) return;
-  for (Column* column : columns) column->kind = Column::Kind::kText;
-}
-
 void require_one_spelling(const Table& table, const Table::Part& part) {
   for (const size_t c : part.columns) {
     const Words& clash = table.column(c).case_clash;
@@ -223,49 +195,6 @@ std::string import_files(const ImportRequest& request, const fs::path& out, Form
   };
   fs::exists(out) ? extend_hdf5(out, format, fill) : write_hdf5(out, format, fill);
   return summary;
-}
-
-std::shared_ptr<const ArraySource> read_files(const ImportRequest& request) {
-  FileWatch watch;
-  for (const std::string& source : request.sources) watch.add(file_of_source(source));
-  std::vector<Source> sources = open_sources(request, Words(request.sources.size()), {});
-  const RowOrder order = order_rows(sources, std::nullopt, request.options);
-  add_ids(sources, order);
-  for (Source& source : sources) {
-    // The user has said what such a column is, whatever its heading.
-    for (Table::Part& part : source.table.parts) {
-      if (part.is_named_by_user && part.headings.size() == 1) part.headings.clear();
-    }
-  }
-  std::map<const Table::Part*, TableArray> held;
-  for (const Source& source : sources) {
-    const Table& table = source.table;
-    std::vector<TableArray> arrays = read_parts(table, table.parts, request.options.letter_case == "fold");
-    for (size_t i = 0; i < arrays.size(); ++i) held.emplace(&table.parts[i], std::move(arrays[i]));
-  }
-  watch.require_unchanged();
-
-  auto memory = std::make_shared<MemorySource>(false, join(request.sources, " + "));
-  const auto add = [&](std::string name, const std::vector<PartOf>& givers) {
-    const auto& [table, part] = givers[0];
-    std::vector<const TableArray*> twins;
-    for (const PartOf& giver : givers) twins.push_back(&held.at(giver.second));
-    const bool is_ready = twins.size() == 1 && !order.places.contains(table->where());
-    const SharedArray array =
-        std::make_shared<TableArray>(is_ready ? std::move(held.at(part)) : join_arrays(name, twins, order));
-    while (memory->has("/" + name) || name == "names") name += "_";
-    memory->add_array(name, array);
-    if (!part->is_named_by_user) memory->name_loosely("/" + name);
-  };
-  for (const std::vector<PartOf>& givers : parts_by_name(sources)) {
-    const std::string& name = givers[0].second->name;
-    try {
-      add(name, givers);
-    } catch (const InputError&) {  // Columns of one name that differ matter only if the model needs one of them.
-      for (const PartOf& giver : givers) add(plain_name(giver.first->where() + "_" + name), {giver});
-    }
-  }
-  return memory;
 }
 
 }  // namespace manywing

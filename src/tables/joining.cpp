@@ -261,4 +261,30 @@ void require_same(const std::string& name, const Array& stored, const TableArray
   }
 }
 
+std::vector<std::vector<PartOf>> parts_by_name(const std::vector<Source>& sources) {
+  std::vector<std::vector<PartOf>> groups;
+  std::map<std::string, size_t> places;
+  for (const Source& source : sources) {
+    for (const Table::Part& part : source.table.parts) {
+      const auto [place, is_new] = places.emplace(part.name, groups.size());
+      if (is_new) groups.emplace_back();
+      groups[place->second].emplace_back(&source.table, &part);
+    }
+  }
+  return groups;
+}
+
+void add_ids(std::vector<Source>& sources, const RowOrder& order) {
+  std::vector<Column*> columns;
+  for (Source& source : sources) {
+    Table& table = source.table;
+    const bool has_ids = std::ranges::count(table.parts, "ids", &Table::Part::name) > 0;
+    if (!table.id_column || (!has_ids && order.ids.empty())) continue;
+    if (!has_ids) table.parts.push_back(table.part("ids", {*table.id_column}));
+    columns.push_back(&table.columns[table.description_of(*table.id_column)]);
+  }
+  if (std::ranges::count(columns, Column::Kind::kText, &Column::kind) == 0) return;
+  for (Column* column : columns) column->kind = Column::Kind::kText;
+}
+
 }  // namespace manywing

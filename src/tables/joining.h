@@ -33,6 +33,12 @@ struct RowOrder {
 RowOrder order_rows(const std::vector<Source>& sources, const std::optional<RowList>& stored,
                     const ReadOptions& options);
 
+/// Files that are joined by id all give their ids, and in one form.
+void add_ids(std::vector<Source>& sources, const RowOrder& order);
+
+/// The parts of some sources, by the names of their arrays, in the order in which those first come.
+std::vector<std::vector<PartOf>> parts_by_name(const std::vector<Source>& sources);
+
 /// The split's rows of an array that each of these files has. Refuses files that differ where both have a value.
 TableArray join_arrays(const std::string& name, const std::vector<const TableArray*>& twins, const RowOrder& order);
 

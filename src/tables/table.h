@@ -114,4 +114,7 @@ std::string plain_name(const std::string& text);
 /// The columns that a list such as "0-9,12,class" names.
 std::vector<size_t> select_columns(const Table& table, const std::string& list);
 
+/// A part, and the table that has it.
+using PartOf = std::pair<const Table*, const Table::Part*>;
+
 }  // namespace manywing

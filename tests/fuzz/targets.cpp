@@ -13,11 +13,11 @@
 #include "core/text.h"
 #include "data/schema/finder.h"
 #include "data/sources/derived_arrays.h"
+#include "nuswide/import.h"
 #include "run/checkpoint.h"
 #include "storage/array_reader.h"
 #include "storage/sealed_file.h"
 #include "tables/import.h"
-#include "tables/nuswide.h"
 
 namespace manywing {
 namespace {

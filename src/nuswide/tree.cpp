@@ -1,10 +1,10 @@
-#include "tables/nuswide_tree.h"
+#include "nuswide/tree.h"
 
 #include <algorithm>
 #include <set>
 
 #include "core/text.h"
-#include "tables/text_table.h"
+#include "nuswide/text_table.h"
 
 namespace manywing {
 namespace {

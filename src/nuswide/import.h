@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/console.h"
-#include "tables/nuswide_tree.h"
+#include "nuswide/tree.h"
 
 namespace manywing {
 

@@ -1,4 +1,4 @@
-#include "tables/text_table.h"
+#include "nuswide/text_table.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -6,10 +6,10 @@
 #include <unordered_map>
 
 #include "core/random.h"
+#include "nuswide/import.h"
+#include "nuswide/text_table.h"
 #include "storage/array_writer.h"
 #include "storage/hdf5_file.h"
-#include "tables/nuswide.h"
-#include "tables/text_table.h"
 
 namespace manywing {
 namespace {
