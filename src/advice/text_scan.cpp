@@ -30,13 +30,12 @@ bool TextScan::are_dates() const {
 }
 
 ArrayProfile::Kind TextScan::kind(size_t columns) const {
-  using Kind = ArrayProfile::Kind;
-  if (columns == 1 && are_dates()) return Kind::kDates;
-  if (columns == 1 && find_tag_separator(counts_) != 0) return Kind::kTags;
+  if (columns == 1 && are_dates()) return ArrayProfile::Kind::kDates;
+  if (columns == 1 && find_tag_separator(counts_) != 0) return ArrayProfile::Kind::kTags;
   // Sentences may come several times each, but a category's name is shorter, or one of few.
   const bool is_prose = blanks_ >= 2 * cells_ && (!repeat() || (blanks_ >= 4 * cells_ && distinct() > 50));
-  if (is_prose) return Kind::kFreeText;
-  return repeat() ? Kind::kClasses : Kind::kUnusable;
+  if (is_prose) return ArrayProfile::Kind::kFreeText;
+  return repeat() ? ArrayProfile::Kind::kClasses : ArrayProfile::Kind::kUnusable;
 }
 
 std::string TextScan::problem() const {

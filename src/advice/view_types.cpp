@@ -5,21 +5,20 @@
 namespace manywing {
 
 std::string view_type(const ArrayProfile& array) {
-  using Kind = ArrayProfile::Kind;
   switch (array.kind) {
-    case Kind::kReal:
-    case Kind::kRanking:
+    case ArrayProfile::Kind::kReal:
+    case ArrayProfile::Kind::kRanking:
       return "real";
-    case Kind::kCount:
-    case Kind::kFreeText:
+    case ArrayProfile::Kind::kCount:
+    case ArrayProfile::Kind::kFreeText:
       return "count";
-    case Kind::kBinary:
+    case ArrayProfile::Kind::kBinary:
       return "binary";
-    case Kind::kClasses:
+    case ArrayProfile::Kind::kClasses:
       return array.is_text || array.distinct <= 20 ? "categorical" : "real";
-    case Kind::kDates:
+    case ArrayProfile::Kind::kDates:
       return "date";
-    case Kind::kTags:
+    case ArrayProfile::Kind::kTags:
       return "tags";
     default:
       return "";

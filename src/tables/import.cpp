@@ -168,11 +168,10 @@ std::string import_into(const Node& root, ImportRequest request, FileWatch& watc
   std::vector<Words> summary;
   while (!sources.empty()) {
     const std::string split = sources[0].split;
-    const auto own =
-        std::ranges::stable_partition(sources, [&](const Source& source) { return source.split != split; });
-    SplitImport import({std::make_move_iterator(own.begin()), std::make_move_iterator(own.end())}, root,
-                       request.options);
-    sources.erase(own.begin(), own.end());
+    const auto own = std::stable_partition(sources.begin(), sources.end(),
+                                           [&](const Source& source) { return source.split != split; });
+    SplitImport import({std::make_move_iterator(own), std::make_move_iterator(sources.end())}, root, request.options);
+    sources.erase(own, sources.end());
     import.write(summary);
   }
   if (summary.empty() && filled.empty()) refuse("{} has no values.", first_file);

@@ -76,7 +76,7 @@ void RecordReader::split_plain(std::string_view line) {
   const auto cells = std::span(cells_).first(count);
   const auto has = [&](char blank) { return blank != delimiter_ && line.find(blank) != std::string_view::npos; };
   if (delimiter_ == kBlanks) {
-    count -= std::ranges::remove(cells, std::string_view()).size();
+    count -= cells.end() - std::remove(cells.begin(), cells.end(), std::string_view());
   } else if (has(' ') || has('\t')) {
     std::ranges::transform(cells, cells.begin(), [](std::string_view cell) { return trimmed(cell); });
   }

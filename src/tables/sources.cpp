@@ -70,7 +70,7 @@ class Opener {
       spec.format = request.format.empty() ? format_of({spec.file, options_.encoding}) : request.format;
       spec.split = splits[i];
     }
-    std::ranges::stable_partition(specs_, [](const Spec& spec) { return spec.split == "train"; });
+    std::stable_partition(specs_.begin(), specs_.end(), [](const Spec& spec) { return spec.split == "train"; });
   }
 
   std::vector<Source> run() {

@@ -63,7 +63,7 @@ STREAMED = "data.memory=14kB"
 
 VARIANTS = {
     "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3")),
-    "network-neighbours": Variant(NETWORK, NEIGHBOURS, 1e-4),
+    "network-neighbours": Variant(NETWORK, (*NEIGHBOURS, "finetune.select=retrieval"), 1e-4),
     "network-agreement": Variant(NETWORK, AGREEMENT, 1e-3),
     "network-gaps": Variant(NETWORK, (*GAPS, "tasks.gappy_real.type=neighbours", "tasks.gappy_tags.type=logistic")),
     "network-sparse": Variant(NETWORK, SPARSE),
@@ -71,7 +71,7 @@ VARIANTS = {
         NETWORK, (*SPARSE, *AGREEMENT, "finetune.optimizer=sgd", "parallel.shared_memory=false")
     ),
     "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED), 1e-3),
-    "dbn": Variant(DBN, (MASK, "views.count.hidden=[40, 30]", "pretrain.persistent=true", "finetune.select=retrieval")),
+    "dbn": Variant(DBN, (MASK, "views.count.hidden=[40, 30]", "pretrain.persistent=true")),
     "dbn-sgd": Variant(DBN, ("finetune.optimizer=sgd", "tasks.near={type = 'neighbours', array = 'labels'}")),
     "dbn-cg": Variant(DBN, CG, 1e-4),
     "dbn-cg-gaps": Variant(

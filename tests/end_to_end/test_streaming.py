@@ -150,5 +150,5 @@ def test_chunks_that_a_rank_reads_in_part_do_not_pile_up():
     write_data("data.h5", {"train": {"x": np.random.default_rng(1).random((100, 200))}})
     train("run", config='data.file = "data.h5"\nviews.x = {type = "real", hidden = [2]}\njoint.hidden = [2]')
     with h5py.File("many.h5", "w") as file:
-        file.create_dataset("x", data=np.ones((600_000, 200), "f4"), chunks=(700, 200), compression="gzip")
+        file.create_dataset("x", data=np.full((600_000, 200), 0.5, "f4"), chunks=(700, 200), compression="gzip")
     run("embed", "run", "--data", "many.h5", "--out", "vectors.h5", ranks=2, **within(150))

@@ -122,7 +122,10 @@ bool holds_marked_rows(const Split& whole, const Schema& schema) {
   std::vector<std::int64_t> marks = marks_of(whole, schema);
   std::ranges::sort(marks);
   const auto share_that_comes = [&](const std::vector<std::int64_t>& some, size_t times) {
-    const auto comes = [&](std::int64_t mark) { return std::ranges::equal_range(marks, mark).size() >= times; };
+    const auto comes = [&](std::int64_t mark) {
+      const auto [first, end] = std::equal_range(marks.begin(), marks.end(), mark);
+      return static_cast<size_t>(end - first) >= times;
+    };
     return static_cast<double>(std::ranges::count_if(some, comes)) / static_cast<double>(some.size());
   };
   // Rows of a few categories come again by chance. A marked row is then as likely to be here as any row here is to have

@@ -230,7 +230,7 @@ class Finder {
     if (data_.has_array(split_, offer.name + "_mask")) stand_ins_[form.name + "_mask"] = {offer.name + "_mask"};
   }
 
-  void take(const ArrayForm& form, std::vector<Piece> pieces, Words headings) {
+  void take(const ArrayForm& form, std::vector<Piece> pieces, const Words& headings) {
     for (const Piece& piece : pieces) takers_.emplace(piece.array, form.name);
     const auto open = [data = data_, form, pieces, headings](const std::string& split) {
       std::vector<SharedArray> arrays;
