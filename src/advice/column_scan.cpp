@@ -1,14 +1,19 @@
 #include "advice/column_scan.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/names.h"
+#include "core/text.h"
 
 namespace manywing {
 
 constexpr double kFewestScannedRows = 10;
 
-ColumnScan::ColumnScan(const std::string& heading) : is_named_id_(is_id_name(heading) || ends_in_id(heading)) {}
+ColumnScan::ColumnScan(const std::string& heading)
+    : is_named_id_(is_id_name(heading) || ends_in_id(heading)),
+      is_named_number_(std::ranges::any_of(Words{"number", "no", "nr", "nbr", "key"},
+                                           [&](const std::string& end) { return lower(heading).ends_with(end); })) {}
 
 void ColumnScan::start_split() {
   last_.reset();
@@ -19,7 +24,7 @@ void ColumnScan::add(double value) {
   constexpr size_t kMostSeen = 100'000;
   ++count_;
   is_whole_ = is_whole_ && value == std::floor(value);
-  counts_rows_ = counts_rows_ && (!last_ || value == *last_ + 1);
+  counts_rows_ = counts_rows_ && (!last_ || value == *last_ + 1 || (is_named_number_ && value > *last_));
   last_ = value;
   if (is_named_id_ && never_repeats_ && seen_.size() < kMostSeen) never_repeats_ = seen_.insert(value).second;
 }

@@ -17,11 +17,12 @@ class ColumnScan {
 
   /// Why it must be no input, if so.
   std::optional<std::string> flaw() const;
-  /// Whether it rises by one from row to row.
+  /// Whether it rises by one from row to row, or at all if it is named like `order_number`.
   bool counts_rows() const;
 
  private:
   bool is_named_id_;
+  bool is_named_number_;
   double count_ = 0;
   bool is_whole_ = true;
   std::optional<double> last_;

@@ -91,9 +91,15 @@ class Relation {
   bool renames() const {
     return is_close_ && counts_.rows >= 2 * values_ && wrong_values_ <= tolerance(counts_.uncommon());
   }
-  bool decides() const { return is_close_ && wrong_labels_ == 0 && counts_.rows >= kRowsToDecide * values_; }
+  /// With few rows for each value, chance must be expected to get many of them wrong.
+  bool decides() const {
+    constexpr double kMany = 10;
+    const bool is_telling =
+        counts_.rows >= kMany * values_ || counts_.uncommon() * (1 - values_ / counts_.rows) >= 2 * kMany;
+    return is_close_ && wrong_labels_ == 0 && counts_.rows >= kRowsToDecide * values_ && is_telling;
+  }
 
-  static constexpr double kRowsToDecide = 10;
+  static constexpr double kRowsToDecide = 3;
 
  private:
   /// Returns by how much.

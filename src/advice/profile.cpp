@@ -228,7 +228,9 @@ std::string describe_values(const ArrayProfile& array) {
     case Kind::kTags:
       return "lists of tags";
     case Kind::kIds:
-      return "the rows' ids";
+      return array.headings.size() == 1 && lower(array.headings[0]) != "id"
+                 ? "the rows' ids, from the column " + shown(array.headings[0])
+                 : "the rows' ids";
     case Kind::kMask:
       return fmt::format("a mask, {:.3g}% present", 100 * array.nonzero_share);
     case Kind::kPictures:

@@ -22,7 +22,9 @@ bool is_named_like_labels(const std::string& name) {
 }
 
 /// Without the words that only say that it is numbered.
-std::string thing_named(const std::string& name) { return stem_of(name, {"id", "no", "nr", "num", "number", "code"}); }
+std::string thing_named(const std::string& name) {
+  return stem_of(name, {"id", "no", "nr", "nbr", "num", "number", "code"});
+}
 
 }  // namespace
 
@@ -56,12 +58,17 @@ bool is_named_class(const ArrayProfile& array) {
          });
 }
 
-bool names_subjects(const std::string& heading) {
-  static const std::set<std::string> kSubjects{"patient",    "subject", "participant", "donor",    "person",
-                                               "individual", "animal",  "speaker",     "customer", "user"};
+bool names_individuals(const std::string& heading) {
+  static const std::set<std::string> kNames{"patient", "subject",    "subj",   "usubj",   "participant", "donor",
+                                            "person",  "individual", "animal", "speaker", "mrn"};
   const std::string thing = thing_named(heading);
-  return is_id_name(heading) || ends_in_id(heading) || kSubjects.contains(thing) ||
-         (thing.ends_with("id") && kSubjects.contains(thing.substr(0, thing.size() - 2)));
+  return kNames.contains(thing) || (thing.ends_with("id") && kNames.contains(thing.substr(0, thing.size() - 2)));
+}
+
+bool names_subjects(const std::string& heading) {
+  static const std::set<std::string> kNames{"customer", "customerid", "user", "userid", "pid"};
+  return is_id_name(heading) || ends_in_id(heading) || names_individuals(heading) ||
+         kNames.contains(thing_named(heading));
 }
 
 }  // namespace manywing

@@ -19,5 +19,7 @@ bool is_named_class(const ArrayProfile& array);
 
 /// Whether a column of this name says whom or what each row is of, as `patient_id` and `donor` do.
 bool names_subjects(const std::string& heading);
+/// Those of them whose rows are repeated measurements, such as `patient` or `USUBJID`, and not `store_id`.
+bool names_individuals(const std::string& heading);
 
 }  // namespace manywing

@@ -19,7 +19,7 @@ using Target = Wishes::Target;
 using Use = ArrayRole::Use;
 
 constexpr const char* kLabel = "it is a label";
-constexpr const char* kSharedLabels = "the rows that share it share their label";
+constexpr const char* kOneSubject = "the rows that share it are of one subject";
 
 bool predicts_quantity(const ArrayRole& label) { return label.type == "regression" || label.type == "poisson"; }
 
@@ -69,7 +69,7 @@ class Roles {
     for (ArrayRole& role : roles_) {
       if (role.use != Use::kNone) continue;
       offer_as_view(role);
-      if (wishes_.has_roles && role.array.kind == Kind::kUnusable) object_to(role.array);
+      if ((wishes_.has_roles || role.array.is_text) && role.array.kind == Kind::kUnusable) object_to(role.array);
     }
     for (ArrayRole& role : roles_) {
       for (const auto& [place, labels] : labels_) {
@@ -259,14 +259,15 @@ class Roles {
       for (size_t c = 0; c < file_.arrays[p].columns && c < kMostProfiledColumns; ++c) {
         const std::optional<size_t> count = count_subjects(roles_[p], c, so_far);
         if (!count) continue;
-        if (roles_[p].array.columns > 1) take_column(p, c, kSharedLabels);
+        if (roles_[p].array.columns > 1) take_column(p, c, kOneSubject);
         found.emplace(*count, roles_[p].array.columns > 1 ? roles_.size() - 1 : p);
       }
     }
     for (const auto& [count, place] : found) take_as_groups(roles_[place], count);
   }
 
-  /// The number of a column's values, if it is named like subjects and the rows of each share their label.
+  /// The number of a column's values, if it is named like subjects and the rows of each share their label. Many
+  /// individuals need not.
   std::optional<size_t> count_subjects(const ArrayRole& role, size_t column, const std::string& groups_so_far) const {
     const ArrayProfile& array = role.array;
     const bool is_alone = array.columns == 1;
@@ -279,6 +280,7 @@ class Roles {
     // A `name` or an `index` with a few values is an ordinary category.
     if (!count || (*count <= kFewClasses && is_id_name(is_alone ? last_name(array) : array.heading(column))))
       return std::nullopt;
+    if (*count > kFewClasses && names_individuals(is_alone ? last_name(array) : array.heading(column))) return count;
     // Which rows will be test rows depends on the answer, so those of both answers are left alone.
     for (const auto& [place, labels] : known_labels({groups_so_far, wishes_.groups.empty() ? path : groups_so_far})) {
       if (shares_labels(labels, path)) return count;
@@ -288,15 +290,15 @@ class Roles {
 
   void take_as_groups(ArrayRole& role, size_t count) {
     role.use = Use::kGroups;
-    role.reason = role.array.name == "ids" ? "the rows' ids repeat" : kSharedLabels;
+    role.reason = role.array.name == "ids" ? "the rows' ids repeat" : kOneSubject;
     role.holds_out = groups().empty();
     const std::string name = shown(role.array.headings.size() == 1 ? role.array.headings[0] : role.array.name);
     if (!role.holds_out) {
       if (role.array.name != "ids") tell_(fmt::format("Leaving out {}: {}.", name, role.reason));
       return;
     }
-    tell_(fmt::format("Taking {} for {} groups: {}. It is no input, and held-out rows are whole groups.", name, count,
-                      role.reason));
+    tell_(fmt::format("Taking {} for {} groups: {}. It is no input, and held-out rows are whole groups.{}", name, count,
+                      role.reason, role.array.name == "ids" ? "" : " If it is an input, rename it."));
   }
 
   std::string misfit(const ArrayProfile& array, bool is_label) const {

@@ -1,6 +1,7 @@
 #include "answers/filled_rows.h"
 
 #include <numeric>
+#include "core/cells.h"
 
 #include "core/text.h"
 #include "data/schema/matching.h"
@@ -129,6 +130,9 @@ Cells FilledRows::fill(const Output& output, const Split& block, std::span<const
     if (has_flags && !gives_means_ && !view.is_coded_text()) choose_likeliest(view.domain, expected.row(r));
   }
   Cells cells = output.decoder.decode(expected.window(), true);
+  // An estimate has no more digits than a float.
+  for (double& number : known.are_doubles && !cells.are_doubles ? std::span(cells.numbers) : std::span<double>())
+    number = with_digits_of_float(static_cast<float>(number));
   cells.are_doubles = cells.are_doubles || known.are_doubles;
   const auto [missing, left] =
       cells.texts.empty() ? keep_known(known.numbers, cells.numbers) : keep_known(known.texts, cells.texts);

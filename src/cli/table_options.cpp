@@ -1,8 +1,24 @@
 #include "cli/table_options.h"
 
+#include <charconv>
+
 #include "core/text.h"
 
 namespace manywing {
+namespace {
+
+std::pair<size_t, size_t> line_range(const std::string& text) {
+  const char* const end = text.data() + text.size();
+  size_t first = 0;
+  const char* rest = std::from_chars(text.data(), end, first).ptr;
+  size_t last = rest == end ? first : std::numeric_limits<size_t>::max();
+  if (rest != end && *rest == '-') rest = std::from_chars(rest + 1, end, last).ptr;
+  if (rest != end || first == 0 || last < first)
+    refuse("--skip is {}, but must be a line such as 2, or lines such as 2-4 or 90-.", shown(text));
+  return {first, last};
+}
+
+}  // namespace
 
 std::vector<Option> table_options(ImportRequest& request) {
   ReadOptions& text = request.options;
@@ -13,6 +29,11 @@ std::vector<Option> table_options(ImportRequest& request) {
       {"--header", "yes|no", "Whether a text table has a row of names", &text.header},
       {"--delimiter", "MARK", "One character, or tab, blank, comma or semicolon", &text.delimiter},
       {"--decimal", "MARK", "The decimal mark: . or ,", &text.decimal},
+      {"--strip", "MARK", "A thousands mark or a unit to take out of numbers, such as , or $; may be repeated",
+       &text.records.stripped},
+      {"--quotes", "yes|no", "Whether quotes enclose cells, or are letters like any other", &text.records.quotes},
+      {"--skip", "LINES", "Lines of a text table that are no rows, such as 2 or 2-4 or 90-; may be repeated",
+       &request.skipped_lines},
       {"--encoding", "NAME", "That of text which is not UTF-8, such as cp1252 or utf-16", &text.encoding},
       {"--missing", "MARK", "A further text that marks a missing cell, such as --missing=-999; may be repeated",
        &text.missing_marks},
@@ -55,6 +76,9 @@ ImportRequest checked(ImportRequest request) {
     refuse("--split cannot be \"{}\".", request.split);
   require_one_of("--format", request.format, {"csv", "tsv", "text", "arff", "libsvm", "mtx", "mat", "npy"});
   require_one_of("--header", request.options.header, {"yes", "no"});
+  require_one_of("--quotes", request.options.records.quotes, {"yes", "no"});
+  std::erase(request.options.records.stripped, "");
+  std::ranges::transform(request.skipped_lines, std::back_inserter(request.options.records.skipped), line_range);
   require_one_of("--case", request.options.letter_case, {"fold", "keep"});
   require_one_of("--empty-rows", request.options.empty_rows, {"skip", "mask"});
   require_one_of("--decimal", request.options.decimal, {".", ","});

@@ -47,6 +47,8 @@ bool is_missing_text(std::string_view cell);
 /// Among numbers, those marks count in any case, and so does "None".
 bool is_missing_number(std::string_view cell);
 
+/// The double nearest to the fewest digits that tell the float.
+double with_digits_of_float(float value);
 /// Whether the nearest float32, written with the fewest digits that tell it, gives the value back.
 bool float_keeps_digits(double value);
 

@@ -17,7 +17,7 @@ std::optional<int> claim_to_be_ids(const Table& table, size_t c) {
   if (column.is_empty || (!is_text && column.has_fractions)) return std::nullopt;
   if (is_called_id(name)) return 0;
   if (table.width == 1 || is_label_name(name)) return std::nullopt;
-  const bool is_unique = column.never_repeats && !column.has_sentences && !column.has_dates;
+  const bool is_unique = column.never_repeats && (!column.has_sentences || is_id_name(name)) && !column.has_dates;
   if (c == 0 && is_text && is_unique) return 1;
   if (ends_in_id(name) && is_unique) return 2;
   if (c == 0 && is_unnamed(name)) return 3;

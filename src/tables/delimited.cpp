@@ -14,10 +14,17 @@ bool is_total(std::string_view cell) {
   return !cell.empty() && cell[0] > '9' && std::ranges::any_of(kWords, is_it);
 }
 
+/// The line that SQL's tools draw under the header.
+bool is_ruler(RowCells cells) {
+  return std::ranges::all_of(cells, [](std::string_view cell) {
+    return cell.starts_with("--") && cell.find_first_not_of("-+") == std::string_view::npos;
+  });
+}
+
 class RowReader {
  public:
   RowReader(const std::string& path, const Dialect& dialect, const ReadOptions& options)
-      : reader_({path, options.encoding}, dialect.delimiter), dialect_(dialect), options_(options) {}
+      : reader_({path, options.encoding}, dialect.delimiter, options.records), dialect_(dialect), options_(options) {}
 
   /// Returns the line of a row of empty cells that it has passed over without being told to, or 0.
   size_t read(CellSink& sink) {
@@ -25,7 +32,9 @@ class RowReader {
       for (size_t above = 0; above < dialect_.records_above; ++above) reader_.next();
       if (!dialect_.header.empty()) reader_.note_header();
       while (reader_.next()) put_record(reader_.cells(), sink);
-      if (ends_in_total_ && totals_ == 1) refuse("the last row is a total, which is no object. Remove it.");
+      if (footer_line_ > 0 && has_full_row_)
+        refuse("from line {0} on, the table has only totals or notes, which are no objects. Give --skip {0}-.",
+               footer_line_);
     });
     return empty_line_;
   }
@@ -39,6 +48,7 @@ class RowReader {
       return;
     }
     if (cells[0].starts_with('#') && is_comment(cells, dialect_)) return;
+    if ((rows_ == 0 && is_ruler(cells)) || is_header_again(cells)) return;
     if (empty_line_ > 0 && options_.has_company) {
       refuse(
           "line {} above has only empty cells, which could be a spacer or an object without values. Give "
@@ -47,12 +57,29 @@ class RowReader {
     }
     while (cells.size() > width && cells.back().empty()) cells = cells.first(cells.size() - 1);
     if (cells.size() != width) {
-      refuse("it has {}, but the table has {}. Mend the line, or see --delimiter.", counted(cells.size(), "value"),
-             counted(width, "column"));
+      refuse("it has {}, but the table has {}. Mend the line, give --skip {} if it is no row, or see --delimiter.",
+             counted(cells.size(), "value"), counted(width, "column"), reader_.lines().number());
     }
-    ends_in_total_ = is_total(cells[0]);
-    totals_ += ends_in_total_ ? 1 : 0;
+    ++rows_;
+    follow_footer(cells);
     sink.put_row(options_.missing_marks.empty() ? cells : without_marks(cells));
+  }
+
+  /// As where several files were joined.
+  bool is_header_again(RowCells cells) const {
+    return std::ranges::equal(cells, dialect_.header) && std::ranges::none_of(cells, looks_numeric);
+  }
+
+  /// A footer is a total that comes only once, and notes. A note is some words in the first of three or more columns.
+  void follow_footer(RowCells cells) {
+    const bool is_note = cells.size() > 2 && std::ranges::all_of(cells.subspan(1), &std::string_view::empty) &&
+                         cells[0].find(' ') < cells[0].size();
+    if (is_note || (is_total(cells[0]) && ++totals_ == 1)) {
+      if (footer_line_ == 0) footer_line_ = reader_.lines().number();
+      return;
+    }
+    footer_line_ = 0;
+    has_full_row_ = true;
   }
 
   RowCells without_marks(RowCells cells) {
@@ -68,7 +95,9 @@ class RowReader {
   std::vector<std::string_view> cleared_;
   size_t empty_line_ = 0;
   size_t totals_ = 0;
-  bool ends_in_total_ = false;
+  size_t rows_ = 0;
+  size_t footer_line_ = 0;  ///< from which on there has been no full row
+  bool has_full_row_ = false;
 };
 
 /// A few new rows could suggest another kind than the training rows had.

@@ -1,5 +1,6 @@
 #include "tables/dialect.h"
 
+#include <cmath>
 #include <map>
 
 #include "core/cells.h"
@@ -17,11 +18,11 @@ size_t filled_cells(const Words& row) { return row.size() - static_cast<size_t>(
 
 /// The first rows that have any cell.
 struct Sample {
-  Sample(const TextFile& file, char delimiter, size_t enough_cells) {
+  Sample(const TextFile& file, char delimiter, const RecordRules& rules, size_t enough_cells) {
     constexpr size_t kMostRows = 1000;
     constexpr size_t kFewestRows = 30;
     constexpr size_t kMostBytes = 1 << 24;
-    RecordReader reader(file, delimiter);
+    RecordReader reader(file, delimiter, rules);
     reader.lines().located([&] {
       size_t cells = 0;
       size_t bytes = 0;
@@ -32,9 +33,11 @@ struct Sample {
         for (const std::string& cell : row) bytes += cell.size() + 1;
         rows.push_back(std::move(row));
         records.push_back(record);
+        lines.push_back(reader.lines().number());
         if (rows.size() >= (cells < enough_cells ? kMostRows : kFewestRows) || (bytes > kMostBytes && rows.size() > 2))
-          break;
+          return;
       }
+      is_whole = true;
     });
   }
 
@@ -52,11 +55,14 @@ struct Sample {
 
   std::vector<Words> rows;
   std::vector<size_t> records;  ///< the number of each row among all records
+  std::vector<size_t> lines;
+  bool is_whole = false;  ///< whether the file has no more
 };
 
 /// The share of the lines that a separator divides alike, plus the share of numbers among the cells that it gives.
-double fitness_of(char delimiter, const TextFile& file) {
-  const Sample sample(file, delimiter, 200);
+double fitness_of(char delimiter, const TextFile& file, RecordRules rules) {
+  if (rules.quotes.empty()) rules.quotes = "yes";
+  const Sample sample(file, delimiter, rules, 200);
   const size_t width = sample.usual_width();
   double lines = 0;
   double regular = 0;
@@ -75,7 +81,8 @@ double fitness_of(char delimiter, const TextFile& file) {
   return delimiter == kBlanks && numbers <= cells / 2 ? fitness / 10 : fitness;
 }
 
-char choose_delimiter(const TextFile& file, const std::string& given) {
+char choose_delimiter(const TextFile& file, const ReadOptions& options) {
+  const std::string& given = options.delimiter;
   const std::map<std::string, char> words{
       {"tab", '\t'}, {"\\t", '\t'}, {"blank", kBlanks}, {"comma", ','}, {"semicolon", ';'}};
   if (words.contains(given)) return words.at(given);
@@ -87,7 +94,7 @@ char choose_delimiter(const TextFile& file, const std::string& given) {
   for (const char candidate : {'\t', ';', ',', '|', kBlanks}) {
     double fitness = 0;
     try {
-      fitness = fitness_of(candidate, file);
+      fitness = fitness_of(candidate, file, options.records);
     } catch (const InputError&) {  // Quotes need not close under the wrong separator.
     }
     if (fitness > best_fitness) std::tie(best, best_fitness) = std::pair(candidate, fitness);
@@ -102,8 +109,8 @@ class Detector {
   Detector(const TextFile& file, const ReadOptions& options)
       : path_(file.path),
         options_(options),
-        dialect_{.delimiter = choose_delimiter(file, options.delimiter), .header = {}},
-        sample_(file, dialect_.delimiter, 50'000) {
+        dialect_{.delimiter = choose_delimiter(file, options), .header = {}},
+        sample_(file, dialect_.delimiter, options.records, 50'000) {
     if (sample_.rows.empty()) refuse("{} has no rows.", path_);
     // Separators at the end of every line make no columns.
     const size_t written = sample_.usual_width();
@@ -133,6 +140,7 @@ class Detector {
       dialect_.width = dialect_.header.size();
     }
     dialect_.decimal_mark = options_.decimal.empty() ? decimal_mark(first) : options_.decimal[0];
+    refuse_sums(dialect_.header.empty() ? first : first + 1);
     return dialect_;
   }
 
@@ -151,7 +159,9 @@ class Detector {
     if (!options_.header.empty()) return options_.header == "yes" ? FirstRow::kHeader : FirstRow::kData;
     std::vector<Words> rows{as_header(sample_.rows[first])};
     for (size_t r = first + 1; r < sample_.rows.size(); ++r) {
-      if (!starts_as_comment(sample_.rows[r][0])) rows.emplace_back(sample_.rows[r]).resize(rows[0].size());
+      const Words& row = sample_.rows[r];
+      const bool may_be_header = row == sample_.rows[first] && std::ranges::none_of(row, looks_numeric);
+      if (!starts_as_comment(row[0]) && !may_be_header) rows.emplace_back(row).resize(rows[0].size());
     }
     return judge_first_row(rows, options_.known);
   }
@@ -199,6 +209,35 @@ class Detector {
     return names_columns && is_heading(first - 1) ? first - 1 : first;
   }
 
+  /// The first or the last row of numbers is a total if they are the sums of the others, however it is labelled.
+  void refuse_sums(size_t first) const {
+    constexpr size_t kFewestTerms = 3;
+    constexpr double kRounding = 1e-6;
+    const auto number = [&](size_t r, size_t c) {
+      return c < sample_.rows[r].size() ? parse_number(sample_.rows[r][c], dialect_.decimal_mark).value_or(0) : 0;
+    };
+    size_t last = sample_.rows.size() - 1;
+    while (last > first && std::ranges::none_of(sample_.rows[last], looks_numeric)) --last;
+    for (const size_t candidate : {first, last}) {
+      size_t columns = 0;
+      size_t sums = 0;
+      for (size_t c = 0; c < dialect_.width && sample_.is_whole; ++c) {
+        double total = 0;
+        size_t terms = 0;
+        for (size_t r = first; r <= last; ++r) {
+          total += r == candidate ? 0 : number(r, c);
+          terms += r != candidate && number(r, c) != 0 ? 1 : 0;
+        }
+        columns += terms >= kFewestTerms ? 1 : 0;
+        sums += terms >= kFewestTerms && std::abs(total - number(candidate, c)) < kRounding * total ? 1 : 0;
+      }
+      if (sums >= 2 && 2 * sums > columns) {
+        refuse("{0} line {1}: it has the sums of the other rows, so it is no object. Give --skip {1}.", path_,
+               sample_.lines[candidate]);
+      }
+    }
+  }
+
   char decimal_mark(size_t first) const {
     size_t commas = 0;
     size_t points = 0;
@@ -216,10 +255,8 @@ class Detector {
     }
     const char mark = commas > points ? ',' : '.';
     if (!is_sure && !doubtful.empty() && (mark == ',') != (dialect_.delimiter == ';')) {
-      refuse(
-          "{}: the mark in {} could be decimal, or divide thousands. If it is decimal, give --decimal '{}'; if not, "
-          "remove it.",
-          path_, shown(doubtful), mark);
+      refuse("{0}: the mark in {1} could be decimal, or divide thousands. Give --decimal '{2}' or --strip '{2}'.",
+             path_, shown(doubtful), mark);
     }
     return mark;
   }

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 class MatrixFile {
  public:
-  explicit MatrixFile(const std::string& path) : reader_({path}, kBlanks) {
+  explicit MatrixFile(const std::string& path) : reader_({path}, kBlanks, {"no", {}, {}}) {
     reader_.lines().located([&] { read_header(); });
   }
 
@@ -45,8 +45,7 @@ class MatrixFile {
  private:
   void read_header() {
     std::vector<std::string> banner;
-    for (const std::string_view word : reader_.next(false) ? reader_.cells() : RowCells())
-      banner.push_back(lower(word));
+    for (const std::string_view word : reader_.next() ? reader_.cells() : RowCells()) banner.push_back(lower(word));
     const std::map<std::string, double> mirrors{{"general", 0}, {"symmetric", 1}, {"skew-symmetric", -1}};
     if (banner.size() != 5 || banner[0] != "%%matrixmarket" || banner[1] != "matrix")
       refuse("a Matrix Market file starts with a line such as %%MatrixMarket matrix coordinate real general.");
@@ -83,7 +82,7 @@ class MatrixFile {
 
   /// False at the end.
   bool skip_comments() {
-    while (reader_.next(false)) {
+    while (reader_.next()) {
       if (!reader_.cells().empty() && !reader_.cells()[0].starts_with('%')) return true;
     }
     return false;

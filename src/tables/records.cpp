@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/cells.h"
 #include "core/errors.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -44,16 +45,33 @@ void require_few_cells(std::size_t cells) {
 
 }  // namespace
 
-bool RecordReader::next(bool has_quotes) {
+bool RecordReader::next() {
+  const bool has_quotes = rules_.quotes != "no";
+  const auto is_skipped = [&](const auto& range) {
+    return lines_.number() >= range.first && lines_.number() <= range.second;
+  };
   for (std::string_view line; lines_.next(line);) {
     if (delimiter_ == kBlanks) line = trimmed(line);
-    if (without_leading_blanks(line, delimiter_).empty()) continue;
+    if (without_leading_blanks(line, delimiter_).empty() || std::ranges::any_of(rules_.skipped, is_skipped)) continue;
     is_all_quoted_ = has_quotes && line.find('"') != std::string_view::npos;
     const bool may_have_bare_na = clears_bare_na_ && line.find("NA") != std::string_view::npos;
     is_all_quoted_ || may_have_bare_na ? split_quoted(line) : split_plain(line);
+    if (!rules_.stripped.empty()) strip_numbers();
     return true;
   }
   return false;
+}
+
+void RecordReader::strip_numbers() {
+  stripped_.resize(count_);
+  for (std::size_t c = 0; c < count_; ++c) {
+    std::string& cell = stripped_[c] = cells_[c];
+    for (const std::string& mark : rules_.stripped) {
+      for (std::size_t at = cell.find(mark); at != std::string::npos; at = cell.find(mark, at))
+        cell.erase(at, mark.size());
+    }
+    if (const std::string_view rest = trimmed(cell); parse_number(rest) || parse_number(rest, ',')) cells_[c] = rest;
+  }
 }
 
 // Most lines have no quotes, and their cells need no copy.
@@ -113,13 +131,22 @@ void RecordReader::take_quoted_cell(std::string_view& line) {
   constexpr std::size_t kMostLines = 1000;
   const std::size_t first_line = lines_.number();
   line.remove_prefix(1);
+  // Tab-separated files seldom quote, and a quote that is alone in its cell is a ditto mark.
+  const bool is_ditto = rules_.quotes.empty() && delimiter_ != kBlanks && line.starts_with(delimiter_);
   while (true) {
     const std::size_t quote = line.find('"');
     unquoted_ += line.substr(0, quote);
     if (quote == std::string_view::npos) {
+      if (is_ditto || (rules_.quotes.empty() && delimiter_ == '\t' && line.find('\t') < line.size())) {
+        refuse(
+            "a quote that opens in line {} would join several lines and their separators in one cell. Give --quotes "
+            "yes if it should, or --quotes no.",
+            first_line);
+      }
       unquoted_ += '\n';
       if (lines_.number() > first_line + kMostLines || unquoted_.size() > limits::kLineBytes || !lines_.next(line))
-        refuse("a quote that opens in line {} is not closed.", first_line);
+        refuse("a quote that opens in line {} is not closed. If quotes are letters like any other, give --quotes no.",
+               first_line);
       continue;
     }
     line.remove_prefix(quote + 1);

@@ -9,6 +9,7 @@ struct ImportRequest {
   std::string split;   ///< empty to tell from the files' names
   std::string format;  ///< empty to tell from each file
   Words transposed;
+  Words skipped_lines;  ///< as the user wrote those of `options`
   ReadOptions options;
 };
 

@@ -160,17 +160,32 @@ class ColumnSurvey {
     return all == 0 ? 0 : passing / all;
   }
 
+  /// Whether a label comes at two places, which tells rankings from categories such as "BMI>30" and "BMI>25".
+  bool orders_vary() const {
+    std::map<std::string, size_t> places;
+    for (const auto& [text, count] : texts_) {
+      const Words labels = split_at(text, '>');
+      for (size_t place = 0; place < labels.size(); ++place) {
+        if (places.try_emplace(std::string(trimmed(labels[place])), place).first->second != place) return true;
+      }
+    }
+    return texts_.size() == words_;
+  }
+
   Column::Kind kind() const {
     if (has_codes_ && !has_fractions_) return Column::Kind::kText;
     const auto words = static_cast<double>(words_);
     if (is_settled_) return Column::Kind::kNumber;
     const double numbers = static_cast<double>(numbers_) + words * share_of_words(looks_numeric);
     if (2 * numbers >= static_cast<double>(numbers_) + words) return Column::Kind::kNumber;
-    return share_of_words(looks_like_ranking) > 0.5 ? Column::Kind::kRanking : Column::Kind::kText;
+    // However many cells have them, one or two words among many different numbers are marks.
+    const bool has_many_numbers = has_fractions_ ? numbers_ > kFewCategories / 2 : spellings_.size() > kFewCategories;
+    if (has_many_numbers && texts_.size() <= 2) return Column::Kind::kNumber;
+    return share_of_words(looks_like_ranking) > 0.5 && orders_vary() ? Column::Kind::kRanking : Column::Kind::kText;
   }
 
   void describe_texts(Column& column) const {
-    const auto is_sentence = [](std::string_view text) { return std::ranges::count(text, ' ') >= 3; };
+    const auto is_sentence = [](std::string_view text) { return std::ranges::count(text, ' ') >= 2; };
     column.has_sentences = share_of_words(is_sentence) > 0.5;
     if (numbers_ == 0 && share_of_words(is_two_capitals) == 1) column.kept_marks.emplace_back("NA");
     const auto is_date = [](std::string_view text) {

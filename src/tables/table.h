@@ -92,6 +92,7 @@ struct ReadOptions {
   std::string delimiter;  ///< empty to tell from the file, as is the next
   std::string decimal;
   std::string encoding;
+  RecordRules records;
   Words missing_marks;  ///< beside the usual ones
   Words text_columns;
   Words id_headings;

@@ -116,8 +116,9 @@ double TableArray::number_of(std::string_view text) const {
   if (is_missing_number(text)) return std::nan("");
   refuse("{} is not a number. {}", shown(text),
          looks_numeric(text)
-             ? "Give the decimal mark with --decimal, and write numbers without thousands marks or units."
-             : "Give --missing if it marks a missing value, or --text if the column holds categories.");
+             ? "Give --strip for each thousands mark or unit, as in --strip , --strip %, or see --decimal."
+             : "Give --missing if it marks a missing value, --text if the column holds categories, or --skip if the "
+               "line is no row.");
 }
 
 void TableArray::put_cells(RowCells cells, std::span<const size_t> columns) {

@@ -191,3 +191,30 @@ def test_unique_ids_are_no_groups():
     write_table("pets.csv", pets())
     run("import", "pets.csv", "--out", "data.h5")
     assert resolved()["data"]["groups"] == ""
+
+
+@pytest.mark.parametrize("heading", ["patient_id", "USUBJID", "patient_nbr", "MRN"])
+def test_many_patients_are_groups_even_if_their_labels_vary(heading):
+    table = visits(heading)
+    table["class"][::7] = "ill"
+    write_table("visits.csv", table)
+    run("import", "visits.csv", "--out", "data.h5")
+    config, remarks = propose()
+    assert config["data"]["groups"] == heading.lower() and "100 groups" in remarks
+
+
+def test_subjects_under_another_name_get_a_warning():
+    write_table("visits.csv", visits("zq"))
+    run("import", "visits.csv", "--out", "data.h5")
+    assert '"zq" decides the label' in propose()[1]
+
+
+def test_rising_numbers_of_customers_do_not_give_a_sorted_class_away():
+    table = {
+        "CustomerNumber": 1000 + 3 * np.arange(200),
+        "x": np.arange(200) % 7 + 0.5,
+        "class": np.repeat(["a", "b"], 100),
+    }
+    write_table("sorted.csv", table)
+    run("import", "sorted.csv", "--out", "data.h5")
+    assert propose()[0]["views"]["sorted"]["exclude"] == ["CustomerNumber"]

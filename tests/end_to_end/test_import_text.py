@@ -69,7 +69,7 @@ def test_each_way_to_save_a_table_gives_the_clean_result(form):
         ("a,b\n1,2\n3,1e99\n", "float32"),
         ('a,b\n1,"x\n2,y\n', "not closed"),
         ("a,r\n1,a>b\n2,a>a\n", "comes twice"),
-        (CLEAN + "Total,1.25,212.25,\n", "a total"),
+        (CLEAN + "Total,1.25,212.25,\n", "--skip 5"),
         (CLEAN + "d,1,2,Cat\n", "--case"),
         (CLEAN.encode("utf-16"), "--encoding"),
         ("", "no rows"),

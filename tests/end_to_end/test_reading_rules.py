@@ -234,3 +234,54 @@ def test_a_very_wide_libsvm_model_reads_narrower_and_wider_files():
 def test_a_line_beyond_the_limit_is_refused():
     Path("long.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1" * 33_000_000, 1))
     assert "line 2: it is longer than 32 MB" in error_of(run("import", "long.csv.gz", "--out", "out.h5", code=2))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ('text\tclass\n"so it began\tpos\nfine film\tneg\nit ended"\tneg\ngood one\tpos\n', "t.tsv"),
+        ('size,kind,class\n1,big,a\n2,",b\n3,small,a\n4,",b\n', "t.csv"),
+    ],
+)
+def test_a_quote_swallows_no_rows(text, name):
+    assert "--quotes no" in refusal(text, name=name)
+    assert len(imported(text, "--quotes", "no", name=name)["train/class"]) == 4
+    assert len(imported(text, "--quotes", "yes", name=name)["train/class"]) == 2
+
+
+@pytest.mark.parametrize(
+    "footer", ["Total,8,8\nSource: ONS,,\n", ",8,8\n", "Insgesamt,8,8\n", "Last updated today,,\n"]
+)
+def test_totals_and_notes_are_refused_by_the_line_to_skip(footer):
+    table = "region,a,b\nN,1,2\nS,3,5\nE,4,1\n"
+    assert "--skip 5" in refusal(table + footer)
+    np.testing.assert_equal(imported(table + footer, "--skip", "5-"), imported(table))
+
+
+def test_a_second_header_and_a_ruler_are_no_rows():
+    header, rows = "city,colour,class\n", "Rome,red,yes\nOslo,blue,no\n"
+    clean = imported(header + rows + rows)
+    np.testing.assert_equal(imported(header + rows + header + rows), clean)
+    np.testing.assert_equal(imported(header + "----,------,-----\n" + rows + rows), clean)
+
+
+def test_formatted_numbers_are_refused_with_the_flag_that_reads_them():
+    text = 'price,share,change,shop\n"$1,462",58.8%,\u22121.5,"A,B"\n$20,3%,2,C\n'
+    assert "--strip" in refusal(text)
+    table = imported(text, "--strip", "$", "--strip", ",", "--strip", "%")
+    np.testing.assert_allclose(table["train/t"], [[1462, 58.8, -1.5], [20, 3, 2]], rtol=1e-6)
+    np.testing.assert_equal(table["train/shop"], imported('n,shop\n1,"A,B"\n2,C\n')["train/shop"])
+
+
+def test_numbers_do_not_become_categories_where_most_cells_are_a_mark():
+    def table(mark):
+        return lines(["level", "other"], [(row + 0.5 if row % 3 == 0 else mark, row % 7) for row in range(60)])
+
+    assert "--missing" in refusal(table(".."))
+    np.testing.assert_equal(imported(table("\\N")), imported(table("")))
+
+
+def test_categories_with_a_sign_are_no_rankings_and_a_first_column_of_phrases_is_no_ids():
+    rows = [(f"good film {row}", ["BMI>30", "BMI>25"][row % 2], row % 5) for row in range(30)]
+    table = imported(lines(["product", "size", "x"], rows))
+    assert "train/ids" not in table and "BMI>30" in str(table["train/size"])
