@@ -18,9 +18,9 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
 void for_each_embedded(const TrainedModel& model, const Split& split, const SharedWork& work,
                        const std::function<void(size_t, ConstWindow)>& visit) {
   BlockEmbedder embedder = model.block_embedder(split.rows());
-  const auto make = [&](size_t /*first*/, std::span<const Input> views) {
+  const auto make = [&](size_t first, std::span<const Input> views) {
     Parcel parcel;
-    pack(parcel.for_root, embedder.embed(views));
+    pack(parcel.for_root, embedder.embed(views, model.members_for(split, first, views[0].values.rows())));
     return parcel;
   };
   const auto take = [&](size_t first, size_t count, const Parcel& parcel) {
@@ -49,10 +49,10 @@ Vectors limited_vectors(const Settings& settings) {
 
 Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
                    const SharedWork& work, const std::string& what,
-                   const std::function<void(std::span<const Input>, Vectors&)>& make) {
-  const auto make_parcel = [&](size_t /*first*/, std::span<const Input> views) {
+                   const std::function<void(size_t, std::span<const Input>, Vectors&)>& make) {
+  const auto make_parcel = [&](size_t first, std::span<const Input> views) {
     Vectors own;
-    make(views, own);
+    make(first, views, own);
     Parcel parcel;
     own.pack(parcel.for_all);
     return parcel;
@@ -69,15 +69,17 @@ Vectors vectors_of(const Settings& settings, const Split& split, const std::vect
 Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
   BlockEmbedder embedder = model.block_embedder();
   return vectors_of(model.settings, split, model.schema.views, work, "embedding",
-                    [&](std::span<const Input> views, Vectors& own) {
-                      const Matrix embedding = embedder.embed(views);
+                    [&](size_t first, std::span<const Input> views, Vectors& own) {
+                      const Matrix embedding =
+                          embedder.embed(views, model.members_for(split, first, views[0].values.rows()));
                       own.append(embedding.window(), embedding.rows());
                     });
 }
 
 Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
-  return vectors_of(model.settings, split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
-                    [](std::span<const Input> views, Vectors& own) { own.append(views, views[0].values.rows()); });
+  return vectors_of(
+      model.settings, split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
+      [](size_t /*first*/, std::span<const Input> views, Vectors& own) { own.append(views, views[0].values.rows()); });
 }
 
 }  // namespace manywing

@@ -26,7 +26,7 @@ Vectors limited_vectors(const Settings& settings);
 /// Gives every helper the vectors that `make` makes of each block of rows.
 Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
                    const SharedWork& work, const std::string& what,
-                   const std::function<void(std::span<const Input>, Vectors&)>& make);
+                   const std::function<void(size_t first, std::span<const Input>, Vectors&)>& make);
 Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work = {});
 /// The unwhitened views themselves, which the baselines search with.
 Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work);

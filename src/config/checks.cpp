@@ -77,6 +77,19 @@ void check_layers(const Settings& settings) {
   check_freeze(settings);
 }
 
+void check_members(const Settings& settings) {
+  const auto refuse_with = [&](const char* setting) {
+    refuse("members = {} cannot go with {}. Remove one.", settings.members, setting);
+  };
+  if (std::ranges::none_of(settings.tasks, &TaskSettings::has_head))
+    refuse("members = {} needs a task that predicts something. Remove it.", settings.members);
+  if (settings.finetune.optimizer == Method::kConjugateGradients) refuse_with("finetune.optimizer = \"cg\"");
+  if (settings.finetune.select == Selector::kRetrieval) refuse_with("finetune.select = \"retrieval\"");
+  if (settings.parallel.average_every > 1) refuse_with("parallel.average_every above 1");
+  if (settings.finetune.freezes(LayerId::joint(settings.joint.hidden.size() - 1)))
+    refuse_with("a last joint layer that is frozen");
+}
+
 void check_reproducible(const ParallelSettings& parallel) {
   const auto refuse_with = [](const char* setting) {
     refuse("With {} the result depends on the ranks, so it cannot go with reproducible = true. Remove one.", setting);
@@ -90,6 +103,7 @@ void check_reproducible(const ParallelSettings& parallel) {
 void check_settings(const Settings& settings) {
   if (settings.reproducible) check_reproducible(settings.parallel);
   if (settings.is_layered()) check_layers(settings);
+  if (settings.trains_members_apart()) check_members(settings);
   if (settings.is_harmonium()) check_topics(settings);
   if (settings.is_topic_model()) check_topic_model(settings);
 }

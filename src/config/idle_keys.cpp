@@ -15,8 +15,12 @@ class IdleKeys {
     if (!settings.is_layered()) add_for_topics();
     for (const ViewSettings& view : settings.views) {
       if (view.type != ViewType::kDate) add("views." + view.name, {"dates"}, "only the type \"date\" takes it");
+      if (view.domain() != Domain::kCount) add("views." + view.name, {"word_pairs"}, "only free text has words");
     }
     for (const TaskSettings& task : settings.tasks) add_for(task);
+    if (!settings.is_network()) add_for_papers_models();
+    if (std::ranges::none_of(settings.tasks, &TaskSettings::reads_array))
+      add("data", {"weights"}, "the weights are those of the rows' targets, and no task has any");
   }
 
   std::map<std::string, std::string> reasons;
@@ -38,6 +42,13 @@ class IdleKeys {
     add_to_views({"learning_rate"}, reason + ". Its rate is finetune.learning_rate");
   }
 
+  void add_for_papers_models() {
+    const std::string reason = "only model = \"network\" takes it";
+    reasons.try_emplace("members", reason);
+    add_to_views({"bins"}, reason);
+    for (const TaskSettings& task : settings_.tasks) add("tasks." + task.name, {"calibrate"}, reason);
+  }
+
   void add_for_layers() {
     add("harmonium", {"c1", "c2", "select"}, "only harmoniums and topic models have an SVM");
     const Method optimizer = settings_.finetune.optimizer;
@@ -47,6 +58,8 @@ class IdleKeys {
       add("finetune", {"learning_rate", "schedule", "dropout", "sparse_updates"}, reason);
       add_to_views({"dropout", "drop_view"}, reason);
     }
+    if (settings_.finetune.select == Selector::kLast)
+      add("finetune", {"patience"}, "finetune.select = \"last\" keeps the last epoch, whatever validation says");
     if (settings_.tasks.size() == 1 && settings_.has_agreement())
       add_to_views({"drop_view"}, "an agreement task deals out the views by itself");
   }
@@ -55,8 +68,11 @@ class IdleKeys {
     const std::string model = fmt::format("model = \"{}\" ", name_of(settings_.model));
     add("finetune",
         {"epochs", "activation", "optimizer", "schedule", "learning_rate", "momentum", "weight_decay", "dropout",
-         "select", "freeze", "sparse_updates"},
+         "select", "patience", "freeze", "sparse_updates"},
         model + "is trained in one stage, by [pretrain]");
+    add("data", {"weights"}, model + "counts every row once");
+    for (const TaskSettings& task : settings_.tasks)
+      add("tasks." + task.name, {"class_weight"}, model + "counts every row once");
     add_to_views({"hidden", "drop_view"}, model + "has one layer over all views, which is joint.hidden");
     add("pretrain", {"persistent", "temperatures", "schedule", "sparsity_target", "sparsity_weight"},
         model + "has no RBMs");
@@ -81,6 +97,10 @@ class IdleKeys {
           "the type \"agreement\" learns from the views");
     }
     if (task.type != TaskType::kMultilabel) add(table, {"threshold"}, "only the type \"multilabel\" takes it");
+    if (task.outcome() != Outcome::kClass)
+      add(table, {"class_weight"}, "only a task with one class for each row takes it");
+    if (!task.has_logits())
+      add(table, {"calibrate"}, "only probabilities from a softmax or from sigmoids are calibrated");
     if (task.has_head()) add(table, {"temperature"}, "only the types \"neighbours\" and \"agreement\" take it");
     if (task.type != TaskType::kNeighbours) add(table, {"target_temperature"}, "only the type \"neighbours\" takes it");
   }

@@ -6,7 +6,7 @@
 namespace manywing {
 
 /// What an array does in its layer.
-enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances, kMean, kLogProbability, kCutPoints };
+enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances, kMean, kLogProbability, kCutPoints, kBins };
 
 /// Names a layer, a task's head or a wing. Its path is that of model files and of `finetune.freeze`.
 class LayerId {
@@ -18,18 +18,28 @@ class LayerId {
   static LayerId head(const std::string& task) { return LayerId("tasks/" + task); }
   static LayerId label_wing(const std::string& task) { return LayerId("tasks/" + task + "/wing"); }
 
+  /// The same layer in one of several members.
+  LayerId in_member(std::size_t member) const {
+    LayerId own("members/" + std::to_string(member) + "/" + path_);
+    own.part_ = part_;
+    return own;
+  }
+
   const std::string& path() const { return path_; }
+  /// The path without the member.
+  const std::string& part() const { return part_; }
   std::string path(Role role) const {
-    constexpr std::array kNames{"weight",    "bias", "visible_bias",    "sigma",
-                                "variances", "mean", "log_probability", "cut_points"};
+    constexpr std::array kNames{"weight",          "bias",       "visible_bias", "sigma", "variances", "mean",
+                                "log_probability", "cut_points", "bins"};
     return path_ + "/" + kNames.at(static_cast<std::size_t>(role));
   }
   bool operator==(const LayerId&) const = default;
 
  private:
-  explicit LayerId(std::string path) : path_(std::move(path)) {}
+  explicit LayerId(std::string path) : path_(std::move(path)), part_(path_) {}
 
   std::string path_;
+  std::string part_;
 };
 
 }  // namespace manywing

@@ -53,7 +53,8 @@ void fill_from_run(toml::table& config, const Settings& run) {
 }
 
 void fill_from_source(toml::table& config, const Settings& source) {
-  const Words shaping{".transform", ".missing", ".exclude", ".words", ".dates", ".hidden", ".activation"};
+  const Words shaping{".transform", ".missing",    ".exclude", ".words",      ".dates",
+                      ".hidden",    ".activation", ".bins",    ".word_pairs", "members"};
   toml::table stored = parse_toml(to_toml(source), "the config of init_from");
   erase_keys(stored, [&](const std::string& key) { return key.starts_with("tasks."); });
   drop_views_of_other_types(stored, config);

@@ -108,6 +108,7 @@ void complete_task(const Draft& draft, TaskSettings& task) {
     if (reconstructs && !settings.is_network()) transform = view->transform;
   }
   draft.by_default(prefix + "transform", task.transform, transform);
+  draft.by_default(prefix + "calibrate", task.calibrate, settings.is_network() && task.has_logits());
 }
 
 /// A value that switches something off is true of a model that lacks it. And no override can take a key out of a
@@ -120,7 +121,7 @@ void refuse_idle_keys(const Draft& draft) {
   for (const auto& [key, value] : idle_values(draft.settings)) {
     const bool is_asked =
         draft.overridden.contains(key) || (draft.settings.config_keys.contains(key) && idle_as_written.contains(key));
-    if (is_asked && !off.contains(value))
+    if (is_asked && !off.contains(value) && !(key == "members" && value == "1"))
       refuse("{} would have no effect: {}. Remove it.", key, idle_keys(draft.settings).at(key));
   }
 }

@@ -51,6 +51,7 @@ struct DataFacts {
 
   // These read all rows of an array, so only a default that needs one asks.
   std::function<bool()> repeats_ids = [] { return false; };
+  std::function<size_t(const TaskSettings&)> outputs_of = [](const TaskSettings& /*task*/) { return 1; };
   using Meter = std::function<ViewFacts(const ViewSettings&)>;
   /// The settings say which rows are drawn for testing.
   std::function<Meter(const DataSettings&)> meter = [](const DataSettings& /*settings*/) {

@@ -39,6 +39,7 @@ template <class Visitor>
 void describe(Visitor& v, DataSettings& s) {
   v.key("file", s.file, Path{});
   v.key("groups", s.groups);
+  v.key("weights", s.weights);
   v.key("split_seed", s.split_seed, Whole{});
   v.key("test_fraction", s.test_fraction, Real{0, 0.9});
   v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});
@@ -60,7 +61,9 @@ void describe(Visitor& v, ViewSettings& s) {
   v.key("type", s.type);
   describe(v, static_cast<ArraySettings&>(s));
   v.key("missing", s.missing);
+  v.key("word_pairs", s.word_pairs);
   v.key("dates", s.dates);
+  v.key("bins", s.bins, Whole{0, limits::kHiddenUnits});
   v.key("hidden", s.hidden, kUnits);
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("dropout", s.dropout, kShare);
@@ -76,6 +79,8 @@ void describe(Visitor& v, TaskSettings& s) {
   v.key("temperature", s.temperature, Real{0.01, 100});
   v.key("target_temperature", s.target_temperature, Real{0.01, 100});
   v.key("threshold", s.threshold);
+  v.key("class_weight", s.class_weight);
+  v.key("calibrate", s.calibrate);
 }
 
 template <class Visitor>
@@ -109,6 +114,7 @@ void describe(Visitor& v, FinetuneSettings& s) {
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("dropout", s.dropout, kShare);
   v.key("select", s.select, std::vector{Selector::kLoss, Selector::kRetrieval, Selector::kLast});
+  v.key("patience", s.patience, kEpochs);
   v.key("freeze", s.freeze);
   v.key("sparse_updates", s.sparse_updates);
 }
@@ -155,6 +161,7 @@ void describe(Visitor& v, ParallelSettings& s) {
 template <class Visitor>
 void describe(Visitor& v, Settings& s) {
   v.key("model", s.model);
+  v.key("members", s.members, Whole{1, limits::kMembers});
   v.key("seed", s.seed, Whole{});
   v.key("batch_size", s.batch_size, WholeOrAuto{{1, limits::kBatchSize}});
   v.key("threads", s.threads, Whole{0, 1024});

@@ -20,7 +20,8 @@ struct ByteCount {
 
 struct DataSettings {
   std::string file;
-  std::string groups;  ///< the array by whose values rows are held out together; empty if none
+  std::string groups;   ///< the array by whose values rows are held out together; empty if none
+  std::string weights;  ///< the array that says how much each row counts; empty if none
   size_t split_seed = 0;
   double test_fraction{};
   double validation_fraction = 0.1;
@@ -45,6 +46,8 @@ struct ViewSettings : ArraySettings {
   double learning_rate{};
   double dropout = 0.2;
   double drop_view = 0;
+  size_t bins = 0;
+  bool word_pairs = false;
   DateOrder dates = DateOrder::kUnknown;
 
   Domain domain() const { return traits_of(type).domain; }
@@ -56,6 +59,8 @@ struct TaskSettings : ArraySettings {
   double temperature = 0.3;
   double target_temperature = 0.1;
   ThresholdRule threshold = ThresholdRule::kBalanced;
+  Words class_weight;
+  bool calibrate = false;
 
   Domain domain() const { return traits_of(type).domain; }
   Outcome outcome() const { return traits_of(type).outcome; }
@@ -63,6 +68,11 @@ struct TaskSettings : ArraySettings {
   bool has_head() const { return outcome() != Outcome::kNone; }
   size_t parts() const { return traits_of(type).parts; }
   bool reads_array() const { return parts() == 0; }
+  /// Whether a network's head gives probabilities by a softmax or by sigmoids.
+  bool has_logits() const {
+    return outcome() == Outcome::kFlags || outcome() == Outcome::kLabelSet ||
+           (outcome() == Outcome::kClass && type != TaskType::kOrdinal);
+  }
   bool is_agreement() const { return type == TaskType::kAgreement; }
 };
 
@@ -94,12 +104,13 @@ struct FinetuneSettings {
   double weight_decay{};
   double dropout = 0.2;
   Selector select = Selector::kLoss;
+  size_t patience = 0;  ///< 0 for no early end
   Words freeze;
   bool sparse_updates = false;
 
   bool freezes(const LayerId& layer) const {
     return std::ranges::any_of(freeze,
-                               [&](const std::string& part) { return (layer.path() + "/").starts_with(part + "/"); });
+                               [&](const std::string& part) { return (layer.part() + "/").starts_with(part + "/"); });
   }
 };
 
@@ -147,6 +158,7 @@ struct ParallelSettings {
 
 struct Settings {
   ModelKind model = ModelKind::kNetwork;
+  size_t members = 1;
   size_t seed = 1;
   size_t batch_size = 100;
   size_t threads = 0;
@@ -172,6 +184,10 @@ struct Settings {
   bool is_network() const { return model == ModelKind::kNetwork; }
   /// The network or the DBN: layers for each view, and joint layers over them.
   bool is_layered() const { return is_network() || model == ModelKind::kDbn; }
+  /// Members that come from `init_from` have been merged, and go on as one network.
+  bool trains_members_apart() const { return members > 1 && init_from.empty(); }
+  /// The name of a layer below the heads, in one member.
+  LayerId layer_of(size_t member, const LayerId& layer) const { return members > 1 ? layer.in_member(member) : layer; }
   /// One of the directed models of Blei and Jordan.
   bool is_topic_model() const {
     return model == ModelKind::kGmMix || model == ModelKind::kGmLda || model == ModelKind::kCorrLda;

@@ -25,4 +25,6 @@ inline constexpr std::size_t kChains = 1'000'000;
 inline constexpr std::size_t kChainSteps = 10'000'000;
 inline constexpr std::size_t kParameters = 500'000'000;
 
+inline constexpr std::size_t kMembers = 100;
+
 }  // namespace manywing::limits

@@ -120,10 +120,12 @@ bool has_gap(std::span<const float> stored);
 /// Rows of one view or target, with the marks of its mask.
 struct Input {
   Rows values;
-  std::span<const float> present;  ///< 1 or 0 for each row; empty if there is no mask
-  Rows gaps{};                     ///< sparse: the cells that are missing, whose values are 0. No rows if none can be
+  /// 0 for a row that is absent. Otherwise 1, or for a target in training, its weight. Empty if all are 1.
+  std::span<const float> present;
+  Rows gaps{};  ///< sparse: the cells that are missing, whose values are 0. No rows if none can be
 
   bool has(size_t r) const { return present.empty() || present[r] != 0; }
+  float weight(size_t r) const { return present.empty() ? 1 : present[r]; }
   /// The columns that are missing in row `r`, rising.
   std::span<const std::uint32_t> gaps_in(size_t r) const { return gaps.indices(r); }
   Input slice(size_t first, size_t count) const;

@@ -193,7 +193,7 @@ std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedMo
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {
   return vectors_of(model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
-                    [&](std::span<const Input> views, Vectors& own) {
+                    [&](size_t /*first*/, std::span<const Input> views, Vectors& own) {
                       const BlasThreads one(1, 1);
                       own.append(map.apply(views).window());
                     });

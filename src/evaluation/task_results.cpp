@@ -168,7 +168,8 @@ void measure_together(const TrainedModel& model, const std::vector<size_t>& task
   BlockEmbedder embedder = model.block_embedder();
   const auto make = [&](size_t first, std::span<const Input> fields) {
     Parcel parcel;
-    pack(embedding != nullptr ? parcel.for_all : parcel.for_root, embedder.embed(fields.first(views)));
+    const auto members = model.members_for(split, first, fields[0].values.rows());
+    pack(embedding != nullptr ? parcel.for_all : parcel.for_root, embedder.embed(fields.first(views), members));
     for (size_t i = 0; i < meters.size(); ++i) {
       pack_input(parcel.for_root, fields[views + i]);
       pack(parcel.for_root,

@@ -8,7 +8,7 @@ BlockEmbedder::BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make) : 
   embedders_.push_back(make_());
 }
 
-Matrix BlockEmbedder::embed(std::span<const Input> views) {
+Matrix BlockEmbedder::embed(std::span<const Input> views, std::span<const std::uint8_t> members) {
   Matrix all(views.front().values.rows(), dimensions());
   const size_t blocks = (all.rows() + kEmbeddingBlock - 1) / kEmbeddingBlock;
   while (embedders_.size() < std::min(blocks, blas_threads())) embedders_.push_back(make_());
@@ -16,7 +16,8 @@ Matrix BlockEmbedder::embed(std::span<const Input> views) {
     const FlushSubnormals on_every_thread_alike;
     const size_t first = block * kEmbeddingBlock;
     const size_t rows = std::min(kEmbeddingBlock, all.rows() - first);
-    copy(embedders_[worker]->embed(slice_all(views, first, rows)), all.window().slice_rows(first, rows));
+    const auto own = members.empty() ? members : members.subspan(first, rows);
+    copy(embedders_[worker]->embed_apart(slice_all(views, first, rows), own), all.window().slice_rows(first, rows));
   });
   return all;
 }

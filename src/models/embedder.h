@@ -16,6 +16,8 @@ struct Operation {
     kZeroIfAbsent,  ///< its first input, or zeros in the rows that lack the view which is its second
     kConcatenate,
     kSum,
+    kMean,
+    kBins,  ///< its input, and after that the code by the bins in `weight`
     /// Of the known cells of the view that is its input, under each topic's Gaussians, and less the highest of those.
     /// `weight` has the means, and `bias` the deviations.
     kLogDensity,
@@ -39,6 +41,10 @@ class Embedder {
   virtual size_t most_rows() const = 0;
   /// Takes up to `most_rows` rows of each view. The result is valid until the next call.
   virtual ConstWindow embed(std::span<const Input> views) = 0;
+  /// The same, but each row is that of one member alone, unless the model has no such member.
+  virtual ConstWindow embed_apart(std::span<const Input> views, std::span<const std::uint8_t> /*members*/) {
+    return embed(views);
+  }
   /// What `embed` computes. An absent view's values are zeros. Empty if it iterates, which no list can say.
   virtual std::vector<Operation> operations() const = 0;
 };
@@ -53,7 +59,8 @@ class BlockEmbedder {
   explicit BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make);
 
   size_t dimensions() const { return embedders_.front()->dimensions(); }
-  Matrix embed(std::span<const Input> views);
+  /// `members` are those of `Embedder::embed_apart`, or empty.
+  Matrix embed(std::span<const Input> views, std::span<const std::uint8_t> members = {});
 
  private:
   std::function<std::unique_ptr<Embedder>()> make_;

@@ -29,7 +29,10 @@ inline const ModelFamily& family_of(const Settings& settings) {
   return settings.is_harmonium() ? kHarmoniums : kLayeredModels;
 }
 
-/// The layers of a network or a DBN.
-Architecture layered_architecture(const Settings& settings, const Parameters& parameters, Compute compute);
+/// The layers of a DBN, or of one member of a network.
+Architecture layered_architecture(const Settings& settings, const Parameters& parameters, Compute compute,
+                                  size_t member = 0);
+/// Those of all members.
+std::vector<Architecture> member_architectures(const Settings& settings, const Parameters& parameters, Compute compute);
 
 }  // namespace manywing

@@ -56,6 +56,7 @@ class Parameters {
 
   Parameter& at(const LayerId& layer, Role role) { return all_.at(layer.path(role)); }
   const Parameter& at(const LayerId& layer, Role role) const { return all_.at(layer.path(role)); }
+  const Parameter& at(const std::string& path) const { return all_.at(path); }
   /// Null if the layer has no such array.
   const Parameter* find(const LayerId& layer, Role role) const;
   bool fits(const ParameterShape& shape) const;

@@ -96,6 +96,8 @@ void bind_network(nb::module_& module) {
       .value("ZERO_IF_ABSENT", Operation::Kind::kZeroIfAbsent)
       .value("CONCATENATE", Operation::Kind::kConcatenate)
       .value("SUM", Operation::Kind::kSum)
+      .value("MEAN", Operation::Kind::kMean)
+      .value("BINS", Operation::Kind::kBins)
       .value("LOG_DENSITY", Operation::Kind::kLogDensity)
       .value("SOFTMAX", Operation::Kind::kSoftmax);
   nb::enum_<Activation>(module, "Activation")

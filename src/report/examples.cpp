@@ -168,9 +168,9 @@ class Sample {
   Matrix embedding_;
 };
 
-Selection rows_to_show(const TrainingSplits& partition) {
+Selection rows_to_show(const TrainingSplits& partition, const TrainedModel& model) {
   if (const std::optional<Selection> test = partition.test()) return *test;
-  if (const std::optional<Split> validation = partition.validation()) return {"validation", *validation};
+  if (const auto validation = validation_of(partition, model.settings, model.schema)) return *validation;
   return {"training", partition.whole};
 }
 
@@ -215,7 +215,7 @@ Html example_sections(const Run& run) {
     const Dataset data = run.data ? *run.data : Dataset::open(run.settings.data.file);
     const TrainingSplits partition(data.anchored_at(model.schema.first_view().array), model.settings,
                                    model.schema.row_uses);
-    const Sample sample(model, rows_to_show(partition));
+    const Sample sample(model, rows_to_show(partition, model));
     html = sample.map();
     html += sample.queries();
   } catch (const InputError& error) {

@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "run/start.h"
 
 namespace manywing {
@@ -78,9 +79,11 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
           view.name, name_of(stored.type), join(stored.transform), model.settings.init_from);
     }
     if ((stored.missing == Missing::kMark) != (view.missing == Missing::kMark) || stored.exclude != view.exclude ||
-        stored.words != view.words) {
-      refuse("views.{} has other columns in {}. Leave out `missing`, `exclude` and `words` to take them from there.",
-             view.name, model.settings.init_from);
+        stored.words != view.words || stored.word_pairs != view.word_pairs) {
+      refuse(
+          "views.{} has other columns in {}. Leave out `missing`, `exclude`, `words` and `word_pairs` to take them "
+          "from there.",
+          view.name, model.settings.init_from);
     }
     Encoding inherited = source.schema.views[*s];
     inherited.array = view.array;
@@ -108,18 +111,28 @@ void inherit_parameters(const TrainedModel& source, TrainedModel& model) {
     refuse("{} has finetune.activation = \"{}\". Use the same here.", model.settings.init_from,
            name_of(source.settings.finetune.activation));
   }
-  bool same_below = source.schema.views.size() == model.schema.views.size();
-  for (const ViewSettings& view : model.settings.views) {
-    const auto layer_at = [&](size_t depth) { return LayerId::of_view(view.name, depth); };
-    same_below = copy_stack(source, layer_at, model) && same_below;
+  if (source.settings.members != model.settings.members) {
+    refuse("{} has {}. Leave out `members` to take them from there.", model.settings.init_from,
+           counted(source.settings.members, "member"));
   }
+  const auto copy_stacks = [&](const std::function<LayerId(size_t)>& layer_at) {
+    bool is_whole = true;
+    for (size_t m = 0; m < model.settings.members; ++m)
+      is_whole = copy_stack(
+                     source, [&](size_t depth) { return model.settings.layer_of(m, layer_at(depth)); }, model) &&
+                 is_whole;
+    return is_whole;
+  };
+  bool same_below = source.schema.views.size() == model.schema.views.size();
+  for (const ViewSettings& view : model.settings.views)
+    same_below = copy_stacks([&](size_t depth) { return LayerId::of_view(view.name, depth); }) && same_below;
   if (model.inherited.empty()) {
     refuse(
         "{} has no layer that fits this config. Its views are: {}. Name one of them, and leave `hidden` out to take "
         "its sizes.",
         model.settings.init_from, join(names_in(source.settings.views)));
   }
-  if (!same_below || !copy_stack(source, LayerId::joint, model)) return;
+  if (!same_below || !copy_stacks(LayerId::joint)) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
     if (!matching_task(source, model, t)) continue;
     copy_layer(source, LayerId::head(model.settings.tasks[t].name), model);

@@ -24,14 +24,26 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
                             overview.training_rows, overview.validation_rows,
                             overview.is_synthetic ? " (synthetic)" : "", counted(overview.ranks, "rank"),
                             counted(overview.threads, "thread"), describe(overview.engine)));
+  if (model.settings.trains_members_apart()) {
+    const size_t members = model.settings.members;
+    const bool has_folds = !model.schema.row_folds.empty();
+    console_->say(
+        fmt::format("{} members{}", members, has_folds ? ", each validated on its own fold of the training rows" : ""));
+    if (overview.ranks > members)
+      console_->say(
+          fmt::format("Only {} ranks have a member. With members = 1, all ranks would share one network", members));
+  }
   if (const std::string& groups = model.settings.data.groups; !groups.empty())
     console_->say(fmt::format("Rows with the same {} are held out together", shown(groups)));
   if (const ParallelSettings& own = model.settings.parallel; own.rate_factor != 1 || own.epoch_factor != 1) {
     console_->say(fmt::format("Batches of {} rows, with the rates times {} and the epochs times {}",
                               model.settings.batch_size, own.rate_factor, own.epoch_factor));
   }
-  if (!model.inherited.empty())
-    console_->say(fmt::format("From {}: {}", model.settings.init_from, join(model.inherited)));
+  Words inherited = model.inherited;
+  std::erase_if(inherited, [](const std::string& path) {
+    return path.starts_with("members/") && !path.starts_with("members/0/");
+  });
+  if (!inherited.empty()) console_->say(fmt::format("From {}: {}", model.settings.init_from, join(inherited)));
 }
 
 void ProgressDisplay::on_stage(const StagePlan& /*stage*/, double epochs_done) {
@@ -58,7 +70,7 @@ void ProgressDisplay::on_epoch(const StagePlan& stage, const EpochResult& result
   // A small data set has hundreds of epochs a second, and log.jsonl has them all.
   constexpr double kSecondsBetweenLines = 1;
   last_loss_ = fmt::format("  loss {:.5g}", result.loss);
-  const bool is_last = result.epoch == stage.epochs;
+  const bool is_last = result.epoch == stage.epochs || result.ends_early;
   if (!is_last && (console_->has_bar() || (since_line_ && since_line_->seconds() < kSecondsBetweenLines))) return;
   since_line_.emplace();
 
@@ -72,6 +84,7 @@ void ProgressDisplay::on_epoch(const StagePlan& stage, const EpochResult& result
   line +=
       is_last ? "took " + format_duration(since_start_.seconds()) : time_left(stage, static_cast<double>(result.epoch));
   console_->say(validation.empty() ? line : line + "  validation: " + join(validation));
+  if (result.ends_early) console_->say("The validation rows have stopped improving, so training ends here");
 }
 
 }  // namespace manywing

@@ -63,10 +63,10 @@ std::string write_results(TrainedModel& model, const TrainingSplits& partition, 
 
   const SharedWork work(collective, &console);
   std::optional<Selection> test_rows;
-  std::optional<Split> validation_rows;
+  std::optional<Selection> validation_rows;
   work.on_all("opening the rows to evaluate", [&] {
     test_rows = partition.test();
-    validation_rows = partition.validation();
+    validation_rows = validation_of(partition, model.settings, model.schema);
     if (!test_rows || !work.is_root()) return;
     const Warn warn = [&](const std::string& text) { console.warn(text); };
     check_rows(model, *test_rows, Purpose::kMeasure, warn, OnShift::kWarn);
@@ -76,10 +76,9 @@ std::string write_results(TrainedModel& model, const TrainingSplits& partition, 
   if (test_rows) test = evaluate_model(model, *test_rows, work);
   // The baselines go with the figures that are shown.
   const bool has_test_tasks = test && !test->tasks.empty();
-  if (validation_rows) {
-    validation = evaluate_rows(model, *validation_rows,
-                               has_test_tasks ? std::nullopt : std::optional(partition.training()), work);
-  }
+  if (validation_rows)
+    validation =
+        evaluate_rows(model, validation_rows->rows, has_test_tasks ? std::nullopt : validation_rows->training, work);
 
   return collective.from_root("writing the results", [&] {
     std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);

@@ -41,6 +41,19 @@ std::pair<Settings, TrainingSplits> settle(const Training& training, const Fallb
   return std::move(*result);
 }
 
+/// Merged members answer through one embedding, which must have room for all their scores.
+void require_room_for_heads(const TrainedModel& model) {
+  if (!model.settings.trains_members_apart()) return;
+  size_t outputs = 0;
+  for (const ParameterShape& shape : model.shapes())
+    outputs += shape.role == Role::kBias && shape.layer.part().starts_with("tasks/") ? shape.columns : 0;
+  if (outputs <= model.dimensions()) return;
+  refuse(
+      "members = {} needs an embedding of at least {} dimensions, one for each output of the tasks, and this has {}. "
+      "Lengthen the last of joint.hidden, or set members = 1.",
+      model.settings.members, outputs, model.dimensions());
+}
+
 /// The stored model under today's settings, which must not have changed in any way that matters.
 Start continued_start(Start::Kind kind, const Training& training, TrainedModel stored, const RunFolder* folder,
                       Collective& collective) {
@@ -49,7 +62,9 @@ Start continued_start(Start::Kind kind, const Training& training, TrainedModel s
   collective.on_root("comparing the settings", [&] {
     require_same_settings(stored.settings, settled.first, kind != Start::Kind::kModelOnly, folder->path());
     const std::string& groups = settled.first.data.groups;
-    if (groups.empty() || draw_row_uses(settled.second.data, settled.first) == uses) return;
+    if (groups.empty()) return;
+    const bool has_same_folds = draw_row_folds(settled.second, settled.first) == stored.schema.row_folds;
+    if (has_same_folds && draw_row_uses(settled.second.data, settled.first) == uses) return;
     refuse(
         "{} holds a run on other data: the groups in {} now hold out other rows. Restore the data to resume it, or "
         "give another --out.",
@@ -113,8 +128,10 @@ Start fresh_start(const Training& training, Collective& collective) {
     const Split rows = start->data.training();
     for (Encoding& view : model.schema.views) survey(view, {rows});
     for (Encoding& task : model.schema.tasks) survey(task, {rows});
+    model.schema.row_folds = draw_row_folds(start->data, model.settings);
     if (rows.has("ids")) model.schema.id_heading = join(rows.headings("ids"));
     if (source) inherit_encodings(*source, model);
+    require_room_for_heads(model);
     require_room_for_model(model, start->data, collective);
   });
   // Not before all have checked: a rank would take another's parameters for memory that is lost to the job.

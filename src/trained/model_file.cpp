@@ -95,7 +95,9 @@ void read_encoding(const Node& root, Encoding& encoding) {
     encoding.class_texts.push_back(group.open("class_texts/" + std::to_string(c)).read_texts());
   if (group.has("names")) encoding.names = group.open("names").read_texts();
   if (group.has("vocabulary")) encoding.vocabulary = group.open("vocabulary").read_texts();
+  const bool has_pairs = encoding.text.has_pairs;
   encoding.text = read_text_coding(group);
+  encoding.text.has_pairs = has_pairs;
   if (group.has("marked")) encoding.marked = group.open("marked").read_all<std::int64_t>();
   if (group.has("offsets")) encoding.offsets = group.open("offsets").read_all<double>();
   for (const auto& [name, member] : kRangeArrays) {
@@ -127,6 +129,8 @@ void write_provenance(const TrainedModel& model, const Node& group) {
   std::vector<std::uint8_t> uses;
   for (const RowUse use : model.schema.row_uses) uses.push_back(static_cast<std::uint8_t>(use));
   if (!uses.empty()) group.write<std::uint8_t>("row_uses", uses, {uses.size()}, Stored::kUint8);
+  const std::vector<std::uint8_t>& folds = model.schema.row_folds;
+  if (!folds.empty()) group.write<std::uint8_t>("row_folds", folds, {folds.size()}, Stored::kUint8);
   const std::vector<std::int64_t>& marks = model.schema.row_marks;
   if (!marks.empty()) group.write<std::int64_t>("row_marks", marks, {marks.size()}, Stored::kInt64);
   group.write_texts("inherited", model.inherited);
@@ -157,6 +161,7 @@ void read_provenance(const Node& group, TrainedModel& model) {
   model.epoch = static_cast<size_t>(group.integer_attribute("epoch").at(0));
   model.schema.id_heading = group.text_attribute("id_heading").value_or("");
   if (group.has("row_uses")) model.schema.row_uses = read_row_uses(group.open("row_uses"));
+  if (group.has("row_folds")) model.schema.row_folds = group.open("row_folds").read_all<std::uint8_t>();
   if (group.has("row_marks")) model.schema.row_marks = group.open("row_marks").read_all<std::int64_t>();
   model.inherited = group.open("inherited").read_texts();
   const Node chosen = group.open("chosen");

@@ -50,6 +50,13 @@ BlockEmbedder TrainedModel::block_embedder(size_t most_rows) const {
   return BlockEmbedder([this, most_rows] { return embedder(std::min(most_rows, kEmbeddingBlock)); });
 }
 
+std::vector<std::uint8_t> TrainedModel::members_for(const Split& rows, size_t first, size_t count) const {
+  std::vector<std::uint8_t> members;
+  for (size_t r = 0; r < count && rows.is_out_of_fold; ++r)
+    members.push_back(schema.row_folds.at(rows.file_row(first + r)));
+  return members;
+}
+
 std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBatch batch,
                                          std::optional<size_t> longest_target) const {
   const auto make = has_label_sigmoids(index) ? make_logistic : make_task;

@@ -45,9 +45,13 @@ struct TrainedModel {
   std::unique_ptr<Embedder> embedder(size_t most_rows = kEmbeddingBlock) const;
   /// For up to `most_rows` at a time. Few rows need little memory set aside.
   BlockEmbedder block_embedder(size_t most_rows = kEmbeddingBlock) const;
+  /// For its `embed` of some of the selected rows: the member that answers for each, if they are out of fold.
+  std::vector<std::uint8_t> members_for(const Split& rows, size_t first, size_t count) const;
   size_t dimensions() const { return settings.joint.hidden.back(); }
   std::unique_ptr<Task> task(size_t index, Compute compute, WholeBatch batch = {},
                              std::optional<size_t> longest_target = {}) const;
+  /// The weights of a task that has any.
+  Layer head(size_t task) const { return {parameters, LayerId::head(settings.tasks[task].name), false, compute(0)}; }
   /// Whether it is a multilabel task with a sigmoid for each label. The papers' models have one softmax over them all
   /// (Tran et al., Eq. 13).
   bool has_label_sigmoids(size_t task) const {

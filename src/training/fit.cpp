@@ -6,6 +6,7 @@
 #include "kernels/decompositions.h"
 #include "similarity/similarity.h"
 #include "training/memory/check.h"
+#include "training/network/stages.h"
 #include "training/resources.h"
 
 namespace manywing {
@@ -75,10 +76,11 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   MemoryLimits(collective)
       .watch(projects ? Need::Cause::kProjection : Need::Cause::kRows,
              projects ? standing_needs(model, collective, false) : Needs(), budget.loaded_bytes,
-             [&] { shards.emplace(data, model.schema, collective, budget); });
+             [&] { shards.emplace(data, model.settings, model.schema, collective, budget); });
   const Context context{model, *shards, collective, threads, engine};
   const Plan plan = plan_training(model);
-  Validator validator(context, data);
+  fit_view_bins(context);
+  Validator validator(context, &data);
   require_room_for_stages(context, plan, progress.record, budget, validator);
   if (plan.select == Selector::kRetrieval)
     model.schema.fingerprints[model.settings.evaluate.relevance + " (evaluate.relevance)"] = validator.fingerprint();
@@ -103,7 +105,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   });
 
   if (!Loop(context, plan, validator, observers, std::move(progress)).run(loading.seconds())) return std::nullopt;
-  fit_thresholds(context);
+  fit_decisions(context);
   if (has_collapsed(context)) {
     warn(context, observers,
          "The embeddings of different rows coincide: the hidden units are saturated, or the views are constant. "

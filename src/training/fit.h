@@ -9,8 +9,8 @@ namespace manywing {
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const TrainingSplits& data,
                                 Collective& collective, const Observers& observers);
 
-/// Fits the threshold of each multilabel task on the validation rows, joined by training rows where those are too few.
-/// Every rank's model gets the same.
-void fit_thresholds(const Context& context);
+/// Calibrates the heads, and fits the threshold of each multilabel task, on the validation rows or out of fold.
+/// Training rows join those for a threshold if they are too few. Every rank's model gets the same.
+void fit_decisions(const Context& context);
 
 }  // namespace manywing

@@ -6,6 +6,18 @@
 
 namespace manywing {
 
+Step step_of(const Context& context, Key key, size_t epoch, size_t step, bool ends_round) {
+  const ParallelSettings& settings = context.settings().parallel;
+  const size_t number = epoch * context.data.stream.steps() + step;
+  const double warmth = std::min(1.0, static_cast<double>(number + 1) / static_cast<double>(settings.warmup_steps + 1));
+  const Batch batch = context.data.batch(key.with("order").with(epoch), step);
+  return {batch,
+          {key.with("noise").with(number), batch.rows},
+          number,
+          static_cast<float>(settings.rate_factor * warmth),
+          ends_round};
+}
+
 Loop::Loop(const Context& context, const Plan& plan, Validator& validator, Observers observers, Progress start)
     : context_(context),
       plan_(&plan),
@@ -20,6 +32,7 @@ bool Loop::run(double loading_seconds) {
   io_seconds_ = loading_seconds;
   size_t last_epoch = 0;
   while (record_.finished_stages.size() < plan_->stages.size()) {
+    if (has_stalled()) record_.epoch = current().epochs;
     if (record_.epoch < current().epochs && !run_stage(*current().make(context_))) return false;
     if (current().validation == StagePlan::Validation::kSelection) last_epoch = record_.epoch;
     record_.finished_stages.push_back(std::exchange(record_.epoch, 0));
@@ -37,8 +50,8 @@ bool Loop::run(double loading_seconds) {
 bool Loop::run_stage(Stage& stage) {
   const StagePlan& plan = current();
   const size_t every = context_.settings().checkpoint.every_steps;
-  Stream& stream = context_.data.stream;
-  const size_t steps = stage.is_full_batch() ? 1 : stream.steps();
+  const std::optional<OwnEpoch> own = stage.own_epoch();
+  const size_t steps = own ? own->steps : context_.data.stream.steps();
 
   const auto epochs_done = [&] {
     return static_cast<double>(record_.epoch) + static_cast<double>(record_.step) / static_cast<double>(steps);
@@ -76,10 +89,10 @@ bool Loop::wants_stop() {
   }
 }
 
-float Loop::rate_factor(size_t step) const {
-  const ParallelSettings& settings = context_.settings().parallel;
-  return static_cast<float>(settings.rate_factor * std::min(1.0, static_cast<double>(step + 1) /
-                                                                     static_cast<double>(settings.warmup_steps + 1)));
+bool Loop::has_stalled() const {
+  const bool selects = current().validation == StagePlan::Validation::kSelection;
+  return selects && plan_->patience > 0 && record_.best_epoch > 0 &&
+         record_.epoch >= record_.best_epoch + plan_->patience;
 }
 
 Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
@@ -91,13 +104,13 @@ Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
   if (context_.engine == Engine::kBlas) one.emplace(1, 1);
   const Stopwatch watch;
   collective.take_clock();
-  for (const size_t end = std::min(steps, record_.step + settings.parallel.average_every); record_.step < end;
-       ++record_.step) {
-    const size_t number = record_.epoch * steps + record_.step;
-    const Batch batch = context_.data.batch(key.with("order").with(record_.epoch), record_.step);
-    stage.step(
-        {batch, {key.with("noise").with(number), batch.rows}, number, rate_factor(number), record_.step + 1 == end},
-        record_.losses);
+  const std::optional<OwnEpoch> own = stage.own_epoch();
+  const size_t end = std::min(steps, record_.step + (own ? own->round_steps : settings.parallel.average_every));
+  for (; record_.step < end; ++record_.step) {
+    const bool ends_round = record_.step + 1 == end;
+    stage.step(own ? Step{{}, {key, {}}, record_.epoch * steps + record_.step, 1, ends_round}
+                   : step_of(context_, key, record_.epoch, record_.step, ends_round),
+               record_.losses);
   }
 
   // Any rank may raise a flag, and all act on it at the same step.
@@ -156,7 +169,7 @@ void Loop::end_epoch(Stage& stage) {
 
   EpochResult result;
   result.epoch = ++record_.epoch;
-  result.rows = context_.data.stream.assignment().training_rows();
+  result.rows = stage.own_epoch().value_or(context_.full_batch()).rows;
   result.seconds = std::exchange(record_.epoch_seconds, 0) + watch.seconds();
   const Words names = stage.loss_names();
   for (size_t i = 0; i < names.size(); ++i) {
@@ -169,9 +182,14 @@ void Loop::end_epoch(Stage& stage) {
   const bool selects = plan.validation == Validation::kSelection;
   const bool is_last = record_.epoch == plan.epochs;
   const Stopwatch validating;
-  if (plan.validation != Validation::kNone)
+  if (const std::optional<Figures> own = stage.validation()) {
+    result.validation = *own;
+  } else if (plan.validation != Validation::kNone) {
     result.validation = validator_->measure(selects && (plan.predicts_midway || is_last));
-  if (selects && (plan.candidate.empty() || is_last)) keep_if_best(result.validation);
+  }
+  if (selects && (plan.candidate.empty() || is_last)) keep_if_best(stage, result.validation);
+  result.ends_early = !is_last && has_stalled();
+  if (result.ends_early) record_.epoch = plan.epochs;
   const double communication = std::exchange(record_.communication_seconds, 0);
   const double waiting = std::exchange(record_.waiting_seconds, 0);
   result.time = {{"compute", result.seconds - communication - waiting},
@@ -185,9 +203,11 @@ void Loop::end_epoch(Stage& stage) {
   io_seconds_ = writing.seconds();
 }
 
-void Loop::keep_if_best(const Figures& validation) {
+void Loop::keep_if_best(Stage& stage, const Figures& validation) {
   const Selector select = plan_->select;
-  const auto figure = find_figure(validation, select == Selector::kRetrieval ? "mean_precision@100" : name_of(select));
+  auto figure = find_figure(validation, select == Selector::kRetrieval ? "mean_precision@100" : name_of(select));
+  if (const auto own = find_figure(validation, Validator::kPredictionLoss); own && select == Selector::kLoss)
+    figure = own;
   if (!figure || !std::isfinite(*figure)) return;
   const double score = select == Selector::kLoss ? -*figure : *figure;
   // Among equals the later epoch has had more training.
@@ -195,7 +215,7 @@ void Loop::keep_if_best(const Figures& validation) {
   record_.best_epoch = record_.epoch;
   record_.best_stage = record_.finished_stages.size();
   record_.best_score = score;
-  ends_at_best_ = record_.epoch == current().epochs && &current() == &plan_->stages.back();
+  ends_at_best_ = stage.keep_as_best() || (record_.epoch == current().epochs && &current() == &plan_->stages.back());
   if (ends_at_best_) best_ = Parameters();
   if (!ends_at_best_ && context_.collective.is_root()) best_.set_all(context_.model.parameters);
 }
@@ -203,6 +223,7 @@ void Loop::keep_if_best(const Figures& validation) {
 void Loop::save(Stage& stage, size_t steps_done) {
   const Stopwatch watch;
   if (record_.step > 0) collect_losses(stage);
+  stage.publish();
   const State state = stage.state();
   std::map<std::string, ConstWindow> arrays(state.replicated.begin(), state.replicated.end());
   std::vector<std::uint32_t> lanes(context_.data.stream.lanes());

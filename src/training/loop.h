@@ -37,15 +37,16 @@ class Loop {
     bool checkpoint_is_due;
     bool diverged;
   };
-  /// Makes the steps up to the next point at which all ranks agree, in an epoch of `steps`: one, unless they average.
+  /// Makes the steps up to the next point at which all ranks agree, in an epoch of `steps`.
   Flags run_round(Stage& stage, size_t steps);
+  /// Whether validation has waited long enough for a better epoch.
+  bool has_stalled() const;
   bool wants_stop();
-  float rate_factor(size_t step) const;
   void restore(Stage& stage);
   void end_epoch(Stage& stage);
   /// Moves all ranks' losses to the root, and fails if the stage has diverged.
   std::vector<ExactSum> collect_losses(const Stage& stage);
-  void keep_if_best(const Figures& validation);
+  void keep_if_best(Stage& stage, const Figures& validation);
   void save(Stage& stage, size_t steps_done);
 
   Context context_;

@@ -44,7 +44,8 @@ struct EpochResult {
   double loss = 0;  ///< the sum of `losses`
   Figures losses;   ///< each a mean over the rows
   Figures validation;
-  Figures time;  ///< in seconds, by what they went on
+  bool ends_early = false;  ///< whether validation ends the stage here
+  Figures time;             ///< in seconds, by what they went on
 };
 
 /// All that it takes to go on from this moment, on any number of ranks.

@@ -12,14 +12,19 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
   // EM shares all rows among its threads, and sums them exactly.
   if (model.settings.is_topic_model())
     return model.settings.threads > 0 ? model.settings.threads : std::min(allowed, collective.cores());
+  const Settings& settings = model.settings;
+  const bool is_apart = settings.trains_members_apart();
   // Sums in order that travel in messages are made by one thread.
-  const size_t sharing = model.settings.parallel.shared_memory ? collective.team_size() : 1;
-  if (model.settings.reproducible && sharing < collective.size()) return 1;
-  if (model.settings.threads > 0) return std::min(model.settings.threads, rows);
+  const size_t sharing = settings.parallel.shared_memory ? collective.team_size() : 1;
+  if (settings.reproducible && sharing < collective.size() && !is_apart) return 1;
+  const size_t networks = is_apart ? (settings.members + collective.size() - 1) / collective.size() : 1;
+  if (is_apart) rows = settings.batch_size;
+  if (settings.threads > 0) return std::min(settings.threads, networks * rows);
   size_t parameters = 0;
-  for (const ParameterShape& shape : model.shapes()) parameters += shape.rows * shape.columns;
-  const size_t useful = std::min(rows / kLeastRows, rows * parameters / kLeastProducts);
-  return std::clamp<size_t>(useful, 1, std::min(allowed, collective.cores()));
+  for (const ParameterShape& shape : model.shapes())
+    parameters += shape.rows * shape.columns / (is_apart ? settings.members : 1);
+  const size_t useful = std::max<size_t>(1, std::min(rows / kLeastRows, rows * parameters / kLeastProducts));
+  return std::clamp<size_t>(networks * useful, 1, std::min(allowed, collective.cores()));
 }
 
 size_t choose_threads(const TrainedModel& model, const RowAssignment& assignment, size_t allowed,

@@ -4,6 +4,11 @@
 
 namespace manywing {
 
+/// How many members this rank trains, if they train apart.
+inline size_t own_members(const Settings& settings, const Collective& collective) {
+  return (settings.members + collective.size() - 1 - collective.rank()) / collective.size();
+}
+
 /// The threads that this rank could use for its `rows` of a step. `allowed` is what the environment gives OpenBLAS.
 size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, const Collective& collective);
 /// The fewest of any rank.

@@ -7,6 +7,13 @@
 
 namespace manywing {
 
+/// Of a stage that does not learn from the stream's batches.
+struct OwnEpoch {
+  size_t steps;
+  size_t round_steps;  ///< between two looks at the clock and at the observers
+  size_t rows;         ///< that its losses are summed over
+};
+
 /// What every stage works with.
 struct Context {
   TrainedModel& model;
@@ -25,6 +32,8 @@ struct Context {
     if (schedule == Schedule::kConstant) return 1;
     return 1 - static_cast<float>(step) / static_cast<float>(settings().stretched(epochs) * data.stream.steps());
   }
+  /// For a stage whose one step takes all rows.
+  OwnEpoch full_batch() const { return {1, 1, data.stream.assignment().training_rows()}; }
   /// As the settings ask for it.
   Cooperation cooperation() const {
     return {data.stream.assignment().first_lane(1),
@@ -57,8 +66,8 @@ class Stage {
 
   /// What its losses are called in the log.
   virtual Words loss_names() const = 0;
-  /// Whether a step takes all rows rather than one batch, and so is a whole epoch.
-  virtual bool is_full_batch() const { return false; }
+  /// If it has one, its steps come without a batch.
+  virtual std::optional<OwnEpoch> own_epoch() const { return std::nullopt; }
 
   /// Sets starting values. Not called when the stage is resumed.
   virtual void begin() {}
@@ -67,6 +76,14 @@ class Stage {
   /// `epoch` counts from 1.
   virtual void end_epoch(size_t /*epoch*/) {}
   virtual State state() = 0;
+
+  // These three are for a stage that trains weights of its own, from which it makes the model's.
+  /// Its figures for the epoch that has just ended.
+  virtual std::optional<Figures> validation() { return std::nullopt; }
+  /// Returns whether it has kept its weights as the best so far.
+  virtual bool keep_as_best() { return false; }
+  /// Makes the model's parameters from its best weights, and brings the root's `state` up to date.
+  virtual void publish() {}
 
   /// If the numbers have run away: where, and the remedy. `losses` are those of all ranks so far in the epoch.
   virtual std::optional<std::string> divergence(std::span<const ExactSum> losses) const = 0;
@@ -121,10 +138,14 @@ struct StagePlan {
   Figures candidate{};
 };
 
+/// A step of a stage, with its batch. `key` is the stage's.
+Step step_of(const Context& context, Key key, size_t epoch, size_t step, bool ends_round);
+
 struct Plan {
   std::vector<StagePlan> stages;
   std::string select_key;  ///< the setting that gives `select`
   Selector select;
+  size_t patience = 0;  ///< the selecting stage ends after so many epochs without a better one. 0 for never
 };
 
 Plan plan_layers(const TrainedModel& model);

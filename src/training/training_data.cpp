@@ -1,8 +1,12 @@
 #include "training/training_data.h"
 
+#include <numeric>
+
 #include "data/batches/range_learning.h"
 #include "data/batches/shard.h"
 #include "data/batches/statistics.h"
+#include "parallel/row_exchange.h"
+#include "training/row_weights.h"
 
 namespace manywing {
 namespace {
@@ -23,7 +27,26 @@ std::optional<size_t> twin_of(const Encoding& task, const Schema& schema) {
   return twin == schema.views.end() ? std::nullopt : std::optional<size_t>(twin - schema.views.begin());
 }
 
+DrawnRows draw_among(Key key, size_t most, std::span<const std::uint32_t> own_rows,
+                     std::span<const std::uint32_t> all_rows) {
+  std::vector<std::uint32_t> wanted = draw_rows(key, all_rows.size(), most);
+  for (std::uint32_t& row : wanted) row = all_rows[row];
+  DrawnRows drawn;
+  for (std::uint32_t place = 0; place < own_rows.size(); ++place) {
+    if (!std::ranges::binary_search(wanted, own_rows[place])) continue;
+    drawn.numbers.push_back(own_rows[place]);
+    drawn.places.push_back(place);
+  }
+  return drawn;
+}
+
 }  // namespace
+
+void DrawnRows::leave_out_absent(const Input& rows) {
+  for (size_t r = 0; r < numbers.size(); ++r) {
+    if (!rows.has(r)) numbers[r] = kLeftOut;
+  }
+}
 
 std::vector<const Encoding*> arrays_to_load(const Schema& schema) {
   std::vector<const Encoding*> arrays;
@@ -34,8 +57,8 @@ std::vector<const Encoding*> arrays_to_load(const Schema& schema) {
   return arrays;
 }
 
-TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Collective& collective,
-                           const RowBudget& budget)
+TrainingData::TrainingData(const TrainingSplits& partition, const Settings& settings, Schema& schema,
+                           Collective& collective, const RowBudget& budget)
     : stream(partition.assignment, collective.rank(), budget.block_steps) {
   std::optional<Split> own_split;
   collective.together("opening the validation rows", [&] {
@@ -52,17 +75,17 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
     return shard;
   };
   const auto load = [&](Encoding& encoding, bool is_view) {
-    if (!encoding.reads_array) return std::make_shared<const Shard>(Shard{ShardRows(stream.blocks(), false)});
+    if (!encoding.reads_array) return Shard{ShardRows(stream.blocks(), false)};
     const size_t rows = validation.file_rows.size();
     const RowSize size = budget.sizes.contains(encoding.key) ? budget.sizes.at(encoding.key) : RowSize();
     Shard shard = read(partition.whole, encoding, {stream, own_split ? 0 : rows, budget.buffer_bytes, size});
     if (encoding.may_lack_rows()) require_some_rows(shard.training, encoding, collective);
-    if (own_split)
+    if (own_split && (encoding.key != kWeightsKey || own_split->has(encoding.array)))
       shard.validation = read(*own_split, encoding, {Stream(held_out, collective.rank()), rows}).validation;
     if (const auto warning = is_view ? learn_ranges(encoding, shard, stream.shard_rows(), collective) : std::nullopt)
       warnings.push_back(*warning);
     fit_and_transform(encoding, shard, stream.shard_rows(), partition.whole.rows(), collective);
-    return std::make_shared<const Shard>(std::move(shard));
+    return shard;
   };
   const auto copy_twin = [&](size_t view, Encoding& task) {
     task.transforms = schema.views[view].transforms;
@@ -74,16 +97,29 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
   };
 
   std::vector<std::optional<size_t>> twins;
-  for (const Encoding& task : schema.tasks) twins.push_back(twin_of(task, schema));
+  for (size_t t = 0; t < schema.tasks.size(); ++t)
+    twins.push_back(is_weighted(settings, t) ? std::nullopt : twin_of(schema.tasks[t], schema));
   schema.fingerprints.clear();
+  std::optional<Shard> weights;
+  if (!settings.data.weights.empty()) {
+    Encoding encoding;
+    collective.together("opening the weights",
+                        [&] { encoding = weights_encoding(settings.data.weights, partition.whole); });
+    weights = load(encoding, false);
+  }
+  const auto load_target = [&](size_t t) {
+    Shard shard = load(schema.tasks[t], false);
+    if (is_weighted(settings, t)) weigh_rows(shard, weights, settings.tasks[t], schema.tasks[t], collective);
+    return std::make_shared<const Shard>(std::move(shard));
+  };
   for (Encoding& view : schema.views) {
-    const auto& shard = shards_.emplace_back(load(view, true));
+    const auto& shard = shards_.emplace_back(std::make_shared<const Shard>(load(view, true)));
     training.views.emplace_back(shard, &shard->training);
     validation.views.push_back(shard->validation.window());
   }
   for (size_t t = 0; t < schema.tasks.size(); ++t) {
     const std::optional<size_t> twin = twins[t];
-    const auto& shard = shards_.emplace_back(twin ? copy_twin(*twin, schema.tasks[t]) : load(schema.tasks[t], false));
+    const auto& shard = shards_.emplace_back(twin ? copy_twin(*twin, schema.tasks[t]) : load_target(t));
     training.targets.emplace_back(shard, &shard->training);
     validation.targets.push_back(shard->validation.window());
     const size_t longest =
@@ -92,8 +128,31 @@ TrainingData::TrainingData(const TrainingSplits& partition, Schema& schema, Coll
   }
 }
 
+TrainingData::TrainingData(Shards all, const RowAssignment& assignment, std::vector<OwnedInput> validation_rows,
+                           std::vector<std::optional<size_t>> longest)
+    : stream(assignment, 0),
+      training(std::move(all)),
+      longest_targets(std::move(longest)),
+      picked_(std::move(validation_rows)),
+      has_all_rows_(true) {
+  for (size_t i = 0; i < picked_.size(); ++i)
+    (i < training.views.size() ? validation.views : validation.targets).push_back(picked_[i].window());
+  all_validation_rows.resize(picked_.front().values.rows());
+  std::iota(all_validation_rows.begin(), all_validation_rows.end(), 0);
+  validation.file_rows = all_validation_rows;
+}
+
+DrawnRows TrainingData::draw_training_rows(Key key, size_t most) const {
+  return draw_among(key, most, stream.shard_rows(), stream.assignment().rows_for(RowUse::kTraining));
+}
+
+DrawnRows TrainingData::draw_validation_rows(Key key, size_t most) const {
+  return draw_among(key, most, validation.file_rows, all_validation_rows);
+}
+
 Batch TrainingData::batch(Key epoch, size_t step) {
-  const Batch own = stream.batch(epoch, step);
+  Batch own = stream.batch(epoch, step);
+  if (has_all_rows_) own.places = own.rows;
   feed.turn_to(own.block, own.next_block);
   return own;
 }

@@ -30,11 +30,29 @@ struct RowBudget {
 /// The views, and the targets that are not also views. A task that reconstructs a view shares its rows.
 std::vector<const Encoding*> arrays_to_load(const Schema& schema);
 
+/// Some of this rank's rows, which are among a draw from those of all ranks.
+struct DrawnRows {
+  std::vector<std::uint32_t> numbers;  ///< in the file
+  std::vector<std::uint32_t> places;   ///< among this rank's
+
+  /// Makes `gather_rows` pass over those that are absent from these, which are the drawn rows of an array.
+  void leave_out_absent(const Input& rows);
+};
+
 /// The rows that one rank has while it trains.
 class TrainingData {
  public:
   /// Loads the shards. Transforms that have no statistics yet are fitted, and the schema gets the arrays' fingerprints.
-  TrainingData(const TrainingSplits& partition, Schema& schema, Collective& collective, const RowBudget& budget = {});
+  TrainingData(const TrainingSplits& partition, const Settings& settings, Schema& schema, Collective& collective,
+               const RowBudget& budget = {});
+  /// For a member on a single rank, which learns from some of the rows of `all`. Those must be in one block.
+  /// `validation_rows` has the views and then the targets.
+  TrainingData(Shards all, const RowAssignment& assignment, std::vector<OwnedInput> validation_rows,
+               std::vector<std::optional<size_t>> longest);
+
+  /// Each draws up to `most` rows of all ranks.
+  DrawnRows draw_training_rows(Key key, size_t most) const;
+  DrawnRows draw_validation_rows(Key key, size_t most) const;
 
   /// The stream's batch, after which the feed is at its block.
   Batch batch(Key epoch, size_t step);
@@ -55,6 +73,8 @@ class TrainingData {
 
  private:
   std::vector<std::shared_ptr<const Shard>> shards_;  ///< of the views, and then of the tasks
+  std::vector<OwnedInput> picked_;                    ///< a member's validation rows
+  bool has_all_rows_ = false;                         ///< and not only those that its stream trains on
 };
 
 /// Copies of the rows at some rising places.

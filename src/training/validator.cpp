@@ -3,11 +3,12 @@
 #include "data/schema/block_reader.h"
 #include "evaluation/evaluator.h"
 #include "parallel/row_exchange.h"
+#include "training/calibration.h"
 #include "training/memory/limits.h"
 
 namespace manywing {
 
-Validator::Validator(const Context& context, const TrainingSplits& partition)
+Validator::Validator(const Context& context, const TrainingSplits* partition)
     : context_(context), embedder_(context.model.block_embedder()), work_(context.collective) {
   // Rows are compared on the root alone, in batches of equal size.
   const size_t batch_rows = context.collective.is_root() && rows() > 0 ? (rows() + batches() - 1) / batches() : 0;
@@ -21,9 +22,9 @@ Validator::Validator(const Context& context, const TrainingSplits& partition)
                               [&] { MemoryLimits(context.collective).watch(Need::Cause::kBatch, {}, 0, make_tasks); });
   const Bytes labels = context.collective.from_root("reading the validation rows' labels", [&] {
     const std::string& array = context.settings().evaluate.relevance;
-    const std::optional<Split> split = partition.validation();
+    const std::optional<Split> split = partition == nullptr ? std::nullopt : partition->validation();
     Bytes bytes;
-    if (rows() >= 2 && split->has(array))
+    if (rows() >= 2 && split && split->has(array))
       pack_input(bytes, read_field(*split, relevance_encoding(array, {*split})).window());
     return bytes;
   });
@@ -76,36 +77,54 @@ Figures Validator::measure(bool with_tasks) {
 }
 
 Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
-  ExactSum loss;
+  const TrainedModel& model = context_.model;
+  std::vector<ExactSum> losses(tasks_.size());
   Accuracy accuracy;
   for (size_t t = 0; t < tasks_.size(); ++t) {
-    if (!context_.settings().tasks[t].reads_array()) {
-      add_loss_of_parts(t, loss);
-      continue;
-    }
-    if (tasks_[t]->compares_rows()) {
-      add_loss_in_batches(t, all, context_.data.validation.targets[t].values, loss);
-      continue;
-    }
-    for (size_t first = 0; first < own.rows; first += kEmbeddingBlock) {
-      const ConstWindow block = own.slice_rows(first, std::min(kEmbeddingBlock, own.rows - first));
-      const Input target = context_.data.validation.targets[t].slice(first, block.rows);
-      tasks_[t]->add_loss(block, target, loss);
-      if (context_.settings().tasks[t].outcome() != Outcome::kClass) continue;
-      const ConstWindow scores = tasks_[t]->predict(block);
-      std::vector<float> truth(scores.columns);
-      for (size_t r = 0; r < block.rows; ++r) {
-        if (!target.has(r)) continue;
-        target.values.copy_row(r, truth);
-        accuracy.add(scores.row(r), truth);
-      }
+    if (!model.settings.tasks[t].reads_array()) {
+      add_loss_of_parts(t, losses[t]);
+    } else if (tasks_[t]->compares_rows()) {
+      add_loss_in_batches(t, all, context_.data.validation.targets[t].values, losses[t]);
+    } else {
+      measure_head(t, own, losses[t], accuracy);
     }
   }
-  context_.collective.sum(std::span<ExactSum>(&loss, 1));
+  context_.collective.sum(std::span(losses));
   context_.collective.sum(std::span<std::int64_t>(accuracy.counts));
+
+  ExactSum loss;
+  std::optional<double> prediction_loss;
+  for (size_t t = 0; t < tasks_.size(); ++t) {
+    loss.add(losses[t]);
+    const TaskSettings& task = model.settings.tasks[t];
+    if (!model.settings.is_network() || !task.has_head()) continue;
+    const double own_loss = !task.calibrate
+                                ? losses[t].value()
+                                : task.weight * calibrate(model.head(t), task.outcome() != Outcome::kClass, own,
+                                                          context_.data.validation.targets[t], context_.collective)
+                                                    .loss;
+    prediction_loss = prediction_loss.value_or(0) + own_loss / static_cast<double>(rows());
+  }
   Figures figures{{"loss", loss.value() / static_cast<double>(rows())}};
+  if (prediction_loss) figures.emplace_back(kPredictionLoss, *prediction_loss);
   if (accuracy.has_rows()) figures.emplace_back("accuracy", accuracy.value());
   return figures;
+}
+
+void Validator::measure_head(size_t task, ConstWindow own, ExactSum& loss, Accuracy& accuracy) {
+  for (size_t first = 0; first < own.rows; first += kEmbeddingBlock) {
+    const ConstWindow block = own.slice_rows(first, std::min(kEmbeddingBlock, own.rows - first));
+    const Input target = context_.data.validation.targets[task].slice(first, block.rows);
+    tasks_[task]->add_loss(block, target, loss);
+    if (context_.settings().tasks[task].outcome() != Outcome::kClass) continue;
+    const ConstWindow scores = tasks_[task]->predict(block);
+    std::vector<float> truth(scores.columns);
+    for (size_t r = 0; r < block.rows; ++r) {
+      if (!target.has(r)) continue;
+      target.values.copy_row(r, truth);
+      accuracy.add(scores.row(r), truth);
+    }
+  }
 }
 
 void Validator::add_loss_of_parts(size_t task, ExactSum& loss) {

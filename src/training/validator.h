@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evaluation/tally.h"
 #include "parallel/shared_work.h"
 #include "training/stage.h"
 
@@ -13,7 +14,11 @@ inline constexpr size_t kFewestThresholdRows = 50;
 /// the queries.
 class Validator {
  public:
-  Validator(const Context& context, const TrainingSplits& partition);
+  /// Of the tasks that predict, with their probabilities calibrated. Only a network has this figure.
+  static constexpr const char* kPredictionLoss = "prediction_loss";
+
+  /// It measures retrieval if it gets the data, and that has relevance labels.
+  Validator(const Context& context, const TrainingSplits* partition);
 
   size_t rows() const { return context_.data.all_validation_rows.size(); }
   bool has_relevance() const { return has_relevance_; }
@@ -31,6 +36,7 @@ class Validator {
   size_t batches() const { return (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size; }
   /// `own` is the embedding of this rank's rows, and `all`, on the root, that of all ranks' rows.
   Figures measure_tasks(ConstWindow own, ConstWindow all);
+  void measure_head(size_t task, ConstWindow own, ExactSum& loss, Accuracy& accuracy);
   void add_loss_of_parts(size_t task, ExactSum& loss);
   void add_loss_in_batches(size_t task, ConstWindow all, const Rows& own_targets, ExactSum& loss);
   Figures measure_retrieval_of(ConstWindow all);

@@ -50,7 +50,7 @@ static Config small_config(const std::string& toml) {
 SmallJob::SmallJob(const std::string& toml, float weight_deviation, Collective& ranks)
     : collective(ranks),
       start(fresh_start({small_config(toml), small_data()}, ranks)),
-      data(start.data, model.schema, ranks) {
+      data(start.data, model.settings, model.schema, ranks) {
   for (ParameterShape shape : model.shapes()) {
     shape.deviation = weight_deviation;
     model.parameters.set(shape.path(), shape.starting_values(Key(1)));

@@ -89,6 +89,66 @@ std::vector<RowUse> hold_out_groups(const RowNumbering& groups, HeldOut wanted, 
   return uses;
 }
 
+std::vector<std::uint8_t> deal_folds(const Split& whole, const std::string& strata,
+                                     const std::optional<RowNumbering>& groups, const std::vector<RowUse>& uses,
+                                     const Settings& settings) {
+  struct Group {
+    size_t rows = 0;
+    size_t stratum = 0;
+    std::uint8_t fold = kNoFold;
+  };
+  const auto group_of = [&](size_t row) -> size_t { return groups ? groups->of_row[row] : row; };
+  const std::vector<std::uint32_t> stratum_of =
+      strata.empty() ? std::vector<std::uint32_t>(uses.size()) : number_rows(whole, strata).of_row;
+  std::vector<Group> all(groups ? groups->count : uses.size());
+  for (size_t row = 0; row < uses.size(); ++row) {
+    if (uses[row] != RowUse::kTraining) continue;
+    ++all[group_of(row)].rows;
+    all[group_of(row)].stratum = stratum_of[row];
+  }
+  const Key key = Key(settings.data.split_seed).with("folds");
+  const Permutation shuffled(key, all.size());
+  std::vector<Group*> order;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (all[shuffled(i)].rows > 0) order.push_back(&all[shuffled(i)]);
+  }
+  if (order.size() < 2) return {};
+  std::ranges::stable_sort(order, {}, [&](const Group* group) { return key.with(group->stratum).bits(); });
+  std::vector<size_t> sizes(settings.members);
+  for (Group* group : order) {
+    group->fold = static_cast<std::uint8_t>(std::ranges::min_element(sizes) - sizes.begin());
+    sizes[group->fold] += group->rows;
+  }
+  std::vector<std::uint8_t> folds(uses.size(), kNoFold);
+  for (size_t row = 0; row < uses.size(); ++row) {
+    if (uses[row] == RowUse::kTraining) folds[row] = all[group_of(row)].fold;
+  }
+  return folds;
+}
+
+void share_lone_classes(const Split& whole, Encoding task, const std::optional<RowNumbering>& groups,
+                        const std::vector<RowUse>& uses, std::vector<std::uint8_t>& folds) {
+  if (folds.empty() || task.is_projected()) return;
+  survey(task, {whole});
+  std::vector<size_t> first_row(task.read_width(), kNowhere);
+  std::vector<bool> is_spread(task.read_width());
+  for_each_plain_row(whole, FieldReader(whole, task), [&](size_t row, const Input& labels) {
+    if (uses[row] != RowUse::kTraining) return;
+    labels.values.for_each_nonzero(0, [&](size_t label, float /*one*/) {
+      if (first_row[label] == kNowhere) first_row[label] = row;
+      if (folds[row] != folds[first_row[label]]) is_spread[label] = true;
+    });
+  });
+  const auto group_of = [&](size_t row) -> size_t { return groups ? groups->of_row[row] : row; };
+  std::set<size_t> shared;
+  for (size_t label = 0; label < first_row.size(); ++label) {
+    if (first_row[label] != kNowhere && !is_spread[label]) shared.insert(group_of(first_row[label]));
+  }
+  for (size_t row = 0; row < folds.size(); ++row) {
+    if (shared.contains(group_of(row))) folds[row] = kNoFold;
+  }
+}
+
 bool train_on_every_class(const Split& whole, Encoding task, const std::optional<RowNumbering>& groups,
                           std::vector<RowUse>& uses) {
   const bool holds_out = std::ranges::count(uses, RowUse::kTraining) < std::ssize(uses);

@@ -28,12 +28,17 @@ std::vector<RowUse> draw_without_labels(const Dataset& anchored, const DataSetti
   return uses;
 }
 
+bool has_classes(const TaskSettings& task) {
+  return task.outcome() == Outcome::kClass || task.outcome() == Outcome::kLabelSet;
+}
+
 std::optional<RowNumbering> groups_of(const Dataset& anchored, const DataSettings& settings) {
   if (settings.groups.empty()) return std::nullopt;
   return read_groups(anchored.split("train"), settings.groups);
 }
 
-std::optional<Selection> select_drawn(const TrainingSplits& partition, const std::string& name) {
+std::optional<Selection> select_drawn(const TrainingSplits& partition, const std::string& name, Purpose purpose,
+                                      const Settings& settings, const Schema& schema) {
   if (name == "all") return Selection{name, partition.whole};
   if (name == "train") return Selection{name, partition.training()};
   if (name == "test" || name.empty()) {
@@ -41,8 +46,11 @@ std::optional<Selection> select_drawn(const TrainingSplits& partition, const std
     if (test && !name.empty()) test->applied.reset();
     return test;
   }
-  const std::optional<Split> rows = name == "validation" ? partition.validation() : std::nullopt;
-  return rows ? std::optional(Selection{name, *rows, partition.training()}) : std::nullopt;
+  std::optional<Selection> validation =
+      name == "validation" ? validation_of(partition, settings, schema) : std::nullopt;
+  if (validation && validation->applied && purpose == Purpose::kApply) validation->rows = *validation->applied;
+  if (validation) validation->applied.reset();
+  return validation;
 }
 
 /// For rows that are not those of training, but would be taken for held-out ones.
@@ -70,6 +78,11 @@ DataFacts facts_of(const Dataset& anchored) {
                   .is_file = !anchored.source().file().empty(),
                   .is_single_cell = anchored.source().is_single_cell()};
   facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
+  facts.outputs_of = [whole](const TaskSettings& task) {
+    Encoding target = plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain());
+    survey(target, {whole});
+    return task.type == TaskType::kOrdinal ? 1 : target.width();
+  };
   facts.repeats_ids = [whole] { return count_groups(whole, "ids").has_value(); };
   facts.meter = [anchored, whole](const DataSettings& settings) {
     std::vector<Split> others;
@@ -99,8 +112,7 @@ std::vector<RowUse> draw_row_uses(const Dataset& anchored, const Settings& setti
   bool is_by_seed = !groups;
   const Schema planned(settings);
   for (size_t t = 0; t < settings.tasks.size(); ++t) {
-    const Outcome outcome = settings.tasks[t].outcome();
-    if (outcome != Outcome::kClass && outcome != Outcome::kLabelSet) continue;
+    if (!has_classes(settings.tasks[t])) continue;
     if (train_on_every_class(anchored.split("train"), planned.tasks[t], groups, uses)) is_by_seed = false;
   }
   return is_by_seed ? std::vector<RowUse>() : uses;
@@ -123,6 +135,35 @@ std::optional<Selection> TrainingSplits::test() const {
   const Split rows = is_stored ? data.split("test") : whole.select(assignment.rows_for(RowAssignment::Use::kTest));
   if (rows.rows() == 0) return std::nullopt;
   return is_stored ? Selection{"test", rows, whole} : Selection{"test", rows, training(), whole};
+}
+
+std::vector<std::uint8_t> draw_row_folds(const TrainingSplits& splits, const Settings& settings) {
+  if (!settings.trains_members_apart() || splits.validation()) return {};
+  std::vector<RowUse> uses(splits.whole.rows());
+  for (size_t row = 0; row < uses.size(); ++row) uses[row] = splits.assignment.of(row).use;
+  const std::optional<RowNumbering> groups = groups_of(splits.data, settings.data);
+  const auto labels = std::ranges::find_if(settings.tasks, has_classes);
+  std::vector<std::uint8_t> folds =
+      deal_folds(splits.whole, labels == settings.tasks.end() ? "" : labels->array, groups, uses, settings);
+  const Schema planned(settings);
+  for (size_t t = 0; t < settings.tasks.size(); ++t) {
+    if (has_classes(settings.tasks[t])) share_lone_classes(splits.whole, planned.tasks[t], groups, uses, folds);
+  }
+  return folds;
+}
+
+std::optional<Selection> validation_of(const TrainingSplits& splits, const Settings& settings, const Schema& schema) {
+  if (const std::optional<Split> rows = splits.validation()) return Selection{"validation", *rows, splits.training()};
+  std::vector<std::uint32_t> in_folds;
+  for (std::uint32_t row = 0; row < std::min(schema.row_folds.size(), splits.whole.rows()); ++row) {
+    if (schema.row_folds[row] != kNoFold) in_folds.push_back(row);
+  }
+  if (in_folds.empty()) return std::nullopt;
+  Split all = splits.whole.select(in_folds);
+  all.is_out_of_fold = true;
+  const Key key = Key(settings.data.split_seed).with("out of fold");
+  return Selection{"validation", all.select(draw_rows(key, all.rows(), settings.data.max_validation_rows)),
+                   std::nullopt, all};
 }
 
 bool was_trained_on(const Schema& schema, const Split& whole) {
@@ -157,7 +198,8 @@ Selection select_rows(const Dataset& data, const std::string& name, Purpose purp
   if (wants_stored || !has_draw || !has_training) return select_stored(anchored, name, purpose);
   const Split whole = anchored.split("train");
   if (was_trained_on(schema, whole)) {
-    if (auto drawn = select_drawn(TrainingSplits(anchored, settings, schema.row_uses), name)) return *drawn;
+    if (auto drawn = select_drawn(TrainingSplits(anchored, settings, schema.row_uses), name, purpose, settings, schema))
+      return *drawn;
     if (!anchored.has_splits() && !name.empty() && !anchored.has(name))
       refuse("{} has no split \"{}\", and training drew no such rows from it.", data.source().name(), name);
   } else if (name.empty() || name == "test" || (name == "validation" && !anchored.has(name))) {

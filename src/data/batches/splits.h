@@ -41,6 +41,13 @@ struct TrainingSplits {
   std::optional<Selection> test() const;
 };
 
+/// Members that train apart and have no validation rows get a fold each. The result is for `Schema::row_folds`.
+std::vector<std::uint8_t> draw_row_folds(const TrainingSplits& splits, const Settings& settings);
+
+/// The validation rows with the training rows that they are measured against. Where members have folds, that is a
+/// sample of those, and applying the model takes them all. Empty if there are none.
+std::optional<Selection> validation_of(const TrainingSplits& splits, const Settings& settings, const Schema& schema);
+
 /// Measuring by default takes rows that the model has not seen, and its "train" leaves those out. Applying the model by
 /// default takes all rows of a group, and needs no training rows.
 enum class Purpose { kApply, kMeasure };

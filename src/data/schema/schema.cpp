@@ -155,6 +155,9 @@ Encoding plan_encoding(const std::string& key, const ArraySettings& settings, co
 }
 
 void plan_text_coding(const ViewSettings& view, Encoding& encoding) {
+  encoding.text.has_pairs = view.word_pairs;
+  if (view.word_pairs && view.words == 0)
+    refuse("{}.word_pairs is for free text, which has `words`. Remove it.", encoding.key);
   if (view.type != ViewType::kDate && view.type != ViewType::kTags) return;
   if (view.words > 0)
     refuse("{}.words is for free text, and not for the type \"{}\".", encoding.key, name_of(view.type));

@@ -99,6 +99,8 @@ Encoding relevance_encoding(const std::string& array, const std::vector<Split>& 
 /// Model files store these numbers.
 enum class RowUse : std::uint8_t { kTraining, kValidation, kTest };
 
+inline constexpr std::uint8_t kNoFold = 255;
+
 /// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
 struct Schema {
   /// As far as the settings decide it.
@@ -118,6 +120,9 @@ struct Schema {
   std::string id_heading;  ///< the name of the column that the training rows' ids came from, if known
   /// Of each row that it drew from. Empty where the seed alone decides that, as it did before format version 5.
   std::vector<RowUse> row_uses;
+  /// For each of the same rows, the member that validates on it and does not learn from it, or kNoFold. Empty unless
+  /// members have folds.
+  std::vector<std::uint8_t> row_folds;
   /// Hashes of a sample of the training rows, if test rows were drawn from the same data.
   std::vector<std::int64_t> row_marks;
 

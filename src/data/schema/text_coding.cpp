@@ -82,8 +82,7 @@ class TermValues final : public DerivedArray {
  public:
   TermValues(SharedArray cells, const Encoding& encoding)
       : DerivedArray(std::move(cells)),
-        kind_(encoding.text.kind),
-        separator_(encoding.text.separator),
+        text_(encoding.text),
         vocabulary_(encoding.vocabulary),
         empty_is_blank_(encoding.allows_gaps()) {}
 
@@ -104,9 +103,9 @@ class TermValues final : public DerivedArray {
       }
       Terms terms;
       for (const std::string& cell : row)
-        kind_ == TextCoding::Kind::kTags ? add_tags(cell, separator_, terms) : add_words(cell, terms);
+        text_.kind == TextCoding::Kind::kTags ? add_tags(cell, text_.separator, terms) : add_words(cell, terms);
       values.append_unsorted(terms);
-      if (kind_ == TextCoding::Kind::kTags) std::ranges::fill(values.values(r), 1.0F);
+      if (text_.kind == TextCoding::Kind::kTags) std::ranges::fill(values.values(r), 1.0F);
     }
     return values;
   }
@@ -122,8 +121,7 @@ class TermValues final : public DerivedArray {
   }
 
   void add_words(const std::string& cell, Terms& terms) const {
-    for (const std::string& word : kind_ == TextCoding::Kind::kWords ? words_in(cell) : ascii_words_in(cell))
-      add_if_known(word, terms);
+    for (const std::string& word : terms_in(cell, text_)) add_if_known(word, terms);
   }
 
   /// A cell that is one unknown tag may be a list with a weaker separator than training had.
@@ -135,8 +133,7 @@ class TermValues final : public DerivedArray {
     }
   }
 
-  TextCoding::Kind kind_;
-  char separator_;
+  TextCoding text_;
   Words vocabulary_;
   bool empty_is_blank_;
 };
@@ -195,6 +192,13 @@ std::string DateScale::text_at(float trend) const {
       std::lerp(knots.at(below), knots.at(std::min(below + 1, knots.size() - 1)), place - std::floor(place));
   const bool has_times = std::ranges::any_of(knots, [](double knot) { return knot != std::floor(knot); });
   return date_text(has_times ? days : std::round(days), has_times);
+}
+
+Words terms_in(const std::string& cell, const TextCoding& text) {
+  Words terms = text.kind == TextCoding::Kind::kWords ? words_in(cell) : ascii_words_in(cell);
+  const size_t words = text.has_pairs ? terms.size() : 0;
+  for (size_t i = 1; i < words; ++i) terms.push_back(terms[i - 1] + ' ' + terms[i]);
+  return terms;
 }
 
 SharedArray code_texts(SharedArray cells, const Encoding& encoding) {

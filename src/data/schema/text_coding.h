@@ -34,6 +34,7 @@ struct TextCoding {
   char separator = '|';                   ///< that the training rows' tags had
   DateOrder order = DateOrder::kUnknown;  ///< that their dates had, or that the config gave
   DateScale dates{};
+  bool has_pairs = false;  ///< whether two words in a row count too, as a term with a blank in it
 
   /// Whether a row's numbers can be written as one cell again.
   bool has_way_back() const { return kind == Kind::kTags || kind == Kind::kDates; }
@@ -42,6 +43,9 @@ struct TextCoding {
 };
 
 inline Words names_of(TextCoding::Kind /*any*/) { return {"none", "words", "ascii_words", "tags", "dates"}; }
+
+/// The words of a cell, and then any pairs of them.
+Words terms_in(const std::string& cell, const TextCoding& text);
 
 struct Encoding;
 

@@ -1,5 +1,7 @@
 #include "data/schema/text_survey.h"
 
+#include <unordered_map>
+
 #include "core/limits.h"
 #include "core/tags.h"
 #include "core/text.h"
@@ -24,19 +26,23 @@ void for_each_selected(const Split& split, size_t columns, const Read& read, con
 /// The words that the most rows have, and at least two.
 Words survey_words(const Encoding& encoding, const Array& texts, const Split& split) {
   if (!texts.holds_text()) refuse("{}.words is for free text, but {} holds numbers.", encoding.key, texts.where());
-  std::map<std::string, size_t> rows_with;
+  std::unordered_map<std::string, size_t> rows_with;
   for_each_selected(split, texts.columns(), std::bind_front(&Array::read_texts, &texts), [&](auto row) {
-    const Words words = words_in(join({row.begin(), row.end()}, " "));
-    for (const std::string& word : std::set(words.begin(), words.end())) ++rows_with[word];
+    std::set<std::string> terms;
+    for (const std::string& cell : row)
+      std::ranges::move(terms_in(cell, encoding.text), std::inserter(terms, terms.end()));
+    for (const std::string& term : terms) ++rows_with[term];
   });
-  Words vocabulary;
+  std::vector<std::pair<size_t, std::string>> common;
   for (const auto& [word, rows] : rows_with) {
-    if (rows > 1) vocabulary.push_back(word);
+    if (rows > 1) common.emplace_back(rows, word);
   }
-  if (vocabulary.empty())
-    refuse("{} has no word that is in two training rows. Remove {}.", texts.where(), encoding.key);
-  std::ranges::stable_sort(vocabulary, std::greater(), [&](const std::string& word) { return rows_with.at(word); });
-  vocabulary.resize(std::min(vocabulary.size(), encoding.most_words));
+  if (common.empty()) refuse("{} has no word that is in two training rows. Remove {}.", texts.where(), encoding.key);
+  std::ranges::sort(
+      common, [](const auto& a, const auto& b) { return std::tie(b.first, a.second) < std::tie(a.first, b.second); });
+  common.resize(std::min(common.size(), encoding.most_words));
+  Words vocabulary;
+  for (auto& [rows, word] : common) vocabulary.push_back(std::move(word));
   std::ranges::sort(vocabulary);
   return vocabulary;
 }

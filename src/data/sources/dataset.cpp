@@ -219,6 +219,7 @@ Split Split::slice(size_t first, size_t count) const {
 Split Split::whole() const {
   Split all = *this;
   all.selection_.reset();
+  all.is_out_of_fold = false;
   return all;
 }
 

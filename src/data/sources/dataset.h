@@ -101,6 +101,9 @@ class Split {
   /// All rows again.
   Split whole() const;
 
+  /// Whether these are training rows, of which each is to be answered by the member that has not learnt from it.
+  bool is_out_of_fold = false;
+
  private:
   Dataset data_;
   std::string name_;

@@ -1,5 +1,7 @@
 #include "models/network/network.h"
 
+#include <numeric>
+
 #include "kernels/sampling.h"
 
 namespace manywing {
@@ -28,8 +30,15 @@ Network::Network(Architecture architecture, size_t most_rows) : architecture_(st
 }
 
 std::vector<Operation> Network::operations() const {
-  const size_t views = architecture_.towers.size();
+  std::vector<size_t> views(architecture_.towers.size());
+  std::iota(views.begin(), views.end(), 0);
   std::vector<Operation> list;
+  add_operations(views, list);
+  return list;
+}
+
+void Network::add_operations(std::span<const size_t> inputs, std::vector<Operation>& list) const {
+  const size_t views = inputs.size();
   const auto add = [&](Operation operation) {
     list.push_back(std::move(operation));
     return views + list.size() - 1;
@@ -43,10 +52,9 @@ std::vector<Operation> Network::operations() const {
   };
   std::vector<size_t> tops;
   for (size_t v = 0; v < views; ++v) {
-    tops.push_back(add({Operation::Kind::kZeroIfAbsent, {add_stack(architecture_.towers[v], v), v}}));
+    tops.push_back(add({Operation::Kind::kZeroIfAbsent, {add_stack(architecture_.towers[v], inputs[v]), v}}));
   }
   add_stack(architecture_.joint, add({Operation::Kind::kConcatenate, tops}));
-  return list;
 }
 
 void Network::run(const Stack& stack, Inner& inner, Rows input, Window output, Noise noise) const {

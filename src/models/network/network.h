@@ -9,6 +9,7 @@ namespace manywing {
 struct Stack {
   size_t inputs = 0;
   std::vector<Layer> layers;
+  const Parameter* bins = nullptr;  ///< if not null, the last of the inputs are their code, which an Ensemble adds
 
   size_t outputs() const { return layers.empty() ? inputs : layers.back().units(); }
   /// The layers below `depth`, and those from it on.
@@ -42,6 +43,8 @@ class Network final : public Embedder {
   size_t most_rows() const override { return joined_.output.rows(); }
   ConstWindow embed(std::span<const Input> views) override { return forward(views, 0, {Key(0), {}}); }
   std::vector<Operation> operations() const override;
+  /// The same after those of a list, from the value of each tower's input.
+  void add_operations(std::span<const size_t> inputs, std::vector<Operation>& list) const;
 
   /// As `embed`, with a share `dropout` of every layer's output dropped.
   ConstWindow forward(std::span<const Input> views, float dropout, Noise noise);

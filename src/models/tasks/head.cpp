@@ -29,8 +29,9 @@ class Head final : public Task {
     for (size_t r = 0; r < scores.rows; ++r) {
       if (!target.has(r)) continue;
       target.values.copy_row(r, target_row_);
-      loss.add(loss_weight_ * rule_.loss(scores.row(r), target_row_, scratch_));
-      if (loss_weight_ != 1) scale(scores.row(r), loss_weight_);
+      const float weight = loss_weight_ * target.weight(r);
+      loss.add(weight * rule_.loss(scores.row(r), target_row_, scratch_));
+      if (weight != 1) scale(scores.row(r), weight);
     }
     target.clear_absent(scores);
     target.fill_gaps(scores, 0);

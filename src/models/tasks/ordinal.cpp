@@ -38,9 +38,10 @@ class OrdinalTask final : public Task {
     for (size_t r = 0; r < means.rows; ++r) {
       const float mean = std::exchange(means(r, 0), 0);
       if (!target.has(r)) continue;
+      const double weight = loss_weight_ * target.weight(r);
       target.values.for_each_nonzero(r, [&](size_t level, float /*one*/) {
-        loss.add(-loss_weight_ * cuts.bounds(level, mean).log_mass());
-        means(r, 0) = static_cast<float>(-loss_weight_ * cuts.add_slopes(level, mean, -loss_weight_, by_class_.row(r)));
+        loss.add(-weight * cuts.bounds(level, mean).log_mass());
+        means(r, 0) = static_cast<float>(-weight * cuts.add_slopes(level, mean, -weight, by_class_.row(r)));
       });
     }
   }

@@ -225,6 +225,8 @@ RowBudget plan_memory(const TrainedModel& model, const TrainingSplits& splits,
   const Job job(model, splits, collective,
                 [&](const Split& split, const Encoding& array) { return RowSize::counted(split, array, collective); });
   collective.together("checking the memory", [&] {
+    if (model.settings.trains_members_apart() && fresh_block_steps(job) > 0)
+      refuse("The rows are more than data.memory, but members need all of them on each rank. Set members = 1.");
     require_room(job, beside, limits);
     if (limit.bytes > 0) require_scratch_folder();  // The evaluation may need it, even if the rows do not.
     if (!job.spills()) return;

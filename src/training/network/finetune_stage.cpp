@@ -73,7 +73,7 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
         own_losses_(context.settings().tasks.size()),
         all_losses_(own_losses_.size()) {}
 
-  bool is_full_batch() const override { return true; }
+  std::optional<OwnEpoch> own_epoch() const override { return context_.full_batch(); }
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     method_.iterate(*this, learner_.weights(), step.number == 0);

@@ -4,20 +4,26 @@
 namespace manywing {
 namespace {
 
-Architecture with_multiplier(Architecture architecture, Multiplier multiplier) {
-  architecture.for_each_layer([&](Layer& layer) { layer.multiplier = multiplier; });
-  return architecture;
+std::vector<Architecture> with_multiplier(std::vector<Architecture> members, Multiplier multiplier) {
+  for (Architecture& member : members) member.for_each_layer([&](Layer& layer) { layer.multiplier = multiplier; });
+  return members;
 }
 
 }  // namespace
 
 FreeLayers::FreeLayers(const Context& context)
-    : architecture(layered_architecture(context.settings(), context.model.parameters, context.compute())) {
+    : members(member_architectures(context.settings(), context.model.parameters, context.compute())) {
   const Settings& settings = context.settings();
   const std::vector<SharedRows>& views = context.data.training.views;
-  architecture.for_each_layer([&](Layer& layer) { layer.frozen = settings.finetune.freezes(layer.id()); });
+  for (Architecture& member : members)
+    member.for_each_layer([&](Layer& layer) { layer.frozen = settings.finetune.freezes(layer.id()); });
 
-  const auto is_frozen = [](const Stack& tower) { return tower.frozen_depth() == tower.layers.size(); };
+  // One output must serve all members, and come straight from the view.
+  const auto computed_once = [&](const Stack& tower) {
+    return members.size() > 1 || tower.bins != nullptr ? 0 : tower.frozen_depth();
+  };
+  const auto is_frozen = [&](const Stack& tower) { return computed_once(tower) == tower.layers.size(); };
+  Architecture& architecture = members.front();
   const bool keeps_all_views =
       !settings.drops_views() && std::ranges::all_of(settings.tasks, &TaskSettings::reads_array);
   if (keeps_all_views && std::ranges::all_of(architecture.towers, is_frozen)) {
@@ -29,9 +35,9 @@ FreeLayers::FreeLayers(const Context& context)
   }
   for (size_t v = 0; v < views.size(); ++v) {
     Stack& tower = architecture.towers[v];
-    const size_t depth = tower.frozen_depth();
+    const size_t depth = computed_once(tower);
     inputs.push_back(output_of(tower.below(depth), views[v], context.collective));
-    tower = tower.from(depth);
+    if (depth > 0) tower = tower.from(depth);
     // The network itself drops the output of a tower that has no layers left.
     const double hidden_dropout = tower.layers.empty() ? 0 : settings.finetune.dropout;
     input_dropout.push_back(static_cast<float>(depth == 0 ? settings.views[v].dropout : hidden_dropout));
@@ -41,7 +47,7 @@ FreeLayers::FreeLayers(const Context& context)
 Pass::Pass(const FreeLayers& layers, const Context& context, Compute compute)
     : input_dropout_(layers.input_dropout),
       dropout_(static_cast<float>(context.settings().finetune.dropout)),
-      network_(with_multiplier(layers.architecture, compute.multiplier), compute.most_rows),
+      network_(with_multiplier(layers.members, compute.multiplier), compute.most_rows),
       batch_(layers.inputs.size()) {
   for (const SharedRows& input : layers.inputs) buffers_.push_back(context.buffer(input, network_.most_rows()));
 }
@@ -49,14 +55,17 @@ Pass::Pass(const FreeLayers& layers, const Context& context, Compute compute)
 std::span<Input> Pass::gather(const Batch& batch, std::optional<Noise> noise) {
   for (size_t v = 0; v < buffers_.size(); ++v) {
     OwnedInput& input = buffers_[v].gather(batch.places);
-    if (noise) drop_out(input.values, input_dropout_[v], noise->with(0).with(v));
+    const std::optional<Window> coded = network_.code(v, input.values.window());
+    if (noise && coded) drop_out(*coded, input_dropout_[v], noise->with(0).with(v));
+    if (noise && !coded) drop_out(input.values, input_dropout_[v], noise->with(0).with(v));
     batch_[v] = input.window();
+    if (coded) batch_[v].values = *coded;
   }
   return batch_;
 }
 
 ConstWindow Pass::forward(std::optional<Noise> noise) {
-  return noise ? network_.forward(batch_, dropout_, noise->with(1)) : network_.embed(batch_);
+  return noise ? network_.forward(batch_, dropout_, noise->with(1)) : network_.forward(batch_, 0, {Key(0), {}});
 }
 
 PartPasses::PartPasses(Task& task, size_t parts, const FreeLayers& layers, const Context& context, Compute compute)

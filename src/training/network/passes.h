@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/network/ensemble.h"
 #include "models/tasks/task.h"
 #include "training/network/lower_outputs.h"
 #include "training/stage.h"
@@ -11,7 +12,7 @@ struct FreeLayers {
   /// Computes the frozen lower layers once.
   explicit FreeLayers(const Context& context);
 
-  Architecture architecture;
+  std::vector<Architecture> members;
   std::vector<SharedRows> inputs;
   std::vector<float> input_dropout;
 };
@@ -33,7 +34,7 @@ class Pass {
   std::vector<BatchBuffer> buffers_;
   std::vector<float> input_dropout_;
   float dropout_;
-  Network network_;
+  Ensemble network_;
   std::vector<Input> batch_;
 };
 

@@ -6,7 +6,7 @@ Plan plan_layers(const TrainedModel& model) {
   using Validation = StagePlan::Validation;
   const Settings& settings = model.settings;
   const size_t epochs = settings.stretched(settings.pretrain.epochs);
-  Plan plan{{}, "finetune.select", settings.finetune.select};
+  Plan plan{{}, "finetune.select", settings.finetune.select, settings.stretched(settings.finetune.patience)};
 
   size_t deepest = 0;
   for (const ViewSettings& view : settings.views) deepest = std::max(deepest, view.hidden.size());
@@ -29,7 +29,8 @@ Plan plan_layers(const TrainedModel& model) {
   const FinetuneSettings& finetune = settings.finetune;
   const bool takes_batches = finetune.optimizer != Method::kConjugateGradients;
   plan.stages.push_back({"finetune", 0, takes_batches ? settings.stretched(finetune.epochs) : finetune.epochs,
-                         Validation::kSelection, make_finetune_stage});
+                         Validation::kSelection,
+                         settings.trains_members_apart() ? make_members_stage : make_finetune_stage});
   plan.stages.back().anneals = finetune.schedule == Schedule::kLinear && takes_batches;
   return plan;
 }

@@ -10,5 +10,10 @@ std::unique_ptr<Stage> make_view_stage(const Context& context, const std::vector
 std::unique_ptr<Stage> make_joint_stage(const Context& context, size_t depth);
 /// Step C, by the method that `finetune.optimizer` names.
 std::unique_ptr<Stage> make_finetune_stage(const Context& context);
+/// Step C for members that train apart.
+std::unique_ptr<Stage> make_members_stage(const Context& context);
+
+/// Fits the bins of each view that has none yet, on a sample of all ranks' training rows.
+void fit_view_bins(const Context& context);
 
 }  // namespace manywing

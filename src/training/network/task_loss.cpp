@@ -21,15 +21,20 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
     add_trainables(arrays, context.model.parameters, layer, biases, settings.finetune.learning_rate,
                    settings.finetune.weight_decay);
   };
-  for (size_t v = 0; v < settings.views.size(); ++v) {
-    for (size_t depth = 0; depth < settings.views[v].hidden.size(); ++depth) {
+  const auto learn_tower = [&](size_t member, size_t v) {
+    const ViewSettings& view = settings.views[v];
+    for (size_t depth = 0; depth < view.hidden.size(); ++depth) {
       const size_t weight = arrays.size();
-      learn(LayerId::of_view(settings.views[v].name, depth));
-      if (depth == 0 && arrays.size() > weight)
+      learn(settings.layer_of(member, LayerId::of_view(view.name, depth)));
+      if (depth == 0 && view.bins == 0 && arrays.size() > weight)
         note_sparse_input(context, *context.data.training.views[v], arrays[weight]);
     }
+  };
+  for (size_t member = 0; member < settings.members; ++member) {
+    for (size_t v = 0; v < settings.views.size(); ++v) learn_tower(member, v);
+    for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth)
+      learn(settings.layer_of(member, LayerId::joint(depth)));
   }
-  for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) learn(LayerId::joint(depth));
   for (const TaskSettings& task : settings.tasks) {
     if (task.has_head()) learn(LayerId::head(task.name), {Role::kBias, Role::kCutPoints});
   }

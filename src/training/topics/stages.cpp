@@ -27,7 +27,7 @@ class EmStage final : public Stage {
   }
 
   Words loss_names() const override { return {"bound"}; }
-  bool is_full_batch() const override { return true; }
+  std::optional<OwnEpoch> own_epoch() const override { return context_.full_batch(); }
 
   void begin() override {
     workers_.front().statistics.start(context_.model.parameters);
@@ -126,7 +126,7 @@ class ClassifierStage final : public Stage {
   ClassifierStage(const Context& context, double c1, double c2) : context_(context), c1_(c1), c2_(c2) {}
 
   Words loss_names() const override { return {context_.settings().tasks.front().name + "/hinge"}; }
-  bool is_full_batch() const override { return true; }
+  std::optional<OwnEpoch> own_epoch() const override { return context_.full_batch(); }
   State state() override { return {}; }
   std::optional<std::string> divergence(std::span<const ExactSum> /*losses*/) const override { return std::nullopt; }
 

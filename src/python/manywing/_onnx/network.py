@@ -43,6 +43,13 @@ def _log_density(graph: Graph, operation: _core.Operation, view: ViewValues) -> 
     return graph.zero_where(view.is_absent, result) if view.is_absent else result
 
 
+def _with_bins(graph: Graph, operation: _core.Operation, value: str) -> str:
+    column, middle, slope, least, most = operation.weight()
+    rise = graph.node("Sub", graph.columns(value, column.astype(int).tolist()), graph.constant(middle))
+    code = graph.node("Max", graph.node("Mul", rise, graph.constant(slope)), graph.constant(least))
+    return graph.node("Concat", value, graph.node("Min", code, graph.constant(most)), axis=1)
+
+
 def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[ViewValues | None]) -> str:
     """A view that is left out is None. What comes of it alone is zeros, which are known only by their width."""
     values: list[str | int] = [view.values if view else 0 for view in views]
@@ -58,6 +65,8 @@ def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[V
         first = inputs[0]
         if operation.kind == Kind.DENSE:
             values.append(_dense(graph, operation, first) if isinstance(first, str) else operation.weight().shape[1])
+        elif operation.kind == Kind.BINS:
+            values.append(_with_bins(graph, operation, first) if isinstance(first, str) else 0)
         elif operation.kind == Kind.ZERO_IF_ABSENT:
             view = views[operation.inputs[1]]
             values.append(graph.zero_where(view.is_absent, as_node(first)) if view and view.is_absent else first)
@@ -69,7 +78,7 @@ def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[V
         elif operation.kind == Kind.CONCATENATE:
             values.append(graph.node("Concat", *map(as_node, inputs), axis=1))
         else:
-            values.append(graph.node("Sum", *map(as_node, inputs)))
+            values.append(graph.node("Mean" if operation.kind == Kind.MEAN else "Sum", *map(as_node, inputs)))
     return as_node(values[-1])
 
 
