@@ -11,6 +11,7 @@ struct Wishes {
   Words labels;           ///< the arrays or columns to predict
   std::string relevance;  ///< one that only measures. With neither, those that are named like labels are predicted
   std::string groups;     ///< one by whose values rows are held out together. Without it, they are looked for
+  std::string weights{};  ///< one that says how much each row counts
   bool paper = false;     ///< the method of Tran et al.
   Target target = Target::kGuessed;  ///< what the labels are
   Words overrides;                   ///< that training will get, which may change its test rows

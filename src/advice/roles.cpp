@@ -63,6 +63,7 @@ class Roles {
       make_label(find(name, "--labels", kLabel), Use::kTask, wishes_.target);
     if (!wishes_.relevance.empty()) make_label(find(wishes_.relevance, "--relevance", kLabel), Use::kRelevance);
     if (!wishes_.groups.empty()) make_groups(find(wishes_.groups, "--groups", "it names the groups"));
+    if (!wishes_.weights.empty()) make_weights(find(wishes_.weights, "--weights", "it has the weights"));
     if (!has_named_labels() && !wishes_.has_roles) guess_labels();
     find_groups();
     labels_ = known_labels({groups()});
@@ -242,6 +243,12 @@ class Roles {
     role.use = Use::kGroups;
     role.reason = "it names the groups";
     role.holds_out = true;
+  }
+
+  void make_weights(ArrayRole& role) const {
+    const std::string problem = role.use != Use::kNone ? "it has another role" : misfit(role.array, true);
+    if (!problem.empty()) refuse("--weights: \"{}\" cannot be used: {}.", printable(role.array.name), problem);
+    role.use = Use::kWeights;
   }
 
   /// Repeated ids are groups, and so are subjects whose rows share their label. Of several, the largest are held out,

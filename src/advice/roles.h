@@ -7,7 +7,7 @@ namespace manywing {
 
 /// An array, or one column of one, and what a config is to do with it.
 struct ArrayRole {
-  enum class Use { kView, kTask, kRelevance, kGroups, kDisabled, kNone };
+  enum class Use { kView, kTask, kRelevance, kGroups, kWeights, kDisabled, kNone };
 
   ArrayProfile array;
   std::string name;  ///< of its table

@@ -64,6 +64,8 @@ std::vector<Option> role_options(Wishes& wishes) {
           {"--groups", "NAME",
            "An array or a column, such as a patient's id, whose rows are held out together. It is no input",
            &wishes.groups},
+          {"--weights", "NAME", "An array or a column that says how much each row counts in training. It is no input",
+           &wishes.weights},
           {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
            &wishes.relevance},
           {"--dates", "dmy|mdy|ymd", "What comes first in dates such as 01/02/03, where their column does not show it",

@@ -20,14 +20,18 @@ std::string section(const FigureTable& table) {
   for (const auto& [name, value] : table.figures.items()) width = std::max(width, printable(name).size());
   std::string text = fmt::format("\n{}\n  {:<{}}{:>10}", printable(table.title), "", width, "model");
   for (const auto& baseline : table.baselines) text += fmt::format("{:>10}", baseline.first);
-  text += table.baselines.empty() ? "\n" : fmt::format("{:>10}\n", "change");
+  if (!table.baselines.empty()) text += fmt::format("{:>10}", "change");
+  text += table.intervals.empty() ? "\n" : "  95% interval\n";
   for (const auto& [name, value] : table.figures.items()) {
     if (!value.is_number()) continue;
     text += fmt::format("  {:<{}}{}", printable(name), width, figure(value.get<double>()));
     for (const auto& baseline : table.baselines) text += figure(baseline.second.value(name, 0.0));
     const double base = table.baselines.empty() ? 0 : table.rival().value(name, 0.0);
     const std::optional<double> change = change_in_percent(value, base);
-    text += change ? fmt::format("{:>+9.1f}%\n", *change) : "\n";
+    const std::string interval = table.interval_of(name, 3);
+    if (change) text += fmt::format("{:>+9.1f}%", *change);
+    if (!interval.empty()) text += std::string(change || table.baselines.empty() ? 2 : 12, ' ') + interval;
+    text += '\n';
   }
   return text;
 }
@@ -55,8 +59,8 @@ std::string result_table(const std::string& metrics_json) {
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a target to predict or evaluate.relevance.\n";
   if (!has_test)
-    return fmt::format("Results on {} validation rows (the data has no /test with labels)\n{}",
-                       results["rows"].get<size_t>(), body);
+    return fmt::format("Results on {} {} rows (the data has no /test with labels)\n{}", results["rows"].get<size_t>(),
+                       results.contains("out_of_fold") ? "out-of-fold" : "validation", body);
   const Json& protocol = all["protocol"];
   return fmt::format("Results on {} {}rows{}\n{}", protocol["rows"].get<size_t>(),
                      protocol["split"] == "all" ? "" : protocol["split"].get<std::string>() + " ",

@@ -11,6 +11,7 @@ namespace manywing {
 struct Resolution : Draft {
   const DataFacts& data;
   size_t training_rows = 1;
+  bool follows_ranks = false;  ///< whether the batch is to grow with them
 
   /// `usual` epochs, or as many more as it takes to make `updates` steps.
   size_t epochs_for(size_t usual, size_t updates) const {
@@ -24,7 +25,7 @@ struct Resolution : Draft {
 void add_similarity_task(Draft& draft);
 /// The batch for which a network's rates and epochs are meant.
 size_t usual_network_batch(const Settings& settings);
-/// The tasks and the batch must be settled.
+/// The tasks and the batch must be settled, but for the transforms of numbers to predict.
 void complete_network(Resolution& draft);
 
 /// Grows the usual batch for a job, and chooses those settings of `[parallel]` that go with it. The other settings must

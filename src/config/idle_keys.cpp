@@ -99,8 +99,8 @@ class IdleKeys {
     if (task.type != TaskType::kMultilabel) add(table, {"threshold"}, "only the type \"multilabel\" takes it");
     if (task.outcome() != Outcome::kClass)
       add(table, {"class_weight"}, "only a task with one class for each row takes it");
-    if (!task.has_logits())
-      add(table, {"calibrate"}, "only probabilities from a softmax or from sigmoids are calibrated");
+    if (!task.has_logits() && task.type != TaskType::kRegression)
+      add(table, {"calibrate"}, "only a softmax, sigmoids and a regression are calibrated");
     if (task.has_head()) add(table, {"temperature"}, "only the types \"neighbours\" and \"agreement\" take it");
     if (task.type != TaskType::kNeighbours) add(table, {"target_temperature"}, "only the type \"neighbours\" takes it");
   }

@@ -18,8 +18,6 @@ bool has_labels(const TaskSettings& task) {
   return task.outcome() == Outcome::kClass || task.outcome() == Outcome::kLabelSet || task.outcome() == Outcome::kFlags;
 }
 
-bool predicts_numbers(const TaskSettings& task) { return task.has_head() && !has_labels(task); }
-
 bool is_narrow(const ViewFacts& view) { return view.columns < ViewFacts::kFewestForComponents; }
 
 bool is_whitened(const ViewSettings& view) {
@@ -80,9 +78,48 @@ Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draf
   return type == ViewType::kCount && !view.is_whole ? Words{"log1p"} : traits_of(type).transform;
 }
 
+/// What the columns of a labelled view are like.
+enum class Columns {
+  kNumbers,     ///< each means something by itself, as in a table, and gets bins
+  kCategories,  ///< or a few flags or counts
+  kMany         ///< so many that they stand in for each other, as words, genes and the bins of a histogram do
+};
+
+Columns columns_of(const ViewSettings& view, const ViewFacts& facts) {
+  const bool is_projected =
+      std::ranges::any_of(view.transform, [](const std::string& step) { return step.find(':') < step.size(); });
+  const bool has_numbers =
+      view.type == ViewType::kReal && facts.columns <= ViewFacts::kMostWithLevels && !facts.holds_weights();
+  if (view.type == ViewType::kDate || (has_numbers && !is_projected)) return Columns::kNumbers;
+  return view.type == ViewType::kCategorical || is_narrow(facts) ? Columns::kCategories : Columns::kMany;
+}
+
+size_t bins_for(const ViewSettings& view, const ViewFacts& facts, size_t rows) {
+  constexpr size_t kMostBins = 512;
+  if (columns_of(view, facts) != Columns::kNumbers) return 0;
+  const size_t for_each = std::min(ViewFacts::kMostLevels - 1, static_cast<size_t>(std::sqrt(rows)));
+  if (view.type == ViewType::kDate) return 2 * for_each;
+  size_t bins = 0;
+  for (const size_t levels : facts.levels) bins += levels > 2 ? std::min(for_each, levels - 1) : 0;
+  return std::min(bins, kMostBins);
+}
+
 size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
-  if (is_narrow(facts)) return facts.columns < 4 ? 20 : 50;
-  return is_whitened(view) && !is_unlabelled ? 400 : 200;
+  if (is_unlabelled) return !is_narrow(facts) ? 200 : facts.columns < 4 ? 20 : 50;
+  const Columns columns = columns_of(view, facts);
+  if (columns == Columns::kNumbers) return view.type == ViewType::kDate || facts.is_one_column ? 32 : 128;
+  if (columns == Columns::kCategories) {
+    const double most = facts.is_one_column ? 64 : 128;
+    return static_cast<size_t>(std::clamp((facts.is_one_column ? 4 : 16) * std::sqrt(facts.columns), 8.0, most));
+  }
+  return facts.holds_text ? 64 : is_whitened(view) ? 400 : 200;
+}
+
+double dropout_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
+  // Few columns cannot stand in for each other.
+  if (is_unlabelled) return is_narrow(facts) ? 0.2 : 0.35;
+  if (columns_of(view, facts) != Columns::kMany) return 0;
+  return facts.holds_text ? 0.5 : 0.2;
 }
 
 /// Each view is measured when a default first asks, so a config that gives every key reads no rows.
@@ -92,8 +129,7 @@ class MeasuredViews {
       : draft_(draft), as_given_(draft.settings.views), facts_(as_given_.size()), is_measured_(as_given_.size()) {}
 
   const ViewFacts& of(size_t view) {
-    if (!meter_) meter_ = draft_.data.meter(draft_.settings.data);
-    if (!is_measured_[view]) facts_[view] = meter_(as_given_[view]);
+    if (!is_measured_[view]) facts_[view] = measure(as_given_[view]);
     is_measured_[view] = true;
     return facts_[view];
   }
@@ -103,7 +139,20 @@ class MeasuredViews {
     return facts_;
   }
 
+  ViewFacts of_target(const TaskSettings& task) {
+    ViewSettings as_view;
+    static_cast<ArraySettings&>(as_view) = task;
+    as_view.type = ViewType::kReal;
+    as_view.transform.clear();
+    return measure(as_view, "tasks.");
+  }
+
  private:
+  ViewFacts measure(const ViewSettings& view, const std::string& table = "views.") {
+    if (!meter_) meter_ = draft_.data.meter(draft_.settings.data);
+    return meter_(table + view.name, view);
+  }
+
   const Resolution& draft_;
   std::vector<ViewSettings> as_given_;
   DataFacts::Meter meter_;
@@ -119,18 +168,31 @@ Missing missing_for(ViewType type, const ViewFacts& facts) {
   return is_marked ? Missing::kMark : Missing::kIgnore;
 }
 
-void complete_view(const Resolution& draft, const std::function<const ViewFacts&()>& facts, ViewSettings& view) {
+void complete_view(const Resolution& draft, MeasuredViews& views, size_t index, ViewSettings& view) {
   const std::string prefix = "views." + view.name + ".";
   const bool is_unlabelled = learns_from_views(draft.settings);
+  const auto facts = [&]() -> const ViewFacts& { return views.of(index); };
   draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts()); });
   draft.by_measuring(prefix + "transform", view.transform, [&] { return transform_for(view.type, facts(), draft); });
+  draft.by_measuring(prefix + "bins", view.bins,
+                     [&] { return is_unlabelled ? 0 : bins_for(view, facts(), draft.training_rows); });
   draft.by_measuring(prefix + "hidden", view.hidden,
                      [&] { return std::vector{units_for(view, facts(), is_unlabelled)}; });
-  // Few columns cannot stand in for each other.
-  const double for_narrow = is_unlabelled ? 0.2 : 0;
-  const double for_wide = is_unlabelled ? 0.35 : 0.2;
-  draft.by_measuring(prefix + "dropout", view.dropout, [&] { return is_narrow(facts()) ? for_narrow : for_wide; });
-  draft.by_default(prefix + "drop_view", view.drop_view, !is_unlabelled && draft.settings.views.size() > 1 ? 0.1 : 0);
+  draft.by_measuring(prefix + "dropout", view.dropout, [&] { return dropout_for(view, facts(), is_unlabelled); });
+  // The columns of one table come together. Of several tables, one may be lacking.
+  draft.by_measuring(prefix + "drop_view", view.drop_view, [&] {
+    const auto tables = std::ranges::count(views.all(), false, &ViewFacts::is_one_column);
+    return !is_unlabelled && !facts().is_one_column && tables > 1 ? 0.1 : 0;
+  });
+}
+
+/// A long tail would leave nothing to learn from but a few rows.
+void complete_head(const Resolution& draft, MeasuredViews& views, TaskSettings& task) {
+  const std::string prefix = "tasks." + task.name + ".";
+  const bool is_default = task.type == TaskType::kRegression && !draft.given.contains(prefix + "transform");
+  const bool has_long_tails = is_default && views.of_target(task).skewed_share > 0.5;
+  if (has_long_tails) task.transform = {"unskew", "standardize"};
+  draft.by_default(prefix + "calibrate", task.calibrate, task.has_logits() || has_long_tails);
 }
 
 /// It pays where a batch has few of the columns of a wide view.
@@ -160,21 +222,70 @@ struct Regime {
   std::vector<size_t> joint;
   double dropout;
   size_t epochs;
-  Selector select = Selector::kLast;
+  double learning_rate = 0.002;
 };
 
 Regime regime_for(const Resolution& draft, std::span<const ViewFacts> views) {
   const Settings& settings = draft.settings;
   if (learns_from_views(settings)) return {{64}, 0, draft.epochs_for(10, 600)};
-  // The columns of a table act together, which takes another layer, and none of them can be spared.
-  const bool has_categories = std::ranges::count(settings.views, ViewType::kCategorical, &ViewSettings::type) > 0;
-  if (has_categories || std::ranges::all_of(views, is_narrow))
-    return {{100, 200}, 0.2, draft.epochs_for(20, 1000), Selector::kLoss};
-  // Classes and cosines go on improving after their loss has turned. For numbers, the loss is what counts.
-  const Selector select = std::ranges::all_of(settings.tasks, predicts_numbers) ? Selector::kLoss : Selector::kLast;
-  // Whitened inputs are learnt by heart unless there is much noise, and that takes more steps.
-  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2000), select};
-  return {{200}, 0.3, draft.epochs_for(20, 1000), select};
+  std::set<Columns> kinds;
+  for (size_t v = 0; v < views.size(); ++v) kinds.insert(columns_of(settings.views[v], views[v]));
+  // The columns of a table act together, which takes depth. Many columns are learnt by heart through it.
+  if (!kinds.contains(Columns::kMany)) {
+    const size_t for_few_rows = draft.epochs_for(100, 500);
+    return {{128, 128, 64}, 0.1, std::min(draft.epochs_for(10, 3000), for_few_rows), 0.003};
+  }
+  // Whitened inputs need much noise, and that takes more steps.
+  if (std::ranges::any_of(settings.views, is_whitened)) return {{200}, 0.5, draft.epochs_for(20, 2000)};
+  if (kinds.contains(Columns::kNumbers)) return {{128, 200}, 0.2, draft.epochs_for(20, 2000)};
+  return {{200}, 0.3, draft.epochs_for(20, 1000)};
+}
+
+size_t outputs_of(const Resolution& draft) {
+  size_t outputs = 0;
+  for (const TaskSettings& task : draft.settings.tasks) outputs += task.has_head() ? draft.data.outputs_of(task) : 0;
+  return outputs;
+}
+
+/// Members gain most on small data, where they also cost least. Each rank holds all rows and all members.
+bool suits_members(const Resolution& draft, std::span<const ViewFacts> views) {
+  constexpr size_t kFewestRows = 10;
+  constexpr size_t kMostRows = 200'000;
+  constexpr double kMostValues = 2e7;
+  constexpr size_t kMostWeights = 3'000'000;
+  const Settings& settings = draft.settings;
+  const FinetuneSettings& finetune = settings.finetune;
+  const bool wants_one_network = !settings.init_from.empty() || settings.data.memory.bytes > 0 || draft.follows_ranks ||
+                                 settings.parallel.average_every > 1 || !finetune.freeze.empty() ||
+                                 finetune.epochs == 0 || finetune.optimizer == Method::kConjugateGradients ||
+                                 finetune.select == Selector::kRetrieval;
+  if (wants_one_network || draft.training_rows < kFewestRows || draft.training_rows > kMostRows) return false;
+  double values = 0;
+  size_t weights = 0;
+  for (size_t v = 0; v < views.size(); ++v) {
+    values += views[v].nonzero_share * static_cast<double>(views[v].columns * draft.training_rows);
+    weights += views[v].columns * settings.views[v].hidden.front();
+  }
+  return values <= kMostValues && weights <= kMostWeights;
+}
+
+/// The embedding of members must have room for all outputs. Its usual length gives way to that, up to a point.
+void choose_members(Resolution& draft, MeasuredViews& views) {
+  constexpr size_t kUsualMembers = 5;
+  constexpr size_t kLongestEmbedding = 256;
+  Settings& settings = draft.settings;
+  const bool is_free = !draft.given.contains("joint.hidden") && draft.dimensions == 0;
+  const bool has_heads = std::ranges::any_of(settings.tasks, &TaskSettings::has_head);
+  if (has_heads && (is_free || !draft.given.contains("members"))) {
+    const size_t outputs = outputs_of(draft);
+    size_t& dimensions = settings.joint.hidden.back();
+    if (is_free) dimensions = std::max(dimensions, std::min(2 * outputs, kLongestEmbedding));
+    const bool has_room = 4 * outputs <= 3 * (draft.dimensions > 0 ? draft.dimensions : dimensions);
+    draft.by_measuring("members", settings.members,
+                       [&] { return has_room && suits_members(draft, views.all()) ? kUsualMembers : 1; });
+  }
+  if (settings.trains_members_apart())
+    draft.by_default("data.validation_fraction", settings.data.validation_fraction, 0);
 }
 
 }  // namespace
@@ -216,10 +327,12 @@ size_t usual_network_batch(const Settings& settings) {
 void complete_network(Resolution& draft) {
   Settings& settings = draft.settings;
   FinetuneSettings& finetune = settings.finetune;
+  const bool has_heads = std::ranges::any_of(settings.tasks, &TaskSettings::has_head);
+  for (ViewSettings& view : settings.views)
+    draft.by_default("views." + view.name + ".word_pairs", view.word_pairs, has_heads && view.words > 0);
   MeasuredViews views(draft);
-  for (size_t v = 0; v < settings.views.size(); ++v)
-    complete_view(
-        draft, [&]() -> const ViewFacts& { return views.of(v); }, settings.views[v]);
+  for (size_t v = 0; v < settings.views.size(); ++v) complete_view(draft, views, v, settings.views[v]);
+  for (TaskSettings& task : settings.tasks) complete_head(draft, views, task);
   settings.pretrain = {};
   const auto regime = [&] { return regime_for(draft, views.all()); };
   const bool is_adamw = finetune.optimizer == Method::kAdamW;
@@ -228,13 +341,17 @@ void complete_network(Resolution& draft) {
   draft.by_default("finetune.activation", finetune.activation, Activation::kRelu);
   draft.by_measuring("finetune.epochs", finetune.epochs, [&] { return takes_batches ? regime().epochs : 100; });
   draft.by_default("finetune.schedule", finetune.schedule, takes_batches ? Schedule::kLinear : Schedule::kConstant);
-  draft.by_default("finetune.learning_rate", finetune.learning_rate, is_adamw ? 0.002 : 0.01);
+  draft.by_measuring("finetune.learning_rate", finetune.learning_rate,
+                     [&] { return is_adamw ? regime().learning_rate : 0.01; });
   draft.by_default("finetune.weight_decay", finetune.weight_decay, is_adamw ? 0.05 : 0.0001);
-  draft.by_measuring("finetune.select", finetune.select, [&] { return regime().select; });
+  // Cosines go on improving after their loss has turned.
+  draft.by_default("finetune.select", finetune.select, has_heads ? Selector::kLoss : Selector::kLast);
+  draft.by_default("finetune.patience", finetune.patience, 0.3);
   draft.by_measuring("finetune.dropout", finetune.dropout, [&] { return regime().dropout; });
   draft.by_measuring("finetune.sparse_updates", finetune.sparse_updates,
                      [&] { return suits_sparse_updates(settings, views.all()); });
   draft.by_measuring("impute.rows", settings.impute.rows, [&] { return imputer_rows(views.all()); });
+  choose_members(draft, views);
 }
 
 }  // namespace manywing

@@ -23,7 +23,7 @@ void hold_out_rows(Resolution& draft) {
     draft.by_default("data.validation_fraction", settings.data.validation_fraction, 0);
   const HeldOut held_out = held_out_rows(settings.data, draft.data);
   draft.training_rows = std::max<size_t>(1, draft.data.rows - held_out.validation - held_out.test);
-  if (held_out.validation + held_out.test > 0)
+  if (held_out.validation + held_out.test > 0 || (settings.is_network() && is_measured))
     draft.by_measuring("data.groups", settings.data.groups, [&] { return draft.data.repeats_ids() ? "ids" : ""; });
 }
 
@@ -108,7 +108,6 @@ void complete_task(const Draft& draft, TaskSettings& task) {
     if (reconstructs && !settings.is_network()) transform = view->transform;
   }
   draft.by_default(prefix + "transform", task.transform, transform);
-  draft.by_default(prefix + "calibrate", task.calibrate, settings.is_network() && task.has_logits());
 }
 
 /// A value that switches something off is true of a model that lacks it. And no override can take a key out of a
@@ -152,6 +151,7 @@ Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   refuse_idle_keys(draft);
 
   const bool is_auto = settings.batch_size == 0;
+  draft.follows_ranks = is_auto && !settings.reproducible;
   if (is_auto || !draft.given.contains("batch_size"))
     settings.batch_size = settings.is_network() ? usual_network_batch(settings) : kPapersBatch;
   hold_out_rows(draft);
@@ -160,11 +160,11 @@ Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
       draft.by_default("views." + view.name + ".words", view.words, ViewFacts::kUsualWords);
     if (!settings.is_network()) complete_papers_view(draft, view);
   }
+  for (TaskSettings& task : settings.tasks) complete_task(draft, task);
   if (settings.is_network()) complete_network(draft);
   if (settings.model == ModelKind::kDbn) complete_dbn(draft);
   if (settings.is_harmonium()) complete_harmonium(draft);
   if (settings.is_topic_model()) complete_topic_model(draft);
-  for (TaskSettings& task : settings.tasks) complete_task(draft, task);
   set_dimensions(settings.joint.hidden, draft.dimensions);
   check_settings(settings);
   if (is_auto) choose_batch(draft, job);

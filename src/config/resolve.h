@@ -8,7 +8,8 @@ namespace manywing {
 
 /// What a view's known values are like, in the columns that it reads. Test rows have no part in this.
 struct ViewFacts {
-  size_t columns = 0;  ///< or its words, or its categories
+  size_t columns = 0;          ///< or its words, or its categories
+  bool is_one_column = false;  ///< in the data, as a column of categories, dates or text is
   bool holds_text = false;
   bool lacks_cells = false;
   bool lacks_rows = false;
@@ -22,6 +23,11 @@ struct ViewFacts {
   bool is_histogram = false;  ///< nearly all rows have the same total
   bool is_redundant = false;  ///< a few principal components hold nearly all the variance
 
+  /// For each of at most kMostWithLevels columns, its different values, up to kMostLevels. Known only of real views.
+  std::vector<size_t> levels{};
+
+  static constexpr size_t kMostWithLevels = 100;
+  static constexpr size_t kMostLevels = 49;
   static constexpr size_t kMostExamined = 5000;
   /// Narrower views are taken column by column.
   static constexpr size_t kFewestForComponents = 20;
@@ -52,10 +58,10 @@ struct DataFacts {
   // These read all rows of an array, so only a default that needs one asks.
   std::function<bool()> repeats_ids = [] { return false; };
   std::function<size_t(const TaskSettings&)> outputs_of = [](const TaskSettings& /*task*/) { return 1; };
-  using Meter = std::function<ViewFacts(const ViewSettings&)>;
+  using Meter = std::function<ViewFacts(const std::string& key, const ViewSettings&)>;
   /// The settings say which rows are drawn for testing.
   std::function<Meter(const DataSettings&)> meter = [](const DataSettings& /*settings*/) {
-    return [](const ViewSettings& /*view*/) { return ViewFacts(); };
+    return [](const std::string& /*key*/, const ViewSettings& /*view*/) { return ViewFacts(); };
   };
 };
 

@@ -114,7 +114,7 @@ void describe(Visitor& v, FinetuneSettings& s) {
   v.key("weight_decay", s.weight_decay, kRate);
   v.key("dropout", s.dropout, kShare);
   v.key("select", s.select, std::vector{Selector::kLoss, Selector::kRetrieval, Selector::kLast});
-  v.key("patience", s.patience, kEpochs);
+  v.key("patience", s.patience, Real{0, 1});
   v.key("freeze", s.freeze);
   v.key("sparse_updates", s.sparse_updates);
 }

@@ -104,7 +104,7 @@ struct FinetuneSettings {
   double weight_decay{};
   double dropout = 0.2;
   Selector select = Selector::kLoss;
-  size_t patience = 0;  ///< 0 for no early end
+  double patience = 0;  ///< as a share of the epochs; 0 for no early end
   Words freeze;
   bool sparse_updates = false;
 

@@ -63,7 +63,7 @@ std::string folded(std::string_view text) {
   return is_ascii(text) ? lower(text) : mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
 
-std::vector<std::string> words_in(std::string_view text) {
+std::vector<std::string> words_in(std::string_view text, std::string_view marks) {
   constexpr int kPlainly = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD;
   const std::string plain = is_ascii(text) ? lower(text) : lower(mapped(text, kPlainly));
   std::vector<std::string> words;
@@ -78,7 +78,7 @@ std::vector<std::string> words_in(std::string_view text) {
     const bool goes_on = is_in_word && (part == PartOfWord::kLetter || part == PartOfWord::kAccent);
     if (goes_on) {
       words.back() += bytes;
-    } else if (part == PartOfWord::kLetter || part == PartOfWord::kSymbol) {
+    } else if (part == PartOfWord::kLetter || part == PartOfWord::kSymbol || marks.find(bytes) < marks.size()) {
       words.emplace_back(bytes);
     }
     is_in_word = goes_on || part == PartOfWord::kLetter;

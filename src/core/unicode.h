@@ -16,7 +16,7 @@ std::string composed(std::string_view text);
 std::string folded(std::string_view text);
 
 /// The runs of letters and digits, without case, and with ligatures and wide forms spelled plainly. A symbol such as an
-/// emoji is a word by itself. A byte that is not UTF-8 is taken for a letter.
-std::vector<std::string> words_in(std::string_view text);
+/// emoji is a word by itself. So is each of the `marks`. A byte that is not UTF-8 is taken for a letter.
+std::vector<std::string> words_in(std::string_view text, std::string_view marks = "");
 
 }  // namespace manywing

@@ -69,7 +69,7 @@ Matrix Baselines::average(const Lists& lists, size_t count) const {
 }
 
 double Baselines::merit(const Matrix& scores, std::span<const std::uint32_t> rows) const {
-  const auto tally = make_tally(outcome_, scores.columns());
+  const auto tally = make_tally({outcome_, scores.columns()});
   std::vector<float> prediction(scores.columns());
   std::vector<float> target(scores.columns());
   for (size_t r = 0; r < scores.rows(); ++r) {

@@ -138,6 +138,7 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std
   const SharedWork work = with_room_to_evaluate(model, rows, 0, all_ranks);
   Evaluation result;
   result.rows = rows.rows();
+  result.is_out_of_fold = rows.is_out_of_fold;
   const bool has_relevance = rows.has(model.settings.evaluate.relevance);
   Vectors embedding = limited_vectors(model.settings);
   result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr, work);

@@ -15,6 +15,7 @@ struct Evaluation {
   Words query_views;  ///< both are empty unless a view is withheld
   Words gallery_views;
   size_t rows = 0;
+  bool is_out_of_fold = false;
   bool synthetic = false;
   std::optional<Retrieval> retrieval;  ///< empty without relevance labels
   std::optional<Retrieval> baseline;   ///< of the transformed views themselves

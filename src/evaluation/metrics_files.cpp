@@ -36,6 +36,12 @@ void add_protocols(const std::vector<TaskResult>& tasks, Json& json) {
   }
 }
 
+void add_intervals(const std::vector<TaskResult>& tasks, Json& json) {
+  for (const TaskResult& task : tasks) {
+    for (const auto& [name, ends] : task.intervals) json["intervals"][task.name][name] = ends;
+  }
+}
+
 void add_clustering(const std::optional<Clustering>& clustering, Json& json) {
   if (!clustering) return;
   json["clustering"] = object_of(clustering->figures);
@@ -103,6 +109,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     }
     add_clustering(test->clustering, json);
     json["tasks"] = object_of(test->tasks);
+    add_intervals(test->tasks, json);
     add_protocols(test->tasks, json);
     add_imputation(test->imputation, json);
     for (const TaskResult& task : test->tasks) {
@@ -122,6 +129,8 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
                           {"rows", rows.rows},
                           {"retrieval", object_of(rows.retrieval)},
                           {"tasks", object_of(rows.tasks)}};
+    add_intervals(rows.tasks, json["validation"]);
+    if (rows.is_out_of_fold) json["validation"]["out_of_fold"] = true;
     add_clustering(rows.clustering, json["validation"]);
     if (!test || test->tasks.empty()) add_protocols(rows.tasks, json);
     if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);

@@ -82,18 +82,47 @@ class Auc {
   std::vector<float> negatives_;
 };
 
+/// How far probabilities are from how often they come true: the mean gap in 15 bins of equal width (Guo et al. 2017).
+class CalibrationError {
+ public:
+  void add(float chance, bool is_true) {
+    const float place = std::fmin(chance * static_cast<float>(gaps_.size()), static_cast<float>(gaps_.size() - 1));
+    gaps_[static_cast<size_t>(std::max(place, 0.0F))] += chance - (is_true ? 1.0 : 0.0);
+    ++count_;
+  }
+
+  double value() const {
+    double total = 0;
+    for (const double gap : gaps_) total += std::abs(gap);
+    return ratio(total, count_);
+  }
+
+ private:
+  std::array<double, 15> gaps_{};
+  double count_ = 0;
+};
+
 class LabelTally final : public Tally {
  public:
-  LabelTally(Outcome outcome, size_t columns, bool are_ordered)
-      : outcome_(outcome), are_ordered_(are_ordered), labels_(columns) {
+  explicit LabelTally(const TallyKind& kind)
+      : outcome_(kind.outcome),
+        are_ordered_(kind.are_ordered),
+        has_sigmoids_(kind.outcome == Outcome::kFlags || kind.has_sigmoids),
+        labels_(kind.columns) {
     constexpr size_t kMostCurves = 100;  // Each keeps a score for every row.
-    if (outcome == Outcome::kFlags && columns <= kMostCurves) curves_.resize(columns);
-    if (outcome == Outcome::kClass && columns == 2) curves_.resize(1);
+    if (has_sigmoids_ && kind.columns <= kMostCurves) curves_.resize(kind.columns);
+    if (outcome_ == Outcome::kClass && kind.columns == 2) curves_.resize(1);
   }
 
   void add(Row scores, Row prediction, Row target) override {
     ++rows_;
-    if (outcome_ == Outcome::kClass) accuracy_.add(prediction, target);
+    if (outcome_ == Outcome::kClass) {
+      accuracy_.add(prediction, target);
+      const size_t label = index_of_largest(target);
+      const size_t chosen = index_of_largest(prediction);
+      log_loss_ -= std::log(std::max(kLeastChance, target[label] != 0 ? scores[label] : 0));
+      calibration_.add(scores[chosen], target[chosen] != 0);
+    }
     if (are_ordered_ && std::ranges::max(target) > 0) {
       distance_ +=
           std::abs(static_cast<double>(index_of_largest(prediction)) - static_cast<double>(index_of_largest(target)));
@@ -105,11 +134,13 @@ class LabelTally final : public Tally {
       if (std::isnan(target[c])) continue;
       ++cells_;
       const bool truth = target[c] != 0;
-      if (outcome_ == Outcome::kFlags && !curves_.empty()) curves_[c].add(scores[c], truth);
       labels_[c].chosen += prediction[c];
       labels_[c].positives += truth ? 1 : 0;
       labels_[c].hits += truth ? prediction[c] : 0;
-      if (outcome_ == Outcome::kFlags) log_loss_ -= std::log(std::max(kLeastChance, truth ? scores[c] : 1 - scores[c]));
+      if (!has_sigmoids_) continue;
+      if (!curves_.empty()) curves_[c].add(scores[c], truth);
+      log_loss_ -= std::log(std::max(kLeastChance, truth ? scores[c] : 1 - scores[c]));
+      calibration_.add(scores[c], truth);
     }
   }
 
@@ -133,7 +164,7 @@ class LabelTally final : public Tally {
     if (are_ordered_) result.emplace_back("mae", ratio(distance_, all.positives));
     if (outcome_ == Outcome::kFlags) {
       const double wrong = all.chosen + all.positives - 2 * all.hits;
-      result = {{"accuracy", 1 - wrong / cells_}, {"log_loss", log_loss_ / cells_}};
+      result = {{"accuracy", 1 - wrong / cells_}};
     }
     result.insert(result.end(),
                   {{"macro_f1", f1 / columns}, {"precision", precision / columns}, {"recall", recall / columns}});
@@ -144,6 +175,9 @@ class LabelTally final : public Tally {
     }
     if (!areas.empty())
       result.emplace_back("auc", std::reduce(areas.begin(), areas.end()) / static_cast<double>(areas.size()));
+    if (!has_sigmoids_ && outcome_ != Outcome::kClass) return result;
+    result.insert(result.end(), {{"log_loss", log_loss_ / (has_sigmoids_ ? cells_ : rows_)},
+                                 {"calibration_error", calibration_.value()}});
     return result;
   }
 
@@ -163,9 +197,11 @@ class LabelTally final : public Tally {
 
   Outcome outcome_;
   bool are_ordered_;
+  bool has_sigmoids_;
   std::vector<Counts> labels_;
   std::vector<Auc> curves_;
   Accuracy accuracy_;
+  CalibrationError calibration_;
   double rows_ = 0;
   double cells_ = 0;
   double log_loss_ = 0;
@@ -214,12 +250,11 @@ void Accuracy::add(Row scores, Row target) {
   ++counts[1];
 }
 
-std::unique_ptr<Tally> make_tally(Outcome outcome, size_t columns, bool are_ordered) {
-  if (outcome == Outcome::kRanking) return std::make_unique<RankingTally>();
-  if (outcome == Outcome::kValues || outcome == Outcome::kCounts) {
-    return std::make_unique<ValueTally>(outcome == Outcome::kCounts, columns);
-  }
-  return std::make_unique<LabelTally>(outcome, columns, are_ordered);
+std::unique_ptr<Tally> make_tally(const TallyKind& kind) {
+  if (kind.outcome == Outcome::kRanking) return std::make_unique<RankingTally>();
+  if (kind.outcome == Outcome::kValues || kind.outcome == Outcome::kCounts)
+    return std::make_unique<ValueTally>(kind.outcome == Outcome::kCounts, kind.columns);
+  return std::make_unique<LabelTally>(kind);
 }
 
 }  // namespace manywing

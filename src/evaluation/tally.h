@@ -38,7 +38,13 @@ class Tally {
   virtual std::vector<Label> by_label() const { return {}; }
 };
 
-/// Classes that `are_ordered` are also measured by how far a prediction misses.
-std::unique_ptr<Tally> make_tally(Outcome outcome, std::size_t columns, bool are_ordered = false);
+struct TallyKind {
+  Outcome outcome;
+  std::size_t columns;
+  bool are_ordered = false;   ///< classes that are, are also measured by how far a prediction misses
+  bool has_sigmoids = false;  ///< whether each label of a set has a probability of its own
+};
+
+std::unique_ptr<Tally> make_tally(const TallyKind& kind);
 
 }  // namespace manywing

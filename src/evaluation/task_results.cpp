@@ -31,9 +31,11 @@ class TaskMeter {
       : predictor_(model, task),
         target_(predictor_.target_encoding()),
         truth_(kEmbeddingBlock, target_.width()),
-        own_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
-        nearest_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)),
-        constant_(make_tally(predictor_.outcome(), target_.width(), target_.is_ordered)) {
+        kind_{predictor_.outcome(), target_.width(), target_.is_ordered, model.has_label_sigmoids(task)},
+        own_(make_tally(kind_)),
+        intervals_(kind_),
+        nearest_(make_tally(kind_)),
+        constant_(make_tally(kind_)) {
     if (!training || !training->has(target_.array) || !read_known_rows(model, *training, work)) return;
     const size_t seed = model.settings.data.split_seed;
     baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed, work);
@@ -70,6 +72,7 @@ class TaskMeter {
 
   void report(TaskResult& result) const {
     result.figures = own_->figures();
+    result.intervals = intervals_.intervals();
     result.label_names = target_.column_names();
     result.labels = own_->by_label();
     if (!baselines_) return;
@@ -117,6 +120,7 @@ class TaskMeter {
       if (!target.has(r)) continue;
       target.copy_cells(r, truth.row(r));
       own_->add(scores.row(r), prediction.row(r), truth.row(r));
+      intervals_.add(scores.row(r), prediction.row(r), truth.row(r));
       labelled.push_back(r);
     }
     const Outcome rule = predictor_.outcome() == Outcome::kLabelSet ? Outcome::kFlags : predictor_.outcome();
@@ -138,7 +142,9 @@ class TaskMeter {
   Predictor predictor_;
   Encoding target_;
   Matrix truth_;  ///< a block of targets, with NaN where one is missing
+  TallyKind kind_;
   std::unique_ptr<Tally> own_;
+  IntervalMeter intervals_;
   std::unique_ptr<Tally> nearest_;
   std::unique_ptr<Tally> constant_;
   Vectors known_views_;

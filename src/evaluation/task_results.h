@@ -1,13 +1,14 @@
 #pragma once
 
 #include "answers/passes.h"
-#include "evaluation/tally.h"
+#include "evaluation/intervals.h"
 
 namespace manywing {
 
 struct TaskResult {
   std::string name;
   Figures figures;
+  Intervals intervals;  ///< of those, if the rows are few
   Words label_names;
   std::vector<Tally::Label> labels;
   Words transforms;  ///< that have no way back. If there are any, the figures are not in the file's units

@@ -97,11 +97,13 @@ Settings read_typed(const Config& config) {
 
 /// Also gives what `init` would tell the user.
 std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels,
-                                 const std::string& groups, Wishes::Target target, bool paper, const Words& overrides) {
+                                 const std::string& groups, const std::string& weights, Wishes::Target target,
+                                 bool paper, const Words& overrides) {
   Words remarks;
   const Wishes wishes{.labels = labels,
                       .relevance = "",
                       .groups = groups,
+                      .weights = weights,
                       .paper = paper,
                       .target = target,
                       .overrides = overrides,

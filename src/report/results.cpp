@@ -9,20 +9,23 @@ namespace manywing {
 namespace {
 
 Html figure_table(const FigureTable& table) {
-  const auto& [title, figures, baselines] = table;
+  const auto& [title, figures, baselines, intervals] = table;
   if (figures.empty()) return {};
   std::vector<std::vector<Html>> rows{{"", "model"}};
+  if (!intervals.empty()) rows[0].emplace_back("95% interval");
   for (const auto& baseline : baselines) rows[0].emplace_back(baseline.first);
   if (!baselines.empty()) rows[0].insert(rows[0].end(), {"change", ""});
   for (const auto& [name, value] : figures.items()) {
     if (!value.is_number()) continue;
     const double own = value;
     std::vector<Html>& row = rows.emplace_back(std::vector<Html>{name, tag("strong", fmt::format("{:.3f}", own))});
+    if (!intervals.empty()) row.emplace_back(table.interval_of(name, 3));
     if (baselines.empty() || !table.rival().contains(name)) continue;
     for (const auto& baseline : baselines) row.emplace_back(fmt::format("{:.3f}", baseline.second.value(name, 0.0)));
     const double other = table.rival().at(name);
     const std::string figure = split_at(name, ' ').back();
-    const bool is_error = figure == "rmse" || figure == "mae" || figure == "deviance" || figure == "log_loss";
+    const bool is_error = figure == "rmse" || figure == "mae" || figure == "deviance" || figure == "log_loss" ||
+                          figure == "calibration_error";
     const std::optional<double> change = change_in_percent(own, other);
     row.insert(
         row.end(),

@@ -69,11 +69,18 @@ const Json& FigureTable::rival() const {
   return std::max_element(baselines.rbegin(), baselines.rend(), is_weaker)->second;
 }
 
+std::string FigureTable::interval_of(const std::string& figure, int decimals) const {
+  if (!intervals.contains(figure)) return "";
+  const std::array<double, 2> ends = intervals.at(figure);
+  return fmt::format("{0:.{2}f} to {1:.{2}f}", ends[0], ends[1], std::abs(ends[1]) < 1000 ? decimals : 0);
+}
+
 std::vector<FigureTable> task_tables(const Json& metrics, const Json& results) {
   std::vector<FigureTable> tables;
   for (const auto& [name, figures] : results.at("tasks").items()) {
     const Json protocol = metrics.value("task_protocols", Json::object()).value(name, Json::object());
     FigureTable& table = tables.emplace_back(FigureTable{"Task " + name, figures, {}});
+    table.intervals = results.value("intervals", Json::object()).value(name, Json::object());
     if (protocol.contains("transformed_by"))
       table.title += " (in the units after " + join(protocol.at("transformed_by")) + ")";
     if (protocol.contains("hidden_views")) table.title += ", with " + join(protocol.at("hidden_views")) + " hidden";

@@ -18,6 +18,10 @@ struct FigureTable {
 
   /// The baseline that the change is measured against: the one with the best `map` or `nmi`, or else the last.
   const Json& rival() const;
+  /// Such as "0.91 to 0.97", or nothing.
+  std::string interval_of(const std::string& figure, int decimals) const;
+
+  Json intervals = Json::object();  ///< by figure, if there are any
 };
 
 /// Nothing where the baseline is so near 0 that a ratio would mislead.

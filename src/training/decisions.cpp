@@ -68,10 +68,36 @@ void add_training_rows(const Context& context, size_t task, bool in_folds, Sampl
            data.training.targets[task]->pick(drawn.places).window(), drawn, members, sample);
 }
 
+/// A transform that shortens a tail makes the head answer nearer the median. This shifts each output until its mean in
+/// the file's units is that of the targets.
+void restore_means(const Layer& head, std::span<const Transform> steps, const Sample& sample, std::span<float> bias) {
+  constexpr size_t kHalvings = 12;
+  if (!has_way_back(steps)) return;
+  const Input target = sample.target.window();
+  Matrix truth(target.values.dense());
+  restore_units(steps, truth.window());
+  Matrix scores(truth.rows(), truth.columns());
+  for (size_t halving = 1; halving <= kHalvings; ++halving) {
+    head.find_input(sample.embedding.window(), scores.window());
+    restore_units(steps, scores.window());
+    std::vector<double> lacking(bias.size());
+    for (size_t r = 0; r < truth.rows(); ++r) {
+      for (size_t c = 0; c < bias.size(); ++c)
+        lacking[c] += std::isnan(target.values.dense()(r, c)) ? 0 : target.weight(r) * (truth(r, c) - scores(r, c));
+    }
+    for (size_t c = 0; c < bias.size(); ++c) {
+      if (lacking[c] != 0) bias[c] += std::ldexp(lacking[c] > 0 ? 1.0F : -1.0F, -static_cast<int>(halving));
+    }
+  }
+}
+
 void calibrate_head(const Context& context, size_t task, const Sample& sample) {
   TrainedModel& model = context.model;
   const Layer head = model.head(task);
   context.collective.on_root("calibrating the probabilities", [&] {
+    if (!model.settings.tasks[task].has_logits())
+      return restore_means(head, model.schema.tasks[task].transforms, sample,
+                           model.parameters.at(head.id(), Role::kBias).flat());
     SingleProcess alone;
     const bool has_sigmoids = model.settings.tasks[task].outcome() != Outcome::kClass;
     calibrate(head, has_sigmoids, sample.embedding.window(), sample.target.window(), alone)

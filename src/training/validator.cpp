@@ -98,7 +98,7 @@ Figures Validator::measure_tasks(ConstWindow own, ConstWindow all) {
     loss.add(losses[t]);
     const TaskSettings& task = model.settings.tasks[t];
     if (!model.settings.is_network() || !task.has_head()) continue;
-    const double own_loss = !task.calibrate
+    const double own_loss = !task.calibrate || !task.has_logits()
                                 ? losses[t].value()
                                 : task.weight * calibrate(model.head(t), task.outcome() != Outcome::kClass, own,
                                                           context_.data.validation.targets[t], context_.collective)

@@ -42,7 +42,7 @@ TEST(Threshold, WithAFactorForEachLabelGivesARareOneThatIsLessProbableThanAWrong
 }
 
 TEST(RankingTally, ComparesOnlyThePairsThatTheTargetOrders) {
-  const auto tally = make_tally(Outcome::kRanking, 4);
+  const auto tally = make_tally({Outcome::kRanking, 4});
   const std::vector<float> prediction{1, 2, 3, 4};
   // Ordered pairs: 0>1, 0>3 and 2>3 agree; 2>1 does not. The tie and the two unranked labels give none.
   tally->add({}, prediction, std::vector<float>{1, 0, 1, 0});

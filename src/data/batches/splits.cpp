@@ -89,8 +89,9 @@ DataFacts facts_of(const Dataset& anchored) {
     for (const char* name : {"validation", "test"}) {
       if (anchored.has(name)) others.push_back(anchored.split(name));
     }
-    return [whole, others, test_rows = drawn_test_rows(anchored, settings)](const ViewSettings& view) {
-      return measure_view(whole, view, test_rows, others);
+    return [whole, others, test_rows = drawn_test_rows(anchored, settings)](const std::string& key,
+                                                                            const ViewSettings& view) {
+      return measure_view(whole, key, view, test_rows, others);
     };
   };
   return facts;

@@ -195,7 +195,8 @@ std::string DateScale::text_at(float trend) const {
 }
 
 Words terms_in(const std::string& cell, const TextCoding& text) {
-  Words terms = text.kind == TextCoding::Kind::kWords ? words_in(cell) : ascii_words_in(cell);
+  Words terms =
+      text.kind == TextCoding::Kind::kWords ? words_in(cell, text.has_pairs ? "!?" : "") : ascii_words_in(cell);
   const size_t words = text.has_pairs ? terms.size() : 0;
   for (size_t i = 1; i < words; ++i) terms.push_back(terms[i - 1] + ' ' + terms[i]);
   return terms;

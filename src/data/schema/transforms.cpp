@@ -64,15 +64,22 @@ void standardize(std::span<float> values, Indices /*indices*/, size_t columns, c
 }
 
 Arrays fit_unskew(const Scan& local, Collective& collective) {
+  const std::vector<float> lowest = column_quantiles(local, 0.01, collective);
   const std::vector<float> lower = column_quantiles(local, 0.25, collective);
-  const std::vector<float> median = column_quantiles(local, 0.5, collective);
   const std::vector<float> upper = column_quantiles(local, 0.75, collective);
+  std::vector<float> centre = column_quantiles(local, 0.5, collective);
+  const Arrays moments = fit_standardize(local, collective);
   // Where half of the values are one and the same, the deviation stands in for the quartiles' distance.
-  Matrix scale = fit_standardize(local, collective).at("scale");
-  for (size_t c = 0; c < median.size(); ++c) {
+  Matrix scale = moments.at("scale");
+  for (size_t c = 0; c < centre.size(); ++c) {
     if (std::isnormal(upper[c] - lower[c])) scale(0, c) = upper[c] - lower[c];
+    // Amounts are better off as logarithms, whose differences are their ratios.
+    const bool leans_right = moments.at("mean")(0, c) > centre[c] + scale(0, c) / 10;
+    if (!leans_right || !std::isnormal(lowest[c]) || lowest[c] < 0 || lowest[c] > centre[c] / 2) continue;
+    scale(0, c) = std::max(lowest[c], centre[c] / 100);
+    centre[c] = 0;
   }
-  return {{"median", Matrix(as_row(std::span(median)))}, {"scale", std::move(scale)}};
+  return {{"median", Matrix(as_row(std::span(centre)))}, {"scale", std::move(scale)}};
 }
 
 void unskew(std::span<float> values, Indices /*indices*/, size_t columns, const Arrays& statistics) {

@@ -50,12 +50,22 @@ bool have_few_directions(Matrix rows) {
   return precise_dot(leading.deviations, leading.deviations) > kShare * variance;
 }
 
+void note_level(std::vector<float>& levels, float value) {
+  if (levels.size() == ViewFacts::kMostLevels || std::isnan(value)) return;
+  const auto place = std::ranges::lower_bound(levels, value);
+  if (place == levels.end() || *place != value) levels.insert(place, value);
+}
+
 class ViewMeter {
  public:
-  ViewMeter(const Encoding& encoding, size_t rows, bool examines_columns)
-      : facts_{.columns = encoding.read_width(), .holds_text = encoding.most_words > 0, .is_whole = true},
+  ViewMeter(const Encoding& encoding, size_t rows, bool examines_columns, bool counts_levels)
+      : facts_{.columns = encoding.read_width(),
+               .is_one_column = encoding.columns == 1 || encoding.is_coded_text(),
+               .holds_text = encoding.most_words > 0,
+               .is_whole = true},
         category_columns_(encoding.classes.size()),
         sums_(examines_columns ? facts_.columns : 0),
+        levels_(counts_levels && facts_.columns <= ViewFacts::kMostWithLevels ? facts_.columns : 0, {0.0F}),
         dense_row_(examines_columns && facts_.columns <= ViewFacts::kMostExamined ? facts_.columns : 0),
         sample_(0, dense_row_.size()) {
     constexpr size_t kSampleRows = 2000;
@@ -84,6 +94,8 @@ class ViewMeter {
     known_ += facts_.columns - missing;
     facts_.lacks_cells = facts_.lacks_cells || missing > 0 || nonzeros_ - nonzeros_before < category_columns_;
     sums_.add(block.values, r);
+    if (!levels_.empty())
+      block.values.for_each_nonzero(r, [&](size_t column, float value) { note_level(levels_[column], value); });
     if (missing > 0 || !std::ranges::binary_search(sampled_, file_row)) return;
     block.values.copy_row(r, dense_row_);
     sample_.append_row(dense_row_);
@@ -96,6 +108,7 @@ class ViewMeter {
     };
     facts_.nonzero_share = share(nonzeros_, known_);
     const std::vector<ColumnSums> columns = sums_.columns();
+    for (const std::vector<float>& values : levels_) facts_.levels.push_back(values.size());
     facts_.has_like_columns = are_alike(columns);
     if (!dense_row_.empty()) facts_.skewed_share = share(std::ranges::count_if(columns, has_long_tail), columns.size());
     if (sample_.rows() < kFewestRows || (facts_.holds_weights() && !is_single_cell)) return facts_;
@@ -112,18 +125,18 @@ class ViewMeter {
   size_t known_ = 0;
   size_t nonzeros_ = 0;
   ArraySums sums_;
-  std::vector<float> dense_row_;        ///< empty unless the columns are examined
-  std::vector<std::uint32_t> sampled_;  ///< rising
-  Matrix sample_;                       ///< those of these rows that lack nothing
+  std::vector<std::vector<float>> levels_;  ///< of each column, rising. 0 is always among them
+  std::vector<float> dense_row_;            ///< empty unless the columns are examined
+  std::vector<std::uint32_t> sampled_;      ///< rising
+  Matrix sample_;                           ///< those of these rows that lack nothing
 };
 
 /// The values as they are, with any that the view's own transform might mend.
-Encoding plain_encoding(const Split& split, ViewSettings view) {
+Encoding plain_encoding(const Split& split, const std::string& key, ViewSettings view) {
   view.transform.clear();
   view.missing = Missing::kIgnore;
   const bool has_own_form = view.domain() == Domain::kCategories || view.domain() == Domain::kBounds;
-  Encoding encoding =
-      plan_encoding("views." + view.name, view, name_of(view.type), has_own_form ? view.domain() : Domain::kReal);
+  Encoding encoding = plan_encoding(key, view, name_of(view.type), has_own_form ? view.domain() : Domain::kReal);
   plan_text_coding(view, encoding);
   survey(encoding, {split});
   return encoding;
@@ -131,12 +144,12 @@ Encoding plain_encoding(const Split& split, ViewSettings view) {
 
 }  // namespace
 
-ViewFacts measure_view(const Split& split, const ViewSettings& view, std::span<const std::uint32_t> test_rows,
-                       std::span<const Split> others) {
-  const Encoding encoding = plain_encoding(split, view);
+ViewFacts measure_view(const Split& split, const std::string& key, const ViewSettings& view,
+                       std::span<const std::uint32_t> test_rows, std::span<const Split> others) {
+  const Encoding encoding = plain_encoding(split, key, view);
   const FieldReader reader(split, encoding);
   const bool needs_transform = view.type == ViewType::kReal && view.transform.empty();
-  ViewMeter meter(encoding, split.file_rows(), needs_transform);
+  ViewMeter meter(encoding, split.file_rows(), needs_transform, view.type == ViewType::kReal);
   for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
     const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
     const OwnedInput block = reader.read(first, count);

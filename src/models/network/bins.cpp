@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/knob.h"
 #include "kernels/bins.h"
 
 namespace manywing {
@@ -33,9 +32,8 @@ struct Levels {
   std::vector<float> edges(size_t bins) const {
     if (bins >= useful_bins()) return values;
     std::vector<double> up_to(counts.size());
-    const double power = knob("BPOW", 0.5);
     std::transform_inclusive_scan(counts.begin(), counts.end(), up_to.begin(), std::plus(),
-                                  [&](double count) { return std::pow(count, power); });
+                                  [](double count) { return std::sqrt(count); });
     std::vector<float> found{values.front()};
     for (size_t level = 0; bins > 0; --bins) {
       const double wanted = up_to[level] + (up_to.back() - up_to[level]) / static_cast<double>(bins);
@@ -83,7 +81,8 @@ Matrix fit_bins(const Rows& sample, size_t count) {
   for (size_t c = 0; c < columns.size(); ++c) {
     if (shares[c] == 0) continue;
     const std::vector<float> edges = columns[c].edges(shares[c]);
-    const double height = knob("BH", 1) / std::pow(static_cast<double>(shares[c]), knob("BHP", 0));
+    // A column's code then has about the variance of the column itself, however many bins it has.
+    const double height = 2 / std::sqrt(static_cast<double>(shares[c]));
     for (size_t b = 0; b < shares[c]; ++b, ++next) {
       const double width = std::max(static_cast<double>(edges[b + 1]) - edges[b], 1e-30);
       const double mean = columns[c].mean_code(edges[b], edges[b] + width);

@@ -1,4 +1,3 @@
-#include "core/knob.h"
 #include "kernels/bins.h"
 #include "models/model_family.h"
 #include "models/network/ensemble.h"
@@ -14,8 +13,7 @@ void add_member_shapes(const Settings& settings, const Widths& widths, size_t me
   const bool is_pretrained = settings.pretrain.epochs > 0;
   const auto add_layer = [&](const LayerId& layer, const UnitType& type, size_t inputs, size_t units) {
     // RBMs start small, as in the paper. Without them, weights that small would pass no signal up (Glorot and Bengio).
-    const double glorot =
-        std::sqrt(2 / static_cast<double>(inputs + units)) * knob(layer.part()[0] == 'v' ? "INITV" : "INITJ", 1);
+    const double glorot = std::sqrt(2 / static_cast<double>(inputs + units));
     all.push_back({layer, Role::kWeight, inputs, units, is_pretrained ? kSmall : glorot});
     all.push_back({layer, Role::kBias, 1, units});
     for (const Role role : type.rbm_arrays) all.push_back({layer, role, 1, inputs});
@@ -48,8 +46,7 @@ std::vector<ParameterShape> layered_shapes(const Settings& settings, const Width
     if (!settings.tasks[t].has_head()) continue;
     const LayerId head = LayerId::head(settings.tasks[t].name);
     const bool is_ordinal = settings.tasks[t].type == TaskType::kOrdinal;
-    all.push_back({head, Role::kWeight, settings.joint.hidden.back(), is_ordinal ? 1 : widths.tasks[t],
-                   kSmall * knob("INITH", 1)});
+    all.push_back({head, Role::kWeight, settings.joint.hidden.back(), is_ordinal ? 1 : widths.tasks[t], kSmall});
     all.push_back({head, Role::kBias, 1, is_ordinal ? 1 : widths.tasks[t]});
     if (is_ordinal) all.push_back({head, Role::kCutPoints, 1, widths.tasks[t]});
   }

@@ -202,7 +202,7 @@ class Config:
     def read(self) -> Settings: ...
 
 def propose(
-    data: Arrays, labels: _Words, groups: str, target: Target, paper: bool, overrides: _Words, /
+    data: Arrays, labels: _Words, groups: str, weights: str, target: Target, paper: bool, overrides: _Words, /
 ) -> tuple[Config, list[str]]: ...
 def train(
     config: Config, data: Arrays, run: _Path | None, ranks: Ranks | None, display: Display, dimensions: int, /

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import scipy.sparse
@@ -100,6 +100,8 @@ class Dataset:
     """The name that `y` has among the sources."""
     label_values: Any = None
     """`y` as numbers or texts."""
+    validation: Sources = field(default_factory=dict)
+    """Of the user's own validation rows, under the same names."""
 
     @staticmethod
     def of(X: Any, y: Any) -> "Dataset":
@@ -122,8 +124,30 @@ class Dataset:
         data.sources[data.labels] = source
         return data
 
+    def validate_on(self, other: "Dataset") -> None:
+        if self.labels is not None and other.labels is None:
+            raise ValueError("eval_set needs labels, as the training rows have.")
+        if self.labels is not None and other.labels is not None:
+            labels = other.sources.pop(other.labels)
+            other.sources[self.labels] = (
+                labels._replace(headings=self.sources[self.labels].headings) if len(labels.headings) < 2 else labels
+            )
+        self.validation = other.sources
+
+    def add(self, name: str, values: Any, of_validation: Any = None) -> str:
+        """Adds a value for each row. Returns their name among the sources, which is empty if there are none."""
+        if values is None:
+            return ""
+        name = unused_name(name, [*self.sources, *self.validation])
+        self.sources[name] = Source(values)
+        if of_validation is not None:
+            self.validation[name] = Source(of_validation)
+        return name
+
     def rename(self, name: str, new_name: str) -> None:
         self.sources[new_name] = self.sources.pop(name)
+        if name in self.validation:
+            self.validation[new_name] = self.validation.pop(name)
         if name == self.labels:
             self.labels = new_name
 
@@ -131,6 +155,8 @@ class Dataset:
         arrays = _core.Arrays(self.is_single_cell)
         if fill(arrays, f"/{split}/", self.sources) == 0:
             raise ValueError("X has no rows.")
+        if self.validation and fill(arrays, "/validation/", self.validation) == 0:
+            raise ValueError("eval_set has no rows.")
         return arrays
 
 

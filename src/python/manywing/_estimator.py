@@ -24,6 +24,7 @@ from ._frames import as_usual
 from ._model import Model, Neighbours, Views, _whole_number, pair
 from ._ranks import on_all_or_none, require_communicator
 from ._values import is_frame
+from ._weights import Weights, row_weights
 
 COMMON_DOCS = """
 
@@ -46,7 +47,7 @@ COMMON_DOCS = """
     allow_shift : bool, default=False
         Whether to answer, with a warning, for rows that are grossly unlike the training rows, such as rows in other
         units. The methods that apply the model also take it, for one call.
-
+{more}
     Attributes
     ----------
     model_ : Model
@@ -69,15 +70,24 @@ def _index_of(X: Any) -> Any:
     return next((view.index for view in X.values() if hasattr(view, "iloc")), None) if isinstance(X, Mapping) else None
 
 
+def _validation_rows(eval_set: Any) -> tuple[Any, Any, Any]:
+    """LightGBM and XGBoost take a list of such pairs."""
+    rows = eval_set[0] if isinstance(eval_set, list) and len(eval_set) == 1 else eval_set
+    if not isinstance(rows, tuple) or len(rows) not in (2, 3):
+        raise ValueError("eval_set must be one tuple, (X, y) or (X, y, sample_weight).")
+    return rows[0], rows[1], rows[2] if len(rows) == 3 else None
+
+
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     _target: ClassVar[_core.Target]
+    _own_parameters: ClassVar[str] = ""
     # For an estimator that an earlier version has pickled.
     allow_shift = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("manywing.") and cls.__doc__:
-            cls.__doc__ = cls.__doc__.rstrip() + COMMON_DOCS
+            cls.__doc__ = cls.__doc__.rstrip() + COMMON_DOCS.replace("{more}", cls._own_parameters)
 
     def __init__(
         self,
@@ -106,7 +116,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return tags
 
     def fit(
-        self, X: Any, y: Any = None, *, groups: Any = None, run: str | os.PathLike[str] | None = None, comm: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        eval_set: Any = None,
+        run: str | os.PathLike[str] | None = None,
+        comm: Any = None,
     ) -> Self:
         """Trains a model. Other threads run meanwhile, and Ctrl-C stops it after the current step.
 
@@ -116,9 +134,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             The views of the training rows.
         y : array, Series, DataFrame or str, optional
             The labels, or the name of their column in `X` or in its `obs`. Rows may lack them.
+        sample_weight : array, Series or str, optional
+            How much each row's labels count, or the name of that column, which is then no input.
         groups : array, Series or str, optional
             The group of each row, such as its patient, or the name of that column, which is then no input. Rows that
             are held out are whole groups.
+        eval_set : tuple, optional
+            `(X, y)` or `(X, y, sample_weight)` of rows that decide when training ends, and calibrate the probabilities.
+            No training row is then held out.
         run : str or path, optional
             A run folder for the checkpoints, the log, the model and the report. The same call resumes the run.
         comm : mpi4py.MPI.Comm, optional
@@ -130,13 +153,26 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
             if groups is not None:
                 X, groups = take_labels(X, groups, "groups")
-            data = Dataset.of(X, y)
+            data, weights = self._weighted(X, y, sample_weight)
+            validation_weights = None
+            if eval_set is not None:
+                validation, validation_weights = self._weighted(*_validation_rows(eval_set))
+                data.validate_on(validation)
             learnt = self._facts_of_columns(data.X)
             if data.labels is not None:
                 learnt |= self._facts_of_labels(data.y, data.label_values)
             dimensions = 0 if self.n_components is None else _whole_number("n_components", self.n_components, 1)
             wishes = _training.Wishes(
-                self._target, dimensions, self.paper, self.config, self.settings, self._seed(), groups
+                self._target,
+                dimensions,
+                self.paper,
+                self.config,
+                self.settings,
+                self._seed(),
+                groups,
+                weights,
+                validation_weights,
+                self._balances_classes(data),
             )
             plan = _training.plan(data, wishes, comm)
         model = Model._of(_training.train(plan, run, comm, self.verbose))
@@ -148,6 +184,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self._n_features_out = model.dimensions
         self._note_model()
         return self
+
+    def _weighted(self, X: Any, y: Any, sample_weight: Any) -> tuple[Dataset, Weights | None]:
+        if isinstance(sample_weight, str):
+            X, sample_weight = take_labels(X, sample_weight, "sample_weight")
+        return Dataset.of(X, y), row_weights(sample_weight)
+
+    def _balances_classes(self, data: Dataset) -> bool:
+        return False
 
     def _note_model(self) -> None:
         """Sets the attributes that only the trained model can tell."""

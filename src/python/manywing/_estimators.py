@@ -1,5 +1,7 @@
 """The estimators, in the conventions of scikit-learn."""
 
+import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,12 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.metaestimators import available_if
 
 from . import _core
-from ._datasets import label_source, take_labels
+from ._datasets import Dataset, label_source, take_labels
 from ._estimator import Estimator
 from ._labels import given_classes, places_among, type_of_label_sets, with_columns
 from ._model import Views
 from ._values import gaps_in, is_text, plain
+from ._weights import Weights, require_classes, with_classes
 
 
 def _is_one_column(labels: Any) -> bool:
@@ -76,6 +79,49 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     _target = _core.Target.CLASSES
     classes_: NDArray[Any]
     _label_type: np.dtype[Any] | None
+    _own_parameters = """\
+    class_weight : dict or "balanced", optional
+        How much the rows of each class count. With "balanced", all classes count the same in all. The probabilities are
+        then those of classes that are as common as their weights make them.
+"""
+    # For an estimator that an earlier version has pickled.
+    class_weight: Mapping[Any, float] | str | None = None
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        class_weight: Mapping[Any, float] | str | None = None,
+        paper: bool = False,
+        config: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool | None = None,
+        allow_shift: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            paper=paper,
+            config=config,
+            settings=settings,
+            random_state=random_state,
+            verbose=verbose,
+            allow_shift=allow_shift,
+        )
+        self.class_weight = class_weight
+
+    def _weighted(self, X: Any, y: Any, sample_weight: Any) -> tuple[Dataset, Weights | None]:
+        data, weights = super()._weighted(X, y, sample_weight)
+        if isinstance(self.class_weight, Mapping) and data.labels is not None:
+            weights = with_classes(weights, self.class_weight, data.y, data.label_values)
+        return data, weights
+
+    def _balances_classes(self, data: Dataset) -> bool:
+        if isinstance(self.class_weight, Mapping):
+            require_classes(self.class_weight, data.y, data.label_values)
+        elif self.class_weight not in (None, "balanced"):
+            raise ValueError(f'class_weight must be a dict or "balanced", but is {self.class_weight!r}.')
+        return self.class_weight == "balanced"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

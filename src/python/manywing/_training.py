@@ -1,5 +1,6 @@
 """From data and wishes to a trained model, by way of a config."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,8 +11,6 @@ from ._datasets import SOLE_VIEW, Dataset
 from ._messages import Display, warn
 from ._ranks import is_root, ranks_of
 from ._settings import overrides
-from ._sources import Source
-from ._tables import unused_name
 
 Outcome = _core.Outcome
 OUTCOMES = {
@@ -31,6 +30,9 @@ class Wishes:
     seed: int | None
     groups: Any
     """A value for each row, or None."""
+    weights: Any
+    validation_weights: Any
+    balances_classes: bool
 
 
 @dataclass
@@ -66,10 +68,12 @@ def _task_of(data: Dataset, settings: _core.Settings, target: _core.Target) -> s
 
 
 def _proposed_config(
-    data: Dataset, arrays: _core.Arrays, groups: str, wishes: Wishes, given: list[str], tells: bool
+    data: Dataset, arrays: _core.Arrays, roles: dict[str, str], wishes: Wishes, given: list[str], tells: bool
 ) -> _core.Config:
     labels = [] if data.labels is None else [data.labels]
-    config, remarks = _core.propose(arrays, labels, groups, wishes.target, bool(wishes.paper), given)
+    config, remarks = _core.propose(
+        arrays, labels, roles["groups"], roles["weights"], wishes.target, bool(wishes.paper), given
+    )
     if "ids" in data.sources and (headings := data.sources["ids"].headings):
         remarks.append(f'Leaving out the column "{headings[0]}": it names the rows. If it is an input, rename it.')
     for remark in remarks if tells else []:
@@ -84,30 +88,30 @@ def _own_config(data: Dataset, path: str | os.PathLike[str], given: list[str]) -
     return config
 
 
-def _add_groups(data: Dataset, groups: Any) -> str:
-    """Returns their name among the sources, which is empty if there are none."""
-    if groups is None:
-        return ""
-    name = unused_name("groups", data.sources)
-    data.sources[name] = Source(groups)
-    return name
-
-
 def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     given = list(overrides({} if wishes.settings is None else wishes.settings))
-    groups = _add_groups(data, wishes.groups)
+    roles = {
+        "groups": data.add("groups", wishes.groups),
+        "weights": data.add("weights", wishes.weights, wishes.validation_weights),
+    }
     if wishes.config is None:
         arrays = data.arrays("train")
-        config = _proposed_config(data, arrays, groups, wishes, given, is_root(comm))
+        config = _proposed_config(data, arrays, roles, wishes, given, is_root(comm))
     elif wishes.paper:
         raise ValueError("paper=True chooses a config, so it cannot go with one of your own.")
     else:
-        config = _own_config(data, wishes.config, [*given, *overrides({"data.groups": groups} if groups else {})])
+        keys = {f"data.{role}": name for role, name in roles.items() if name}
+        config = _own_config(data, wishes.config, [*given, *overrides(keys)])
         arrays = data.arrays("train")
     if wishes.seed is not None:
         config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
-    settings = config.read()
-    return Plan(config, arrays, wishes.dimensions, _task_of(data, settings, wishes.target))
+    task = _task_of(data, config.read(), wishes.target)
+    if wishes.balances_classes:
+        config.overrides = [
+            *config.overrides,
+            *overrides({f"tasks.{json.dumps(task, ensure_ascii=False)}.class_weight": "balanced"}),
+        ]
+    return Plan(config, arrays, wishes.dimensions, task)
 
 
 def train(planned: Plan, run: str | os.PathLike[str] | None, comm: Any, verbose: bool | None) -> _core.Model:

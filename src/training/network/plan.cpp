@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "training/network/stages.h"
 
 namespace manywing {
@@ -6,7 +8,7 @@ Plan plan_layers(const TrainedModel& model) {
   using Validation = StagePlan::Validation;
   const Settings& settings = model.settings;
   const size_t epochs = settings.stretched(settings.pretrain.epochs);
-  Plan plan{{}, "finetune.select", settings.finetune.select, settings.stretched(settings.finetune.patience)};
+  Plan plan{{}, "finetune.select", settings.finetune.select};
 
   size_t deepest = 0;
   for (const ViewSettings& view : settings.views) deepest = std::max(deepest, view.hidden.size());
@@ -32,6 +34,7 @@ Plan plan_layers(const TrainedModel& model) {
                          Validation::kSelection,
                          settings.trains_members_apart() ? make_members_stage : make_finetune_stage});
   plan.stages.back().anneals = finetune.schedule == Schedule::kLinear && takes_batches;
+  plan.patience = static_cast<size_t>(std::ceil(finetune.patience * static_cast<double>(plan.stages.back().epochs)));
   return plan;
 }
 
