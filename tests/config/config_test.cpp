@@ -237,7 +237,7 @@ TEST(Config, AConfigWithEveryKeyReadsNoRows) {
   DataFacts data{.rows = 1000};
   data.repeats_ids = [&] { return ++reads > 0; };
   data.meter = [&](const DataSettings& /*settings*/) {
-    return [&](const ViewSettings& /*view*/) { return ViewFacts{.columns = ++reads}; };
+    return [&](const std::string& /*key*/, const ViewSettings& /*view*/) { return ViewFacts{.columns = ++reads}; };
   };
   const std::string bare = "views = {a.type = 'real', b.type = 'real'}\ntasks.y.type = 'multiclass'";
   const Settings settings = resolve(read_draft({bare, {}, {}}), data);

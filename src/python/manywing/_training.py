@@ -1,6 +1,5 @@
 """From data and wishes to a trained model, by way of a config."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
