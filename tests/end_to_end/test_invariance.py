@@ -59,10 +59,13 @@ SPARSE = ("views.words={type = 'binary', hidden = [16]}", "finetune.sparse_updat
 CG = ("finetune.optimizer=cg", "views.real.hidden=[5, 4]", "views.count.type=replicated_softmax")
 SEARCH = ("harmonium.c1=[0.02, 0.1]", "pretrain.epochs=4")
 TOPICS = ("pretrain.epochs=12", "views.places.type=categorical", MASK, GAPS[0], "views.real.missing=mark")
+WEIGHTS = ("data.weights=weights", "tasks.class.class_weight=balanced")
 STREAMED = "data.memory=14kB"
 
 VARIANTS = {
-    "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3")),
+    "members": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", "members=5", *WEIGHTS), 0),
+    "members-gaps": Variant(NETWORK, (*GAPS, *SPARSE, *AGREEMENT, "members=2"), 1e-3),
+    "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", *WEIGHTS)),
     "network-neighbours": Variant(NETWORK, (*NEIGHBOURS, "finetune.select=retrieval"), 1e-4),
     "network-agreement": Variant(NETWORK, AGREEMENT, 1e-3),
     "network-gaps": Variant(NETWORK, (*GAPS, "tasks.gappy_real.type=neighbours", "tasks.gappy_tags.type=logistic")),
@@ -99,6 +102,7 @@ def arrays(rows, seed):
         "gappy_tags": scipy.sparse.csr_matrix(with_gaps(dense(plain["tags"]), 0.02, 3)),
         "words": scipy.sparse.csr_matrix(np.random.default_rng(seed).random((rows, 1200)) < 0.005),
         "stars": coded["stars"],
+        "weights": np.arange(rows) % 4,
         **{kind: with_gaps(coded[kind], 0.2, len(kind)) for kind in CODED},
     }
 
@@ -135,7 +139,7 @@ def each_variant(*everyday):
     return pytest.mark.parametrize("name", [name if name in everyday else slow(name) for name in VARIANTS])
 
 
-@each_variant("network-agreement", "network-sparse", "network-streamed", "dbn", "dbn-cg-gaps", "mmtwh-gaps", "corr_lda")
+@each_variant("members", "network-agreement", "network-sparse", "network-streamed", "dbn", "mmtwh-gaps", "corr_lda")
 def test_ranks_threads_and_a_stop_between_them_give_the_same_bits_if_reproducible(name):
     job = Job(name, "reproducible=true")
     job.train("alone")

@@ -68,5 +68,42 @@ TEST(Tasks, EachGradientMatchesFiniteDifferences) {
   }
 }
 
+/// The loss of some rows with their weights, and then the gradient of each row's embedding.
+std::vector<double> loss_and_gradient(TaskType type, const std::vector<size_t>& rows, std::vector<float> weights) {
+  constexpr size_t kOutputs = 3;
+  const Matrix all = random_matrix(kOutputs, kOutputs, 1);
+  Matrix embedding(0, kOutputs);
+  Matrix target(rows.size(), kOutputs);
+  for (size_t r = 0; r < rows.size(); ++r) {
+    embedding.append_rows(all.window().slice_rows(rows[r], 1));
+    target(r, rows[r]) = 1;
+  }
+  const Parameters head(
+      Arrays{{"tasks/t/weight", random_matrix(kOutputs, kOutputs, 2)}, {"tasks/t/bias", Matrix(1, kOutputs)}});
+  TaskSettings settings;
+  settings.name = "t";
+  settings.type = type;
+  const auto task = make_task({settings, head, kOutputs, kOutputs, {rows.size(), {}}, {}});
+  ExactSum total;
+  task->add_loss(embedding.window(), {target.window(), weights}, total);
+  PlainGradient unused;
+  Matrix gradient(rows.size(), kOutputs);
+  task->backward(embedding.window(), unused, gradient.window());
+  std::vector<double> result(1 + all.size());
+  result[0] = total.value();
+  for (size_t i = 0; i < gradient.size(); ++i)
+    result[1 + rows[i / kOutputs] * kOutputs + i % kOutputs] += gradient.flat()[i];
+  return result;
+}
+
+TEST(Tasks, WholeWeightsGiveTheLossAndTheGradientOfRepeatedRows) {
+  for (const TaskType type : {TaskType::kRegression, TaskType::kLogistic, TaskType::kPoisson, TaskType::kMulticlass,
+                              TaskType::kMultilabel, TaskType::kRanking, TaskType::kMaxMargin}) {
+    SCOPED_TRACE(name_of(type));
+    EXPECT_THAT(loss_and_gradient(type, {0, 1, 2}, {3, 0, 2}),
+                ::testing::Pointwise(::testing::DoubleNear(1e-4), loss_and_gradient(type, {0, 0, 0, 2, 2}, {})));
+  }
+}
+
 }  // namespace
 }  // namespace manywing

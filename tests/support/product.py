@@ -47,7 +47,7 @@ _SHALLOW = """
 joint.hidden = [4]
 evaluate.relevance = "class"
 """
-NETWORK = f'model = "network"{_ANY_MODEL}{_DEEP}'
+NETWORK = f'model = "network"\nmembers = 1{_ANY_MODEL}{_DEEP}'
 DBN = f'model = "dbn"\npretrain.epochs = 2{_ANY_MODEL}{_DEEP}'
 HARMONIUM = f'model = "mmh"\npretrain.epochs = 6{_ANY_MODEL}{_SHALLOW}'
 TOPIC_MODEL = f'model = "gm_mix"\npretrain.epochs = 2{_ANY_MODEL}{_SHALLOW}'

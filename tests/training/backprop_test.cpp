@@ -108,6 +108,19 @@ tasks.flags = {type = "logistic", array = "flags_with_gaps", missing = "ignore"}
 
 TEST(Backprop, GradientsWithGapsInViewsAndTargetsMatchFiniteDifferences) { expect_gradients(kGaps, true); }
 
+TEST(Backprop, BinsAndWeightsMatchFiniteDifferences) {
+  expect_gradients(R"(
+model = "network"
+members = 1
+data.weights = "class"
+views.real = {type = "real", hidden = [4], bins = 7}
+joint.hidden = [4]
+tasks.mask = {type = "multiclass", class_weight = "balanced"}
+tasks.count.type = "poisson"
+)",
+                   true);
+}
+
 TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
   const auto trained = [](const std::string& freeze) {
     return expect_gradients(kViews + join(kTasks, "") + "finetune.freeze = " + freeze, true);
@@ -122,7 +135,7 @@ TEST(Backprop, FrozenLayersAreLeftOutAndTheRestStillMatches) {
 TEST(Stages, NoStepAllocates) {
   const std::string dbn = kViews + join(kTasks, "");
   for (const std::string& more :
-       {kRetrievalTasks + "model = 'network'", dbn, dbn + kAgreement, kGaps,
+       {kRetrievalTasks + "model = 'network'\nmembers = 1", dbn, dbn + kAgreement, kGaps,
         dbn + "finetune.optimizer = 'sgd'\npretrain.persistent = true", dbn + "finetune.optimizer = 'cg'",
         dbn + "pretrain.temperatures = 3",
         std::string("views.tags.type = 'beta'\nviews.count.type = 'ordinal'\ntasks.class.type = 'ordinal'"),
