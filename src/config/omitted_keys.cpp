@@ -57,6 +57,8 @@ void fill_from_source(toml::table& config, const Settings& source) {
                       ".hidden",    ".activation", ".bins",    ".word_pairs", "members"};
   toml::table stored = parse_toml(to_toml(source), "the config of init_from");
   erase_keys(stored, [&](const std::string& key) { return key.starts_with("tasks."); });
+  // The config of a DBN has no such key.
+  for (const ViewSettings& view : source.views) stored["views"][view.name].as_table()->emplace("bins", 0);
   drop_views_of_other_types(stored, config);
   erase_keys(stored, [&](const std::string& key) {
     return std::ranges::none_of(shaping, [&](const std::string& end) { return key.ends_with(end); });

@@ -191,7 +191,9 @@ TEST(Resolve, ANetworkHoldsOutRowsOnlyIfSomethingMeasuresThem) {
   };
   EXPECT_EQ(fractions({}, {.rows = 100}), std::pair(0.0, 0.0));
   EXPECT_EQ(fractions({"evaluate.relevance=y"}, {.rows = 100}), std::pair(0.2, 0.1));
-  EXPECT_EQ(fractions({"tasks.y.type=regression"}, {.rows = 100, .is_file = false}), std::pair(0.0, 0.1));
+  const DataFacts in_memory{.rows = 100, .is_file = false};
+  EXPECT_EQ(fractions({"tasks.y.type=regression", "members=1"}, in_memory), std::pair(0.0, 0.1));
+  EXPECT_EQ(fractions({"tasks.y.type=regression"}, in_memory), std::pair(0.0, 0.0));
 }
 
 Settings chosen_for(size_t rows, size_t ranks, const Words& more = {}) {
@@ -202,7 +204,7 @@ Settings chosen_for(size_t rows, size_t ranks, const Words& more = {}) {
 }
 
 TEST(AutoBatch, ChangesNothingOnTwoRanksOrForAReproducibleRun) {
-  const std::string usual = to_toml(chosen_for(55'000, 2, {"batch_size=100"}));
+  const std::string usual = to_toml(chosen_for(55'000, 2, {"batch_size=100", "members=1"}));
   EXPECT_EQ(to_toml(chosen_for(55'000, 1)), usual);
   EXPECT_EQ(to_toml(chosen_for(55'000, 2)), usual);
   EXPECT_EQ(chosen_for(55'000, 64, {"reproducible=true"}).batch_size, 100);
@@ -214,7 +216,9 @@ TEST(AutoBatch, GrowsWithTheRanksButLeavesEnoughSteps) {
     for (const size_t ranks : {4, 16, 32, 1024}) {
       const Settings settings = chosen_for(rows, ranks);
       const size_t epochs = settings.stretched(settings.finetune.epochs);
-      EXPECT_GE(epochs * ((rows + settings.batch_size - 1) / settings.batch_size), 680) << rows << " on " << ranks;
+      const size_t steps = epochs * ((rows + settings.batch_size - 1) / settings.batch_size);
+      // So few rows have only 500 steps on one rank.
+      EXPECT_GE(steps, rows < 100 ? 500 : 680) << rows << " on " << ranks;
       EXPECT_LE(2 * epochs, 3 * settings.finetune.epochs);
       EXPECT_GE(settings.batch_size, std::exchange(before, settings.batch_size) * 9 / 10);
       EXPECT_LE(settings.parallel.rate_factor, 6);

@@ -196,7 +196,9 @@ def test_free_text_becomes_counts_of_the_training_rows_words():
     write_table("pets.csv", {"note": notes, "class": table["class"]})
     assert list(enabled(learn("pets.csv")["views"])) == ["note"]
     with h5py.File("run/model.h5") as model:
-        assert list(model["transforms/views/note/vocabulary"].asstr()) == sorted([*fill, "and", "purrs", sound["dog"]])
+        terms = list(model["transforms/views/note/vocabulary"].asstr())
+    assert [term for term in terms if " " not in term] == sorted([*fill, "!", "and", "purrs", sound["dog"]])
+    assert "and purrs" in terms and "purrs and" not in terms
     write_table("new.csv", {"note": ["Mine PURRS.", f"(mine {sound['dog']})"]})
     assert predict("--data", "new.csv")["class"] == ["cat", "dog"]
 

@@ -32,10 +32,11 @@ def rows_of(split, model="run"):
 
 
 def assert_groups_are_apart(groups):
-    parts = [set(groups[rows_of(split)]) for split in ("test", "validation")]
-    uses = arrays_in("run/model.h5", "training")["row_uses"]
-    assert parts == [set(groups[uses == 2]), set(groups[uses == 1])]
-    assert all(parts) and not parts[0] & parts[1] and not (parts[0] | parts[1]) & set(groups[uses == 0])
+    training = arrays_in("run/model.h5", "training")
+    tested, trained = set(groups[rows_of("test")]), set(groups[rows_of("validation")])
+    assert [tested, trained] == [set(groups[training["row_uses"] == use]) for use in (2, 0)]
+    folds = [set(groups[training["row_folds"] == fold]) for fold in range(5)]
+    assert all([tested, *folds]) and sum(map(len, [tested, *folds])) == len(set(groups))
 
 
 @pytest.mark.parametrize(("heading", "as_text"), [("patient_id", True), ("PatientID", False), ("subject", False)])

@@ -64,7 +64,7 @@ STREAMED = "data.memory=14kB"
 
 VARIANTS = {
     "members": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", "members=5", *WEIGHTS), 0),
-    "members-gaps": Variant(NETWORK, (*GAPS, *SPARSE, *AGREEMENT, "members=2"), 1e-3),
+    "members-gaps": Variant(NETWORK, (*GAPS, *SPARSE, *AGREEMENT, "members=2", "finetune.epochs=6"), 1e-3),
     "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", *WEIGHTS)),
     "network-neighbours": Variant(NETWORK, (*NEIGHBOURS, "finetune.select=retrieval"), 1e-4),
     "network-agreement": Variant(NETWORK, AGREEMENT, 1e-3),

@@ -32,7 +32,7 @@ def test_a_column_that_only_renames_the_label_is_left_out_with_the_reason():
     for name in ('"outcome"', '"code" of "pets"'):
         assert f'Leaving out {name}: it only renames the label "class"' in remarks
     train_proposed()
-    assert parameters("run")["views/pets/0/weight"].shape[0] == 2
+    assert arrays_in("run/model.h5")["transforms/views/pets/names"].size == 2
     write_table("new.csv", pets(2, seed=2))
     assert predict("--data", "new.csv")["class"] == ["cat", "dog"]
 

@@ -20,6 +20,7 @@ from scipy.special import log_softmax
 from sklearn.decomposition import PCA
 
 RETRIEVAL = """
+members = 1
 batch_size = 23
 threads = 1
 data.file = "data.h5"

@@ -140,7 +140,7 @@ def test_no_default_transform_refuses_a_negative_test_value():
         assert settings_of(name)["views"]["x"]["transform"][0] == first_step
 
 
-BARE = "data.file = 'data.h5'\nfinetune.epochs = 2\nviews.real.type = 'real'\ntasks.class.type = 'multiclass'\n"
+BARE = "data.file = 'data.h5'\nfinetune.epochs = 3\nviews.real.type = 'real'\ntasks.class.type = 'multiclass'\n"
 
 
 @pytest.mark.parametrize("line", ["model = 'dbn'", "pretrain.epochs = 1", "finetune.activation = 'sigmoid'"])

@@ -16,6 +16,7 @@ from product import (
 from tables import resolved
 
 WIDE = """
+members = 1
 batch_size = 20
 data.file = "data.h5"
 views.words = {type = "binary", hidden = [16]}

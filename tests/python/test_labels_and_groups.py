@@ -59,4 +59,4 @@ def test_classes_of_one_row_each_are_all_learnt():
 
 def test_n_components_keeps_the_layers_below():
     X, y = visits()
-    assert "hidden = [100, 7]" in manywing.Classifier(7, settings=QUICK).fit(X[["a", "b"]], y).model_.config
+    assert "hidden = [128, 128, 7]" in manywing.Classifier(7, settings=QUICK).fit(X[["a", "b"]], y).model_.config

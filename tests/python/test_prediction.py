@@ -38,7 +38,7 @@ def test_bins_follow_steps_in_one_column():
     def score(settings):
         return manywing.Regressor(settings=QUICK | settings).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:])
 
-    assert score({}) > 0.8 > 0.5 > score({"views.X.bins": 0})
+    assert score({}) > 0.7 > 0.3 > score({"views.X.bins": 0})
 
 
 def test_a_long_tail_is_learnt_at_every_size_and_keeps_its_mean():

@@ -116,7 +116,7 @@ data.weights = "class"
 views.real = {type = "real", hidden = [4], bins = 7}
 joint.hidden = [4]
 tasks.mask = {type = "multiclass", class_weight = "balanced"}
-tasks.count.type = "poisson"
+tasks.real.type = "regression"
 )",
                    true);
 }

@@ -106,10 +106,7 @@ def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
         config.overrides = [*config.overrides, *overrides({"seed": wishes.seed})]
     task = _task_of(data, config.read(), wishes.target)
     if wishes.balances_classes:
-        config.overrides = [
-            *config.overrides,
-            *overrides({f"tasks.{json.dumps(task, ensure_ascii=False)}.class_weight": "balanced"}),
-        ]
+        config.overrides = [*config.overrides, *overrides({"tasks": {task: {"class_weight": "balanced"}}})]
     return Plan(config, arrays, wishes.dimensions, task)
 
 
