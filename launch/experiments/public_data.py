@@ -7,6 +7,7 @@ from typing import Any
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.datasets import load_svmlight_files
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -62,12 +63,17 @@ def complete(views: dict[str, Array], labels: Array, training_rows: int) -> Rows
     return Rows(views, labels, np.ones((len(labels), len(views)), bool), np.arange(len(labels)) >= training_rows)
 
 
+def read_array(item: h5py.Dataset | h5py.Group) -> Array:
+    if isinstance(item, h5py.Dataset):
+        return np.array(item)
+    return np.array(csr_matrix((item["data"], item["indices"], item["indptr"]), shape=item.attrs["shape"]).toarray())
+
+
 def read_hdf5(path: Path) -> Rows:
-    """Every matrix of the file is a view, and `class` has the labels."""
+    """Every array of the file is a view, but `class` has the labels."""
     with h5py.File(path) as file:
         groups = [file["train"], file["test"]] if "train" in file else [file]
-        names = [name for name, array in groups[0].items() if array.ndim == 2 and name != "class"]
-        arrays = {name: np.concatenate([group[name] for group in groups]) for name in [*names, "class"]}
+        arrays = {name: np.concatenate([read_array(group[name]) for group in groups]) for name in groups[0]}
         labels = arrays.pop("class").ravel()
         return complete(arrays, labels, len(groups[0]["class"]))
 
