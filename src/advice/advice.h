@@ -8,11 +8,12 @@ namespace manywing {
 struct Wishes {
   enum class Target { kGuessed, kClasses, kNumbers };
 
-  Words labels;           ///< the arrays or columns to predict
-  std::string relevance;  ///< one that only measures. With neither, those that are named like labels are predicted
-  std::string groups;     ///< one by whose values rows are held out together. Without it, they are looked for
-  std::string weights{};  ///< one that says how much each row counts
-  bool paper = false;     ///< the method of Tran et al.
+  Words labels;             ///< the arrays or columns to predict
+  std::string relevance;    ///< one that only measures. With neither, those that are named like labels are predicted
+  std::string groups;       ///< one by whose values rows are held out together. Without it, they are looked for
+  std::string weights{};    ///< one that says how much each row counts
+  std::string batch_key{};  ///< one whose effect is taken out of the views
+  bool paper = false;       ///< the method of Tran et al.
   Target target = Target::kGuessed;  ///< what the labels are
   Words overrides;                   ///< that training will get, which may change its test rows
   /// Whether the user has handed over the inputs and the labels as such. Then no labels are guessed, and no input is

@@ -128,6 +128,8 @@ class ConfigWriter {
     if (groups != roles_.end()) text += fmt::format("groups = {}\n", toml_text(groups->array.name));
     if (const auto weights = std::ranges::find(roles_, Use::kWeights, &ArrayRole::use); weights != roles_.end())
       text += fmt::format("weights = {}\n", toml_text(weights->array.name));
+    if (const auto batches = std::ranges::find(roles_, true, &ArrayRole::names_batches); batches != roles_.end())
+      text += fmt::format("batch_key = {}\n", toml_text(batches->array.name));
     // The papers' models take a file's splits as they are.
     const bool is_measured = has(Use::kTask) || has(Use::kRelevance);
     if (follows_paper_ && is_measured && !has_test && !file.empty()) text += "test_fraction = 0.2\n";

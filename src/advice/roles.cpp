@@ -66,6 +66,7 @@ class Roles {
     if (!wishes_.weights.empty()) make_weights(find(wishes_.weights, "--weights", "it has the weights"));
     if (!has_named_labels() && !wishes_.has_roles) guess_labels();
     find_groups();
+    if (!wishes_.batch_key.empty()) make_batches(find(wishes_.batch_key, "--batch-key", "it names the batches"));
     labels_ = known_labels({groups()});
     for (ArrayRole& role : roles_) {
       if (role.use != Use::kNone) continue;
@@ -249,6 +250,15 @@ class Roles {
     const std::string problem = role.use != Use::kNone ? "it has another role" : misfit(role.array, true);
     if (!problem.empty()) refuse("--weights: \"{}\" cannot be used: {}.", printable(role.array.name), problem);
     role.use = Use::kWeights;
+  }
+
+  /// They may be the groups as well.
+  void make_batches(ArrayRole& role) const {
+    const bool is_free = role.use == Use::kNone || role.use == Use::kGroups;
+    const std::string problem = is_free ? misfit(role.array, false) : "it has another role";
+    if (!problem.empty()) refuse("--batch-key: \"{}\" cannot be used: {}.", printable(role.array.name), problem);
+    if (role.use == Use::kNone) role.use = Use::kBatches;
+    role.names_batches = true;
   }
 
   /// Repeated ids are groups, and so are subjects whose rows share their label. Of several, the largest are held out,

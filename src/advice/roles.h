@@ -7,7 +7,7 @@ namespace manywing {
 
 /// An array, or one column of one, and what a config is to do with it.
 struct ArrayRole {
-  enum class Use { kView, kTask, kRelevance, kGroups, kWeights, kDisabled, kNone };
+  enum class Use { kView, kTask, kRelevance, kGroups, kWeights, kBatches, kDisabled, kNone };
 
   ArrayProfile array;
   std::string name;  ///< of its table
@@ -17,7 +17,8 @@ struct ArrayRole {
   std::map<size_t, std::string> excluded;  ///< columns, each with the reason
   Words remarks;
   bool holds_out = false;  ///< whether its values are the groups of rows that are held out together
-  bool measures = false;   ///< whether the user chose it to say which rows are alike
+  bool names_batches = false;
+  bool measures = false;  ///< whether the user chose it to say which rows are alike
 };
 
 /// Decides which arrays are inputs and which are labels and groups, and keeps ids and the labels' copies out of the

@@ -6,7 +6,8 @@
 namespace manywing {
 
 struct ClusterRequest {
-  size_t clusters = 0;
+  std::optional<size_t> clusters;  ///< With neither this nor the next, their number is found.
+  std::optional<double> resolution;
   std::string method = "graph";
   size_t seed = 0;
 

@@ -30,6 +30,10 @@ SavedEmbedding::SavedEmbedding(const std::string& source) {
   with_ids_.emplace(Dataset::open(file).anchored_at(node.path()), group.empty() ? "all" : group.substr(1)).open("ids");
 }
 
+SavedEmbedding::SavedEmbedding(SharedArray array) : array_(std::move(array)) {
+  if (rows() == 0) refuse("{} has no rows.", array_->where());
+}
+
 Vectors SavedEmbedding::read(std::span<const std::uint32_t> rows) const {
   const size_t block_rows = std::max<size_t>(1, (1 << 20) / dimensions());
   Vectors vectors;

@@ -15,6 +15,8 @@ class SavedEmbedding {
  public:
   /// `source` is an HDF5 file with /embedding, "FILE.h5:PATH", or a .npy file.
   explicit SavedEmbedding(const std::string& source);
+  /// Vectors in memory.
+  explicit SavedEmbedding(SharedArray array);
 
   size_t rows() const { return array_->rows(); }
   size_t dimensions() const { return array_->columns(); }

@@ -66,13 +66,13 @@ Vectors vectors_of(const Settings& settings, const Split& split, const std::vect
   return all;
 }
 
-Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
+Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work, Side side) {
   BlockEmbedder embedder = model.block_embedder();
   return vectors_of(model.settings, split, model.schema.views, work, "embedding",
                     [&](size_t first, std::span<const Input> views, Vectors& own) {
                       const Matrix embedding =
                           embedder.embed(views, model.members_for(split, first, views[0].values.rows()));
-                      own.append(embedding.window(), embedding.rows());
+                      own.append(search_points(model, embedding.window(), side).window(), embedding.rows());
                     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "answers/search_sides.h"
 #include "parallel/shared_work.h"
 #include "similarity/similarity.h"
 #include "trained/trained_model.h"
@@ -27,7 +28,8 @@ Vectors limited_vectors(const Settings& settings);
 Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
                    const SharedWork& work, const std::string& what,
                    const std::function<void(size_t first, std::span<const Input>, Vectors&)>& make);
-Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work = {});
+Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work = {},
+                         Side side = Side::kAny);
 /// The unwhitened views themselves, which the baselines search with.
 Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work);
 

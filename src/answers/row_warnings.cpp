@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "data/schema/batch_corrector.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/matching.h"
 #include "data/schema/own_columns.h"
@@ -142,6 +143,7 @@ void check_rows(const TrainedModel& model, const Selection& selection, Purpose p
     for (const std::string& text : view.is_withheld ? Words() : column_warnings(rows, view)) warn(text);
   }
   check_views(model, rows, model.allows_shift ? OnShift::kWarn : on_shift, warn);
+  if (const auto warning = small_batch_warning(rows, model.schema)) warn(*warning);
   if (purpose == Purpose::kApply) return;
   for (size_t t = 0; t < model.schema.tasks.size(); ++t) {
     if (model.settings.tasks[t].has_head())

@@ -55,10 +55,17 @@ Matches with_ids(const std::vector<std::vector<Match>>& all, const SearchRows& g
 
 }  // namespace
 
-SearchRows::SearchRows(const TrainedModel& model, const Split& split)
-    : rows_(split.rows()), dimensions_(model.dimensions()), model_(&model), split_(split), with_ids_(split) {
+SearchRows::SearchRows(const TrainedModel& model, const Split& split, Side side)
+    : rows_(split.rows()),
+      dimensions_(model.dimensions()),
+      model_(&model),
+      side_(side),
+      split_(split),
+      with_ids_(split) {
   if (rows_ == 0) refuse("{} has no rows.", split.where());
-  vectors_ = [&model, split](const Indices& indices) { return embedded_vectors(model, split.select(indices)); };
+  vectors_ = [&model, split, side](const Indices& indices) {
+    return embedded_vectors(model, split.select(indices), {}, side);
+  };
 }
 
 SearchRows::SearchRows(const SavedEmbedding& saved, std::optional<Split> split)
@@ -79,7 +86,7 @@ void SearchRows::for_each_block(const Visit& visit) const {
   // Opened anew for each block, an array that is stored by column would be read whole each time.
   Vectors block;
   for_each_embedded(*model_, split_.value(), SharedWork(), [&](size_t first, ConstWindow embedding) {
-    block.append(embedding, std::min(rows_, block_rows + kEmbeddingBlock));
+    block.append(search_points(*model_, embedding, side_).window(), std::min(rows_, block_rows + kEmbeddingBlock));
     const size_t end = first + embedding.rows;
     if (block.rows() < block_rows && end < rows_) return;
     visit(end - block.rows(), block);

@@ -9,7 +9,7 @@ namespace manywing {
 class SearchRows {
  public:
   /// The model embeds the rows, and must outlive it.
-  SearchRows(const TrainedModel& model, const Split& split);
+  SearchRows(const TrainedModel& model, const Split& split, Side side = Side::kAny);
   /// With a split, the vectors must be of its rows, and take its ids if they have none.
   SearchRows(const SavedEmbedding& saved, std::optional<Split> split);
 
@@ -36,6 +36,7 @@ class SearchRows {
   size_t rows_;
   size_t dimensions_;
   const TrainedModel* model_ = nullptr;  ///< null for saved vectors
+  Side side_ = Side::kAny;
   std::optional<Split> split_;
   std::optional<Split> with_ids_;  ///< without it, a row's number is its id
   std::function<Vectors(const std::vector<std::uint32_t>&)> vectors_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include "storage/files.h"
@@ -15,7 +16,9 @@ struct Option {
   std::string name;
   std::string value_name;
   std::string help;
-  std::variant<bool*, std::size_t*, std::string*, std::vector<std::string>*> target;
+  std::variant<bool*, std::size_t*, std::optional<std::size_t>*, std::optional<double>*, std::string*,
+               std::vector<std::string>*>
+      target;
   bool required = false;
   bool takes_several = false;  ///< values after one flag
 };

@@ -77,6 +77,8 @@ std::string describe_model(const TrainedModel& model) {
     text += fmt::format("  {}: {} x {}, {}\n", printable(step.weight->path()), step.weight->rows(),
                         step.weight->columns(), name_of(step.activation));
   }
+  for (const auto& [view, weight] : model.view_weights())
+    text += fmt::format("  weight of the view {}: {:.2g}\n", printable(view), weight);
   for (const auto& [setting, value] : model.chosen)
     text += fmt::format("  chosen on the validation rows: {} = {}\n", setting, value);
   return text;

@@ -40,7 +40,8 @@ void add_option(CLI::App& verb, const Option& option) {
   CLI::Option* added =
       std::visit([&](auto* target) { return verb.add_option(option.name, *target, option.help); }, option.target);
   added->type_name(option.value_name)->required(option.required);
-  if (std::holds_alternative<size_t*>(option.target)) added->transform(CLI::Validator(whole_number, ""));
+  if (std::holds_alternative<size_t*>(option.target) || std::holds_alternative<std::optional<size_t>*>(option.target))
+    added->transform(CLI::Validator(whole_number, ""));
   if (std::holds_alternative<std::vector<std::string>*>(option.target)) {
     if (option.name.starts_with("--")) added->allow_extra_args(option.takes_several);
   } else if (!option.required) {

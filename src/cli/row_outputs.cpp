@@ -98,7 +98,8 @@ Command predict_command() {
 Command cluster_command() {
   const auto given = std::make_shared<OutputArguments>();
   const std::vector<Option> options = given->for_rows(
-      {{"--clusters", "K", "How many clusters to find", &given->request.clusters, true},
+      {{"--clusters", "K", "How many clusters to find. By default, as many as the rows show", &given->request.clusters},
+       {"--resolution", "R", "In place of that: about 1, and higher for more clusters", &given->request.resolution},
        {"--out", "FILE", "A .csv or .tsv table; or HDF5, with /cluster (a number from 0 for each row) and /ids",
         &given->out, true},
        {"--method", "NAME", "graph, which follows chains of neighbours, or kmeans, which is faster",

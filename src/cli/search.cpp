@@ -39,19 +39,24 @@ int run_search(SearchArguments& given) {
 
   std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());
   if (model) model->use_views(given.gallery_views, "--gallery-views");
-  const SearchRows gallery =
-      given.embedding.empty() ? SearchRows(*model, rows_of(given, model)) : saved_gallery(given, model);
   std::optional<TrainedModel> with_other_views;
   if (given.views != given.gallery_views) with_other_views.emplace(*model).use_views(given.views, "--query-views");
   const std::optional<TrainedModel>& for_queries = with_other_views ? with_other_views : model;
+  const bool is_saved = !given.embedding.empty();
+  const auto [of_queries, of_gallery] =
+      is_saved ? std::pair(Side::kAny, Side::kAny) : sides_of_search(*for_queries, *model);
+  const SearchRows gallery =
+      is_saved ? saved_gallery(given, model) : SearchRows(*model, rows_of(given, model), of_gallery);
 
   if (has_new_rows) {
     const Dataset data = given.open(given.queries.empty() ? given.data : given.queries, *for_queries, Purpose::kApply);
     const Split queries = given.select(*for_queries, data, given.query_split).rows;
-    print_matches(queries.ids(), search_with_all(SearchRows(*for_queries, queries).all(), gallery, given.top), format);
+    print_matches(queries.ids(),
+                  search_with_all(SearchRows(*for_queries, queries, of_queries).all(), gallery, given.top), format);
     return 0;
   }
-  const SearchRows rows = with_other_views ? SearchRows(*for_queries, rows_of(given, for_queries)) : gallery;
+  const SearchRows rows =
+      with_other_views ? SearchRows(*for_queries, rows_of(given, for_queries), of_queries) : gallery;
   if (with_other_views && !rows.has_ids_of(gallery))
     refuse("{} is not of the same rows as the data. Give the --split that it is of.", given.embedding);
   print_matches(given.ids, search_with_ids(given.ids, rows, gallery, given.top), format);

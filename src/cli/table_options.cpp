@@ -58,19 +58,22 @@ std::vector<Option> import_options(ImportRequest& request) {
 }
 
 std::vector<Option> role_options(Wishes& wishes) {
-  return {{"--labels", "NAME",
-           "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
-           &wishes.labels},
-          {"--groups", "NAME",
-           "An array or a column, such as a patient's id, whose rows are held out together. It is no input",
-           &wishes.groups},
-          {"--weights", "NAME", "An array or a column that says how much each row counts in training. It is no input",
-           &wishes.weights},
-          {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
-           &wishes.relevance},
-          {"--dates", "dmy|mdy|ymd", "What comes first in dates such as 01/02/03, where their column does not show it",
-           &wishes.dates},
-          {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};
+  return {
+      {"--labels", "NAME",
+       "An array or a column to predict and measure by; may be repeated. By default, those named like labels",
+       &wishes.labels},
+      {"--groups", "NAME",
+       "An array or a column, such as a patient's id, whose rows are held out together. It is no input",
+       &wishes.groups},
+      {"--weights", "NAME", "An array or a column that says how much each row counts in training. It is no input",
+       &wishes.weights},
+      {"--batch-key", "NAME", "An array or a column, such as a site or a donor, whose effect is taken out of the views",
+       &wishes.batch_key},
+      {"--relevance", "NAME", "An array or a column of labels that only measure, and teach the model nothing",
+       &wishes.relevance},
+      {"--dates", "dmy|mdy|ymd", "What comes first in dates such as 01/02/03, where their column does not show it",
+       &wishes.dates},
+      {"--paper", "", "The method of Tran et al.: pretrained RBMs with sigmoid units", &wishes.paper}};
 }
 
 ImportRequest checked(ImportRequest request) {

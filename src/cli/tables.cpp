@@ -56,6 +56,9 @@ std::string result_table(const std::string& metrics_json) {
   for (const FigureTable& table : task_tables(all, results)) body += section(table);
   constexpr size_t kMostViews = 3;
   for (const FigureTable& table : imputation_tables(all, kMostViews)) body += section(table);
+  const std::string mixing = section(mixing_table(all));
+  if (body.empty() && !mixing.empty()) return mixing.substr(1);
+  body += mixing;
   if (body.empty())
     return "Nothing was measured: that takes test or validation rows, and a target to predict or evaluate.relevance.\n";
   if (!has_test)

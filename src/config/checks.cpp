@@ -14,7 +14,7 @@ void check_freeze(const Settings& settings) {
   }
   for (size_t depth = 0; depth < settings.joint.hidden.size(); ++depth) parts.push_back(LayerId::joint(depth).path());
   const bool top_is_frozen = settings.finetune.freezes(LayerId::joint(settings.joint.hidden.size() - 1));
-  if (top_is_frozen && !settings.tasks.empty() && std::ranges::none_of(settings.tasks, &TaskSettings::has_head)) {
+  if (top_is_frozen && !settings.tasks.empty() && !settings.has_heads()) {
     refuse("finetune.freeze must leave the last joint layer free: the task {} has no weights of its own.",
            settings.tasks.front().name);
   }
@@ -81,8 +81,7 @@ void check_members(const Settings& settings) {
   const auto refuse_with = [&](const char* setting) {
     refuse("members = {} cannot go with {}. Remove one.", settings.members, setting);
   };
-  if (std::ranges::none_of(settings.tasks, &TaskSettings::has_head))
-    refuse("members = {} needs a task that predicts something. Remove it.", settings.members);
+  if (!settings.has_heads()) refuse("members = {} needs a task that predicts something. Remove it.", settings.members);
   if (settings.finetune.optimizer == Method::kConjugateGradients) refuse_with("finetune.optimizer = \"cg\"");
   if (settings.finetune.select == Selector::kRetrieval) refuse_with("finetune.select = \"retrieval\"");
   if (settings.parallel.average_every > 1) refuse_with("parallel.average_every above 1");

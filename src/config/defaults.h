@@ -23,6 +23,10 @@ struct Resolution : Draft {
 /// A network trains its cosines as well: on its labels, or without tasks on the agreement of its views. This adds that
 /// task, unless the config has one of its own or has switched it off.
 void add_similarity_task(Draft& draft);
+/// Whether no task says what matters, so that the views must.
+bool learns_from_views(const Settings& settings);
+/// The default of a network.
+Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draft);
 /// The batch for which a network's rates and epochs are meant.
 size_t usual_network_batch(const Settings& settings);
 /// The tasks and the batch must be settled, but for the transforms of numbers to predict.

@@ -19,6 +19,8 @@ class IdleKeys {
     }
     for (const TaskSettings& task : settings.tasks) add_for(task);
     if (!settings.is_network()) add_for_papers_models();
+    if (settings.has_heads()) add("joint", {"direct"}, "the tasks decide what the embedding keeps");
+    if (!settings.has_direct_path()) add_to_views({"weight"}, "only a network without labels weighs its views");
     if (std::ranges::none_of(settings.tasks, &TaskSettings::reads_array))
       add("data", {"weights"}, "the weights are those of the rows' targets, and no task has any");
   }
@@ -45,6 +47,8 @@ class IdleKeys {
   void add_for_papers_models() {
     const std::string reason = "only model = \"network\" takes it";
     reasons.try_emplace("members", reason);
+    add("data", {"batch_key"}, reason);
+    add("joint", {"direct"}, reason);
     add_to_views({"bins"}, reason);
     for (const TaskSettings& task : settings_.tasks) add("tasks." + task.name, {"calibrate"}, reason);
   }

@@ -6,7 +6,18 @@
 namespace manywing {
 
 /// What an array does in its layer.
-enum class Role { kWeight, kBias, kVisibleBias, kSigma, kVariances, kMean, kLogProbability, kCutPoints, kBins };
+enum class Role {
+  kWeight,
+  kBias,
+  kVisibleBias,
+  kSigma,
+  kVariances,
+  kMean,
+  kLogProbability,
+  kCutPoints,
+  kBins,
+  kViewWeight
+};
 
 /// Names a layer, a task's head or a wing. Its path is that of model files and of `finetune.freeze`.
 class LayerId {
@@ -17,6 +28,10 @@ class LayerId {
   static LayerId joint(std::size_t depth) { return LayerId("joint/" + std::to_string(depth)); }
   static LayerId head(const std::string& task) { return LayerId("tasks/" + task); }
   static LayerId label_wing(const std::string& task) { return LayerId("tasks/" + task + "/wing"); }
+  /// These three make the direct path.
+  static LayerId components(const std::string& view) { return LayerId("direct/components/" + view); }
+  static LayerId stand_in(const std::string& view) { return LayerId("direct/stand_ins/" + view); }
+  static LayerId blend() { return LayerId("direct/blend"); }
 
   /// The same layer in one of several members.
   LayerId in_member(std::size_t member) const {
@@ -29,8 +44,8 @@ class LayerId {
   /// The path without the member.
   const std::string& part() const { return part_; }
   std::string path(Role role) const {
-    constexpr std::array kNames{"weight",          "bias",       "visible_bias", "sigma", "variances", "mean",
-                                "log_probability", "cut_points", "bins"};
+    constexpr std::array kNames{"weight",          "bias",       "visible_bias", "sigma",      "variances", "mean",
+                                "log_probability", "cut_points", "bins",         "view_weight"};
     return path_ + "/" + kNames.at(static_cast<std::size_t>(role));
   }
   bool operator==(const LayerId&) const = default;

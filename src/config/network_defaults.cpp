@@ -4,78 +4,16 @@
 
 #include "config/defaults.h"
 #include "core/errors.h"
-#include "core/limits.h"
 
 namespace manywing {
 namespace {
-
-/// Whether no task says what matters, so that the views must.
-bool learns_from_views(const Settings& settings) {
-  return settings.has_agreement() && std::ranges::none_of(settings.tasks, &TaskSettings::has_head);
-}
 
 bool has_labels(const TaskSettings& task) {
   return task.outcome() == Outcome::kClass || task.outcome() == Outcome::kLabelSet || task.outcome() == Outcome::kFlags;
 }
 
-bool is_narrow(const ViewFacts& view) { return view.columns < ViewFacts::kFewestForComponents; }
-
 bool is_whitened(const ViewSettings& view) {
   return !view.transform.empty() && view.transform.back().starts_with("whiten");
-}
-
-bool has_long_tailed_counts(const ViewFacts& view) { return view.holds_counts() && view.skewed_share > 0.4; }
-
-/// Without labels to say which matter, it takes more rows to tell more components from noise.
-size_t components_of(const ViewFacts& view, const Resolution& draft) {
-  constexpr size_t kFewest = 32;
-  const auto supported = std::max(kFewest, static_cast<size_t>(std::sqrt(draft.data.rows) / 2));
-  const size_t most = std::min({view.columns, ViewFacts::kMostComponents, limits::kParameters / (view.columns + 1)});
-  return learns_from_views(draft.settings) ? std::min(most, supported) : most;
-}
-
-Words column_by_column(const ViewFacts& view) {
-  // Standardising would fill in the zeros.
-  if (view.columns > ViewFacts::kMostExamined && view.is_mostly_zeros())
-    return {view.has_like_columns || view.is_signed ? "unit" : "log1p"};
-  if (has_long_tailed_counts(view)) return {"log1p", "standardize"};
-  return view.skewed_share > 0 ? Words{"unskew", "standardize"} : Words{"standardize"};
-}
-
-Words for_measurements(const ViewFacts& view, size_t components) {
-  if (!view.is_redundant) return view.is_histogram ? Words{"sqrt", "standardize"} : column_by_column(view);
-  Words steps = column_by_column(view);
-  if (view.takes_root()) steps = view.is_histogram ? Words{"sqrt"} : Words{"sqrt", "standardize"};
-  steps.push_back(fmt::format("whiten:{}", components));
-  return steps;
-}
-
-/// The main components of counts, tags or text, whatever a row's total.
-Words by_components(ViewType type, const ViewFacts& view, bool is_single_cell, size_t components) {
-  Words steps;
-  if (traits_of(type).domain != Domain::kBinary && !view.is_signed) steps.emplace_back("sqrt");
-  // A rare word says much, but a rarely seen gene is mostly noise.
-  if (!is_single_cell && (view.holds_text || view.is_mostly_zeros())) steps.emplace_back("idf");
-  steps.insert(steps.end(), {"unit", fmt::format("pca:{}", components), "unit"});
-  return steps;
-}
-
-Words transform_for(ViewType type, const ViewFacts& view, const Resolution& draft) {
-  const bool is_real = type == ViewType::kReal;
-  if (!is_real && type != ViewType::kCount && traits_of(type).domain != Domain::kBinary)
-    return traits_of(type).transform;
-  const bool is_unlabelled = learns_from_views(draft.settings);
-  const size_t components = components_of(view, draft);
-  // A few counts tend to rise and fall together with a row's total, which is all that their cosine would show.
-  if (is_unlabelled && is_real && is_narrow(view) && view.columns > 1 && has_long_tailed_counts(view))
-    return {"log1p", fmt::format("whiten:{}", components)};
-  // The fractions of single cells are logarithms.
-  const bool is_weighted = is_real && view.holds_weights() && !draft.data.is_single_cell;
-  if (is_real && !is_weighted && view.columns <= ViewFacts::kMostExamined) return for_measurements(view, components);
-  if (is_unlabelled && !is_narrow(view)) return by_components(type, view, draft.data.is_single_cell, components);
-  if (is_weighted) return {"sqrt", "unit"};
-  if (is_real) return column_by_column(view);
-  return type == ViewType::kCount && !view.is_whole ? Words{"log1p"} : traits_of(type).transform;
 }
 
 /// What the columns of a labelled view are like.
@@ -91,7 +29,7 @@ Columns columns_of(const ViewSettings& view, const ViewFacts& facts) {
   const bool has_numbers =
       view.type == ViewType::kReal && facts.columns <= ViewFacts::kMostWithLevels && !facts.holds_weights();
   if (view.type == ViewType::kDate || (has_numbers && !is_projected)) return Columns::kNumbers;
-  return view.type == ViewType::kCategorical || is_narrow(facts) ? Columns::kCategories : Columns::kMany;
+  return view.type == ViewType::kCategorical || facts.is_narrow() ? Columns::kCategories : Columns::kMany;
 }
 
 size_t bins_for(const ViewSettings& view, const ViewFacts& facts, size_t rows) {
@@ -105,7 +43,7 @@ size_t bins_for(const ViewSettings& view, const ViewFacts& facts, size_t rows) {
 }
 
 size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
-  if (is_unlabelled) return !is_narrow(facts) ? 200 : facts.columns < 4 ? 20 : 50;
+  if (is_unlabelled) return !facts.is_narrow() ? 200 : facts.columns < 4 ? 20 : 50;
   const Columns columns = columns_of(view, facts);
   if (columns == Columns::kNumbers) return view.type == ViewType::kDate || facts.is_one_column ? 32 : 128;
   if (columns == Columns::kCategories) {
@@ -117,7 +55,7 @@ size_t units_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlab
 
 double dropout_for(const ViewSettings& view, const ViewFacts& facts, bool is_unlabelled) {
   // Few columns cannot stand in for each other.
-  if (is_unlabelled) return is_narrow(facts) ? 0.2 : 0.35;
+  if (is_unlabelled) return facts.is_narrow() ? 0.2 : 0.35;
   if (columns_of(view, facts) != Columns::kMany) return 0;
   return facts.holds_text ? 0.5 : 0.2;
 }
@@ -160,11 +98,13 @@ class MeasuredViews {
   std::vector<bool> is_measured_;
 };
 
-Missing missing_for(ViewType type, const ViewFacts& facts) {
+/// Without labels, marks would gather the rows that lack the same cells.
+Missing missing_for(ViewType type, const ViewFacts& facts, bool is_unlabelled) {
   constexpr size_t kMostMarks = 1000;
   // That a category is missing is a category too.
-  const bool is_marked = type == ViewType::kCategorical ? facts.lacks_cells || facts.lacks_rows
-                                                        : facts.lacks_cells && facts.columns <= kMostMarks;
+  const bool is_marked = type == ViewType::kCategorical
+                             ? facts.lacks_cells || facts.lacks_rows
+                             : facts.lacks_cells && facts.columns <= kMostMarks && !is_unlabelled;
   return is_marked ? Missing::kMark : Missing::kIgnore;
 }
 
@@ -172,7 +112,7 @@ void complete_view(const Resolution& draft, MeasuredViews& views, size_t index, 
   const std::string prefix = "views." + view.name + ".";
   const bool is_unlabelled = learns_from_views(draft.settings);
   const auto facts = [&]() -> const ViewFacts& { return views.of(index); };
-  draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts()); });
+  draft.by_measuring(prefix + "missing", view.missing, [&] { return missing_for(view.type, facts(), is_unlabelled); });
   draft.by_measuring(prefix + "transform", view.transform, [&] { return transform_for(view.type, facts(), draft); });
   draft.by_measuring(prefix + "bins", view.bins,
                      [&] { return is_unlabelled ? 0 : bins_for(view, facts(), draft.training_rows); });
@@ -275,7 +215,7 @@ void choose_members(Resolution& draft, MeasuredViews& views) {
   constexpr size_t kLongestEmbedding = 256;
   Settings& settings = draft.settings;
   const bool is_free = !draft.given.contains("joint.hidden") && draft.dimensions == 0;
-  const bool has_heads = std::ranges::any_of(settings.tasks, &TaskSettings::has_head);
+  const bool has_heads = settings.has_heads();
   if (has_heads && (is_free || !draft.given.contains("members"))) {
     const size_t outputs = outputs_of(draft);
     size_t& dimensions = settings.joint.hidden.back();
@@ -327,7 +267,7 @@ size_t usual_network_batch(const Settings& settings) {
 void complete_network(Resolution& draft) {
   Settings& settings = draft.settings;
   FinetuneSettings& finetune = settings.finetune;
-  const bool has_heads = std::ranges::any_of(settings.tasks, &TaskSettings::has_head);
+  const bool has_heads = settings.has_heads();
   for (ViewSettings& view : settings.views)
     draft.by_default("views." + view.name + ".word_pairs", view.word_pairs, has_heads && view.words > 0);
   MeasuredViews views(draft);

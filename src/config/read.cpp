@@ -129,12 +129,18 @@ class Reader {
     if (node.value<std::string>() != "auto") read(node, name, value, rule.range, ", or \"auto\"");
   }
 
-  void read(const toml::node& node, const char* name, double& value, schema::Real range) const {
+  void read(const toml::node& node, const char* name, double& value, schema::Real range,
+            std::string_view otherwise = "") const {
     const auto number = node.is_number() ? node.value<double>() : std::nullopt;
     if (!number || !(*number >= range.least && *number <= range.most)) {
-      reject(node, name, fmt::format("a number from {} to {}", range.least, range.most));
+      reject(node, name, fmt::format("a number from {} to {}{}", range.least, range.most, otherwise));
     }
     value = *number;
+  }
+
+  void read(const toml::node& node, const char* name, double& value, schema::RealOrAuto rule) const {
+    value = 0;
+    if (node.value<std::string>() != "auto") read(node, name, value, rule.range, ", or \"auto\"");
   }
 
   void read(const toml::node& node, const char* name, std::string& value) const {

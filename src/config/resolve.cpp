@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kPapersBatch = 100;
 constexpr double kWingRate = 0.02;
 constexpr double kTestFraction = 0.2;
+constexpr double kDirectShare = 0.5;
 
 /// A network holds out rows only where they can be measured.
 void hold_out_rows(Resolution& draft) {
@@ -113,7 +114,7 @@ void complete_task(const Draft& draft, TaskSettings& task) {
 /// A value that switches something off is true of a model that lacks it. And no override can take a key out of a
 /// config, so one that changes the method leaves behind what the config said of its own.
 void refuse_idle_keys(const Draft& draft) {
-  const std::set<std::string> off{"0", "false", "[]", "\"\""};
+  const std::set<std::string> off{"0", "false", "[]", "\"\"", "\"auto\""};
   Settings as_written = draft.settings;
   std::tie(as_written.model, as_written.finetune.optimizer, as_written.finetune.activation) = draft.written_method;
   const auto idle_as_written = idle_keys(as_written);
@@ -148,6 +149,8 @@ Settings resolve(Draft given, const DataFacts& data, const RankFacts& job) {
   for (const TaskSettings& task : settings.tasks) {
     if (!draft.given.contains("tasks." + task.name + ".type")) refuse("tasks.{}.type is missing.", task.name);
   }
+  if (settings.is_network() && learns_from_views(settings))
+    draft.by_default("joint.direct", settings.joint.direct, kDirectShare);
   refuse_idle_keys(draft);
 
   const bool is_auto = settings.batch_size == 0;

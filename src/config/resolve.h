@@ -18,10 +18,11 @@ struct ViewFacts {
   double nonzero_share = 1;
   bool has_like_columns = true;  ///< as those of counts are. It is known only of real views without a transform
 
-  /// These three are known only of real views without a transform and with at most kMostExamined columns.
-  double skewed_share = 0;    ///< of the columns: those whose long tail dwarfs the usual differences
-  bool is_histogram = false;  ///< nearly all rows have the same total
-  bool is_redundant = false;  ///< a few principal components hold nearly all the variance
+  /// These four are known only of real views without a transform and with at most kMostExamined columns.
+  double skewed_share = 0;     ///< of the columns: those whose long tail dwarfs the usual differences
+  bool has_one_scale = false;  ///< the columns have ranges of like widths, as pixels or logarithms have
+  bool is_histogram = false;   ///< nearly all rows have the same total
+  bool is_redundant = false;   ///< a few principal components hold nearly all the variance
 
   /// For each of at most kMostWithLevels columns, its different values, up to kMostLevels. Known only of real views.
   std::vector<size_t> levels{};
@@ -35,11 +36,16 @@ struct ViewFacts {
   /// The most words that are counted in free text, unless the config says how many.
   static constexpr size_t kUsualWords = 10'000;
 
+  bool is_narrow() const { return columns < kFewestForComponents; }
   bool holds_counts() const { return is_whole && !is_signed; }
   bool is_mostly_zeros() const { return nonzero_share < 0.1; }
   /// Whether it is like sparse counts in all but being whole, as TF-IDF values are.
   bool holds_weights() const {
     return columns >= kFewestForComponents && is_mostly_zeros() && !is_signed && has_like_columns;
+  }
+  /// The same with fewer zeros, as the logarithms of counts have.
+  bool is_like_counts() const {
+    return columns >= kFewestForComponents && nonzero_share < 0.6 && !is_signed && has_like_columns && !is_histogram;
   }
   /// Whether the square root evens out its noise. Other values may be negative in later rows.
   bool takes_root() const { return is_histogram || holds_counts(); }
@@ -52,7 +58,6 @@ struct DataFacts {
   bool has_validation = false;
   bool has_test = false;
   bool is_file = true;
-  bool is_single_cell = false;
   std::function<bool(const ViewSettings&)> holds_text = [](const ViewSettings& /*view*/) { return false; };
 
   // These read all rows of an array, so only a default that needs one asks.

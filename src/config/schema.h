@@ -26,6 +26,11 @@ struct Real {
   double most;
 };
 
+/// The text "auto" stands for 0, which the range leaves out.
+struct RealOrAuto {
+  Real range;
+};
+
 /// Text that is a path, and is made absolute.
 struct Path {};
 
@@ -40,6 +45,7 @@ void describe(Visitor& v, DataSettings& s) {
   v.key("file", s.file, Path{});
   v.key("groups", s.groups);
   v.key("weights", s.weights);
+  v.key("batch_key", s.batch_key);
   v.key("split_seed", s.split_seed, Whole{});
   v.key("test_fraction", s.test_fraction, Real{0, 0.9});
   v.key("validation_fraction", s.validation_fraction, Real{0, 0.9});
@@ -68,6 +74,7 @@ void describe(Visitor& v, ViewSettings& s) {
   v.key("learning_rate", s.learning_rate, kRate);
   v.key("dropout", s.dropout, kShare);
   v.key("drop_view", s.drop_view, kShare);
+  v.key("weight", s.weight, RealOrAuto{{0.001, 1000}});
 }
 
 template <class Visitor>
@@ -86,6 +93,7 @@ void describe(Visitor& v, TaskSettings& s) {
 template <class Visitor>
 void describe(Visitor& v, JointSettings& s) {
   v.key("hidden", s.hidden, kUnits);
+  v.key("direct", s.direct, Real{0, 1});
   v.key("learning_rate", s.learning_rate, kRate);
 }
 

@@ -20,8 +20,9 @@ struct ByteCount {
 
 struct DataSettings {
   std::string file;
-  std::string groups;   ///< the array by whose values rows are held out together; empty if none
-  std::string weights;  ///< the array that says how much each row counts; empty if none
+  std::string groups;     ///< the array by whose values rows are held out together; empty if none
+  std::string weights;    ///< the array that says how much each row counts; empty if none
+  std::string batch_key;  ///< the array of categories whose effect is taken out of the views; empty if none
   size_t split_seed = 0;
   double test_fraction{};
   double validation_fraction = 0.1;
@@ -46,6 +47,7 @@ struct ViewSettings : ArraySettings {
   double learning_rate{};
   double dropout = 0.2;
   double drop_view = 0;
+  double weight = 0;  ///< in the direct path; 0 if it is measured
   size_t bins = 0;
   bool word_pairs = false;
   DateOrder dates = DateOrder::kUnknown;
@@ -78,6 +80,7 @@ struct TaskSettings : ArraySettings {
 
 struct JointSettings {
   std::vector<size_t> hidden;
+  double direct = 0;  ///< the share of the embedding that comes straight from the views' components
   double learning_rate{};
 };
 
@@ -200,6 +203,8 @@ struct Settings {
     return static_cast<size_t>(static_cast<double>(epochs) * parallel.epoch_factor + 1e-6);
   }
   bool has_agreement() const { return std::ranges::any_of(tasks, &TaskSettings::is_agreement); }
+  bool has_heads() const { return std::ranges::any_of(tasks, &TaskSettings::has_head); }
+  bool has_direct_path() const { return joint.direct > 0; }
   bool drops_views() const {
     return std::ranges::any_of(views, [](const ViewSettings& view) { return view.drop_view > 0; });
   }

@@ -58,6 +58,10 @@ class Writer {
     values[prefix_ + name] = show(value);
   }
 
+  void key(const char* name, double value, schema::RealOrAuto /*rule*/) {
+    value == 0 ? key(name, std::string("auto")) : key(name, value);
+  }
+
   template <class T>
   void table(const std::string& name, T& settings, const std::string& entry = "") {
     const std::string heading = entry.empty() ? name : name + "." + toml_key(entry);

@@ -26,5 +26,6 @@ inline constexpr std::size_t kChainSteps = 10'000'000;
 inline constexpr std::size_t kParameters = 500'000'000;
 
 inline constexpr std::size_t kMembers = 100;
+inline constexpr std::size_t kBatches = 1000;  ///< the values of `data.batch_key`
 
 }  // namespace manywing::limits

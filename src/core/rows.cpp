@@ -198,6 +198,14 @@ void OwnedInput::clear() {
   gaps.clear();
 }
 
+RowStore present_rows(const Input& input) {
+  RowStore rows(input.values.columns(), input.values.is_sparse());
+  for (size_t r = 0; r < input.values.rows(); ++r) {
+    if (input.has(r)) rows.append(input.values, r);
+  }
+  return rows;
+}
+
 std::vector<Input> slice_all(std::span<const Input> inputs, size_t first, size_t count) {
   std::vector<Input> slices;
   for (const Input& input : inputs) slices.push_back(input.slice(first, count));

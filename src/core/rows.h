@@ -149,6 +149,9 @@ struct OwnedInput {
   void clear();
 };
 
+/// A copy without the rows that are absent.
+RowStore present_rows(const Input& input);
+
 /// The rows [first, first + count) of each field.
 std::vector<Input> slice_all(std::span<const Input> inputs, size_t first, size_t count);
 

@@ -54,8 +54,8 @@ Retrieval search_by_views(const TrainedModel& model, const TrainedModel& for_gal
                          [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
 }
 
-ClusterTrial::VectorsOf embedding_by(const TrainedModel& model, const SharedWork& work) {
-  return [&](const Split& rows) { return embedded_vectors(model, rows, work); };
+ClusterTrial::VectorsOf embedding_by(const TrainedModel& model, const SharedWork& work, Side side = Side::kAny) {
+  return [&, side](const Split& rows) { return embedded_vectors(model, rows, work, side); };
 }
 
 ClusterTrial::VectorsOf mapping_by(LinearMap map, const TrainedModel& model, const SharedWork& work) {
@@ -122,7 +122,7 @@ Evaluation start_result(const Selection& selection, const SharedWork& work) {
 }  // namespace
 
 void require_figures(const Evaluation& result, const Split& rows) {
-  if (result.retrieval || !result.tasks.empty() || result.imputation) return;
+  if (result.retrieval || !result.tasks.empty() || result.imputation || result.mixing) return;
   refuse(
       "{} has nothing to measure against: no task's targets, and no relevance labels. Name those with --set "
       "evaluate.relevance=ARRAY.",
@@ -170,6 +170,7 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
                                                                   : std::nullopt;
   if (model.settings.impute.rows > 0 && result.query_views.empty())
     all_ranks.collective().on_root("scoring the imputer", [&] { result.imputation = score_imputer(model, selection); });
+  result.mixing = measure_mixing(model, selection.applied.value_or(selection.rows), all_ranks);
   const SharedWork work = with_room_to_evaluate(model, selection.rows, gallery ? gallery->rows() : 0, all_ranks);
   if (!has_relevance) {
     result.tasks = measure_tasks(model, selection.rows, selection.training, nullptr, work);
@@ -181,7 +182,9 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   result.baseline = search_by_views(model, other, selection.rows, searcher, work);
   Vectors vectors = limited_vectors(model.settings);
   result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
-  result.retrieval = searcher.search("the model", vectors, embedding_by(other, work));
+  const auto [of_queries, of_gallery] = sides_of_search(model, other);
+  if (of_queries != Side::kAny) vectors = embedded_vectors(model, selection.rows, work, of_queries);
+  result.retrieval = searcher.search("the model", vectors, embedding_by(other, work, of_gallery));
   vectors = Vectors();
   std::vector rivals{embedding_by(model, work)};
   add_linear_baselines(model, other, selection, searcher, work, rivals, result);

@@ -3,6 +3,7 @@
 #include "answers/embeddings.h"
 #include "evaluation/cluster_scores.h"
 #include "evaluation/imputer_scores.h"
+#include "evaluation/mixing.h"
 #include "evaluation/retrieval.h"
 #include "evaluation/task_results.h"
 #include "storage/files.h"
@@ -23,6 +24,7 @@ struct Evaluation {
   std::optional<Retrieval> best_view;  ///< of the PCA of one of them, if there are several
   std::string best_view_name;
   std::optional<Clustering> clustering;
+  std::optional<Mixing> mixing;
   std::vector<TaskResult> tasks;  ///< those whose targets the split has
   std::optional<ImputerScores> imputation;
 
@@ -53,8 +55,8 @@ extern const FileKind kQueryScoresFile;
 /// A CSV file with the scores of each query among `rows`.
 void write_query_scores(const Retrieval& retrieval, const Split& rows, const fs::path& out);
 
-/// The content of metrics.json. `epoch` is the one that was kept; without it, this is what `evaluate --json` prints.
+/// The content of metrics.json. Without the `trained` model, this is what `evaluate --json` prints.
 std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation = {},
-                         std::optional<size_t> epoch = {}, const Figures& chosen = {});
+                         const TrainedModel* trained = nullptr);
 
 }  // namespace manywing

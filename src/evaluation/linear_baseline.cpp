@@ -10,14 +10,6 @@
 namespace manywing {
 namespace {
 
-RowStore present_rows(const Input& view) {
-  RowStore rows(view.values.columns(), view.values.is_sparse());
-  for (size_t r = 0; r < view.values.rows(); ++r) {
-    if (view.has(r)) rows.append(view.values, r);
-  }
-  return rows;
-}
-
 /// The map under which the sample's balanced views have no correlations, and nearly a variance of 1.
 LinearMap fit_whitening(std::span<const Input> sample) {
   constexpr float kRidge = 1e-3F;

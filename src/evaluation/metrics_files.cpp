@@ -85,7 +85,7 @@ Json labels_of(const TaskResult& task) {
 }  // namespace
 
 std::string metrics_json(const std::optional<Evaluation>& test, const std::optional<Evaluation>& validation,
-                         std::optional<size_t> epoch, const Figures& chosen) {
+                         const TrainedModel* trained) {
   Json json{{"format_version", kFormatVersion}};
   if (test) {
     const Retrieval counts = test->retrieval.value_or(Retrieval());
@@ -123,9 +123,14 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
       if (test->baseline) curve["baseline"] = test->baseline->mean.precision_at_recall;
     }
   }
-  if (epoch) {
-    const Evaluation rows = validation.value_or(Evaluation());
-    json["validation"] = {{"epoch", *epoch},
+  const Evaluation rows = validation.value_or(Evaluation());
+  if (const std::optional<Mixing>& mixing = test ? test->mixing : rows.mixing) {
+    json["batches"] = {{"mixing", mixing->of_model}, {"baseline", {{"mixing", mixing->of_views}}}};
+    json["batches_protocol"] = {{"rows", mixing->rows}, {"within_classes", mixing->is_within_classes}};
+  }
+  if (trained != nullptr) {
+    if (trained->settings.has_direct_path()) json["view_weights"] = object_of(trained->view_weights());
+    json["validation"] = {{"epoch", trained->epoch},
                           {"rows", rows.rows},
                           {"retrieval", object_of(rows.retrieval)},
                           {"tasks", object_of(rows.tasks)}};
@@ -133,7 +138,7 @@ std::string metrics_json(const std::optional<Evaluation>& test, const std::optio
     if (rows.is_out_of_fold) json["validation"]["out_of_fold"] = true;
     add_clustering(rows.clustering, json["validation"]);
     if (!test || test->tasks.empty()) add_protocols(rows.tasks, json);
-    if (!chosen.empty()) json["validation"]["chosen"] = object_of(chosen);
+    if (!trained->chosen.empty()) json["validation"]["chosen"] = object_of(trained->chosen);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -34,6 +34,7 @@ std::vector<Encoding> plain_views(const Schema& schema) {
     if (view.domain != Domain::kReal) view.domain = view.file_domain();
     view.missing = Missing::kIgnore;
     view.transforms.clear();
+    view.batches = {};
     // The imputer sees the values as they are, so one far value would outweigh all others.
     if (!view.ranges.are_counts) view.ranges.reach = Ranges::kStrayReach;
     view.marked.clear();

@@ -18,6 +18,9 @@ std::string path_of(const Encoding& view, const std::string& array) {
   return "views/" + view.key.substr(view.key.find('.') + 1) + "/" + array;
 }
 
+/// NaN stays NaN.
+float log_of_count(float count) { return count <= 0 ? 0 : std::log1p(count); }
+
 /// Of one column's known values.
 struct Summary {
   double count = 0;
@@ -40,14 +43,23 @@ struct Summary {
   }
 };
 
-std::vector<Summary> summaries_of(const Encoding& view, const Input& rows) {
+std::vector<Summary> summaries_of(const Encoding& view, const Input& rows, bool of_logs) {
   std::vector<Summary> summaries(view.width());
   for_each_cell_block(view, rows, [&](const Matrix& cells) {
     for (size_t r = 0; r < cells.rows(); ++r) {
-      for (size_t c = 0; c < cells.columns(); ++c) summaries[c].add(cells(r, c));
+      for (size_t c = 0; c < cells.columns(); ++c) summaries[c].add(of_logs ? log_of_count(cells(r, c)) : cells(r, c));
     }
   });
   return summaries;
+}
+
+/// Whether most columns that vary reach much further above their mean than below it.
+bool have_long_tails(std::span<const Summary> columns) {
+  const auto varies = [](const Summary& column) { return column.highest > column.lowest; };
+  const auto leans = [](const Summary& column) {
+    return column.highest - column.mean > 3 * (column.mean - column.lowest);
+  };
+  return 2 * std::ranges::count_if(columns, leans) > std::ranges::count_if(columns, varies);
 }
 
 /// If not, the other views know more of the row's components than its own few cells.
@@ -82,20 +94,21 @@ void ViewSpace::fit(const Encoding& view, const Input& rows, size_t coordinates,
       view.domain == Domain::kBinary || view.domain == Domain::kCategories || (is_wide && rows.values.is_sparse());
   constexpr float kDeviationOfCoin = 0.5F;
   const auto add = [&](const char* name) -> Matrix& { return arrays[path_of(view, name)] = Matrix(1, width); };
-  Matrix& mean = add("mean");
-  Matrix& scale = add("scale");
-  Matrix& lowest = add("lowest");
-  Matrix& highest = add("highest");
-  const std::vector<Summary> summaries = summaries_of(view, rows);
-  float largest = kDeviationOfCoin;
-  for (const Summary& column : summaries)
-    largest = std::max(largest, column.highest > column.lowest ? column.deviation() : 0);
-  for (size_t c = 0; c < width; ++c) {
-    mean(0, c) = static_cast<float>(summaries[c].mean);
-    scale(0, c) = has_one_scale ? largest : summaries[c].deviation();
-    lowest(0, c) = summaries[c].lowest;
-    highest(0, c) = summaries[c].highest;
-  }
+  const auto add_moments = [&](std::span<const Summary> columns, Matrix& mean, Matrix& scale) {
+    float largest = kDeviationOfCoin;
+    for (const Summary& column : columns)
+      largest = std::max(largest, column.highest > column.lowest ? column.deviation() : 0);
+    for (size_t c = 0; c < width; ++c) {
+      mean(0, c) = static_cast<float>(columns[c].mean);
+      scale(0, c) = has_one_scale ? largest : columns[c].deviation();
+    }
+  };
+  const std::vector<Summary> summaries = summaries_of(view, rows, false);
+  add_moments(summaries, add("mean"), add("scale"));
+  std::ranges::transform(summaries, add("lowest").flat().begin(), &Summary::lowest);
+  std::ranges::transform(summaries, add("highest").flat().begin(), &Summary::highest);
+  if (view.ranges.are_counts && have_long_tails(summaries))
+    add_moments(summaries_of(view, rows, true), add("log_mean"), add("log_scale"));
   if (!is_wide) return;
   constexpr int kRoundsWithGaps = 4;
   const bool has_gaps =
@@ -115,7 +128,7 @@ void ViewSpace::fit_axes(const Encoding& view, const Input& rows, size_t count, 
       if (is_blank(cells.row(r))) continue;
       // Uncentred again, the zeros of sparse rows are zeros.
       for (size_t c = 0; c < width && sample.is_sparse(); ++c)
-        values(r, c) = cells(r, c) == 0 ? 0 : values(r, c) + earlier.mean_[c] / earlier.scale_[c];
+        values(r, c) = cells(r, c) == 0 ? 0 : values(r, c) + earlier.centre_[c] / earlier.unit_[c];
       sample.append(values.window(), r);
     }
   });
@@ -146,6 +159,8 @@ bool ViewSpace::is_fitted(const Encoding& view, size_t coordinates, const Arrays
   const size_t width = view.width();
   if (!has("mean", 1, width) || !has("scale", 1, width) || !has("lowest", 1, width) || !has("highest", 1, width))
     return false;
+  if (arrays.contains(path_of(view, "log_mean")) && !(has("log_mean", 1, width) && has("log_scale", 1, width)))
+    return false;
   if (coordinates == width) return !arrays.contains(path_of(view, "axes"));
   return has("axes", width, coordinates) && has("damping", 1, coordinates) && has("spread", 1, 1);
 }
@@ -153,6 +168,9 @@ bool ViewSpace::is_fitted(const Encoding& view, size_t coordinates, const Arrays
 ViewSpace::ViewSpace(const Encoding& view, const Arrays& arrays)
     : mean_(arrays.at(path_of(view, "mean")).flat()),
       scale_(arrays.at(path_of(view, "scale")).flat()),
+      takes_logs_(arrays.contains(path_of(view, "log_mean"))),
+      centre_(takes_logs_ ? arrays.at(path_of(view, "log_mean")).flat() : mean_),
+      unit_(takes_logs_ ? arrays.at(path_of(view, "log_scale")).flat() : scale_),
       lowest_(arrays.at(path_of(view, "lowest")).flat()),
       highest_(arrays.at(path_of(view, "highest")).flat()) {
   if (!arrays.contains(path_of(view, "axes"))) return;
@@ -166,8 +184,9 @@ Matrix ViewSpace::standardized(const Matrix& cells) const {
   Matrix values(cells.rows(), cells.columns());
   for (size_t r = 0; r < cells.rows(); ++r) {
     for (size_t c = 0; c < cells.columns(); ++c) {
+      const float cell = takes_logs_ ? log_of_count(cells(r, c)) : cells(r, c);
       // A column that never varied in training says nothing.
-      const float value = highest_[c] > lowest_[c] ? (cells(r, c) - mean_[c]) / scale_[c] : 0;
+      const float value = highest_[c] > lowest_[c] ? (cell - centre_[c]) / unit_[c] : 0;
       values(r, c) = std::clamp(value, -kFar, kFar);
     }
   }
@@ -221,8 +240,9 @@ Matrix ViewSpace::filled(const Matrix& cells, ConstWindow coordinates) const {
   Matrix result = cells;
   for (size_t r = 0; r < cells.rows(); ++r) {
     for (size_t c = 0; c < cells.columns(); ++c) {
-      if (std::isnan(cells(r, c)) && !std::isnan(lowest_[c]))
-        result(r, c) = std::clamp(mean_[c] + scale_[c] * values(r, c), lowest_[c], highest_[c]);
+      if (!std::isnan(cells(r, c)) || std::isnan(lowest_[c])) continue;
+      const float value = centre_[c] + unit_[c] * values(r, c);
+      result(r, c) = std::clamp(takes_logs_ ? std::expm1(value) : value, lowest_[c], highest_[c]);
     }
   }
   return result;

@@ -5,8 +5,8 @@
 namespace manywing {
 
 /// The way from one view's cells to the coordinates that the committee sees, and back. Those of a narrow view are its
-/// standardised cells. Those of a wide one are its principal components, and its cells are filled in from each other
-/// by probabilistic PCA. NaN is what is not known.
+/// standardised cells, or for counts their logarithms. Those of a wide one are its principal components, and its cells
+/// are filled in from each other by probabilistic PCA. NaN is what is not known.
 class ViewSpace {
  public:
   /// Adds the view's arrays, for so many `coordinates`.
@@ -35,6 +35,9 @@ class ViewSpace {
 
   std::span<const float> mean_;
   std::span<const float> scale_;
+  bool takes_logs_;
+  std::span<const float> centre_;  ///< these two standardise a cell, or its logarithm
+  std::span<const float> unit_;
   std::span<const float> lowest_;
   std::span<const float> highest_;
   ConstWindow axes_;                ///< [columns x coordinates], orthonormal or 0

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include "kernels/products.h"
 
 namespace manywing {
 namespace {
@@ -96,6 +97,21 @@ Matrix Cholesky::inverse() const {
   Matrix result(size_, size_);
   std::ranges::transform(values, result.flat().begin(), [](double value) { return static_cast<float>(value); });
   return result;
+}
+
+Matrix least_squares(ConstWindow a, ConstWindow b, float ridge) {
+  const Multiplier tiles(Engine::kTiles);
+  const Matrix turned = transposed(a);
+  Matrix squares(a.columns, a.columns);
+  tiles.multiply(turned.window(), a, squares.window());
+  float mean = 0;
+  for (size_t c = 0; c < a.columns; ++c) mean += squares(c, c) / static_cast<float>(a.columns);
+  for (size_t c = 0; c < a.columns; ++c) squares(c, c) += ridge * mean + std::numeric_limits<float>::min();
+  Matrix across(a.columns, b.columns);
+  tiles.multiply(turned.window(), b, across.window());
+  Matrix solution(a.columns, b.columns);
+  tiles.multiply(Cholesky(squares.window()).inverse().window(), across.window(), solution.window());
+  return solution;
 }
 
 }  // namespace manywing

@@ -26,4 +26,7 @@ class Cholesky {
   std::vector<double> upper_;  ///< U of the matrix U^T U. What lies below its diagonal is not used
 };
 
+/// The x with the least |a x - b|^2 + r |x|^2, where r is `ridge` times the mean square of a's columns.
+Matrix least_squares(ConstWindow a, ConstWindow b, float ridge);
+
 }  // namespace manywing

@@ -12,8 +12,10 @@ namespace manywing {
 /// then the result of each operation in turn. The last is the embedding.
 struct Operation {
   enum class Kind {
-    kDense,         ///< activation(input weight + bias)
-    kZeroIfAbsent,  ///< its first input, or zeros in the rows that lack the view which is its second
+    kDense,          ///< activation(input weight + bias)
+    kZeroIfAbsent,   ///< its first input, or zeros in the rows that lack the view which is its second
+    kOtherIfAbsent,  ///< the same with its third input in place of zeros
+    kUnit,           ///< each row over the root of its squared length plus `softness`
     kConcatenate,
     kSum,
     kMean,
@@ -30,6 +32,7 @@ struct Operation {
   const Parameter* bias = nullptr;  ///< a harmonium has none
   bool bias_per_count = false;      ///< whether the bias is multiplied by the sum of the row's inputs
   Activation activation = Activation::kLinear;
+  float softness = 0;
 };
 
 /// Turns the views of a row into its embedding.

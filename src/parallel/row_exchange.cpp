@@ -112,4 +112,12 @@ RowStore RowGatherer::sorted() && {
   return all;
 }
 
+OwnedInput gather_input(const Input& local, std::span<const std::uint32_t> numbers, Collective& collective) {
+  Matrix own(local.values.rows(), 1);
+  for (size_t r = 0; r < own.rows(); ++r) own(r, 0) = local.weight(r);
+  const RowStore marks = gather_rows(own.window(), numbers, collective);
+  const std::span present = marks.window().dense().flat();
+  return {gather_rows(local.values, numbers, collective), {present.begin(), present.end()}};
+}
+
 }  // namespace manywing

@@ -32,6 +32,9 @@ inline constexpr std::uint32_t kLeftOut = std::numeric_limits<std::uint32_t>::ma
 /// share them. Elsewhere, no rows. The result has no mask.
 RowStore gather_rows(const Rows& local, std::span<const std::uint32_t> numbers, Collective& collective);
 
+/// The same with the marks of presence.
+OwnedInput gather_input(const Input& local, std::span<const std::uint32_t> numbers, Collective& collective);
+
 /// The same, for rows that come in blocks. All ranks must add the same number of them.
 class RowGatherer {
  public:

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "config/write.h"
 #include "core/names.h"
+#include "similarity/harmony.h"
 
 namespace manywing {
 namespace {
@@ -29,12 +30,24 @@ void bind_settings(nb::module_& module) {
       .def_ro("views", &Settings::views)
       .def_ro("tasks", &Settings::tasks)
       .def_prop_ro("relevance", [](const Settings& settings) { return settings.evaluate.relevance; })
+      .def_prop_ro("batch_key", [](const Settings& settings) { return settings.data.batch_key; })
       .def("to_toml", to_toml);
 }
 
 std::map<std::string, nb::object> statistics_of(const Transform& step) {
   std::map<std::string, nb::object> all;
   for (const auto& [name, values] : step.statistics) all[name] = to_numpy(values.window());
+  return all;
+}
+
+/// The weight, the bias and the offsets of each batch that training saw, by its name.
+std::map<std::string, nb::tuple> batch_effects(const Encoding& view) {
+  std::map<std::string, nb::tuple> all;
+  for (size_t b = 0; b < view.batches.names.size(); ++b) {
+    const BatchEffect effect(view.batches.statistics, b);
+    all[view.batches.names[b]] = nb::make_tuple(to_numpy(effect.weight.window()), to_numpy(effect.bias.window()),
+                                                to_numpy(effect.offsets.window()));
+  }
   return all;
 }
 
@@ -74,6 +87,7 @@ void bind_schema(nb::module_& module) {
       .def("tags_in", known_tags_in)
       .def_ro("marked", &Encoding::marked)
       .def_ro("offsets", &Encoding::offsets)
+      .def("batch_effects", batch_effects)
       .def("wild_bounds", wild_bounds)
       .def_ro("classes", &Encoding::classes)
       .def_ro("class_texts", &Encoding::class_texts)
@@ -94,6 +108,8 @@ void bind_network(nb::module_& module) {
   nb::enum_<Operation::Kind>(module, "OperationKind")
       .value("DENSE", Operation::Kind::kDense)
       .value("ZERO_IF_ABSENT", Operation::Kind::kZeroIfAbsent)
+      .value("OTHER_IF_ABSENT", Operation::Kind::kOtherIfAbsent)
+      .value("UNIT", Operation::Kind::kUnit)
       .value("CONCATENATE", Operation::Kind::kConcatenate)
       .value("SUM", Operation::Kind::kSum)
       .value("MEAN", Operation::Kind::kMean)
@@ -108,6 +124,7 @@ void bind_network(nb::module_& module) {
       .def_ro("kind", &Operation::kind)
       .def_ro("inputs", &Operation::inputs)
       .def_ro("bias_per_count", &Operation::bias_per_count)
+      .def_ro("softness", &Operation::softness)
       .def_ro("activation", &Operation::activation)
       .def("weight", [](const Operation& operation) { return values_of(operation.weight); })
       .def("bias", [](const Operation& operation) { return values_of(operation.bias); });

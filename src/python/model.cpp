@@ -24,14 +24,9 @@ nb::tuple predict(const TrainedModel& model, const Data& data, const std::string
                                                    : to_numpy(std::move(all.precise_values), outputs));
 }
 
-nb::tuple search(const TrainedModel& model, const Data& queries, const TrainedModel& for_gallery, const Data& gallery,
-                 size_t count) {
-  const Matches matches = without_gil([&](const Warn& warn) {
-    const Vectors asked = SearchRows(model, select(model, queries, warn).rows).all();
-    const SearchRows among(for_gallery, select(for_gallery, gallery, warn).rows);
-    count = std::min(count, among.rows());
-    return search_with_all(asked, among, count);
-  });
+/// Every query has as many.
+nb::tuple matches_to_numpy(const Matches& matches) {
+  const size_t count = matches.front().size();
   std::vector<float> cosines;
   std::vector<std::int64_t> rows;
   for (const std::vector<Neighbour>& nearest : matches) {
@@ -44,11 +39,28 @@ nb::tuple search(const TrainedModel& model, const Data& queries, const TrainedMo
   return nb::make_tuple(to_numpy(std::move(cosines), count), to_numpy(std::move(rows), count));
 }
 
-nb::object cluster(const TrainedModel& model, const Data& data, size_t clusters, const std::string& method,
-                   size_t seed) {
+nb::tuple search(const TrainedModel& model, const Data& queries, const TrainedModel& for_gallery, const Data& gallery,
+                 size_t count) {
+  return matches_to_numpy(without_gil([&](const Warn& warn) {
+    const auto [of_queries, of_gallery] = sides_of_search(model, for_gallery);
+    const Vectors asked = SearchRows(model, select(model, queries, warn).rows, of_queries).all();
+    return search_with_all(asked, SearchRows(for_gallery, select(for_gallery, gallery, warn).rows, of_gallery), count);
+  }));
+}
+
+/// `stored` has the array "gallery".
+nb::tuple search_vectors(const TrainedModel& model, const Data& queries, const Data& stored, size_t count) {
+  return matches_to_numpy(without_gil([&](const Warn& warn) {
+    const SearchRows gallery(SavedEmbedding(stored->open("/gallery")), std::nullopt);
+    return search_with_all(SearchRows(model, select(model, queries, warn).rows).all(), gallery, count);
+  }));
+}
+
+nb::object cluster(const TrainedModel& model, const Data& data, std::optional<size_t> clusters,
+                   std::optional<double> resolution, const std::string& method, size_t seed) {
   const Groups groups = without_gil([&](const Warn& warn) {
     const std::scoped_lock lock(blas_mutex);
-    return cluster_rows(model, select(model, data, warn).rows, {clusters, method, seed}, warn);
+    return cluster_rows(model, select(model, data, warn).rows, {clusters, resolution, method, seed}, warn);
   });
   return to_numpy(std::vector<std::int64_t>(groups.begin(), groups.end()), 1);
 }
@@ -137,7 +149,9 @@ void bind_model(nb::module_& module) {
       .def("embed", embed)
       .def("predict", predict)
       .def("search", search)
-      .def("cluster", cluster)
+      .def("search_vectors", search_vectors)
+      .def("cluster", cluster, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("view_weights", &TrainedModel::view_weights)
       .def("evaluate", evaluate)
       .def_ro("settings", &TrainedModel::settings)
       .def_prop_ro("dimensions", &TrainedModel::dimensions)

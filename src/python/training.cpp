@@ -97,13 +97,14 @@ Settings read_typed(const Config& config) {
 
 /// Also gives what `init` would tell the user.
 std::pair<Config, Words> propose(const std::shared_ptr<MemorySource>& data, const Words& labels,
-                                 const std::string& groups, const std::string& weights, Wishes::Target target,
-                                 bool paper, const Words& overrides) {
+                                 const std::string& groups, const std::string& weights, const std::string& batch_key,
+                                 Wishes::Target target, bool paper, const Words& overrides) {
   Words remarks;
   const Wishes wishes{.labels = labels,
                       .relevance = "",
                       .groups = groups,
                       .weights = weights,
+                      .batch_key = batch_key,
                       .paper = paper,
                       .target = target,
                       .overrides = overrides,

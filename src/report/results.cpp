@@ -96,6 +96,7 @@ Html result_sections(const Run& run) {
                         {{"model", precision_by_recall(run, "retrieval"), colour(0)},
                          {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
   figures += figure_table(clustering_table(results));
+  figures += figure_table(mixing_table(run.metrics));
   for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);
   constexpr size_t kMostViews = 8;
   for (const FigureTable& table : imputation_tables(run.metrics, kMostViews)) figures += figure_table(table);

@@ -133,6 +133,15 @@ std::vector<FigureTable> imputation_tables(const Json& metrics, size_t most_view
           table_of("views", "one view at a time")};
 }
 
+FigureTable mixing_table(const Json& metrics) {
+  if (!metrics.contains("batches")) return {};
+  const Json& protocol = metrics.at("batches_protocol");
+  return {fmt::format("Batches: {} rows among {}; 1 is as mixed as by chance", protocol.value("rows", 0),
+                      protocol.value("within_classes", false) ? "those of their class" : "each other"),
+          metrics.at("batches"),
+          {{"baseline", metrics.at("batches").at("baseline")}}};
+}
+
 FigureTable clustering_table(const Json& results) {
   if (!results.contains("clustering")) return {};
   const Json& protocol = results.at("clustering_protocol");

@@ -38,6 +38,8 @@ std::vector<FigureTable> task_tables(const Json& metrics, const Json& results);
 FigureTable retrieval_table(const std::string& title, const Json& results);
 /// It has no figures if the labels were no classes.
 FigureTable clustering_table(const Json& results);
+/// Of a metrics.json. It has no figures without `data.batch_key`.
+FigureTable mixing_table(const Json& metrics);
 /// Of hidden cells, and of hidden views. A figure's name starts with that of its view. More than `most_views` are
 /// pooled.
 std::vector<FigureTable> imputation_tables(const Json& metrics, size_t most_views);

@@ -89,6 +89,7 @@ void inherit_encodings(const TrainedModel& source, TrainedModel& model) {
     inherited.array = view.array;
     inherited.mask = view.mask;
     inherited.missing = view.missing;
+    inherited.batches = model.schema.views[v].batches;
     if (model.schema.views[v].text.order != DateOrder::kUnknown)
       inherited.text.order = model.schema.views[v].text.order;
     for (Encoding& task : model.schema.tasks) follow_view(model.schema.views[v], inherited, task);

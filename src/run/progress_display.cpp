@@ -33,6 +33,12 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
       console_->say(
           fmt::format("Only {} ranks have a member. With members = 1, all ranks would share one network", members));
   }
+  if (const Figures weights = model.view_weights(); weights.size() > 1) {
+    Words shown_weights;
+    for (const auto& [view, weight] : weights)
+      shown_weights.push_back(fmt::format("{} {:.2g}", printable(view), weight));
+    console_->say("The weights of the views: " + join(shown_weights));
+  }
   if (const std::string& groups = model.settings.data.groups; !groups.empty())
     console_->say(fmt::format("Rows with the same {} are held out together", shown(groups)));
   if (const ParallelSettings& own = model.settings.parallel; own.rate_factor != 1 || own.epoch_factor != 1) {

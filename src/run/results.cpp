@@ -1,5 +1,6 @@
 #include "answers/row_warnings.h"
 #include "config/write.h"
+#include "data/schema/batch_corrector.h"
 #include "evaluation/evaluator.h"
 #include "report/report.h"
 #include "run/recorder.h"
@@ -40,6 +41,7 @@ void check_evaluation_data(const TrainingSplits& partition, const TrainedModel& 
     const Split last = has_test ? partition.data.split("test") : partition.whole;
     if (has_test) {
       for (const Encoding& view : model.schema.views) arrays.emplace_back(last, view);
+      if (const std::string& key = model.settings.data.batch_key; !key.empty()) const RowBatches are_there(last, key);
       for (const Encoding& task : model.schema.tasks) {
         if (last.has(task.array)) arrays.emplace_back(last, task);
       }
@@ -71,7 +73,7 @@ std::string write_results(TrainedModel& model, const TrainingSplits& partition, 
     const Warn warn = [&](const std::string& text) { console.warn(text); };
     check_rows(model, *test_rows, Purpose::kMeasure, warn, OnShift::kWarn);
   });
-  std::optional<Evaluation> validation;
+  Evaluation validation;
   std::optional<Evaluation> test;
   if (test_rows) test = evaluate_model(model, *test_rows, work);
   // The baselines go with the figures that are shown.
@@ -79,9 +81,10 @@ std::string write_results(TrainedModel& model, const TrainingSplits& partition, 
   if (validation_rows)
     validation =
         evaluate_rows(model, validation_rows->rows, has_test_tasks ? std::nullopt : validation_rows->training, work);
+  if (!test) validation.mixing = measure_mixing(model, partition.whole, work);
 
   return collective.from_root("writing the results", [&] {
-    std::string metrics = metrics_json(test, validation, model.epoch, model.chosen);
+    std::string metrics = metrics_json(test, validation, &model);
     replace_if_changed(folder->metrics(), metrics);
     write_report_unless_foreign(*folder, partition.data, console);
     return metrics;

@@ -2,6 +2,7 @@
 
 #include "config/write.h"
 #include "imputation/imputer.h"
+#include "similarity/harmony.h"
 
 namespace manywing {
 namespace {
@@ -75,11 +76,21 @@ void write_encoding(const Encoding& encoding, const Node& root) {
     group.write<std::int64_t>("marked", encoding.marked, {encoding.marked.size()}, Stored::kInt64);
   if (!encoding.offsets.empty())
     group.write<double>("offsets", encoding.offsets, {encoding.offsets.size()}, Stored::kFloat64);
+  if (!encoding.batches.array.empty()) group.write_texts("batch_names", encoding.batches.names);
+  for (const auto& [name, values] : encoding.batches.statistics)
+    group.write("batches/" + name, values.flat(), {values.rows(), values.columns()}, Stored::kFloat32);
   for (const auto& [name, member] : kRangeArrays) {
     const std::vector<float>& values = encoding.ranges.*member;
     if (values.empty()) continue;
     root.write<float>(path_of(encoding, "ranges") + "/" + name, values, {values.size()}, Stored::kFloat32);
   }
+}
+
+void read_batch_effects(const Node& group, Encoding& view) {
+  view.batches.names = group.open("batch_names").read_texts();
+  view.batches.statistics = read_arrays(group.open("batches"));
+  if (!are_batch_effects(view.batches.statistics, view.batches.names.size(), view.width() - view.marked.size()))
+    refuse("{}/batches does not fit that view.", group.where());
 }
 
 void read_encoding(const Node& root, Encoding& encoding) {
@@ -113,6 +124,7 @@ void read_encoding(const Node& root, Encoding& encoding) {
   if (!encoding.synonyms.empty() && encoding.synonyms.size() != encoding.headings.size())
     refuse("{}/synonyms must have a name for each heading.", group.where());
   encoding.unpacks = !group.integer_attribute("unpacks").empty();
+  if (!encoding.batches.array.empty()) read_batch_effects(group, encoding);
 }
 
 void write_provenance(const TrainedModel& model, const Node& group) {

@@ -12,6 +12,15 @@ std::vector<size_t> TrainedModel::view_widths() const {
   return widths;
 }
 
+Figures TrainedModel::view_weights() const {
+  Figures weights;
+  for (const ViewSettings& view : settings.views) {
+    if (const Parameter* own = parameters.find(LayerId::components(view.name), Role::kViewWeight))
+      weights.emplace_back(view.name, own->flat().front());
+  }
+  return weights;
+}
+
 std::vector<ParameterShape> TrainedModel::shapes() const {
   Widths widths{view_widths(), {}};
   for (const Encoding& task : schema.tasks) widths.tasks.push_back(task.width());
@@ -61,7 +70,7 @@ std::unique_ptr<Task> TrainedModel::task(size_t index, Compute compute, WholeBat
                                          std::optional<size_t> longest_target) const {
   const auto make = has_label_sigmoids(index) ? make_logistic : make_task;
   return make({settings.tasks[index], parameters, dimensions(), schema.tasks[index].width(), compute, std::move(batch),
-               view_widths(), longest_target});
+               view_widths(), longest_target, view_weights()});
 }
 
 size_t TrainedModel::find_view(const std::string& name, const std::string& flag) const {

@@ -32,6 +32,8 @@ struct TrainedModel {
 
   bool is_inherited(const LayerId& layer) const { return std::ranges::count(inherited, layer.path()) > 0; }
   std::vector<size_t> view_widths() const;
+  /// How much each view counts in the direct path, by its name. Empty without one.
+  Figures view_weights() const;
   /// Refuses a model beyond the limit.
   std::vector<ParameterShape> shapes() const;
   /// Sets every array to its starting value. Arrays that exist keep their address.

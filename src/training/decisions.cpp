@@ -10,7 +10,7 @@
 namespace manywing {
 namespace {
 
-constexpr double kCellWeight = 0.6;
+constexpr double kCellWeight = 0.5;
 
 /// On the root, some rows that have a task's target.
 struct Sample {

@@ -80,6 +80,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   const Context context{model, *shards, collective, threads, engine};
   const Plan plan = plan_training(model);
   fit_view_bins(context);
+  start_direct_path(context);
   Validator validator(context, &data);
   require_room_for_stages(context, plan, progress.record, budget, validator);
   if (plan.select == Selector::kRetrieval)
@@ -105,6 +106,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
   });
 
   if (!Loop(context, plan, validator, observers, std::move(progress)).run(loading.seconds())) return std::nullopt;
+  finish_direct_path(context);
   fit_decisions(context);
   if (has_collapsed(context)) {
     warn(context, observers,

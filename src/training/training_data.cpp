@@ -6,6 +6,7 @@
 #include "data/batches/shard.h"
 #include "data/batches/statistics.h"
 #include "parallel/row_exchange.h"
+#include "training/batch_effects.h"
 #include "training/row_weights.h"
 
 namespace manywing {
@@ -85,6 +86,9 @@ TrainingData::TrainingData(const TrainingSplits& partition, const Settings& sett
     if (const auto warning = is_view ? learn_ranges(encoding, shard, stream.shard_rows(), collective) : std::nullopt)
       warnings.push_back(*warning);
     fit_and_transform(encoding, shard, stream.shard_rows(), partition.whole.rows(), collective);
+    if (!encoding.batches.array.empty())
+      correct_batches(encoding, shard, partition, stream, own_split.value_or(partition.whole), validation.file_rows,
+                      collective);
     return shard;
   };
   const auto copy_twin = [&](size_t view, Encoding& task) {
@@ -100,6 +104,12 @@ TrainingData::TrainingData(const TrainingSplits& partition, const Settings& sett
   for (size_t t = 0; t < schema.tasks.size(); ++t)
     twins.push_back(is_weighted(settings, t) ? std::nullopt : twin_of(schema.tasks[t], schema));
   schema.fingerprints.clear();
+  if (const std::string& array = settings.data.batch_key; !array.empty()) {
+    collective.together("reading the batches", [&] {
+      schema.fingerprints[fmt::format("/{}/{} (data.batch_key)", partition.whole.name(), array)] =
+          fingerprint_of_batches(partition.whole, array);
+    });
+  }
   std::optional<Shard> weights;
   if (!settings.data.weights.empty()) {
     Encoding encoding;

@@ -75,8 +75,7 @@ DataFacts facts_of(const Dataset& anchored) {
                   .has_splits = anchored.has_splits(),
                   .has_validation = anchored.has("validation"),
                   .has_test = anchored.has("test"),
-                  .is_file = !anchored.source().file().empty(),
-                  .is_single_cell = anchored.source().is_single_cell()};
+                  .is_file = !anchored.source().file().empty()};
   facts.holds_text = [whole](const ViewSettings& view) { return whole.open(view.array)->holds_text(); };
   facts.outputs_of = [whole](const TaskSettings& task) {
     Encoding target = plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain());

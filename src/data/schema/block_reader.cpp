@@ -10,8 +10,9 @@ BlockReader::BlockReader(const Split& split, std::vector<const Encoding*> encodi
     std::optional<FieldReader>& reader = readers_.emplace_back();
     wild_cells_.push_back(encoding->ranges.is_known() ? std::optional(WildCells(*encoding)) : std::nullopt);
     transformers_.emplace_back(encoding->transforms);
-    if (!encoding->is_withheld)
-      block_rows_ = std::min(block_rows_, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
+    if (encoding->is_withheld) continue;
+    block_rows_ = std::min(block_rows_, reader.emplace(split, *encoding, FieldReader::Use::kApplying).block_rows());
+    if (!encoding->batches.array.empty()) correctors_.try_emplace(readers_.size() - 1, split, *encoding);
   }
 }
 
@@ -39,6 +40,7 @@ std::vector<OwnedInput> BlockReader::read(size_t first, size_t count) {
     if (wild_cells_[i]) wild_cells_[i]->replace(field);
     const RowStore marks = encodings_[i]->allows_gaps() ? separate_gaps(field, encodings_[i]->marked) : RowStore();
     transformers_[i].apply(field);
+    if (correctors_.contains(i)) correctors_.at(i).apply(field, [&](size_t r) { return split_->file_row(first + r); });
     append_marks(field, marks.window());
   }
   return fields;

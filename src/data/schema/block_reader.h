@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/schema/batch_corrector.h"
 #include "data/schema/field_reader.h"
 
 namespace manywing {
@@ -23,6 +24,7 @@ class BlockReader {
   std::vector<std::optional<FieldReader>> readers_;   ///< empty for a view that is withheld
   std::vector<std::optional<WildCells>> wild_cells_;  ///< empty for an array without ranges
   std::vector<Transformer> transformers_;
+  std::map<size_t, BatchCorrector> correctors_;  ///< by the place of their encoding
   size_t block_rows_ = FieldReader::kMostBlockRows;
 };
 

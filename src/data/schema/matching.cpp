@@ -25,7 +25,7 @@ ArrayForm form_of(const Encoding& encoding, bool is_view) {
   return form;
 }
 
-/// Of a mask or of relevance labels, whose columns the model has not stored.
+/// Of a mask, of batches or of relevance labels, whose columns the model has not stored.
 ArrayForm form_of(const std::string& array) {
   const size_t bracket = array.find('[');
   if (bracket == std::string::npos || !array.ends_with(']')) return {array, {}};
@@ -76,19 +76,20 @@ SharedArray open_mask(const Split& split, const Encoding& encoding) {
 
 std::vector<ArrayForm> arrays_of_model(const Schema& schema, const std::string& relevance, bool to_measure) {
   std::vector<ArrayForm> arrays;
-  Words masks;
+  Words beside;
   const auto add = [&](const Encoding& encoding, bool is_view, bool is_wanted) {
     ArrayForm form = form_of(encoding, is_view);
     form.is_wanted = is_wanted;
     add_form(form, arrays);
-    if (is_wanted && !encoding.mask.empty()) masks.push_back(encoding.mask);
+    if (is_wanted && !encoding.mask.empty()) beside.push_back(encoding.mask);
+    if (is_wanted && !encoding.batches.array.empty()) beside.push_back(encoding.batches.array);
   };
   for (const Encoding& view : schema.views) add(view, true, !view.is_withheld);
   for (const Encoding& task : schema.tasks) {
     if (task.reads_array) add(task, false, to_measure);
   }
   if (to_measure && !relevance.empty()) add_form(form_of(relevance), arrays);
-  for (const std::string& mask : masks) add_form(form_of(mask), arrays);
+  for (const std::string& array : beside) add_form(form_of(array), arrays);
   return arrays;
 }
 

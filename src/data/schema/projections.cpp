@@ -94,6 +94,24 @@ Arrays fit_components(const Rows& sample, size_t columns) {
   return statistics;
 }
 
+/// As in probabilistic PCA, each component loses the variance of the noise, for which the next one stands.
+Arrays fit_denoising(const Rows& sample, size_t columns) {
+  Arrays statistics = fit_components(sample, columns + 1);
+  Matrix scores(sample.rows(), columns + 1);
+  prepare_linear(statistics, sample.is_sparse())(sample, scores.window());
+  const Matrix by_component = transposed(scores.window());
+  const auto variance = [&](size_t k) { return precise_dot(by_component.row(k), by_component.row(k)); };
+  // Where all are equally strong, none is noise more than the others.
+  const double noise = std::min(variance(columns), 0.9 * variance(0));
+  std::vector<float> factors;
+  for (size_t k = 0; k < columns; ++k)
+    factors.push_back(variance(k) > noise ? static_cast<float>(std::sqrt(1 - noise / variance(k))) : 0);
+  Matrix& weight = statistics.at("weight");
+  weight = Matrix(weight.window().slice_columns(0, columns));
+  scale_columns(weight.window(), factors);
+  return statistics;
+}
+
 Arrays fit_whitening(const Rows& sample, size_t columns) {
   constexpr float kDamping = 0.002F;
   PrincipalAxes found(sample, columns);
@@ -147,6 +165,7 @@ Projector prepare_kernel(const Arrays& statistics, bool for_sparse_rows) {
 }  // namespace
 
 const Projection kPrincipalComponents{fit_components, prepare_components, prepare_undoing_linear};
+const Projection kDenoising{fit_denoising, prepare_components, prepare_undoing_linear};
 const Projection kWhitening{fit_whitening, prepare_linear, prepare_undoing_linear};
 const Projection kLandmarkKernel{fit_kernel, prepare_kernel};
 

@@ -20,6 +20,20 @@ Words coded_names(const Encoding& encoding) {
   return names;
 }
 
+/// Offsets need a view whose values lie around a centre. Categories, dates and flags are left as they are.
+void plan_correction(const Settings& settings, std::vector<Encoding>& views) {
+  for (size_t v = 0; v < views.size(); ++v) {
+    Encoding& view = views[v];
+    if (view.is_projected() || (!view.keeps_zeros() && view.coding() == nullptr)) {
+      view.batches.array = settings.data.batch_key;
+    } else if (settings.views[v].type == ViewType::kReal || settings.views[v].domain() == Domain::kCount) {
+      refuse("data.batch_key cannot correct {}. Put \"standardize\" or \"denoise:64\" into its transform.", view.key);
+    }
+  }
+  if (std::ranges::all_of(views, [](const Encoding& view) { return view.batches.array.empty(); }))
+    refuse("data.batch_key has no view to correct: that takes numbers, counts, text or many flags. Remove it.");
+}
+
 }  // namespace
 
 Encoding Encoding::as_written() const {
@@ -102,14 +116,27 @@ bool Encoding::reads_like(const Encoding& other) const {
   };
   return array == other.array && mask == other.mask && domain == other.domain && missing == other.missing &&
          columns == other.columns && headings == other.headings && vocabulary == other.vocabulary &&
-         text == other.text && offsets == other.offsets && std::ranges::equal(transforms, other.transforms, same);
+         text == other.text && offsets == other.offsets && batches.array == other.batches.array &&
+         std::ranges::equal(transforms, other.transforms, same);
+}
+
+Schema::Schema(const Settings& settings) {
+  for (const ViewSettings& view : settings.views) views.push_back(plan_view(view, settings.is_network()));
+  for (const TaskSettings& task : settings.tasks) {
+    tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
+    tasks.back().is_ordered = task.type == TaskType::kOrdinal;
+    tasks.back().reads_array = task.reads_array();
+  }
+  if (!settings.data.batch_key.empty()) plan_correction(settings, views);
 }
 
 std::vector<Encoding> Schema::unwhitened_views() const {
   const auto whitens = [](const Transform& step) { return step.type->projection == &kWhitening; };
   std::vector<Encoding> result = views;
-  for (Encoding& view : result)
+  for (Encoding& view : result) {
     view.transforms.erase(std::ranges::find_if(view.transforms, whitens), view.transforms.end());
+    view.batches = {};
+  }
   return result;
 }
 

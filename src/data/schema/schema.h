@@ -11,6 +11,13 @@ namespace manywing {
 /// The class number of a missing cell.
 inline constexpr std::int64_t kMissingClass = std::numeric_limits<std::int64_t>::min();
 
+/// What is known of the batches whose effect is taken out of a view, after its transforms.
+struct BatchEffects {
+  std::string array;  ///< that has each row's batch; empty if the view is not corrected
+  Words names{};      ///< of the batches that training saw, sorted
+  Arrays statistics{};
+};
+
 /// How one array of a data file becomes the rows that a model sees. It is settled on the training rows and stored
 /// with the model, so that every later file is read the same way.
 struct Encoding {
@@ -42,6 +49,7 @@ struct Encoding {
   /// What is subtracted from each column as it is read, if any has an offset.
   std::vector<double> offsets;
   Ranges ranges;  ///< of a view that holds amounts
+  BatchEffects batches;
 
   /// Not stored. The array is not read, and every row is absent.
   bool is_withheld = false;
@@ -104,14 +112,7 @@ inline constexpr std::uint8_t kNoFold = 255;
 /// What a model knows of its data: how to read each view and each task's target, and what it was trained on.
 struct Schema {
   /// As far as the settings decide it.
-  explicit Schema(const Settings& settings) {
-    for (const ViewSettings& view : settings.views) views.push_back(plan_view(view, settings.is_network()));
-    for (const TaskSettings& task : settings.tasks) {
-      tasks.push_back(plan_encoding("tasks." + task.name, task, name_of(task.type), task.domain()));
-      tasks.back().is_ordered = task.type == TaskType::kOrdinal;
-      tasks.back().reads_array = task.reads_array();
-    }
-  }
+  explicit Schema(const Settings& settings);
 
   std::vector<Encoding> views;  ///< in the order of the settings
   std::vector<Encoding> tasks;
@@ -128,7 +129,8 @@ struct Schema {
 
   /// The first that is read.
   const Encoding& first_view() const { return *std::ranges::find(views, false, &Encoding::is_withheld); }
-  /// The views as the baselines take them: up to any whitening, which often harms a search by itself.
+  /// The views as the baselines take them: up to any whitening, which often harms a search by itself, and with
+  /// their batch effects.
   std::vector<Encoding> unwhitened_views() const;
 };
 

@@ -1,6 +1,7 @@
 #include "data/schema/transforms.h"
 
 #include <charconv>
+#include <numeric>
 
 #include "core/limits.h"
 #include "core/random.h"
@@ -103,7 +104,20 @@ Arrays fit_idf(const Scan& local, Collective& collective) {
   return {{"factor", std::move(factor)}};
 }
 
-void weigh_by_idf(std::span<float> values, Indices indices, size_t /*columns*/, const Arrays& statistics) {
+/// Columns that hardly vary are mostly noise, so they are not raised as far as the others.
+Arrays fit_scale(const Scan& local, Collective& collective) {
+  const std::vector<double> deviations = column_statistics(local, collective).deviation;
+  const double floor =
+      std::accumulate(deviations.begin(), deviations.end(), 0.0) / 4 / static_cast<double>(deviations.size());
+  Matrix factor(1, deviations.size());
+  for (size_t c = 0; c < factor.columns(); ++c) {
+    const auto divisor = static_cast<float>(deviations[c] + floor);
+    factor(0, c) = std::isnormal(divisor) ? 1 / divisor : 1;
+  }
+  return {{"factor", std::move(factor)}};
+}
+
+void weigh_columns(std::span<float> values, Indices indices, size_t /*columns*/, const Arrays& statistics) {
   const auto factor = statistics.at("factor").flat();
   for (size_t i = 0; i < values.size(); ++i) values[i] *= factor[indices.empty() ? i : indices[i]];
 }
@@ -135,12 +149,14 @@ void undo_unskew(std::span<float> values, const Arrays& statistics) {
 }
 
 /// A column that every training row has got the factor 0, and stays as it is.
-void undo_idf(std::span<float> values, const Arrays& statistics) {
+void undo_weighing(std::span<float> values, const Arrays& statistics) {
   const auto factor = statistics.at("factor").flat();
   for (size_t c = 0; c < values.size(); ++c) values[c] /= factor[c] > 0 ? factor[c] : 1;
 }
 
-constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_by_idf, undo_idf};
+constexpr TransformType kIdf{"idf", Effect::kKeepsSign, false, fit_idf, weigh_columns, undo_weighing};
+constexpr TransformType kScale{"scale", Effect::kKeepsSign, false, fit_scale, weigh_columns, undo_weighing};
+constexpr TransformType kDenoise{"denoise", Effect::kProjects, false, nullptr, nullptr, nullptr, &kDenoising};
 constexpr TransformType kPca{"pca", Effect::kProjects, false, nullptr, nullptr, nullptr, &kPrincipalComponents};
 constexpr TransformType kWhiten{"whiten", Effect::kProjects, false, nullptr, nullptr, nullptr, &kWhitening};
 constexpr TransformType kRbf{"rbf", Effect::kProjects, false, nullptr, nullptr, nullptr, &kLandmarkKernel};
@@ -186,8 +202,8 @@ Transform plan_coding(const std::string& name) {
 }
 
 Transform plan_transform(const std::string& name, const std::string& key) {
-  const std::array table{&kUnit,  &kStandardize, &kUnskew, &kBalance, &kLog1p,  &kSqrt,
-                         &kRound, &kBinarize,    &kIdf,    &kPca,     &kWhiten, &kRbf};
+  const std::array table{&kUnit,     &kStandardize, &kUnskew, &kBalance, &kLog1p,   &kSqrt,   &kRound,
+                         &kBinarize, &kIdf,         &kScale,  &kPca,     &kDenoise, &kWhiten, &kRbf};
   const size_t colon = std::min(name.find(':'), name.size());
   Transform step{&find_named(table, name.substr(0, colon), key), {}};
   if (step.type->projection == nullptr) return {&find_named(table, name, key), {}};

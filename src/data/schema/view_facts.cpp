@@ -16,6 +16,14 @@ bool has_long_tail(const ColumnSums& column) {
   return !column.is_flag() && std::abs(column.skewness()) > kOfAnExponential;
 }
 
+bool have_one_scale(std::span<const ColumnSums> columns) {
+  std::vector<float> widths;
+  for (const ColumnSums& column : columns)
+    widths.push_back(column.count() > 0 ? column.highest() - column.lowest() : 0);
+  std::ranges::sort(widths);
+  return widths.back() <= 4 * widths[widths.size() / 4];
+}
+
 bool have_one_total(const Matrix& rows) {
   constexpr float kTolerance = 0.02F;
   std::vector<float> totals;
@@ -101,7 +109,7 @@ class ViewMeter {
     sample_.append_row(dense_row_);
   }
 
-  ViewFacts finish(bool is_single_cell) {
+  ViewFacts finish() {
     constexpr size_t kFewestRows = 50;
     const auto share = [](auto part, size_t all) {
       return static_cast<double>(part) / static_cast<double>(std::max<size_t>(1, all));
@@ -111,7 +119,8 @@ class ViewMeter {
     for (const std::vector<float>& values : levels_) facts_.levels.push_back(values.size());
     facts_.has_like_columns = are_alike(columns);
     if (!dense_row_.empty()) facts_.skewed_share = share(std::ranges::count_if(columns, has_long_tail), columns.size());
-    if (sample_.rows() < kFewestRows || (facts_.holds_weights() && !is_single_cell)) return facts_;
+    if (!dense_row_.empty()) facts_.has_one_scale = have_one_scale(columns);
+    if (sample_.rows() < kFewestRows || facts_.holds_weights()) return facts_;
     facts_.is_histogram = !facts_.is_signed && have_one_total(sample_);
     for (float& value : sample_.flat()) value = facts_.takes_root() ? std::sqrt(value) : value;
     if (!facts_.is_histogram) even_out_columns(sample_);
@@ -166,7 +175,7 @@ ViewFacts measure_view(const Split& split, const std::string& key, const ViewSet
       for (size_t r = 0; r < block.values.rows(); ++r) meter.add_signs(block.values.window().values(r));
     }
   }
-  return meter.finish(split.source().is_single_cell());
+  return meter.finish();
 }
 
 }  // namespace manywing

@@ -1,5 +1,6 @@
 #include "kernels/bins.h"
 #include "models/model_family.h"
+#include "models/network/direct_path.h"
 #include "models/network/ensemble.h"
 #include "models/units/thurstonian.h"
 
@@ -50,11 +51,14 @@ std::vector<ParameterShape> layered_shapes(const Settings& settings, const Width
     all.push_back({head, Role::kBias, 1, is_ordinal ? 1 : widths.tasks[t]});
     if (is_ordinal) all.push_back({head, Role::kCutPoints, 1, widths.tasks[t]});
   }
+  if (settings.has_direct_path()) DirectPath::add_shapes(settings, widths.views, all);
   return all;
 }
 
 std::unique_ptr<Embedder> layered_embedder(const Settings& settings, const Parameters& parameters, Compute compute) {
-  return std::make_unique<Ensemble>(member_architectures(settings, parameters, compute), compute.most_rows);
+  auto network = std::make_unique<Ensemble>(member_architectures(settings, parameters, compute), compute.most_rows);
+  if (!settings.has_direct_path()) return network;
+  return std::make_unique<DirectPath>(std::move(network), settings, parameters, compute);
 }
 
 }  // namespace

@@ -10,8 +10,9 @@ constexpr size_t kParts = 2;
 
 class Dealer final : public RowSplitter {
  public:
-  Dealer(std::span<const size_t> view_widths, size_t most_rows)
-      : present_(kParts * view_widths.size(), most_rows),
+  Dealer(std::span<const size_t> view_widths, std::vector<float> view_lengths, size_t most_rows)
+      : view_lengths_(std::move(view_lengths)),
+        present_(kParts * view_widths.size(), most_rows),
         draws_(view_widths.size()),
         likeness_(most_rows, likeness_columns(view_widths)) {}
 
@@ -31,9 +32,8 @@ class Dealer final : public RowSplitter {
  private:
   /// A wider view is folded into so many columns, with random signs. That keeps its cosines to about 0.03.
   static constexpr size_t kMostColumns = 1024;
-  /// A narrower view weighs less, because its cosines are large by chance, and would choose the neighbours alone.
-  static constexpr size_t kColumnsForFullWeight = 10;
 
+  std::vector<float> view_lengths_;
   Matrix present_;  ///< [views x rows] for each part
   std::vector<std::pair<float, size_t>> draws_;
   Matrix likeness_;
@@ -67,7 +67,7 @@ ConstWindow Dealer::target_of(std::span<const Input> views) {
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const Rows& values = views[v].values;
     const Window own = all.slice_columns(first, std::min(values.columns(), kMostColumns));
-    const auto length = static_cast<float>(std::min(own.columns, kColumnsForFullWeight));
+    const float length = view_lengths_[v];
     for (size_t r = 0; r < all.rows; ++r) {
       if (!views[v].has(r)) continue;
       if (values.columns() == own.columns) {
@@ -87,6 +87,21 @@ ConstWindow Dealer::target_of(std::span<const Input> views) {
   return all;
 }
 
+/// The root of each view's weight in the likeness. The least is at least 1.
+std::vector<float> view_lengths_of(const TaskSetup& setup) {
+  // A narrower view weighs less, because its cosines are large by chance, and would choose the neighbours alone.
+  constexpr size_t kColumnsForFullWeight = 10;
+  std::vector<float> lengths;
+  for (const size_t width : setup.view_widths)
+    lengths.push_back(static_cast<float>(std::min(width, kColumnsForFullWeight)));
+  if (setup.view_weights.empty()) return lengths;
+  // The root of a view's own weight, since the network is there to find what even a weak view shares with the others.
+  for (size_t v = 0; v < lengths.size(); ++v)
+    lengths[v] *= static_cast<float>(std::pow(setup.view_weights[v].second, 0.25));
+  scale(lengths, 1 / std::ranges::min(lengths));
+  return lengths;
+}
+
 /// Asks each part of a row to choose among the other parts of all rows in the batch, by the softmax of their cosines.
 /// It should choose its own row, or else one of those whose views are most alike. A row's loss is the KL divergence
 /// from that wish, as the mean of its two parts. Rows without any view take no part.
@@ -97,6 +112,7 @@ class AgreementLoss final : public Task {
         sharpness_(static_cast<float>(1 / setup.settings.temperature)),
         dimensions_(setup.dimensions),
         view_widths_(setup.view_widths),
+        view_lengths_(view_lengths_of(setup)),
         share_(setup.batch.share),
         multiplier_(setup.compute.multiplier),
         first_(setup.batch.rows_before),
@@ -116,7 +132,7 @@ class AgreementLoss final : public Task {
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override;
   bool compares_rows() const override { return true; }
   std::unique_ptr<RowSplitter> splitter(size_t most_rows) const override {
-    return std::make_unique<Dealer>(view_widths_, most_rows);
+    return std::make_unique<Dealer>(view_widths_, view_lengths_, most_rows);
   }
 
  private:
@@ -144,6 +160,7 @@ class AgreementLoss final : public Task {
   float sharpness_;  ///< 1 / temperature
   size_t dimensions_;
   std::vector<size_t> view_widths_;
+  std::vector<float> view_lengths_;
   std::function<void(Matrix&)> share_;
   Multiplier multiplier_;
   size_t first_;

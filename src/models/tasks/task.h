@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "core/exact_sum.h"
+#include "core/figures.h"
 #include "kernels/vectors.h"
 #include "models/layer.h"
 
@@ -57,6 +58,7 @@ struct TaskSetup {
   WholeBatch batch;
   std::vector<size_t> view_widths{};
   std::optional<size_t> longest_target{};  ///< if the targets are sparse: the most values that a row stores
+  Figures view_weights{};                  ///< empty if all count the same
 };
 
 std::unique_ptr<Task> make_regression(const TaskSetup& setup);

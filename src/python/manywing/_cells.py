@@ -29,7 +29,7 @@ def _with_genes(matrix: Any, genes: Any) -> Source:
     return Source(matrix, _names(genes.index), synonyms=synonyms)
 
 
-def annotation(data: Any, name: str) -> tuple[str, Any]:
+def annotation(data: Any, name: str, argument: str = "y") -> tuple[str, Any]:
     """The path of a column of `obs`, or else of a modality's, and its value for each cell."""
     _require_shared_cells(data)
     tables = {"obs/": data.obs} | {f"mod/{key}/obs/": one.obs for key, one in getattr(data, "mod", {}).items()}
@@ -38,7 +38,7 @@ def annotation(data: Any, name: str) -> tuple[str, Any]:
         if column in table.columns:
             is_aligned = table.index.equals(data.obs_names)
             return start + column, table[column] if is_aligned else table[column].reindex(data.obs_names)
-    raise ValueError(f"y is {name!r}, but obs has no such column. It has: {', '.join(headings_of(data.obs))}.")
+    raise ValueError(f"{argument} is {name!r}, but obs has no such column. It has: {', '.join(headings_of(data.obs))}.")
 
 
 def _own_arrays(data: Any, wanted: set[str] | None) -> Iterator[tuple[str, Source]]:

@@ -73,7 +73,7 @@ def take_labels(X: Any, y: Any, argument: str = "y") -> tuple[Any, Any]:
     if isinstance(X, dict) and y in X:
         return {name: values for name, values in X.items() if name != y}, X[y]
     if is_cells(X):
-        return X, annotation(X, y)[1]
+        return X, annotation(X, y, argument)[1]
     if not is_frame(X):
         raise ValueError(f"{argument} is {y!r}, but X has no view of that name.")
     (place,) = _core.find_columns([y], headings_of(X), "X", argument)
@@ -143,6 +143,19 @@ class Dataset:
         if of_validation is not None:
             self.validation[name] = Source(of_validation)
         return name
+
+    def path_of(self, batch_key: str | None) -> str:
+        """Of the view, the column or the annotation of that name. Empty if there is no name."""
+        if batch_key is None:
+            return ""
+        if not isinstance(batch_key, str):
+            raise ValueError("batch_key must be the name of a column of X or of its obs, or a key of a dict.")
+        if self.is_single_cell:
+            return annotation(self.X, batch_key, "batch_key")[0]
+        for name, source in self.sources.items():
+            if batch_key in source.headings and batch_key not in self.sources:
+                return name if len(source.headings) == 1 else f"{name}[{batch_key}]"
+        return batch_key
 
     def rename(self, name: str, new_name: str) -> None:
         self.sources[new_name] = self.sources.pop(name)

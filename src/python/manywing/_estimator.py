@@ -21,6 +21,7 @@ from . import _core, _training
 from ._cells import is_cells
 from ._datasets import Dataset, sole_view, take_labels
 from ._frames import as_usual
+from ._galleries import holds_vectors
 from ._model import Model, Neighbours, Views, _whole_number, pair
 from ._ranks import on_all_or_none, require_communicator
 from ._values import is_frame
@@ -34,6 +35,9 @@ COMMON_DOCS = """
     ----------
     n_components : int, optional
         The length of the embedding.
+    batch_key : str, optional
+        The name of a column of `X` or of its `obs`, or a key of a dict, that has each row's batch, such as its site.
+        The batches' effects are taken out. New rows need that column too, and may be of new batches.
     paper : bool, default=False
         Whether to follow Tran et al., with pretrained RBMs, as `init --paper` does.
     config : str or path, optional
@@ -83,6 +87,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     _own_parameters: ClassVar[str] = ""
     # For an estimator that an earlier version has pickled.
     allow_shift = False
+    batch_key: str | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -93,6 +98,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self,
         n_components: int | None = None,
         *,
+        batch_key: str | None = None,
         paper: bool = False,
         config: str | os.PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -101,6 +107,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         allow_shift: bool = False,
     ) -> None:
         self.n_components = n_components
+        self.batch_key = batch_key
         self.paper = paper
         self.config = config
         self.settings = settings
@@ -173,6 +180,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 weights,
                 validation_weights,
                 self._balances_classes(data),
+                self.batch_key,
             )
             plan = _training.plan(data, wishes, comm)
         model = Model._of(_training.train(plan, run, comm, self.verbose))
@@ -262,15 +270,19 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         gallery: Any,
         top: int = 10,
         *,
+        embedded: bool | None = None,
         query_views: Views = None,
         gallery_views: Views = None,
         allow_shift: bool = False,
     ) -> Neighbours:
         """As `Model.search`: the cosines and the numbers of each query's nearest rows."""
-        return self._fitted().search(
-            self._checked(queries),
-            self._checked(gallery),
+        model, queries = self._fitted(), self._checked(queries)
+        embedded = holds_vectors(model, gallery, queries) if embedded is None else embedded
+        return model.search(
+            queries,
+            gallery if embedded else self._checked(gallery),
             top,
+            embedded=embedded,
             query_views=query_views,
             gallery_views=gallery_views,
             allow_shift=self._allows(allow_shift),
@@ -279,8 +291,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def cluster(
         self,
         X: Any,
-        n_clusters: int,
+        n_clusters: int | None = None,
         *,
+        resolution: float | None = None,
         method: str = "graph",
         random_state: int = 0,
         views: Views = None,
@@ -290,6 +303,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self._fitted().cluster(
             self._checked(X),
             n_clusters,
+            resolution=resolution,
             method=method,
             random_state=random_state,
             views=views,

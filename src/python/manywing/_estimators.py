@@ -92,6 +92,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         n_components: int | None = None,
         *,
         class_weight: Mapping[Any, float] | str | None = None,
+        batch_key: str | None = None,
         paper: bool = False,
         config: str | os.PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -101,6 +102,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     ) -> None:
         super().__init__(
             n_components,
+            batch_key=batch_key,
             paper=paper,
             config=config,
             settings=settings,

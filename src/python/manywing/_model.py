@@ -16,9 +16,10 @@ from ._cells import is_cells
 from ._datasets import label_source, take_labels
 from ._filling import as_matrices, fill_frame, in_own_types
 from ._frames import as_given, as_usual
+from ._galleries import holds_vectors
 from ._offers import Reader
 from ._settings import overrides
-from ._sources import Sources, fill
+from ._sources import Source, Sources, fill
 from ._tables import unused_name
 from ._values import is_frame
 
@@ -91,6 +92,11 @@ class Model:
     def tasks(self) -> list[str]:
         """The names of the tasks that predict something."""
         return [task.name for task in self._whole.model.settings.tasks if task.outcome != Outcome.NONE]
+
+    @property
+    def view_weights(self) -> dict[str, float]:
+        """How much each view counts in the embedding of a network without labels. Other models have none."""
+        return dict(self._whole.model.view_weights())
 
     @property
     def config(self) -> str:
@@ -183,30 +189,50 @@ class Model:
         gallery: Any,
         top: int = 10,
         *,
+        embedded: bool | None = None,
         query_views: Views = None,
         gallery_views: Views = None,
         allow_shift: bool = False,
     ) -> Neighbours:
-        """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact."""
+        """For each query, the `top` nearest rows of the gallery by cosine, or all if it has fewer. It is exact.
+
+        The gallery may also be a matrix of embeddings, as `transform` gives them. `embedded` says whether it is, where
+        its shape and its values leave that open.
+        """
+        count = _whole_number("top", top, 1)
         model, asked = self._open(queries, query_views, allow_shift)
-        return Neighbours(
-            *model.search(asked, *self._open(gallery, gallery_views, allow_shift), _whole_number("top", top, 1))
-        )
+        if not (holds_vectors(self, gallery, queries) if embedded is None else embedded):
+            return Neighbours(*model.search(asked, *self._open(gallery, gallery_views, allow_shift), count))
+        if gallery_views is not None:
+            raise ValueError("Stored vectors have the views that `transform` gave them. Leave out gallery_views.")
+        if np.shape(gallery)[1:] != (self.dimensions,):
+            raise ValueError(
+                f"The gallery has the shape {np.shape(gallery)}, but an embedding has {self.dimensions} columns."
+            )
+        stored = _core.Arrays(False)
+        fill(stored, "/", {"gallery": Source(np.asarray(gallery))})
+        return Neighbours(*model.search_vectors(asked, stored, count))
 
     def cluster(
         self,
         X: Any,
-        n_clusters: int,
+        n_clusters: int | None = None,
         *,
+        resolution: float | None = None,
         method: str = "graph",
         random_state: int = 0,
         views: Views = None,
         allow_shift: bool = False,
     ) -> NDArray[np.int64]:
-        """The cluster of each row, from 0 for the largest. The method "kmeans" is faster than "graph"."""
+        """The cluster of each row, from 0 for the largest.
+
+        Without `n_clusters` it finds their number, which grows with `resolution` if you give that. The method "kmeans"
+        needs the number, and is faster than "graph".
+        """
         model, arrays = self._open(X, views, allow_shift)
         seed = _whole_number("random_state", random_state, 0)
-        return model.cluster(arrays, _whole_number("n_clusters", n_clusters, 1), str(method), seed)[:, 0]
+        count = None if n_clusters is None else _whole_number("n_clusters", n_clusters, 1)
+        return model.cluster(arrays, count, None if resolution is None else float(resolution), str(method), seed)[:, 0]
 
     def _label_array(self, task: str | None) -> tuple[str, bool | None]:
         """The name under which the model looks for `y`, and whether that was text."""

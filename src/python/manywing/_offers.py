@@ -24,7 +24,7 @@ class Reader:
         self._sole_headings = {view.name: coding.headings[0] for view, coding in views if len(coding.headings) == 1}
         self.views_in_use = [view.name for view, coding in views if not coding.is_withheld]
         self._arrays_in_use = {self._arrays[name] for name in self.views_in_use}
-        self._masks = {view.mask for view in settings.views}
+        self._beside = {settings.batch_key, *(view.mask for view in settings.views)}
         self._targets = {settings.relevance, *(name for task in settings.tasks for name in (task.array, task.mask))}
         self._text_arrays = {view.array for view, coding in views if coding.class_texts or coding.text_kind != "none"}
 
@@ -37,7 +37,7 @@ class Reader:
         if isinstance(X, Mapping):
             return self._of_dict(X)
         if is_cells(X):
-            sources = cell_sources(X, self._arrays_in_use | self._masks | (self._targets if to_measure else set()))
+            sources = cell_sources(X, self._arrays_in_use | self._beside | (self._targets if to_measure else set()))
             # The core finds an array under another name by its columns.
             return sources if sources.keys() >= self._arrays_in_use else cell_sources(X)
         if is_frame(X):
@@ -50,7 +50,7 @@ class Reader:
 
     def _of_dict(self, X: Mapping[str, Any]) -> Sources:
         sources: Sources = {}
-        unused = {*self._arrays.values()} - self._arrays_in_use - self._masks - self._targets
+        unused = {*self._arrays.values()} - self._arrays_in_use - self._beside - self._targets
         for key, values in views_by_name(X).items():
             name = key if self._arrays.get(key, key) in X else self._arrays[key]
             if is_frame(values):

@@ -32,6 +32,7 @@ class Wishes:
     weights: Any
     validation_weights: Any
     balances_classes: bool
+    batch_key: str | None
 
 
 @dataclass
@@ -71,7 +72,7 @@ def _proposed_config(
 ) -> _core.Config:
     labels = [] if data.labels is None else [data.labels]
     config, remarks = _core.propose(
-        arrays, labels, roles["groups"], roles["weights"], wishes.target, bool(wishes.paper), given
+        arrays, labels, roles["groups"], roles["weights"], roles["batch_key"], wishes.target, bool(wishes.paper), given
     )
     if "ids" in data.sources and (headings := data.sources["ids"].headings):
         remarks.append(f'Leaving out the column "{headings[0]}": it names the rows. If it is an input, rename it.')
@@ -92,6 +93,7 @@ def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     roles = {
         "groups": data.add("groups", wishes.groups),
         "weights": data.add("weights", wishes.weights, wishes.validation_weights),
+        "batch_key": data.path_of(wishes.batch_key),
     }
     if wishes.config is None:
         arrays = data.arrays("train")

@@ -13,16 +13,6 @@ Matrix times(ConstWindow a, ConstWindow b) {
   return result;
 }
 
-/// The x with the least |a x - b|^2 + r |x|^2, where r is `ridge` times the mean square of a's columns.
-Matrix least_squares(ConstWindow a, ConstWindow b, float ridge) {
-  const Matrix turned = transposed(a);
-  Matrix squares = times(turned.window(), a);
-  float mean = 0;
-  for (size_t c = 0; c < a.columns; ++c) mean += squares(c, c) / static_cast<float>(a.columns);
-  for (size_t c = 0; c < a.columns; ++c) squares(c, c) += ridge * mean + std::numeric_limits<float>::min();
-  return times(Cholesky(squares.window()).inverse().window(), times(turned.window(), b).window());
-}
-
 /// The heads side by side: a row for each dimension of the embedding, and a last one for the biases.
 Matrix heads_of(const TrainedModel& model) {
   Matrix by_output(0, model.dimensions() + 1);

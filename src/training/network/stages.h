@@ -16,4 +16,9 @@ std::unique_ptr<Stage> make_members_stage(const Context& context);
 /// Fits the bins of each view that has none yet, on a sample of all ranks' training rows.
 void fit_view_bins(const Context& context);
 
+/// Before training, a direct path gets its components and the views' weights, and lets only the learnt part through.
+void start_direct_path(const Context& context);
+/// After training, it gets its stand-ins and its blend.
+void finish_direct_path(const Context& context);
+
 }  // namespace manywing

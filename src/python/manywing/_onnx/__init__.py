@@ -8,6 +8,7 @@ from onnx import helper
 
 from .. import _core
 from .._messages import warn
+from .batches import Batches
 from .graph import OPSET, Graph
 from .network import add_embedding, add_task
 from .views import add_view, describe_view
@@ -23,7 +24,8 @@ def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
         raise ValueError("gm_lda and corr_lda find a row's topics by iterating, and so cannot be written as ONNX.")
     graph = Graph()
     views = list(zip(model.settings.views, model.view_encodings, strict=True))
-    inputs = [None if encoding.is_withheld else add_view(graph, view, encoding) for view, encoding in views]
+    batches = Batches(graph, model)
+    inputs = [None if encoding.is_withheld else add_view(graph, view, encoding, batches) for view, encoding in views]
     embedding = add_embedding(graph, operations, inputs)
     graph.add_output("embedding", embedding, "float32", [model.dimensions])
     transformed_by = {}
@@ -45,5 +47,6 @@ def export(model: _core.Model, path: str | os.PathLike[str]) -> None:
     )
     described = {view.name: describe_view(encoding) for view, encoding in views if not encoding.is_withheld}
     properties = {"format_version": FORMAT_VERSION, "views": described, "transformed_by": transformed_by}
+    properties |= {"batches": batches.names} if batches.names else {}
     helper.set_model_props(exported, {name: json.dumps(value) for name, value in properties.items()})
     _core.replace_file(path, exported.SerializeToString())

@@ -54,6 +54,11 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, element_type(kind), [ROWS, columns]))
         return name
 
+    def add_numbers(self, name: str) -> str:
+        """An input with one whole number for each row."""
+        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [ROWS]))
+        return name
+
     def add_mask(self, name: str) -> str:
         """An input that may be left out. Returns a column that is true where it is 0."""
         if name in self._masks:

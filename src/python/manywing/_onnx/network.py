@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .graph import Graph
-from .transforms import exponential, undo_transform
+from .transforms import exponential, to_unit_length, undo_transform
 from .views import ViewValues
 
 Kind = _core.OperationKind
@@ -70,6 +70,12 @@ def add_embedding(graph: Graph, operations: list[_core.Operation], views: list[V
         elif operation.kind == Kind.ZERO_IF_ABSENT:
             view = views[operation.inputs[1]]
             values.append(graph.zero_where(view.is_absent, as_node(first)) if view and view.is_absent else first)
+        elif operation.kind == Kind.OTHER_IF_ABSENT:
+            view, other = views[operation.inputs[1]], as_node(inputs[2])
+            own = first if view else other
+            values.append(graph.node("Where", view.is_absent, other, as_node(own)) if view and view.is_absent else own)
+        elif operation.kind == Kind.UNIT:
+            values.append(to_unit_length(graph, first, operation.softness) if isinstance(first, str) else first)
         elif operation.kind == Kind.LOG_DENSITY:
             view = views[operation.inputs[0]]
             values.append(_log_density(graph, operation, view) if view else operation.weight().shape[1])

@@ -18,10 +18,11 @@ def exponential(graph: Graph, value: str) -> str:
     return graph.node("Exp", graph.node("Clip", value, *limits))
 
 
-def _unit(graph: Graph, value: str, statistics: Statistics) -> str:
+def to_unit_length(graph: Graph, value: str, softness: float = 0) -> str:
     # In double, where the square of any float neither overflows nor vanishes.
     exact = graph.cast(value, "float64")
-    length = graph.node("Sqrt", graph.over_columns("ReduceSumSquare", exact))
+    square = graph.node("Add", graph.over_columns("ReduceSumSquare", exact), graph.constant(softness, "float64"))
+    length = graph.node("Sqrt", square)
     return graph.cast(graph.node("Div", exact, graph.node("Max", length, graph.constant(1e-300, "float64"))))
 
 
@@ -37,6 +38,10 @@ def _shift_and_scale(graph: Graph, value: str, centre: NDArray[np.float32], scal
 def _standardize(graph: Graph, value: str, statistics: Statistics) -> str:
     limits = graph.constant(-_core.MOST_DEVIATIONS), graph.constant(_core.MOST_DEVIATIONS)
     return graph.node("Clip", _shift_and_scale(graph, value, statistics["mean"], statistics["scale"]), *limits)
+
+
+def _weigh_columns(graph: Graph, value: str, statistics: Statistics) -> str:
+    return graph.node("Mul", value, graph.constant(statistics["factor"]))
 
 
 def _whiten(graph: Graph, value: str, statistics: Statistics) -> str:
@@ -63,15 +68,17 @@ def _rbf(graph: Graph, value: str, statistics: Statistics) -> str:
 
 
 TRANSFORMS: dict[str, Callable[[Graph, str, Statistics], str]] = {
-    "unit": _unit,
+    "unit": lambda graph, value, _: to_unit_length(graph, value),
     "log1p": _log1p,
     "whiten": _whiten,
     "pca": _pca,
+    "denoise": _pca,
     "rbf": _rbf,
     "sqrt": lambda graph, value, _: graph.node("Sqrt", value),
     "round": lambda graph, value, _: graph.node("Round", value),
     "binarize": lambda graph, value, _: graph.cast(graph.node("Greater", value, graph.constant(0))),
-    "idf": lambda graph, value, fitted: graph.node("Mul", value, graph.constant(fitted["factor"])),
+    "idf": _weigh_columns,
+    "scale": _weigh_columns,
     "standardize": _standardize,
     "unskew": lambda graph, value, fitted: graph.node(
         "Asinh", _shift_and_scale(graph, value, fitted["median"], fitted["scale"])
@@ -90,6 +97,10 @@ def _exp_minus_one(graph: Graph, value: str, statistics: Statistics) -> str:
     return graph.cast(graph.node("Sub", graph.node("Exp", exact), graph.constant(1, "float64")))
 
 
+def _undo_weighing(graph: Graph, value: str, statistics: Statistics) -> str:
+    return graph.node("Div", value, graph.constant(statistics["factor"]))
+
+
 def _scale_and_shift(graph: Graph, value: str, centre: NDArray[np.float32], scale: NDArray[np.float32]) -> str:
     return graph.node("Add", graph.node("Mul", value, graph.constant(scale)), graph.constant(centre))
 
@@ -98,7 +109,8 @@ INVERSES: dict[str, Callable[[Graph, str, Statistics], str]] = {
     "log1p": _exp_minus_one,
     "sqrt": lambda graph, value, _: graph.node("Pow", graph.node("Relu", value), graph.constant(2)),
     "round": lambda graph, value, _: value,
-    "idf": lambda graph, value, fitted: graph.node("Div", value, graph.constant(fitted["factor"])),
+    "idf": _undo_weighing,
+    "scale": _undo_weighing,
     "standardize": lambda graph, value, fitted: _scale_and_shift(graph, value, fitted["mean"], fitted["scale"]),
     "unskew": lambda graph, value, fitted: _scale_and_shift(
         graph, graph.node("Sinh", value), fitted["median"], fitted["scale"]

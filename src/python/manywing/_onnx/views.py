@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._values import text_of
+from .batches import Batches
 from .codings import CODINGS
 from .dates import add_date
 from .graph import Graph
@@ -93,7 +94,7 @@ def _is_lost(graph: Graph, gaps: str, encoding: _core.Encoding) -> str | None:
     return graph.cast(graph.over_columns("ReduceMax" if is_one_hot else "ReduceMin", graph.cast(gaps)), "bool")
 
 
-def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Encoding) -> str:
+def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Encoding, batches: Batches) -> str:
     marks = graph.cast(graph.columns(gaps, encoding.marked)) if gaps and encoding.marked else None
     columns = encoding.columns
     for step in encoding.transforms:
@@ -106,11 +107,11 @@ def _transformed(graph: Graph, value: str, gaps: str | None, encoding: _core.Enc
         value = add_transform(graph, step.name, value, columns, statistics)
         if step.columns:
             columns, gaps = step.columns, None
-    value = graph.zero_where(gaps, value) if gaps else value
+    value = batches.take_off(graph.zero_where(gaps, value) if gaps else value, encoding)
     return graph.node("Concat", value, marks, axis=1) if marks else value
 
 
-def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewValues:
+def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding, batches: Batches) -> ViewValues:
     value = _without_wild_cells(graph, _add_input(graph, view.name, encoding), encoding)
     gaps = graph.node("IsNaN", value) if encoding.allows_gaps else None
     is_absent = _is_lost(graph, gaps, encoding) if gaps else None
@@ -120,7 +121,7 @@ def add_view(graph: Graph, view: _core.View, encoding: _core.Encoding) -> ViewVa
     if encoding.classes:
         value = _one_hot(graph, view.name, value, encoding)
     else:
-        value = _transformed(graph, value, gaps, encoding)
+        value = _transformed(graph, value, gaps, encoding, batches)
     keeps_gaps = not encoding.classes and not any(step.columns for step in encoding.transforms)
     return ViewValues(
         graph.zero_where(is_absent, value) if is_absent else value,
