@@ -122,7 +122,7 @@ void complete_view(const Resolution& draft, MeasuredViews& views, size_t index, 
   // The columns of one table come together. Of several tables, one may be lacking.
   draft.by_measuring(prefix + "drop_view", view.drop_view, [&] {
     const auto tables = std::ranges::count(views.all(), false, &ViewFacts::is_one_column);
-    return !is_unlabelled && !facts().is_one_column && tables > 1 ? 0.1 : 0;
+    return !is_unlabelled && !facts().is_one_column && tables > 1 ? 0.3 : 0;
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "kernels/decompositions.h"
 #include "kernels/vectors.h"
 #include "similarity/communities.h"
 #include "similarity/neighbour_graph.h"
@@ -36,17 +37,30 @@ double silhouette(ConstWindow points, const Groups& groups) {
   return total / static_cast<double>(points.rows);
 }
 
+/// Moves each point to the mean of its neighbours, again and again.
+void draw_pieces_together(const Rows& edges, Matrix& points) {
+  constexpr size_t kSteps = 30;
+  for (size_t step = 0; step < kSteps; ++step) {
+    points = product(edges, points.window());
+    for (size_t r = 0; r < points.rows(); ++r) scale(points.row(r), 1 / std::max(1.0F, sum(edges.values(r))));
+  }
+}
+
 /// Divides the landmarks by their places on the graph and by their points side by side. Those decide where the graph
 /// says nothing, as between its separate pieces. Also tells whether it has about as many pieces as there are clusters.
 std::pair<Groups, bool> cut_graph(const NeighbourGraph& graph, size_t neighbours, size_t count, Key key) {
   constexpr size_t kMostCoordinates = 200;  // Their cost grows with the square of their number.
   constexpr float kApart = 0.995F;
-  const ConstWindow points = graph.points();
-  const Spectrum spectrum = spectrum_of(graph.edges(neighbours), std::min({count, points.rows, kMostCoordinates}));
-  Matrix both(points.rows, points.columns + spectrum.places.columns());
-  copy(points, both.window());
-  copy(spectrum.places.window(), both.window().slice_columns(points.columns, spectrum.places.columns()));
-  return {k_means(both.window(), count, key), spectrum.last_value >= kApart};
+  const RowStore edges = graph.edges(neighbours);
+  Matrix points(graph.points());
+  const Spectrum spectrum = spectrum_of(edges, std::min({count, points.rows(), kMostCoordinates}));
+  const bool lie_apart = spectrum.last_value >= kApart;
+  // Or else k-means would rather divide a large piece than give a small one its own cluster.
+  if (lie_apart) draw_pieces_together(edges.window(), points);
+  Matrix both(points.rows(), points.columns() + spectrum.places.columns());
+  copy(points.window(), both.window());
+  copy(spectrum.places.window(), both.window().slice_columns(points.columns(), spectrum.places.columns()));
+  return {k_means(both.window(), count, key), lie_apart};
 }
 
 /// Few neighbours follow clusters of any shape and size. But unless those lie apart, they would as soon cut a large

@@ -43,6 +43,7 @@ def test_the_loss_is_the_divergence_from_the_row_itself_and_its_nearest_rows():
         views.a = {type = "real", transform = []}
         views.b = {type = "real", transform = [], mask = "mask"}
         finetune = {activation = "relu", epochs = 1}
+        joint.direct = 0
         tasks.agree = {type = "agreement", weight = 2, temperature = 0.5}"""
     # With `b` absent from the validation rows, both parts of a row are `a`, and nothing is left to chance.
     write_data("data.h5", {"train": rows, "validation": rows | {"mask": np.zeros(60, bool)}})
@@ -117,17 +118,29 @@ def test_a_network_whitens_the_views_whose_columns_repeat_each_other():
     views = {"repeating": repeating, "independent": random.normal(size=(400, 40))}
     views["shares"] = normalize(np.exp(repeating / 4), "l1")
     views["positive"] = repeating - repeating.min()
+    views["in_other_units"] = views["independent"] * np.arange(1, 41) ** 2
     views["loose_shares"] = random.dirichlet(np.ones(40), 400)
     write_data("data.h5", {"/": views | {"kind": np.arange(400) % 2}})
-    for flag, whiten in (("--relevance", "whiten:32"), ("--labels", "whiten:40")):
-        config = resolved(flag, "kind")
-        assert {name: view.get("transform") for name, view in config["views"].items()} == {
-            "repeating": ["standardize", whiten],
-            "positive": ["standardize", whiten],
-            "independent": ["standardize"],
-            "shares": ["sqrt", whiten],
-            "loose_shares": ["sqrt", "standardize"],
-        }
+    views = {flag: resolved(flag, "kind")["views"] for flag in ("--labels", "--relevance")}
+    assert {name: [views[flag][name]["transform"] for flag in views] for name in views["--labels"]} == {
+        "repeating": [["standardize", "whiten:40"], ["denoise:40", "unit"]],
+        "positive": [["standardize", "whiten:40"], ["denoise:40", "unit"]],
+        "independent": [["standardize"], ["denoise:40", "unit"]],
+        "in_other_units": [["standardize"]] * 2,
+        "shares": [["sqrt", "whiten:40"], ["sqrt", "whiten:32"]],
+        "loose_shares": [["sqrt", "standardize"]] * 2,
+    }
+
+
+def test_denoising_takes_the_next_components_variance_off_each(data):
+    values = data["train"]["real"] * [5, 4, 3, 2, 1, 1]
+    write_data("data.h5", {"train": data["train"] | {"real": values}})
+    train("run", "views.real.transform=['scale', 'denoise:3']", "data.validation_fraction=0", config=AGREEMENT)
+    steps = arrays_in("run/model.h5", "transforms/views/real/steps")
+    scaled = values / (values.std(axis=0) + values.std(axis=0).mean() / 4)
+    np.testing.assert_allclose(values * steps["0/factor"], scaled, rtol=1e-4)
+    variances = np.linalg.eigvalsh(np.cov(scaled.T, bias=True))[::-1]
+    np.testing.assert_allclose((scaled @ steps["1/weight"]).var(axis=0), variances[:3] - variances[3], rtol=1e-3)
 
 
 @pytest.mark.parametrize("columns, size", [(4, 1), (9, 1), (4, 1e25)])

@@ -57,6 +57,23 @@ def test_evaluate_scores_the_clusters_of_the_command_on_the_rows_that_have_a_cla
     assert "clustering" not in evaluate("run", "--relevance", "tags")
 
 
+def test_without_a_number_the_clusters_are_found_and_the_resolution_divides_them():
+    rng = np.random.default_rng(0)
+    kind = np.repeat(np.arange(5), [500, 300, 100, 60, 25])
+    write_data("data.h5", {"train": {"x": 2 * rng.normal(size=(5, 24))[kind] + rng.normal(size=(len(kind), 24))}})
+    run("train", "data.h5", "--out", "run", "--set", "finetune.epochs=20")
+
+    def found(*options):
+        run("cluster", "run", "--out", "clusters.h5", *options)
+        return arrays_in("clusters.h5")["cluster"]
+
+    assert found().tolist() == found("--clusters", 5).tolist() == kind.tolist()
+    fine = found("--resolution", 3)
+    assert len(set(zip(fine, kind, strict=True))) == len(set(fine)) > 8
+    for options in (("--resolution", 0), ("--resolution", 1, "--clusters", 2), ("--method", "kmeans")):
+        assert options[0] in error_of(run("cluster", "run", "--out", "clusters.h5", *options, code=2))
+
+
 def test_clusters_go_to_a_table_too_and_replace_only_their_own_kind(data):
     train("run", config=CONFIG)
     found = clusters("--split", "train", "--method", "kmeans")

@@ -42,7 +42,7 @@ def test_a_fill_value_is_a_missing_cell():
     with h5py.File("data.h5", "w") as file:
         file["x"] = np.array([[1, -32767], [3, 10], [-32767, 20]], "i2")
         file["x"].attrs["_FillValue"] = np.int16(-32767)
-    assert resolved()["views"]["x"]["missing"] == "mark"
+    assert resolved()["impute"]["rows"] > 0
     np.testing.assert_allclose(first_mean(Path("init.toml")), [2, 15])
 
 

@@ -72,7 +72,10 @@ def test_a_model_of_version_2_refuses_fill_values_and_new_names_and_heeds_moved_
 def test_stored_clusters_are_found_and_written_as_they_were():
     stored = ROOT / "tests/formats/v3/agreement"
     run("cluster", stored, "--data", stored.parent / "data.h5", "--clusters", 2, "--out", "clusters.h5")
-    np.testing.assert_equal(arrays_in("clusters.h5"), arrays_in(stored / "clusters.h5"))
+    now, then = arrays_in("clusters.h5"), arrays_in(stored / "clusters.h5")
+    # The graph is no longer that of version 3, which moves one row at the border.
+    assert (now.pop("cluster") != then.pop("cluster")).sum() <= 1
+    np.testing.assert_equal(now, then)
 
 
 def test_stored_samples_are_drawn_and_written_as_they_were():

@@ -179,7 +179,7 @@ def test_init_judges_a_view_by_its_present_rows():
 
 def test_a_network_unskews_long_tails_and_nothing_else():
     rng = np.random.default_rng(1)
-    write_data("data.h5", {"train": {"even": rng.normal(size=(500, 3)), "tailed": rng.lognormal(0, 2, (500, 3)) - 1}})
+    write_data("data.h5", {"train": {"even": rng.normal(size=(500, 4)), "tailed": rng.lognormal(0, 2, (500, 4)) - 1}})
     views = resolved()["views"]
     assert views["even"]["transform"] == ["standardize"]
     assert views["tailed"]["transform"] == ["unskew", "standardize"]

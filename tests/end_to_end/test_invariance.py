@@ -55,6 +55,7 @@ NEIGHBOURS = (
     "finetune.schedule=linear",
 )
 AGREEMENT = ("tasks.agree.type=agreement", "views.real.transform=whiten:4", "views.count.mask=mask")
+DIRECT = (*AGREEMENT, "tasks.class.enabled=false", "tasks.labels.enabled=false", "data.batch_key=site")
 SPARSE = ("views.words={type = 'binary', hidden = [16]}", "finetune.sparse_updates=true")
 CG = ("finetune.optimizer=cg", "views.real.hidden=[5, 4]", "views.count.type=replicated_softmax")
 SEARCH = ("harmonium.c1=[0.02, 0.1]", "pretrain.epochs=4")
@@ -68,6 +69,8 @@ VARIANTS = {
     "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", *WEIGHTS)),
     "network-neighbours": Variant(NETWORK, (*NEIGHBOURS, "finetune.select=retrieval"), 1e-4),
     "network-agreement": Variant(NETWORK, AGREEMENT, 1e-3),
+    "network-direct": Variant(NETWORK, (*DIRECT, "views.tags.transform=[]", "views.tags.weight=0.5"), 5e-3),
+    "network-direct-streamed": Variant(NETWORK, (*DIRECT, "data.memory=20kB"), 5e-3),
     "network-gaps": Variant(NETWORK, (*GAPS, "tasks.gappy_real.type=neighbours", "tasks.gappy_tags.type=logistic")),
     "network-sparse": Variant(NETWORK, SPARSE),
     "network-sparse-apart": Variant(
@@ -102,6 +105,7 @@ def arrays(rows, seed):
         "gappy_tags": scipy.sparse.csr_matrix(with_gaps(dense(plain["tags"]), 0.02, 3)),
         "words": scipy.sparse.csr_matrix(np.random.default_rng(seed).random((rows, 1200)) < 0.005),
         "stars": coded["stars"],
+        "site": np.arange(rows) % 2 + seed,
         "weights": np.arange(rows) % 4,
         **{kind: with_gaps(coded[kind], 0.2, len(kind)) for kind in CODED},
     }
@@ -139,7 +143,7 @@ def each_variant(*everyday):
     return pytest.mark.parametrize("name", [name if name in everyday else slow(name) for name in VARIANTS])
 
 
-@each_variant("members", "network-agreement", "network-sparse", "network-streamed", "dbn", "mmtwh-gaps", "corr_lda")
+@each_variant("members", "network-direct", "network-sparse", "network-streamed", "dbn", "mmtwh-gaps", "corr_lda")
 def test_ranks_threads_and_a_stop_between_them_give_the_same_bits_if_reproducible(name):
     job = Job(name, "reproducible=true")
     job.train("alone")

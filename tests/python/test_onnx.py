@@ -91,7 +91,9 @@ TRANSFORMS = [
     "round",
     "binarize",
     "idf",
+    "scale",
     "pca:3",
+    "denoise:3",
     "whiten:4",
     "rbf:9",
 ]
@@ -113,6 +115,13 @@ def test_every_transform(tmp_path, steps, missing):
     )
     settings = {"views.x.transform": steps, "views.x.missing": missing, "pretrain.epochs": 0}
     assert_runtime_agrees(fit(rows(1), tmp_path, config, **settings), rows(2))
+
+
+@pytest.mark.parametrize("views", [None, ["real"], ["count", "tags"]])
+def test_the_direct_path_with_its_stand_ins(views):
+    given = small_views()[0]
+    given["real"] = with_gaps(given["real"], 1)
+    assert_runtime_agrees(manywing.Embedder(settings={"finetune.epochs": 3}).fit(given).model_, given, views)
 
 
 def test_no_transform_is_forgotten(tmp_path):

@@ -9,10 +9,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+SAME_MODEL = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "Repeated rows give the same loss, but other batches and folds."
+    for kind in ("dense", "sparse")
+}
+
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([manywing.Embedder(), manywing.Classifier(), manywing.Regressor()])
+@parametrize_with_checks(
+    [manywing.Embedder(), manywing.Classifier(), manywing.Regressor()], expected_failed_checks=lambda _: SAME_MODEL
+)
 def test_the_conventions(estimator, check):
     check(estimator)
 
