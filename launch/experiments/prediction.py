@@ -121,7 +121,11 @@ def main() -> None:
     warnings.simplefilter("ignore")
     peers = {"LightGBM": lightgbm, "CatBoost": catboost} if options.peer_seeds > 0 else {}
     names = ["manywing", *peers]
-    headings = [f"{figure}: {names[0]}" if name == names[0] else name for figure in ("Score", "Log loss", "Seconds") for name in names]
+    headings = [
+        f"{figure}: {names[0]}" if name == names[0] else name
+        for figure in ("Score", "Log loss", "Seconds")
+        for name in names
+    ]
     print("| Set | Metric |", " | ".join(headings), "|\n" + "|---" * (2 + len(headings)) + "|")
     rows = []
     for name in options.sets:

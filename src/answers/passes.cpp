@@ -41,6 +41,13 @@ std::vector<float> embed_rows(const TrainedModel& model, const Split& split) {
   return all;
 }
 
+Matrix embedding_of(const TrainedModel& model, const Split& split) {
+  Matrix all(0, model.dimensions());
+  all.reserve_rows(split.rows());
+  for_each_embedded(model, split, {}, [&](size_t /*first*/, ConstWindow block) { all.append_rows(block); });
+  return all;
+}
+
 Vectors limited_vectors(const Settings& settings) {
   // An evaluation holds up to four sets at once, and each may have room to spare or a transposed copy.
   constexpr size_t kShares = 8;

@@ -21,6 +21,9 @@ void for_each_embedded(const TrainedModel& model, const Split& split, const Shar
 /// All at once, and row-major.
 std::vector<float> embed_rows(const TrainedModel& model, const Split& split);
 
+/// The same as a matrix.
+Matrix embedding_of(const TrainedModel& model, const Split& split);
+
 /// No vectors yet, with their share of `data.memory`.
 Vectors limited_vectors(const Settings& settings);
 

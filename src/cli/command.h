@@ -37,6 +37,7 @@ Command evaluate_command();
 Command embed_command();
 Command predict_command();
 Command cluster_command();
+Command explain_command();
 Command likelihood_command();
 Command sample_command();
 Command impute_command();

@@ -64,7 +64,8 @@ std::string describe_run(const fs::path& folder) {
 
 std::string describe_model(const TrainedModel& model) {
   const Settings& settings = model.settings;
-  std::string text = fmt::format("{} with {} topics\n", name_of(settings.model), model.dimensions());
+  std::string text = fmt::format("{} with {} {}\n", name_of(settings.model), model.dimensions(),
+                                 settings.is_layered() ? "dimensions" : "topics");
   const auto describe = [&](const char* kind, const auto& array, const Encoding& encoding) {
     text += fmt::format("  {} {}: {}{}{}\n", kind, printable(array.name), name_of(array.type),
                         encoding.reads_array ? fmt::format(", {} columns", encoding.width()) : "",
@@ -88,6 +89,7 @@ std::string describe_model(const TrainedModel& model) {
 std::string describe_topics(const TrainedModel& model, const Words& views, size_t top) {
   const std::vector<size_t> shown = choose_views(model, views);
   if (top == 0) return "";
+  if (model.settings.is_layered()) return "\n`manywing explain` shows which views and columns drive its answers.\n";
   std::vector<std::vector<TopicColumns>> topics;
   for (const size_t view : shown) topics.push_back(strongest_columns(model, view, top));
   std::string text;
@@ -129,7 +131,7 @@ Command inspect_command() {
       {"--top", "N", "Columns to show at each end of a topic; 0 for no topics", &given->top},
       {"--view", "NAME",
        "Show this view's columns; may be repeated. By default, the views that have names, or else all", &given->views}};
-  return {"inspect", "Describe a data file, a run, or a model with each topic's strongest columns.", options,
+  return {"inspect", "Describe a data file, a run, or a model with the strongest columns of any topics.", options,
           [given] { return run_inspect(*given); }};
 }
 

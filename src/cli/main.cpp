@@ -55,10 +55,10 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "manywing " MANYWING_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit codes: 0 done; 2 the input is at fault; 75 stopped with a checkpoint written; 1 anything else.");
-  const std::vector commands{import_command(),  init_command(),     train_command(),      search_command(),
-                             report_command(),  evaluate_command(), embed_command(),      predict_command(),
-                             cluster_command(), impute_command(),   likelihood_command(), sample_command(),
-                             inspect_command(), generate_command(), doctor_command()};
+  const std::vector commands{import_command(),  init_command(),     train_command(),    search_command(),
+                             report_command(),  evaluate_command(), embed_command(),    predict_command(),
+                             cluster_command(), explain_command(),  impute_command(),   likelihood_command(),
+                             sample_command(),  inspect_command(),  generate_command(), doctor_command()};
   for (const Command& command : commands) {
     CLI::App& verb = *app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(verb, option);

@@ -9,6 +9,7 @@ struct ReportArguments {
   Words folders;
   std::string out;
   std::string data;
+  std::string map;
   bool csv = false;
   bool force = false;
 };
@@ -17,10 +18,18 @@ int run_report(const ReportArguments& given) {
   std::vector<Run> runs(given.folders.begin(), given.folders.end());
   for (Run& one : runs) {
     if (!given.data.empty()) one.settings.data.file = given.data;
-    require_distinct(given.out, {one.settings.data.file, one.folder / "model.h5", one.folder / "metrics.json",
-                                 one.folder / "log.jsonl", one.folder / "config.toml"});
+    require_distinct(given.map.empty() ? given.out : given.map,
+                     {one.settings.data.file, one.folder / "model.h5", one.folder / "metrics.json",
+                      one.folder / "log.jsonl", one.folder / "config.toml"});
     if (!one.is_finished())
       tell(fmt::format("manywing: warning: {} has not finished, so it has no results yet.", one.folder.string()));
+  }
+  if (!given.map.empty()) {
+    if (runs.size() > 1 || given.csv || !given.out.empty()) refuse("--map takes one run, and neither --csv nor --out.");
+    require_replaceable(given.map, kMapFile, given.force);
+    replace_file(given.map, map_csv(runs.front()));
+    tell("Wrote " + given.map);
+    return 0;
   }
   if (const std::string best = best_by_validation(runs); !best.empty()) tell(printable(best));
   if (given.csv) {
@@ -49,6 +58,7 @@ Command report_command() {
       {"--data", "FILE.h5", "The data file, if it has moved", &given->data},
       {"--csv", "", "In place of the page: the settings that differ, and each figure's mean and deviation over seeds",
        &given->csv},
+      {"--map", "FILE.csv", "In place of the page: the coordinates of its map, with each row's groups", &given->map},
       force_option(given->force)};
   return {"report", "Write one HTML page about a run, or about several side by side.", options,
           [given] { return run_report(*given); }};

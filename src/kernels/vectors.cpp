@@ -114,6 +114,10 @@ double precise_dot(std::span<const float> x, std::span<const float> y) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
+void normalize_softly(std::span<float> x, float softness) {
+  softness == 0 ? normalize(x) : scale(x, 1 / std::sqrt(dot(x, x) + softness));
+}
+
 void normalize(std::span<float> x) {
   // In double, where the square of any float neither overflows nor vanishes.
   const double squares = precise_dot(x, x);

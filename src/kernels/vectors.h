@@ -24,6 +24,8 @@ bool all_within(std::span<const float> x, float bound);
 inline void scale(std::span<float> x, float factor) { affine(x, factor, 0, x); }
 /// Scales `x` to length 1. Zeros stay zeros.
 void normalize(std::span<float> x);
+/// Divides `x` by the root of its squared length plus `softness`.
+void normalize_softly(std::span<float> x, float softness);
 /// Adds `bias` [columns] to every row.
 void add_bias(Window x, std::span<const float> bias);
 

@@ -24,7 +24,7 @@ function(manywing_module name)
   endif()
 endfunction()
 
-manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp generative.cpp training.cpp
+manywing_module(_core module.cpp arrays.cpp numpy_arrays.cpp description.cpp model.cpp explanation.cpp generative.cpp training.cpp
                 forks.cpp)
 manywing_unity(_core 0)
 target_compile_definitions(_core PRIVATE MANYWING_VERSION="${PROJECT_VERSION}")
@@ -36,7 +36,7 @@ cmake_path(GET openblas_file PARENT_PATH openblas_folder)
 find_library(OPENBLAS_ARCHIVE libopenblas.a PATHS ${openblas_folder} NO_DEFAULT_PATH)
 find_library(GFORTRAN_LIBRARY NAMES gfortran libgfortran.so.5)
 find_library(GOMP_LIBRARY NAMES gomp libgomp.so.1)
-target_link_libraries(_core PRIVATE manywing_run manywing_advice manywing_generative manywing_tables)
+target_link_libraries(_core PRIVATE manywing_run manywing_advice manywing_explanation manywing_generative manywing_tables)
 if(OPENBLAS_ARCHIVE AND GFORTRAN_LIBRARY)
   # An archive does not say whether it needs OpenMP. The linker drops that if not.
   target_link_libraries(_core PRIVATE manywing_kernels ${OPENBLAS_ARCHIVE} ${GFORTRAN_LIBRARY}

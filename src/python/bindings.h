@@ -23,6 +23,7 @@ namespace nb = nanobind;
 void bind_arrays(nb::module_& module);
 void bind_description(nb::module_& module);
 void bind_generative(nb::module_& module);
+void bind_explanation(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_training(nb::module_& module);
 

@@ -30,6 +30,7 @@ NB_MODULE(_core, module) {
   bind_description(module);
   bind_model(module);
   bind_generative(module);
+  bind_explanation(module);
   bind_training(module);
   prepare_for_forks();
 }

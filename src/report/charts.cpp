@@ -41,7 +41,7 @@ std::string grid(const Scale& x, const Scale& y) {
   for (int i = 0; i <= y.ticks(); ++i) {
     const double value = y.low + i * y.step;
     const double at = y.place(value, kBottom, kTop);
-    svg += fmt::format("<path class='grid' d='M{} {:.1f}H{}'/><text x='{}' y='{:.1f}' text-anchor='end'>{:.5g}</text>",
+    svg += fmt::format("<path class='grid' d='M{} {:.1f}H{}'/><text x='{}' y='{:.1f}' text-anchor='end'>{:.6g}</text>",
                        kLeft, at, kRight, kLeft - 6, at + 4, std::abs(value) < y.step / 2 ? 0 : value);
   }
   for (int i = 0; i <= x.ticks(); ++i) {
@@ -53,25 +53,35 @@ std::string grid(const Scale& x, const Scale& y) {
 }
 
 std::string curve(const Series& series, const Scale& x, const Scale& y) {
-  constexpr std::size_t kMostPoints = 600;
-  const std::size_t stride = series.points.size() / kMostPoints + 1;
+  const bool is_dotted = series.style == Series::Style::kDots;
+  const std::size_t stride = series.points.size() / (is_dotted ? 3000 : 600) + 1;
   std::string path;
   for (std::size_t i = (series.points.size() - 1) % stride; i < series.points.size(); i += stride) {
-    path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', x.place(series.points[i].first, kLeft, kRight),
-                        y.place(series.points[i].second, kBottom, kTop));
+    path +=
+        fmt::format("{}{:.1f} {:.1f}",
+                    path.empty() ? "M"
+                    : is_dotted  ? "h0M"
+                                 : "L",
+                    x.place(series.points[i].first, kLeft, kRight), y.place(series.points[i].second, kBottom, kTop));
   }
   // A line of no length shows as a dot.
   return fmt::format("<path class='curve' d='{}h0' stroke='{}' stroke-width='{}'{}/>", path, series.colour,
-                     series.points.size() == 1 ? 7 : 2, series.is_dashed ? " stroke-dasharray='5 5'" : "");
+                     series.points.size() == 1 ? 7 : 2,
+                     series.style == Series::Style::kDashes ? " stroke-dasharray='5 5'" : "");
 }
 
 }  // namespace
 
 std::string colour(std::size_t index) {
-  constexpr std::array<const char*, kColours> kPalette{"#2563b8", "#e8830c", "#2e9950", "#d43d3d", "#8a5cc2",
-                                                       "#8c5a44", "#e271b8", "#17aebf", "#a8aa1c", "#22303f"};
-  return kPalette.at(index % kColours);
+  constexpr std::array kPalette{"#2563b8", "#e8830c", "#2e9950", "#d43d3d", "#8a5cc2", "#8c5a44", "#e271b8",
+                                "#17aebf", "#a8aa1c", "#22303f", "#8fb8f0", "#f5bd72", "#86d694", "#f59c94",
+                                "#c9aeeb", "#0b6b66", "#9c1458", "#e8d21f", "#566b12", "#4b2a8c"};
+  constexpr std::size_t kGoldenAngle = 137;
+  if (index < kPalette.size()) return kPalette.at(index);
+  return fmt::format("hsl({},{}%,{}%)", index * kGoldenAngle % 360, 55 + 25 * (index % 2), 35 + 15 * (index % 3));
 }
+
+std::string shade(double share) { return fmt::format("hsl({:.0f},70%,{:.0f}%)", 265 - 215 * share, 28 + 24 * share); }
 
 Html legend_entry(const std::string& name, const std::string& colour) {
   return tag("span class='key'", tag(fmt::format("i style='background:{}'", colour), {}) + name) + " ";

@@ -34,10 +34,12 @@ Html table_of(const std::vector<std::vector<Html>>& rows);
 Html section(const Html& title, const Html& explanation, const Html& content);
 
 struct Series {
+  enum class Style { kSolid, kDashes, kDots };
+
   std::string name;
   std::vector<std::pair<double, double>> points;
   std::string colour;
-  bool is_dashed = false;
+  Style style = Style::kSolid;
 };
 
 struct Axes {
@@ -50,9 +52,10 @@ struct Axes {
 /// A figure with its legend, or nothing if no series has a point.
 Html line_chart(const Axes& axes, const std::vector<Series>& series);
 
-/// The colours repeat after kColours.
-inline constexpr std::size_t kColours = 10;
+/// Beyond twenty, they get harder to tell apart.
 std::string colour(std::size_t index);
+/// From dark blue at 0 to yellow at 1.
+std::string shade(double share);
 inline constexpr const char* kGrey = "#9aa0a8";
 
 Html legend_entry(const std::string& name, const std::string& colour);

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "report/html.h"
+#include "report/row_map.h"
 #include "report/run.h"
 
 namespace manywing {
 
 /// One HTML page that needs no other file, and has no script.
 std::string report_page(std::span<const Run> runs);
+
+/// The points of its map.
+std::string map_csv(const Run& run);
 
 extern const FileKind kReportFile;
 

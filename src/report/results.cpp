@@ -65,7 +65,10 @@ Html label_figure(const std::string& task, const Json& labels) {
 
 std::string protocol_of(const Run& run) {
   if (!has_test_results(run.metrics))
-    return fmt::format("On {} validation rows; the data has no labelled test rows.", run.results().value("rows", 0));
+    return run.results().value("rows", 0) == 0
+               ? "The data has no labels to measure by."
+               : fmt::format("On {} validation rows; the data has no labelled test rows.",
+                             run.results().value("rows", 0));
   const Json& protocol = run.metrics.at("protocol");
   std::string text = fmt::format("On {} test rows.", protocol.value("rows", 0));
   if (run.metrics.at("retrieval").empty()) return text;
@@ -88,13 +91,38 @@ std::vector<std::pair<double, double>> precision_by_recall(const Run& run, const
   return points;
 }
 
+Html headline(const Run& run) {
+  constexpr size_t kMostTiles = 5;
+  if (!run.is_finished()) return {};
+  const Json& results = run.results();
+  std::vector<FigureTable> tables = task_tables(run.metrics, results);
+  tables.insert(tables.end(),
+                {retrieval_table("Retrieval", results), clustering_table(results), mixing_table(run.metrics)});
+  std::erase_if(tables, [](const FigureTable& table) { return table.figures.empty(); });
+  Html tiles;
+  for (const FigureTable& table : std::span(tables).first(std::min(tables.size(), kMostTiles))) {
+    const Words telling{"r2", "ndcg@10"};
+    const auto found =
+        std::ranges::find_if(telling, [&](const std::string& name) { return table.figures.contains(name); });
+    const std::string name = found == telling.end() ? table.figures.begin().key() : *found;
+    if (!table.figures.at(name).is_number()) continue;
+    Words others;
+    for (const auto& [baseline, figures] : table.baselines)
+      others.push_back(fmt::format("{} {:.3f}", baseline, figures.value(name, 0.0)));
+    tiles += tag("div class='tile'", tag("span", split_at(table.title, ':').front() + ": " + name) +
+                                         tag("strong", fmt::format("{:.3f}", table.figures.at(name).get<double>())) +
+                                         tag("small", join(others)));
+  }
+  return tiles.empty() ? Html() : tag("div class='tiles'", tiles);
+}
+
 Html result_sections(const Run& run) {
   if (!run.is_finished()) return {};
   const Json& results = run.results();
   Html figures = figure_table(retrieval_table("Retrieval", results));
   figures += line_chart({"Precision against recall", "recall", true},
                         {{"model", precision_by_recall(run, "retrieval"), colour(0)},
-                         {"baseline", precision_by_recall(run, "baseline"), kGrey, true}});
+                         {"baseline", precision_by_recall(run, "baseline"), kGrey, Series::Style::kDashes}});
   figures += figure_table(clustering_table(results));
   figures += figure_table(mixing_table(run.metrics));
   for (const FigureTable& table : task_tables(run.metrics, results)) figures += figure_table(table);

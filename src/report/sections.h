@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/html.h"
+#include "report/row_map.h"
 #include "report/run.h"
 
 namespace manywing {
@@ -12,8 +13,24 @@ Html result_sections(const Run& run);
 /// From the log.
 Html learning_section(const Run& run);
 Html time_section(const Run& run);
-/// From the model and the data: the map, example queries, and topics.
-Html example_sections(const Run& run);
+/// The first figure of each table, in large type.
+Html headline(const Run& run);
+
+/// `run_number` tells the maps of one page apart.
+Html map_section(const RowMap& map, size_t run_number);
+/// For the first task that predicts something, or else for the map's clusters.
+Html driver_section(const TrainedModel& model, const RowMap& map);
+/// Of a harmonium or a topic model.
+Html topic_section(const TrainedModel& model);
+
+/// A sample of the test rows, or else of the validation rows, or else of the training rows.
+struct HeldOutRows {
+  std::string kind;
+  Split rows;
+  Matrix embedding;
+};
+Html answer_section(const TrainedModel& model, const HeldOutRows& held_out);
+Html query_section(const TrainedModel& model, const HeldOutRows& held_out);
 
 /// A line for each epoch's figure at `pointer`, such as "/validation/loss".
 std::vector<std::pair<double, double>> by_epoch(const Run::Stage& stage, const Json::json_pointer& pointer);
@@ -31,9 +48,5 @@ class Pictures {
  private:
   std::shared_ptr<const Array> array_;
 };
-
-/// A point [rows x 2] for each row, by exact t-SNE (van der Maaten and Hinton) on cosine distances. Time and memory
-/// grow with the square of the rows.
-Matrix tsne(ConstWindow embedding);
 
 }  // namespace manywing

@@ -2,9 +2,11 @@
 
 #include "data/batches/held_out.h"
 #include "data/schema/field_reader.h"
+#include "explanation/attributor.h"
 #include "imputation/cells.h"
 #include "imputation/committee.h"
 #include "imputation/imputer.h"
+#include "report/row_map.h"
 #include "similarity/similarity.h"
 
 namespace manywing {
@@ -61,7 +63,7 @@ double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits)
   // Each task scores blocks of rows against its baselines' rows. The report reads the model again.
   constexpr double kScoredRows = 7000;
   constexpr size_t kBlockRows = 1024;
-  constexpr size_t kReportedRows = 10'000;
+  constexpr double kClusteredRow = 2400;
   double tasks = embeddings + 3 * std::min(up_to(kBlockRows, rows) * sizes.row,
                                            8e6 * static_cast<double>(model.schema.views.size()));
   for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
@@ -69,13 +71,16 @@ double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits)
     tasks += vectors(up_to(settings.baseline_rows, training_rows), sizes.searched_row) +
              floats(kScoredRows * static_cast<double>(model.schema.tasks[t].width()));
   }
-  const double without_search = std::max(tasks, parameter_bytes(model) + 4 * up_to(kReportedRows, rows) * embedding);
+  const double mapped = up_to(RowMap::kMostRows, splits.whole.rows() + rows);
+  const double of_map = mapped * (3 * embedding + kClusteredRow / 2);
+  const double report = parameter_bytes(model) + 2 * mapped * embedding +
+                        std::max(of_map, Attributor::working_memory(model, splits.whole.rows()));
+  const double without_search = std::max(tasks, report);
   if (settings.relevance.empty()) return without_search;
 
   const size_t gallery = settings.gallery == Gallery::kTraining ? training_rows : 0;
   const auto searched = static_cast<double>(rows + gallery);
   const double ranking = Similarity::working_memory(std::max(rows, gallery)) + Similarity::kLabelBytes * searched;
-  constexpr double kClusteredRow = 2400;
   const size_t clustered = splits.assignment.test_rows() > 0 ? splits.whole.rows() : rows;
   const double clustering = up_to(settings.max_queries, clustered) * (6 * embedding + kClusteredRow);
   const double by_model = embeddings + vectors(searched, embedding) + std::max(ranking, clustering);

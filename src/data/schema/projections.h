@@ -21,8 +21,9 @@ struct Projection {
 
 /// On the leading principal components: (x - `mean`) `weight`.
 extern const Projection kPrincipalComponents;
-/// The same, with the components scaled to nearly the same variance, and to a mean variance of 1.
+/// The same, less the variance of the noise.
 extern const Projection kDenoising;
+/// The same, with the components scaled to nearly the same variance, and to a mean variance of 1.
 extern const Projection kWhitening;
 /// A Gaussian kernel with each of some training rows: exp(-`gamma` |x - `landmarks`_j|^2).
 extern const Projection kLandmarkKernel;

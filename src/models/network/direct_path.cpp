@@ -1,7 +1,5 @@
 #include "models/network/direct_path.h"
 
-#include <cmath>
-
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -57,7 +55,7 @@ ConstWindow DirectPath::parts_of(std::span<const Input> views) {
     components_[v].forward(views[v].values, own);
     for (size_t r = 0; r < parts.rows; ++r) {
       if (views[v].has(r)) {
-        scale(own.row(r), 1 / std::sqrt(dot(own.row(r), own.row(r)) + kSoftness));
+        normalize_softly(own.row(r), kSoftness);
       } else {
         stand_ins_[v].forward(learnt.slice_rows(r, 1), own.slice_rows(r, 1));
       }

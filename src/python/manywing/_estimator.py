@@ -310,6 +310,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             allow_shift=self._allows(allow_shift),
         )
 
+    def explain(self, X: Any, by: str | None = None, *, allow_shift: bool = False, **options: Any) -> Any:
+        """As `Model.explain`: a DataFrame of the views and columns that drive the answers."""
+        model = self._fitted()
+        for name in {"matches", "reference"} & options.keys():
+            options[name] = None if options[name] is None else self._checked(options[name])
+        if by != "cluster":
+            options.setdefault("task", self._task)
+        return model.explain(self._checked(X), by, allow_shift=self._allows(allow_shift), **options)
+
     def impute(self, X: Any, *, views: Views = None, means: bool = False, allow_shift: bool = False) -> Any:
         """As `Model.impute`: `X` with its missing cells and views filled in."""
         if is_frame(as_usual(X)):

@@ -234,6 +234,60 @@ class Model:
         count = None if n_clusters is None else _whole_number("n_clusters", n_clusters, 1)
         return model.cluster(arrays, count, None if resolution is None else float(resolution), str(method), seed)[:, 0]
 
+    def explain(
+        self,
+        X: Any,
+        by: str | None = None,
+        *,
+        task: str | None = None,
+        output: Any = None,
+        matches: Any = None,
+        reference: Any = None,
+        n_clusters: int | None = None,
+        resolution: float | None = None,
+        top: int | None = None,
+        views: Views = None,
+        allow_shift: bool = False,
+    ) -> Any:
+        """A DataFrame that says which columns drive a task's answers, or without a task the clusters. It needs pandas.
+
+        Parameters
+        ----------
+        by : {"view", "class", "cluster", "row"}, optional
+            Without it, there is a line for each column with its importance, the largest first. "view" gives a line for
+            each view. "class" and "cluster" give the strongest columns of each. "row" gives a line for each row of `X`,
+            which adds up to the output that its index names.
+        output : optional
+            A class, a label or a number of the `task`, in place of each row's own.
+        matches : optional
+            As many rows as `X` has. Each line then gives the views' shares of a pair's cosine.
+        reference : optional
+            Rows are explained by how they differ from the mean of these, or else of `X`.
+        n_clusters, resolution : optional
+            As for `cluster`.
+        top : int, optional
+            The most columns of all, or of each class or cluster. By default all are listed.
+        """
+        from . import _explanations
+
+        if by not in (None, "view", "class", "cluster", "row"):
+            raise ValueError(f'by must be "view", "class", "cluster" or "row", but is {by!r}.')
+        model, arrays = self._open(X, views, allow_shift)
+        subject = model, arrays, arrays if reference is None else self._open(reference, views)[1]
+        index = X.obs_names if is_cells(X) else getattr(X, "index", None) if hasattr(X, "iloc") else None
+        if matches is not None:
+            return _explanations.of_matches(subject, self._open(matches, views)[1], index)
+        request = _core.ExplainRequest.of(
+            by if by in ("class", "cluster") else "",
+            "" if task is None else str(task),
+            "" if output is None else str(output),
+            None if n_clusters is None else _whole_number("n_clusters", n_clusters, 1),
+            None if resolution is None else float(resolution),
+        )
+        if by == "row":
+            return _explanations.of_each_row(subject, request, index)
+        return _explanations.of_all_rows(subject, request, by, 0 if top is None else _whole_number("top", top, 1))
+
     def _label_array(self, task: str | None) -> tuple[str, bool | None]:
         """The name under which the model looks for `y`, and whether that was text."""
         model = self._whole.model
