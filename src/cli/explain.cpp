@@ -19,6 +19,8 @@ struct ExplainArguments : ModelArguments {
 
 std::string number(const Json& value) { return fmt::format("{:.4g}", value.get<double>()); }
 
+std::string share(const Json& value) { return fmt::format("{:.1f}%", 100 * value.get<double>()); }
+
 /// A view's only column needs no second name.
 std::string name_of_column(const Json& column) {
   const std::string view = column["view"];
@@ -28,9 +30,9 @@ std::string name_of_column(const Json& column) {
 
 std::string importances_table(const Json& json, const char* kind_of_groups) {
   std::vector<Words> views{{"view", "importance"}};
-  for (const Json& view : json["views"]) views.push_back({view["name"], number(view["importance"])});
+  for (const Json& view : json["views"]) views.push_back({view["name"], share(view["importance"])});
   std::vector<Words> columns{{"column", "view", "importance"}};
-  for (const Json& one : json["columns"]) columns.push_back({one["name"], one["view"], number(one["importance"])});
+  for (const Json& one : json["columns"]) columns.push_back({one["name"], one["view"], share(one["importance"])});
   std::string text = aligned(views) + "\n" + aligned(columns);
   if (!json.contains("groups")) return text;
   std::vector<Words> groups{{kind_of_groups, "rows", "strongest columns, with + for high values and - for low ones"}};

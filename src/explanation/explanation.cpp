@@ -33,12 +33,16 @@ Matrix by_view(const Attributor& attributor, const Matrix& attributions) {
 }
 
 /// A block is summed by itself, so that many rows lose no more digits than a few.
-void add_magnitudes(const Matrix& values, size_t all_rows, std::span<float> means) {
+void add_squares(const Matrix& values, size_t all_rows, std::span<float> means) {
   std::vector<float> sums(means.size());
   for (size_t r = 0; r < values.rows(); ++r) {
-    for (size_t c = 0; c < sums.size(); ++c) sums[c] += std::abs(values(r, c));
+    for (size_t c = 0; c < sums.size(); ++c) sums[c] += values(r, c) * values(r, c);
   }
   add_scaled(sums, 1 / static_cast<float>(all_rows), means);
+}
+
+void turn_into_shares(std::span<float> values) {
+  if (const float total = sum(values); total > 0) scale(values, 1 / total);
 }
 
 }  // namespace
@@ -86,8 +90,8 @@ Importances measure_importances(const Attributor& attributor, const Split& rows,
   Importances all{std::vector<float>(attributor.columns().back().view + 1), std::vector<float>(columns),
                   std::vector<float>(groups), Matrix(groups, columns), Matrix(groups, columns)};
   attributor.for_each_block(rows, outputs.aim(), work, [&](const Attributor::Block& block) {
-    add_magnitudes(by_view(attributor, block.attributions), rows.rows(), all.of_views);
-    add_magnitudes(block.attributions, rows.rows(), all.of_columns);
+    add_squares(by_view(attributor, block.attributions), rows.rows(), all.of_views);
+    add_squares(block.attributions, rows.rows(), all.of_columns);
     for (size_t r = 0; r < block.attributions.rows() && groups > 0; ++r) {
       const size_t group = outputs.rows[block.first + r].output;
       ++all.group_sizes[group];
@@ -98,6 +102,8 @@ Importances measure_importances(const Attributor& attributor, const Split& rows,
   for (const std::span<float> sums : std::initializer_list<std::span<float>>{
            all.of_views, all.of_columns, all.group_sizes, all.attributions.flat(), all.differences.flat()})
     work.collective().sum(sums);
+  turn_into_shares(all.of_views);
+  turn_into_shares(all.of_columns);
   for (size_t group = 0; group < groups; ++group) {
     for (Matrix* sums : {&all.attributions, &all.differences})
       scale(sums->row(group), 1 / std::max(1.0F, all.group_sizes[group]));

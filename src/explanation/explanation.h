@@ -20,7 +20,7 @@ void require_reference(const Split& reference);
 
 /// How much each view and each column moves the outputs of some rows.
 struct Importances {
-  /// Each is the mean magnitude of its attributions.
+  /// Shares of the squared attributions, which is the scale of a permutation importance by squared error.
   std::vector<float> of_views;
   std::vector<float> of_columns;
 

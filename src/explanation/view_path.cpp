@@ -1,6 +1,5 @@
 #include "explanation/view_path.h"
 
-#include "data/schema/gaps.h"
 #include "explanation/differences.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
@@ -106,8 +105,10 @@ std::vector<Matrix> ViewPath::levels_of(const Input& first, const std::function<
   }
   levels.emplace_back(field.values.window().dense());
   correct(field);
-  append_marks(field, all.slice_columns(all.columns - marks, marks));
-  levels.emplace_back(field.values.window().dense());
+  const size_t width = field.values.columns();
+  const Window last = levels.emplace_back(all.rows, width + marks).window();
+  copy(field.values.window().dense(), last);
+  copy(all.slice_columns(all.columns - marks, marks), last.slice_columns(width, marks));
   return levels;
 }
 

@@ -28,6 +28,11 @@ void after_fork_in_child() {
   std::construct_at(&training_mutex);
 }
 
+/// A daemon thread that trained on while the libraries are unloaded would crash. It waits for a fork that never comes.
+void before_exit() {
+  if (!std::unique_lock(training_mutex, std::try_to_lock)) before_fork();
+}
+
 }  // namespace
 
 TrainingTurn::TrainingTurn(bool uses_files) : only_training_(training_mutex), uses_files_(uses_files) { lock(); }
@@ -48,6 +53,7 @@ void prepare_for_forks() {
   nb::module_::import_("os").attr("register_at_fork")("before"_a = nb::cpp_function(before_fork),
                                                       "after_in_parent"_a = nb::cpp_function(after_fork_in_parent),
                                                       "after_in_child"_a = nb::cpp_function(after_fork_in_child));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));
 }
 
 }  // namespace manywing

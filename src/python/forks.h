@@ -23,7 +23,7 @@ class TrainingTurn {
   bool uses_files_;
 };
 
-/// Has Python's os.fork, and so multiprocessing, keep to this.
+/// Has Python's os.fork, and so multiprocessing, keep to this, and its exit too.
 void prepare_for_forks();
 
 }  // namespace manywing

@@ -19,7 +19,7 @@ Html bar_list(const std::string& title, const std::vector<std::pair<Html, double
         tag("div class='label'",
             tag("span", name) +
                 tag("div class='track'", bar(value / std::max(items.front().second, 1e-30), colour(colour_number))) +
-                tag("span", value < 1000 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value)));
+                tag("span", fmt::format("{:.1f}%", 100 * value)));
   }
   return items.empty() ? Html() : tag("figure", tag("figcaption", title) + lines);
 }
@@ -126,7 +126,7 @@ Html driver_section(const TrainedModel& model, const RowMap& map) {
                       view_bars("Weights that the views were given", model, weights, 2);
   const Html groups = group_table(model, attributor, outputs, found, has_task ? "" : "cluster ");
   return section(has_task ? "What drives " + model.settings.tasks[task].name : "What sets the clusters apart",
-                 fmt::format("How far each moves the model's answer for a row, on average over {} rows. That says what "
+                 fmt::format("Each one's share in how the model's answers differ among {} rows. That says what "
                              "the model uses, and not what causes what.",
                              rows.rows()),
                  tag("div class='charts'", charts)) +

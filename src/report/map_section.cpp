@@ -43,7 +43,18 @@ Place densest(std::span<const Place> places) {
   return places[std::ranges::max(sample, {}, density)];
 }
 
-/// The names of the groups, but for those that would cover an earlier one.
+/// Whether a group has a fair share of the points around a place. If not, its name there would mislead.
+bool stands_out(size_t group, Place place, std::span<const std::vector<Place>> members) {
+  constexpr float kNear = 15;
+  const auto around = [&](const std::vector<Place>& own) {
+    return std::ranges::count_if(own, [&](Place one) { return std::hypot(one.x - place.x, one.y - place.y) < kNear; });
+  };
+  std::ptrdiff_t all = 0;
+  for (const std::vector<Place>& own : members) all += around(own);
+  return 4 * around(members[group]) >= all;
+}
+
+/// The names of the groups, but for those that are scattered or would cover an earlier one.
 Html names_on_map(const Colouring& colouring, std::span<const std::vector<Place>> members) {
   constexpr float kLetter = 8;
   constexpr float kLineHeight = 20;
@@ -54,6 +65,7 @@ Html names_on_map(const Colouring& colouring, std::span<const std::vector<Place>
     if (members[g].empty()) continue;
     const float reach = kLetter * static_cast<float>(std::min(kLongest, colouring.names[g].size()) + 1) / 2;
     Place place = densest(members[g]);
+    if (!stands_out(g, place, members)) continue;
     place.x = std::clamp(place.x, 2 * reach, kWidth - 2 * reach);
     const auto is_within = [&](float times) {
       return std::ranges::any_of(taken, [&](const auto& other) {

@@ -22,14 +22,15 @@ h1{font-size:28px;margin:0;overflow-wrap:anywhere}h2{font-size:20px;margin:36px 
 .warning{background:#fff4dc;border-left:4px solid #e8830c;padding:8px 12px}
 .charts{display:flex;flex-wrap:wrap;gap:22px 28px;margin-top:14px}.charts figure{width:364px;max-width:100%}.charts .fit{width:auto}
 figure{margin:0 0 10px}figcaption{font-weight:600;margin-bottom:4px}.charts .fit{min-width:0}
-svg{width:100%;display:block}svg text{font-size:11px;fill:#5d6773}.grid{stroke:#e8ebef}.mark{stroke:#5d6773;stroke-dasharray:2 3}
+svg{width:100%;display:block;overflow:visible}svg text{font-size:11px;fill:#5d6773}.grid{stroke:#e8ebef}.mark{stroke:#5d6773;stroke-dasharray:2 3}
 .curve{fill:none;stroke-linejoin:round;stroke-linecap:round}
 .key{font-size:13px;margin-right:10px;display:inline-block}.key i{display:inline-block;width:10px;height:10px;border-radius:5px;margin-right:5px}
 .scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}
 td,th{padding:5px 12px;text-align:right;border-bottom:1px solid #e8ebef}th{color:#5d6773;font-weight:500}
 td:first-child,th:first-child{text-align:left;padding-left:0}.left{text-align:left}
 .track{width:120px;height:7px;margin:2px 0;display:flex;background:#f1f3f6}.long{width:520px;height:16px;background:none}
-.labels{columns:330px;column-gap:40px;margin-bottom:8px}.label{display:grid;grid-template-columns:1fr 120px 52px;gap:10px;align-items:center;break-inside:avoid;overflow-wrap:anywhere}
+.labels{columns:330px;column-gap:40px;margin-bottom:8px}.label{display:grid;grid-template-columns:1fr 80px 66px;gap:10px;align-items:center;break-inside:avoid;overflow-wrap:anywhere}
+.label .track{width:80px}.label>:last-child{white-space:nowrap}
 .cards{display:grid;grid-template-columns:repeat(9,minmax(96px,1fr));gap:8px;margin-bottom:10px}
 .card{display:flex;flex-direction:column;gap:2px;padding:7px;border-radius:6px;font-size:13px;background:#f4f5f8;overflow-wrap:anywhere}
 .card img{width:100%;border-radius:3px;image-rendering:pixelated}.foot{margin-top:auto}

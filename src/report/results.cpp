@@ -109,7 +109,7 @@ Html headline(const Run& run) {
     Words others;
     for (const auto& [baseline, figures] : table.baselines)
       others.push_back(fmt::format("{} {:.3f}", baseline, figures.value(name, 0.0)));
-    tiles += tag("div class='tile'", tag("span", split_at(table.title, ':').front() + ": " + name) +
+    tiles += tag("div class='tile'", tag("span", table.title.substr(0, table.title.find_first_of(":;")) + ": " + name) +
                                          tag("strong", fmt::format("{:.3f}", table.figures.at(name).get<double>())) +
                                          tag("small", join(others)));
   }

@@ -164,7 +164,8 @@ def test_inspect_names_each_topics_strongest_columns(data):
         assert [[int(i) for i in re.findall(r"tag(\d+)\?", line)] for line in lines] == order[:3].T.tolist()
     assert "real +  #" in run("inspect", "run", "--view", "real").stdout
     train("dbn")
-    assert "topic 11" in run("inspect", "dbn").stdout
+    shown = run("inspect", "dbn").stdout
+    assert "12 dimensions" in shown and "manywing explain" in shown and "topic 0" not in shown
 
 
 @pytest.mark.slow

@@ -11,10 +11,20 @@ from statistics import mean, stdev
 import numpy as np
 import pytest
 from product import ROOT, arrays_in, error_of, metrics, run, small_arrays, train, train_arguments, write_data
-from sklearn.metrics import f1_score
+from sklearn.metrics import confusion_matrix, f1_score
 
 HOSTILE = "<script>console.log(1)</script><img src=x onerror='a'>&"
-SECTIONS = ["Results", "F1 of each label", "Learning curves", "Map of the embedding", "Example queries", "Topics"]
+SECTIONS = [
+    "Map of the embedding",
+    "What drives class",
+    "The strongest columns of each class",
+    "Answers against the truth",
+    "Results",
+    "F1 of each label",
+    "Example queries",
+    "Learning curves",
+    "Where the time went",
+]
 
 
 class Page(HTMLParser):
@@ -45,8 +55,8 @@ def hostile_run(data):
 def test_the_page_has_every_section_needs_no_other_file_and_keeps_names_as_text(hostile_run):
     text = Path("run/report.html").read_text()
     page = Page(text)
-    assert {*SECTIONS, "Where the time went", HOSTILE} <= {part.strip() for part in page.texts}
-    assert f"{metrics('run')['retrieval']['map']:.3f}" in page.texts and len(page.all("circle")) == 60
+    assert [part for part in page.texts if part in SECTIONS] == SECTIONS and HOSTILE in map(str.strip, page.texts)
+    assert f"{metrics('run')['retrieval']['map']:.3f}" in page.texts
     assert not page.all("script") and not re.search(r"\b(nan|inf)\b", text)
     assert all(
         value.startswith("data:") for _, one in page.elements for key, value in one.items() if key in ("src", "href")
@@ -55,15 +65,35 @@ def test_the_page_has_every_section_needs_no_other_file_and_keeps_names_as_text(
     assert zlib.decompressobj().decompress(png.split(b"IDAT")[1])[1:] == bytes([10, 20, 30])
 
 
-def test_the_map_keeps_classes_apart():
+def test_the_map_keeps_classes_apart_and_its_points_can_be_saved():
     arrays = small_arrays(300, 1)
     arrays["real"] = np.eye(11)[arrays["class"]] + 0.05 * np.random.default_rng(1).normal(size=(300, 11))
-    write_data("data.h5", {"train": arrays, "test": arrays})
+    write_data("data.h5", {"train": arrays, "test": arrays | {"ids": [f"=A{row}" for row in range(300)]}})
     train("run", "pretrain.epochs=0", "finetune.epochs=30", "finetune.learning_rate=0.01", "evaluate.relevance=class")
-    dots = Page(Path("run/report.html").read_text()).all("circle")
-    points, colours = np.array([[dot["cx"], dot["cy"]] for dot in dots], float), np.array([dot["fill"] for dot in dots])
-    distances = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(300)
-    assert len(set(colours)) == 3 and np.mean(colours[distances.argmin(axis=1)] == colours) > 0.95
+    run("report", "run", "--map", "map.csv")
+    rows = list(csv.DictReader(Path("map.csv").read_text().splitlines()))
+    assert list(rows[0]) == ["id", "map:x", "map:y", "label", "cluster", "split"] and rows[-1]["id"] == "'=A299"
+    points, labels = np.array([[row["map:x"], row["map:y"]] for row in rows], float), np.tile(arrays["class"], 2)
+    assert [row["label"] for row in rows] == [f"class={label}" for label in labels]
+    distances = np.linalg.norm(points[:300, None] - points[:300], axis=2) + 1e9 * np.eye(300)
+    assert np.mean(labels[distances.argmin(axis=1)] == labels[:300]) > 0.95
+
+    page = Page(Path("run/report.html").read_text())
+    dots = sum(path["d"].count("h0") for path in page.all("path") if "class" not in path)
+    assert dots == 3 * 600 and {"by label", "by cluster", "by split"} <= set(page.texts)
+    Path("map.csv").write_text("mine")
+    assert "--force" in error_of(run("report", "run", "--map", "map.csv", code=2))
+
+
+def test_the_confusion_matrix_counts_what_predict_gives(data):
+    train("run", 'tasks.class={type = "multiclass"}')
+    run("predict", "run", "--out", "out.h5")
+    expected = confusion_matrix(data["test"]["class"], arrays_in("out.h5")["class/prediction"].astype(int))
+    text = Path("run/report.html").read_text()
+    table = re.search("<table class='confusion'>.*?</table>", text, re.DOTALL)[0]
+    lines = [re.findall(r"<td[^>]*>(.*?)</td>", line)[1:] for line in table.split("<tr>")[2:]]
+    assert [[int(cell or 0) for cell in line] for line in lines] == expected.tolist()
+    assert "class: reliability" in text
 
 
 def test_f1_of_each_label_is_scikit_learns(data):
@@ -120,7 +150,7 @@ def console_of(page):
 def test_the_page_opens_offline_in_chromium_with_a_silent_console(hostile_run):
     lines, document = console_of("run/report.html")
     assert lines == [] and set(SECTIONS) <= set(Page(document).texts)
-    Path("broken.html").write_text(Path("run/report.html").read_text().replace("<circle cx='", "<circle cx='x", 1))
+    Path("broken.html").write_text(Path("run/report.html").read_text().replace(" d='M", " d='x", 1))
     assert console_of("broken.html")[0]
 
 

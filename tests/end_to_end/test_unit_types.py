@@ -1,6 +1,7 @@
 """Ordinal, rank, beta and interval views, and the ordinal task."""
 
 import itertools
+import json
 from pathlib import Path
 
 import h5py
@@ -116,8 +117,9 @@ def test_training_raises_the_exact_likelihood_and_samples_have_its_frequencies(k
 def test_inspect_counts_the_columns_that_a_coding_and_its_marks_take():
     write_data("data.h5", {"train": {kind: with_gaps(coded_views(130, 1)[kind], 0.2, len(kind)) for kind in KINDS}})
     train("run", "pretrain.epochs=1", config=ALL_KINDS)
-    shown = run("inspect", "run").stdout
-    assert "interval, 15 columns" in shown and " log" in shown
+    assert "interval, 15 columns" in run("inspect", "run").stdout
+    columns = json.loads(run("explain", "run", "--split", "train", "--json").stdout)["columns"]
+    assert sum(one["view"] == "interval" and one["name"] != "(missing)" for one in columns) == 3
 
 
 def test_values_far_in_the_tails_stay_finite():

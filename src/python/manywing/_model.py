@@ -254,9 +254,9 @@ class Model:
         Parameters
         ----------
         by : {"view", "class", "cluster", "row"}, optional
-            Without it, there is a line for each column with its importance, the largest first. "view" gives a line for
-            each view. "class" and "cluster" give the strongest columns of each. "row" gives a line for each row of `X`,
-            which adds up to the output that its index names.
+            Without it, there is a line for each column with its share of the importance, the largest first. "view"
+            gives a line for each view. "class" and "cluster" give the strongest columns of each. "row" gives a line for
+            each row of `X`, which adds up to the output that its index names.
         output : optional
             A class, a label or a number of the `task`, in place of each row's own.
         matches : optional
