@@ -10,7 +10,7 @@
 namespace manywing {
 namespace {
 
-constexpr size_t kRounds = 10;
+constexpr size_t kCorrections = 10;
 constexpr size_t kMostClusters = 100;
 
 /// The squared distance over which a cluster's pull falls by the factor e, as a share of the points' variance. Wide
@@ -175,7 +175,7 @@ Arrays fit_batch_effects(ConstWindow points, const Groups& batches) {
   for (std::uint32_t r = 0; r < points.rows; ++r) rows_of[batches[r]].push_back(r);
   std::vector<BatchFit> fits;
   for (const Groups& rows : rows_of) fits.emplace_back(rows_at(points, rows), centres.rows());
-  for (size_t round = 0; round < kRounds; ++round) {
+  for (size_t round = 0; round < kCorrections; ++round) {
     for (size_t step = 0; step < kStepsInRound; ++step)
       recluster(fits, points.rows, width_in(round) * variance(0, 0), centres);
     correct_all(fits, centres);
@@ -188,7 +188,7 @@ Arrays fit_new_batch(const Arrays& known, ConstWindow points) {
   const Matrix& variance = known.at("variance");
   // Nothing draws it to all clusters, since it may well lack some kinds of points.
   BatchFit batch(Matrix(points), centres.rows());
-  for (size_t round = 0; round < kRounds; ++round) {
+  for (size_t round = 0; round < kCorrections; ++round) {
     batch.assign(centres, width_in(round) * variance(0, 0));
     batch.correct(batch.sums(batch.points), centres);
   }
@@ -206,7 +206,7 @@ BatchEffect::BatchEffect(const Arrays& statistics, size_t batch) {
   Matrix own_centres = statistics.at("centres");
   offsets = Matrix(statistics.at("offsets").window().slice_rows(batch * own_centres.rows(), own_centres.rows()));
   add_scaled(offsets.flat(), 1, own_centres.flat());
-  logits_by_distance(own_centres.window(), width_in(kRounds) * statistics.at("variance")(0, 0), weight, bias);
+  logits_by_distance(own_centres.window(), width_in(kCorrections) * statistics.at("variance")(0, 0), weight, bias);
   add_scaled(statistics.at("boosts").row(batch), 1, bias.flat());
 }
 

@@ -179,7 +179,7 @@ class Finder {
     }
     const bool is_complete = headings.size() == form.headings.size();
     if (pieces.empty() || (!is_complete && !form.is_view)) return false;
-    take(form, std::move(pieces), std::move(headings));
+    take(form, std::move(pieces), headings);
     return true;
   }
 
