@@ -46,10 +46,8 @@ target_link_libraries(api_example PRIVATE manywing::manywing)
 add_executable(memory_example ../docs/example/in_memory.cpp)
 target_link_libraries(memory_example PRIVATE manywing::manywing)
 
-foreach(name products search)
-  add_executable(${name} bench/${name}.cpp)
-  target_link_libraries(${name} PRIVATE manywing_evaluation)
-endforeach()
+add_executable(products bench/products.cpp)
+target_link_libraries(products PRIVATE manywing_evaluation)
 # Highway includes that file in itself.
 target_include_directories(products PRIVATE .)
 target_link_libraries(products PRIVATE hwy::hwy)

@@ -19,6 +19,8 @@ class ColumnScan {
   std::optional<std::string> flaw() const;
   /// Whether it rises by one from row to row, or at all if it is named like `order_number`.
   bool counts_rows() const;
+  /// Whether further values could change neither answer.
+  bool is_settled() const { return !is_whole_ || (!counts_rows_ && !(is_named_id_ && never_repeats_)); }
 
  private:
   bool is_named_id_;

@@ -36,6 +36,21 @@ bool pair_by_split(const ArraySource& source, std::vector<std::string>& names) {
   return true;
 }
 
+/// Whether a row's `count` values are the places 1 to n.
+bool holds_places(std::span<const float> row, int count) {
+  const auto last = static_cast<float>(count);
+  int reaches = 0;
+  int passes = 0;
+  for (const float value : row) {
+    reaches |= static_cast<int>(value == last);
+    passes |= static_cast<int>(value > last);
+  }
+  if (reaches == 0 || passes != 0) return false;
+  double total = 0;
+  for (const float value : row) total += std::isnan(value) ? 0 : value;
+  return total == count * (count + 1.0) / 2;
+}
+
 class Profiler {
  public:
   explicit Profiler(const std::string& name) { profile_.name = name; }
@@ -133,39 +148,49 @@ class Profiler {
     const RowStore block = array.read(first, present.size());
     const bool counts_distinct = profile_.columns == 1 && distinct_.size() < kMostDistinct;
     const Words texts = counts_distinct ? array.read_texts(first, present.size()) : Words();
+    std::vector<size_t> open_columns;
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      if (!columns_[c].is_settled()) open_columns.push_back(c);
+    }
     for (size_t r = 0; r < present.size(); ++r) {
       const auto row = block.window().values(r);
-      const size_t gaps =
-          is_blank(row) ? profile_.columns : std::ranges::count_if(row, [](float value) { return std::isnan(value); });
+      size_t gaps = has_gap(row) ? std::ranges::count_if(row, [](float value) { return std::isnan(value); }) : 0;
+      if (is_blank(row)) gaps = profile_.columns;
       if (!count_row(present[r] == 0, gaps)) continue;
       if (counts_distinct) distinct_.insert(texts[r]);
       add_row(row, array, first + r);
       sums_.add(block.window(), r);
-      for (size_t c = 0; c < columns_.size(); ++c) {
+      for (const size_t c : open_columns) {
         if (!std::isnan(row[c])) columns_[c].add(row[c]);
       }
     }
   }
 
   void add_row(std::span<const float> row, const Array& reader, size_t number) {
-    double count = 0;
-    double total = 0;
-    float last_place = 0;
+    // Most rows change nothing but the counts, which a loop without branches can tell.
+    int count = 0;
+    int news = 0;
+    for (const float value : row) {
+      const int is_value = static_cast<int>(std::abs(value) > 0);
+      count += is_value;
+      news |= is_value & (static_cast<int>(value < lowest_) | static_cast<int>(value > highest_) |
+                          static_cast<int>(whole_ && !is_whole_number(value)));
+    }
+    if (news != 0) widen(row, reader, number);
+    nonzeros_ += count;
+    one_hot_ = one_hot_ && count == 1;
+    if (whole_ && count > 0 && holds_places(row, count)) ++ranked_rows_;
+  }
+
+  void widen(std::span<const float> row, const Array& reader, size_t number) {
     for (const float value : row) {
       if (value == 0 || std::isnan(value)) continue;
       if (std::isinf(value))
         refuse("{} row {} has the value {}. Put NaN there if it is missing.", reader.where(), number, value);
       lowest_ = std::min(lowest_, value);
       highest_ = std::max(highest_, value);
-      last_place = std::max(last_place, value);
-      whole_ = whole_ && value == std::floor(value);
-      total += value;
-      ++count;
+      whole_ = whole_ && is_whole_number(value);
     }
-    nonzeros_ += count;
-    one_hot_ = one_hot_ && count == 1;
-    // Places 1 to n. A few rows may have ties.
-    if (count > 0 && last_place == count && total == count * (count + 1) / 2) ++ranked_rows_;
   }
 
   Kind kind(std::span<const ColumnSums> sums) const {

@@ -1,5 +1,7 @@
 #include "answers/passes.h"
 
+#include <future>
+
 #include "data/schema/block_reader.h"
 
 namespace manywing {
@@ -9,8 +11,16 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
                    const SharedWork::Take& take) {
   std::optional<BlockReader> reader;
   work.on_all(what, [&] { reader.emplace(split, encodings); });
+  std::optional<std::vector<OwnedInput>> next;
   const auto read_and_make = [&](size_t first, size_t count) {
-    return make(first, inputs_of(reader->read(first, count)));
+    const std::vector<OwnedInput> own = next ? std::move(*next) : reader->read(first, count);
+    next.reset();
+    const size_t later = first + work.helpers() * reader->block_rows();
+    if (later >= split.rows() || blas_threads() == 1) return make(first, inputs_of(own));
+    // This thread reads the next block meanwhile, because HDF5 is not for several.
+    auto parcel = std::async(std::launch::async, [&] { return make(first, inputs_of(own)); });
+    next = reader->read(later, std::min(reader->block_rows(), split.rows() - later));
+    return parcel.get();
   };
   work.in_blocks(what, split.rows(), reader->block_rows(), read_and_make, take);
 }

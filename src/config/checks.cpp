@@ -100,6 +100,7 @@ void check_reproducible(const ParallelSettings& parallel) {
 }  // namespace
 
 void check_settings(const Settings& settings) {
+  if (settings.parallel.wire == Precision::kAuto) refuse(R"(parallel.wire must be "float32" or "bfloat16".)");
   if (settings.reproducible) check_reproducible(settings.parallel);
   if (settings.is_layered()) check_layers(settings);
   if (settings.trains_members_apart()) check_members(settings);

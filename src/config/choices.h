@@ -12,7 +12,7 @@ namespace manywing {
 // The values of the settings that choose among a few. Each `names_of` gives their names in the config, in their order.
 
 enum class ModelKind { kNetwork, kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
-enum class Precision { kFloat32, kBfloat16 };
+enum class Precision { kFloat32, kBfloat16, kAuto };
 enum class ViewType {
   kReal,
   kCount,
@@ -51,7 +51,7 @@ enum class Unlabelled { kZero, kSkip };
 inline Words names_of(ModelKind /*any*/) {
   return {"network", "dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
 }
-inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16"}; }
+inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16", "auto"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);
 inline Words names_of(Missing /*any*/) { return {"error", "ignore", "mark"}; }

@@ -45,7 +45,7 @@ void ColumnSums::add(float value, double times) {
   cubes_ += times * distance * distance * distance;
   lowest_ = std::min(lowest_, value);
   highest_ = std::max(highest_, value);
-  is_whole_ = is_whole_ && value == std::floor(value);
+  is_whole_ = is_whole_ && is_whole_number(value);
 }
 
 double ColumnSums::deviation() const {

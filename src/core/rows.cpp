@@ -7,6 +7,15 @@
 
 namespace manywing {
 
+size_t find_nonzeros(std::span<const float> values, std::uint8_t* places) {
+  size_t count = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    places[count] = static_cast<std::uint8_t>(i);
+    count += values[i] != 0 ? 1 : 0;
+  }
+  return count;
+}
+
 Rows Rows::slice(size_t first, size_t count) const {
   if (!is_sparse()) return dense_.slice_rows(first, count);
   return SparseWindow{sparse_.starts + first, sparse_.indices, sparse_.values, count, sparse_.columns};
@@ -155,7 +164,9 @@ bool is_blank(std::span<const float> stored) {
 }
 
 bool has_gap(std::span<const float> stored) {
-  return std::ranges::any_of(stored, [](float value) { return std::isnan(value); });
+  int gaps = 0;  // Without a branch, the loop is vectorised.
+  for (const float value : stored) gaps |= std::isnan(value) ? 1 : 0;
+  return gaps != 0;
 }
 
 Input Input::slice(size_t first, size_t count) const {

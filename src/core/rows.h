@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 
 #include "core/matrix.h"
@@ -14,6 +16,9 @@ struct SparseWindow {
   size_t rows = 0;
   size_t columns = 0;
 };
+
+/// Writes the places of those of up to 256 `values` that are not 0, and returns their number.
+size_t find_nonzeros(std::span<const float> values, std::uint8_t* places);
 
 /// A window on rows that are either dense or sparse.
 class Rows {
@@ -45,9 +50,19 @@ class Rows {
   template <class Visit>
   void for_each_nonzero(size_t r, Visit&& visit) const {
     const auto stored = values(r);
-    const auto where = indices(r);
-    for (size_t i = 0; i < stored.size(); ++i) {
-      if (stored[i] != 0) visit(where.empty() ? i : size_t{where[i]}, stored[i]);
+    if (is_sparse()) {
+      const auto where = indices(r);
+      for (size_t i = 0; i < stored.size(); ++i) {
+        if (stored[i] != 0) visit(size_t{where[i]}, stored[i]);
+      }
+      return;
+    }
+    // They are listed first, because a branch on each value could not be predicted.
+    std::array<std::uint8_t, 256> places;
+    for (size_t first = 0; first < stored.size(); first += places.size()) {
+      const auto part = stored.subspan(first, std::min(places.size(), stored.size() - first));
+      const size_t count = find_nonzeros(part, places.data());
+      for (size_t i = 0; i < count; ++i) visit(first + places[i], part[places[i]]);
     }
   }
 
@@ -116,6 +131,12 @@ RowStore transposed_sparse(const Rows& rows);
 /// Whether a row is missing as a whole: it stores something, and all of that is NaN.
 bool is_blank(std::span<const float> stored);
 bool has_gap(std::span<const float> stored);
+
+/// As by std::floor, which is slow on the oldest x86-64 that we compile for.
+inline bool is_whole_number(float value) {
+  const float size = std::abs(value);
+  return (size >= 0x1p23F) | (size + 0x1p23F - 0x1p23F == size);
+}
 
 /// Rows of one view or target, with the marks of its mask.
 struct Input {

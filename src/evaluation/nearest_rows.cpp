@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "imputation/cells.h"
+#include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/sort.h"
 #include "kernels/vectors.h"
@@ -72,14 +73,14 @@ std::vector<Matrix> NearestRows::filled(std::span<const Matrix> cells, std::span
   constexpr size_t kBlockRows = 128;
   const Matrix points = imputer_->points_of(cells);
   std::vector<Matrix> result(cells.begin(), cells.end());
-  for (size_t first = 0; first < points.rows(); first += kBlockRows) {
-    const Matrix scores = nearness(points.window().slice_rows(first, std::min(kBlockRows, points.rows() - first)));
+  in_parallel_blocks(points.rows(), kBlockRows, [&](size_t first, size_t count) {
+    const Matrix scores = nearness(points.window().slice_rows(first, count));
     for (size_t r = 0; r < scores.rows(); ++r) {
       for (const size_t v : wanted) {
         if (has_gap(result[v].row(first + r))) fill_row(v, scores.row(r), result[v].row(first + r));
       }
     }
-  }
+  });
   return result;
 }
 

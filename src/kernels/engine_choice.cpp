@@ -34,8 +34,12 @@ bool has_instructions(Engine engine) {
   constexpr long kTileData = 18;
   return (edx >> 22 & 1) != 0 && ::syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
 }
+
+/// On Intel's processors, AVX-512 multiplies bfloat16 more slowly than float32.
+bool is_made_by_amd() { return __builtin_cpu_is("amd"); }
 #else
 bool has_instructions(Engine /*engine*/) { return false; }
+bool is_made_by_amd() { return false; }
 #endif
 
 /// Whole numbers that bfloat16 has to round. Their sums are exact, so processors may take them in any order.
@@ -88,6 +92,12 @@ std::optional<Engine> bfloat16_engine() {
     if (can_run(engine)) return engine;
   }
   return std::nullopt;
+}
+
+Engine fastest_engine() {
+  const Engine engine = bfloat16_engine().value_or(Engine::kTiles);
+  const bool is_slow = engine == Engine::kAvx512Bfloat16 && !requested_engine() && !is_made_by_amd();
+  return is_slow ? Engine::kTiles : engine;
 }
 
 std::string describe(Engine engine) {

@@ -17,6 +17,9 @@ bool can_run(Engine engine);
 /// The fastest engine for bfloat16 that can run, or the requested one. It is the emulation only on request.
 std::optional<Engine> bfloat16_engine();
 
+/// That one where it is faster than float32 or requested, and else the tiles of float32.
+Engine fastest_engine();
+
 /// Such as "AVX-512 tiles in float32".
 std::string describe(Engine engine);
 

@@ -41,8 +41,7 @@ int exchange_openmp_threads(int threads) {
 }  // namespace
 
 BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()), saved_limit_(thread_limit) {
-  constexpr std::size_t kMostUseful = 4;
-  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min({cores, saved_, kMostUseful})));
+  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min(cores, saved_)));
   thread_limit = static_cast<std::size_t>(openblas_get_num_threads());
 }
 

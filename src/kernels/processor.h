@@ -13,8 +13,7 @@ std::size_t blas_threads();
 /// Sets OpenBLAS's threads while it lives.
 class BlasThreads {
  public:
-  /// With `wanted` 0: as many as `cores`, but no more than loading and evaluation can use, nor than the environment
-  /// already allows.
+  /// With `wanted` 0: as many as `cores`, but no more than the environment already allows.
   BlasThreads(std::size_t wanted, std::size_t cores);
   ~BlasThreads();
   BlasThreads(const BlasThreads&) = delete;

@@ -11,8 +11,6 @@ namespace {
 constexpr size_t kMostQueries = 120;
 constexpr size_t kGalleryRows = 1024;
 
-size_t usable_workers() { return std::min<size_t>(blas_threads(), 8); }
-
 /// Enough queries at a time for a fast product, and few enough to bound the memory of their cosines.
 size_t queries_for_whole_gallery(size_t gallery_rows) {
   constexpr size_t kMostScores = 12'000'000;
@@ -46,14 +44,14 @@ void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> t
 }  // namespace
 
 Similarity::Similarity(const Vectors& gallery)
-    : gallery_(&gallery), workers_(usable_workers()), cosines_(workers_, Matrix(0, gallery.rows())) {
+    : gallery_(&gallery), workers_(blas_threads()), cosines_(workers_, Matrix(0, gallery.rows())) {
   for (const RowStore& part : gallery.parts())
     by_column_.push_back(part.is_sparse() ? transposed_sparse(part.window()) : RowStore());
 }
 
 double Similarity::working_memory(size_t gallery_rows) {
   constexpr size_t kWordsForRanking = 10;
-  return static_cast<double>(usable_workers() * gallery_rows * sizeof(float) *
+  return static_cast<double>(blas_threads() * gallery_rows * sizeof(float) *
                              (queries_for_whole_gallery(gallery_rows) + kWordsForRanking));
 }
 

@@ -46,7 +46,7 @@ Engine TrainedModel::engine() const {
 }
 
 std::optional<std::string> TrainedModel::precision_warning() const {
-  if (settings.precision == Precision::kFloat32 || is_bfloat16(engine())) return std::nullopt;
+  if (settings.precision != Precision::kBfloat16 || is_bfloat16(engine())) return std::nullopt;
   if (requested_engine()) return "MANYWING_KERNELS asks for float32, so precision = \"bfloat16\" has no effect.";
   return "This processor has no instructions for bfloat16, so the products are in float32.";
 }

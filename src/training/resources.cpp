@@ -47,6 +47,12 @@ std::optional<std::string> crowding_warning(size_t threads, Collective& collecti
       is_ranks ? "Start fewer ranks, or give them more cores" : "Set threads = 0, or give the job more cores");
 }
 
+/// EM and a line search need true values.
+static bool may_round(const Settings& settings) {
+  return settings.precision == Precision::kAuto && !settings.reproducible && !settings.is_topic_model() &&
+         settings.finetune.optimizer != Method::kConjugateGradients;
+}
+
 // No shape gets OpenBLAS by itself. From 6 to 1,600 rows and 50 to 1,024 units it is never faster than the tiles by
 // much more than the noise, and on few rows it takes up to twice as long. `tests/bench/products.cpp` compares the two.
 Engine choose_engine(const TrainedModel& model, Record& record, Collective& collective) {
@@ -54,10 +60,10 @@ Engine choose_engine(const TrainedModel& model, Record& record, Collective& coll
   std::optional<Engine> requested;
   collective.together("choosing the kernels", [&] {
     requested = requested_engine();
-    tiles = model.engine();
+    tiles = may_round(model.settings) ? fastest_engine() : model.engine();
   });
   const bool uses_blas = collective.from_root("choosing the kernels", [&] {
-    if (model.settings.reproducible || model.settings.is_topic_model() || is_bfloat16(tiles)) return false;
+    if (model.settings.reproducible || model.settings.is_topic_model() || is_bfloat16(model.engine())) return false;
     return requested ? *requested == Engine::kBlas : record.numbers[Record::kBlasMark] != 0;
   });
   record.numbers[Record::kBlasMark] = uses_blas ? 1 : 0;

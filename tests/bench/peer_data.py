@@ -1,9 +1,10 @@
 """What the peers' processes share: manywing's default transforms, and a way to run epochs on request."""
 
 import json
-import resource
+import math
 import sys
 import time
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -26,6 +27,14 @@ def read_views(path, model):
         return views if model == "dbn" else views | {"class": train["class"][:]}
 
 
+def read_network():
+    """The shapes of the default network's first and upper layers, and random inputs and labels for it."""
+    towers, upper = json.loads(Path("layers.json").read_text())
+    rng = np.random.default_rng(1)
+    inputs = [rng.standard_normal((10_000, columns), "f4") for columns, _ in towers]
+    return towers, upper, inputs, (rng.random((10_000, upper[-1][1])) < 0.02).astype("f4")
+
+
 def serve(jobs):
     """A job is set up and warmed when it is first named. It gives a function for each stage, which runs one epoch."""
     ready = {}
@@ -34,9 +43,9 @@ def serve(jobs):
             ready[name] = jobs[name]()
             for epoch in ready[name].values():
                 epoch()
-        answer = {"seconds": {}, "loss": {}}
+        seconds = {}
         for stage, epoch in ready[name].items():
             start = time.perf_counter()
-            answer["loss"][stage] = float(epoch())
-            answer["seconds"][stage] = time.perf_counter() - start
-        print(json.dumps(answer | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3}), flush=True)
+            assert math.isfinite(epoch()), stage
+            seconds[stage] = time.perf_counter() - start
+        print(json.dumps(seconds), flush=True)

@@ -16,11 +16,10 @@ def rbm():
 
 
 def search():
-    rows = np.random.default_rng(1).normal(size=(10_000, 200)).astype("f4")
-    faiss.normalize_L2(rows)
+    rows = np.load(sys.argv[1])
     index = faiss.IndexFlatIP(rows.shape[1])
     index.add(rows)
-    return {"search": lambda: index.search(rows, 101)[0][0, 0]}
+    return {"search": lambda: index.search(rows[:2000], 10)[0][0, 0]}
 
 
 serve({"rbm": rbm, "search": search})

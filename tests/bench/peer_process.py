@@ -8,7 +8,11 @@ from pathlib import Path
 from measure import product
 
 # conda-forge's faiss does not load with the MKL that its PyTorch needs, so each script has an environment.
-PACKAGES = {"peer_torch": ("pytorch-cpu",), "peer_others": ("faiss-cpu", "scikit-learn", "libblas=*=*mkl", "mkl<2026")}
+PACKAGES = {
+    "peer_torch": ("pytorch-cpu",),
+    "peer_jax": ("jax", "jaxlib=*=cpu*"),
+    "peer_others": ("faiss-cpu", "scikit-learn", "libblas=*=*mkl", "mkl<2026"),
+}
 SHARES_WITH = {"peer_sparse": "peer_torch"}
 
 
@@ -22,23 +26,18 @@ def python_for(script):
 
 
 class Peer:
-    """Processes that stay, asleep, between their turns."""
+    """A process that stays, asleep, between its turns."""
 
-    def __init__(self, cleanup, script, *argument_lists):
+    def __init__(self, cleanup, script, *arguments):
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-        options["env"] = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONDONTWRITEBYTECODE": "1"}
-        command = [python_for(script), Path(__file__).with_name(f"{script}.py")]
-        self.jobs = [
-            cleanup.enter_context(subprocess.Popen([*command, *map(str, more)], **options)) for more in argument_lists
-        ]
+        options["env"] = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ""}
+        command = [python_for(script), Path(__file__).with_name(f"{script}.py"), *map(str, arguments)]
+        self.job = cleanup.enter_context(subprocess.Popen(command, **options))
 
     def stages(self, name):
-        """The seconds of each stage, and the megabytes of all processes together."""
-        for job in self.jobs:
-            job.stdin.write(f"{name}\n")
-        answers = [json.loads(job.stdout.readline()) for job in self.jobs]
-        return answers[0]["seconds"], sum(answer["megabytes"] for answer in answers)
+        """The seconds of each stage."""
+        self.job.stdin.write(f"{name}\n")
+        return json.loads(self.job.stdout.readline())
 
     def run(self, name):
-        seconds, megabytes = self.stages(name)
-        return sum(seconds.values()), megabytes
+        return sum(self.stages(name).values())

@@ -1,4 +1,4 @@
-"""An epoch of PyTorch on the network of tests/bench/wide, with a sparse EmbeddingBag and SparseAdam."""
+"""An epoch of PyTorch on the network of of_steps.py, with a sparse EmbeddingBag and SparseAdam."""
 
 import sys
 

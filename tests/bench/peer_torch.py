@@ -1,41 +1,36 @@
-"""Steps A, B and C, and MMH's steps, in PyTorch with manywing's default settings.
+"""Steps A, B and C, the default network and MMH in PyTorch, with manywing's default settings.
 
-Usage: peer_torch.py DATA RANK RANKS THREADS [bfloat16].
-Each line of input names an epoch to run, and gets its seconds and loss.
-CD is written in place with both phases in one product; one process adds that product straight into the velocity.
-Several processes share one flat gradient and so one allreduce a step.
+Usage: peer_torch.py DATA (float32 | bfloat16).
+CD is written in place with both phases in one product, which in float32 goes straight into the velocity.
 In bfloat16 the rows, the activations and a copy of each array are kept in that type, so nothing else is converted.
-The job "plain" is steps A and B without momentum and weight decay, which is less work than manywing does.
 """
 
 import sys
 from pathlib import Path
 
 import torch
-import torch.distributed as dist
 import torch.nn.functional as F
-from peer_data import REAL, read_views, serve
+from peer_data import REAL, read_network, read_views, serve
 
-DATA, RANK, RANKS, THREADS = Path(sys.argv[1]), *map(int, sys.argv[2:5])
-PRECISION = torch.bfloat16 if sys.argv[5:] == ["bfloat16"] else torch.float32
+DATA = Path(sys.argv[1])
+PRECISION = torch.bfloat16 if sys.argv[2] == "bfloat16" else torch.float32
 BATCH, HIDDEN, TOPICS = 100, 200, 20
-OWN = BATCH // RANKS
 IS_ROUNDED = PRECISION is not torch.float32
-FUSES_GRADIENT = RANKS == 1 and not IS_ROUNDED
+FUSES_GRADIENT = not IS_ROUNDED
 
 
-def shard(arrays):
-    return {name: torch.from_numpy(values[RANK::RANKS].copy()) for name, values in arrays.items()}
+def tensors(arrays):
+    return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
 
 def batches(rows):
-    return torch.randperm(len(rows)).split(OWN)
+    return torch.randperm(len(rows)).split(BATCH)
 
 
 def carve(shapes, dtype=torch.float32):
     flat = torch.zeros(sum(torch.Size(shape).numel() for shape in shapes), dtype=dtype)
     parts = flat.split([torch.Size(shape).numel() for shape in shapes])
-    return flat, [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
+    return [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def start_weight(inputs, outputs):
@@ -60,19 +55,19 @@ def start_bias(name, rows):
 
 
 class Rbm:
-    def __init__(self, name, rows, plain):
-        self.name, self.rows, self.plain = name, rows.to(PRECISION), plain
+    def __init__(self, name, rows):
+        self.name, self.rows = name, rows.to(PRECISION)
         self.rate = 0.01 if name in REAL else 0.02 if name == "bow" else 0.1
         self.arrays = [start_weight(rows.shape[1], HIDDEN), torch.zeros(HIDDEN), start_bias(name, rows)]
         self.rounded = [array.to(PRECISION) for array in self.arrays]
         self.velocities = [torch.zeros_like(array) for array in self.arrays]
-        self.visible = torch.empty(2 * OWN, rows.shape[1], dtype=PRECISION)
-        self.hidden = torch.empty(2 * OWN, HIDDEN, dtype=PRECISION)
-        self.sample = torch.empty(OWN, HIDDEN)
+        self.visible = torch.empty(2 * BATCH, rows.shape[1], dtype=PRECISION)
+        self.hidden = torch.empty(2 * BATCH, HIDDEN, dtype=PRECISION)
+        self.sample = torch.empty(BATCH, HIDDEN)
 
     def infer(self, batch, gradient):
         weight, bias, visible_bias = self.rounded
-        (data, again), (hidden, hidden_again) = self.visible.split(OWN), self.hidden.split(OWN)
+        (data, again), (hidden, hidden_again) = self.visible.split(BATCH), self.hidden.split(BATCH)
         torch.index_select(self.rows, 0, batch, out=data)
         torch.addmm(bias, data, weight, out=hidden).sigmoid_()
         torch.addmm(visible_bias, self.sample.uniform_().lt_(hidden).to(PRECISION), weight.T, out=again)
@@ -89,20 +84,18 @@ class Rbm:
 
     def update(self, gradient):
         scale = -self.rate / BATCH
-        moved = self.arrays if self.plain else self.velocities
         if FUSES_GRADIENT:
-            moved[0].addmm_(self.visible.T, self.hidden, beta=1 if self.plain else 0.5, alpha=scale)
-        for array, slope in list(zip(moved, gradient, strict=True))[FUSES_GRADIENT:]:
-            (array if self.plain else array.mul_(0.5)).add_(slope, alpha=scale)
-        if not self.plain:
-            self.velocities[0].add_(self.arrays[0], alpha=-self.rate * 0.0002)
-            torch._foreach_add_(self.arrays, self.velocities)
+            self.velocities[0].addmm_(self.visible.T, self.hidden, beta=0.5, alpha=scale)
+        for array, slope in list(zip(self.velocities, gradient, strict=True))[FUSES_GRADIENT:]:
+            array.mul_(0.5).add_(slope, alpha=scale)
+        self.velocities[0].add_(self.arrays[0], alpha=-self.rate * 0.0002)
+        torch._foreach_add_(self.arrays, self.velocities)
         if IS_ROUNDED:
             torch._foreach_copy_(self.rounded, self.arrays)
 
 
 def pretraining(rbms):
-    flat, parts = carve([array.shape for rbm in rbms for array in rbm.arrays], PRECISION)
+    parts = carve([array.shape for rbm in rbms for array in rbm.arrays], PRECISION)
 
     @torch.no_grad()
     def epoch():
@@ -110,49 +103,56 @@ def pretraining(rbms):
         for batch in batches(rbms[0].rows):
             for i, rbm in enumerate(rbms):
                 loss += rbm.infer(batch, parts[3 * i : 3 * i + 3])
-                if RANKS == 1:
-                    rbm.update(parts[3 * i : 3 * i + 3])
-            if RANKS > 1:
-                dist.all_reduce(flat)
-                for i, rbm in enumerate(rbms):
-                    rbm.update(parts[3 * i : 3 * i + 3])
+                rbm.update(parts[3 * i : 3 * i + 3])
         return loss / len(rbms[0].rows)
 
     return epoch
 
 
-def finetuning(views, rbms):
-    tags = views["tags"]
-    inputs = [rbm.rows for rbm in rbms[:-1]]
-    layers = [rbm.arrays[:2] for rbm in rbms] + [[start_weight(HIDDEN, tags.shape[1]), start_bias("bow", tags)]]
+def backpropagation(inputs, targets, layers, activation, loss_of):
+    inputs = [rows.to(PRECISION) for rows in inputs]
     arrays = [array.clone().requires_grad_() for layer in layers for array in layer]
     rounded = [array.detach().to(PRECISION).requires_grad_() for array in arrays]
     weights, biases = rounded[::2], rounded[1::2]
     groups = [{"params": arrays[::2], "weight_decay": 0.01}, {"params": arrays[1::2], "weight_decay": 0}]
     optimizer = torch.optim.AdamW(groups, lr=0.001, fused=True)
-    flat, parts = carve([array.shape for array in arrays])
+    parts = carve([array.shape for array in arrays])
 
     def epoch():
         total = 0
-        for batch in batches(tags):
-            towers = [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(inputs)]
-            top = torch.addmm(biases[-2], drop(torch.cat(towers, 1).sigmoid()), weights[-2]).sigmoid()
-            loss = F.cross_entropy(torch.addmm(biases[-1], drop(top), weights[-1]).float(), tags[batch]) / RANKS
+        for batch in batches(targets):
+            values = torch.cat(
+                [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(inputs)], 1
+            )
+            for layer in range(len(inputs), len(layers)):
+                values = torch.addmm(biases[layer], drop(activation(values)), weights[layer])
+            loss = loss_of(values.float(), targets[batch])
             slopes = torch.autograd.grad(loss, rounded)
-            if not FUSES_GRADIENT:
+            if IS_ROUNDED:
                 torch._foreach_copy_(parts, slopes)
-            if RANKS > 1:
-                dist.all_reduce(flat)
-            for array, slope in zip(arrays, slopes if FUSES_GRADIENT else parts, strict=True):
+            for array, slope in zip(arrays, parts if IS_ROUNDED else slopes, strict=True):
                 array.grad = slope
             optimizer.step()
             if IS_ROUNDED:
                 with torch.no_grad():
                     torch._foreach_copy_(rounded, arrays)
             total += loss.item() * BATCH
-        return total / len(tags)
+        return total / len(targets)
 
     return epoch
+
+
+def finetuning(views, rbms):
+    tags = views["tags"]
+    layers = [rbm.arrays[:2] for rbm in rbms] + [[start_weight(HIDDEN, tags.shape[1]), start_bias("bow", tags)]]
+    return backpropagation([rbm.rows for rbm in rbms[:-1]], tags, layers, torch.sigmoid, F.cross_entropy)
+
+
+def network():
+    towers, upper, inputs, labels = read_network()
+    layers = [[start_weight(*shape), torch.zeros(shape[1])] for shape in towers + upper]
+    inputs, labels = map(torch.from_numpy, inputs), torch.from_numpy(labels)
+    return {"finetune": backpropagation(inputs, labels, layers, torch.relu, F.binary_cross_entropy_with_logits)}
 
 
 def harmonium(views):
@@ -165,7 +165,7 @@ def harmonium(views):
     weight, bias = start_weight(rows.shape[1], TOPICS), torch.cat([start_bias(*view) for view in views.items()])
     classifier = 100 * start_weight(TOPICS, int(labels.max()) + 1)
     velocities = [torch.zeros_like(weight), torch.zeros_like(bias)]
-    flat, (slope, bias_slope, spread) = carve([weight.shape, bias.shape, bias.shape])
+    slope, bias_slope, spread = carve([weight.shape, bias.shape, bias.shape])
     limit = 0.99**2 * torch.eye(TOPICS)
 
     def step(data, truth):
@@ -183,10 +183,8 @@ def harmonium(views):
         error = means - data
         torch.sum(error, 0, out=bias_slope)
         torch.sum(means, 0, out=spread)
-        spread[:real] = OWN * variance
+        spread[:real] = BATCH * variance
         spread[-widths[-1] :] -= means[:, -widths[-1] :].square().sum(0)
-        if RANKS > 1:
-            dist.all_reduce(flat)
         slope.addcmul_(weight, spread[:, None])
         wings = slope.split(widths)
         torch._foreach_mul_(wings, [min(1, 35 * BATCH / float(length)) for length in torch._foreach_norm(wings)])
@@ -200,22 +198,19 @@ def harmonium(views):
     return lambda: sum(step(rows[batch], labels[batch]) for batch in batches(rows)) / len(rows)
 
 
-def dbn(plain):
-    views = shard(read_views(DATA, "dbn"))
-    rbms = [Rbm(name, rows, plain) for name, rows in views.items()]
+def dbn():
+    views = tensors(read_views(DATA, "dbn"))
+    rbms = [Rbm(name, rows) for name, rows in views.items()]
     step_a = pretraining(rbms)
     step_a()
     tops = [torch.addmm(rbm.rounded[1], rbm.rows, rbm.rounded[0]).sigmoid_() for rbm in rbms]
-    joint = Rbm("joint", torch.cat(tops, 1).float(), plain)
+    joint = Rbm("joint", torch.cat(tops, 1).float())
     step_b = pretraining([joint])
     step_b()
-    return {"views": step_a, "joint": step_b} | ({} if plain else {"finetune": finetuning(views, [*rbms, joint])})
+    return {"views": step_a, "joint": step_b, "finetune": finetuning(views, [*rbms, joint])}
 
 
-torch.set_num_threads(THREADS)
+torch.set_num_threads(2)
 torch.set_flush_denormal(True)
-torch.manual_seed(RANK)
-if RANKS > 1:
-    dist.init_process_group("gloo", f"file://{DATA}.rendezvous", rank=RANK, world_size=RANKS)
-jobs = {"dbn": lambda: dbn(plain=False), "plain": lambda: dbn(plain=True)}
-serve(jobs | {"mmh": lambda: {"harmonium": harmonium(shard(read_views(DATA, "mmh")))}})
+torch.manual_seed(0)
+serve({"dbn": dbn, "network": network, "mmh": lambda: {"harmonium": harmonium(tensors(read_views(DATA, "mmh")))}})

@@ -184,7 +184,8 @@ def test_it_does_so_from_every_step(name):
 
 
 @each_variant("network")
-def test_by_default_ranks_and_threads_change_only_the_rounding(name):
+def test_in_float32_ranks_and_threads_change_only_the_rounding(name, monkeypatch):
+    monkeypatch.setenv("MANYWING_KERNELS", "tiles")
     job = Job(name)
     job.train("alone")
     job.train("exact", "reproducible=true")

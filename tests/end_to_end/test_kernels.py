@@ -19,7 +19,7 @@ def with_kernels(name):
 
 def test_a_resumed_run_keeps_the_kernels_that_it_began_with(data):
     assert "OpenBLAS" in train("run", *EVERY_STEP, **with_kernels("openblas")).stderr
-    assert "tiles in float32" in train("unforced").stderr
+    assert "tiles in" in train("unforced").stderr
     resume_from("run", 1)
     assert_same_parameters("run", "resumed")
     assert "OpenBLAS" in train("resumed").stderr
@@ -44,7 +44,7 @@ def test_bfloat16_rounds_in_training_and_inference_and_without_it_both_say_so(da
 
     said = train("fallen_back", *settings, **with_kernels("tiles")).stderr
     assert "has no effect" in said and "tiles in float32" in said
-    train("float32", "threads=2")
+    train("float32", "threads=2", "precision=float32")
     assert_same_parameters("fallen_back", "float32")
     with pytest.raises(AssertionError):
         assert_same_parameters("run", "float32", tolerance=1e-5)
@@ -62,6 +62,18 @@ def test_the_processors_own_bfloat16_is_used_if_it_has_any_and_is_reproducible(d
     train("three", *settings, ranks=3)
     assert_same_parameters("alone", "three")
     assert metrics("alone") == metrics("three")
+
+
+def test_by_default_only_training_rounds_and_not_if_it_must_be_exact(data):
+    emulated = with_kernels("emulated-bf16")
+    assert "emulated bfloat16" in train("run", **emulated).stderr
+    np.testing.assert_array_equal(embedding("emulated-bf16")[0], embedding("tiles")[0])
+    for name, setting in {"same": "reproducible=true", "cg": "finetune.optimizer=cg", "f": "precision=float32"}.items():
+        assert "tiles in float32" in train(name, setting, **emulated).stderr
+    assert "warning: MANYWING" not in train("plain", **with_kernels("tiles")).stderr
+    train("ranks", ranks=2, **emulated)
+    assert_same_parameters("run", "ranks", tolerance=2e-3)
+    assert "parallel.wire must be" in error_of(train("wire", "parallel.wire=auto", code=2))
 
 
 @pytest.mark.slow

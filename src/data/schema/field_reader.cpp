@@ -239,17 +239,20 @@ void FieldReader::append_one_hot(std::span<const std::int64_t> numbers, RowStore
 OwnedInput FieldReader::read(size_t first, size_t count) const {
   OwnedInput field = empty_field();
   field.present = read_mask(first, count);
-  field.values.reserve(count, 0);
   const bool one_hot = !encoding_->classes.empty();
   const auto numbers = one_hot ? read_class_numbers(first, count, field.present) : std::vector<std::int64_t>();
-  const RowStore stored = one_hot ? RowStore() : array_->read(first, count);
+  RowStore stored = one_hot ? RowStore() : array_->read(first, count);
   const Input block{stored.window(), field.present};
+  const bool is_kept = !one_hot && !sparse_ && !stored.is_sparse();
+  if (!is_kept) field.values.reserve(count, 0);
   for (size_t r = 0; r < count; ++r) {
     const auto classes =
         one_hot ? std::span(numbers).subspan(r * encoding_->columns, encoding_->columns) : std::span(numbers);
     if (one_hot ? is_lost(classes) : is_lost(block.values.values(r))) field.present[r] = 0;
     if (!one_hot) check_row(block, r, first + r);
-    if (!block.has(r)) {
+    if (is_kept) {
+      if (!block.has(r)) std::ranges::fill(stored.values(r), 0.0F);
+    } else if (!block.has(r)) {
       field.values.append_entries({}, {});
     } else if (one_hot) {
       append_one_hot(classes, field.values);
@@ -257,6 +260,7 @@ OwnedInput FieldReader::read(size_t first, size_t count) const {
       field.values.append(block.values, r);
     }
   }
+  if (is_kept) field.values = std::move(stored);
   return field;
 }
 

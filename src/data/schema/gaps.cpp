@@ -12,12 +12,13 @@ RowStore separate_gaps(OwnedInput& field, std::span<const std::int64_t> marked) 
   for (size_t r = 0; r < field.values.rows(); ++r) {
     missing.clear();
     own_marks.clear();
-    field.values.window().for_each_nonzero(r, [&](size_t column, float value) {
+    const auto note = [&](size_t column, float value) {
       if (!std::isnan(value)) return;
       missing.push_back(column);
       const auto mark = std::ranges::lower_bound(marked, static_cast<std::int64_t>(column));
       if (mark != marked.end() && std::cmp_equal(*mark, column)) own_marks.push_back(mark - marked.begin());
-    });
+    };
+    if (has_gap(field.values.values(r))) field.values.window().for_each_nonzero(r, note);
     field.gaps.append_entries(missing, std::span(ones).first(missing.size()));
     marks.append_entries(own_marks, std::span(ones).first(own_marks.size()));
   }

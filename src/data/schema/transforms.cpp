@@ -1,5 +1,6 @@
 #include "data/schema/transforms.h"
 
+#include <bit>
 #include <charconv>
 #include <numeric>
 
@@ -23,15 +24,19 @@ void each_value(std::span<float> values, Indices /*indices*/, size_t /*columns*/
 }
 
 /// Most counts are small whole numbers, whose logarithms are looked up.
-float log_one_plus(float x) {
+void log_one_plus(std::span<float> values, Indices /*indices*/, size_t /*columns*/, const Arrays& /*statistics*/) {
   static const auto table = [] {
     std::array<float, 256> logarithms{};
     for (size_t i = 0; i < logarithms.size(); ++i) logarithms[i] = std::log1p(static_cast<float>(i));
     return logarithms;
   }();
-  const bool is_listed = x >= 0 && x < static_cast<float>(table.size()) && x == static_cast<float>(static_cast<int>(x));
-  return is_listed ? table[static_cast<int>(x)] : std::log1p(x);
+  for (float& x : values) {
+    // Adding 2^23 leaves a whole number in the lowest bits.
+    const auto place = static_cast<std::uint8_t>(std::bit_cast<std::uint32_t>(x + 0x1p23F));
+    x = x == static_cast<float>(place) ? table[place] : std::log1p(x);
+  }
 }
+
 float nearest_whole(float x) { return std::rint(x); }
 float square_root(float x) { return std::sqrt(x); }
 float is_positive(float x) { return x > 0 ? 1 : 0; }
@@ -165,8 +170,8 @@ constexpr TransformType kStandardize{"standardize",   Effect::kMakesSigned, fals
                                      fit_standardize, standardize,          undo_standardize};
 constexpr TransformType kUnskew{"unskew", Effect::kMakesSigned, false, fit_unskew, unskew, undo_unskew};
 constexpr TransformType kBalance{"balance", Effect::kKeepsSign, false, nullptr, balance, undo_balance};
-constexpr TransformType kLog1p{"log1p", Effect::kKeepsSign,       true,
-                               nullptr, each_value<log_one_plus>, undo_each_value<exp_minus_one>};
+constexpr TransformType kLog1p{"log1p", Effect::kKeepsSign, true,
+                               nullptr, log_one_plus,       undo_each_value<exp_minus_one>};
 constexpr TransformType kSqrt{"sqrt",  Effect::kKeepsSign,      true,
                               nullptr, each_value<square_root>, undo_each_value<square>};
 constexpr TransformType kRound{"round", Effect::kKeepsSign, false, nullptr, each_value<nearest_whole>, leave_rounded};

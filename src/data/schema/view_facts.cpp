@@ -88,19 +88,19 @@ class ViewMeter {
   void add(const Input& block, size_t r, size_t file_row) {
     facts_.lacks_rows = facts_.lacks_rows || !block.has(r);
     if (!block.has(r)) return;
-    size_t missing = 0;
-    const size_t nonzeros_before = nonzeros_;
+    int missing = 0;
+    int values = 0;
+    int fractions = 0;
     for (const float value : block.values.values(r)) {
-      if (value == 0) continue;
-      if (std::isnan(value)) {
-        ++missing;
-        continue;
-      }
-      ++nonzeros_;
-      facts_.is_whole = facts_.is_whole && value == std::floor(value);
+      const int is_value = static_cast<int>(std::abs(value) > 0);
+      missing += static_cast<int>(std::isnan(value));
+      values += is_value;
+      fractions |= is_value & static_cast<int>(!is_whole_number(value));
     }
+    nonzeros_ += values;
+    facts_.is_whole = facts_.is_whole && fractions == 0;
     known_ += facts_.columns - missing;
-    facts_.lacks_cells = facts_.lacks_cells || missing > 0 || nonzeros_ - nonzeros_before < category_columns_;
+    facts_.lacks_cells = facts_.lacks_cells || missing > 0 || std::cmp_less(values, category_columns_);
     sums_.add(block.values, r);
     if (!levels_.empty())
       block.values.for_each_nonzero(r, [&](size_t column, float value) { note_level(levels_[column], value); });
