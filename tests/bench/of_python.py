@@ -39,12 +39,13 @@ def on_images(rounds):
         own = {name: values[:rows] for name, values in views.items()}
         vectors = normalize(model.transform(own))
         np.save("gallery.npy", vectors)
-        ours = partial(model.search, {name: values[:2000] for name, values in views.items()}, vectors)
+        queries = {name: product.dense(values[:2000]) for name, values in views.items()}
+        ours, embed = partial(model.search, queries, vectors), partial(session.run, ["embedding"], queries)
         with contextlib.ExitStack() as stack:
             faiss = Peer(stack, "peer_others", "gallery.npy")
-            pairs = [(faiss.run("search"), seconds_of(ours)) for _ in range(rounds)]
+            pairs = [(seconds_of(embed) + faiss.run("search"), seconds_of(ours)) for _ in range(rounds)]
         time = duration(median(seconds for _, seconds in pairs))
-        print_row("`search`", f"2,000 among {rows:,}", time, "faiss", ratio(pairs))
+        print_row("`search`", f"2,000 among {rows:,}", time, "ONNX Runtime and faiss", ratio(pairs))
         ours = partial(model.cluster, own, 20, method="kmeans")
         race(
             rounds,

@@ -5,7 +5,13 @@ import numpy as np
 from measure import DBN, VIEWS, last_epochs, print_heading, print_row, ratio
 from synthetic import write_images
 
-WIDE = (*(f"views.{view}.hidden=[1024]" for view in VIEWS), "joint.hidden=[1024]", "threads=2", "data.file=few.h5")
+WIDE = (
+    *(f"views.{view}.hidden=[1024]" for view in VIEWS),
+    "joint.hidden=[1024]",
+    "parallel.rate_factor=0.1",
+    "threads=2",
+    "data.file=few.h5",
+)
 LARGE = """
 data.file = "large.h5"
 views.x = {type = "real", transform = ["standardize"]}

@@ -77,6 +77,7 @@ def measure(rounds):
             for precision in ["float32", "bfloat16"][: 1 + HAS_BFLOAT16]
         }
         rest = Peer(stack, "peer_others", "data.h5"), Peer(stack, "peer_sparse", "wide.h5", 64)
+        one_round(peers, *rest)  # The peers are still starting, and compile their steps.
         results = [one_round(peers, *rest) for _ in range(rounds)]
     print_heading("An epoch of", "Time", "Fastest peer", "Its time over ours")
     for title, (_, _, name) in results[-1].items():

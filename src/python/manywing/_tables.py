@@ -100,11 +100,12 @@ def offered_columns(frame: Any, name: str, is_view: bool) -> Sources:
     headings, texts = headings_of(frame), _holds_text(frame, mixed_is_text=True)
     numbers = [place for place, text in enumerate(texts) if not text]
     sources = {name: whole(_columns(frame, numbers))} if numbers else {}
-    for place, heading in enumerate(headings):
-        if texts[place]:
-            own_name = _core.array_name(heading) if not is_view else name_of_column(name, heading)
-            own_name = name if len(headings) == 1 else unused_name(own_name, sources)
-            sources[own_name] = Source(frame.iloc[:, place], [heading], True)
+    of_text = [place for place, text in enumerate(texts) if text]
+    for place, (_, column) in zip(of_text, _columns(frame, of_text).items() if of_text else (), strict=True):
+        heading = headings[place]
+        own_name = _core.array_name(heading) if not is_view else name_of_column(name, heading)
+        own_name = name if len(headings) == 1 else unused_name(own_name, sources)
+        sources[own_name] = Source(column, [heading], True)
     return sources
 
 

@@ -114,7 +114,9 @@ def _is_sparse_frame(values: Any) -> bool:
 def _from_pandas(values: Any) -> NDArray[Any]:
     types = set(values.dtypes) if values.ndim == 2 else {values.dtype}
     numbers: NDArray[Any]
-    if any(one.kind not in NUMBER_KINDS for one in types):
+    if all(one.name in ("str", "string") for one in types):
+        numbers = values.to_numpy(dtype=object)
+    elif any(one.kind not in NUMBER_KINDS for one in types):
         numbers = values.astype(object).to_numpy()
     elif all(isinstance(one, np.dtype) for one in types):
         numbers = values.to_numpy(dtype=np.result_type(bool, *types))
