@@ -19,8 +19,8 @@ struct RowScore {
   double baseline;
 };
 
-std::vector<RowScore> score_block(const RbmDensity& rbm, const Encoding& view, const Split& split, size_t first,
-                                  const Input& rows) {
+std::vector<RowScore> score_block(const RbmDensity& rbm, const Encoding& view, const Split& split,
+                                  const std::string& where, size_t first, const Input& rows) {
   std::vector<RowScore> scores;
   Matrix row(1, rbm.columns());
   for (size_t r = 0; r < rows.values.rows(); ++r) {
@@ -29,7 +29,7 @@ std::vector<RowScore> score_block(const RbmDensity& rbm, const Encoding& view, c
     if (view.domain == Domain::kCount && !std::ranges::all_of(rows.values.values(r), fits_integer)) {
       refuse(
           "{} row {} has counts that are not whole after {}.transform, and so no likelihood. End that with \"round\".",
-          split.open(view.array)->where(), split.file_row(first + r), view.key);
+          where, split.file_row(first + r), view.key);
     }
     rows.values.copy_row(r, row.flat());
     scores.push_back({static_cast<std::uint32_t>(first + r), *total,
@@ -41,9 +41,11 @@ std::vector<RowScore> score_block(const RbmDensity& rbm, const Encoding& view, c
 
 std::vector<RowScore> score_rows(const RbmDensity& rbm, const Encoding& view, const Split& split,
                                  const SharedWork& work) {
+  std::string where;
+  work.on_all("opening the rows", [&] { where = split.open(view.array)->where(); });
   const auto make = [&](size_t first, std::span<const Input> views) {
     Parcel parcel;
-    pack(parcel.for_all, score_block(rbm, view, split, first, views.front()));
+    pack(parcel.for_all, score_block(rbm, view, split, where, first, views.front()));
     return parcel;
   };
   std::vector<RowScore> all;
