@@ -4,6 +4,7 @@
 
 #include "config/defaults.h"
 #include "core/errors.h"
+#include "core/limits.h"
 
 namespace manywing {
 namespace {

@@ -15,6 +15,26 @@ namespace manywing {
 
 using std::size_t;
 
+struct Range {
+  size_t first = 0;
+  size_t end = 0;
+
+  size_t count() const { return end - first; }
+  /// What lies in `other` too. If that is nothing, it is still within `other`.
+  Range within(Range other) const {
+    return {std::clamp(first, other.first, other.end), std::clamp(end, other.first, other.end)};
+  }
+  /// Of `parts` nearly equal ones. The longer ones tend to come first.
+  Range part(size_t index, size_t parts) const {
+    return {first + (index * count() + parts - 1) / parts, first + ((index + 1) * count() + parts - 1) / parts};
+  }
+  template <class Values>
+  auto of(Values&& values) const {
+    return std::span(values).subspan(first, count());
+  }
+  bool operator==(const Range&) const = default;
+};
+
 /// A window on row-major floats that something else owns. Rows start `stride` floats apart.
 template <class T>
 struct BasicWindow {
@@ -29,6 +49,7 @@ struct BasicWindow {
   T& operator()(size_t r, size_t c) const { return data[r * stride + c]; }
   BasicWindow slice_rows(size_t first, size_t count) const { return {data + first * stride, count, columns, stride}; }
   BasicWindow slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
+  BasicWindow slice_rows(Range range) const { return slice_rows(range.first, range.count()); }
   /// Rows `first`, `first + 2`, ... of an even number of rows.
   BasicWindow alternate_rows(size_t first) const { return {data + first * stride, rows / 2, columns, 2 * stride}; }
   operator BasicWindow<const T>() const requires(!std::is_const_v<T>) { return {data, rows, columns, stride}; }

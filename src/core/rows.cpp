@@ -195,6 +195,10 @@ void Input::clear_absent(Window target) const {
 
 void OwnedInput::append(const Input& source, size_t r) {
   values.append(source.values, r);
+  append_marks(source, r);
+}
+
+void OwnedInput::append_marks(const Input& source, size_t r) {
   if (!source.present.empty()) present.push_back(source.present[r]);
   if (source.gaps.is_sparse()) gaps.append(source.gaps, r);
 }

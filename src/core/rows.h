@@ -167,6 +167,8 @@ struct OwnedInput {
   Input window() const { return {values.window(), present, gaps.rows() > 0 ? gaps.window() : Rows()}; }
   void append(const Input& source, size_t r);
   void append(const Input& source);
+  /// Only whether that row is present, and its gaps.
+  void append_marks(const Input& source, size_t r);
   void clear();
 };
 

@@ -17,19 +17,19 @@ void put_number(size_t number, float* word) {
 
 }  // namespace
 
-size_t Factors::words_for_batch(const Trainable& array, size_t most_rows) {
+size_t Factors::words_for_batch(const Trainable& array, size_t rows, size_t most_rows) {
   const size_t columns = array.parameter->columns();
   if (array.most_entries)
     return kMostCalls * rounded_up(kHeader + most_rows * (columns + 1) + 2 * *array.most_entries, kLine);
   // Two phases of which one is sparse, with two words an entry; and a product that is no larger than a factor.
   constexpr size_t kCopies = 5;
-  const size_t width = array.parameter->rows() + PackedFactors::kBlockRows + columns + 2 * kLine;
+  const size_t width = rows + PackedFactors::kBlockRows + columns + 2 * kLine;
   return rounded_up(kCopies * (most_rows + kLine) * width, kLine);
 }
 
 size_t Factors::words_for_batch(const Layout& layout, size_t most_rows) {
   size_t words = 0;
-  for (const Trainable& array : layout.arrays()) words += words_for_batch(array, most_rows);
+  for (const Trainable& array : layout.arrays()) words += words_for_batch(array, array.parameter->rows(), most_rows);
   return words;
 }
 
@@ -66,7 +66,7 @@ float* Factors::write(Engine engine, Left kind, const Rows& left, Range columns,
   return words + length;
 }
 
-Factors::Factors(Engine engine, Left kind, size_t rows, size_t columns, const float*& words)
+Factors::Factors(Engine engine, Left kind, Range rows, size_t columns, const float*& words)
     : engine_(engine), kind_(kind), depth_(number_at(words)), rows_(rows), columns_(columns), words_(words + kHeader) {
   words += number_at(words + 1) * kLine;
 }
@@ -79,46 +79,52 @@ void Factors::add_unpacked(size_t first, Window target) const {
   });
 }
 
-/// The factors are dense, and the target lies within one block of them.
+size_t Factors::rows_alike_from(size_t row) const {
+  constexpr size_t kBlock = PackedFactors::kBlockRows;
+  if (row < rows_.first) return rows_.first - row;
+  if (row >= rows_.end) return std::numeric_limits<size_t>::max();
+  return kind_ == Left::kDense ? std::min(rows_.end - row, kBlock - (row - rows_.first) % kBlock) : rows_.end - row;
+}
+
 void Factors::sum_block(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead) {
   // A tile keeps its sums in registers over the terms of a group, whose right factors stay in the cache.
   constexpr size_t kGroupDepth = 256;
   std::array<Term, 16> group;
   size_t count = 0;
   size_t depth = 0;
-  const auto multiply_group = [&] {
-    multiply_tiles(list.front().engine_, std::span(group).first(count), target, std::exchange(write, Write::kAdd),
-                   ahead);
+  const auto write_group = [&] {
+    if (count > 0) multiply_tiles(list.front().engine_, std::span(group).first(count), target, write, ahead);
+    if (count == 0 && write == Write::kReplace) fill(target, 0);
+    write = Write::kAdd;
     count = depth = 0;
   };
   for (const Factors& factors : list) {
+    if (!factors.covers(first)) continue;
+    if (factors.kind_ != Left::kDense) {
+      write_group();
+      factors.add_unpacked(first, target);
+      continue;
+    }
     const PackedFactors packed = factors.packed();
+    const size_t own_first = first - factors.rows_.first;
     for (size_t index = 0; index < packed.terms(); ++index) {
-      const Term term = packed.term(factors.words_, index, first);
-      if (count == group.size() || (count > 0 && depth + term.depth > kGroupDepth)) multiply_group();
+      const Term term = packed.term(factors.words_, index, own_first);
+      if (count == group.size() || (count > 0 && depth + term.depth > kGroupDepth)) write_group();
       group[count++] = term;
       depth += term.depth;
-      if (first + target.rows < factors.rows_) ahead.add(packed.left_block(factors.words_, index, first + target.rows));
+      if (factors.covers(first + target.rows))
+        ahead.add(packed.left_block(factors.words_, index, own_first + target.rows));
     }
   }
-  multiply_group();
+  write_group();
 }
 
 void Factors::sum(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead) {
-  constexpr size_t kBlock = PackedFactors::kBlockRows;
-  const auto is_dense = [](const Factors& factors) { return factors.kind_ == Left::kDense; };
-  while (!list.empty()) {
-    const auto dense = static_cast<size_t>(std::ranges::find_if_not(list, is_dense) - list.begin());
-    for (size_t done = 0, rows = 0; dense > 0 && done < target.rows; done += rows) {
-      rows = std::min(target.rows - done, kBlock - (first + done) % kBlock);
-      sum_block(list.first(dense), first + done, target.slice_rows(done, rows), write, ahead);
-    }
-    if (dense == 0 && write == Write::kReplace) fill(target, 0);
-    if (dense == 0) list.front().add_unpacked(first, target);
-    list = list.subspan(std::max<size_t>(dense, 1));
-    write = Write::kAdd;
+  for (size_t done = 0, rows = 0; done < target.rows; done += rows) {
+    rows = target.rows - done;
+    for (const Factors& factors : list) rows = std::min(rows, factors.rows_alike_from(first + done));
+    sum_block(list, first + done, target.slice_rows(done, rows), write, ahead);
   }
-  if (write == Write::kReplace) fill(target, 0);
 }
 
 }  // namespace manywing

@@ -19,17 +19,17 @@ class Factors {
   /// No model adds to one array more often in a batch.
   static constexpr size_t kMostCalls = 4;
 
-  /// Enough for what a thread with up to `most_rows` rows writes for one batch.
+  /// Enough for what a thread with up to `most_rows` rows writes for one batch: for all arrays, or for `rows` of one.
   static size_t words_for_batch(const Layout& layout, size_t most_rows);
-  static size_t words_for_batch(const Trainable& array, size_t most_rows);
+  static size_t words_for_batch(const Trainable& array, size_t rows, size_t most_rows);
   static Left kind_of(const Rows& left) { return left.is_sparse() ? Left::kSparse : Left::kDense; }
   /// No fewer than `write` takes.
   static size_t most_words(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right);
   /// Returns the end of what it wrote.
   static float* write(Engine engine, Left kind, const Rows& left, Range columns, ConstWindow right, float* words);
 
-  /// Refers to what `write` left at `words`, for a product of `rows` x `columns`, and moves `words` past it.
-  Factors(Engine engine, Left kind, size_t rows, size_t columns, const float*& words);
+  /// Refers to what `write` left at `words`, for some `rows` of an array, and moves `words` past it.
+  Factors(Engine engine, Left kind, Range rows, size_t columns, const float*& words);
 
   /// Writes the rows from `first` on of the sum of the products to `target`. In float32 each value is one chain of
   /// sums, in the order of the list and of the rows.
@@ -41,7 +41,7 @@ class Factors {
     const float* next = words_ + depth_ * columns_;
     for (size_t r = 0; r < depth_; ++r) {
       for (size_t count = number_at(next++); count > 0; --count, next += 2)
-        visit(number_at(next), next[1], std::span(words_ + r * columns_, columns_));
+        visit(rows_.first + number_at(next), next[1], std::span(words_ + r * columns_, columns_));
     }
   }
 
@@ -52,14 +52,17 @@ class Factors {
     return number;
   }
 
-  PackedFactors packed() const { return {engine_, depth_, rows_, columns_}; }
+  PackedFactors packed() const { return {engine_, depth_, rows_.count(), columns_}; }
+  bool covers(size_t row) const { return row >= rows_.first && row < rows_.end; }
+  /// How many rows from `row` on lie all outside these factors, or all in one block of them.
+  size_t rows_alike_from(size_t row) const;
   static void sum_block(std::span<const Factors> list, size_t first, Window target, Write write, Lookahead& ahead);
   void add_unpacked(size_t first, Window target) const;
 
   Engine engine_;
   Left kind_;
   size_t depth_;
-  size_t rows_;
+  Range rows_;
   size_t columns_;
   /// Unless they are dense: the right factor, and if sparse, for each row a count and that many pairs of a column and
   /// a value.

@@ -53,12 +53,17 @@ std::span<float> Learner::take_memory(size_t floats) {
 std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
   const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
-  const size_t outboxes = cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order);
+  const auto outboxes_in_team_of = [&](size_t ranks) {
+    const bool is_divided = cooperation_.divided_among == ranks * cooperation_.threads;
+    return cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order,
+                                                        is_divided ? cooperation_.divided_among : 0);
+  };
   // Only what will be touched counts. The gradient of a single copy is summed in the cache, unless it has spare runs to
   // go to, and no stage fills more than half of an outbox.
   const bool shares =
       cooperation_.share_memory && (!cooperation_.in_order || collective_->team_size() == collective_->size());
   const size_t sharing = shares ? collective_->team_size() : 1;
+  const size_t outboxes = outboxes_in_team_of(sharing);
   const size_t untouched = sharing == collective_->size() && spare_runs == 0 ? summed_.size() : 0;
   MemoryCounter::tell(static_cast<double>(sizeof(float) * (floats - untouched)) / static_cast<double>(sharing),
                       MemoryCounter::Use::kWeights);
@@ -66,7 +71,7 @@ std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   if (cooperation_.share_memory) {
     if (std::shared_ptr<HostTeam> team = collective_->form_team(floats, outboxes, cooperation_.in_order)) return team;
   }
-  return std::make_shared<LoneTeam>(floats + outboxes, *collective_);
+  return std::make_shared<LoneTeam>(floats + outboxes_in_team_of(1), *collective_);
 }
 
 std::unique_ptr<Reducer> Learner::make_reducer() {
@@ -74,7 +79,8 @@ std::unique_ptr<Reducer> Learner::make_reducer() {
   // Which rows form a pair of bfloat16 depends on how the batch is shared.
   const Engine engine = cooperation_.in_order ? Engine::kTiles : cooperation_.engine;
   return make_team_reducer({*team_, crew_, gradient_, store_.runs(), free_memory_, starts_, thread_rows(), engine,
-                            has_several_copies() && !is_apart(), cooperation_.in_order, cooperation_.wire});
+                            has_several_copies() && !is_apart(), cooperation_.in_order, cooperation_.wire,
+                            is_divided()});
 }
 
 Range Learner::slice_of(size_t first_thread, size_t threads) const {

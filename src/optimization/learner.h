@@ -16,6 +16,7 @@ struct Cooperation {
   Engine engine = Engine::kTiles;
   Precision wire = Precision::kFloat32;  ///< of the gradient, between copies
   float outer_momentum = 0;              ///< of the averages
+  size_t divided_among = 0;              ///< the members of a team that the arrays' shares are for, if they have any
 };
 
 /// What a step needs to know besides its gradient.
@@ -43,6 +44,8 @@ class Learner {
   ThreadCrew& crew() { return crew_; }
   /// The optimiser's, by names such as "velocity/joint/0/bias".
   std::map<std::string, Window> state() const;
+  /// Whether the shares hold. They do not if the ranks could not have the shared memory that those count on.
+  bool is_divided() const { return cooperation_.divided_among == team_->size() * crew_.size(); }
   /// Whether there are several copies that learn apart.
   bool is_apart() const { return cooperation_.apart && has_several_copies(); }
 

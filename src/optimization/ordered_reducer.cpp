@@ -37,7 +37,7 @@ class OrderedReducer final : public Reducer, private GradientSum {
       factors_.clear();
       // Ranks hold the batch's rows in order.
       for (const float*& cursor : cursors_)
-        factors_.emplace_back(Engine::kTiles, call.left, target.rows, target.columns, cursor);
+        factors_.emplace_back(Engine::kTiles, call.left, Range{0, target.rows}, target.columns, cursor);
       Lookahead ahead;
       Factors::sum(factors_, 0, target, Write::kAdd, ahead);
     }
@@ -53,8 +53,9 @@ class OrderedReducer final : public Reducer, private GradientSum {
  private:
   Range slice_of(size_t rank) const { return {starts_[rank], starts_[rank + 1]}; }
 
-  void add_products(const Parameter& parameter, const Rows& left, ConstWindow right) override {
-    post({layout_.index_of(parameter), Factors::kind_of(left)}, left, right);
+  void add_products(ParameterRows target, const Rows& left, ConstWindow right) override {
+    expect(left.columns() == target.parameter.rows(), "sums in order are of whole arrays");
+    post({layout_.index_of(target.parameter), Factors::kind_of(left)}, left, right);
   }
 
   void add_rows(const Parameter& parameter, ConstWindow rows) override {

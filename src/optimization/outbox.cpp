@@ -18,15 +18,39 @@ std::atomic_ref<std::uint32_t> counter_at(std::span<float> box, size_t line) {
   return std::atomic_ref(reinterpret_cast<std::uint32_t&>(box[line * kLine]));
 }
 
+bool is_narrow(const Trainable& array, size_t most_rows) {
+  return std::min(array.parameter->rows(), array.parameter->columns()) <= std::max<size_t>(1, most_rows) &&
+         !array.most_entries;
+}
+
+/// How often all members together can call for an array, as a multiple of the calls of one.
+size_t most_callers(const Trainable& array, size_t members) { return std::max(members, array.shares.size()); }
+
 }  // namespace
 
-size_t GradientOutbox::words(const Layout& layout, size_t most_rows, bool in_order) {
-  size_t total = counter_words(layout);
+/// The table follows the counters. It starts with the number of its entries.
+size_t GradientOutbox::table_words(const Layout& layout) {
+  size_t entries = 1;
+  for (const Trainable& array : layout.arrays()) entries += Factors::kMostCalls * most_callers(array, 1);
+  return rounded_up(entries * sizeof(Entry) / sizeof(float), kLine);
+}
+
+size_t GradientOutbox::words(const Layout& layout, size_t most_rows, bool in_order, size_t divided_among) {
+  size_t of_all = counter_words(layout) + table_words(layout);
+  std::vector<size_t> of_shares(std::max<size_t>(1, divided_among));
   for (const Trainable& array : layout.arrays()) {
-    const bool needs_only_subtotal = array.is_bias && !in_order;
-    total += needs_only_subtotal ? Layout::padded(array.parameter->size()) : Factors::words_for_batch(array, most_rows);
+    const bool is_shared_out = divided_among > 0 && !array.shares.empty();
+    // The room for a whole batch's factors is enough for a subtotal too.
+    if (is_shared_out ? is_narrow(array, most_rows) : array.is_bias && !in_order)
+      of_all += Layout::padded(array.parameter->size());
+    if (array.is_bias && !in_order) continue;
+    if (!is_shared_out) of_all += Factors::words_for_batch(array, array.parameter->rows(), most_rows);
+    for (size_t i = 0; i < array.shares.size() && is_shared_out; ++i) {
+      const Share& share = array.shares[i];
+      of_shares[share.member] += Factors::words_for_batch(array, share.rows.count(), share.most_rows);
+    }
   }
-  return total;
+  return of_all + std::ranges::max(of_shares);
 }
 
 GradientOutbox::GradientOutbox(const TeamSetup& setup, size_t member)
@@ -37,16 +61,16 @@ GradientOutbox::GradientOutbox(const TeamSetup& setup, size_t member)
       packing_(setup.engine == Engine::kBlas ? Engine::kTiles : setup.engine),
       can_relay_(setup.in_order && members_ <= kMostRelaying),
       arrays_(layout_.arrays().size()),
-      first_posted_(counter_words(layout_)),
-      cursors_(members_) {
-  calls_.reserve(Factors::kMostCalls * arrays_.size());
+      first_posted_(counter_words(layout_) + table_words(layout_)),
+      readings_(members_) {
+  entries_.reserve(table_words(layout_) * sizeof(float) / sizeof(Entry) - 1);
   for (size_t array = 0; array < arrays_.size(); ++array) {
-    const Parameter& shape = layout_.parameter(array);
-    arrays_[array].factors.reserve(Factors::kMostCalls * members_);
-    arrays_[array].is_narrow = std::min(shape.rows(), shape.columns()) <= std::max<size_t>(1, setup.most_rows) &&
-                               !layout_.arrays()[array].most_entries;
+    const Trainable& trainable = layout_.arrays()[array];
+    arrays_[array].factors.reserve(Factors::kMostCalls * most_callers(trainable, members_));
+    arrays_[array].subtotals.reserve(most_callers(trainable, members_));
+    arrays_[array].is_narrow = is_narrow(trainable, setup.most_rows);
     arrays_[array].subtotal_offset = first_posted_;
-    if (arrays_[array].is_narrow) first_posted_ += Layout::padded(shape.size());
+    if (arrays_[array].is_narrow) first_posted_ += Layout::padded(trainable.parameter->size());
   }
 }
 
@@ -63,37 +87,53 @@ Window GradientOutbox::subtotal(size_t member, size_t array) const {
 void GradientOutbox::open(Write write) {
   write_ = write;
   counter_at(box_of(member_), 0) = 0;
-  calls_.clear();
+  entries_.clear();
   posted_ = first_posted_;
   for (Array& array : arrays_) {
-    array.has_subtotal = false;
+    array.subtotals.clear();
     array.relays = 0;
     array.factors.clear();
   }
 }
 
-void GradientOutbox::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
-  add({layout_.index_of(parameter), Factors::kind_of(left)}, left, right);
+void GradientOutbox::add_products(ParameterRows target, const Rows& left, ConstWindow right) {
+  add({layout_.index_of(target.parameter), Factors::kind_of(left)}, {target.first, target.first + left.columns()}, left,
+      right);
 }
 
 void GradientOutbox::add_rows(const Parameter& parameter, ConstWindow rows) {
-  add({layout_.index_of(parameter), Factors::Left::kOnes}, {}, rows);
+  add({layout_.index_of(parameter), Factors::Left::kOnes}, {0, 1}, {}, rows);
 }
 
-void GradientOutbox::add(Factors::Call call, const Rows& left, ConstWindow right) {
+void GradientOutbox::add(Factors::Call call, Range rows, const Rows& left, ConstWindow right) {
   Array& array = arrays_[call.array];
   if (array.is_narrow && can_relay_) return relay(call, left, right);
+  const auto list = [&](bool is_subtotal) {
+    expect(entries_.size() < entries_.capacity(), "a batch's calls fit the outbox");
+    entries_.push_back({static_cast<std::uint32_t>(call.array), call.left, is_subtotal,
+                        static_cast<std::uint32_t>(rows.first), static_cast<std::uint32_t>(rows.end)});
+  };
+  const bool has_subtotal = std::ranges::count(array.subtotals, std::pair(member_, rows)) > 0;
   // Sparse factors are smaller than any subtotal, unless there is one already.
-  if (array.is_narrow && !setup_.in_order && (array.has_subtotal || call.left != Factors::Left::kSparse)) {
-    const Write write = std::exchange(array.has_subtotal, true) ? Write::kAdd : Write::kReplace;
-    return multiply(call.left, left, right, 0, subtotal(member_, call.array), write);
+  if (array.is_narrow && !setup_.in_order && (has_subtotal || call.left != Factors::Left::kSparse)) {
+    multiply(call.left, left, right, 0, subtotal(member_, call.array).slice_rows(rows),
+             has_subtotal ? Write::kAdd : Write::kReplace);
+    if (has_subtotal) return;
+    array.subtotals.emplace_back(member_, rows);
+    return list(true);
   }
-  calls_.push_back(call);
+  list(false);
   const std::span box = box_of(member_);
-  const Range all{0, layout_.parameter(call.array).rows()};
+  const Range all{0, rows.count()};
   expect(posted_ + Factors::most_words(packing_, call.left, left, all, right) <= box.size(),
          "a batch's factors fit the outbox");
   posted_ = Factors::write(packing_, call.left, left, all, right, &box[posted_]) - box.data();
+}
+
+void GradientOutbox::close() {
+  auto* const table = reinterpret_cast<Entry*>(&box_of(member_)[counter_words(layout_)]);
+  table->array = static_cast<std::uint32_t>(entries_.size());
+  std::ranges::copy(entries_, table + 1);
 }
 
 void GradientOutbox::multiply(Factors::Left kind, const Rows& left, ConstWindow right, size_t first, Window target,
@@ -129,18 +169,36 @@ void GradientOutbox::relay(Factors::Call call, const Rows& left, ConstWindow rig
 size_t GradientOutbox::take_ticket(size_t owner) const { return counter_at(box_of(owner), 0)++; }
 
 void GradientOutbox::read_all() {
-  for (size_t member = 0; member < members_; ++member) cursors_[member] = box_of(member).data() + first_posted_;
-  for (const Factors::Call call : calls_) {
-    const Parameter& shape = layout_.parameter(call.array);
-    for (const float*& cursor : cursors_)
-      arrays_[call.array].factors.emplace_back(packing_, call.left, shape.rows(), shape.columns(), cursor);
+  size_t longest = 0;
+  for (size_t member = 0; member < members_; ++member) {
+    const auto* const table = reinterpret_cast<const Entry*>(&box_of(member)[counter_words(layout_)]);
+    readings_[member] = {{table + 1, table->array}, box_of(member).data() + first_posted_};
+    longest = std::max<size_t>(longest, table->array);
+  }
+  for (Array& array : arrays_) array.subtotals.clear();
+  for (size_t call = 0; call < longest; ++call) {
+    for (size_t member = 0; member < members_; ++member) {
+      Reading& reading = readings_[member];
+      if (call >= reading.entries.size()) continue;
+      const Entry& entry = reading.entries[call];
+      Array& array = arrays_[entry.array];
+      if (entry.is_subtotal) {
+        array.subtotals.emplace_back(member, entry.rows());
+      } else {
+        const size_t columns = layout_.parameter(entry.array).columns();
+        array.factors.emplace_back(packing_, entry.left, entry.rows(), columns, reading.words);
+      }
+    }
   }
 }
 
 void GradientOutbox::sum(size_t array, size_t first, Window target, Write write, Lookahead& ahead) const {
   Factors::sum(arrays_[array].factors, first, target, write, ahead);
-  for (size_t member = 0; member < members_ && arrays_[array].has_subtotal; ++member)
-    add_scaled(subtotal(member, array).slice_rows(first, target.rows).flat(), 1, target.flat());
+  for (const auto& [member, rows] : arrays_[array].subtotals) {
+    const Range both = rows.within({first, first + target.rows});
+    add_scaled(subtotal(member, array).slice_rows(both).flat(), 1,
+               target.slice_rows(both.first - first, both.count()).flat());
+  }
 }
 
 }  // namespace manywing

@@ -67,6 +67,7 @@ struct TeamSetup {
   bool between_teams;  ///< whether the gradient is then summed over the teams
   bool in_order;       ///< if so, a team of all ranks gives the bits of the ordered reducer
   Precision wire;
+  bool is_divided;  ///< whether the arrays' shares hold
 };
 
 /// Each member leaves its factors in its outbox, and then sums only its own slice, over the rows of the whole team.

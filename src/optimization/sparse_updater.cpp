@@ -37,7 +37,7 @@ SparseUpdater::SparseUpdater(const Setup& setup) : setup_(setup), workers_(setup
     if (!array.is_updated_sparsely) continue;
     rows_[index] = {first, first + array.parameter->rows()};
     first = rows_[index].end;
-    words += Factors::words_for_batch(array, setup.most_rows);
+    words += Factors::words_for_batch(array, array.parameter->rows(), setup.most_rows);
     entries = std::max(entries, Factors::kMostCalls * ranks * array.most_entries.value());
     columns = std::max(columns, array.parameter->columns());
   }
@@ -64,12 +64,12 @@ GradientSum& SparseUpdater::open(size_t thread, GradientSum& others) {
   return worker;
 }
 
-void SparseUpdater::Worker::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
-  const size_t array = layout->index_of(parameter);
-  if (!layout->arrays()[array].is_updated_sparsely) return others->add_products(parameter, left, right);
+void SparseUpdater::Worker::add_products(ParameterRows target, const Rows& left, ConstWindow right) {
+  const size_t array = layout->index_of(target.parameter);
+  if (!layout->arrays()[array].is_updated_sparsely) return others->add_products(target, left, right);
   expect(left.is_sparse(), "a weight that is updated sparsely has sparse inputs");
   calls.push_back(array);
-  const Range all{0, parameter.rows()};
+  const Range all{0, target.parameter.rows()};
   const size_t used = words.size();
   words.resize(used + Factors::most_words(Engine::kTiles, Factors::Left::kSparse, left, all, right));
   Factors::write(Engine::kTiles, Factors::Left::kSparse, left, all, right, &words[used]);
@@ -84,7 +84,7 @@ void SparseUpdater::share_factors() {
   for (const float* next = all_words_.data(); next < all_words_.data() + all_words_.size();) {
     for (const size_t array : workers_.front().calls) {
       const Parameter& shape = setup_.layout.parameter(array);
-      factors_.emplace_back(Engine::kTiles, Factors::Left::kSparse, shape.rows(), shape.columns(), next);
+      factors_.emplace_back(Engine::kTiles, Factors::Left::kSparse, Range{0, shape.rows()}, shape.columns(), next);
     }
   }
 }

@@ -42,7 +42,7 @@ class SparseUpdater {
 
   /// What one thread works with.
   struct Worker final : GradientSum {
-    void add_products(const Parameter& parameter, const Rows& left, ConstWindow right) override;
+    void add_products(ParameterRows target, const Rows& left, ConstWindow right) override;
     void add_rows(const Parameter& parameter, ConstWindow rows) override { others->add_rows(parameter, rows); }
 
     const Layout* layout = nullptr;

@@ -7,6 +7,14 @@
 
 namespace manywing {
 
+/// What one member of a team does for an array, where the members divide the model among them.
+struct Share {
+  size_t member;
+  Range rows;        ///< of the array, that it gives a gradient for
+  size_t most_rows;  ///< of a batch, that it sums that over
+  Range updated;     ///< the rows that it then updates. Those of all shares cover the array once
+};
+
 /// An array that a stage learns.
 struct Trainable {
   Parameter* parameter;
@@ -20,20 +28,14 @@ struct Trainable {
   bool is_updated_sparsely = false;
   /// Whether its gradient is a sum of rows, and never a product.
   bool is_bias = false;
+  /// Empty if every member gives the gradient of its own lanes.
+  std::vector<Share> shares{};
 };
 
 /// Appends a layer's weight, and then those of the `biases` that it has, which weight decay spares.
 void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const LayerId& layer,
                     std::initializer_list<Role> biases, double learning_rate, double weight_decay,
                     double weight_work = 1);
-
-struct Range {
-  size_t first = 0;
-  size_t end = 0;
-
-  size_t count() const { return end - first; }
-  std::span<float> of(std::span<float> values) const { return values.subspan(first, count()); }
-};
 
 /// Where the arrays of a stage lie in one run of floats: one after another, each padded with zeros to a cache line.
 /// The weights, their gradient and the optimiser's state all have this layout.

@@ -32,6 +32,7 @@ class TeamReducer final : public Reducer {
       setup_.crew.run([&](size_t thread) {
         outboxes_[thread].open(write_);
         add(thread, outboxes_[thread]);
+        outboxes_[thread].close();
       });
     };
     outboxes_.front().may_wait() ? setup_.team.work_beside_others(std::cref(on_each_thread)) : on_each_thread();
@@ -142,12 +143,28 @@ class TeamReducer final : public Reducer {
     }
   }
 
+  /// What a member sums and updates. A slice travels between teams, so there it must lie in one piece.
   std::vector<Block> blocks_of(size_t member) const {
+    const bool follows_shares = setup_.is_divided && !setup_.between_teams;
     std::vector<Block> blocks;
-    for (size_t array = 0; array < layout_.arrays().size(); ++array) {
-      for (Range rest = layout_.rows_in({setup_.starts[member], setup_.starts[member + 1]}, array); rest.count() > 0;) {
-        const size_t end = std::min(rest.end, rounded_up(rest.first + 1, kBlockRows));
+    // The factors of a product are packed in blocks from its own first row on.
+    const auto add = [&](size_t array, Range rest, size_t origin) {
+      while (rest.count() > 0) {
+        const size_t end = std::min(rest.end, origin + rounded_up(rest.first - origin + 1, kBlockRows));
         blocks.push_back({array, {std::exchange(rest.first, end), end}});
+      }
+    };
+    for (size_t array = 0; array < layout_.arrays().size() && follows_shares; ++array) {
+      for (const Share& share : layout_.arrays()[array].shares) {
+        if (share.member == member) add(array, share.updated, share.rows.first);
+      }
+    }
+    // These come last, because all members read them anyway, so a neighbour who helps moves nothing more.
+    for (size_t array = 0; array < layout_.arrays().size(); ++array) {
+      if (!follows_shares) {
+        add(array, layout_.rows_in({setup_.starts[member], setup_.starts[member + 1]}, array), 0);
+      } else if (layout_.arrays()[array].shares.empty()) {
+        add(array, Range{0, layout_.parameter(array).rows()}.part(member, members_), 0);
       }
     }
     return blocks;

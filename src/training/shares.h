@@ -12,7 +12,7 @@ class LaneShares {
 
   size_t threads() const { return crew_->size(); }
   /// Counted from the rank's first.
-  Range lanes(size_t thread) const { return {first_lane(thread), first_lane(thread + 1)}; }
+  Range lanes(size_t thread) const { return Range{0, context_.data.stream.lanes()}.part(thread, threads()); }
   Compute compute(size_t thread) const { return {lanes(thread).count(), Multiplier(context_.engine)}; }
   Batch part(const Batch& batch, size_t thread) const;
   Step part(Step step, size_t thread) const;
@@ -25,7 +25,6 @@ class LaneShares {
   WholeBatch whole_batch(size_t thread, bool apart);
 
  private:
-  size_t first_lane(size_t thread) const { return (thread * context_.data.stream.lanes() + threads() - 1) / threads(); }
   void share_rows(size_t thread, bool apart, Matrix& all);
 
   Context context_;

@@ -35,7 +35,7 @@ struct Context {
   /// For a stage whose one step takes all rows.
   OwnEpoch full_batch() const { return {1, 1, data.stream.assignment().training_rows()}; }
   /// As the settings ask for it.
-  Cooperation cooperation() const {
+  Cooperation cooperation(size_t divided_among = 0) const {
     return {data.stream.assignment().first_lane(1),
             settings().reproducible,
             settings().parallel.shared_memory,
@@ -43,7 +43,8 @@ struct Context {
             threads,
             engine,
             settings().parallel.wire,
-            static_cast<float>(settings().parallel.outer_momentum)};
+            static_cast<float>(settings().parallel.outer_momentum),
+            divided_among};
   }
 };
 

@@ -68,11 +68,11 @@ Matrix& PlainGradient::of(const Parameter& parameter) {
   return sums_.try_emplace(&parameter, parameter.rows(), parameter.columns()).first->second;
 }
 
-void PlainGradient::add_products(const Parameter& parameter, const Rows& left, ConstWindow right) {
-  Matrix& sum = of(parameter);
+void PlainGradient::add_products(ParameterRows target, const Rows& left, ConstWindow right) {
+  Matrix& sum = of(target.parameter);
   for (size_t r = 0; r < right.rows; ++r) {
     left.for_each_nonzero(r, [&](size_t i, float value) {
-      for (size_t j = 0; j < right.columns; ++j) sum(i, j) += value * right(r, j);
+      for (size_t j = 0; j < right.columns; ++j) sum(target.first + i, j) += value * right(r, j);
     });
   }
 }

@@ -46,7 +46,7 @@ class TemporaryFolder {
 /// Forms the sums with plain loops.
 class PlainGradient final : public GradientSum {
  public:
-  void add_products(const Parameter& parameter, const Rows& left, ConstWindow right) override;
+  void add_products(ParameterRows target, const Rows& left, ConstWindow right) override;
   void add_rows(const Parameter& parameter, ConstWindow rows) override;
   Matrix& of(const Parameter& parameter);
 

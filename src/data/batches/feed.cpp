@@ -48,28 +48,47 @@ void Feed::start_reading(size_t block) {
 }
 
 BatchBuffer::BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows)
-    : block_(feed.follow(rows)), batch_{RowStore(rows->columns(), rows->is_sparse()), {}} {
-  const size_t most_values = rows->most_values(most_rows);
+    : BatchBuffer(feed, rows, most_rows, rows->most_values(most_rows), {0, rows->columns()}) {}
+
+BatchBuffer::BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows, size_t most_values, Range columns)
+    : block_(feed.follow(rows)), columns_(columns), batch_{RowStore(columns.count(), rows->is_sparse()), {}} {
   batch_.values.reserve(most_rows, most_values);
   batch_.present.reserve(most_rows);
   if (rows->has_gaps()) batch_.gaps.reserve(most_rows, most_values);
 }
 
+Input BatchBuffer::own_columns(Input rows) const {
+  if (!rows.values.is_sparse()) rows.values = rows.values.dense().slice_columns(columns_.first, columns_.count());
+  return rows;
+}
+
 OwnedInput& BatchBuffer::gather(std::span<const std::uint32_t> places) {
-  const Input& block = *block_;
-  // Dense rows without marks are written over the last ones, which saves clearing them.
-  const bool in_place = !block.values.is_sparse() && block.present.empty() && !block.gaps.is_sparse() &&
-                        batch_.values.rows() == places.size();
-  if (!in_place) batch_.clear();
-  for (size_t i = 0; i < places.size(); ++i) {
-    // The rows lie anywhere in a block that is larger than the cache.
-    constexpr size_t kAhead = 4;
-    const auto later = block.values.values(places[std::min(i + kAhead, places.size() - 1)]);
-    for (size_t column = 0; column < std::min<size_t>(later.size(), 512); column += 16)
-      __builtin_prefetch(&later[column], 0, 2);
-    in_place ? block.values.copy_row(places[i], batch_.values.values(i)) : batch_.append(block, places[i]);
-  }
+  start(places.size());
+  add(places);
   return batch_;
+}
+
+void BatchBuffer::start(size_t rows) {
+  filled_ = 0;
+  if (batch_.values.is_sparse()) return batch_.clear();
+  // Dense rows are written over the last ones, which saves clearing them.
+  batch_.values.resize(rows, 0);
+  batch_.present.clear();
+  batch_.gaps.clear();
+}
+
+void BatchBuffer::add(std::span<const std::uint32_t> places) {
+  const Input block = own_columns(*block_);
+  for (size_t i = 0; i < places.size(); ++i) {
+    prefetch_row(block.values, places, i);
+    add_row(block, places[i]);
+  }
+}
+
+void BatchBuffer::add_row(const Input& rows, size_t r) {
+  if (batch_.values.is_sparse()) return batch_.append(rows, r);
+  rows.values.copy_row(r, batch_.values.values(filled_++));
+  batch_.append_marks(rows, r);
 }
 
 }  // namespace manywing

@@ -34,17 +34,38 @@ class Feed {
   std::future<void> reading_;
 };
 
+/// For a loop over `places` that has come to `i`. The rows lie anywhere in a block that is larger than the cache.
+inline void prefetch_row(const Rows& block, std::span<const std::uint32_t> places, size_t i) {
+  constexpr size_t kAhead = 4;
+  const auto later = block.values(places[std::min(i + kAhead, places.size() - 1)]);
+  for (size_t column = 0; column < std::min<size_t>(later.size(), 512); column += 16)
+    __builtin_prefetch(&later[column], 0, 2);
+}
+
 /// Copies a batch's rows out of the feed's current block, into space that is allocated once.
 class BatchBuffer {
  public:
   BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows);
+  /// For rows that store up to `most_values` together. Of dense rows without gaps it can take only some `columns`.
+  BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows, size_t most_values, Range columns);
+
   OwnedInput& gather(std::span<const std::uint32_t> places);
-  /// What `gather` gave last.
+  /// What was gathered last.
   OwnedInput& batch() { return batch_; }
 
+  /// The same in several steps, which must add up to `rows`. Some rows may come from elsewhere.
+  void start(size_t rows);
+  void add(std::span<const std::uint32_t> places);
+  void add(const Input& row) { add_row(own_columns(row), 0); }
+
  private:
+  Input own_columns(Input rows) const;
+  void add_row(const Input& rows, size_t r);
+
   std::shared_ptr<const Input> block_;
+  Range columns_;
   OwnedInput batch_;
+  size_t filled_ = 0;  ///< rows, if they are dense
 };
 
 }  // namespace manywing

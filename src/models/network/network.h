@@ -1,23 +1,9 @@
 #pragma once
 
 #include "models/embedder.h"
-#include "models/layer.h"
+#include "models/network/stack.h"
 
 namespace manywing {
-
-/// Layers on top of each other. With none, the input passes through.
-struct Stack {
-  size_t inputs = 0;
-  std::vector<Layer> layers;
-  const Parameter* bins = nullptr;  ///< if not null, the last of the inputs are their code, which an Ensemble adds
-
-  size_t outputs() const { return layers.empty() ? inputs : layers.back().units(); }
-  /// The layers below `depth`, and those from it on.
-  Stack below(size_t depth) const;
-  Stack from(size_t depth) const;
-  /// How many of the lowest layers are frozen.
-  size_t frozen_depth() const;
-};
 
 /// A stack for each view, and one over their outputs side by side.
 struct Architecture {
@@ -37,10 +23,10 @@ struct Architecture {
 /// The feed-forward network of Tran et al., Eq. 9, with back-propagation. An absent view's tower gives zeros.
 class Network final : public Embedder {
  public:
-  Network(Architecture architecture, size_t most_rows);
+  Network(const Architecture& architecture, size_t most_rows);
 
-  size_t dimensions() const override { return architecture_.joint.outputs(); }
-  size_t most_rows() const override { return joined_.output.rows(); }
+  size_t dimensions() const override { return joint_.stack().outputs(); }
+  size_t most_rows() const override { return joined_.rows(); }
   ConstWindow embed(std::span<const Input> views) override { return forward(views, 0, {Key(0), {}}); }
   std::vector<Operation> operations() const override;
   /// The same after those of a list, from the value of each tower's input.
@@ -53,24 +39,11 @@ class Network final : public Embedder {
   void backward(std::span<const Input> views, Window output_gradient, GradientSum& gradient);
 
  private:
-  struct Buffers {
-    Matrix output;
-    Matrix gradient;
-  };
-  /// The values between the layers of one stack.
-  using Inner = std::vector<Buffers>;
-
-  void run(const Stack& stack, Inner& inner, Rows input, Window output, Noise noise) const;
-  /// `input_gradient` has no columns where nothing below needs it.
-  void unwind(Stack& stack, Inner& inner, const Rows& input, ConstWindow output, Window output_gradient,
-              Window input_gradient, GradientSum& gradient) const;
-
-  Architecture architecture_;
-  std::vector<Inner> tower_values_;
-  Inner joint_values_;
-  Buffers joined_;
+  std::vector<StackPass> towers_;
+  StackPass joint_;
+  Matrix joined_;
+  Matrix joined_gradient_;
   Matrix top_;
-  float dropout_ = 0;
 };
 
 }  // namespace manywing

@@ -1,22 +1,27 @@
 #include "models/rbm/rbm.h"
 
 #include "kernels/sampling.h"
+#include "kernels/sparse_products.h"
 
 namespace manywing {
 
 Rbm::Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
-         const PretrainSettings& settings, Compute compute, const Arrays* coding)
+         const PretrainSettings& settings, Compute compute, const Arrays* coding, std::optional<VisibleShare> share)
     : layer_(parameters, layer, type.bias_per_count, compute),
+      visible_units_(share ? share->units : Range{0, layer_.inputs()}),
+      complete_(share ? share->complete : nullptr),
+      bias_slope_(share ? 1 : 0, layer_.inputs()),
       visible_bias_(&parameters.at(layer, Role::kVisibleBias)),
       type_(settings.temperatures > 1 ? &type.with_density() : &type),
       groups_(std::move(groups)),
       settings_(settings),
-      visible_(compute.most_rows, layer_.inputs()),
+      visible_(compute.most_rows, visible_units_.count()),
       hidden_(compute.most_rows, layer_.units()),
       sample_(compute.most_rows, settings.temperatures * layer_.units()),
       rival_visible_(settings.temperatures > 1 ? compute.most_rows : 0, layer_.inputs()),
       rival_input_(rival_visible_.rows(), layer_.units()),
       scratch_(layer_.units()) {
+  layer_ = layer_.over(visible_units_);
   if (type.thurstonian == nullptr) return;
   const Scale scale{groups_.front(), coding, parameters.find(layer, Role::kCutPoints)};
   utilities_.emplace(*type.thurstonian, scale, layer_.inputs(), units(), compute.most_rows);
@@ -51,16 +56,29 @@ void Rbm::sum_phases(const Input& data, Noise noise, bool first_step, GradientSu
   for (const Window part : {pull, hidden_.negative(rows), visible_.negative(rows)}) data.clear_absent(part);
 
   for_both_phases(data.values, visible_, hidden_, [&](const Rows& visible, ConstWindow hidden) {
-    gradient.add_products(layer_.weight(), visible, hidden);  // Eq. 5
-    layer_.add_bias_gradient(visible, hidden, gradient);      // Eq. 6
+    layer_.add_weight_gradient(visible, hidden, gradient);                               // Eq. 5
+    if (visible_units_.first == 0) layer_.add_bias_gradient(visible, hidden, gradient);  // Eq. 6
   });
-  gradient.add_rows(*visible_bias_, visible_.difference(rows, error));  // Eq. 7
+  add_visible_bias_gradient(visible_.difference(rows, error), gradient);  // Eq. 7
+}
+
+void Rbm::add_visible_bias_gradient(ConstWindow slopes, GradientSum& gradient) {
+  if (!complete_) return gradient.add_rows(*visible_bias_, slopes);
+  sum_rows(slopes, visible_units_.of(bias_slope_.flat()), Write::kReplace);
+  gradient.add_rows(*visible_bias_, bias_slope_.window());
+}
+
+void Rbm::infer_hidden(const Rows& visible, Window hidden) const {
+  if (!complete_) return layer_.forward(visible, hidden);
+  layer_.multiply(visible, hidden);
+  complete_(hidden);
+  layer_.activate(hidden);
 }
 
 /// v is the data, and h_bar = P(h | v).
 void Rbm::run_positive_phase(const Rows& data) {
   data.copy_to(visible_.positive(data.rows()));
-  layer_.forward(data, hidden_.positive(data.rows()));
+  infer_hidden(data, hidden_.positive(data.rows()));
 }
 
 /// Each step of the chain samples h, and takes v_bar = E[v | h] and h_hat = P(h | v_bar).
@@ -70,7 +88,7 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
   if (!settings_.persistent || first_step) sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
   for (size_t step = 1; step <= settings_.cd_steps; ++step) {
     reconstruct(sample, 1, data, noise.with(2 * step - 1), visible_.negative(rows));
-    layer_.forward(visible_.negative(rows), hidden_.negative(rows));
+    infer_hidden(visible_.negative(rows), hidden_.negative(rows));
     const bool goes_on = settings_.persistent || step < settings_.cd_steps;
     if (goes_on) sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
   }
@@ -79,7 +97,7 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
 /// A row's RBM has no units for its missing cells, so those are 0 in both phases.
 void Rbm::reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible) {
   const ConstWindow observed = visible_.positive(hidden.rows);
-  layer_.multiplier.multiply_sample_transposed(hidden, layer_.weight().values(), visible);
+  layer_.multiplier.multiply_sample_transposed(hidden, layer_.weights(), visible);
   for (size_t r = 0; r < visible.rows && coupling != 1; ++r) scale(visible.row(r), coupling);
   data.fill_gaps(visible, kNoShare);
   for (size_t r = 0; r < visible.rows; ++r) {
@@ -89,7 +107,7 @@ void Rbm::reconstruct(ConstWindow hidden, float coupling, const Input& data, Noi
     if (settings_.persistent || utilities_) {
       type_->draw(row, visible_bias_->flat(), noise.key, noise.rows[r]);
     } else {
-      type_->mean(row, visible_bias_->flat());
+      type_->mean(row, visible_units_.of(visible_bias_->flat()));
     }
   }
   data.fill_gaps(visible, 0);

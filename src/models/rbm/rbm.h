@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "config/settings.h"
@@ -9,13 +10,21 @@
 
 namespace manywing {
 
+/// For one of several threads that each have some of an RBM's visible units, and all rows of a batch.
+struct VisibleShare {
+  Range units;
+  /// Replaces this thread's part of the hidden units' input by the sum of all parts.
+  std::function<void(Window)> complete;
+};
+
 /// A sparse restricted Boltzmann machine: a Layer, a bias for its inputs, and their type of visible unit.
 class Rbm {
  public:
   /// `groups` are the widths of the visible softmax groups, as in VisibleRow. `coding` has the statistics of the view's
-  /// coding, if it has one.
+  /// coding, if it has one. A `share` needs binary units and no persistent chain.
   Rbm(const Parameters& parameters, const LayerId& layer, const UnitType& type, std::vector<size_t> groups,
-      const PretrainSettings& settings, Compute compute, const Arrays* coding = nullptr);
+      const PretrainSettings& settings, Compute compute, const Arrays* coding = nullptr,
+      std::optional<VisibleShare> share = {});
 
   /// Sums the negated CD update (Tran et al., Eqs. 5-7) over the known cells of `data` [rows x inputs], and adds their
   /// squared reconstruction errors to `error`. `first_step` starts a persistent chain from the data.
@@ -27,6 +36,8 @@ class Rbm {
 
  private:
   void sum_phases(const Input& data, Noise noise, bool first_step, GradientSum& gradient, ExactSum& error);
+  void infer_hidden(const Rows& visible, Window hidden) const;
+  void add_visible_bias_gradient(ConstWindow slopes, GradientSum& gradient);
   void run_positive_phase(const Rows& data);
   void run_negative_phase(const Input& data, Noise noise, bool first_step);
   void reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible);
@@ -41,6 +52,9 @@ class Rbm {
   size_t units() const { return layer_.units(); }
 
   Layer layer_;
+  Range visible_units_;
+  std::function<void(Window)> complete_;  ///< empty if it has all visible units
+  Matrix bias_slope_;                     ///< if it has not: zeros beside its own
   const Parameter* visible_bias_;
   const UnitType* type_;
   std::vector<size_t> groups_;

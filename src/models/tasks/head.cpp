@@ -40,7 +40,7 @@ class Head final : public Task {
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override {
     const ConstWindow delta = scores_.top(embedding.rows);
     layer_.add_gradient(embedding, delta, gradient);
-    layer_.multiplier.multiply_transposed(delta, layer_.weight().values(), embedding_gradient, Write::kAdd);
+    layer_.multiplier.multiply_transposed(delta, layer_.weights(), embedding_gradient, Write::kAdd);
   }
 
   Window predict(ConstWindow embedding) override {

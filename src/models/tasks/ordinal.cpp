@@ -50,7 +50,7 @@ class OrdinalTask final : public Task {
     const ConstWindow delta = means_.top(embedding.rows);
     layer_.add_gradient(embedding, delta, gradient);
     gradient.add_rows(*cut_points_, by_class_.top(embedding.rows));
-    layer_.multiplier.multiply_transposed(delta, layer_.weight().values(), embedding_gradient, Write::kAdd);
+    layer_.multiplier.multiply_transposed(delta, layer_.weights(), embedding_gradient, Write::kAdd);
   }
 
   Window predict(ConstWindow embedding) override {

@@ -46,7 +46,7 @@ Input UtilitySampler::draw(const Layer& layer, std::span<const float> visible_bi
     const Noise own = noise.with(sweep);
     layer.forward(utilities, hidden);
     sample_bernoulli(hidden, own.with(0), hidden);
-    layer.multiplier.multiply_sample_transposed(hidden, layer.weight().values(), means);
+    layer.multiplier.multiply_sample_transposed(hidden, layer.weights(), means);
     add_bias(means, visible_bias);
     const Key key = own.key.with(1);
     for (size_t r = 0; r < rows; ++r) {

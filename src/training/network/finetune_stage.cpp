@@ -1,5 +1,6 @@
 #include "kernels/vectors.h"
 #include "optimization/conjugate_gradients.h"
+#include "training/network/divided_towers.h"
 #include "training/network/stages.h"
 #include "training/network/task_loss.h"
 #include "training/shares.h"
@@ -7,17 +8,30 @@
 namespace manywing {
 namespace {
 
+/// A learner has room for two passes of a batch's rows. Whole rows take one, and so does each part of them.
+size_t rows_per_lane(const Settings& settings) {
+  size_t passes = 1;
+  for (const TaskSettings& task : settings.tasks) passes += task.parts();
+  return (passes + 1) / 2;
+}
+
 class FinetuneStage : public Stage {
  public:
-  FinetuneStage(const Context& context, Optimizer optimizer, Cooperation cooperation, size_t spare_runs = 0)
+  FinetuneStage(const Context& context, Optimizer optimizer, size_t spare_runs = 0)
       : context_(context),
-        learner_(finetuned_arrays(context), optimizer, cooperation, context.collective, spare_runs),
         layers_(context),
+        division_(DividedTowers::divide(context, layers_)),
+        learner_(trainables(), optimizer, cooperation(), context.collective, spare_runs),
         shares_(context, learner_.crew(), context.settings().tasks.size()) {
-    // Copies that learn apart send nothing between averages, so there a task compares only a rank's own rows.
-    for (size_t thread = 0; thread < shares_.threads(); ++thread)
-      workers_.emplace_back(context, layers_, shares_.compute(thread),
-                            shares_.whole_batch(thread, learner_.is_apart()));
+    if (division_ && learner_.is_divided()) towers_.emplace(context, layers_, *division_, learner_.crew());
+    for (size_t thread = 0; thread < shares_.threads(); ++thread) {
+      const Compute compute = shares_.compute(thread);
+      const auto make_pass = [&] {
+        return towers_ ? towers_->make_pass(thread) : make_whole_pass(layers_, context, compute.most_rows);
+      };
+      // Copies that learn apart send nothing between averages, so there a task compares only a rank's own rows.
+      workers_.emplace_back(context, make_pass, compute, shares_.whole_batch(thread, learner_.is_apart()));
+    }
   }
 
   Words loss_names() const override { return names_in(context_.settings().tasks); }
@@ -40,10 +54,37 @@ class FinetuneStage : public Stage {
   }
 
  protected:
+  /// One thread's part of the work on its rank's batch. Without a key for the noise, nothing is dropped out.
+  void add_batch(size_t thread, const Batch& batch, std::optional<Key> noise, GradientSum& gradient) {
+    if (towers_) towers_->begin(thread, batch);
+    const Batch own = shares_.part(batch, thread);
+    workers_[thread].add_batch(own, noise ? std::optional(Noise{*noise, own.rows}) : std::nullopt, gradient,
+                               shares_.losses(thread));
+  }
+
   Context context_;
-  Learner learner_;
   FreeLayers layers_;
+  std::optional<Division> division_;
+  Learner learner_;
   LaneShares shares_;
+
+ private:
+  std::vector<Trainable> trainables() const {
+    std::vector<Trainable> arrays = finetuned_arrays(context_);
+    if (division_) DividedTowers::share_out(*division_, layers_, rows_per_lane(context_.settings()), arrays);
+    return arrays;
+  }
+
+  Cooperation cooperation() const {
+    Cooperation own = context_.cooperation(division_ ? division_->members() : 0);
+    own.most_rows *= rows_per_lane(context_.settings());
+    if (context_.settings().finetune.optimizer != Method::kConjugateGradients) return own;
+    own.apart = false;
+    own.wire = Precision::kFloat32;  // A line search needs the true slope.
+    return own;
+  }
+
+  std::optional<DividedTowers> towers_;
   std::deque<TaskLoss> workers_;  ///< by thread
 };
 
@@ -53,11 +94,9 @@ class MinibatchStage final : public FinetuneStage {
 
   void step(const Step& step, std::span<ExactSum> losses) override {
     const FinetuneSettings& settings = context_.settings().finetune;
-    learner_.step(step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
-                  [&](size_t thread, GradientSum& gradient) {
-                    const Step own = shares_.part(step, thread);
-                    workers_[thread].add_batch(own.batch, own.noise, gradient, shares_.losses(thread));
-                  });
+    learner_.step(
+        step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
+        [&](size_t thread, GradientSum& gradient) { add_batch(thread, step.batch, step.noise.key, gradient); });
     shares_.move_losses_to(losses);
   }
 
@@ -67,8 +106,8 @@ class MinibatchStage final : public FinetuneStage {
 /// A step is one line search on the exact loss of all training rows.
 class ConjugateGradientStage final : public FinetuneStage, private Objective {
  public:
-  ConjugateGradientStage(const Context& context, Cooperation cooperation)
-      : FinetuneStage(context, Optimizer::sgd(0), cooperation, ConjugateGradients::kVectors),
+  explicit ConjugateGradientStage(const Context& context)
+      : FinetuneStage(context, Optimizer::sgd(0), ConjugateGradients::kVectors),
         method_(learner_.spare(), [this](const std::function<void()>& work) { learner_.once(work); }),
         own_losses_(context.settings().tasks.size()),
         all_losses_(own_losses_.size()) {}
@@ -89,9 +128,7 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
     std::ranges::fill(own_losses_, ExactSum());
     for (size_t step = 0; step < stream.steps(); ++step) {
       const Batch batch = context_.data.batch(Key(0), step);
-      learner_.add_batch([&](size_t thread, GradientSum& sum) {
-        workers_[thread].add_batch(shares_.part(batch, thread), std::nullopt, sum, shares_.losses(thread));
-      });
+      learner_.add_batch([&](size_t thread, GradientSum& sum) { add_batch(thread, batch, std::nullopt, sum); });
     }
     const Gradient gradient = learner_.end_sum();
     shares_.move_losses_to(own_losses_);
@@ -121,19 +158,10 @@ class ConjugateGradientStage final : public FinetuneStage, private Objective {
 
 std::unique_ptr<Stage> make_finetune_stage(const Context& context) {
   const FinetuneSettings& settings = context.settings().finetune;
-  Cooperation cooperation = context.cooperation();
-  // A learner has room for two passes of a batch. Whole rows take one, and so does each part of them.
-  size_t passes = 1;
-  for (const TaskSettings& task : context.settings().tasks) passes += task.parts();
-  cooperation.most_rows *= (passes + 1) / 2;
-  if (settings.optimizer == Method::kConjugateGradients) {
-    cooperation.apart = false;
-    cooperation.wire = Precision::kFloat32;  // A line search needs the true slope.
-    return std::make_unique<ConjugateGradientStage>(context, cooperation);
-  }
+  if (settings.optimizer == Method::kConjugateGradients) return std::make_unique<ConjugateGradientStage>(context);
   const Optimizer optimizer =
       settings.optimizer == Method::kAdamW ? Optimizer::adamw() : Optimizer::sgd(settings.momentum);
-  return std::make_unique<MinibatchStage>(context, optimizer, cooperation);
+  return std::make_unique<MinibatchStage>(context, optimizer);
 }
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "models/rbm/rbm.h"
+#include "training/division/team_rows.h"
 #include "training/network/lower_outputs.h"
 #include "training/network/stages.h"
 #include "training/shares.h"
@@ -8,14 +9,46 @@
 namespace manywing {
 namespace {
 
+/// Nothing, if every thread is to take its own rows through all RBMs.
+std::optional<Division> divide_rbms(const Context& context, std::span<const LayerPlan> plans) {
+  // A chain that lives on belongs to its lane's rank.
+  if (!Division::can_divide_model(context) || context.settings().pretrain.persistent) return std::nullopt;
+  const auto lanes = static_cast<double>(Division::team_lanes(context));
+  std::vector<double> work;
+  for (const LayerPlan& plan : plans) {
+    const Parameter& weight = context.model.parameters.at(plan.id, Role::kWeight);
+    // In multiply-adds. A sparse view's positive phase takes next to none, and a unit's activation about 150.
+    const double products = plan.shard->is_sparse() ? 3 : 5;
+    const auto units = static_cast<double>(weight.rows() + weight.columns());
+    work.push_back((lanes * products + Division::kUpdateWork) * static_cast<double>(weight.size()) +
+                   lanes * 150 * units);
+  }
+  if (plans.size() > 1) return Division::by_parts(context, work);
+  // With some visible units each, the members hand round the hidden units' input four times a step, and no weights.
+  const ShardRows& rows = *plans.front().shard;
+  const Division division = Division::by_columns(context, rows.columns());
+  const bool is_plain = plans.front().type == ViewType::kBinary && !rows.is_sparse() && !rows.has_gaps();
+  const bool is_wide = rows.columns() >= std::max(4 * division.lanes(), kLine * division.members());
+  return is_plain && is_wide && division.members() > 1 ? std::optional(division) : std::nullopt;
+}
+
+std::vector<SharedRows> shards_of(std::span<const LayerPlan> plans) {
+  std::vector<SharedRows> shards;
+  for (const LayerPlan& plan : plans) shards.push_back(plan.shard);
+  return shards;
+}
+
 class RbmStage final : public Stage {
  public:
-  RbmStage(const Context& context, std::vector<LayerPlan> plans)
+  RbmStage(const Context& context, std::vector<LayerPlan> plans, const std::optional<Division>& division)
       : context_(context),
         plans_(std::move(plans)),
-        learner_(trainables(), Optimizer::sgd(context.settings().pretrain.momentum), context.cooperation(),
-                 context.collective),
+        learner_(trainables(division), Optimizer::sgd(context.settings().pretrain.momentum),
+                 context.cooperation(division ? division->members() : 0), context.collective),
         shares_(context, learner_.crew(), plans_.size()),
+        division_(division && learner_.is_divided() ? *division
+                                                    : Division::by_rows(context, shares_.threads(), plans_.size())),
+        rows_(context, division_, learner_.crew(), shards_of(plans_)),
         workers_(shares_.threads()) {
     for (const LayerPlan& plan : plans_) {
       const UnitType& type = units_of(plan.type);
@@ -23,13 +56,10 @@ class RbmStage final : public Stage {
         constrained_.push_back(
             {&type, &array(plan, Role::kWeight), &array(plan, Role::kVisibleBias), plan.groups.front()});
     }
-    for (size_t thread = 0; thread < workers_.size(); ++thread) {
-      const Compute compute = shares_.compute(thread);
-      for (const LayerPlan& plan : plans_) {
-        workers_[thread].rbms.emplace_back(context.model.parameters, plan.id, units_of(plan.type), plan.groups,
-                                           context.settings().pretrain, compute, plan.coding);
-        workers_[thread].batches.push_back(context.buffer(plan.shard, compute.most_rows));
-      }
+    if (division_.pieces().front().columns)
+      hidden_inputs_.emplace(context, division_, learner_.crew(), array(plans_.front(), Role::kWeight).columns());
+    for (const Division::Piece& piece : division_.pieces()) {
+      if (division_.is_in_this_rank(piece.member)) add_worker(piece, piece.member - division_.member_of(0));
     }
   }
 
@@ -50,12 +80,11 @@ class RbmStage final : public Stage {
     const PretrainSettings& settings = context_.settings().pretrain;
     learner_.step(step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
                   [&](size_t thread, GradientSum& gradient) {
-                    const Batch batch = shares_.part(step.batch, thread);
-                    auto& [rbms, batches] = workers_[thread];
-                    for (size_t i = 0; i < rbms.size(); ++i) {
-                      const Noise noise{step.noise.key.with(plans_[i].id.path()), batch.rows};
-                      const Input data = batches[i].gather(batch.places).window();
-                      rbms[i].sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[i]);
+                    rows_.begin(thread, step.batch);
+                    for (auto& [part, rbm, reader] : workers_[thread]) {
+                      const Input data = reader.gather().window();
+                      const Noise noise{step.noise.key.with(plans_[part].id.path()), reader.numbers()};
+                      rbm.sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[part]);
                     }
                   });
     constrain();
@@ -65,7 +94,8 @@ class RbmStage final : public Stage {
   State state() override {
     State state{learner_.state()};
     for (size_t i = 0; i < plans_.size() && context_.settings().pretrain.persistent; ++i) {
-      for (Worker& worker : workers_) state.per_lane["chain/" + plans_[i].id.path()].push_back(worker.rbms[i].chain());
+      for (auto& of_thread : workers_)
+        state.per_lane["chain/" + plans_[i].id.path()].push_back(of_thread[i].rbm.chain());
     }
     return state;
   }
@@ -91,11 +121,24 @@ class RbmStage final : public Stage {
     size_t units;
   };
 
-  /// What one thread works with, for each layer.
+  /// What a thread has for one of its pieces.
   struct Worker {
-    std::vector<Rbm> rbms;
-    std::vector<BatchBuffer> batches;
+    size_t part;
+    Rbm rbm;
+    TeamRows::Reader reader;
   };
+
+  void add_worker(const Division::Piece& piece, size_t thread) {
+    const LayerPlan& plan = plans_[piece.part];
+    std::optional<VisibleShare> share;
+    if (piece.columns)
+      share = {*piece.columns, [this, thread](Window values) { hidden_inputs_.value().complete(thread, values); }};
+    const Compute compute{piece.lanes.count(), Multiplier(context_.engine)};
+    workers_[thread].push_back({piece.part,
+                                Rbm(context_.model.parameters, plan.id, units_of(plan.type), plan.groups,
+                                    context_.settings().pretrain, compute, plan.coding, share),
+                                TeamRows::Reader(rows_, piece, thread)});
+  }
 
   Parameter& array(const LayerPlan& plan, Role role) const { return context_.model.parameters.at(plan.id, role); }
 
@@ -121,7 +164,7 @@ class RbmStage final : public Stage {
     return row * static_cast<double>(context_.data.stream.assignment().training_rows());
   }
 
-  std::vector<Trainable> trainables() const {
+  std::vector<Trainable> trainables(const std::optional<Division>& division) const {
     std::vector<Trainable> list;
     for (const LayerPlan& plan : plans_) {
       const double work = plan.shard->is_sparse() ? 0.6 : 1;  // Then only the negative phase is dense.
@@ -134,6 +177,12 @@ class RbmStage final : public Stage {
       const Parameter* bias = &context_.model.parameters.at(plan.id, Role::kBias);
       std::ranges::find(list, bias, &Trainable::parameter)->learning_rate /= static_cast<float>(total * total);
     }
+    for (size_t part = 0; part < plans_.size() && division; ++part) {
+      for (const Role role : {Role::kWeight, Role::kBias, Role::kVisibleBias, Role::kCutPoints}) {
+        if (role != Role::kWeight && division->pieces().front().columns) continue;
+        division->share_out(part, context_.model.parameters.find(plans_[part].id, role), {}, 1, list);
+      }
+    }
     return list;
   }
 
@@ -141,7 +190,10 @@ class RbmStage final : public Stage {
   std::vector<LayerPlan> plans_;
   Learner learner_;
   LaneShares shares_;
-  std::vector<Worker> workers_;
+  Division division_;
+  TeamRows rows_;
+  std::optional<PartialSums> hidden_inputs_;  ///< if the visible units are divided
+  std::vector<std::vector<Worker>> workers_;  ///< by thread
   std::vector<Constrained> constrained_;
 };
 
@@ -156,7 +208,7 @@ LayerPlan upper_plan(const Context& context, const std::string& name, const Laye
 
 std::unique_ptr<Stage> make_stage(const Context& context, std::vector<LayerPlan> plans) {
   for (LayerPlan& plan : plans) plan.statistics = column_statistics(*plan.shard, context.collective);
-  return std::make_unique<RbmStage>(context, std::move(plans));
+  return std::make_unique<RbmStage>(context, plans, divide_rbms(context, plans));
 }
 
 }  // namespace

@@ -41,19 +41,19 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
   return arrays;
 }
 
-TaskLoss::TaskLoss(const Context& context, const FreeLayers& layers, Compute compute, const WholeBatch& whole_batch)
+TaskLoss::TaskLoss(const Context& context, const MakePass& make_pass, Compute compute, const WholeBatch& whole_batch)
     : context_(context),
-      whole_rows_(layers, context, compute),
       present_(context.settings().views.size(), compute.most_rows),
       embedding_gradient_(compute.most_rows, context.model.dimensions()) {
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
     tasks_.push_back(context.model.task(t, compute, whole_batch, context.data.longest_targets[t]));
     if (const size_t parts = context.settings().tasks[t].parts(); parts > 0) {
-      parts_.try_emplace(t, *tasks_[t], parts, layers, context, compute);
+      parts_.try_emplace(t, *tasks_[t], parts, make_pass, context, compute.most_rows);
     } else {
       targets_.try_emplace(t, context.buffer(context.data.training.targets[t], compute.most_rows));
     }
   }
+  if (!targets_.empty()) whole_rows_ = make_pass();
 }
 
 void TaskLoss::drop_views(Noise noise, std::span<Input> views) {
@@ -86,16 +86,16 @@ void TaskLoss::add_batch(const Batch& batch, std::optional<Noise> noise, Gradien
 
 void TaskLoss::add_whole_rows(const Batch& batch, std::optional<Noise> noise, GradientSum& gradient,
                               std::span<ExactSum> losses) {
-  const std::span<Input> views = whole_rows_.gather(batch, noise);
+  const std::span<Input> views = whole_rows_->gather(batch, noise);
   if (noise && context_.settings().drops_views()) drop_views(noise->with(2), views);
-  const ConstWindow embedding = whole_rows_.forward(noise);
+  const ConstWindow embedding = whole_rows_->forward(noise);
   const Window embedding_gradient = embedding_gradient_.top(embedding.rows);
   fill(embedding_gradient, 0);
   for (auto& [t, target] : targets_) {
     tasks_[t]->add_loss(embedding, target.gather(batch.places).window(), losses[t]);
     tasks_[t]->backward(embedding, gradient, embedding_gradient);
   }
-  whole_rows_.backward(embedding_gradient, gradient);
+  whole_rows_->backward(embedding_gradient, gradient);
 }
 
 }  // namespace manywing

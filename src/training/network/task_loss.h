@@ -11,7 +11,7 @@ std::vector<Trainable> finetuned_arrays(const Context& context);
 class TaskLoss {
  public:
   /// For one thread's part of each batch.
-  TaskLoss(const Context& context, const FreeLayers& layers, Compute compute, const WholeBatch& whole_batch);
+  TaskLoss(const Context& context, const MakePass& make_pass, Compute compute, const WholeBatch& whole_batch);
 
   /// Starts each new head at its targets' column means.
   void start_heads();
@@ -28,8 +28,8 @@ class TaskLoss {
   Context context_;
   std::vector<std::unique_ptr<Task>> tasks_;
   std::map<size_t, BatchBuffer> targets_;  ///< by task, of those that read an array
-  Pass whole_rows_;
-  Matrix present_;  ///< [views x rows], after some have been dropped
+  std::unique_ptr<Pass> whole_rows_;       ///< null without such tasks
+  Matrix present_;                         ///< [views x rows], after some have been dropped
   Matrix embedding_gradient_;
   std::map<size_t, PartPasses> parts_;  ///< by task, of those that split rows
 };
