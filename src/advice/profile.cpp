@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "core/text.h"
 #include "data/sources/derived_arrays.h"
+#include "data/sources/read_ahead.h"
 
 namespace manywing {
 namespace {
@@ -51,6 +52,24 @@ bool holds_places(std::span<const float> row, int count) {
   return total == count * (count + 1.0) / 2;
 }
 
+/// Some rows of an array, with what can be told of each by itself.
+struct Block {
+  Block(const Array& array, const SharedArray& mask, Range rows)
+      : present(mask ? mask->read_exact(rows.first, rows.count()) : std::vector<double>(rows.count(), 1)) {
+    if (array.holds_text()) {
+      texts = array.read_texts(rows.first, rows.count());
+      return;
+    }
+    numbers = array.read(rows.first, rows.count());
+    for (size_t r = 0; r < rows.count(); ++r) counts.emplace_back(numbers.values(r));
+  }
+
+  std::vector<double> present;
+  Words texts;
+  RowStore numbers;
+  std::vector<CellCounts> counts;
+};
+
 class Profiler {
  public:
   explicit Profiler(const std::string& name) { profile_.name = name; }
@@ -59,10 +78,12 @@ class Profiler {
     const SharedArray array = split.open(profile_.name);
     start(split, *array);
     const SharedArray mask = mask_of(split, *array);
-    array->in_blocks(0, array->rows(), [&](size_t first, size_t count) {
-      const std::vector<double> present = mask ? mask->read_exact(first, count) : std::vector<double>(count, 1);
-      profile_.is_text ? add_texts(array->read_texts(first, count), present) : add_numbers(*array, first, present);
-    });
+    for_each_stretch(
+        split.whole(), array->block_rows(), row_work(*array),
+        [&](const Stretch& own) { return Block(*array, mask, own.rows); },
+        [&](const Stretch& own, const Block& block) {
+          profile_.is_text ? add_texts(block.texts, block.present) : add_numbers(*array, own.rows.first, block);
+        });
   }
 
   ArrayProfile finish() {
@@ -144,42 +165,36 @@ class Profiler {
     }
   }
 
-  void add_numbers(const Array& array, size_t first, const std::vector<double>& present) {
-    const RowStore block = array.read(first, present.size());
+  void add_numbers(const Array& array, size_t first, const Block& block) {
     const bool counts_distinct = profile_.columns == 1 && distinct_.size() < kMostDistinct;
-    const Words texts = counts_distinct ? array.read_texts(first, present.size()) : Words();
-    std::vector<size_t> open_columns;
-    for (size_t c = 0; c < columns_.size(); ++c) {
-      if (!columns_[c].is_settled()) open_columns.push_back(c);
-    }
-    for (size_t r = 0; r < present.size(); ++r) {
-      const auto row = block.window().values(r);
-      size_t gaps = has_gap(row) ? std::ranges::count_if(row, [](float value) { return std::isnan(value); }) : 0;
-      if (is_blank(row)) gaps = profile_.columns;
-      if (!count_row(present[r] == 0, gaps)) continue;
+    const Words texts = counts_distinct ? array.read_texts(first, block.present.size()) : Words();
+    std::vector<std::uint32_t> counted;
+    for (std::uint32_t r = 0; r < block.present.size(); ++r) {
+      const auto row = block.numbers.window().values(r);
+      if (!count_row(block.present[r] == 0, is_blank(row) ? profile_.columns : block.counts[r].missing)) continue;
       if (counts_distinct) distinct_.insert(texts[r]);
-      add_row(row, array, first + r);
-      sums_.add(block.window(), r);
-      for (const size_t c : open_columns) {
-        if (!std::isnan(row[c])) columns_[c].add(row[c]);
+      add_row(row, block.counts[r], array, first + r);
+      counted.push_back(r);
+    }
+    sums_.add(block.numbers.window(), counted);
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      for (size_t i = 0; i < counted.size() && !columns_[c].is_settled(); ++i) {
+        const float value = block.numbers.window().dense()(counted[i], c);
+        if (!std::isnan(value)) columns_[c].add(value);
       }
     }
   }
 
-  void add_row(std::span<const float> row, const Array& reader, size_t number) {
-    // Most rows change nothing but the counts, which a loop without branches can tell.
-    int count = 0;
+  void add_row(std::span<const float> row, const CellCounts& cells, const Array& reader, size_t number) {
+    // Most rows change neither end, which a loop without branches can tell.
     int news = 0;
-    for (const float value : row) {
-      const int is_value = static_cast<int>(std::abs(value) > 0);
-      count += is_value;
-      news |= is_value & (static_cast<int>(value < lowest_) | static_cast<int>(value > highest_) |
-                          static_cast<int>(whole_ && !is_whole_number(value)));
-    }
+    for (const float value : row)
+      news |= static_cast<int>(value != 0) & (static_cast<int>(value < lowest_) | static_cast<int>(value > highest_));
     if (news != 0) widen(row, reader, number);
-    nonzeros_ += count;
-    one_hot_ = one_hot_ && count == 1;
-    if (whole_ && count > 0 && holds_places(row, count)) ++ranked_rows_;
+    whole_ = whole_ && !cells.has_fractions;
+    nonzeros_ += static_cast<double>(cells.nonzeros);
+    one_hot_ = one_hot_ && cells.nonzeros == 1;
+    if (whole_ && cells.nonzeros > 0 && holds_places(row, static_cast<int>(cells.nonzeros))) ++ranked_rows_;
   }
 
   void widen(std::span<const float> row, const Array& reader, size_t number) {
@@ -189,7 +204,6 @@ class Profiler {
         refuse("{} row {} has the value {}. Put NaN there if it is missing.", reader.where(), number, value);
       lowest_ = std::min(lowest_, value);
       highest_ = std::max(highest_, value);
-      whole_ = whole_ && is_whole_number(value);
     }
   }
 

@@ -1,7 +1,5 @@
 #include "answers/passes.h"
 
-#include <future>
-
 #include "data/schema/block_reader.h"
 
 namespace manywing {
@@ -11,18 +9,18 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
                    const SharedWork::Take& take) {
   std::optional<BlockReader> reader;
   work.on_all(what, [&] { reader.emplace(split, encodings); });
-  std::optional<std::vector<OwnedInput>> next;
-  const auto read_and_make = [&](size_t first, size_t count) {
-    const std::vector<OwnedInput> own = next ? std::move(*next) : reader->read(first, count);
-    next.reset();
-    const size_t later = first + work.helpers() * reader->block_rows();
-    if (later >= split.rows() || blas_threads() == 1) return make(first, inputs_of(own));
-    // This thread reads the next block meanwhile, because HDF5 is not for several.
-    auto parcel = std::async(std::launch::async, [&] { return make(first, inputs_of(own)); });
-    next = reader->read(later, std::min(reader->block_rows(), split.rows() - later));
-    return parcel.get();
+  const size_t block = reader.value().block_rows();
+  const size_t stride = work.helpers() * block;
+  std::optional<ReadAhead<Parcel>> ahead;
+  const auto next_parcel = [&](size_t first, size_t /*count*/) {
+    const auto make_own = [&, first](size_t turn) {
+      const size_t own = first + turn * stride;
+      return make(own, inputs_of(reader->read(own, std::min(block, split.rows() - own))));
+    };
+    if (!ahead) ahead.emplace((split.rows() - first + stride - 1) / stride, kCellsForThread, make_own);
+    return ahead->next();
   };
-  work.in_blocks(what, split.rows(), reader->block_rows(), read_and_make, take);
+  work.in_blocks(what, split.rows(), block, next_parcel, take);
 }
 
 void for_each_embedded(const TrainedModel& model, const Split& split, const SharedWork& work,

@@ -9,8 +9,8 @@ namespace manywing {
 
 // Passes over the rows of a split. The helpers of `work` share the reading and the computing.
 
-/// `make(first row, fields)` gets a block of rows as one transformed field for each encoding. It may run on another
-/// thread while the next block is read, so it must call neither HDF5 nor MPI.
+/// `make(first row, fields)` gets a block of rows as one transformed field for each encoding. Several threads call it
+/// at once, and meanwhile this one calls `take`.
 void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encodings, const SharedWork& work,
                    const std::string& what, const std::function<Parcel(size_t, std::span<const Input>)>& make,
                    const SharedWork::Take& take);

@@ -22,18 +22,19 @@ void warn_of_unseen(const Encoding& encoding, const Split& split, const char* co
   const FieldReader reader(split, encoding);
   const SharedArray array = open_matched(split, encoding);
   std::vector<std::map<std::string, size_t>> unseen(encoding.columns);
-  for (size_t index = 0; index < split.rows();) {
-    const size_t first = split.file_row(index);
-    const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
-    const Words texts = array->read_texts(first, count);
-    const std::vector<float> present = reader.read_mask(first, count);
-    for (; index < split.rows() && split.file_row(index) < first + count; ++index) {
-      const size_t r = split.file_row(index) - first;
+  const auto read = [&](const Stretch& own) {
+    return std::pair(array->read_texts(own.rows.first, own.rows.count()),
+                     reader.read_mask(own.rows.first, own.rows.count()));
+  };
+  for_each_stretch(split, reader.block_rows(), reader.work_in_row(), read, [&](const Stretch& own, const auto& block) {
+    const auto& [texts, present] = block;
+    for (size_t index = own.indices.first; index < own.indices.end; ++index) {
+      const size_t r = split.file_row(index) - own.rows.first;
       for (size_t c = 0; c < unseen.size() && (present.empty() || present[r] != 0); ++c) {
         if (!is_known(encoding, c, texts[r * unseen.size() + c])) ++unseen[c][texts[r * unseen.size() + c]];
       }
     }
-  }
+  });
   for (size_t c = 0; c < unseen.size(); ++c) {
     Words values;
     size_t rows = 0;
@@ -63,12 +64,9 @@ struct ViewFindings {
     const auto wild = view.ranges.is_known() ? std::optional(WildCells(view)) : std::nullopt;
     constexpr size_t kMostSampleValues = 1 << 21;
     const size_t sample_rows = std::clamp<size_t>(kMostSampleValues / view.columns, 100, 1000);
-    for (size_t index = 0; index < split.rows();) {
-      const size_t first = split.file_row(index);
-      const size_t end = std::min(first + reader.block_rows(), split.file_row(split.rows() - 1) + 1);
-      const OwnedInput field = reader.read(first, end - first);
-      const Input block = field.window();
-      for (; index < split.rows() && split.file_row(index) < end; ++index) {
+    reader.read_all(split, [&](const Stretch& own, const Input& block) {
+      const size_t first = own.rows.first;
+      for (size_t index = own.indices.first; index < own.indices.end; ++index) {
         const size_t r = split.file_row(index) - first;
         if (!block.has(r)) absent.push_back(index);
         if (!block.has(r) || !wild) continue;
@@ -80,7 +78,7 @@ struct ViewFindings {
                           view.shown_column(column));
         });
       }
-    }
+    });
   }
 };
 

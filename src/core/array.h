@@ -8,7 +8,8 @@
 
 namespace manywing {
 
-/// An array of a data set, with a row for each object, wherever it is kept. It is read in blocks of rows.
+/// An array of a data set, with a row for each object, wherever it is kept. It is read in blocks of rows, by
+/// several threads at once.
 class Array {
  public:
   virtual ~Array() = default;
@@ -26,9 +27,9 @@ class Array {
   /// The memory that the next read takes beside its result, if that has to load the whole array.
   virtual double bytes_to_load() const { return 0; }
   /// The names of its columns, if the array itself has them.
-  virtual std::vector<std::string> headings() const { return {}; }
+  virtual const std::vector<std::string>& headings() const { return kNoNames; }
   /// A second name for each of them, such as a gene's id, or none.
-  virtual std::vector<std::string> synonyms() const { return {}; }
+  virtual const std::vector<std::string>& synonyms() const { return kNoNames; }
   /// As models before format version 5 read it, without netCDF's scaling and valid ranges. Null if that is the same.
   virtual std::shared_ptr<const Array> as_packed() const { return nullptr; }
   /// Whether the file names a number that stands for a missing cell.
@@ -46,14 +47,18 @@ class Array {
   /// 0 for each row that has a missing cell, and otherwise 1.
   std::vector<std::uint8_t> complete_rows(size_t first, size_t count) const;
 
-  /// Calls `visit(first, count)` for blocks of these rows that take a few megabytes each.
+  /// So many rows take a few megabytes.
+  size_t block_rows() const { return is_sparse() ? 1024 : std::clamp<size_t>((1 << 18) / columns(), 1, 1 << 14); }
+  /// Calls `visit(first, count)` for such blocks of these rows.
   template <class Visit>
   void in_blocks(size_t first, size_t count, const Visit& visit) const {
-    const size_t most = is_sparse() ? 1024 : std::clamp<size_t>((1 << 20) / columns(), 1, 1 << 14);
+    const size_t most = block_rows();
     for (size_t done = 0; done < count; done += most) visit(first + done, std::min(most, count - done));
   }
 
  protected:
+  static inline const std::vector<std::string> kNoNames;
+
   void require_size_within_limits() const;
   /// For `read` on a sparse array whose indices nobody has checked.
   void require_column(size_t row, std::int64_t index) const;

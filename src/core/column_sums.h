@@ -7,10 +7,21 @@
 
 namespace manywing {
 
+/// Of the values that one row stores.
+struct CellCounts {
+  explicit CellCounts(std::span<const float> values);
+
+  size_t missing;
+  size_t nonzeros;  ///< among the known
+  bool has_fractions;
+};
+
 /// Of the known values of one column.
 class ColumnSums {
  public:
   void add(float value, double times = 1);
+  /// As `add` for each of them, in far less time. None is NaN.
+  void add_all(std::span<const float> values);
 
   double count() const { return count_; }
   double nonzeros() const { return nonzeros_; }
@@ -36,17 +47,17 @@ class ColumnSums {
   bool is_whole_ = true;
 };
 
-/// Follows each column of an array, at the cost of its non-zeros. Of a very wide array it follows none.
+/// Follows each column of an array. Of a very wide array it follows none.
 class ArraySums {
  public:
   explicit ArraySums(size_t columns = 0);
 
-  void add(const Rows& rows, size_t r);
+  void add(const Rows& rows, std::span<const std::uint32_t> which);
   /// Of the rows so far.
   std::vector<ColumnSums> columns() const;
 
  private:
-  std::vector<ColumnSums> nonzeros_;
+  std::vector<ColumnSums> stored_;  ///< without the zeros that sparse rows leave out
   std::vector<size_t> gaps_;
   size_t rows_ = 0;
 };

@@ -271,8 +271,11 @@ std::string date_text(double days, bool with_time) {
 }
 
 DateOrder DateColumn::order() const {
+  return order_.get([&] { return find_order(); });
+}
+
+DateOrder DateColumn::find_order() const {
   constexpr size_t kBlockRows = 4096;
-  if (order_) return *order_;
   OpenOrders orders;
   std::string example;
   for (size_t first = 0; first < cells_->rows() && !orders.is_settled(); first += kBlockRows) {
@@ -290,7 +293,7 @@ DateOrder DateColumn::order() const {
         "dmy, mdy or ymd, train with that as {}.dates, or write them as 2024-03-15.",
         cells_->where(), shown(example), key_);
   }
-  return order_.emplace(chosen);
+  return chosen;
 }
 
 std::vector<double> DateColumn::read(size_t first, size_t count) const {

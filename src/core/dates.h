@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/array.h"
+#include "core/lazy.h"
 
 namespace manywing {
 
@@ -45,10 +46,12 @@ class DateColumn {
   DateOrder order() const;
 
  private:
+  DateOrder find_order() const;
+
   const Array* cells_;
   DateOrder usual_;
   std::string key_;
-  mutable std::optional<DateOrder> order_;  ///< once a cell has needed it
+  Lazy<DateOrder> order_;
 };
 
 }  // namespace manywing

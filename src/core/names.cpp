@@ -1,5 +1,7 @@
 #include "core/names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -38,7 +40,8 @@ bool counts_up(const Words& names) {
   size_t first = 0;
   if (!names.empty()) std::from_chars(names[0].data(), names[0].data() + names[0].size(), first);
   for (size_t i = 0; i < names.size(); ++i) {
-    if (names[i] != std::to_string(first + i)) return false;
+    const fmt::format_int number(first + i);
+    if (names[i] != std::string_view(number.data(), number.size())) return false;
   }
   return !names.empty();
 }

@@ -8,6 +8,12 @@
 namespace manywing {
 
 size_t find_nonzeros(std::span<const float> values, std::uint8_t* places) {
+  int zeros = 0;
+  for (const float value : values) zeros |= static_cast<int>(value == 0);
+  if (zeros == 0) {
+    std::iota(places, places + values.size(), 0);
+    return values.size();
+  }
   size_t count = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     places[count] = static_cast<std::uint8_t>(i);

@@ -11,6 +11,7 @@
 #include "kernels/engine_choice.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 #include "parallel/cores.h"
 #include "parallel/system_memory.h"
 #include "storage/hdf5_file.h"

@@ -21,7 +21,7 @@ LinearMap fit_whitening(std::span<const Input> sample) {
 }
 
 Matrix mapped(const LinearMap& map, std::span<const Input> rows) {
-  return product(map.views.join(rows).window(), map.weight.window());
+  return product(map.views.join(rows).window(), map.weight.window(), Engine::kTiles);
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ Matrix BalancedViews::join(std::span<const Input> views) const {
   Matrix joined(views.front().values.rows(), columns_);
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const Window own = joined.window().slice_columns(first, views_[v].axes.columns());
-    copy(views_[v].scores(views[v].values).window(), own);
+    copy(views_[v].scores(views[v].values, Engine::kTiles).window(), own);
     views[v].clear_absent(own);
     first += own.columns;
   }
@@ -99,9 +99,7 @@ std::pair<LinearMap, LinearMap> fit_cca(std::span<const Input> first, std::span<
 namespace {
 
 std::vector<OwnedInput> read_views(const TrainedModel& model, const Split& split) {
-  std::vector<OwnedInput> fields;
-  for (const Encoding& view : model.schema.unwhitened_views()) fields.push_back(read_field(split, view));
-  return fields;
+  return read_fields(split, model.schema.unwhitened_views());
 }
 
 std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const TrainedModel* for_gallery,
@@ -115,12 +113,14 @@ std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const T
   const Split sample = all.select(draw_rows(key, all.rows(), kSampleRows));
   try {
     const std::vector<OwnedInput> own = read_views(for_queries, sample);
+    const std::vector<OwnedInput> other =
+        for_gallery == nullptr ? std::vector<OwnedInput>() : read_views(*for_gallery, sample);
+    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
     if (for_gallery == nullptr) {
       const LinearMap components = fit_pca(inputs_of(own), for_queries.dimensions());
       return LinearBaseline{components, components};
     }
-    auto [first, second] =
-        fit_cca(inputs_of(own), inputs_of(read_views(*for_gallery, sample)), for_queries.dimensions());
+    auto [first, second] = fit_cca(inputs_of(own), inputs_of(other), for_queries.dimensions());
     return LinearBaseline{std::move(first), std::move(second)};
   } catch (const InputError&) {
     return std::nullopt;
@@ -132,7 +132,6 @@ std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const T
 std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_queries, const TrainedModel* for_gallery,
                                                   const Selection& selection, const SharedWork& work) {
   const Bytes packed = work.collective().from_root("fitting the linear baseline", [&] {
-    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
     Bytes bytes;
     const std::optional<LinearBaseline> found = fit_alone(for_queries, for_gallery, selection);
     if (!found) return bytes;
@@ -170,7 +169,6 @@ std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedMo
   RowStore own_labels(labels.columns(), labels.is_sparse());
   for (const std::uint32_t row : sample) own_labels.append(labels, row);
 
-  const BlasThreads one(1, 1);
   const Matrix joined = views.join(inputs_of(read_views(model, rows.select(sample))));
   std::vector<double> merits;
   for (const size_t v : candidates) {
@@ -184,11 +182,9 @@ std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedMo
 }
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {
-  return vectors_of(model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
-                    [&](size_t /*first*/, std::span<const Input> views, Vectors& own) {
-                      const BlasThreads one(1, 1);
-                      own.append(map.apply(views).window());
-                    });
+  return vectors_of(
+      model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
+      [&](size_t /*first*/, std::span<const Input> views, Vectors& own) { own.append(map.apply(views).window()); });
 }
 
 }  // namespace manywing

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "imputation/cells.h"
-#include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/sort.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/matrix.h"
+#include "kernels/sort.h"
 
 namespace manywing {
 namespace {
@@ -67,12 +68,11 @@ class Auc {
   std::optional<double> value() const {
     if (positives_.empty() || negatives_.empty()) return std::nullopt;
     std::vector<float> sorted = negatives_;
-    std::ranges::sort(sorted);
+    Sorter().descending(sorted);
     double wins = 0;
     for (const float score : positives_) {
-      const auto below = std::ranges::lower_bound(sorted, score) - sorted.begin();
-      const auto tied = std::ranges::upper_bound(sorted, score) - sorted.begin() - below;
-      wins += static_cast<double>(below) + static_cast<double>(tied) / 2;
+      const auto tied = std::ranges::equal_range(sorted, score, std::greater());
+      wins += static_cast<double>(sorted.end() - tied.end()) + static_cast<double>(tied.size()) / 2;
     }
     return wins / static_cast<double>(positives_.size()) / static_cast<double>(negatives_.size());
   }

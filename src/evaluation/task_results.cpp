@@ -40,7 +40,7 @@ class TaskMeter {
     const size_t seed = model.settings.data.split_seed;
     baselines_.emplace(known_views_, known_targets_.window(), predictor_.outcome(), seed, work);
     // The paper's figures for label sets are of all rows.
-    const bool takes_all = predictor_.outcome() == Outcome::kLabelSet;
+    const bool takes_all = predictor_.outcome() == Outcome::kLabelSet && !model.settings.is_network();
     work.on_helpers("reading the targets", [&] {
       query_rows_ = draw_labelled(target_, split, takes_all ? 0 : model.settings.evaluate.max_queries, seed);
     });

@@ -1,6 +1,7 @@
 #include "explanation/attributor.h"
 
 #include "explanation/network_trace.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {

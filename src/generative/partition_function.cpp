@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/processor.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 namespace {

@@ -80,10 +80,4 @@ void for_each_cell_block(const Encoding& view, const Input& rows, const std::fun
     visit(cells_of(view, rows.slice(first, std::min(block, rows.values.rows() - first))));
 }
 
-std::vector<OwnedInput> read_fields(const Split& rows, const std::vector<Encoding>& views) {
-  std::vector<OwnedInput> fields;
-  for (const Encoding& view : views) fields.push_back(read_field(rows, view));
-  return fields;
-}
-
 }  // namespace manywing

@@ -23,7 +23,4 @@ size_t cell_block_rows(std::span<const Encoding> views);
 /// Calls `visit` with the cells of one block of the rows after another.
 void for_each_cell_block(const Encoding& view, const Input& rows, const std::function<void(const Matrix&)>& visit);
 
-/// All selected rows of each view.
-std::vector<OwnedInput> read_fields(const Split& rows, const std::vector<Encoding>& views);
-
 }  // namespace manywing

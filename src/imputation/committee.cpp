@@ -9,6 +9,7 @@
 #include "kernels/principal_axes.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 #include "similarity/kmeans.h"
 
@@ -20,7 +21,7 @@ static_assert(std::accumulate(kMixtureSizes.begin(), kMixtureSizes.end(), size_t
 
 /// Of some points, or of a prior belief that counts as so many.
 struct Moments {
-  float rows;
+  float rows = 0;
   Matrix mean;
   Matrix scatter;  ///< the sum of the outer products of the offsets from the mean
 
@@ -79,13 +80,25 @@ class OverallGaussian {
   std::vector<Moments> moments(const Groups& groups, size_t count) const {
     std::vector<std::vector<std::uint32_t>> members(count);
     for (std::uint32_t r = 0; r < groups.size(); ++r) members[groups[r]].push_back(r);
-    std::vector<Moments> all;
-    for (const auto& rows : members) all.push_back(Moments::of(rows_at(completed_.window(), rows).window()));
-    for (const auto& [missing, rows] : patterns_) {
+    std::vector<Moments> all(count);
+    in_parallel_blocks(count, 1, [&](size_t group, size_t /*one*/) {
+      all[group] = Moments::of(rows_at(completed_.window(), members[group]).window());
+    });
+    // The patterns are added in their order, so that the sums do not depend on the threads.
+    constexpr size_t kPatternsAtOnce = 256;
+    constexpr size_t kForThread = 16;
+    std::vector<Matrix> uncertainties(kPatternsAtOnce);
+    for (size_t i = 0; i < patterns_.size(); ++i) {
+      const size_t due = i % kPatternsAtOnce == 0 ? std::min(kPatternsAtOnce, patterns_.size() - i) : 0;
+      in_parallel_blocks(due, kForThread, [&](size_t first, size_t size) {
+        for (size_t k = first; k < first + size; ++k)
+          uncertainties[k] = gaussian().uncertainty(patterns_[i + k].missing);
+      });
+      const auto& [missing, rows] = patterns_[i];
       std::map<std::uint32_t, float> rows_in;
       for (const std::uint32_t r : rows) ++rows_in[groups[r]];
-      const Matrix uncertainty = gaussian().uncertainty(missing);
-      for (const auto& [group, times] : rows_in) all[group].add_uncertainty(missing, uncertainty, times);
+      for (const auto& [group, times] : rows_in)
+        all[group].add_uncertainty(missing, uncertainties[i % kPatternsAtOnce], times);
     }
     return all;
   }
@@ -119,7 +132,7 @@ void add_answers(const Arrays& committee, size_t first, size_t count, float shar
   // Gaussians are too sure of which of them a real row belongs to.
   constexpr double kTemperature = 2;
   std::vector<Gaussian::Conditional> parts(count);
-  in_parallel(count, blas_threads(), [&](size_t /*thread*/, size_t k) {
+  in_parallel(count, free_threads(), [&](size_t /*thread*/, size_t k) {
     const FlushSubnormals on_every_thread_alike;
     const ConstWindow precisions = committee.at("precisions").window();
     const Gaussian gaussian{committee.at("means").row(first + k),

@@ -4,6 +4,7 @@
 
 #include "kernels/cholesky.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -36,7 +37,8 @@ Gaussian::Conditional Gaussian::given(ConstWindow points, std::span<const GapPat
   Multiplier(Engine::kTiles).multiply(offsets.window(), precision, pulls.window());
 
   Conditional result{Matrix(points), std::vector<double>(points.rows)};
-  for (const auto& [missing, rows] : patterns) {
+  const auto complete = [&](const GapPattern& pattern) {
+    const auto& [missing, rows] = pattern;
     const Cholesky of_missing(precision, missing);
     const double log_determinant = of_missing.log_determinant();
     std::vector<double> moves(missing.size());
@@ -50,7 +52,11 @@ Gaussian::Conditional Gaussian::given(ConstWindow points, std::span<const GapPat
       }
       result.log_densities[r] = -(squared_distance + log_determinant) / 2;
     }
-  }
+  };
+  constexpr size_t kForThread = 256;
+  in_parallel_blocks(patterns.size(), kForThread, [&](size_t first, size_t count) {
+    std::ranges::for_each(patterns.subspan(first, count), complete);
+  });
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/packing.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 
 // LAPACK comes with OpenBLAS, but its header does not. The last arguments of dsyevd_ are the lengths of its two texts.
 extern "C" {
@@ -103,12 +104,12 @@ void orthonormalize_columns(Matrix& matrix, Signs signs) {
   if (signs == Signs::kOfColumns) scale_columns(matrix.window(), turns);
 }
 
-Matrix product(const Rows& a, ConstWindow b) {
+Matrix product(const Rows& a, ConstWindow b, Engine engine) {
   Matrix result(a.rows(), b.columns);
   // OpenBLAS has threads of its own for dense rows.
   constexpr size_t kSparseRows = 2048;
   in_parallel_blocks(a.rows(), a.is_sparse() ? kSparseRows : a.rows() + 1, [&](size_t first, size_t count) {
-    Multiplier(Engine::kBlas).multiply(a.slice(first, count), b, result.window().slice_rows(first, count));
+    Multiplier(engine).multiply(a.slice(first, count), b, result.window().slice_rows(first, count));
   });
   return result;
 }

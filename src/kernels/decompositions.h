@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/rows.h"
+#include "kernels/engine.h"
 
 namespace manywing {
 
@@ -24,8 +25,9 @@ enum class Signs { kAny, kOfColumns };
 /// Replaces the columns by orthonormal ones that span them. There must be no more columns than rows.
 void orthonormalize_columns(Matrix& matrix, Signs signs = Signs::kAny);
 
-/// a b and a^T b, for work that may allocate.
-Matrix product(const Rows& a, ConstWindow b);
+/// a b and a^T b, for work that may allocate. Several threads at once should not take OpenBLAS, which maps a large
+/// buffer for each.
+Matrix product(const Rows& a, ConstWindow b, Engine engine = Engine::kBlas);
 Matrix transposed_product(const Rows& a, ConstWindow b);
 
 Matrix random_normal(Key key, size_t rows, size_t columns);

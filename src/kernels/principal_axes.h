@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/rows.h"
+#include "kernels/engine.h"
 
 namespace manywing {
 
@@ -17,7 +18,7 @@ struct PrincipalAxes {
   /// small.
   void whiten(float damping);
   /// The coordinates of any rows along them [rows x axes].
-  Matrix scores(const Rows& rows) const;
+  Matrix scores(const Rows& rows, Engine engine = Engine::kBlas) const;
 
   Matrix mean;                    ///< [1 x columns]
   Matrix axes;                    ///< [columns x axes]

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <future>
 
 #ifdef __SSE2__
 #include <pmmintrin.h>
@@ -66,25 +65,6 @@ std::string blas_version() {
   const std::string config = openblas_get_config();
   const std::string name_and_version = config.substr(0, config.find(' ', config.find(' ') + 1));
   return fmt::format("{} {}", name_and_version, kThreads.at(static_cast<std::size_t>(blas_threading())));
-}
-
-void in_parallel(std::size_t items, std::size_t workers, const ItemWork& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_items = [&](std::size_t worker) {
-    for (std::size_t item = next++; item < items; item = next++) work(worker, item);
-  };
-  std::vector<std::future<void>> others;
-  for (std::size_t worker = 1; worker < std::min(workers, items); ++worker)
-    others.push_back(std::async(std::launch::async, take_items, worker));
-  take_items(0);
-  for (std::future<void>& other : others) other.get();
-}
-
-void in_parallel_blocks(std::size_t total, std::size_t block,
-                        const std::function<void(std::size_t, std::size_t)>& work) {
-  in_parallel((total + block - 1) / block, blas_threads(), [&](std::size_t /*worker*/, std::size_t item) {
-    work(item * block, std::min(block, total - item * block));
-  });
 }
 
 std::string blas_kernel() { return openblas_get_corename(); }

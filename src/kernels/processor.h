@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,13 +41,6 @@ enum class BlasThreading { kNone, kPthreads, kOpenMp };
 BlasThreading blas_threading();
 /// Such as "OpenBLAS 0.3.21 with pthreads".
 std::string blas_version();
-
-using ItemWork = std::function<void(std::size_t worker, std::size_t item)>;
-/// Calls `work` for each of `items`, on up to `workers` threads.
-void in_parallel(std::size_t items, std::size_t workers, const ItemWork& work);
-/// Calls `work(first, count)` on blocks of `block` that cover `total`, with as many threads as OpenBLAS may use.
-void in_parallel_blocks(std::size_t total, std::size_t block,
-                        const std::function<void(std::size_t, std::size_t)>& work);
 
 /// The name of the kernels that OpenBLAS chose, such as "Zen".
 std::string blas_kernel();

@@ -1,24 +1,36 @@
 #include "models/embedder.h"
 
 #include "kernels/processor.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 
 BlockEmbedder::BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make) : make_(std::move(make)) {
-  embedders_.push_back(make_());
+  dimensions_ = idle_.emplace_back(make_())->dimensions();
+}
+
+std::unique_ptr<Embedder> BlockEmbedder::borrow() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return make_();
+  std::unique_ptr<Embedder> last = std::move(idle_.back());
+  idle_.pop_back();
+  return last;
 }
 
 Matrix BlockEmbedder::embed(std::span<const Input> views, std::span<const std::uint8_t> members) {
   Matrix all(views.front().values.rows(), dimensions());
   const size_t blocks = (all.rows() + kEmbeddingBlock - 1) / kEmbeddingBlock;
-  while (embedders_.size() < std::min(blocks, blas_threads())) embedders_.push_back(make_());
-  in_parallel(blocks, embedders_.size(), [&](size_t worker, size_t block) {
+  std::vector<std::unique_ptr<Embedder>> own(std::min(blocks, free_threads()));
+  for (std::unique_ptr<Embedder>& embedder : own) embedder = borrow();
+  in_parallel(blocks, own.size(), [&](size_t worker, size_t block) {
     const FlushSubnormals on_every_thread_alike;
     const size_t first = block * kEmbeddingBlock;
     const size_t rows = std::min(kEmbeddingBlock, all.rows() - first);
-    const auto own = members.empty() ? members : members.subspan(first, rows);
-    copy(embedders_[worker]->embed_apart(slice_all(views, first, rows), own), all.window().slice_rows(first, rows));
+    const auto folds = members.empty() ? members : members.subspan(first, rows);
+    copy(own[worker]->embed_apart(slice_all(views, first, rows), folds), all.window().slice_rows(first, rows));
   });
+  const std::scoped_lock lock(mutex_);
+  std::ranges::move(own, std::back_inserter(idle_));
   return all;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "config/choices.h"
 #include "core/rows.h"
@@ -61,13 +62,17 @@ class BlockEmbedder {
   /// `make` gives an embedder for kEmbeddingBlock rows, or for all that will come. Each thread gets one.
   explicit BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make);
 
-  size_t dimensions() const { return embedders_.front()->dimensions(); }
-  /// `members` are those of `Embedder::embed_apart`, or empty.
+  size_t dimensions() const { return dimensions_; }
+  /// `members` are those of `Embedder::embed_apart`, or empty. Several threads may call it at once.
   Matrix embed(std::span<const Input> views, std::span<const std::uint8_t> members = {});
 
  private:
+  std::unique_ptr<Embedder> borrow();
+
   std::function<std::unique_ptr<Embedder>()> make_;
-  std::vector<std::unique_ptr<Embedder>> embedders_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Embedder>> idle_;
+  size_t dimensions_;
 };
 
 }  // namespace manywing

@@ -1,7 +1,7 @@
 #include "models/parameters.h"
 
 #include "core/errors.h"
-#include "kernels/processor.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 

@@ -64,8 +64,9 @@ double evaluation_bytes(const TrainedModel& model, const TrainingSplits& splits)
   constexpr double kScoredRows = 7000;
   constexpr size_t kBlockRows = 1024;
   constexpr double kClusteredRow = 2400;
-  double tasks = embeddings + 3 * std::min(up_to(kBlockRows, rows) * sizes.row,
-                                           8e6 * static_cast<double>(model.schema.views.size()));
+  const auto blocks_at_once = static_cast<double>(2 * reading_threads() + 1);
+  double tasks = embeddings + blocks_at_once * std::min(up_to(kBlockRows, rows) * sizes.row,
+                                                        8e6 * static_cast<double>(model.schema.views.size()));
   for (size_t t = 0; t < model.settings.tasks.size(); ++t) {
     if (!model.settings.tasks[t].has_head()) continue;
     tasks += vectors(up_to(settings.baseline_rows, training_rows), sizes.searched_row) +

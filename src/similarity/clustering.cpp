@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/decompositions.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 #include "similarity/communities.h"
 #include "similarity/neighbour_graph.h"
@@ -83,11 +84,19 @@ Groups spectral_clusters(const NeighbourGraph& graph, size_t count, Key key) {
 Groups best_communities(const NeighbourGraph& graph, Key key) {
   constexpr std::array kResolutions{0.05, 0.1, 0.2, 0.35, 0.6, 1.0, 2.0, 4.0, 8.0, 16.0};
   const RowStore edges = graph.edges(kFewNeighbours);
+  std::array<std::pair<Groups, double>, kResolutions.size()> trials;
+  const size_t threads = free_threads();
   Groups best;
   double highest = -1;
-  for (const double resolution : kResolutions) {
-    Groups found = find_communities(edges.window(), resolution, key);
-    const double own = silhouette(graph.points(), found);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const size_t due = i % threads == 0 ? std::min(threads, trials.size() - i) : 0;
+    in_parallel(due, threads, [&](size_t /*worker*/, size_t later) {
+      auto& [groups, tightness] = trials.at(i + later);
+      groups = find_communities(edges.window(), kResolutions.at(i + later), key);
+      tightness = silhouette(graph.points(), groups);
+    });
+    const double resolution = kResolutions.at(i);
+    auto& [found, own] = trials.at(i);
     const bool is_better = own >= highest + (resolution > 1 ? 0.02 : -0.005);
     if (!is_better && resolution >= 1) break;
     if (is_better) best = std::move(found);

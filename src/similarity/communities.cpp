@@ -16,12 +16,13 @@ void move_nodes(const Rows& graph, double resolution, Key key, Groups& communiti
   for (size_t node = 0; node < graph.rows(); ++node)
     totals[communities[node]] += degrees.emplace_back(sum(graph.values(node)));
   const double by_chance = resolution / std::accumulate(degrees.begin(), degrees.end(), kLeastGain);
-  const Permutation order(key, graph.rows());
+  const Permutation shuffle(key, graph.rows());
+  std::vector<size_t> order;
+  for (size_t i = 0; i < graph.rows(); ++i) order.push_back(shuffle(i));
   std::vector<double> links(graph.rows());
   bool has_moved = true;
   for (size_t sweep = 0; sweep < kMostSweeps && std::exchange(has_moved, false); ++sweep) {
-    for (size_t i = 0; i < graph.rows(); ++i) {
-      const size_t node = order(i);
+    for (const size_t node : order) {
       graph.for_each_nonzero(node,
                              [&](size_t other, float edge) { links[communities[other]] += other == node ? 0 : edge; });
       std::uint32_t best = communities[node];

@@ -1,6 +1,7 @@
 #include "similarity/layout.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/random.h"
 #include "kernels/decompositions.h"
@@ -40,14 +41,20 @@ void pull(std::span<float> own, std::span<float> other, float rate) {
   other[1] -= step * y;
 }
 
-void push(std::span<float> own, std::span<const float> other, float rate) {
+/// The others all push from where the point is, so that no division has to wait for the one before.
+template <size_t kCount>
+void push(std::span<float> own, const std::array<std::array<float, kCount>, 2>& others, float rate) {
   constexpr float kNearest = 0.02F;
-  const float x = own[0] - other[0];
-  const float y = own[1] - other[1];
-  const float square = x * x + y * y;
-  const float step = rate / ((kNearest + square) * (1 + square));
-  own[0] += step * x;
-  own[1] += step * y;
+  std::array<std::array<float, kCount>, 2> moves;
+  for (size_t i = 0; i < kCount; ++i) {
+    const float x = own[0] - others[0][i];
+    const float y = own[1] - others[1][i];
+    const float square = x * x + y * y;
+    const float step = rate / ((kNearest + square) * (1 + square));
+    moves[0][i] = step * x;
+    moves[1][i] = step * y;
+  }
+  for (size_t axis = 0; axis < 2; ++axis) own[axis] += std::accumulate(moves[axis].begin(), moves[axis].end(), 0.0F);
 }
 
 }  // namespace
@@ -70,7 +77,12 @@ Matrix lay_out(ConstWindow vectors) {
       // The nearer of two draws.
       const size_t place = std::min(below(nearest[r].size()), below(nearest[r].size()));
       pull(places.row(r), places.row(nearest[r][place].index), rate);
-      for (size_t i = 0; i < kPushes; ++i) push(places.row(r), places.row(below(vectors.rows)), rate);
+      std::array<std::array<float, kPushes>, 2> others;
+      for (size_t i = 0; i < kPushes; ++i) {
+        const size_t other = below(vectors.rows);
+        for (size_t axis = 0; axis < 2; ++axis) others[axis][i] = places(other, axis);
+      }
+      push(places.row(r), others, rate);
     }
   }
   return places;

@@ -2,14 +2,15 @@
 
 #include "kernels/processor.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
 
 /// The cosines of so many queries and rows of the gallery stay in the cache while the parts are added up.
-constexpr size_t kMostQueries = 120;
-constexpr size_t kGalleryRows = 1024;
+constexpr size_t kMostQueries = 240;
+constexpr size_t kGalleryRows = 512;
 
 /// Enough queries at a time for a fast product, and few enough to bound the memory of their cosines.
 size_t queries_for_whole_gallery(size_t gallery_rows) {
@@ -44,7 +45,7 @@ void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> t
 }  // namespace
 
 Similarity::Similarity(const Vectors& gallery)
-    : gallery_(&gallery), workers_(blas_threads()), cosines_(workers_, Matrix(0, gallery.rows())) {
+    : gallery_(&gallery), workers_(free_threads()), cosines_(workers_, Matrix(0, gallery.rows())) {
   for (const RowStore& part : gallery.parts())
     by_column_.push_back(part.is_sparse() ? transposed_sparse(part.window()) : RowStore());
 }
@@ -57,8 +58,9 @@ double Similarity::working_memory(size_t gallery_rows) {
 
 void Similarity::in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                                  const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const {
-  const size_t blocks = std::min(which.size(), (which.size() + most * workers_ - 1) / (most * workers_) * workers_);
-  in_parallel(blocks, workers_, [&](size_t worker, size_t block) {
+  const size_t workers = std::min(workers_, free_threads());
+  const size_t blocks = std::min(which.size(), (which.size() + most * workers - 1) / (most * workers) * workers);
+  in_parallel(blocks, workers, [&](size_t worker, size_t block) {
     const size_t first = block * which.size() / blocks;
     const size_t end = (block + 1) * which.size() / blocks;
     const std::vector<RowStore> parts = queries.select(which.subspan(first, end - first), *gallery_);

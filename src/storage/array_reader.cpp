@@ -1,9 +1,18 @@
 #include "storage/array_reader.h"
 
 #include "core/limits.h"
+#include "storage/library.h"
 
 namespace manywing {
 namespace {
+
+/// HDF5 locks each of its calls, and a read makes dozens. Threads that took turns at each would mostly wake each other.
+std::unique_lock<std::recursive_mutex> take_turn() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  hdf5::print_no_errors();
+  return lock;
+}
 
 /// "csr" or "csc", as AnnData, h5sparse or scipy mark it.
 std::optional<std::string> marked_layout(const Node& group) {
@@ -23,6 +32,11 @@ std::vector<std::int64_t> marked_shape(const Node& group) {
 
 }  // namespace
 
+bool hdf5_serves_threads() {
+  hbool_t is_safe = false;
+  return H5is_library_threadsafe(&is_safe) >= 0 && is_safe;
+}
+
 ArrayReader::ArrayReader(Node node, Objects objects) : node_(std::move(node)) {
   node_.is_group() ? open_compressed(objects) : open_dense();
   require_size_within_limits();
@@ -31,8 +45,10 @@ ArrayReader::ArrayReader(Node node, Objects objects) : node_(std::move(node)) {
 void ArrayReader::open_dense() {
   const Shape shape = node_.shape();
   if (shape.empty()) refuse("{} is a single value, where an array with a row for each object is needed.", where());
+  holds_text_ = node_.holds_text();
+  holds_doubles_ = node_.holds_doubles();
   // Ids of any type can be copied to an output.
-  if (!node_.holds_numbers() && !node_.holds_text() && !node_.path().ends_with("/ids"))
+  if (!node_.holds_numbers() && !holds_text_ && !node_.path().ends_with("/ids"))
     refuse("{} must hold numbers, booleans or text.", where());
   // MATLAB writes its axes in reverse.
   by_column_ = shape.size() >= 2 && node_.text_attribute("MATLAB_class").has_value();
@@ -82,6 +98,7 @@ void ArrayReader::open_compressed(Objects objects) {
 }
 
 RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) const {
+  auto turn = take_turn();
   std::vector<std::int64_t> starts(count + 1);
   compressed_->starts.read(first, starts.size(), starts.data());
   for (size_t i = 0; i <= count; ++i) {
@@ -98,6 +115,7 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   std::vector<float> values(stored);
   compressed_->indices.read(offset, stored, indices.data());
   compressed_->values.read(offset, stored, values.data());
+  turn.unlock();
 
   RowStore block(width, true);
   block.reserve(count, stored);
@@ -117,14 +135,14 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
 }
 
 double ArrayReader::bytes_to_load() const {
-  if (!compressed_ || !by_column_ || whole_) return 0;
+  if (!compressed_ || !by_column_ || whole_.is_made()) return 0;
   // Each value and its index, as `read_compressed` reads them and as it returns them.
   constexpr size_t kForValue = 2 * sizeof(float) + sizeof(std::int64_t) + sizeof(std::uint32_t);
   return static_cast<double>(kForValue * compressed_->values.size() + 2 * sizeof(size_t) * (rows_ + columns_));
 }
 
-std::vector<std::string> ArrayReader::headings() const {
-  return columns_ == 1 ? node_.texts_attribute(kHeadingAttribute) : std::vector<std::string>();
+const std::vector<std::string>& ArrayReader::headings() const {
+  return columns_ == 1 ? headings_.get([&] { return node_.texts_attribute(kHeadingAttribute); }) : kNoNames;
 }
 
 std::shared_ptr<const Array> ArrayReader::as_packed() const {
@@ -136,6 +154,7 @@ std::shared_ptr<const Array> ArrayReader::as_packed() const {
 
 template <class T>
 void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) const {
+  const auto turn = take_turn();
   if (!by_column_) return node_.read(first, count, values.data());
   std::vector<T> reversed(values.size());
   node_.read(first, count, reversed.data(), node_.shape().size() - 1);
@@ -146,6 +165,7 @@ void ArrayReader::read_dense(size_t first, size_t count, std::span<T> values) co
 
 std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) const {
   if (compressed_ || by_column_) return Array::read_texts(first, count);
+  const auto turn = take_turn();
   std::vector<std::string> texts = node_.read_texts(first, count);
   if (!is_packed()) return texts;
   // A number that stands for itself keeps the stored digits, of which a double may have too few.
@@ -161,9 +181,9 @@ std::vector<std::string> ArrayReader::read_texts(size_t first, size_t count) con
 RowStore ArrayReader::read(size_t first, size_t count) const {
   if (holds_text()) refuse_text();
   if (compressed_ && by_column_) {
-    if (!whole_) whole_ = transposed_sparse(read_compressed(0, columns_, rows_).window());
+    const RowStore& whole = whole_.get([&] { return transposed_sparse(read_compressed(0, columns_, rows_).window()); });
     RowStore block(columns_, true);
-    block.append(whole_->window().slice(first, count));
+    block.append(whole.window().slice(first, count));
     return block;
   }
   if (compressed_) return read_compressed(first, count, columns_);

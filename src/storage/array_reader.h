@@ -1,12 +1,16 @@
 #pragma once
 
 #include "core/array.h"
+#include "core/lazy.h"
 #include "storage/packing.h"
 
 namespace manywing {
 
 /// The attribute in which an array of one column keeps that column's name.
 inline constexpr const char* kHeadingAttribute = "column";
+
+/// Whether HDF5 was built to be called by several threads.
+bool hdf5_serves_threads();
 
 /// An array of an HDF5 file: a dense data set, or a CSR or CSC group.
 class ArrayReader final : public Array {
@@ -21,10 +25,10 @@ class ArrayReader final : public Array {
   size_t columns() const override { return columns_; }
   Shape shape() const override { return compressed_ || by_column_ ? Array::shape() : node_.shape(); }
   bool is_sparse() const override { return compressed_.has_value(); }
-  bool holds_text() const override { return !compressed_ && node_.holds_text(); }
-  bool holds_doubles() const override { return !compressed_ && (node_.holds_doubles() || packing_.offset != 0); }
+  bool holds_text() const override { return holds_text_; }
+  bool holds_doubles() const override { return holds_doubles_ || packing_.offset != 0; }
   double bytes_to_load() const override;
-  std::vector<std::string> headings() const override;
+  const std::vector<std::string>& headings() const override;
   std::shared_ptr<const Array> as_packed() const override;
   bool has_fill_value() const override { return !packing_.fill_values.empty(); }
 
@@ -50,10 +54,13 @@ class ArrayReader final : public Array {
   size_t rows_ = 0;
   size_t columns_ = 0;
   bool by_column_ = false;
+  bool holds_text_ = false;
+  bool holds_doubles_ = false;
   Packing packing_;
   std::optional<Compressed> compressed_;
   /// A CSC group has no blocks of rows, so it is read whole when first needed.
-  mutable std::optional<RowStore> whole_;
+  Lazy<RowStore> whole_;
+  Lazy<std::vector<std::string>> headings_;
 };
 
 }  // namespace manywing

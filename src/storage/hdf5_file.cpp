@@ -16,7 +16,7 @@ using hdf5::writing;
 constexpr size_t kImageGrowth = 1 << 20;
 
 Handle access_properties() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  hdf5::print_no_errors();
   Handle properties(H5Pcreate(H5P_FILE_ACCESS));
   // Locks fail on NFS and Lustre. We need none: inputs are only read, and outputs get their name when complete.
   H5Pset_file_locking(properties, false, true);

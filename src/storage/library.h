@@ -7,6 +7,9 @@
 // What the files of this folder share, and nothing outside it sees.
 namespace manywing::hdf5 {
 
+/// For the calling thread.
+inline void print_no_errors() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
 /// The innermost cause on HDF5's error stack.
 std::string last_error();
 

@@ -19,8 +19,8 @@ class TableArray final : public Array {
   bool is_sparse() const override { return sparse_.is_sparse(); }
   bool holds_text() const override { return kind_ == Column::Kind::kText; }
   bool holds_doubles() const override { return !holds_text() && !is_sparse(); }
-  Words headings() const override { return headings_; }
-  Words synonyms() const override { return synonyms_; }
+  const Words& headings() const override { return headings_; }
+  const Words& synonyms() const override { return synonyms_; }
   RowStore read(size_t first, size_t count) const override;
   std::vector<double> read_exact(size_t first, size_t count) const override;
   Words read_texts(size_t first, size_t count) const override;

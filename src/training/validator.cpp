@@ -169,9 +169,13 @@ Figures Validator::measure_retrieval_of(ConstWindow all) {
     if (work_.is_helper()) vectors.append(block.window(), rows());
   }
   const Collection collection{vectors, labels_.values.window()};
-  QueryScores mean =
-      measure_retrieval(collection, collection, protocol_of(context_.settings()), work_, "ranking the validation rows")
-          .mean;
+  RetrievalProtocol protocol = protocol_of(context_.settings());
+  // Where the figure decides nothing, so many queries show its course.
+  constexpr size_t kShownQueries = 1000;
+  if (!context_.settings().selects_by_retrieval() &&
+      (protocol.max_queries == 0 || protocol.max_queries > kShownQueries))
+    protocol.max_queries = kShownQueries;
+  QueryScores mean = measure_retrieval(collection, collection, protocol, work_, "ranking the validation rows").mean;
   context_.collective.broadcast(mean);
   return figures_of(mean);
 }

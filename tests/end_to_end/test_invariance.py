@@ -78,6 +78,8 @@ VARIANTS = {
     ),
     "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED), 1e-3),
     "dbn": Variant(DBN, (MASK, "views.count.hidden=[40, 30]", "pretrain.persistent=true")),
+    # The threads divide the visible units of a joint layer that is this wide.
+    "dbn-wide": Variant(DBN, (*GAPS, MASK, "views.count.hidden=[40, 90]", "finetune.freeze=['views/tags']")),
     "dbn-sgd": Variant(DBN, ("finetune.optimizer=sgd", "tasks.near={type = 'neighbours', array = 'labels'}")),
     "dbn-cg": Variant(DBN, CG, 1e-4),
     "dbn-cg-gaps": Variant(
@@ -183,7 +185,7 @@ def test_it_does_so_from_every_step(name):
         assert_same_run("whole", "resumed")
 
 
-@each_variant("network")
+@each_variant("network", "dbn-wide")
 def test_in_float32_ranks_and_threads_change_only_the_rounding(name, monkeypatch):
     monkeypatch.setenv("MANYWING_KERNELS", "tiles")
     job = Job(name)
@@ -191,8 +193,9 @@ def test_in_float32_ranks_and_threads_change_only_the_rounding(name, monkeypatch
     job.train("exact", "reproducible=true")
     job.train("threads", "threads=3")
     job.train("ranks", "threads=2", ranks=2)
-    job.resume("ranks", 0, "parallel.shared_memory=false", ranks=3)
-    for other in ("exact", "threads", "ranks", "resumed"):
+    job.train("many", "threads=11")
+    job.resume("ranks", 0, "parallel.shared_memory=false", "threads=2", ranks=3)
+    for other in ("exact", "threads", "ranks", "many", "resumed"):
         assert_same_parameters("alone", other, job.rounding)
         assert [line["loss"] for line in log(other)] == pytest.approx([line["loss"] for line in log("alone")], rel=1e-5)
         np.testing.assert_equal(*(arrays_in(f"{one}/model.h5", "transforms/views/real") for one in ("alone", other)))

@@ -33,6 +33,7 @@ each_family = pytest.mark.parametrize("config", [DBN, slow(HARMONIUM)], ids=["db
 def test_messages_give_what_shared_memory_gives_also_on_a_layer_of_several_blocks(data, mode, tolerance):
     settings = (
         f"reproducible={mode}",
+        "precision=float32",  # In bfloat16, another order of sums soon changes a sampled unit.
         "views.tags.hidden=[450]",
         "joint.hidden=[390]",
         "finetune.optimizer=sgd",

@@ -70,6 +70,7 @@ void SmallJob::expect_steps_allocate_nothing() {
     const size_t before = allocations();
     for (size_t number = 0; number < 3; ++number) stage->step(step(number), losses);
     EXPECT_EQ(allocations(), before) << plan.name;
+    context().collective.sum(std::span(losses));
     EXPECT_NE(losses[0].value(), 0);
   }
 }

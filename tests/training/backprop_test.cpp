@@ -25,7 +25,8 @@ const Words kTasks{"tasks.real = {type = 'regression', weight = 0.5}\n",
 Words expect_gradients(const std::string& toml, bool with_dropout) {
   SmallJob job(toml, 0.9F);
   const FreeLayers layers(job.context());
-  TaskLoss objective(job.context(), layers, job.context().compute(), {});
+  const auto make_pass = [&] { return make_whole_pass(layers, job.context(), job.data.stream.lanes()); };
+  TaskLoss objective(job.context(), make_pass, job.context().compute(), {});
   Learner learner(finetuned_arrays(job.context()), Optimizer::sgd(0), job.context().cooperation(), job.collective);
   std::optional<Gradient> gradient;
   const auto loss = [&] {

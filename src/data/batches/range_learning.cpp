@@ -50,26 +50,45 @@ struct Ends {
   }
 };
 
-/// Of each column, or with a `count` of 1 of all together.
-std::vector<Ends> ends_of(const Scan& local, size_t count, std::int64_t all_rows, Collective& collective) {
-  std::vector<Ends> own(count);
-  std::vector<std::int64_t> gaps(count);
-  local.for_each_block([&](const Input& block) {
-    for (size_t r = 0; r < block.values.rows(); ++r) {
-      block.values.for_each_nonzero(r, [&](size_t column, float value) {
-        const size_t c = count == 1 ? 0 : column;
+/// The ends of each column in some rows, or with a `count` of 1 of all columns together.
+struct EndsOfRows {
+  explicit EndsOfRows(size_t count) : ends(count), gaps(count) {}
+
+  void add(const Rows& rows) {
+    for (size_t r = 0; r < rows.rows(); ++r) {
+      rows.for_each_nonzero(r, [&](size_t column, float value) {
+        const size_t c = ends.size() == 1 ? 0 : column;
         if (std::isnan(value)) {
           ++gaps[c];
           return;
         }
-        own[c].add(value);
-        ++own[c].nonzeros;
+        ends[c].add(value);
+        ++ends[c].nonzeros;
       });
     }
-  });
+  }
+  void add(const EndsOfRows& other) {
+    for (size_t c = 0; c < ends.size(); ++c) {
+      for (const float value : other.ends[c].top.values) ends[c].top.add(value);
+      for (const float value : other.ends[c].bottom.values) ends[c].bottom.add(value);
+      ends[c].nonzeros += other.ends[c].nonzeros;
+      gaps[c] += other.gaps[c];
+    }
+  }
+
+  std::vector<Ends> ends;
+  std::vector<std::int64_t> gaps;
+};
+
+/// The same over the rows of all ranks, with their zeros.
+std::vector<Ends> ends_of(const Scan& local, size_t count, std::int64_t all_rows, Collective& collective) {
+  EndsOfRows of_rank(count);
+  for (const EndsOfRows& part : local.sum_on_threads(of_rank, [](auto&own, const Input&rows) { own.add(rows.values); }))
+    of_rank.add(part);
+  std::vector<std::int64_t>& gaps = of_rank.gaps;
   std::vector<float> outermost;
   std::vector<std::int64_t> nonzeros;
-  for (const Ends& column : own) {
+  for (const Ends& column : of_rank.ends) {
     std::ranges::copy(column.top.values, std::back_inserter(outermost));
     std::ranges::copy(column.bottom.values, std::back_inserter(outermost));
     nonzeros.push_back(column.nonzeros);

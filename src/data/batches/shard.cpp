@@ -9,20 +9,38 @@
 
 namespace manywing {
 
+namespace {
+
+/// As `read_in_rounds`, but `use` gets what `prepare(first row, block)` has made of a block on the thread that read it.
+template <class Prepare, class Use>
+void prepare_in_rounds(const Split& split, const Encoding& encoding, Collective& collective, const Prepare& prepare,
+                       const Use& use) {
+  const std::string what = "reading " + split.where() + "/" + encoding.array;
+  std::optional<FieldReader> opened;
+  collective.together(what, [&] { opened.emplace(split, encoding); });
+  const FieldReader& reader = opened.value();
+  const size_t rows = split.file_rows();
+  const size_t block = reader.block_rows();
+  const size_t rounds = std::max<size_t>(1, (rows + collective.size() * block - 1) / (collective.size() * block));
+  using Prepared = decltype(prepare(0, OwnedInput()));
+  ReadAhead<Prepared> ahead(rounds, block * reader.work_in_row(), [&](size_t round) {
+    const size_t first = std::min(rows, (round * collective.size() + collective.rank()) * block);
+    return prepare(first, reader.read(first, std::min(block, rows - first)));
+  });
+  for (size_t round = 0; round < rounds; ++round) {
+    Prepared prepared;
+    collective.together(what, [&] { prepared = ahead.next(); });
+    use(prepared);
+  }
+}
+
+}  // namespace
+
 void read_in_rounds(const Split& split, const Encoding& encoding, Collective& collective,
                     const std::function<void(size_t, const OwnedInput&)>& use) {
-  const std::string what = "reading " + split.where() + "/" + encoding.array;
-  std::optional<FieldReader> reader;
-  collective.together(what, [&] { reader.emplace(split, encoding); });
-  const size_t rows = split.file_rows();
-  size_t round = 0;
-  do {
-    const size_t first = std::min(rows, round + collective.rank() * reader->block_rows());
-    OwnedInput block;
-    collective.together(what, [&] { block = reader->read(first, std::min(reader->block_rows(), rows - first)); });
-    use(first, block);
-    round += collective.size() * reader->block_rows();
-  } while (round < rows);
+  prepare_in_rounds(
+      split, encoding, collective, [](size_t first, OwnedInput block) { return std::pair(first, std::move(block)); },
+      [&](const auto& read) { use(read.first, read.second); });
 }
 
 std::uint64_t fingerprint(const Input& block, size_t first_row) {
@@ -41,8 +59,9 @@ std::uint64_t fingerprint(const Input& block, size_t first_row) {
 std::uint64_t fingerprint(const Split& split, const Encoding& encoding) {
   SingleProcess alone;
   std::uint64_t total = 0;
-  read_in_rounds(split, encoding, alone,
-                 [&](size_t first, const OwnedInput& block) { total += fingerprint(block.window(), first); });
+  prepare_in_rounds(
+      split, encoding, alone, [](size_t first, const OwnedInput& block) { return fingerprint(block.window(), first); },
+      [&](std::uint64_t own) { total += own; });
   return total;
 }
 
@@ -72,20 +91,43 @@ Shard load_shard(const Split& split, const Encoding& encoding, const ShardPlan& 
     for (size_t b = 0; b < arrived.size(); ++b) shard.training.take(b, arrived[b]);
   };
   bool lacks_values = false;
-  read_in_rounds(split, encoding, collective, [&](size_t first, const OwnedInput& block) {
+  struct Sorted {
+    OwnedInput block;
+    std::vector<RowAssignment::Entry> entries;
+    std::uint64_t fingerprint;
+    bool lacks_values;
+  };
+  const auto sort = [&](size_t first, OwnedInput read) {
+    Sorted sorted{std::move(read), {}, 0, false};
+    const Input block = sorted.block.window();
+    for (size_t r = 0; r < block.values.rows(); ++r) sorted.entries.push_back(stream.assignment().of(first + r));
+    sorted.fingerprint = fingerprint(block, first);
+    sorted.lacks_values = encoding.may_lack_rows() && !is_complete(block);
+    return sorted;
+  };
+  // The validation rows count as the block after the last.
+  const auto block_of = [&](const RowAssignment::Entry& entry) {
+    return static_cast<std::uint32_t>(entry.use == RowUse::kTraining ? stream.block_of(entry) : arrived.size());
+  };
+  const auto home = [&](size_t block) -> OwnedInput& {
+    return block < arrived.size() ? arrived[block] : shard.validation;
+  };
+  prepare_in_rounds(split, encoding, collective, sort, [&](const Sorted& sorted) {
+    const Input block = sorted.block.window();
     if (shard.validation.values.columns() == 0)
-      collective.together("making room for the rows", [&] { start(block.values.window()); });
+      collective.together("making room for the rows", [&] { start(block.values); });
+    shard.fingerprint += sorted.fingerprint;
+    lacks_values = lacks_values || sorted.lacks_values;
     RowExchange exchange(collective);
+    const Input stored{block.values, encoding.may_lack_rows() ? block.present : std::span<const float>()};
     for (size_t r = 0; r < block.values.rows(); ++r) {
-      const RowAssignment::Entry entry = stream.assignment().of(first + r);
-      if (entry.use != RowAssignment::Use::kTest) exchange.post(entry.owner, first + r, block.window(), r);
+      const RowAssignment::Entry& entry = sorted.entries[r];
+      if (entry.use == RowUse::kTest) continue;
+      collective.size() == 1 ? home(block_of(entry)).append(stored, r)
+                             : exchange.post(entry.owner, block_of(entry), block, r);
     }
-    shard.fingerprint += fingerprint(block.window(), first);
-    lacks_values = lacks_values || (encoding.may_lack_rows() && !is_complete(block.window()));
-    exchange.deliver(block.values.window(), encoding.may_lack_rows(), [&](std::uint32_t number, const Input& row) {
-      const RowAssignment::Entry entry = stream.assignment().of(number);
-      (entry.use == RowAssignment::Use::kTraining ? arrived[stream.block_of(entry)] : shard.validation).append(row);
-    });
+    exchange.deliver(block.values, encoding.may_lack_rows(),
+                     [&](size_t own, const Input& row) { home(own).append(row); });
     if (!on_disk) return;
     size_t bytes = 0;
     for (const OwnedInput& rows : arrived) bytes += rows.values.bytes();
@@ -176,9 +218,8 @@ void fit_and_transform(Encoding& encoding, Shard& shard, std::span<const std::ui
       if (encoding.allows_gaps()) step.statistics["fill"] = means;
     }
     // The file may have one split sparse and the other dense, and a transformer serves one kind.
-    editor.add([by_kind = std::vector(2, Transformer({&step, 1}))](size_t /*block*/, OwnedInput& rows) mutable {
-      by_kind[rows.values.is_sparse() ? 1 : 0].apply(rows);
-    });
+    editor.add([by_kind = std::array{Transformer({&step, 1}), Transformer({&step, 1})}](
+                   size_t /*block*/, OwnedInput& rows) { by_kind[rows.values.is_sparse() ? 1 : 0].apply(rows); });
   }
   if (!encoding.marked.empty()) {
     editor.add([&](size_t block, OwnedInput& rows) {

@@ -73,6 +73,15 @@ OwnedInput ShardRows::pick(std::span<const std::uint32_t> places) const {
   return picked;
 }
 
+size_t Scan::threads_for(const Rows& block) {
+  // A thread must be worth its start, and its sums for all columns must be small beside its rows.
+  const size_t least_values = 200'000 + 200 * block.columns();
+  const SparseWindow sparse = block.sparse();
+  const size_t values =
+      block.is_sparse() ? sparse.starts[sparse.rows] - sparse.starts[0] : block.rows() * block.columns();
+  return std::clamp<size_t>(values / least_values, 1, free_threads());
+}
+
 void Scan::for_each_block(const std::function<void(const Input&)>& visit) const {
   if (shard_ == nullptr) return visit(only_block_);
   OwnedInput space;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/spilled_rows.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 
@@ -61,7 +62,25 @@ class Scan {
   size_t columns() const { return columns_; }
   void for_each_block(const std::function<void(const Input&)>& visit) const;
 
+  /// Calls `add(sums, some rows)` until all are covered, and returns the sums of each thread, which all began as
+  /// `start`. Which thread gets which rows must not matter.
+  template <class Sums, class Add>
+  std::vector<Sums> sum_on_threads(const Sums& start, const Add& add) const {
+    std::vector<Sums> all{start};
+    for_each_block([&](const Input& block) {
+      const size_t threads = threads_for(block.values);
+      if (all.size() < threads) all.resize(threads, start);
+      in_parallel(threads, threads, [&](size_t /*worker*/, size_t part) {
+        const Range own = Range{0, block.values.rows()}.part(part, threads);
+        add(all[part], block.slice(own.first, own.count()));
+      });
+    });
+    return all;
+  }
+
  private:
+  static size_t threads_for(const Rows& block);
+
   size_t columns_;
   Input only_block_;
   const ShardRows* shard_ = nullptr;

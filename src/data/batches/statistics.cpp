@@ -13,6 +13,11 @@ void for_each_stored(const Input& input, const Visit& visit) {
     const auto values = input.values.values(r);
     const auto indices = input.values.indices(r);
     std::span gaps = input.gaps_in(r);
+    if (indices.empty() && gaps.empty()) {
+      // The compiler can vectorise this case.
+      for (size_t i = 0; i < values.size(); ++i) visit(i, values[i]);
+      continue;
+    }
     for (size_t i = 0; i < values.size(); ++i) {
       const size_t column = indices.empty() ? i : indices[i];
       if (gaps.empty() || gaps.front() != column) {
@@ -24,10 +29,46 @@ void for_each_stored(const Input& input, const Visit& visit) {
   }
 }
 
-template <class Visit>
-void for_each_stored(const Scan& rows, const Visit& visit) {
-  rows.for_each_block([&](const Input& block) { for_each_stored(block, visit); });
+/// Calls `add(sums, column, value)` for those values of all ranks, and returns the `count` sums.
+template <class Add>
+std::vector<std::int64_t> sum_stored(const Scan& rows, size_t count, Collective& collective, const Add& add) {
+  std::vector<std::int64_t> total(count);
+  const auto add_rows = [&](std::vector<std::int64_t>& sums, const Input& block) {
+    for_each_stored(block, [&, own = sums.data()](size_t column, float value) { add(own, column, value); });
+  };
+  for (const std::vector<std::int64_t>& sums : rows.sum_on_threads(total, add_rows))
+    std::ranges::transform(total, sums, total.begin(), std::plus());
+  collective.sum(std::span(total));
+  return total;
 }
+
+/// Of the values that each column stores.
+struct StoredExtremes {
+  explicit StoredExtremes(size_t columns)
+      : counts(columns), highest(columns, std::numeric_limits<float>::lowest()), negated_lowest(highest) {}
+
+  void widen(size_t column, float value) {
+    highest[column] = std::max(highest[column], value);
+    negated_lowest[column] = std::max(negated_lowest[column], -value);
+  }
+  void add(const Input& block) {
+    for_each_stored(block, [&](size_t column, float value) {
+      widen(column, value);
+      ++counts[column];
+    });
+  }
+  void add(const StoredExtremes& other) {
+    for (size_t c = 0; c < counts.size(); ++c) {
+      counts[c] += other.counts[c];
+      highest[c] = std::max(highest[c], other.highest[c]);
+      negated_lowest[c] = std::max(negated_lowest[c], other.negated_lowest[c]);
+    }
+  }
+
+  std::vector<std::int64_t> counts;
+  std::vector<float> highest;
+  std::vector<float> negated_lowest;
+};
 
 /// Counts the present rows, and their known cells.
 class Census {
@@ -95,12 +136,11 @@ std::vector<float> column_quantiles(const Scan& local, double share, Collective&
     to_pass.push_back(static_cast<std::int64_t>(share * static_cast<double>(count)));
   std::vector<std::uint32_t> starts(known.size());
   for (int shift = 32 - kDigitBits; shift >= 0; shift -= kDigitBits) {
-    std::vector<std::int64_t> counts(known.size() * kDigits);
-    for_each_stored(local, [&](size_t c, float value) {
-      const std::uint32_t digits = order_of(value) >> shift;
-      counts[c * kDigits + digits % kDigits] += digits >> kDigitBits == starts[c] ? 1 : 0;
-    });
-    collective.sum(std::span(counts));
+    const auto counts =
+        sum_stored(local, known.size() * kDigits, collective, [&](std::int64_t* own, size_t c, float value) {
+          const std::uint32_t digits = order_of(value) >> shift;
+          own[c * kDigits + digits % kDigits] += digits >> kDigitBits == starts[c] ? 1 : 0;
+        });
     for (size_t c = 0; c < known.size(); ++c) {
       std::uint32_t digit = 0;
       for (; digit + 1 < kDigits && counts[c * kDigits + digit] <= to_pass[c]; ++digit)
@@ -115,26 +155,19 @@ std::vector<float> column_quantiles(const Scan& local, double share, Collective&
 
 ColumnStatistics column_statistics(const Scan& local, Collective& collective) {
   const size_t columns = local.columns();
-  Census census(columns);
-  std::vector<std::int64_t> zeros(columns);
-  std::vector<float> highest(columns, std::numeric_limits<float>::lowest());
-  std::vector<float> negated_lowest = highest;
-  const auto widen = [&](size_t column, float value) {
-    highest[column] = std::max(highest[column], value);
-    negated_lowest[column] = std::max(negated_lowest[column], -value);
-  };
-  local.for_each_block([&](const Input& block) {
-    census.add(block);
-    for_each_stored(block, [&](size_t column, float value) {
-      widen(column, value);
-      --zeros[column];
-    });
-  });
+  const Census census = census_of(local);
+  StoredExtremes extremes(columns);
+  for (const StoredExtremes& part : local.sum_on_threads(extremes, [](auto&own, const Input&rows) { own.add(rows); }))
+    extremes.add(part);
   std::vector<std::int64_t> known = census.known();
+  std::vector<std::int64_t> zeros(columns);
   for (size_t c = 0; c < columns; ++c) {
-    zeros[c] += known[c];
-    if (zeros[c] > 0) widen(c, 0);
+    zeros[c] = known[c] - extremes.counts[c];
+    if (zeros[c] > 0) extremes.widen(c, 0);
   }
+  std::vector<float>& highest = extremes.highest;
+  std::vector<float>& negated_lowest = extremes.negated_lowest;
+  collective.sum(std::span(zeros));
   std::int64_t rows = census.rows();
   collective.sum(std::span(&rows, 1));
   collective.sum(std::span(known));
@@ -146,12 +179,12 @@ ColumnStatistics column_statistics(const Scan& local, Collective& collective) {
   // Sums of integers have no order. Each term lies in [0, 1], and gets as many bits as the sum has room for.
   const double unit = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))));
   const auto average = [&](const auto& term) {
-    std::vector<std::int64_t> sums(columns);
-    for_each_stored(local, [&](size_t c, float value) { sums[c] += static_cast<std::int64_t>(term(c, value) * unit); });
+    std::vector<std::int64_t> sums = sum_stored(
+        local, columns, collective,
+        [&](std::int64_t* own, size_t c, float value) { own[c] += static_cast<std::int64_t>(term(c, value) * unit); });
     for (size_t c = 0; c < columns; ++c) {
       if (zeros[c] > 0) sums[c] += zeros[c] * static_cast<std::int64_t>(term(c, 0) * unit);
     }
-    collective.sum(std::span(sums));
     std::vector<double> means(sums.begin(), sums.end());
     for (size_t c = 0; c < columns; ++c) means[c] /= unit * static_cast<double>(std::max<std::int64_t>(1, known[c]));
     return means;

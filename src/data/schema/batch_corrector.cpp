@@ -5,6 +5,7 @@
 #include "data/schema/block_reader.h"
 #include "data/sources/converted_arrays.h"
 #include "kernels/processor.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 

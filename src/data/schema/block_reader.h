@@ -13,11 +13,14 @@ class BlockReader {
 
   /// How many rows to read at a time.
   size_t block_rows() const { return block_rows_; }
+  /// As `row_work`, for all arrays.
+  size_t work_in_row() const { return work_in_row_; }
   /// `first` counts selected rows.
-  std::vector<OwnedInput> read(size_t first, size_t count);
+  std::vector<OwnedInput> read(size_t first, size_t count) const;
 
  private:
-  OwnedInput read_selected(const FieldReader& reader, size_t first, size_t end) const;
+  OwnedInput read_selected(const FieldReader& reader, Range indices) const;
+  OwnedInput read_one(size_t i, Range indices) const;
 
   const Split* split_;
   std::vector<const Encoding*> encodings_;
@@ -25,6 +28,7 @@ class BlockReader {
   std::vector<std::optional<WildCells>> wild_cells_;  ///< empty for an array without ranges
   std::vector<Transformer> transformers_;
   std::map<size_t, BatchCorrector> correctors_;  ///< by the place of their encoding
+  size_t work_in_row_ = 0;
   size_t block_rows_ = FieldReader::kMostBlockRows;
 };
 
@@ -35,6 +39,7 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
 
 /// All selected rows, transformed.
 OwnedInput read_field(const Split& split, const Encoding& encoding);
+std::vector<OwnedInput> read_fields(const Split& split, const std::vector<Encoding>& encodings);
 
 /// Rows that are all absent.
 OwnedInput absent_field(size_t rows, size_t columns);

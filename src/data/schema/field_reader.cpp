@@ -236,6 +236,12 @@ void FieldReader::append_one_hot(std::span<const std::int64_t> numbers, RowStore
   rows.append_entries(indices, std::vector<float>(indices.size(), 1));
 }
 
+void FieldReader::read_all(const Split& split, const std::function<void(const Stretch&, const Input&)>& use) const {
+  for_each_stretch(
+      split, block_rows(), work_in_row(), [&](const Stretch& own) { return read(own.rows.first, own.rows.count()); },
+      [&](const Stretch& own, const OwnedInput& block) { use(own, block.window()); });
+}
+
 OwnedInput FieldReader::read(size_t first, size_t count) const {
   OwnedInput field = empty_field();
   field.present = read_mask(first, count);

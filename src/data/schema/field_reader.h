@@ -2,6 +2,8 @@
 
 #include "data/schema/schema.h"
 
+#include "data/sources/read_ahead.h"
+
 namespace manywing {
 
 /// Reads an array as its encoding says, and refuses the first value that does not belong.
@@ -25,6 +27,10 @@ class FieldReader {
   /// Checked, one-hot and less its offsets, but not transformed. Absent rows are zeros, and so is a class that training
   /// never saw. A missing cell is NaN.
   OwnedInput read(size_t first, size_t count) const;
+  /// Calls `use(stretch, rows)` with what `read` gives for the selected rows of a split, and for those between them.
+  void read_all(const Split& split, const std::function<void(const Stretch&, const Input&)>& use) const;
+  /// As `row_work`.
+  size_t work_in_row() const { return row_work(*array_); }
   /// Empty if no row can be absent.
   std::vector<float> read_mask(size_t first, size_t count) const;
   /// Row-major; 0 in absent rows, and kMissingClass for a missing cell.

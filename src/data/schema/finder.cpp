@@ -96,7 +96,7 @@ class Finder {
     if (!data_.has_array(split_, form.name)) return data_.has_anywhere(form.name);
     const ArrayForm offer = describe(form.name);
     const bool is_sole = offer.columns == 1 && form.columns <= 1;
-    if (!form.has_telling_headings() || offer.headings.empty()) {
+    if (offer.headings.empty() || !form.has_telling_headings()) {
       if (form.columns > 0 && offer.columns != form.columns && !is_named_by_user(offer.name)) return false;
     } else if (offer.headings != form.headings && !(is_sole && (is_file_ || !form.is_view))) {
       if (!match_of(form, offer).suffices()) return false;

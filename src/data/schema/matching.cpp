@@ -32,9 +32,9 @@ ArrayForm form_of(const std::string& array) {
   return {array, {array.substr(bracket + 1, array.size() - bracket - 2)}};
 }
 
-void add_form(const ArrayForm& form, std::vector<ArrayForm>& forms) {
+void add_form(ArrayForm form, std::vector<ArrayForm>& forms) {
   const auto twin = std::ranges::find(forms, form.name, &ArrayForm::name);
-  if (twin == forms.end()) return forms.push_back(form);
+  if (twin == forms.end()) return forms.push_back(std::move(form));
   if (!form.is_wanted) return;
   if (!twin->is_wanted) *twin = form;
   // Two views may each read some columns of one array.
@@ -80,7 +80,7 @@ std::vector<ArrayForm> arrays_of_model(const Schema& schema, const std::string& 
   const auto add = [&](const Encoding& encoding, bool is_view, bool is_wanted) {
     ArrayForm form = form_of(encoding, is_view);
     form.is_wanted = is_wanted;
-    add_form(form, arrays);
+    add_form(std::move(form), arrays);
     if (is_wanted && !encoding.mask.empty()) beside.push_back(encoding.mask);
     if (is_wanted && !encoding.batches.array.empty()) beside.push_back(encoding.batches.array);
   };

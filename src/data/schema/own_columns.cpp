@@ -16,6 +16,9 @@ OwnColumns find_own_columns(const Split& split, const Encoding& encoding) {
   if (const SharedArray packed = encoding.unpacks ? nullptr : array->as_packed()) array = packed;
   if (encoding.headings.empty())
     return {encoding.exclude.empty() ? array : pick_columns(array, columns_kept(encoding, *array, {}))};
+  // The usual case, without a copy of what may be many names.
+  if (array->headings() == encoding.headings && (encoding.synonyms.empty() || array->synonyms() == encoding.synonyms))
+    return {array};
   const Words offered = split.headings(encoding.array);
   if (offered.empty() || offered.size() + encoding.headings.size() == 2) return {array};
   const Words synonyms = split.synonyms(encoding.array);

@@ -93,14 +93,14 @@ void survey_columns(Encoding& encoding, const std::vector<Split>& splits) {
 std::vector<std::int64_t> columns_with_gaps(const Encoding& encoding, const Split& split) {
   const FieldReader reader(split, encoding);
   std::set<std::int64_t> found;
-  for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
-    const OwnedInput block = reader.read(first, std::min(reader.block_rows(), split.file_rows() - first));
+  reader.read_all(split.whole(), [&](const Stretch& /*own*/, const Input& block) {
     for (size_t r = 0; r < block.values.rows(); ++r) {
-      block.values.window().for_each_nonzero(r, [&](size_t column, float value) {
+      if (!has_gap(block.values.values(r))) continue;
+      block.values.for_each_nonzero(r, [&](size_t column, float value) {
         if (std::isnan(value)) found.insert(static_cast<std::int64_t>(column));
       });
     }
-  }
+  });
   return {found.begin(), found.end()};
 }
 
@@ -112,14 +112,12 @@ void fit_coding(Encoding& encoding, const Split& split) {
            counted(encoding.columns, "column"), encoding.key);
   }
   const auto pass = [&](const UnitCoding::Visit& visit) {
-    for (size_t index = 0; index < split.rows();) {
-      const size_t first = split.file_row(index);
-      const OwnedInput block = reader.read(first, std::min(reader.block_rows(), split.file_rows() - first));
-      for (; index < split.rows() && split.file_row(index) < first + block.values.rows(); ++index) {
-        const size_t r = split.file_row(index) - first;
-        if (block.window().has(r)) visit(block.values.window().values(r));
+    reader.read_all(split, [&](const Stretch& own, const Input& block) {
+      for (size_t index = own.indices.first; index < own.indices.end; ++index) {
+        const size_t r = split.file_row(index) - own.rows.first;
+        if (block.has(r)) visit(block.values.values(r));
       }
-    }
+    });
   };
   step.statistics = step.type->coding->fit(pass, encoding.columns, encoding.key);
 }

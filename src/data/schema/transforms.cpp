@@ -8,7 +8,7 @@
 #include "core/random.h"
 #include "data/batches/statistics.h"
 #include "data/schema/gaps.h"
-#include "kernels/processor.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 #include "parallel/row_exchange.h"
 
@@ -37,7 +37,11 @@ void log_one_plus(std::span<float> values, Indices /*indices*/, size_t /*columns
   }
 }
 
-float nearest_whole(float x) { return std::rint(x); }
+/// As std::rint, which the compiler cannot vectorise for the oldest x86-64.
+float nearest_whole(float x) {
+  const float shift = std::abs(x) < 0x1p23F ? 0x1p23F : 0;
+  return std::copysign(std::abs(x) + shift - shift, x);
+}
 float square_root(float x) { return std::sqrt(x); }
 float is_positive(float x) { return x > 0 ? 1 : 0; }
 
@@ -229,16 +233,17 @@ const Projector& KeptProjectors::get(const Projection& projection, const Arrays&
   return projector;
 }
 
-const Projector& Transformer::projector(size_t step, const RowStore& rows) {
+const Projector& Transformer::projector(size_t step, const RowStore& rows) const {
   constexpr size_t kFewRows = 64;
-  if (projectors_[step]) return projectors_[step];
   const Transform& own = steps_[step];
-  if (rows.rows() <= kFewRows) return own.kept.get(*own.type->projection, own.statistics, rows.is_sparse());
-  return projectors_[step] = own.type->projection->prepare(own.statistics, rows.is_sparse());
+  if (rows.rows() <= kFewRows && !projectors_[step].is_made())
+    return own.kept.get(*own.type->projection, own.statistics, rows.is_sparse());
+  return projectors_[step].get([&] { return own.type->projection->prepare(own.statistics, rows.is_sparse()); });
 }
 
-void Transformer::apply(OwnedInput& field) {
+void Transformer::apply(OwnedInput& field) const {
   constexpr size_t kBlockRows = 512;
+  constexpr size_t kBlockValues = 1 << 19;
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Transform& step = steps_[i];
     if (step.type->coding != nullptr) {
@@ -247,7 +252,8 @@ void Transformer::apply(OwnedInput& field) {
     }
     if (step.type->projection == nullptr) {
       const Input rows = field.window();
-      in_parallel_blocks(rows.values.rows(), kBlockRows, [&](size_t first, size_t count) {
+      const size_t block = std::max(kBlockRows, kBlockValues / std::max<size_t>(1, rows.values.columns()));
+      in_parallel_blocks(rows.values.rows(), block, [&](size_t first, size_t count) {
         for (size_t r = first; r < first + count; ++r) {
           if (rows.has(r))
             step.type->apply(field.values.values(r), rows.values.indices(r), rows.values.columns(), step.statistics);

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "core/lazy.h"
 #include "data/batches/shard_rows.h"
 #include "data/schema/codings.h"
 #include "data/schema/projections.h"
@@ -64,13 +65,13 @@ struct Transform {
 class Transformer {
  public:
   explicit Transformer(std::span<const Transform> steps) : steps_(steps), projectors_(steps.size()) {}
-  void apply(OwnedInput& field);
+  void apply(OwnedInput& field) const;
 
  private:
-  const Projector& projector(size_t step, const RowStore& rows);
+  const Projector& projector(size_t step, const RowStore& rows) const;
 
   std::span<const Transform> steps_;
-  std::vector<Projector> projectors_;  ///< made at their first use
+  std::vector<Lazy<Projector>> projectors_;
 };
 
 /// From a name such as "sqrt" or "pca:12". `key` is the setting that gave it.

@@ -58,10 +58,12 @@ bool have_few_directions(Matrix rows) {
   return precise_dot(leading.deviations, leading.deviations) > kShare * variance;
 }
 
-void note_level(std::vector<float>& levels, float value) {
-  if (levels.size() == ViewFacts::kMostLevels || std::isnan(value)) return;
+/// Returns whether this value has made them the most that are counted.
+bool note_level(std::vector<float>& levels, float value) {
+  if (levels.size() == ViewFacts::kMostLevels || std::isnan(value)) return false;
   const auto place = std::ranges::lower_bound(levels, value);
   if (place == levels.end() || *place != value) levels.insert(place, value);
+  return levels.size() == ViewFacts::kMostLevels;
 }
 
 class ViewMeter {
@@ -81,32 +83,25 @@ class ViewMeter {
   }
 
   bool is_signed() const { return facts_.is_signed; }
-  void add_signs(std::span<const float> values) {
-    facts_.is_signed = facts_.is_signed || std::ranges::any_of(values, [](float value) { return value < 0; });
+  void add_signs(const Rows& rows) {
+    for (size_t r = 0; r < rows.rows() && !facts_.is_signed; ++r) {
+      int negatives = 0;
+      for (const float value : rows.values(r)) negatives |= static_cast<int>(value < 0);
+      facts_.is_signed = negatives != 0;
+    }
   }
 
-  void add(const Input& block, size_t r, size_t file_row) {
-    facts_.lacks_rows = facts_.lacks_rows || !block.has(r);
-    if (!block.has(r)) return;
-    int missing = 0;
-    int values = 0;
-    int fractions = 0;
-    for (const float value : block.values.values(r)) {
-      const int is_value = static_cast<int>(std::abs(value) > 0);
-      missing += static_cast<int>(std::isnan(value));
-      values += is_value;
-      fractions |= is_value & static_cast<int>(!is_whole_number(value));
+  /// The rows of the file from `first` on, but for the rising `test_rows`.
+  void add(const Input& block, size_t first, std::span<const std::uint32_t> test_rows) {
+    std::vector<std::uint32_t> counted;
+    for (std::uint32_t r = 0; r < block.values.rows(); ++r) {
+      if (std::ranges::binary_search(test_rows, first + r)) continue;
+      facts_.lacks_rows = facts_.lacks_rows || !block.has(r);
+      if (!block.has(r)) continue;
+      add_row(block.values, r, first + r);
+      counted.push_back(r);
     }
-    nonzeros_ += values;
-    facts_.is_whole = facts_.is_whole && fractions == 0;
-    known_ += facts_.columns - missing;
-    facts_.lacks_cells = facts_.lacks_cells || missing > 0 || std::cmp_less(values, category_columns_);
-    sums_.add(block.values, r);
-    if (!levels_.empty())
-      block.values.for_each_nonzero(r, [&](size_t column, float value) { note_level(levels_[column], value); });
-    if (missing > 0 || !std::ranges::binary_search(sampled_, file_row)) return;
-    block.values.copy_row(r, dense_row_);
-    sample_.append_row(dense_row_);
+    sums_.add(block.values, counted);
   }
 
   ViewFacts finish() {
@@ -129,15 +124,32 @@ class ViewMeter {
   }
 
  private:
+  void add_row(const Rows& rows, size_t r, size_t file_row) {
+    const CellCounts cells(rows.values(r));
+    nonzeros_ += cells.nonzeros;
+    facts_.is_whole = facts_.is_whole && !cells.has_fractions;
+    known_ += facts_.columns - cells.missing;
+    facts_.lacks_cells = facts_.lacks_cells || cells.missing > 0 || cells.nonzeros < category_columns_;
+    // Once a column has its most levels, none of its values matters.
+    if (open_levels_ > 0) {
+      rows.for_each_nonzero(
+          r, [&](size_t column, float value) { open_levels_ -= note_level(levels_[column], value) ? 1 : 0; });
+    }
+    if (cells.missing > 0 || !std::ranges::binary_search(sampled_, file_row)) return;
+    rows.copy_row(r, dense_row_);
+    sample_.append_row(dense_row_);
+  }
+
   ViewFacts facts_;
   size_t category_columns_;  ///< each gives a row one 1, unless it is missing
   size_t known_ = 0;
   size_t nonzeros_ = 0;
   ArraySums sums_;
   std::vector<std::vector<float>> levels_;  ///< of each column, rising. 0 is always among them
-  std::vector<float> dense_row_;            ///< empty unless the columns are examined
-  std::vector<std::uint32_t> sampled_;      ///< rising
-  Matrix sample_;                           ///< those of these rows that lack nothing
+  size_t open_levels_ = levels_.size();
+  std::vector<float> dense_row_;        ///< empty unless the columns are examined
+  std::vector<std::uint32_t> sampled_;  ///< rising
+  Matrix sample_;                       ///< those of these rows that lack nothing
 };
 
 /// The values as they are, with any that the view's own transform might mend.
@@ -159,21 +171,15 @@ ViewFacts measure_view(const Split& split, const std::string& key, const ViewSet
   const FieldReader reader(split, encoding);
   const bool needs_transform = view.type == ViewType::kReal && view.transform.empty();
   ViewMeter meter(encoding, split.file_rows(), needs_transform, view.type == ViewType::kReal);
-  for (size_t first = 0; first < split.file_rows(); first += reader.block_rows()) {
-    const size_t count = std::min(reader.block_rows(), split.file_rows() - first);
-    const OwnedInput block = reader.read(first, count);
-    for (size_t r = 0; r < count; ++r) {
-      meter.add_signs(block.values.window().values(r));
-      if (!std::ranges::binary_search(test_rows, first + r)) meter.add(block.window(), r, first + r);
-    }
-  }
+  reader.read_all(split.whole(), [&](const Stretch& own, const Input& block) {
+    meter.add_signs(block.values);
+    meter.add(block, own.rows.first, test_rows);
+  });
   for (const Split& other : others) {
-    if (!needs_transform || !other.has(view.array)) continue;
-    const FieldReader other_reader(other, encoding);
-    for (size_t first = 0; first < other.file_rows() && !meter.is_signed(); first += other_reader.block_rows()) {
-      const OwnedInput block = other_reader.read(first, std::min(other_reader.block_rows(), other.file_rows() - first));
-      for (size_t r = 0; r < block.values.rows(); ++r) meter.add_signs(block.values.window().values(r));
-    }
+    if (!needs_transform || !other.has(view.array) || meter.is_signed()) continue;
+    FieldReader(other, encoding).read_all(other.whole(), [&](const Stretch& /*own*/, const Input& block) {
+      meter.add_signs(block.values);
+    });
   }
   return meter.finish();
 }

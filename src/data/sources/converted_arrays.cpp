@@ -4,6 +4,7 @@
 
 #include "core/cells.h"
 #include "core/errors.h"
+#include "core/lazy.h"
 #include "core/text.h"
 
 namespace manywing {
@@ -120,8 +121,9 @@ class Respelled final : public DerivedArray {
     for (size_t i = 0; i < texts.size(); ++i) {
       const size_t c = i % columns();
       if (texts[i].empty() || std::ranges::binary_search((*categories_)[c], texts[i])) continue;
-      const auto found = by_essence(c).find(essence_of(texts[i]));
-      if (found != by_essence(c).end() && found->second != nullptr) texts[i] = *found->second;
+      const Categories& known = by_essence(c);
+      const auto found = known.find(essence_of(texts[i]));
+      if (found != known.end() && found->second != nullptr) texts[i] = *found->second;
     }
     return texts;
   }
@@ -131,16 +133,18 @@ class Respelled final : public DerivedArray {
   using Categories = std::map<std::string, const std::string*>;
 
   const Categories& by_essence(size_t c) const {
-    if (!by_essence_[c].empty()) return by_essence_[c];
-    for (const std::string& category : (*categories_)[c]) {
-      const auto [entry, is_new] = by_essence_[c].emplace(essence_of(category), &category);
-      if (!is_new) entry->second = nullptr;
-    }
-    return by_essence_[c];
+    return by_essence_[c].get([&] {
+      Categories all;
+      for (const std::string& category : (*categories_)[c]) {
+        const auto [entry, is_new] = all.emplace(essence_of(category), &category);
+        if (!is_new) entry->second = nullptr;
+      }
+      return all;
+    });
   }
 
   const std::vector<Words>* categories_;
-  mutable std::vector<Categories> by_essence_;  ///< made when first needed
+  std::vector<Lazy<Categories>> by_essence_;
 };
 
 }  // namespace

@@ -122,8 +122,9 @@ Words Dataset::names(const std::string& split, const std::string& array) const {
 
 Words Dataset::headings(const std::string& split, const std::string& array) const {
   const SharedArray opened = open_array(split, array);
-  const Words found = opened->headings().empty() ? names(split, array) : opened->headings();
-  return found.size() == opened->columns() ? found : Words();
+  Words found = opened->headings().empty() ? names(split, array) : opened->headings();
+  if (found.size() != opened->columns()) found.clear();
+  return found;
 }
 
 Words Dataset::synonyms(const std::string& split, const std::string& array) const {

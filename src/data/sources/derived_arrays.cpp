@@ -1,9 +1,9 @@
 #include "data/sources/derived_arrays.h"
 
 #include <cmath>
-#include <optional>
 
 #include "core/errors.h"
+#include "core/lazy.h"
 
 namespace manywing {
 namespace {
@@ -88,8 +88,8 @@ class Headed final : public DerivedArray {
   Headed(SharedArray array, Words headings, Words synonyms)
       : DerivedArray(std::move(array)), headings_(std::move(headings)), synonyms_(std::move(synonyms)) {}
 
-  Words headings() const override { return headings_; }
-  Words synonyms() const override { return synonyms_; }
+  const Words& headings() const override { return headings_; }
+  const Words& synonyms() const override { return synonyms_; }
   RowStore read(size_t first, size_t count) const override { return base().read(first, count); }
   std::vector<double> read_exact(size_t first, size_t count) const override { return base().read_exact(first, count); }
   Words read_texts(size_t first, size_t count) const override { return base().read_texts(first, count); }
@@ -120,33 +120,32 @@ class PickedRows final : public DerivedArray {
       : DerivedArray(std::move(array)), places_(std::move(places)) {}
 
   size_t rows() const override { return places_.size(); }
-  Words headings() const override { return base().headings(); }
+  const Words& headings() const override { return base().headings(); }
   bool holds_doubles() const override { return false; }
-  Words synonyms() const override { return base().synonyms(); }
+  const Words& synonyms() const override { return base().synonyms(); }
 
   RowStore read(size_t first, size_t count) const override {
-    if (!numbers_) numbers_ = base().read(0, base().rows());
+    const RowStore& numbers = numbers_.get([&] { return base().read(0, base().rows()); });
     RowStore picked(columns(), is_sparse());
     for (const size_t place : std::span(places_).subspan(first, count))
-      place == kNowhere ? picked.append_blank() : picked.append(numbers_->window(), place);
+      place == kNowhere ? picked.append_blank() : picked.append(numbers.window(), place);
     return picked;
   }
 
   Words read_texts(size_t first, size_t count) const override {
     if (!holds_text()) return Array::read_texts(first, count);
-    if (!texts_) texts_ = base().read_texts(0, base().rows());
+    const Words& texts = texts_.get([&] { return base().read_texts(0, base().rows()); });
     Words picked;
     for (const size_t place : std::span(places_).subspan(first, count)) {
-      for (size_t c = 0; c < columns(); ++c)
-        picked.push_back(place == kNowhere ? "" : (*texts_)[place * columns() + c]);
+      for (size_t c = 0; c < columns(); ++c) picked.push_back(place == kNowhere ? "" : texts[place * columns() + c]);
     }
     return picked;
   }
 
  private:
   std::vector<size_t> places_;
-  mutable std::optional<RowStore> numbers_;
-  mutable std::optional<Words> texts_;
+  Lazy<RowStore> numbers_;
+  Lazy<Words> texts_;
 };
 
 }  // namespace

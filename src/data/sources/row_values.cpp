@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/random.h"
+#include "data/sources/read_ahead.h"
 
 namespace manywing {
 namespace {
@@ -19,33 +20,43 @@ std::vector<double> dense_values(const Array& array, size_t first, size_t count)
   return values;
 }
 
+/// The cells other than 0 of the rows that are not missing as a whole.
+struct KnownRows {
+  KnownRows(const Split& rows, const Array& array, const Stretch& own) {
+    const size_t columns = array.columns();
+    const bool is_exact_in_floats = array.is_sparse() || (!array.holds_text() && !array.holds_doubles());
+    const RowStore floats = is_exact_in_floats ? array.read(own.rows.first, own.rows.count()) : RowStore();
+    const auto doubles =
+        is_exact_in_floats ? std::vector<double>() : dense_values(array, own.rows.first, own.rows.count());
+    const auto add = [&](size_t column, double value) {
+      if (value != 0) cells.push_back({static_cast<std::uint32_t>(column), value});
+    };
+    for (size_t index = own.indices.first; index < own.indices.end; ++index) {
+      const size_t r = rows.file_row(index) - own.rows.first;
+      const size_t first = cells.size();
+      if (is_exact_in_floats) floats.window().for_each_nonzero(r, add);
+      for (size_t c = 0; c < columns && !is_exact_in_floats; ++c) add(c, doubles[r * columns + c]);
+      const std::span row = std::span(cells).subspan(first);
+      const bool has_zeros = array.is_sparse() ? row.empty() : row.size() < columns;
+      if (has_zeros || std::ranges::any_of(row, [](const CellValue& cell) { return !std::isnan(cell.value); }))
+        places.emplace_back(index, Range{first, cells.size()});
+    }
+  }
+
+  std::vector<CellValue> cells;
+  std::vector<std::pair<size_t, Range>> places;  ///< each row's index, and where its cells are
+};
+
 }  // namespace
 
 void for_each_known_row(const Split& rows, const std::string& array,
                         const std::function<void(size_t, std::span<const CellValue>)>& visit) {
   const std::shared_ptr<const Array> opened = rows.open(array);
-  const size_t columns = opened->columns();
-  const bool is_sparse = opened->is_sparse();
-  std::vector<CellValue> cells;
-  const auto add = [&](size_t column, double value) {
-    if (value != 0) cells.push_back({static_cast<std::uint32_t>(column), value});
-  };
-  size_t index = 0;
-  opened->in_blocks(0, opened->rows(), [&](size_t first, size_t count) {
-    const auto is_in_block = [&] { return index < rows.rows() && rows.file_row(index) < first + count; };
-    if (!is_in_block()) return;
-    const RowStore sparse = is_sparse ? opened->read(first, count) : RowStore();
-    const std::vector<double> dense = is_sparse ? std::vector<double>() : dense_values(*opened, first, count);
-    for (; is_in_block(); ++index) {
-      const size_t r = rows.file_row(index) - first;
-      cells.clear();
-      if (is_sparse) sparse.window().for_each_nonzero(r, add);
-      for (size_t c = 0; c < columns && !is_sparse; ++c) add(c, dense[r * columns + c]);
-      const bool has_zeros = is_sparse ? cells.empty() : cells.size() < columns;
-      if (has_zeros || std::ranges::any_of(cells, [](const CellValue& cell) { return !std::isnan(cell.value); }))
-        visit(index, cells);
-    }
-  });
+  for_each_stretch(
+      rows, opened->block_rows(), row_work(*opened), [&](const Stretch& own) { return KnownRows(rows, *opened, own); },
+      [&](const Stretch& /*own*/, const KnownRows& known) {
+        for (const auto& [index, place] : known.places) visit(index, place.of(known.cells));
+      });
 }
 
 double summary_of_row(std::span<const CellValue> cells, size_t columns) {

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "kernels/bins.h"
+#include "kernels/sort.h"
+#include "kernels/threads.h"
 
 namespace manywing {
 namespace {
@@ -13,9 +15,10 @@ struct Levels {
   std::vector<float> values;
   std::vector<double> counts;
 
-  Levels(std::span<float> column) {
-    std::ranges::sort(column);
-    for (const float value : column) {
+  Levels() = default;
+  explicit Levels(std::span<const float> falling) {
+    for (size_t i = falling.size(); i-- > 0;) {
+      const float value = falling[i];
       if (values.empty() || value != values.back()) {
         values.push_back(value);
         counts.push_back(0);
@@ -47,9 +50,12 @@ struct Levels {
   /// Of the code that rises from 0 to 1 between two edges.
   double mean_code(double low, double high) const {
     double total = 0;
-    for (size_t i = 0; i < values.size(); ++i)
-      total += counts[i] * std::clamp((values[i] - low) / (high - low), 0., 1.);
-    return total / std::accumulate(counts.begin(), counts.end(), 0.0);
+    double rows = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (values[i] > low) total += values[i] < high ? counts[i] * ((values[i] - low) / (high - low)) : counts[i];
+      rows += counts[i];
+    }
+    return total / rows;
   }
 };
 
@@ -72,8 +78,15 @@ Matrix fit_bins(const Rows& sample, size_t count) {
   Matrix dense(sample.rows(), sample.columns());
   sample.copy_to(dense.window());
   Matrix by_column = transposed(dense.window());
-  std::vector<Levels> columns;
-  for (size_t c = 0; c < by_column.rows(); ++c) columns.emplace_back(by_column.row(c));
+  std::vector<Levels> columns(by_column.rows());
+  constexpr size_t kBlockValues = 100'000;
+  in_parallel_blocks(columns.size(), 1 + kBlockValues / (1 + sample.rows()), [&](size_t first, size_t size) {
+    const Sorter sorter;
+    for (size_t c = first; c < first + size; ++c) {
+      sorter.descending(by_column.row(c));
+      columns[c] = Levels(by_column.row(c));
+    }
+  });
   const std::vector<size_t> shares = share_out(count, columns);
 
   Matrix bins(kBinRows, count);

@@ -23,10 +23,26 @@ def _names(index: Any) -> list[str]:
     return list(index.astype(str).tolist())
 
 
+class _GeneNames:
+    """Listing 50,000 names takes longer than the answer for a cell, so the last list is kept."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Any, list[str]] | None = None
+
+    def __call__(self, index: Any) -> list[str]:
+        last = self._last
+        if last is None or last[0].dtype != index.dtype or not last[0].equals(index):
+            last = self._last = index.copy(deep=True), _names(index)
+        return last[1]
+
+
+_gene_names = _GeneNames()
+
+
 def _with_genes(matrix: Any, genes: Any) -> Source:
     column = _core.synonym_column(headings_of(genes))
     synonyms = [] if column is None else genes[column].astype(object).fillna("").astype(str).tolist()
-    return Source(matrix, _names(genes.index), synonyms=synonyms)
+    return Source(matrix, _gene_names(genes.index), synonyms=synonyms)
 
 
 def annotation(data: Any, name: str, argument: str = "y") -> tuple[str, Any]:

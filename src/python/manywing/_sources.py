@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._values import is_text, native, plain
+from ._values import is_text, native, plain, text_of
 
 
 class Source(NamedTuple):
@@ -32,6 +32,10 @@ def _add(arrays: _core.Arrays, path: str, name: str, source: Source) -> int:
     values, headings, as_text, places, synonyms, is_named_by_user = source
     if not is_named_by_user:
         arrays.name_loosely(path)
+    if as_text and type(values) is np.ndarray and values.ndim == 1 and values.dtype == object:
+        # A frame can have hundreds of such columns, and `plain` would only wrap them again.
+        arrays.add_texts(path, [text_of(cell) for cell in values.tolist()], 1, headings, places)
+        return len(values) if places is None else len(places)
     values = plain(f'"{name}"', values, as_text)
     if values.ndim != 2:
         values = values.reshape(len(values), math.prod(values.shape[1:]))

@@ -101,7 +101,9 @@ def offered_columns(frame: Any, name: str, is_view: bool) -> Sources:
     numbers = [place for place, text in enumerate(texts) if not text]
     sources = {name: whole(_columns(frame, numbers))} if numbers else {}
     of_text = [place for place, text in enumerate(texts) if text]
-    for place, (_, column) in zip(of_text, _columns(frame, of_text).items() if of_text else (), strict=True):
+    # One array of them all is far quicker to get than a Series of each.
+    cells = _columns(frame, of_text).to_numpy(dtype=object).T if of_text else ()
+    for place, column in zip(of_text, cells, strict=True):
         heading = headings[place]
         own_name = _core.array_name(heading) if not is_view else name_of_column(name, heading)
         own_name = name if len(headings) == 1 else unused_name(own_name, sources)

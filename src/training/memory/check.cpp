@@ -169,7 +169,7 @@ Needs standing_needs(const TrainedModel& model, const Collective& collective, bo
   constexpr double kBlasBuffer = 136e6;
   constexpr double kStacks = 17e6;  // of a thread that computes, and of one that reads or writes
   constexpr double kSmallThings = 20e6;
-  const size_t threads = model.settings.threads > 0 ? model.settings.threads : std::min<size_t>(collective.cores(), 4);
+  const size_t threads = model.settings.threads > 0 ? model.settings.threads : collective.cores();
   size_t units = 0;
   for (const ParameterShape& shape : model.shapes()) units += shape.role == Role::kWeight ? shape.columns : 0;
   const double reserved = (calls_blas ? kBlasBuffer : 0) + kStacks * static_cast<double>(threads);

@@ -167,7 +167,12 @@ std::optional<Division> DividedTowers::divide(const Context& context, const Free
     return std::nullopt;
   std::vector<double> work;
   for (size_t v = 0; v < architecture.towers.size(); ++v) work.push_back(tower_work(context, layers, v));
-  return Division::by_parts(context, work);
+  const Division division = Division::by_parts(context, work);
+  // A lone thread gains only by the rows that it can leave out.
+  const Settings& settings = context.settings();
+  const bool leaves_out_rows =
+      settings.drops_views() || !std::ranges::all_of(settings.tasks, &TaskSettings::reads_array);
+  return division.members() > 1 || leaves_out_rows ? std::optional(division) : std::nullopt;
 }
 
 void DividedTowers::share_out(const Division& division, const FreeLayers& layers, size_t rows_per_lane,

@@ -1,3 +1,4 @@
+#include "kernels/threads.h"
 #include "training/classifier.h"
 #include "training/topics/first_topics.h"
 
