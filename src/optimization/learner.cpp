@@ -83,6 +83,11 @@ std::unique_ptr<Reducer> Learner::make_reducer() {
                             is_divided()});
 }
 
+bool Learner::takes_many_parts(const Parameter& parameter) const {
+  return !cooperation_.in_order &&
+         GradientOutbox::is_narrow(layout_.arrays()[layout_.index_of(parameter)], thread_rows());
+}
+
 Range Learner::slice_of(size_t first_thread, size_t threads) const {
   const size_t member = team_->rank() * crew_.size() + first_thread;
   return {starts_[member], starts_[member + threads]};

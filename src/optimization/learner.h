@@ -46,6 +46,8 @@ class Learner {
   std::map<std::string, Window> state() const;
   /// Whether the shares hold. They do not if the ranks could not have the shared memory that those count on.
   bool is_divided() const { return cooperation_.divided_among == team_->size() * crew_.size(); }
+  /// Whether a thread may give the gradient of this array in any number of parts, of which the first is dense.
+  bool takes_many_parts(const Parameter& parameter) const;
   /// Whether there are several copies that learn apart.
   bool is_apart() const { return cooperation_.apart && has_several_copies(); }
 

@@ -18,15 +18,15 @@ std::atomic_ref<std::uint32_t> counter_at(std::span<float> box, size_t line) {
   return std::atomic_ref(reinterpret_cast<std::uint32_t&>(box[line * kLine]));
 }
 
-bool is_narrow(const Trainable& array, size_t most_rows) {
-  return std::min(array.parameter->rows(), array.parameter->columns()) <= std::max<size_t>(1, most_rows) &&
-         !array.most_entries;
-}
-
 /// How often all members together can call for an array, as a multiple of the calls of one.
 size_t most_callers(const Trainable& array, size_t members) { return std::max(members, array.shares.size()); }
 
 }  // namespace
+
+bool GradientOutbox::is_narrow(const Trainable& array, size_t most_rows) {
+  return std::min(array.parameter->rows(), array.parameter->columns()) <= std::max<size_t>(1, most_rows) &&
+         !array.most_entries;
+}
 
 /// The table follows the counters. It starts with the number of its entries.
 size_t GradientOutbox::table_words(const Layout& layout) {

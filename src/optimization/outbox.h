@@ -12,6 +12,8 @@ namespace manywing {
 /// gradient, a piece at a time, as soon as the member before it has left that piece.
 class GradientOutbox final : public GradientSum {
  public:
+  /// Whether an array is no larger than its factors for `most_rows` rows.
+  static bool is_narrow(const Trainable& array, size_t most_rows);
   /// The room that each needs. `divided_among` is the number of members if the arrays' shares hold, and otherwise 0.
   static size_t words(const Layout& layout, size_t most_rows, bool in_order, size_t divided_among);
 

@@ -201,6 +201,15 @@ def test_in_float32_ranks_and_threads_change_only_the_rounding(name, monkeypatch
         np.testing.assert_equal(*(arrays_in(f"{one}/model.h5", "transforms/views/real") for one in ("alone", other)))
 
 
+def test_an_rbm_that_takes_a_large_batch_in_blocks_learns_the_same():
+    write_data("data.h5", {"train": arrays(1300, 1)})
+    settings = (*GAPS, "batch_size=601", "precision=float32", "finetune.epochs=1")
+    train("whole", *settings, "reproducible=true", config=DBN)
+    for name, ranks in (("alone", None), ("ranks", 2)):
+        train(name, *settings, config=DBN, ranks=ranks)
+        assert_same_parameters("whole", name, 2e-5)
+
+
 def test_another_seed_changes_more_than_the_rounding(data):
     train("first")
     train("second", "seed=2")

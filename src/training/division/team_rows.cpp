@@ -87,9 +87,9 @@ TeamRows::Reader::Reader(const TeamRows& rows, const Division::Piece& piece, siz
   for (std::vector<std::uint32_t>* list : {&lanes_, &numbers_, &places_}) list->reserve(piece.lanes.count());
 }
 
-OwnedInput& TeamRows::Reader::gather(ConstWindow marks) {
+OwnedInput& TeamRows::Reader::gather(Range lanes, ConstWindow marks) {
   const Division& division = *rows_->division_;
-  const Range filled = piece_.lanes.within(division.filled_lanes(rows_->batches_[thread_]));
+  const Range filled = lanes.within(division.filled_lanes(rows_->batches_[thread_]));
   lanes_.clear();
   numbers_.clear();
   for (size_t lane = filled.first; lane < filled.end; ++lane) {

@@ -21,8 +21,9 @@ class TeamRows {
    public:
     Reader(const TeamRows& rows, const Division::Piece& piece, size_t thread);
 
-    /// Those whose lane has a mark other than 0 in the one column of `marks`. Without marks, all.
-    OwnedInput& gather(ConstWindow marks = {});
+    /// Those of some of its `lanes`. With `marks`, only those whose lane has one other than 0 in its one column.
+    OwnedInput& gather(Range lanes, ConstWindow marks = {});
+    const Division::Piece& piece() const { return piece_; }
     /// For each of the gathered rows: its lane, and its number in the file.
     std::span<const std::uint32_t> lanes() const { return lanes_; }
     std::span<const std::uint32_t> numbers() const { return numbers_; }

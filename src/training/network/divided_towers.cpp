@@ -119,7 +119,8 @@ class DividedTowers::DividedPass final : public Pass {
   }
 
   void forward(Tower& tower, std::optional<Noise> noise) {
-    RowStore& values = tower.reader.gather(exchange_->marks.slice_columns(tower.view, 1)).values;
+    RowStore& values =
+        tower.reader.gather(tower.reader.piece().lanes, exchange_->marks.slice_columns(tower.view, 1)).values;
     if (noise) noise->rows = tower.reader.numbers();
     const auto coded = tower.coder ? std::optional(tower.coder->code(values.window())) : std::nullopt;
     tower.input = noisy_input(values, coded, tower.input_dropout, tower.view, noise);

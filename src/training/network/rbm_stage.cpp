@@ -81,11 +81,7 @@ class RbmStage final : public Stage {
     learner_.step(step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
                   [&](size_t thread, GradientSum& gradient) {
                     rows_.begin(thread, step.batch);
-                    for (auto& [part, rbm, reader] : workers_[thread]) {
-                      const Input data = reader.gather().window();
-                      const Noise noise{step.noise.key.with(plans_[part].id.path()), reader.numbers()};
-                      rbm.sum_gradient(data, noise, step.number == 0, gradient, shares_.losses(thread)[part]);
-                    }
+                    for (Worker& worker : workers_[thread]) add_rows(worker, step, gradient, shares_.losses(thread));
                   });
     constrain();
     shares_.move_losses_to(losses);
@@ -123,7 +119,7 @@ class RbmStage final : public Stage {
 
   /// What a thread has for one of its pieces.
   struct Worker {
-    size_t part;
+    size_t blocks;  ///< of its lanes, which it takes one after another
     Rbm rbm;
     TeamRows::Reader reader;
   };
@@ -133,11 +129,25 @@ class RbmStage final : public Stage {
     std::optional<VisibleShare> share;
     if (piece.columns)
       share = {*piece.columns, [this, thread](Window values) { hidden_inputs_.value().complete(thread, values); }};
-    const Compute compute{piece.lanes.count(), Multiplier(context_.engine)};
-    workers_[thread].push_back({piece.part,
+    // The values of so many rows stay in the cache from one phase to the next.
+    constexpr size_t kBlockRows = 128;
+    const bool can_split =
+        !share && !context_.settings().pretrain.persistent && learner_.takes_many_parts(array(plan, Role::kWeight));
+    const size_t blocks = can_split ? std::max<size_t>(1, piece.lanes.count() / kBlockRows) : 1;
+    const Compute compute{piece.lanes.part(0, blocks).count(), Multiplier(context_.engine)};
+    workers_[thread].push_back({blocks,
                                 Rbm(context_.model.parameters, plan.id, units_of(plan.type), plan.groups,
                                     context_.settings().pretrain, compute, plan.coding, share),
                                 TeamRows::Reader(rows_, piece, thread)});
+  }
+
+  void add_rows(Worker& worker, const Step& step, GradientSum& gradient, std::span<ExactSum> losses) const {
+    const Division::Piece& piece = worker.reader.piece();
+    const Key key = step.noise.key.with(plans_[piece.part].id.path());
+    for (size_t block = 0; block < worker.blocks; ++block) {
+      const Input data = worker.reader.gather(piece.lanes.part(block, worker.blocks)).window();
+      worker.rbm.sum_gradient(data, {key, worker.reader.numbers()}, step.number == 0, gradient, losses[piece.part]);
+    }
   }
 
   Parameter& array(const LayerPlan& plan, Role role) const { return context_.model.parameters.at(plan.id, role); }
