@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/errors.h"
 #include "core/names.h"
 #include "core/text.h"
 

@@ -131,10 +131,10 @@ void ArraySums::add(const Rows& rows, std::span<const std::uint32_t> which) {
     const std::span column = std::span(space).first(std::min(space.size(), which.size()));
     for (size_t c = 0; c < stored_.size(); ++c) {
       for (size_t i = 0; i < column.size(); ++i) column[i] = rows.dense()(which[i], c);
-      const size_t gaps =
-          has_gap(column) ? std::ranges::remove_if(column, [](float x) { return std::isnan(x); }).size() : 0;
-      gaps_[c] += gaps;
-      stored_[c].add_all(column.first(column.size() - gaps));
+      const auto is_gap = [](float value) { return std::isnan(value); };
+      const auto end = has_gap(column) ? std::remove_if(column.begin(), column.end(), is_gap) : column.end();
+      gaps_[c] += column.end() - end;
+      stored_[c].add_all(column.first(end - column.begin()));
     }
   }
 }

@@ -71,8 +71,8 @@ class Auc {
     Sorter().descending(sorted);
     double wins = 0;
     for (const float score : positives_) {
-      const auto tied = std::ranges::equal_range(sorted, score, std::greater());
-      wins += static_cast<double>(sorted.end() - tied.end()) + static_cast<double>(tied.size()) / 2;
+      const auto [tied, lower] = std::equal_range(sorted.begin(), sorted.end(), score, std::greater());
+      wins += static_cast<double>(sorted.end() - lower) + static_cast<double>(lower - tied) / 2;
     }
     return wins / static_cast<double>(positives_.size()) / static_cast<double>(negatives_.size());
   }

@@ -1,6 +1,7 @@
 // The sections that say which views and columns drive the model.
 #include <numeric>
 
+#include "answers/predictor.h"
 #include "answers/topics.h"
 #include "core/limits.h"
 #include "core/text.h"

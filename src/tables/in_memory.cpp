@@ -31,7 +31,7 @@ std::shared_ptr<const ArraySource> read_files(const ImportRequest& request) {
     std::vector<const TableArray*> twins;
     for (const PartOf& giver : givers) twins.push_back(&held.at(giver.second));
     const bool is_ready = twins.size() == 1 && !order.places.contains(table->where());
-    const SharedArray array =
+    const auto array =
         std::make_shared<TableArray>(is_ready ? std::move(held.at(part)) : join_arrays(name, twins, order));
     while (memory->has("/" + name) || name == "names") name += "_";
     memory->add_array(name, array);

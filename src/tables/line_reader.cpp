@@ -3,6 +3,7 @@
 #include <iconv.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>

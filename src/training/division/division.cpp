@@ -41,7 +41,7 @@ std::vector<Division::Piece> cut_into_pieces(std::span<const double> work, size_
     std::erase_if(waiting, [&](size_t part) { return done[part] == lanes; });
     if (waiting.empty() || room <= slack) continue;
     // Of those that did not fit, the smallest has the fewest weights to travel.
-    if (!is_first_too_large) std::ranges::rotate(waiting, waiting.end() - 1);
+    if (!is_first_too_large) std::rotate(waiting.begin(), waiting.end() - 1, waiting.end());
     const size_t part = waiting.front();
     take(part, std::min(lanes - done[part], static_cast<size_t>(std::lround(room / lane_work(part)))));
     if (done[part] == lanes) waiting.erase(waiting.begin());
