@@ -9,7 +9,7 @@ namespace {
 
 TEST(ReadAhead, GivesTheBlocksInOrderUpToTheFirstThatFails) {
   const BlasThreads threads(3, 3);
-  ReadAhead<size_t> ahead(20, kCellsForThread, [](size_t index) {
+  ReadAhead<size_t> ahead(20, kCellsForThread / 4, [](size_t index) {
     if (index >= 11) throw std::out_of_range(std::to_string(index));
     return 2 * index;
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "data/sources/dataset.h"
 #include "kernels/threads.h"
@@ -25,30 +25,44 @@ class ReadAhead {
         in_a_run_(1 + kCellsForThread / (1 + cells)),
         threads_(std::min(reading_threads(), (blocks + in_a_run_ - 1) / in_a_run_)) {}
 
+  /// Throws what `read` threw for this very block.
   Block next() {
     if (threads_ <= 1) return read_(begun_++);
-    if (ready_.empty()) {
+    if (ready_.blocks.empty() && !ready_.error) {
       start_runs();
       ready_ = runs_.front().get();
       runs_.pop_front();
       start_runs();
     }
-    Block block = std::move(ready_.front());
-    ready_.pop_front();
+    if (ready_.blocks.empty()) std::rethrow_exception(ready_.error);
+    Block block = std::move(ready_.blocks.front());
+    ready_.blocks.pop_front();
     return block;
   }
 
  private:
+  /// What one thread reads at a time.
+  struct Run {
+    std::list<Block> blocks;
+    std::exception_ptr error;  ///< of the block after those
+  };
+
+  Run read_run(Range indices, size_t threads) const {
+    const ThreadShare share(threads);
+    Run run;
+    try {
+      for (size_t index = indices.first; index < indices.end; ++index) run.blocks.push_back(read_(index));
+    } catch (...) {
+      run.error = std::current_exception();
+    }
+    return run;
+  }
+
   void start_runs() {
     while (runs_.size() < threads_ && begun_ < blocks_) {
-      const Range run{begun_, std::min(blocks_, begun_ + in_a_run_)};
-      begun_ = run.end;
-      runs_.emplace_back([this, run, each = free_threads() / threads_] {
-        const ThreadShare share(each);
-        std::deque<Block> blocks;
-        for (size_t index = run.first; index < run.end; ++index) blocks.push_back(read_(index));
-        return blocks;
-      });
+      const Range indices{begun_, std::min(blocks_, begun_ + in_a_run_)};
+      begun_ = indices.end;
+      runs_.emplace_back([this, indices, each = free_threads() / threads_] { return read_run(indices, each); });
     }
   }
 
@@ -57,8 +71,8 @@ class ReadAhead {
   size_t in_a_run_;
   size_t threads_;
   size_t begun_ = 0;
-  std::deque<Block> ready_;
-  std::deque<Background<std::deque<Block>>> runs_;
+  Run ready_;
+  std::list<Background<Run>> runs_;
 };
 
 /// Some of a split's selected rows that lie close enough to be read at once.
