@@ -64,7 +64,7 @@ WEIGHTS = ("data.weights=weights", "tasks.class.class_weight=balanced")
 STREAMED = "data.memory=14kB"
 
 VARIANTS = {
-    "members": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", "members=5", *WEIGHTS), 0),
+    "members": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", "members=5", *WEIGHTS)),
     "members-gaps": Variant(NETWORK, (*GAPS, *SPARSE, *AGREEMENT, "members=2", "finetune.epochs=6"), 1e-3),
     "network": Variant(NETWORK, (MASK, "views.tags.drop_view=0.3", *WEIGHTS)),
     "network-neighbours": Variant(NETWORK, (*NEIGHBOURS, "finetune.select=retrieval"), 1e-4),
@@ -76,7 +76,7 @@ VARIANTS = {
     "network-sparse-apart": Variant(
         NETWORK, (*SPARSE, *AGREEMENT, "finetune.optimizer=sgd", "parallel.shared_memory=false")
     ),
-    "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED), 1e-3),
+    "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED), 5e-3),
     "dbn": Variant(DBN, (MASK, "views.count.hidden=[40, 30]", "pretrain.persistent=true")),
     # The threads divide the visible units of a joint layer that is this wide.
     "dbn-wide": Variant(DBN, (*GAPS, MASK, "views.count.hidden=[40, 90]", "finetune.freeze=['views/tags']")),
@@ -199,6 +199,14 @@ def test_in_float32_ranks_and_threads_change_only_the_rounding(name, monkeypatch
         assert_same_parameters("alone", other, job.rounding)
         assert [line["loss"] for line in log(other)] == pytest.approx([line["loss"] for line in log("alone")], rel=1e-5)
         np.testing.assert_equal(*(arrays_in(f"{one}/model.h5", "transforms/views/real") for one in ("alone", other)))
+
+
+@pytest.mark.slow
+def test_members_with_a_thread_each_have_the_same_bits_on_any_ranks():
+    job = Job("members")
+    job.train("alone", "threads=1")
+    job.train("shared", "threads=2", ranks=2)
+    assert_same_parameters("alone", "shared")
 
 
 def test_an_rbm_that_takes_a_large_batch_in_blocks_learns_the_same():

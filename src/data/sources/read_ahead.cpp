@@ -4,11 +4,7 @@
 
 namespace manywing {
 
-size_t reading_threads() {
-  // HDF5 serves one at a time, so more would only hold more blocks.
-  constexpr size_t kMost = 8;
-  return hdf5_serves_threads() ? std::min(free_threads(), kMost) : 1;
-}
+size_t reading_threads() { return hdf5_serves_threads() ? std::min(free_threads(), kMostReaders) : 1; }
 
 size_t row_work(const Array& array) {
   constexpr size_t kForText = 20;

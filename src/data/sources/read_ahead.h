@@ -9,6 +9,8 @@ namespace manywing {
 
 /// How many threads may read arrays at once.
 size_t reading_threads();
+/// HDF5 serves one at a time, so more would only hold more blocks.
+inline constexpr size_t kMostReaders = 8;
 /// With fewer cells to read, a thread is not worth starting.
 inline constexpr size_t kCellsForThread = 200'000;
 /// About how many cells of numbers take as long to read as a row of this array.
