@@ -112,7 +112,8 @@ void require_room_after_training(const TrainedModel& model, const TrainingSplits
   collective.together("checking the memory", [&] {
     const bool imputes = model.settings.impute.rows > 0;
     if (imputes) require_imputable(model.schema);
-    const bool calls_blas = imputes || !model.settings.evaluate.relevance.empty() ||
+    // The report's map starts from principal components.
+    const bool calls_blas = evaluates || imputes || !model.settings.evaluate.relevance.empty() ||
                             std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
     const Needs beside = standing_needs(model, collective, calls_blas) +
                          Needs{whole_arrays_of(model, splits), projections_of(model.schema)};

@@ -76,7 +76,8 @@ VARIANTS = {
     "network-sparse-apart": Variant(
         NETWORK, (*SPARSE, *AGREEMENT, "finetune.optimizer=sgd", "parallel.shared_memory=false")
     ),
-    "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED), 5e-3),
+    # With some seeds, the rounding changes the course of the run within a few steps.
+    "network-streamed": Variant(NETWORK, (*AGREEMENT, STREAMED, "seed=3"), 1e-3),
     "dbn": Variant(DBN, (MASK, "views.count.hidden=[40, 30]", "pretrain.persistent=true")),
     # The threads divide the visible units of a joint layer that is this wide.
     "dbn-wide": Variant(DBN, (*GAPS, MASK, "views.count.hidden=[40, 90]", "finetune.freeze=['views/tags']")),

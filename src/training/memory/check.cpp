@@ -169,7 +169,7 @@ Needs standing_needs(const TrainedModel& model, const Collective& collective, bo
   constexpr double kBlasBuffer = 136e6;
   constexpr double kStacks = 17e6;  // of a thread that computes, and of one that reads or writes
   constexpr double kSmallThings = 20e6;
-  constexpr double kForHelper = 24e6;  // the blocks that a further thread has read ahead, or its trial of clusters
+  constexpr double kForHelper = 16e6;  // the blocks that a further thread has read ahead, or its trial of clusters
   const size_t threads = model.settings.threads > 0 ? model.settings.threads : collective.cores();
   size_t units = 0;
   for (const ParameterShape& shape : model.shapes()) units += shape.role == Role::kWeight ? shape.columns : 0;
