@@ -133,10 +133,4 @@ void scale_columns(Window matrix, std::span<const float> factors) {
     std::ranges::transform(matrix.row(r), factors, matrix.row(r).begin(), std::multiplies());
 }
 
-void map_blas_buffer() {
-  const double one = 1;
-  double square = 0;
-  cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, 1, 1, 1, &one, 1, 0, &square, 1);
-}
-
 }  // namespace manywing

@@ -34,7 +34,4 @@ Matrix random_normal(Key key, size_t rows, size_t columns);
 /// Multiplies each column by its factor.
 void scale_columns(Window matrix, std::span<const float> factors);
 
-/// Has OpenBLAS map the buffer that it would at its first call. From then on that counts as memory in use.
-void map_blas_buffer();
-
 }  // namespace manywing

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <hwy/targets.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -19,6 +20,8 @@ namespace {
 
 /// That of the newest BlasThreads, or 0. An OpenBLAS with OpenMP forgets what it was told.
 std::atomic<std::size_t> thread_limit = 0;
+
+std::atomic<bool> is_buffer_mapped = false;
 
 /// Null unless OpenBLAS has brought OpenMP with it.
 template <class Function>
@@ -54,7 +57,20 @@ std::size_t blas_threads() {
   return limit > 0 ? limit : static_cast<std::size_t>(openblas_get_num_threads());
 }
 
-BlasCall::BlasCall() : saved_(exchange_openmp_threads(static_cast<int>(thread_limit))) {}
+void map_blas_buffer() {
+  if (is_buffer_mapped) return;
+  void* const room = ::mmap(nullptr, kBlasBufferBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) throw std::bad_alloc();
+  ::munmap(room, kBlasBufferBytes);
+  const double one = 1;
+  double square = 0;
+  cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, 1, 1, 1, &one, 1, 0, &square, 1);
+  is_buffer_mapped = true;
+}
+
+bool has_blas_buffer() { return is_buffer_mapped; }
+
+BlasCall::BlasCall() : saved_(exchange_openmp_threads(static_cast<int>(thread_limit))) { map_blas_buffer(); }
 
 BlasCall::~BlasCall() { exchange_openmp_threads(saved_); }
 

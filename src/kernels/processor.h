@@ -23,6 +23,12 @@ class BlasThreads {
   std::size_t saved_limit_;
 };
 
+/// What OpenBLAS maps at its first call. If it cannot, it tries again for ever.
+inline constexpr std::size_t kBlasBufferBytes = 136'000'000;
+/// Has it map that now, unless it has, and throws std::bad_alloc if there is no room. Every BlasCall does so.
+void map_blas_buffer();
+bool has_blas_buffer();
+
 /// Must live around every call of OpenBLAS. A build of that with OpenMP takes as many threads as OpenMP would give the
 /// calling thread, which is one for each core unless this has lowered it.
 class BlasCall {

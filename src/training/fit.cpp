@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "data/schema/block_reader.h"
-#include "kernels/decompositions.h"
 #include "similarity/similarity.h"
 #include "training/memory/check.h"
 #include "training/network/stages.h"
@@ -71,7 +70,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
 
   const Stopwatch loading;
   const bool projects = std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
-  if (projects && collective.is_root()) map_blas_buffer();  // OpenBLAS cannot fail gracefully once rows fill the room.
+  if (projects && collective.is_root()) map_blas_buffer();  // Before rows fill the room.
   std::optional<TrainingData> shards;
   MemoryLimits(collective)
       .watch(projects ? Need::Cause::kProjection : Need::Cause::kRows,

@@ -1,6 +1,7 @@
 """The check of a run's memory: what cannot fit is refused at the start, and what can is not."""
 
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -164,6 +165,9 @@ def assert_refused_at_the_start_or_finished(settings, ranks, rng):
     for share in (0.99, rng.uniform(0.85, 1.25)):
         code, messages, _ = run_capped(f"tight{share}", settings, ranks, share * peak)
         assert code == 0 or (code == 2 and "each needs" in messages and "epoch" not in messages), messages
+    # Sixty such folders would fill a disk.
+    for path in Path().iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 @pytest.mark.parametrize("seed", [slow(0), slow(1), *(release("shapes", seed) for seed in range(2, 60))])

@@ -166,14 +166,14 @@ Need classifier_need(const TrainedModel& model, double training_rows) {
 }
 
 Needs standing_needs(const TrainedModel& model, const Collective& collective, bool calls_blas) {
-  constexpr double kBlasBuffer = 136e6;
   constexpr double kStacks = 17e6;  // of a thread that computes, and of one that reads or writes
   constexpr double kSmallThings = 20e6;
   constexpr double kForHelper = 16e6;  // the blocks that a further thread has read ahead, or its trial of clusters
   const size_t threads = model.settings.threads > 0 ? model.settings.threads : collective.cores();
   size_t units = 0;
   for (const ParameterShape& shape : model.shapes()) units += shape.role == Role::kWeight ? shape.columns : 0;
-  const double reserved = (calls_blas ? kBlasBuffer : 0) + kStacks * static_cast<double>(threads);
+  const double reserved =
+      (calls_blas && !has_blas_buffer() ? kBlasBufferBytes : 0) + kStacks * static_cast<double>(threads);
   return {{Cause::kProgram, kSmallThings + kForHelper * static_cast<double>(std::min(threads, kMostReaders) - 1)},
           {Cause::kProgram, reserved, Holder::kEveryRank, Ahead::kMapping},
           {Cause::kModel, floats(static_cast<double>(2 * kEmbeddingBlock * units * threads))}};

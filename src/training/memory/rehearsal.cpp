@@ -53,8 +53,7 @@ Needs passing_copies(const Context& context, Stage& stage, bool keeps_best) {
 void require_room_for_stages(const Context& context, const Plan& plan, const Record& record, const RowBudget& budget,
                              const Validator& validator) {
   const Settings& settings = context.settings();
-  const bool has_called_blas = std::ranges::any_of(arrays_to_load(context.model.schema), &Encoding::is_projected);
-  const bool calls_blas = !has_called_blas && (context.engine == Engine::kBlas || validator.has_relevance());
+  const bool calls_blas = context.engine == Engine::kBlas || validator.has_relevance();
   const Need::Ahead blocks = budget.buffer_bytes > 0 ? Need::Ahead::kBoth : Need::Ahead::kNothing;
   const Needs beside = standing_needs(context.model, context.collective, calls_blas) +
                        Needs{{Need::Cause::kRows, budget.loaded_bytes, Need::Holder::kEveryRank, blocks},
