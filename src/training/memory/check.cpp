@@ -4,6 +4,7 @@
 
 #include "config/byte_count.h"
 #include "core/text.h"
+#include "data/sources/read_ahead.h"
 
 namespace manywing {
 namespace {
