@@ -82,7 +82,7 @@ manywing_layer(report USES evaluation explanation PRIVATE PNG::PNG cereal::cerea
 manywing_layer(run USES training report PRIVATE cereal::cereal nlohmann_json::nlohmann_json)
 manywing_layer(advice USES data)
 manywing_layer(api USES run mpi)
-manywing_layer(tables USES data PRIVATE pugixml::pugixml Threads::Threads ZLIB::ZLIB)
+manywing_layer(tables USES data PRIVATE pugixml::pugixml Iconv::Iconv Threads::Threads ZLIB::ZLIB)
 if(MATIO_LIBRARY AND MATIO_INCLUDE_DIR)
   target_link_libraries(manywing_tables PRIVATE ${MATIO_LIBRARY})
   target_include_directories(manywing_tables SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
