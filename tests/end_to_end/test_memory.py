@@ -16,6 +16,8 @@ from product import PROGRAM, error_of, launcher, ranks_of, train, train_argument
 pytestmark = caps_memory
 
 CONFIG = 'data.file = "data.h5"\nviews.x.type = "real"\npretrain.epochs = 1\nfinetune.epochs = 1'
+# Megabytes for a small run, of which OpenBLAS maps 136 for the report.
+LITTLE = 336
 
 
 def write_ones(rows, columns):
@@ -77,10 +79,10 @@ def test_a_last_stage_that_no_host_can_hold_is_refused_before_the_first_begins(r
 @pytest.mark.slow
 def test_sparse_rows_are_counted_and_not_guessed_from_the_first():
     rng = np.random.default_rng(1)
-    x = scipy.sparse.vstack([sparse_rows(rng, 1000, 5000, 1), sparse_rows(rng, 50_000, 5000, 500)], format="csr")
+    x = scipy.sparse.vstack([sparse_rows(rng, 1000, 5000, 1), sparse_rows(rng, 85_000, 5000, 500)], format="csr")
     write_data("data.h5", {"train": {"x": x}})
     settings = ("views.x.type=binary", "views.x.hidden=2", "threads=1", "data.max_validation_rows=10")
-    assert "the training rows" in error_of(train("run", *settings, config=CONFIG, code=2, **within(200)))
+    assert "the training rows" in error_of(train("run", *settings, config=CONFIG, code=2, **within(LITTLE)))
 
 
 @pytest.mark.slow
@@ -89,9 +91,9 @@ def test_an_array_that_is_stored_by_column_counts_whole_whatever_the_limit_on_ro
     settings = ("views.x.type=binary", "views.x.hidden=2", "joint.hidden=2", "threads=1", "data.memory=20MB")
     settings += ("data.max_validation_rows=10",)
     write_data("data.h5", {"train": {"x": x.tocsc()}})
-    assert "Store them as CSR" in error_of(train("run", *settings, config=CONFIG, code=2, **within(200)))
+    assert "Store them as CSR" in error_of(train("run", *settings, config=CONFIG, code=2, **within(LITTLE)))
     write_data("data.h5", {"train": {"x": x}})
-    train("run", *settings, config=CONFIG, **within(200))
+    train("run", *settings, config=CONFIG, **within(LITTLE))
 
 
 def write_random_job(rng):
