@@ -6,7 +6,7 @@
 namespace manywing {
 
 Baselines::Baselines(const Vectors& vectors, Input targets, Outcome outcome, size_t seed, const SharedWork& work)
-    : targets_(targets), outcome_(outcome), similarity_(vectors) {
+    : targets_(targets), outcome_(outcome), similarity_(vectors, Cosines::kClose) {
   constexpr size_t kFittingRows = 2000;
   const std::string what = "fitting the nearest neighbours";
   const auto rows = draw_rows(Key(seed).with("neighbour threshold"), targets.values.rows(), kFittingRows);

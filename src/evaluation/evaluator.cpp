@@ -6,6 +6,8 @@
 namespace manywing {
 namespace {
 
+using VectorsOf = ClusterTrial::VectorsOf;
+
 /// Searches the rows themselves, or another gallery with the vectors that `vectors_of` gives for them.
 class Searcher {
  public:
@@ -21,12 +23,18 @@ class Searcher {
   }
 
   /// `name` says whose vectors they are.
-  Retrieval search(const std::string& name, const Vectors& queries,
-                   const std::function<Vectors(const Split&)>& vectors_of = {}) const {
+  Retrieval search(const std::string& name, const Vectors& queries, const VectorsOf& vectors_of = {},
+                   Cosines cosines = Cosines::kExact) const {
     const Collection own{queries, labels_.values.window()};
     const std::string what = "ranking by " + name;
-    if (!gallery_) return measure_retrieval(own, own, protocol_, work_, what);
-    return measure_retrieval(own, {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol_, work_, what);
+    RetrievalProtocol protocol = protocol_;
+    protocol.cosines = cosines;
+    if (!gallery_) return measure_retrieval(own, own, protocol, work_, what);
+    return measure_retrieval(own, {vectors_of(*gallery_), gallery_labels_.values.window()}, protocol, work_, what);
+  }
+
+  Retrieval search_baseline(const std::string& name, const Vectors& queries, const VectorsOf& vectors_of) const {
+    return search(name, queries, vectors_of, Cosines::kClose);
   }
 
   /// Of the rows themselves. Only the helpers have them.
@@ -50,29 +58,29 @@ Words views_in_use(const TrainedModel& model) {
 
 Retrieval search_by_views(const TrainedModel& model, const TrainedModel& for_gallery, const Split& rows,
                           const Searcher& searcher, const SharedWork& work) {
-  return searcher.search("the views themselves", raw_vectors(model, rows, work),
-                         [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
+  return searcher.search_baseline("the views themselves", raw_vectors(model, rows, work),
+                                  [&](const Split& gallery) { return raw_vectors(for_gallery, gallery, work); });
 }
 
-ClusterTrial::VectorsOf embedding_by(const TrainedModel& model, const SharedWork& work, Side side = Side::kAny) {
+VectorsOf embedding_by(const TrainedModel& model, const SharedWork& work, Side side = Side::kAny) {
   return [&, side](const Split& rows) { return embedded_vectors(model, rows, work, side); };
 }
 
-ClusterTrial::VectorsOf mapping_by(LinearMap map, const TrainedModel& model, const SharedWork& work) {
+VectorsOf mapping_by(LinearMap map, const TrainedModel& model, const SharedWork& work) {
   return [&, own = std::move(map)](const Split& rows) { return mapped_vectors(own, model, rows, work); };
 }
 
 /// Searches by the linear baselines, and adds those that can be clustered to the `rivals`. `for_gallery` is the model
 /// with the gallery's views.
 void add_linear_baselines(const TrainedModel& model, const TrainedModel& for_gallery, const Selection& selection,
-                          const Searcher& searcher, const SharedWork& work,
-                          std::vector<ClusterTrial::VectorsOf>& rivals, Evaluation& result) {
+                          const Searcher& searcher, const SharedWork& work, std::vector<VectorsOf>& rivals,
+                          Evaluation& result) {
   const bool is_across = result.is_across_views();
   const auto linear = LinearBaseline::fit(model, is_across ? &for_gallery : nullptr, selection, work);
   if (!linear) return;
   rivals.push_back(mapping_by(linear->queries, model, work));
-  result.linear = searcher.search(is_across ? "CCA" : "PCA", rivals.back()(selection.rows),
-                                  mapping_by(linear->gallery, for_gallery, work));
+  result.linear = searcher.search_baseline(is_across ? "CCA" : "PCA", rivals.back()(selection.rows),
+                                           mapping_by(linear->gallery, for_gallery, work));
   if (is_across) return;
   const BalancedViews& views = linear->queries.views;
   const std::optional<size_t> best = work.collective().from_root(
@@ -80,7 +88,7 @@ void add_linear_baselines(const TrainedModel& model, const TrainedModel& for_gal
   if (!best) return;
   rivals.push_back(mapping_by(of_one_view(views, *best, model.dimensions()), model, work));
   result.best_view_name = model.settings.views[*best].name;
-  result.best_view = searcher.search("the best view", rivals.back()(selection.rows), rivals.back());
+  result.best_view = searcher.search_baseline("the best view", rivals.back()(selection.rows), rivals.back());
 }
 
 /// Every helper holds all vectors of the rows that are searched, and of the training rows for the tasks' baselines.
@@ -211,7 +219,7 @@ Evaluation evaluate_saved(const SavedEmbedding& saved, const Settings& settings,
   Selection clustered = selection;
   if (has_just_those) clustered.applied.reset();
   const ClusterTrial trial(settings, clustered, work);
-  std::vector<ClusterTrial::VectorsOf> rivals{[&](const Split& sample) {
+  std::vector<VectorsOf> rivals{[&](const Split& sample) {
     Vectors own;
     work.on_helpers("reading the vectors",
                     [&] { own = has_just_those ? saved.read(trial.places()) : saved.vectors_of(sample); });

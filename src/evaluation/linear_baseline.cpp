@@ -21,7 +21,7 @@ LinearMap fit_whitening(std::span<const Input> sample) {
 }
 
 Matrix mapped(const LinearMap& map, std::span<const Input> rows) {
-  return product(map.views.join(rows).window(), map.weight.window(), Engine::kTiles);
+  return product(map.views.join(rows).window(), map.weight.window());
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ Matrix BalancedViews::join(std::span<const Input> views) const {
   Matrix joined(views.front().values.rows(), columns_);
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const Window own = joined.window().slice_columns(first, views_[v].axes.columns());
-    copy(views_[v].scores(views[v].values, Engine::kTiles).window(), own);
+    copy(views_[v].scores(views[v].values).window(), own);
     views[v].clear_absent(own);
     first += own.columns;
   }
@@ -115,7 +115,6 @@ std::optional<LinearBaseline> fit_alone(const TrainedModel& for_queries, const T
     const std::vector<OwnedInput> own = read_views(for_queries, sample);
     const std::vector<OwnedInput> other =
         for_gallery == nullptr ? std::vector<OwnedInput>() : read_views(*for_gallery, sample);
-    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
     if (for_gallery == nullptr) {
       const LinearMap components = fit_pca(inputs_of(own), for_queries.dimensions());
       return LinearBaseline{components, components};

@@ -169,12 +169,12 @@ class Relevance {
 
 class QueryRanker {
  public:
-  QueryRanker(const Collection& queries, const Collection& gallery, bool same_rows, bool skips_unlabelled)
+  QueryRanker(const Collection& queries, const Collection& gallery, const RetrievalProtocol& protocol)
       : queries_(queries),
-        same_rows_(same_rows),
-        skipped_(skips_unlabelled ? rows_by_labels(gallery.labels, false) : std::vector<std::uint32_t>()),
+        same_rows_(protocol.same_rows || &queries.vectors == &gallery.vectors),
+        skipped_(protocol.skip_unlabelled ? rows_by_labels(gallery.labels, false) : std::vector<std::uint32_t>()),
         relevance_(gallery.labels),
-        similarity_(gallery.vectors),
+        similarity_(gallery.vectors, protocol.cosines),
         rankers_(similarity_.workers()),
         marks_(similarity_.workers(), Marks(gallery.vectors.rows())) {}
 
@@ -245,9 +245,7 @@ Retrieval measure_retrieval(const Collection& queries, const Collection& gallery
   work.on_helpers(what, [&] {
     rows = draw_queries(queries, protocol, result);
     if (gallery.vectors.rows() == 0) rows.clear();
-    if (!rows.empty())
-      ranker.emplace(queries, gallery, protocol.same_rows || &queries.vectors == &gallery.vectors,
-                     protocol.skip_unlabelled);
+    if (!rows.empty()) ranker.emplace(queries, gallery, protocol);
   });
 
   // A block takes about a second, after which the ranks meet and show their progress.

@@ -41,6 +41,7 @@ struct RetrievalProtocol {
   size_t seed = 0;               ///< which draws them, if there are more
   bool skip_unlabelled = false;  ///< among the queries, and in the gallery
   bool same_rows = false;        ///< whether other vectors of the queries are still of the gallery's rows
+  Cosines cosines = Cosines::kExact;
 };
 
 /// As `draw_rows`, among the rows that have a label.

@@ -6,7 +6,6 @@
 #include "imputation/gaussian.h"
 #include "kernels/cholesky.h"
 #include "kernels/principal_axes.h"
-#include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/vectors.h"
 
@@ -132,7 +131,6 @@ void ViewSpace::fit_axes(const Encoding& view, const Input& rows, size_t count, 
       sample.append(values.window(), r);
     }
   });
-  const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
   const PrincipalAxes found(sample.window(), count);
 
   constexpr double kLeastNoise = 0.02;

@@ -51,11 +51,19 @@ Eigensystem decompose(std::vector<double> vectors, size_t size) {
   return result;
 }
 
+/// Enough rows of a product to be worth starting a thread, if each takes so many multiplications.
+size_t rows_for_a_thread(size_t in_a_row) {
+  constexpr size_t kMultiplications = 20'000'000;
+  constexpr size_t kFewestRows = 64;
+  return rounded_up(kMultiplications / (1 + in_a_row) + 1, kFewestRows);
+}
+
 }  // namespace
 
 Eigensystem symmetric_eigensystem(ConstWindow matrix) {
   std::vector<double> values;
   for (size_t r = 0; r < matrix.rows; ++r) values.insert(values.end(), matrix.row(r).begin(), matrix.row(r).end());
+  const BlasThreads one(1, 1);
   return decompose(std::move(values), matrix.rows);
 }
 
@@ -94,6 +102,7 @@ void orthonormalize_columns(Matrix& matrix, Signs signs) {
   std::vector<float> factors(columns);
   std::vector<float> work(work_size);
   int status = 0;
+  const BlasThreads one(1, 1);
   const BlasCall call;
   sgeqrf_(&rows, &columns, by_column.flat().data(), &rows, factors.data(), work.data(), &work_size, &status);
   std::vector<float> turns;
@@ -104,19 +113,26 @@ void orthonormalize_columns(Matrix& matrix, Signs signs) {
   if (signs == Signs::kOfColumns) scale_columns(matrix.window(), turns);
 }
 
-Matrix product(const Rows& a, ConstWindow b, Engine engine) {
-  Matrix result(a.rows(), b.columns);
-  // OpenBLAS has threads of its own for dense rows.
+Matrix product(const Rows& a, ConstWindow b) {
   constexpr size_t kSparseRows = 2048;
-  in_parallel_blocks(a.rows(), a.is_sparse() ? kSparseRows : a.rows() + 1, [&](size_t first, size_t count) {
-    Multiplier(engine).multiply(a.slice(first, count), b, result.window().slice_rows(first, count));
+  Matrix result(a.rows(), b.columns);
+  const size_t block = a.is_sparse() ? kSparseRows : rows_for_a_thread(b.rows * b.columns);
+  in_parallel_blocks(a.rows(), block, [&](size_t first, size_t count) {
+    Multiplier(Engine::kTiles).multiply(a.slice(first, count), b, result.window().slice_rows(first, count));
   });
   return result;
 }
 
 Matrix transposed_product(const Rows& a, ConstWindow b) {
+  const Multiplier multiplier(Engine::kTiles);
   Matrix result(a.columns(), b.columns);
-  Multiplier(Engine::kBlas).sum_outer_products(a, b, result.window());
+  if (a.is_sparse()) {
+    multiplier.sum_outer_products(a, b, result.window());
+    return result;
+  }
+  in_parallel_blocks(a.columns(), rows_for_a_thread(b.rows * b.columns), [&](size_t first, size_t count) {
+    multiplier.sum_outer_products(a.dense().slice_columns(first, count), b, result.window().slice_rows(first, count));
+  });
   return result;
 }
 

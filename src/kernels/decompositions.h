@@ -2,8 +2,9 @@
 
 #include "core/random.h"
 #include "core/rows.h"
-#include "kernels/engine.h"
 
+// The last bits of OpenBLAS vary with its threads, and so with the ranks. Only `covariance_eigensystem` gives it
+// several, so all other results here are the same with any number.
 namespace manywing {
 
 /// Values from the largest down, each with a column of `vectors`.
@@ -25,9 +26,8 @@ enum class Signs { kAny, kOfColumns };
 /// Replaces the columns by orthonormal ones that span them. There must be no more columns than rows.
 void orthonormalize_columns(Matrix& matrix, Signs signs = Signs::kAny);
 
-/// a b and a^T b, for work that may allocate. Several threads at once should not take OpenBLAS, which maps a large
-/// buffer for each.
-Matrix product(const Rows& a, ConstWindow b, Engine engine = Engine::kBlas);
+/// a b and a^T b on the free threads, for work that may allocate.
+Matrix product(const Rows& a, ConstWindow b);
 Matrix transposed_product(const Rows& a, ConstWindow b);
 
 Matrix random_normal(Key key, size_t rows, size_t columns);

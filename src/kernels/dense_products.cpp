@@ -36,8 +36,8 @@ bool can_stay_in_place(Factor b) {
 }
 
 void set_left_factor(Engine engine, Factor a, float* space, Term& term) {
-  if (is_bfloat16(engine)) {
-    pair_left_factor(a, space);
+  if (takes_pairs(engine)) {
+    pair_left_factor(engine, a, space);
     term = {space, pair_stride(a.columns()), 1, nullptr, 0, pairs_in(a.columns())};
     return;
   }
@@ -46,7 +46,7 @@ void set_left_factor(Engine engine, Factor a, float* space, Term& term) {
 }
 
 void set_right_factor(Engine engine, Factor b, float* space, Term& term) {
-  if (!is_bfloat16(engine) && can_stay_in_place(b)) {
+  if (!takes_pairs(engine) && can_stay_in_place(b)) {
     term.b = b.stored.data;
     term.b_stride = b.stored.stride;
     return;
@@ -55,7 +55,7 @@ void set_right_factor(Engine engine, Factor b, float* space, Term& term) {
   term.b_stride = packed_stride(b.columns());
   // The tiles read a whole line, and what lay there could be a slow subnormal.
   if (b.columns() < kLine) std::fill_n(space, term.depth * kLine, 0.0F);
-  if (is_bfloat16(engine)) return pair_right_factor(b, space, term.b_stride);
+  if (takes_pairs(engine)) return pair_right_factor(engine, b, space, term.b_stride);
   const Window packed{space, b.rows(), b.columns(), term.b_stride};
   b.transposed ? transpose_words(b.stored, packed) : copy_words(b.stored, packed);
 }
@@ -65,7 +65,7 @@ void multiply_blocks(Engine engine, Factor a, Factor b, Window c, Write write) {
   alignas(64) float left_space[kMostTileRows * kDepth];
   alignas(64) float right_space[kDepth * (kWidth + kLine)];
   // A transposed block is a single panel, which stays in the first-level cache from its packing on.
-  const size_t depth = is_bfloat16(engine) ? block_size(b.rows(), kMostPairedDepth, 2 * kLine)
+  const size_t depth = takes_pairs(engine) ? block_size(b.rows(), kMostPairedDepth, 2 * kLine)
                                            : block_size(b.rows(), b.transposed ? 2 * kDepth : kDepth, 1);
   const size_t width = block_size(b.columns(), b.transposed ? kPanel : kWidth, kLine);
   const auto block_at = [&](size_t k, size_t column) {
@@ -110,27 +110,27 @@ size_t packed_stride(size_t columns) {
   return stride > kPanel && stride % (2 * kLine) == 0 ? stride + kLine : stride;
 }
 
-void pair_left_factor(Factor a, float* words) {
+void pair_left_factor(Engine engine, Factor a, float* words) {
   const size_t stride = pair_stride(a.columns());
   const Window pairs{words, a.rows(), pairs_in(a.columns()), stride};
   for (size_t r = 0; r < pairs.rows && pairs.columns < stride; ++r) std::fill_n(&pairs(r, stride - kLine), kLine, 0.0F);
-  if (!a.transposed) return pair_columns(a.stored, pairs);
+  if (!a.transposed) return pair_columns(engine, a.stored, pairs);
   alignas(64) float spare[kDepth * kPanel];
   for (size_t r = 0; r < a.rows(); r += kPanel) {
     const Window part{spare, pairs.columns, std::min(kPanel, a.rows() - r), kPanel};
-    pair_rows(a.stored.slice_columns(r, part.columns), part);
+    pair_rows(engine, a.stored.slice_columns(r, part.columns), part);
     transpose_words(part, pairs.slice_rows(r, part.columns));
   }
 }
 
-void pair_right_factor(Factor b, float* words, size_t stride) {
+void pair_right_factor(Engine engine, Factor b, float* words, size_t stride) {
   const Window pairs{words, pairs_in(b.rows()), b.columns(), stride};
   std::fill(words + pairs.rows * stride, words + pair_stride(b.rows()) * stride, 0.0F);
-  if (!b.transposed) return pair_rows(b.stored, pairs);
+  if (!b.transposed) return pair_rows(engine, b.stored, pairs);
   alignas(64) float spare[kLine * kDepth];
   for (size_t column = 0; column < b.columns(); column += kLine) {
     const Window part{spare, std::min(kLine, b.columns() - column), pairs.rows, kDepth};
-    pair_columns(b.stored.slice_rows(column, part.rows), part);
+    pair_columns(engine, b.stored.slice_rows(column, part.rows), part);
     transpose_words(part, pairs.slice_columns(column, part.rows));
   }
 }

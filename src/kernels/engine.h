@@ -11,10 +11,17 @@ enum class Engine : std::uint8_t {
   // These round both factors to bfloat16, and sum in float32. A row has the same bits in any company.
   kAvx512Bfloat16,
   kAmxBfloat16,
-  kEmulatedBfloat16  ///< the bits of kAvx512Bfloat16, on any processor
+  kEmulatedBfloat16,  ///< the bits of kAvx512Bfloat16, on any processor
+  /// Only for cosines, that is for rows and columns no longer than 1. It rounds their values to multiples of
+  /// 1 / kFixedOne, which moves a result by about 1e-5.
+  kFixedPoint
 };
 
-constexpr bool is_bfloat16(Engine engine) { return engine != Engine::kBlas && engine != Engine::kTiles; }
+inline constexpr float kFixedOne = 32767;
+
+/// Whether the engine takes values of 16 bits, two at a time.
+constexpr bool takes_pairs(Engine engine) { return engine != Engine::kBlas && engine != Engine::kTiles; }
+constexpr bool is_bfloat16(Engine engine) { return takes_pairs(engine) && engine != Engine::kFixedPoint; }
 
 /// Whether a product replaces what its result held, or is added to it.
 enum class Write : std::uint8_t { kReplace, kAdd };

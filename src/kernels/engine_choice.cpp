@@ -20,7 +20,7 @@
 namespace manywing {
 namespace {
 
-/// In the order of Engine.
+/// In the order of Engine, without the one that cannot train.
 constexpr std::array<std::string_view, 5> kNames{"openblas", "tiles", "avx512-bf16", "amx-bf16", "emulated-bf16"};
 
 #ifdef __x86_64__
@@ -37,9 +37,11 @@ bool has_instructions(Engine engine) {
 
 /// On Intel's processors, AVX-512 multiplies bfloat16 more slowly than float32.
 bool is_made_by_amd() { return __builtin_cpu_is("amd"); }
+bool can_run_fixed_point() { return !processor_has_avx512() || __builtin_cpu_supports("avx512vnni"); }
 #else
 bool has_instructions(Engine /*engine*/) { return false; }
 bool is_made_by_amd() { return false; }
+bool can_run_fixed_point() { return true; }
 #endif
 
 /// Whole numbers that bfloat16 has to round. Their sums are exact, so processors may take them in any order.
@@ -71,6 +73,7 @@ bool passed_trial() {
 }  // namespace
 
 bool can_run(Engine engine) {
+  if (engine == Engine::kFixedPoint) return can_run_fixed_point();
   if (engine == Engine::kAmxBfloat16) return passed_trial<Engine::kAmxBfloat16>();
   return engine != Engine::kAvx512Bfloat16 || passed_trial<Engine::kAvx512Bfloat16>();
 }
@@ -99,6 +102,8 @@ Engine fastest_engine() {
   const bool is_slow = engine == Engine::kAvx512Bfloat16 && !requested_engine() && !is_made_by_amd();
   return is_slow ? Engine::kTiles : engine;
 }
+
+bool is_fixed_point_faster() { return processor_has_avx2() && can_run_fixed_point(); }
 
 std::string describe(Engine engine) {
   if (engine == Engine::kBlas) return fmt::format("OpenBLAS ({}) in float32", blas_kernel());

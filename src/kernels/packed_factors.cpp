@@ -37,8 +37,8 @@ void PackedFactors::pack(ConstWindow left, ConstWindow right, float* words) cons
     float* const left_words = words + right_words(depth);
     if (columns_ < kLine) std::fill(words, left_words, 0.0F);
     if (is_bfloat16(engine_)) {
-      pair_right_factor({right_part}, words, stride);
-      pair_left_factor({left_part, true}, left_words);
+      pair_right_factor(engine_, {right_part}, words, stride);
+      pair_left_factor(engine_, {left_part, true}, left_words);
       continue;
     }
     copy_words(right_part, {words, depth, columns_, stride});

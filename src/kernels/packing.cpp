@@ -68,39 +68,60 @@ HWY_FLATTEN void transpose_words(ConstWindow source, Window target) {
   }
 }
 
-template <class D, class V>
-HWY_INLINE V pair(D d, V first, V second) {
+/// Leaves each value's 16 bits in the upper half of its word.
+template <bool kIsFixed, class D, class V>
+HWY_INLINE auto rounded(D d, V values) {
   const hn::RebindToUnsigned<D> words;
-  const auto rounded = [=](V x) HWY_ATTR { return hn::Add(hn::BitCast(words, x), hn::Set(words, 0x8000U)); };
-  const auto high = hn::And(rounded(first), hn::Set(words, 0xffff0000U));
-  return hn::BitCast(d, hn::Or(high, hn::ShiftRight<16>(rounded(second))));
+  if constexpr (kIsFixed) {
+    return hn::ShiftLeft<16>(hn::BitCast(words, hn::NearestInt(hn::Mul(values, hn::Set(d, kFixedOne)))));
+  } else {
+    return hn::Add(hn::BitCast(words, values), hn::Set(words, 0x8000U));
+  }
 }
 
+template <bool kIsFixed, class D, class V>
+HWY_INLINE V pair(D d, V first, V second) {
+  const auto high = hn::And(rounded<kIsFixed>(d, first), hn::Set(hn::RebindToUnsigned<D>(), 0xffff0000U));
+  return hn::BitCast(d, hn::Or(high, hn::ShiftRight<16>(rounded<kIsFixed>(d, second))));
+}
+
+template <bool kIsFixed>
 HWY_INLINE void pair_values(const float* first, const float* second, size_t count, float* pairs) {
   for_overlapping_lanes(count, [=](auto d, size_t i) HWY_ATTR {
-    hn::StoreU(pair(d, hn::LoadU(d, first + i), hn::LoadU(d, second + i)), d, pairs + i);
+    hn::StoreU(pair<kIsFixed>(d, hn::LoadU(d, first + i), hn::LoadU(d, second + i)), d, pairs + i);
   });
 }
 
+template <bool kIsFixed>
 HWY_INLINE void pair_with_zeros(const float* first, size_t count, float* pairs) {
   for_overlapping_lanes(count, [=](auto d, size_t i) HWY_ATTR {
-    hn::StoreU(pair(d, hn::LoadU(d, first + i), hn::Zero(d)), d, pairs + i);
+    hn::StoreU(pair<kIsFixed>(d, hn::LoadU(d, first + i), hn::Zero(d)), d, pairs + i);
   });
 }
 
-void pair_rows(ConstWindow source, Window target) {
+template <bool kIsFixed>
+HWY_INLINE void pair_rows_as(ConstWindow source, Window target) {
   const size_t pairs = pairs_in(source.rows);
   for (size_t r = 0; r < source.rows / 2; ++r)
-    pair_values(&source(r, 0), &source(r + pairs, 0), source.columns, &target(r, 0));
-  if (source.rows % 2 == 1) pair_with_zeros(&source(pairs - 1, 0), source.columns, &target(pairs - 1, 0));
+    pair_values<kIsFixed>(&source(r, 0), &source(r + pairs, 0), source.columns, &target(r, 0));
+  if (source.rows % 2 == 1) pair_with_zeros<kIsFixed>(&source(pairs - 1, 0), source.columns, &target(pairs - 1, 0));
 }
 
-void pair_columns(ConstWindow source, Window target) {
+template <bool kIsFixed>
+HWY_INLINE void pair_columns_as(ConstWindow source, Window target) {
   const size_t pairs = pairs_in(source.columns);
   for (size_t r = 0; r < source.rows; ++r) {
-    pair_values(&source(r, 0), &source(r, 0) + pairs, source.columns / 2, &target(r, 0));
-    if (source.columns % 2 == 1) pair_with_zeros(&source(r, pairs - 1), 1, &target(r, pairs - 1));
+    pair_values<kIsFixed>(&source(r, 0), &source(r, 0) + pairs, source.columns / 2, &target(r, 0));
+    if (source.columns % 2 == 1) pair_with_zeros<kIsFixed>(&source(r, pairs - 1), 1, &target(r, pairs - 1));
   }
+}
+
+void pair_rows(Engine engine, ConstWindow source, Window target) {
+  engine == Engine::kFixedPoint ? pair_rows_as<true>(source, target) : pair_rows_as<false>(source, target);
+}
+
+void pair_columns(Engine engine, ConstWindow source, Window target) {
+  engine == Engine::kFixedPoint ? pair_columns_as<true>(source, target) : pair_columns_as<false>(source, target);
 }
 
 }  // namespace manywing::HWY_NAMESPACE
@@ -116,8 +137,12 @@ HWY_EXPORT(pair_columns);
 
 void copy_words(ConstWindow source, Window target) { HWY_DYNAMIC_DISPATCH(copy_words)(source, target); }
 void transpose_words(ConstWindow source, Window target) { HWY_DYNAMIC_DISPATCH(transpose_words)(source, target); }
-void pair_rows(ConstWindow source, Window target) { HWY_DYNAMIC_DISPATCH(pair_rows)(source, target); }
-void pair_columns(ConstWindow source, Window target) { HWY_DYNAMIC_DISPATCH(pair_columns)(source, target); }
+void pair_rows(Engine engine, ConstWindow source, Window target) {
+  HWY_DYNAMIC_DISPATCH(pair_rows)(engine, source, target);
+}
+void pair_columns(Engine engine, ConstWindow source, Window target) {
+  HWY_DYNAMIC_DISPATCH(pair_columns)(engine, source, target);
+}
 
 }  // namespace manywing
 #endif

@@ -92,9 +92,9 @@ void PrincipalAxes::whiten(float damping) {
   scale_columns(as_row(std::span(deviations)), factors);
 }
 
-Matrix PrincipalAxes::scores(const Rows& rows, Engine engine) const {
-  Matrix result = product(centred_if_dense(rows, mean).window(), axes.window(), engine);
-  if (rows.is_sparse()) subtract_row(product(mean.window(), axes.window(), engine), result);
+Matrix PrincipalAxes::scores(const Rows& rows) const {
+  Matrix result = product(centred_if_dense(rows, mean).window(), axes.window());
+  if (rows.is_sparse()) subtract_row(product(mean.window(), axes.window()), result);
   return result;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/rows.h"
-#include "kernels/engine.h"
 
 namespace manywing {
 
@@ -18,7 +17,7 @@ struct PrincipalAxes {
   /// small.
   void whiten(float damping);
   /// The coordinates of any rows along them [rows x axes].
-  Matrix scores(const Rows& rows, Engine engine = Engine::kBlas) const;
+  Matrix scores(const Rows& rows) const;
 
   Matrix mean;                    ///< [1 x columns]
   Matrix axes;                    ///< [columns x axes]

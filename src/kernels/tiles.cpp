@@ -38,6 +38,34 @@ struct PairSum {
 using PairSum = EmulatedPairSum;
 #endif
 
+/// Its sums are whole numbers, which the registers hold in place of floats.
+struct FixedSum {
+  using Wholes = hn::RebindToSigned<Wide>;
+
+  static HWY_INLINE Vector add(Vector a, Vector b, Vector sum) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+#else
+    const auto left = hn::BitCast(Wholes(), a);
+    const auto right = hn::BitCast(Wholes(), b);
+#if HWY_ARCH_X86_64 && HWY_TARGET == HWY_AVX2
+    const decltype(left) both{_mm256_madd_epi16(left.raw, right.raw)};
+#else
+    const auto high = [](auto x) HWY_ATTR { return hn::ShiftRight<16>(x); };
+    const auto low = [](auto x) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(x)); };
+    const auto both = hn::Add(hn::Mul(high(left), high(right)), hn::Mul(low(left), low(right)));
+#endif
+    return hn::BitCast(Wide(), hn::Add(both, hn::BitCast(Wholes(), sum)));
+#endif
+  }
+
+  static HWY_INLINE Vector added_to(Vector before, Vector sum) {
+    const Wide d;
+    return hn::MulAdd(hn::ConvertTo(d, hn::BitCast(Wholes(), sum)), hn::Set(d, 1 / (kFixedOne * kFixedOne)), before);
+  }
+};
+
 /// The part of the result that one tile computes.
 struct Place {
   size_t row;
@@ -53,12 +81,13 @@ HWY_NOINLINE void tile(std::span<const Term> terms, const Place& place, const Wi
   const auto offset = [last = place.last_offset](size_t v) { return v + 1 < kVectors ? v * kLanes : last; };
   float* const corner = &c(place.row, place.column);
   const size_t stride = c.stride;
+  const auto before = [=](size_t i) HWY_ATTR {
+    return write == Write::kAdd ? hn::LoadU(d, corner + i / kVectors * stride + offset(i % kVectors)) : hn::Zero(d);
+  };
+  constexpr bool kIsFixed = std::is_same_v<Sum, FixedSum>;
   Vector sums[kRows][kVectors];
 #pragma GCC unroll 32
-  for (size_t i = 0; i < kRows * kVectors; ++i) {
-    sums[i / kVectors][i % kVectors] =
-        write == Write::kAdd ? hn::LoadU(d, corner + i / kVectors * stride + offset(i % kVectors)) : hn::Zero(d);
-  }
+  for (size_t i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = kIsFixed ? hn::Zero(d) : before(i);
   for (const Term term : terms) {
     const float* a = term.a + place.row * term.a_row_step;
     const float* b = term.b + place.column;
@@ -75,6 +104,11 @@ HWY_NOINLINE void tile(std::span<const Term> terms, const Place& place, const Wi
         for (size_t v = 0; v < kVectors; ++v) sums[i][v] = Sum::add(factor, row[v], sums[i][v]);
       }
     }
+  }
+  if constexpr (kIsFixed) {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < kRows * kVectors; ++i)
+      sums[i / kVectors][i % kVectors] = Sum::added_to(before(i), sums[i / kVectors][i % kVectors]);
   }
 #pragma GCC unroll 32
   for (size_t i = 0; i < kRows * kVectors; ++i)
@@ -137,6 +171,7 @@ void multiply_tiles(Engine engine, std::span<const Term> terms, Window c, Write 
   }
   if (engine == Engine::kTiles) return multiply_panels<FloatSum>(terms, c, write, ahead);
   if (engine == Engine::kAvx512Bfloat16) return multiply_panels<PairSum>(terms, c, write, ahead);
+  if (engine == Engine::kFixedPoint) return multiply_panels<FixedSum>(terms, c, write, ahead);
   const FlushSubnormals as_the_instruction_does;
   multiply_panels<EmulatedPairSum>(terms, c, write, ahead);
 }

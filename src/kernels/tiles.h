@@ -3,8 +3,8 @@
 #include "kernels/engine.h"
 #include "kernels/lookahead.h"
 
-// The innermost loops of the dense products. Their factors are made of four-byte words: a float, or for the bfloat16
-// engines a pair of values, of which the first multiplies the other factor's first and the second its second.
+// The innermost loops of the dense products. Their factors are made of four-byte words: a float, or a pair of values,
+// of which the first multiplies the other factor's first and the second its second.
 namespace manywing {
 
 /// One product of a sum, of a [rows x depth] and b [depth x columns] in words.

@@ -1,12 +1,10 @@
 #include "similarity/layout.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/random.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
-#include "kernels/processor.h"
 #include "kernels/vectors.h"
 #include "similarity/similarity.h"
 
@@ -17,7 +15,6 @@ namespace {
 Matrix first_places(ConstWindow units) {
   constexpr float kSpread = 3;
   constexpr float kNoise = 0.05F;
-  const BlasThreads one(1, 1);
   const PrincipalAxes found(rows_at(units, draw_rows(Key(0), units.rows, 2000)).window(), 2);
   Matrix places = random_normal(Key(0).with("layout"), units.rows, 2);
   scale(places.flat(), kNoise);
@@ -29,62 +26,85 @@ Matrix first_places(ConstWindow units) {
   return places;
 }
 
-/// Two points are alike by 1 / (1 + their squared distance). These follow the slope of its logarithm, and of that of
-/// its complement.
-void pull(std::span<float> own, std::span<float> other, float rate) {
-  const float x = other[0] - own[0];
-  const float y = other[1] - own[1];
-  const float step = rate / (1 + x * x + y * y);
-  own[0] += step * x;
-  own[1] += step * y;
-  other[0] -= step * x;
-  other[1] -= step * y;
-}
+/// Two points are alike by 1 / (1 + their squared distance). A pull follows the slope of its logarithm, and a push that
+/// of its complement.
+class Plane {
+ public:
+  explicit Plane(const Matrix& places) : points_(transposed(places.window())), twice_(2, 2 * places.rows()) {}
 
-/// The others all push from where the point is, so that no division has to wait for the one before.
-template <size_t kCount>
-void push(std::span<float> own, const std::array<std::array<float, kCount>, 2>& others, float rate) {
-  constexpr float kNearest = 0.02F;
-  std::array<std::array<float, kCount>, 2> moves;
-  for (size_t i = 0; i < kCount; ++i) {
-    const float x = own[0] - others[0][i];
-    const float y = own[1] - others[1][i];
-    const float square = x * x + y * y;
-    const float step = rate / ((kNearest + square) * (1 + square));
-    moves[0][i] = step * x;
-    moves[1][i] = step * y;
+  Matrix places() const { return transposed(points_.window()); }
+
+  void pull(size_t own, size_t other, float rate) {
+    const float x = points_(0, other) - points_(0, own);
+    const float y = points_(1, other) - points_(1, own);
+    const float step = rate / (1 + x * x + y * y);
+    points_(0, own) += step * x;
+    points_(1, own) += step * y;
+    points_(0, other) -= step * x;
+    points_(1, other) -= step * y;
   }
-  for (size_t axis = 0; axis < 2; ++axis) own[axis] += std::accumulate(moves[axis].begin(), moves[axis].end(), 0.0F);
+
+  /// Each point is pushed by the ones that come so many places after it, in a circle. So a vector of them moves at
+  /// once.
+  void push_all(std::span<const size_t> distances, float rate) {
+    constexpr float kNearest = 0.02F;
+    const size_t count = points_.columns();
+    for (const size_t first : {size_t{0}, count}) copy(points_.window(), twice_.window().slice_columns(first, count));
+    const std::span xs = twice_.row(0);
+    const std::span ys = twice_.row(1);
+    for (const size_t distance : distances) {
+      for (size_t i = 0; i < count; ++i) {
+        const float x = xs[i] - xs[i + distance];
+        const float y = ys[i] - ys[i + distance];
+        const float square = x * x + y * y;
+        const float step = rate / ((kNearest + square) * (1 + square));
+        points_(0, i) += step * x;
+        points_(1, i) += step * y;
+      }
+    }
+  }
+
+ private:
+  Matrix points_;  ///< [2 x points]
+  Matrix twice_;   ///< as they were before the pushes, and then again
+};
+
+Matrix lay_out_shuffled(const Vectors& units) {
+  constexpr size_t kMappedNeighbours = 15;
+  constexpr size_t kPushes = 8;
+  constexpr float kFirstRate = 0.8F;
+  const size_t rows = units.rows();
+  Plane plane(first_places(units.parts().front().window().dense()));
+  const auto nearest =
+      Similarity(units, Cosines::kClose).nearest(units, draw_rows(Key(0), rows, 0), kMappedNeighbours, true);
+  // Few rows need the same number of steps, and can afford more.
+  const size_t epochs = rows > 5000 ? 500 : 1000;
+  std::uint64_t draws = 0;
+  const auto below = [&](size_t end) { return (mix(++draws) >> 32) * end >> 32; };
+  for (size_t epoch = 0; epoch < epochs && rows > 1; ++epoch) {
+    const float rate = kFirstRate * static_cast<float>(epochs - epoch) / static_cast<float>(epochs);
+    for (size_t r = 0; r < rows; ++r) {
+      // The nearer of two draws.
+      const size_t place = std::min(below(nearest[r].size()), below(nearest[r].size()));
+      plane.pull(r, nearest[r][place].index, rate);
+    }
+    std::array<size_t, kPushes> distances{};
+    for (size_t& distance : distances) distance = below(rows);
+    plane.push_all(distances, rate);
+  }
+  return plane.places();
 }
 
 }  // namespace
 
 Matrix lay_out(ConstWindow vectors) {
-  constexpr size_t kMappedNeighbours = 15;
-  constexpr size_t kPushes = 8;
-  constexpr float kFirstRate = 0.8F;
+  // If the rows were sorted by class, a whole class would be pushed by another at once.
+  const Permutation shuffle(Key(0).with("layout"), vectors.rows);
   Vectors units;
-  units.append(vectors, vectors.rows);
-  Matrix places = first_places(units.parts().front().window().dense());
-  const auto nearest = Similarity(units).nearest(units, draw_rows(Key(0), vectors.rows, 0), kMappedNeighbours, true);
-  // Few rows need the same number of steps, and can afford more.
-  const size_t epochs = vectors.rows > 5000 ? 500 : 1000;
-  std::uint64_t draws = 0;
-  const auto below = [&](size_t end) { return (mix(++draws) >> 32) * end >> 32; };
-  for (size_t epoch = 0; epoch < epochs && vectors.rows > 1; ++epoch) {
-    const float rate = kFirstRate * static_cast<float>(epochs - epoch) / static_cast<float>(epochs);
-    for (size_t r = 0; r < vectors.rows; ++r) {
-      // The nearer of two draws.
-      const size_t place = std::min(below(nearest[r].size()), below(nearest[r].size()));
-      pull(places.row(r), places.row(nearest[r][place].index), rate);
-      std::array<std::array<float, kPushes>, 2> others;
-      for (size_t i = 0; i < kPushes; ++i) {
-        const size_t other = below(vectors.rows);
-        for (size_t axis = 0; axis < 2; ++axis) others[axis][i] = places(other, axis);
-      }
-      push(places.row(r), others, rate);
-    }
-  }
+  for (size_t r = 0; r < vectors.rows; ++r) units.append(vectors.slice_rows(shuffle(r), 1), vectors.rows);
+  const Matrix shuffled = lay_out_shuffled(units);
+  Matrix places(vectors.rows, 2);
+  for (size_t r = 0; r < vectors.rows; ++r) std::ranges::copy(shuffled.row(r), places.row(shuffle(r)).begin());
   return places;
 }
 

@@ -1,5 +1,7 @@
 #include "similarity/similarity.h"
 
+#include "core/random.h"
+#include "kernels/engine_choice.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/threads.h"
@@ -20,13 +22,13 @@ size_t queries_for_whole_gallery(size_t gallery_rows) {
 
 /// The cosines of some queries with as many rows of a tile, from `first` on, as `scores` has columns. The tile's sparse
 /// parts are transposed.
-void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> tile, size_t first, Window scores) {
+void score_stretch(Engine engine, const std::vector<RowStore>& queries, std::span<const Rows> tile, size_t first,
+                   Window scores) {
   for (size_t p = 0; p < queries.size(); ++p) {
     const Rows block = queries[p].window();
     if (!block.is_sparse()) {
-      Multiplier(Engine::kTiles)
-          .multiply_transposed(block.dense(), tile[p].dense().slice_rows(first, scores.columns), scores,
-                               p == 0 ? Write::kReplace : Write::kAdd);
+      Multiplier(engine).multiply_transposed(block.dense(), tile[p].dense().slice_rows(first, scores.columns), scores,
+                                             p == 0 ? Write::kReplace : Write::kAdd);
       continue;
     }
     if (p == 0) fill(scores, 0);
@@ -42,10 +44,41 @@ void score_stretch(const std::vector<RowStore>& queries, std::span<const Rows> t
   }
 }
 
+/// Whether most rows of a sample are far from all the others in it. Even if the rows lie on a mere surface, those of a
+/// gallery that is hundreds of times as large are then further apart than fixed point can move them.
+bool lie_far_apart(const Vectors& gallery) {
+  constexpr size_t kSampleRows = 256;
+  constexpr float kNear = 0.98F;
+  const std::vector<RowStore> sample = gallery.select(draw_rows(Key(0), gallery.rows(), kSampleRows), gallery);
+  std::vector<RowStore> by_column;
+  by_column.reserve(sample.size());
+  std::vector<Rows> tile;
+  for (const RowStore& part : sample)
+    tile.push_back(part.is_sparse() ? by_column.emplace_back(transposed_sparse(part.window())).window()
+                                    : part.window());
+  Matrix cosines(kSampleRows, kSampleRows);
+  score_stretch(Engine::kTiles, sample, tile, 0, cosines.window());
+  size_t crowded = 0;
+  for (size_t r = 0; r < kSampleRows; ++r) {
+    cosines(r, r) = 0;
+    crowded += std::ranges::max(cosines.row(r)) > kNear ? 1 : 0;
+  }
+  return crowded < kSampleRows / 4;
+}
+
+Engine engine_for(const Vectors& gallery, Cosines cosines) {
+  constexpr size_t kLargeGallery = 5000;
+  const bool may_round = cosines == Cosines::kClose && gallery.rows() > kLargeGallery;
+  return may_round && is_fixed_point_faster() && lie_far_apart(gallery) ? Engine::kFixedPoint : Engine::kTiles;
+}
+
 }  // namespace
 
-Similarity::Similarity(const Vectors& gallery)
-    : gallery_(&gallery), workers_(free_threads()), cosines_(workers_, Matrix(0, gallery.rows())) {
+Similarity::Similarity(const Vectors& gallery, Cosines cosines)
+    : gallery_(&gallery),
+      engine_(engine_for(gallery, cosines)),
+      workers_(free_threads()),
+      cosines_(workers_, Matrix(0, gallery.rows())) {
   for (const RowStore& part : gallery.parts())
     by_column_.push_back(part.is_sparse() ? transposed_sparse(part.window()) : RowStore());
 }
@@ -76,7 +109,8 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
       cosines_[worker].resize_rows(block[0].rows());
     }
     const Window cosines = cosines_[worker].top(block[0].rows());
-    score(block, [&](size_t row, ConstWindow stretch) { copy(stretch, cosines.slice_columns(row, stretch.columns)); });
+    for_each_stretch(block,
+                     [&](size_t row, size_t count, const auto& write) { write(cosines.slice_columns(row, count)); });
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
 }
@@ -84,7 +118,11 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
 void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
                        std::span<BestMatches> best) const {
   in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
-    score(block, [&](size_t row, ConstWindow cosines) {
+    // A line more, so that the rows do not all fall into the same sets of the cache.
+    Matrix stretch(block[0].rows(), kGalleryRows + 16);
+    for_each_stretch(block, [&](size_t row, size_t count, const auto& write) {
+      const Window cosines = stretch.window().slice_columns(0, count);
+      write(cosines);
       for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
     });
   });
@@ -104,16 +142,12 @@ std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std:
   return all;
 }
 
-void Similarity::score(const std::vector<RowStore>& queries,
-                       const std::function<void(size_t, ConstWindow)>& use) const {
-  // A line more, so that the rows do not all fall into the same sets of the cache.
-  Matrix stretch(queries[0].rows(), kGalleryRows + 16);
+void Similarity::for_each_stretch(const std::vector<RowStore>& queries, const StretchUse& use) const {
   std::vector<Rows> parts(queries.size());
   const auto score_tile = [&](size_t start, size_t rows) {
     for (size_t first = 0; first < rows; first += kGalleryRows) {
-      const Window scores = stretch.window().slice_columns(0, std::min(kGalleryRows, rows - first));
-      score_stretch(queries, parts, first, scores);
-      use(start + first, scores);
+      use(start + first, std::min(kGalleryRows, rows - first),
+          [&](Window scores) { score_stretch(engine_, queries, parts, first, scores); });
     }
   };
   std::vector<RowStore> space(parts.size());

@@ -2,15 +2,19 @@
 
 #include <functional>
 
+#include "kernels/engine.h"
 #include "kernels/sort.h"
 #include "similarity/unit_vectors.h"
 
 namespace manywing {
 
+/// Close cosines may be off by about 1e-5, if that is faster and the rows of a large gallery lie much further apart.
+enum class Cosines { kExact, kClose };
+
 /// Cosines with a gallery, for a block of queries at a time. The gallery must outlive it.
 class Similarity {
  public:
-  explicit Similarity(const Vectors& gallery);
+  explicit Similarity(const Vectors& gallery, Cosines cosines = Cosines::kExact);
 
   /// How many threads `for_each_query` uses.
   size_t workers() const { return workers_; }
@@ -37,10 +41,12 @@ class Similarity {
   /// Calls `work(worker, first, parts)` on blocks of up to `most` of the queries `which`, which the threads share.
   void in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                        const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const;
-  /// Calls `use(first row, cosines)` with the cosines of some queries, for one stretch of the gallery after another.
-  void score(const std::vector<RowStore>& queries, const std::function<void(size_t, ConstWindow)>& use) const;
+  /// Gets some rows of the gallery, and a function that writes their cosines with the queries to a window.
+  using StretchUse = std::function<void(size_t first, size_t count, const std::function<void(Window)>& write)>;
+  void for_each_stretch(const std::vector<RowStore>& queries, const StretchUse& use) const;
 
   const Vectors* gallery_;
+  Engine engine_;
   std::vector<RowStore> by_column_;  ///< of the sparse parts that are held in memory
   size_t workers_;
   std::vector<Matrix> cosines_;  ///< of each worker's block of queries

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "kernels/decompositions.h"
-#include "kernels/processor.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -50,7 +49,6 @@ Spectrum spectrum_of(RowStore graph, size_t count) {
   for (int round = 0; round < kRounds; ++round) {
     const float cut = round == 0 ? 0.5F : std::clamp(within.values.back(), -0.5F, 0.995F);
     basis = damp_below(cut, graph.window(), std::move(basis));
-    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
     orthonormalize_columns(basis);
     const Matrix image = product(graph.window(), basis.window());
     within = symmetric_eigensystem(transposed_product(basis.window(), image.window()).window());

@@ -1,8 +1,10 @@
 #include "training/calibration.h"
 
 #include <cmath>
+#include <mutex>
 
 #include "kernels/activations.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -16,7 +18,8 @@ class ScaledLoss {
         collective_(collective),
         spread_(std::move(logits)),
         truth_(spread_),
-        chances_(spread_) {
+        chances_(spread_),
+        highest_(spread_.rows()) {
     for (size_t r = 0; r < truth_.rows(); ++r) {
       target.copy_cells(r, truth_.row(r));
       // A class that training never saw costs the same at any scale.
@@ -34,15 +37,14 @@ class ScaledLoss {
   };
 
   Point at(double scale) {
-    find_odds(static_cast<float>(scale));
-    std::array<ExactSum, 3> sums;
-    for (size_t r = 0; r < spread_.rows(); ++r) {
-      if (weights_[r] == 0) continue;
-      const Point own = has_sigmoids_ ? of_sigmoids(r, scale) : of_softmax(r, scale);
-      sums[0].add(weights_[r] * own.loss);
-      sums[1].add(weights_[r] * own.slope);
-      sums[2].add(weights_[r] * own.curvature);
-    }
+    constexpr size_t kBlockCells = 50'000;
+    Sums sums;
+    std::mutex mutex;
+    in_parallel_blocks(spread_.rows(), 1 + kBlockCells / centre.size(), [&](size_t first, size_t count) {
+      const Sums own = sums_over({first, first + count}, scale);
+      const std::scoped_lock lock(mutex);
+      for (size_t i = 0; i < sums.size(); ++i) sums.at(i).add(own.at(i));
+    });
     collective_.sum(std::span<ExactSum>(sums));
     return {sums[0].value(), sums[1].value(), sums[2].value()};
   }
@@ -50,6 +52,8 @@ class ScaledLoss {
   std::vector<float> centre;
 
  private:
+  using Sums = std::array<ExactSum, 3>;  ///< of the parts of a Point
+
   void find_centre() {
     const size_t labels = truth_.columns();
     std::vector<ExactSum> sums(2 * labels);  // of the rows that have each label, and then of those that lack it
@@ -64,16 +68,29 @@ class ScaledLoss {
       centre.push_back(static_cast<float>(std::log((sums[c].value() + 0.5) / (sums[labels + c].value() + 0.5))));
   }
 
+  Sums sums_over(Range rows, double scale) {
+    const FlushSubnormals on_every_thread_alike;
+    find_odds(rows, static_cast<float>(scale));
+    Sums sums;
+    for (size_t r = rows.first; r < rows.end; ++r) {
+      if (weights_[r] == 0) continue;
+      const Point own = has_sigmoids_ ? of_sigmoids(r, scale) : of_softmax(r, scale);
+      sums[0].add(weights_[r] * own.loss);
+      sums[1].add(weights_[r] * own.slope);
+      sums[2].add(weights_[r] * own.curvature);
+    }
+    return sums;
+  }
+
   /// Leaves exp(-|logit|) for sigmoids, and for a softmax exp(logit - the row's highest).
-  void find_odds(float scale) {
-    highest_.resize(spread_.rows());
-    for (size_t r = 0; r < spread_.rows(); ++r) {
+  void find_odds(Range rows, float scale) {
+    for (size_t r = rows.first; r < rows.end; ++r) {
       const std::span logits = chances_.row(r);
       for (size_t c = 0; c < logits.size(); ++c) logits[c] = centre[c] + scale * spread_(r, c);
       highest_[r] = std::ranges::max(logits);
       for (float& logit : logits) logit = has_sigmoids_ ? -std::abs(logit) : logit - highest_[r];
     }
-    exponentiate(chances_.flat());
+    exponentiate(chances_.window().slice_rows(rows.first, rows.count()).flat());
   }
 
   Point of_softmax(size_t r, double scale) const {
@@ -107,8 +124,8 @@ class ScaledLoss {
   Matrix spread_;  ///< the logits less the centre
   Matrix truth_;   ///< with NaN where a cell is missing
   Matrix chances_;
-  std::vector<float> weights_;
   std::vector<float> highest_;
+  std::vector<float> weights_;
 };
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/engine_choice.h"
 #include "kernels/processor.h"
+#include "kernels/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -95,6 +97,33 @@ TEST(Similarity, ThreadsFindEachRowsNeighboursOnACircleAndNeverTheRowItself) {
     EXPECT_THAT((std::array<size_t, 2>{nearest[r].at(0).index, nearest[r].at(1).index}),
                 ::testing::UnorderedElementsAre((r + 1) % kRows, (r + kRows - 1) % kRows));
   }
+}
+
+/// The most by which close cosines differ from exact ones, among random rows around this mean.
+float error_of_close_cosines(size_t rows, float mean) {
+  Matrix points = random_matrix(rows, 40, 1);
+  affine(points.flat(), 1, mean, points.flat());
+  Vectors vectors;
+  vectors.append(points.window());
+  const auto of_first_row = [&](Cosines kind) {
+    std::vector<float> cosines;
+    Similarity(vectors, kind).for_each_query(vectors, first_numbers(1), [&](size_t, size_t, std::span<float> row) {
+      cosines.assign(row.begin(), row.end());
+    });
+    return cosines;
+  };
+  const std::vector<float> exact = of_first_row(Cosines::kExact);
+  const std::vector<float> close = of_first_row(Cosines::kClose);
+  float most = 0;
+  for (size_t r = 0; r < rows; ++r) most = std::max(most, std::abs(close[r] - exact[r]));
+  return most;
+}
+
+TEST(Similarity, CloseCosinesAreRoundedOnlyAmongManyRowsThatLieFarApart) {
+  EXPECT_LT(error_of_close_cosines(6000, 0), 1e-4);
+  EXPECT_EQ(error_of_close_cosines(6000, 0) > 0, is_fixed_point_faster());
+  EXPECT_EQ(error_of_close_cosines(4000, 0), 0);
+  EXPECT_EQ(error_of_close_cosines(6000, 100), 0);
 }
 
 TEST(Similarity, TellsWhenEmbeddingsCoincide) {

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <thread>
 
+#include "kernels/decompositions.h"
 #include "kernels/engine_choice.h"
 #include "kernels/packed_factors.h"
 #include "kernels/processor.h"
 #include "kernels/sparse_products.h"
+#include "kernels/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -170,6 +172,47 @@ TEST(Products, Bfloat16RoundsEachFactorToTheNearestAndSumsInFloat32) {
       ASSERT_NEAR(result.flat()[i], expected, 45 * 0x1p-24 * size);
     }
   });
+}
+
+Matrix unit_rows(size_t rows, size_t columns, std::uint64_t seed) {
+  Matrix units = random_matrix(rows, columns, seed);
+  for (size_t r = 0; r < rows; ++r) normalize(units.row(r));
+  return units;
+}
+
+TEST(Products, FixedPointRoundsEachValueOfUnitVectorsAndAddsTheirCosines) {
+  const auto seen = [](float value) { return std::nearbyint(value * kFixedOne) / double{kFixedOne}; };
+  on_every_target([&] {
+    if (!can_run(Engine::kFixedPoint)) return;
+    for (const auto [rows, depth, columns] : odd_shapes()) {
+      const Matrix a = unit_rows(rows, depth, 1);
+      // With the same seed, some cosines are 1, which is the largest sum.
+      const Matrix b = unit_rows(columns, depth, 1);
+      Matrix twice(rows, columns);
+      for (const Write write : {Write::kReplace, Write::kAdd})
+        Multiplier(Engine::kFixedPoint).multiply_transposed(a.window(), b.window(), twice.window(), write);
+      for (size_t i = 0; i < twice.size(); ++i) {
+        double expected = 0;
+        for (size_t k = 0; k < depth; ++k) expected += 2 * seen(a(i / columns, k)) * seen(b(i % columns, k));
+        ASSERT_NEAR(twice.flat()[i], expected, 1e-6);
+      }
+    }
+  });
+}
+
+TEST(Products, ThoseOutsideTheStepsHaveTheSameBitsOnAnyThreads) {
+  const Matrix a = random_matrix(3000, 200, 1);
+  const Matrix b = random_matrix(200, 70, 2);
+  const auto both_on = [&](size_t threads) {
+    const BlasThreads limit(threads, threads);
+    return transposed_product(a.window(), product(a.window(), b.window()).window());
+  };
+  Matrix between(3000, 70);
+  Matrix expected(200, 70);
+  Multiplier(Engine::kTiles).multiply(a.window(), b.window(), between.window());
+  Multiplier(Engine::kTiles).sum_outer_products(a.window(), between.window(), expected.window());
+  EXPECT_TRUE(both_on(1) == expected);
+  EXPECT_TRUE(both_on(3) == expected);
 }
 
 TEST(Products, NaNAndInfinitySurviveEveryEngine) {

@@ -87,7 +87,10 @@ Arrays fit_components(const Rows& sample, size_t columns) {
     axes = covariance_eigensystem(sample).vectors;
   } else {
     const Matrix basis = leading_subspace(sample, width);
-    axes = product(basis.window(), covariance_eigensystem(product(sample, basis.window()).window()).vectors.window());
+    const Matrix turn = covariance_eigensystem(product(sample, basis.window()).window()).vectors;
+    axes = Matrix(basis.rows(), width);
+    // The bits of the reproducible recipes rest on this engine.
+    Multiplier(Engine::kBlas).multiply(basis.window(), turn.window(), axes.window());
   }
   Arrays statistics{{"mean", mean_of(sample)}, {"weight", Matrix(sample.columns(), columns)}};
   copy(axes.window().slice_columns(0, std::min(columns, axes.columns())), statistics.at("weight").window());

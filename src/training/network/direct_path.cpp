@@ -33,10 +33,7 @@ std::vector<OwnedInput> sample_views(const Context& context) {
 /// The root fits the direct path to a sample, and every rank gets the result.
 void fit_on_root(const Context& context, void (*fit)(std::span<const Input> views, TrainedModel& model)) {
   const std::vector<OwnedInput> views = sample_views(context);
-  context.collective.on_root("fitting the direct path", [&] {
-    const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads.
-    fit(inputs_of(views), context.model);
-  });
+  context.collective.on_root("fitting the direct path", [&] { fit(inputs_of(views), context.model); });
   for (auto& [path, parameter] : context.model.parameters) {
     if (path.starts_with("direct/")) context.collective.broadcast_values(parameter.flat());
   }
