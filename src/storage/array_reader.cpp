@@ -101,11 +101,12 @@ RowStore ArrayReader::read_compressed(size_t first, size_t count, size_t width) 
   auto turn = take_turn();
   std::vector<std::int64_t> starts(count + 1);
   compressed_->starts.read(first, starts.size(), starts.data());
+  const size_t all_values = compressed_->values.size();
   for (size_t i = 0; i <= count; ++i) {
     const std::int64_t previous = i == 0 ? 0 : starts[i - 1];
-    if (starts[i] < previous || std::cmp_greater(starts[i], compressed_->values.size())) {
+    if (starts[i] < previous || std::cmp_greater(starts[i], all_values)) {
       refuse("{} is broken: entry {} is {}, but entries may not fall, nor pass the {} values.",
-             compressed_->starts.where(), first + i, starts[i], compressed_->values.size());
+             compressed_->starts.where(), first + i, starts[i], all_values);
     }
   }
   const auto offset = static_cast<size_t>(starts.front());

@@ -77,6 +77,7 @@ void refuse_external_link(const Node& group, const std::string& path, const std:
 }
 
 /// Access properties whose cache holds one row of chunks, so that reading blocks of rows unpacks each chunk once.
+/// Plain chunks of whole rows get no cache, and so are read straight to where they are wanted.
 Handle cache_for_rows(const Node& data, const Handle& properties) {
   const Shape shape = data.shape();
   std::vector<hsize_t> chunk(shape.size());
@@ -88,6 +89,8 @@ Handle cache_for_rows(const Node& data, const Handle& properties) {
     bytes *= static_cast<double>(shape[axis] + chunk[axis]);
     slots *= static_cast<double>(std::bit_ceil(shape[axis] / chunk[axis] + 1));
   }
+  const bool has_whole_rows = std::equal(chunk.begin() + 1, chunk.end(), shape.begin() + 1);
+  if (has_whole_rows && H5Pget_nfilters(properties) == 0) bytes = 0;
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
   // With 1, HDF5 would keep the chunks that were read in part, far beyond the cache's size.
   constexpr double kPreferWholeChunks = 0.75;
@@ -117,6 +120,13 @@ std::vector<std::string> read_strings(const Handle& type, size_t count, const st
   read(terminated, letters.data());
   for (size_t i = 0; i < count; ++i) texts.emplace_back(&letters[i * width]);
   return texts;
+}
+
+template <class Stored, class T>
+void read_and_cast(const Node& data, hid_t memory_type, const hdf5::Slab& slab, std::span<T> values) {
+  const auto stored = std::make_unique_for_overwrite<Stored[]>(values.size());
+  hdf5::read_values(data, memory_type, slab.memory, slab.file, stored.get());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(stored[i]);
 }
 
 size_t attribute_size(const Handle& attribute) {
@@ -211,14 +221,19 @@ void Node::read(size_t first, size_t count, T* values, size_t axis) const {
   if (!holds_numbers()) refuse("{} does not hold numbers.", where());
   if (count == 0) return;
   const hdf5::Slab slab(*this, first, count, axis);
-  if (class_of(*this) != H5T_BITFIELD) {
-    hdf5::read_values(*this, hdf5::memory_type<T>(), slab.memory, slab.file, values);
-    return;
-  }
+  const std::span all(values, static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory)));
   // PyTables stores booleans as bit fields, which HDF5 converts only to other bit fields.
-  std::vector<std::uint32_t> bits(static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory)));
-  hdf5::read_values(*this, H5T_NATIVE_B32, slab.memory, slab.file, bits.data());
-  std::ranges::transform(bits, values, [](std::uint32_t value) { return static_cast<T>(value); });
+  if (class_of(*this) == H5T_BITFIELD) return read_and_cast<std::uint32_t>(*this, H5T_NATIVE_B32, slab, all);
+  // HDF5 converts one value at a time, while all other threads wait for it.
+  constexpr size_t kMostCastValues = size_t{1} << 20;
+  if (std::is_same_v<T, float> && all.size() <= kMostCastValues) {
+    const Handle type(H5Dget_type(handle_));
+    if (H5Tequal(type, H5T_NATIVE_UINT8) > 0) return read_and_cast<std::uint8_t>(*this, type, slab, all);
+    if (H5Tequal(type, H5T_NATIVE_UINT16) > 0) return read_and_cast<std::uint16_t>(*this, type, slab, all);
+    if (H5Tequal(type, H5T_NATIVE_INT32) > 0) return read_and_cast<std::int32_t>(*this, type, slab, all);
+    if (H5Tequal(type, H5T_NATIVE_DOUBLE) > 0) return read_and_cast<double>(*this, type, slab, all);
+  }
+  hdf5::read_values(*this, hdf5::memory_type<T>(), slab.memory, slab.file, values);
 }
 
 template <class T>
