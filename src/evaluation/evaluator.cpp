@@ -86,7 +86,9 @@ void add_linear_baselines(const TrainedModel& model, const TrainedModel& for_gal
   const std::optional<size_t> best = work.collective().from_root(
       "finding the best view", [&] { return find_best_view(views, model, selection.rows, searcher.labels()); });
   if (!best) return;
-  rivals.push_back(mapping_by(of_one_view(views, *best, model.dimensions()), model, work));
+  rivals.emplace_back([&model, &work, views, view = *best](const Split& rows) {
+    return vectors_of_view(views, view, model, rows, work);
+  });
   result.best_view_name = model.settings.views[*best].name;
   result.best_view = searcher.search_baseline("the best view", rivals.back()(selection.rows), rivals.back());
 }

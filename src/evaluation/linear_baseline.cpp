@@ -54,18 +54,16 @@ void BalancedViews::pack(Bytes& bytes) const {
 Matrix BalancedViews::join(std::span<const Input> views) const {
   Matrix joined(views.front().values.rows(), columns_);
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
-    const Window own = joined.window().slice_columns(first, views_[v].axes.columns());
-    copy(views_[v].scores(views[v].values).window(), own);
-    views[v].clear_absent(own);
-    first += own.columns;
+    copy(scores(v, views[v], columns_).window(), joined.window().slice_columns(first, columns_of(v)));
+    first += columns_of(v);
   }
   return joined;
 }
 
-std::pair<size_t, size_t> BalancedViews::place_of(size_t view) const {
-  size_t first = 0;
-  for (size_t v = 0; v < view; ++v) first += views_[v].axes.columns();
-  return {first, views_[view].axes.columns()};
+Matrix BalancedViews::scores(size_t view, const Input& rows, size_t most) const {
+  Matrix all = views_[view].scores(rows.values);
+  rows.clear_absent(all.window());
+  return all.columns() <= most ? std::move(all) : Matrix(all.window().slice_columns(0, most));
 }
 
 Matrix LinearMap::apply(std::span<const Input> rows) const {
@@ -146,19 +144,12 @@ std::optional<LinearBaseline> LinearBaseline::fit(const TrainedModel& for_querie
   return LinearBaseline{take_map(), take_map()};
 }
 
-LinearMap of_one_view(const BalancedViews& views, size_t view, size_t dimensions) {
-  const auto [first, count] = views.place_of(view);
-  Matrix weight(views.columns(), std::min(count, dimensions));
-  for (size_t k = 0; k < weight.columns(); ++k) weight(first + k, k) = 1;
-  return {views, std::move(weight)};
-}
-
 std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedModel& model, const Split& rows,
                                      const Rows& labels) {
   constexpr double kPairsOfAllViews = 8e6;
   std::vector<size_t> candidates;
   for (size_t v = 0; v < model.schema.views.size(); ++v) {
-    if (views.place_of(v).second > 0) candidates.push_back(v);
+    if (views.columns_of(v) > 0) candidates.push_back(v);
   }
   if (candidates.size() < 2) return std::nullopt;
   const auto most_rows = static_cast<size_t>(std::sqrt(kPairsOfAllViews / static_cast<double>(candidates.size())));
@@ -168,12 +159,11 @@ std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedMo
   RowStore own_labels(labels.columns(), labels.is_sparse());
   for (const std::uint32_t row : sample) own_labels.append(labels, row);
 
-  const Matrix joined = views.join(inputs_of(read_views(model, rows.select(sample))));
+  const std::vector<OwnedInput> sampled = read_views(model, rows.select(sample));
   std::vector<double> merits;
   for (const size_t v : candidates) {
-    const auto [first, count] = views.place_of(v);
     Vectors vectors;
-    vectors.append(Matrix(joined.window().slice_columns(first, std::min(count, model.dimensions()))).window());
+    vectors.append(views.scores(v, sampled[v].window(), model.dimensions()).window());
     const Collection own{vectors, own_labels.window()};
     merits.push_back(measure_retrieval(own, own, {}).mean.average_precision);
   }
@@ -184,6 +174,15 @@ Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Sp
   return vectors_of(
       model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
       [&](size_t /*first*/, std::span<const Input> views, Vectors& own) { own.append(map.apply(views).window()); });
+}
+
+Vectors vectors_of_view(const BalancedViews& views, size_t view, const TrainedModel& model, const Split& split,
+                        const SharedWork& work) {
+  return vectors_of(model.settings, split, {model.schema.unwhitened_views()[view]}, work,
+                    "projecting the rows for a baseline",
+                    [&](size_t /*first*/, std::span<const Input> rows, Vectors& own) {
+                      own.append(views.scores(view, rows.front(), model.dimensions()).window());
+                    });
 }
 
 }  // namespace manywing

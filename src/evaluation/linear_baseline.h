@@ -17,9 +17,9 @@ class BalancedViews {
   explicit BalancedViews(Unpacker& unpacker);
   void pack(Bytes& bytes) const;
   Matrix join(std::span<const Input> views) const;
-  size_t columns() const { return columns_; }
-  /// The first of the joined columns that one view has, and their number.
-  std::pair<size_t, size_t> place_of(size_t view) const;
+  /// The columns that one view has among those, but no more than `most`.
+  Matrix scores(size_t view, const Input& rows, size_t most) const;
+  size_t columns_of(size_t view) const { return views_[view].axes.columns(); }
 
  private:
   std::vector<PrincipalAxes> views_;
@@ -54,13 +54,13 @@ struct LinearBaseline {
   LinearMap gallery;
 };
 
-/// The leading principal components of one view.
-LinearMap of_one_view(const BalancedViews& views, size_t view, size_t dimensions);
-
 /// The view whose components search best among a sample of the labelled rows, unless fewer than two have any.
 std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedModel& model, const Split& rows,
                                      const Rows& labels);
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work);
+/// The leading principal components of one view.
+Vectors vectors_of_view(const BalancedViews& views, size_t view, const TrainedModel& model, const Split& split,
+                        const SharedWork& work);
 
 }  // namespace manywing
