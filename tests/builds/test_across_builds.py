@@ -37,11 +37,14 @@ def test_a_model_gives_the_same_answers_in_the_other_builds(data, writer):
             np.testing.assert_allclose(values, expected[name], atol=1e-5, err_msg=f"{name} by {reader}")
 
 
+# With "auto", the builds for a processor with bfloat16 take that, and the others float32.
+@pytest.mark.parametrize("precision, tolerance", [("float32", 1e-4), ("auto", 2e-3)])
 @each_program
-def test_a_checkpoint_resumes_in_the_other_builds(data, writer):
-    train("unbroken", *SETTINGS, program=writer)
-    run(*train_arguments("stopped", *SETTINGS), "--time-limit", 0, program=writer, code=75)
+def test_a_checkpoint_resumes_in_the_other_builds(data, writer, precision, tolerance):
+    settings = (*SETTINGS, f"precision={precision}")
+    train("unbroken", *settings, program=writer)
+    run(*train_arguments("stopped", *settings), "--time-limit", 0, program=writer, code=75)
     for number, reader in enumerate(others(writer)):
         folder = shutil.copytree("stopped", f"resumed{number}")
-        assert "Resuming" in train(folder, *SETTINGS, program=reader).stderr
-        assert_same_parameters("unbroken", folder, tolerance=1e-4)
+        assert "Resuming" in train(folder, *settings, program=reader).stderr
+        assert_same_parameters("unbroken", folder, tolerance=tolerance)
