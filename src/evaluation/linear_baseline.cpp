@@ -61,9 +61,9 @@ Matrix BalancedViews::join(std::span<const Input> views) const {
 }
 
 Matrix BalancedViews::scores(size_t view, const Input& rows, size_t most) const {
-  Matrix all = views_[view].scores(rows.values);
-  rows.clear_absent(all.window());
-  return all.columns() <= most ? std::move(all) : Matrix(all.window().slice_columns(0, most));
+  Matrix result = views_[view].scores(rows.values, most);
+  rows.clear_absent(result.window());
+  return result;
 }
 
 Matrix LinearMap::apply(std::span<const Input> rows) const {

@@ -111,6 +111,7 @@ std::string describe(Engine engine) {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   const std::string vectors = processor_has_avx512() ? "AVX-512" : hwy::TargetName(targets & -targets);
   if (engine == Engine::kEmulatedBfloat16) return vectors + " tiles in emulated bfloat16";
+  if (engine == Engine::kFixedPoint) return vectors + " tiles in fixed point";
   return vectors + (engine == Engine::kTiles ? " tiles in float32" : " tiles in bfloat16");
 }
 

@@ -92,9 +92,10 @@ void PrincipalAxes::whiten(float damping) {
   scale_columns(as_row(std::span(deviations)), factors);
 }
 
-Matrix PrincipalAxes::scores(const Rows& rows) const {
-  Matrix result = product(centred_if_dense(rows, mean).window(), axes.window());
-  if (rows.is_sparse()) subtract_row(product(mean.window(), axes.window()), result);
+Matrix PrincipalAxes::scores(const Rows& rows, size_t most) const {
+  const ConstWindow wanted = axes.window().slice_columns(0, std::min(most, axes.columns()));
+  Matrix result = product(centred_if_dense(rows, mean).window(), wanted);
+  if (rows.is_sparse()) subtract_row(product(mean.window(), wanted), result);
   return result;
 }
 

@@ -16,8 +16,8 @@ struct PrincipalAxes {
   /// Divides each axis by the root of its variance plus `damping` times that of them all, which keeps the weakest ones
   /// small.
   void whiten(float damping);
-  /// The coordinates of any rows along them [rows x axes].
-  Matrix scores(const Rows& rows) const;
+  /// The coordinates of any rows along the first `most` of them [rows x axes].
+  Matrix scores(const Rows& rows, size_t most = SIZE_MAX) const;
 
   Matrix mean;                    ///< [1 x columns]
   Matrix axes;                    ///< [columns x axes]

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 
 #ifdef __SSE2__
 #include <pmmintrin.h>
@@ -20,6 +21,10 @@ namespace {
 
 /// That of the newest BlasThreads, or 0. An OpenBLAS with OpenMP forgets what it was told.
 std::atomic<std::size_t> thread_limit = 0;
+
+std::mutex limits_mutex;
+/// OpenBLAS's own number, and then that of each BlasThreads that lives. It is empty while none does.
+std::list<std::size_t> limits;
 
 std::atomic<bool> is_buffer_mapped = false;
 
@@ -42,14 +47,20 @@ int exchange_openmp_threads(int threads) {
 
 }  // namespace
 
-BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) : saved_(blas_threads()), saved_limit_(thread_limit) {
-  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min(cores, saved_)));
+BlasThreads::BlasThreads(std::size_t wanted, std::size_t cores) {
+  const std::scoped_lock lock(limits_mutex);
+  if (limits.empty()) limits.push_back(blas_threads());
+  openblas_set_num_threads(static_cast<int>(wanted > 0 ? wanted : std::min(cores, limits.back())));
   thread_limit = static_cast<std::size_t>(openblas_get_num_threads());
+  place_ = limits.insert(limits.end(), thread_limit);
 }
 
 BlasThreads::~BlasThreads() {
-  openblas_set_num_threads(static_cast<int>(saved_));
-  thread_limit = saved_limit_;
+  const std::scoped_lock lock(limits_mutex);
+  limits.erase(place_);
+  openblas_set_num_threads(static_cast<int>(limits.back()));
+  if (limits.size() == 1) limits.clear();
+  thread_limit = limits.empty() ? 0 : limits.back();
 }
 
 std::size_t blas_threads() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,7 +10,8 @@ namespace manywing {
 
 std::size_t blas_threads();
 
-/// Sets OpenBLAS's threads while it lives.
+/// Sets OpenBLAS's threads, which are one number for the whole process. The newest that lives counts, in whatever order
+/// they end.
 class BlasThreads {
  public:
   /// With `wanted` 0: as many as `cores`, but no more than the environment already allows.
@@ -19,8 +21,7 @@ class BlasThreads {
   BlasThreads& operator=(const BlasThreads&) = delete;
 
  private:
-  std::size_t saved_;
-  std::size_t saved_limit_;
+  std::list<std::size_t>::iterator place_;
 };
 
 /// What OpenBLAS maps at its first call. If it cannot, it tries again for ever.

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/processor.h"
 #include "kernels/products.h"
+#include "kernels/threads.h"
 #include "kernels/vectors.h"
 
 namespace manywing {
@@ -32,7 +32,7 @@ class KMeans {
         const auto drawn = std::ranges::lower_bound(chances, key.uniform(k, t) * chances.back()) - chances.begin();
         std::ranges::copy(points_.row(drawn), candidates.row(t).begin());
       }
-      Multiplier().multiply_transposed(candidates.window(), points_, distances.window());
+      Multiplier(Engine::kTiles).multiply_transposed(candidates.window(), points_, distances.window());
       std::vector<float> gains;
       for (size_t t = 0; t < tries; ++t) {
         const float square = dot(candidates.row(t), candidates.row(t));
@@ -63,19 +63,21 @@ class KMeans {
  private:
   double assign(const Matrix& centres) {
     constexpr size_t kBlockRows = 512;
+    constexpr size_t kMultiplicationsForAThread = 20'000'000;
     std::vector<float> offsets;
     for (size_t k = 0; k < centres.rows(); ++k) offsets.push_back(-dot(centres.row(k), centres.row(k)) / 2);
-    Matrix all_scores(kBlockRows, centres.rows());
-    for (size_t first = 0; first < points_.rows; first += kBlockRows) {
-      const Window scores = all_scores.top(std::min(kBlockRows, points_.rows - first));
-      Multiplier().multiply_transposed(points_.slice_rows(first, scores.rows), centres.window(), scores);
-      add_bias(scores, offsets);
-      for (size_t r = 0; r < scores.rows; ++r) {
+    const Matrix by_column = transposed(centres.window());
+    const ThreadShare share(std::min(free_threads(), points_.rows * centres.size() / kMultiplicationsForAThread));
+    in_parallel_blocks(points_.rows, kBlockRows, [&](size_t first, size_t count) {
+      Matrix scores(count, centres.rows());
+      Multiplier(Engine::kTiles).multiply(points_.slice_rows(first, count), by_column.window(), scores.window());
+      add_bias(scores.window(), offsets);
+      for (size_t r = 0; r < count; ++r) {
         const size_t best = index_of_largest(scores.row(r));
         groups_[first + r] = best;
         distances_[first + r] = std::max(0.0F, squares_[first + r] - 2 * scores(r, best));
       }
-    }
+    });
     return std::accumulate(distances_.begin(), distances_.end(), 0.0);
   }
 
@@ -107,30 +109,25 @@ class KMeans {
 }  // namespace
 
 Groups k_means(ConstWindow points, size_t count, Key key) {
-  const BlasThreads one(1, 1);  // The last bits of OpenBLAS vary with its threads, and so with the ranks.
   constexpr size_t kSampleRows = 20'000;
   constexpr int kRoundsOnSample = 100;
   constexpr int kRoundsOnAll = 20;
   // With many clusters a start costs much, and all starts end about equally well.
   const size_t starts = std::clamp<size_t>(1000 / count, 1, 10);
   const Matrix sample = rows_at(points, draw_rows(key.with("sample"), points.rows, kSampleRows));
-  KMeans on_sample(sample.window());
-  Matrix best;
-  double least_error = std::numeric_limits<double>::infinity();
-  for (size_t start = 0; start < starts; ++start) {
-    Matrix centres = on_sample.draw_centres(count, key.with(start));
-    const double error = on_sample.refine(centres, kRoundsOnSample);
-    if (error >= least_error) continue;
-    least_error = error;
-    best = std::move(centres);
-  }
+  std::vector<Matrix> centres(starts);
+  std::vector<double> errors(starts);
+  in_parallel(starts, free_threads(), [&](size_t /*worker*/, size_t start) {
+    KMeans on_sample(sample.window());
+    centres[start] = on_sample.draw_centres(count, key.with(start));
+    errors[start] = on_sample.refine(centres[start], kRoundsOnSample);
+  });
   KMeans on_all(points);
-  on_all.refine(best, kRoundsOnAll);
+  on_all.refine(centres[std::ranges::min_element(errors) - errors.begin()], kRoundsOnAll);
   return on_all.groups();
 }
 
 Groups rough_k_means(ConstWindow points, size_t count, Key key) {
-  const BlasThreads one(1, 1);
   constexpr int kRounds = 2;
   Matrix centres = rows_at(points, draw_rows(key, points.rows, count));
   KMeans clusters(points);

@@ -110,7 +110,7 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
     }
     const Window cosines = cosines_[worker].top(block[0].rows());
     for_each_stretch(block,
-                     [&](size_t row, size_t count, const auto& write) { write(cosines.slice_columns(row, count)); });
+                     [&](size_t row, ConstWindow some) { copy(some, cosines.slice_columns(row, some.columns)); });
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
 }
@@ -118,11 +118,7 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
 void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
                        std::span<BestMatches> best) const {
   in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
-    // A line more, so that the rows do not all fall into the same sets of the cache.
-    Matrix stretch(block[0].rows(), kGalleryRows + 16);
-    for_each_stretch(block, [&](size_t row, size_t count, const auto& write) {
-      const Window cosines = stretch.window().slice_columns(0, count);
-      write(cosines);
+    for_each_stretch(block, [&](size_t row, ConstWindow cosines) {
       for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
     });
   });
@@ -144,10 +140,13 @@ std::vector<std::vector<Match>> Similarity::nearest(const Vectors& queries, std:
 
 void Similarity::for_each_stretch(const std::vector<RowStore>& queries, const StretchUse& use) const {
   std::vector<Rows> parts(queries.size());
+  // A line more, so that the rows do not all fall into the same sets of the cache.
+  Matrix stretch(queries[0].rows(), kGalleryRows + 16);
   const auto score_tile = [&](size_t start, size_t rows) {
     for (size_t first = 0; first < rows; first += kGalleryRows) {
-      use(start + first, std::min(kGalleryRows, rows - first),
-          [&](Window scores) { score_stretch(engine_, queries, parts, first, scores); });
+      const Window cosines = stretch.window().slice_columns(0, std::min(kGalleryRows, rows - first));
+      score_stretch(engine_, queries, parts, first, cosines);
+      use(start + first, cosines);
     }
   };
   std::vector<RowStore> space(parts.size());

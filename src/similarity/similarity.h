@@ -41,8 +41,8 @@ class Similarity {
   /// Calls `work(worker, first, parts)` on blocks of up to `most` of the queries `which`, which the threads share.
   void in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                        const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const;
-  /// Gets some rows of the gallery, and a function that writes their cosines with the queries to a window.
-  using StretchUse = std::function<void(size_t first, size_t count, const std::function<void(Window)>& write)>;
+  /// Gets the cosines of the queries with some rows of the gallery, from `first` on.
+  using StretchUse = std::function<void(size_t first, ConstWindow cosines)>;
   void for_each_stretch(const std::vector<RowStore>& queries, const StretchUse& use) const;
 
   const Vectors* gallery_;

@@ -224,7 +224,7 @@ void Node::read(size_t first, size_t count, T* values, size_t axis) const {
   const std::span all(values, static_cast<size_t>(H5Sget_simple_extent_npoints(slab.memory)));
   // PyTables stores booleans as bit fields, which HDF5 converts only to other bit fields.
   if (class_of(*this) == H5T_BITFIELD) return read_and_cast<std::uint32_t>(*this, H5T_NATIVE_B32, slab, all);
-  // HDF5 converts one value at a time, while all other threads wait for it.
+  // HDF5 converts one value at a time, while all other threads wait for it. These casts save a fifth of `embed`.
   constexpr size_t kMostCastValues = size_t{1} << 20;
   if (std::is_same_v<T, float> && all.size() <= kMostCastValues) {
     const Handle type(H5Dget_type(handle_));

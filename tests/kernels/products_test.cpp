@@ -262,6 +262,17 @@ TEST(Engines, AProcessorThatListsBfloat16PassesTheTrial) {
 #endif
 }
 
+TEST(BlasThreads, LimitsMayEndInAnyOrder) {
+  const BlasThreads outer(3, 3);
+  const size_t before = blas_threads();
+  auto first = std::make_unique<BlasThreads>(1, 1);
+  auto second = std::make_unique<BlasThreads>(1, 1);
+  first.reset();
+  EXPECT_EQ(blas_threads(), 1);
+  second.reset();
+  EXPECT_EQ(blas_threads(), before);
+}
+
 TEST(BlasThreads, TheLimitHoldsOnAnotherThreadToo) {
   const auto threads_now = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")); };
   const BlasThreads one(1, 1);
