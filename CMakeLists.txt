@@ -4,6 +4,7 @@ project(manywing VERSION 0.2.0 LANGUAGES C CXX)
 option(MANYWING_TESTS "Build the tests and benchmarks" OFF)
 option(MANYWING_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(MANYWING_WERROR "Treat compiler warnings in src/ as errors" OFF)
+option(MANYWING_CUDA "Build the module for GPUs, if CUDA 12 or later is found" ON)
 option(MANYWING_UNITY "Compile the sources of each folder as one, which is three times as fast" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -51,6 +52,25 @@ find_library(MATIO_LIBRARY matio)
 find_path(MATIO_INCLUDE_DIR matio.h)
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)
 find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-pthread openblas-openmp openblas REQUIRED)
+
+set(builds_cuda OFF)
+if(MANYWING_CUDA AND NOT CMAKE_CROSSCOMPILING)
+  # This fails where nvcc refuses the C++ compiler, and the rest is then built without the module.
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # The driver compiles the first for any other GPU, at its first use.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "")
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+    enable_language(CUDA)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this only from 3.25.2 on.
+    find_package(CUDAToolkit 12 QUIET)
+    if(TARGET CUDA::cublas)
+      set(builds_cuda ON)
+    endif()
+  endif()
+endif()
 
 add_subdirectory(src)
 if(MANYWING_PYTHON)

@@ -39,14 +39,28 @@ done
 ranks=${SLURM_NTASKS:-$ranks}
 cpus=${SLURM_CPUS_PER_TASK:-1}
 
+# A job with GPUs has a rank for each of those instead. They share the CPUs.
+gpus=${SLURM_GPUS_ON_NODE:-0}
+srun_spread=()
+mpirun_spread=slot
+if ((gpus > 0)) && [[ -z ${SLURM_NTASKS:-}${SLURM_NTASKS_PER_NODE:-} ]]; then
+  ranks=$((SLURM_JOB_NUM_NODES * gpus))
+  cpus=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE > gpus ? SLURM_CPUS_ON_NODE / gpus : 1))}
+  srun_spread=(--ntasks-per-node="$gpus")
+  mpirun_spread=ppr:$gpus:node
+fi
+
 case ${MANYWING_LAUNCHER:-srun} in
   # srun does not inherit --cpus-per-task from sbatch.
-  srun) launcher=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --ntasks="$ranks" --cpus-per-task="$cpus") ;;
+  srun)
+    launcher=(srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --ntasks="$ranks" --cpus-per-task="$cpus")
+    launcher+=("${srun_spread[@]}")
+    ;;
   mpirun)
     launcher=(mpirun -np "$ranks")
     if [[ $(mpirun --version 2>&1) == *"Open MPI"* ]]; then
       export OMPI_MCA_orte_execute_quiet=1
-      ((cpus == 1)) || launcher+=(--map-by "slot:PE=$cpus")
+      ((cpus == 1 && gpus == 0)) || launcher+=(--map-by "$mpirun_spread:PE=$cpus")
       ((EUID != 0)) || launcher+=(--allow-run-as-root)
     fi
     ;;

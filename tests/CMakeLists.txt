@@ -24,6 +24,14 @@ manywing_tests(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE GTest::gmock_main)
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
+# In place of the CUDA module, it runs the GPU's work on the processor.
+add_library(emulated_gpu MODULE mocks/emulated_gpu.cpp)
+target_include_directories(emulated_gpu PRIVATE ../src)
+target_include_directories(emulated_gpu SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
+target_compile_definitions(emulated_gpu PRIVATE MANYWING_BUILD_MARK="${PROJECT_VERSION}")
+target_compile_options(emulated_gpu PRIVATE -ffp-contract=off)
+target_link_libraries(emulated_gpu PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads)
+
 add_library(full_quota MODULE mocks/full_quota.cpp)
 add_executable(fit_arrays mocks/fit_arrays.cpp)
 target_link_libraries(fit_arrays PRIVATE manywing::manywing)
@@ -33,7 +41,7 @@ target_link_libraries(failing_rank PRIVATE manywing::manywing)
 # Only `tests/run --slow` builds it: the code that runs on several threads, under ThreadSanitizer.
 file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/similarity/*.cpp ../src/evaluation/retrieval.cpp
      ../src/evaluation/ranked_list.cpp ../src/evaluation/cluster_scores.cpp ../src/optimization/*.cpp
-     ../src/kernels/crew.cpp ../src/kernels/vectors.cpp ../src/kernels/updates.cpp)
+     ../src/kernels/crew.cpp ../src/kernels/cpu/vectors.cpp ../src/kernels/cpu/updates.cpp)
 add_executable(races EXCLUDE_FROM_ALL kernels/races.cpp ${threaded_sources})
 target_include_directories(races PRIVATE ../src)
 target_link_libraries(races PRIVATE manywing_evaluation hwy::hwy)

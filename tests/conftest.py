@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from gpus import emulated_gpu, gpu  # noqa: F401
 from product import REAL_DATA, small_arrays, write_data
 
 # Where MPI is linked to UCX, each start of the program would take 0.4 s for hooks that only InfiniBand needs.

@@ -26,6 +26,8 @@ class Model {
   /// A copy that answers, with a warning, even for rows that are grossly unlike the training rows, as --allow-shift
   /// does.
   Model allowing_shift() const;
+  /// A copy that embeds and searches on "cpu" or "cuda", as with --device.
+  Model on_device(const std::string& name) const;
 
   std::size_t dimensions() const;
   /// The embeddings of a split's rows, which is chosen as by the command's --split: row-major, rows x dimensions().

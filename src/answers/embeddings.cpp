@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "data/batches/shard.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "storage/array_reader.h"
 
 namespace manywing {

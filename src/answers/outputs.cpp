@@ -7,7 +7,7 @@
 #include "answers/predictor.h"
 #include "core/text.h"
 #include "data/schema/offsets.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "storage/array_reader.h"
 #include "storage/file_marks.h"
 

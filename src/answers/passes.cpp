@@ -56,13 +56,15 @@ Matrix embedding_of(const TrainedModel& model, const Split& split) {
   return all;
 }
 
-Vectors limited_vectors(const Settings& settings) {
+Vectors limited_vectors(const TrainedModel& model) {
   // An evaluation holds up to four sets at once, and each may have room to spare or a transposed copy.
   constexpr size_t kShares = 8;
-  return Vectors((settings.data.memory.bytes + kShares - 1) / kShares);
+  Vectors vectors((model.settings.data.memory.bytes + kShares - 1) / kShares);
+  vectors.gpu = model.gpu;
+  return vectors;
 }
 
-Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
+Vectors vectors_of(const TrainedModel& model, const Split& split, const std::vector<Encoding>& encodings,
                    const SharedWork& work, const std::string& what,
                    const std::function<void(size_t, std::span<const Input>, Vectors&)>& make) {
   const auto make_parcel = [&](size_t first, std::span<const Input> views) {
@@ -72,7 +74,7 @@ Vectors vectors_of(const Settings& settings, const Split& split, const std::vect
     own.pack(parcel.for_all);
     return parcel;
   };
-  Vectors all = limited_vectors(settings);
+  Vectors all = limited_vectors(model);
   const auto take = [&](size_t /*first*/, size_t /*count*/, const Parcel& parcel) {
     Unpacker unpacker(parcel.for_all);
     all.append_packed(unpacker, split.rows());
@@ -83,7 +85,7 @@ Vectors vectors_of(const Settings& settings, const Split& split, const std::vect
 
 Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work, Side side) {
   BlockEmbedder embedder = model.block_embedder();
-  return vectors_of(model.settings, split, model.schema.views, work, "embedding",
+  return vectors_of(model, split, model.schema.views, work, "embedding",
                     [&](size_t first, std::span<const Input> views, Vectors& own) {
                       const Matrix embedding =
                           embedder.embed(views, model.members_for(split, first, views[0].values.rows()));
@@ -93,7 +95,7 @@ Vectors embedded_vectors(const TrainedModel& model, const Split& split, const Sh
 
 Vectors raw_vectors(const TrainedModel& model, const Split& split, const SharedWork& work) {
   return vectors_of(
-      model.settings, split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
+      model, split, model.schema.unwhitened_views(), work, "reading the rows for a baseline",
       [](size_t /*first*/, std::span<const Input> views, Vectors& own) { own.append(views, views[0].values.rows()); });
 }
 

@@ -26,10 +26,10 @@ std::vector<float> embed_rows(const TrainedModel& model, const Split& split);
 Matrix embedding_of(const TrainedModel& model, const Split& split);
 
 /// No vectors yet, with their share of `data.memory`.
-Vectors limited_vectors(const Settings& settings);
+Vectors limited_vectors(const TrainedModel& model);
 
 /// Gives every helper the vectors that `make` makes of each block of rows.
-Vectors vectors_of(const Settings& settings, const Split& split, const std::vector<Encoding>& encodings,
+Vectors vectors_of(const TrainedModel& model, const Split& split, const std::vector<Encoding>& encodings,
                    const SharedWork& work, const std::string& what,
                    const std::function<void(size_t first, std::span<const Input>, Vectors&)>& make);
 Vectors embedded_vectors(const TrainedModel& model, const Split& split, const SharedWork& work = {},

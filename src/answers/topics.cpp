@@ -1,9 +1,9 @@
 #include "answers/topics.h"
 
 #include "data/schema/block_reader.h"
-#include "kernels/activations.h"
-#include "kernels/sort.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sort.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 

@@ -23,6 +23,12 @@ Model Model::allowing_shift() const {
   return Internals::wrap(std::move(model));
 }
 
+Model Model::on_device(const std::string& name) const {
+  TrainedModel model = *model_;
+  model.use_device(device_named(name, "on_device"));
+  return Internals::wrap(std::move(model));
+}
+
 size_t Model::dimensions() const { return model_->dimensions(); }
 
 std::vector<float> Model::embed(const fs::path& data, const std::string& split) const {

@@ -31,7 +31,7 @@ Job open_job(EvaluateArguments& given) {
     refuse("Give a MODEL before --data, or else --embedding FILE with --data FILE.h5.");
   if (!given.embedding.empty() && given.views.size() + given.gallery_views.size() > 0)
     refuse("Saved vectors have the views that they were made with.");
-  std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());
+  std::optional<TrainedModel> model = given.load_if_given();
 
   // Settings need a view, although saved vectors have no use for one.
   const Settings stored = model ? model->settings : resolve(read_draft({"views.none.type = 'real'", {}, {}}), {});
@@ -80,6 +80,7 @@ void write_result(const EvaluateArguments& given, const Evaluation& result, cons
 
 int run_evaluate(EvaluateArguments& given, const SharedWork& work) {
   given.gives_warnings = work.is_root();
+  given.place_on_host = work.collective().place_on_host();
   std::optional<Job> job;
   work.on_all("opening the model and the data", [&] { job = open_job(given); });
   const Evaluation result = measure(*job, work);

@@ -55,7 +55,12 @@ std::vector<Option> ModelArguments::for_rows(std::vector<Option> own) {
   return around(own);
 }
 
+Option ModelArguments::device_option() {
+  return {"--device", "cpu|cuda", "Where the model embeds and searches; by default, on the processor", &device};
+}
+
 std::vector<Option> ModelArguments::for_searching(std::vector<Option> own) {
+  own.push_back(device_option());
   own.push_back({"--query-views", "A,B", "Embed the queries from these views alone", &views});
   own.push_back({"--gallery-views", "A,B", "Embed the rows that are searched from these views alone", &gallery_views});
   return around(own);
@@ -88,10 +93,17 @@ TrainedModel ModelArguments::load() const {
   require_model(model);
   TrainedModel loaded = load_model(model);
   loaded.allows_shift = allows_shift;
+  loaded.use_device(device_named(device, "--device"), place_on_host);
   assume_date_order(dates, loaded.schema);
   if (!gives_warnings) return loaded;
   for (const std::string& text : warnings_of_loaded(loaded, model)) warn(text);
   return loaded;
+}
+
+std::optional<TrainedModel> ModelArguments::load_if_given() const {
+  if (!model.empty()) return load();
+  if (device_named(device, "--device") == Device::kCuda) refuse("--device cuda needs a MODEL.");
+  return std::nullopt;
 }
 
 Pretrained ModelArguments::load_pretrained() const {

@@ -14,6 +14,8 @@ struct ModelArguments {
   Words gallery_views;
   std::string dates;     ///< their order, in place of that of training
   ImportRequest tables;  ///< how `data` is written, if it is not HDF5
+  std::string device;
+  size_t place_on_host = 0;  ///< of this rank, which chooses its GPU
   bool allows_shift = false;
   bool gives_warnings = true;  ///< of several ranks, only the first does
 
@@ -21,10 +23,14 @@ struct ModelArguments {
   std::vector<Option> around(const std::vector<Option>& own);
   /// For the verbs that write something for each row.
   std::vector<Option> for_rows(std::vector<Option> own);
+  /// For the verbs whose work a GPU can do.
+  Option device_option();
   /// For the verbs that search. There, saved vectors can stand in for the model.
   std::vector<Option> for_searching(std::vector<Option> own);
 
   TrainedModel load() const;
+  /// For the verbs that can do with saved vectors.
+  std::optional<TrainedModel> load_if_given() const;
   /// For the verbs that need the RBMs.
   Pretrained load_pretrained() const;
 

@@ -32,6 +32,7 @@ std::pair<TrainedModel, Split> open_inputs(OutputArguments& given, OutputKind ou
 
 std::pair<TrainedModel, Split> open_on_all_ranks(OutputArguments& given, OutputKind output, const SharedWork& work) {
   given.gives_warnings = work.is_root();
+  given.place_on_host = work.collective().place_on_host();
   std::optional<std::pair<TrainedModel, Split>> inputs;
   work.on_all("opening the model and the data", [&] { inputs = open_inputs(given, output); });
   return std::move(*inputs);
@@ -80,6 +81,7 @@ Command embed_command() {
         &given->out, true},
        {"--normalize", "", "Scale each row to length 1, so that inner products, as in faiss's IndexFlatIP, are cosines",
         &given->normalize},
+       given->device_option(),
        force_option(given->force)});
   return {"embed", "Write the embedding of each row.", options,
           [given] { return run_shared([&](const SharedWork& work) { return embed(*given, work); }); }};
@@ -90,6 +92,7 @@ Command predict_command() {
   const std::vector<Option> options = given->for_rows(
       {{"--out", "FILE", "A .csv or .tsv table; or HDF5, with /<task>/scores, /<task>/prediction and /ids", &given->out,
         true},
+       given->device_option(),
        force_option(given->force)});
   return {"predict", "Write each task's scores and prediction for each row.", options,
           [given] { return run_shared([&](const SharedWork& work) { return predict(*given, work); }); }};
@@ -105,6 +108,7 @@ Command cluster_command() {
        {"--method", "NAME", "graph, which follows chains of neighbours, or kmeans, which is faster",
         &given->request.method},
        {"--seed", "N", "Draws the starts and the samples", &given->request.seed},
+       given->device_option(),
        force_option(given->force)});
   return {"cluster", "Divide the rows into groups by their embeddings.", options, [given] { return cluster(*given); }};
 }

@@ -37,7 +37,7 @@ int run_search(SearchArguments& given) {
     refuse("Saved vectors have the views that `embed --views` gave them, and --query-views needs a MODEL.");
   const MatchFormat format = given.json ? MatchFormat::kJson : given.csv ? MatchFormat::kCsv : MatchFormat::kTable;
 
-  std::optional<TrainedModel> model = given.model.empty() ? std::nullopt : std::optional(given.load());
+  std::optional<TrainedModel> model = given.load_if_given();
   if (model) model->use_views(given.gallery_views, "--gallery-views");
   std::optional<TrainedModel> with_other_views;
   if (given.views != given.gallery_views) with_other_views.emplace(*model).use_views(given.views, "--query-views");

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/random.h"
-#include "kernels/activations.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/vectors.h"
 #include "storage/array_writer.h"
 #include "storage/hdf5_file.h"
 

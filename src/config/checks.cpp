@@ -97,11 +97,28 @@ void check_reproducible(const ParallelSettings& parallel) {
   if (parallel.wire == Precision::kBfloat16) refuse_with("parallel.wire = \"bfloat16\"");
 }
 
+void check_gpu(const Settings& settings) {
+  const auto refuse_with = [](const std::string& what) {
+    refuse("device = \"cuda\" cannot train {}. Change that, or use device = \"cpu\".", what);
+  };
+  if (!settings.is_layered()) refuse_with(fmt::format("model = \"{}\"", name_of(settings.model)));
+  if (settings.reproducible) refuse_with("with reproducible = true");
+  if (settings.parallel.wire == Precision::kBfloat16) refuse_with("with parallel.wire = \"bfloat16\"");
+  if (settings.finetune.optimizer == Method::kConjugateGradients) refuse_with("with finetune.optimizer = \"cg\"");
+  if (settings.pretrain.epochs == 0) return;
+  if (settings.pretrain.persistent) refuse_with("with pretrain.persistent = true");
+  for (const ViewSettings& view : settings.views) {
+    if (!traits_of(view.type).coding.empty())
+      refuse_with(fmt::format("the RBM of views.{}, whose type is \"{}\"", view.name, name_of(view.type)));
+  }
+}
+
 }  // namespace
 
 void check_settings(const Settings& settings) {
   if (settings.parallel.wire == Precision::kAuto) refuse(R"(parallel.wire must be "float32" or "bfloat16".)");
   if (settings.reproducible) check_reproducible(settings.parallel);
+  if (settings.device == Device::kCuda) check_gpu(settings);
   if (settings.is_layered()) check_layers(settings);
   if (settings.trains_members_apart()) check_members(settings);
   if (settings.is_harmonium()) check_topics(settings);

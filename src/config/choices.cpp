@@ -45,6 +45,11 @@ DateOrder date_order_named(const std::string& name) {
   return static_cast<DateOrder>(std::ranges::find(names, name) - names.begin());
 }
 
+Device device_named(const std::string& name, const std::string& flag) {
+  require_one_of(flag, name, names_of(Device()));
+  return name == name_of(Device::kCuda) ? Device::kCuda : Device::kCpu;
+}
+
 const ViewTraits& traits_of(ViewType type) { return view_types().at(static_cast<std::size_t>(type)); }
 const TaskTraits& traits_of(TaskType type) { return task_types().at(static_cast<std::size_t>(type)); }
 

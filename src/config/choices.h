@@ -12,6 +12,7 @@ namespace manywing {
 // The values of the settings that choose among a few. Each `names_of` gives their names in the config, in their order.
 
 enum class ModelKind { kNetwork, kDbn, kDwh, kTwh, kMmh, kMmtwh, kGmMix, kGmLda, kCorrLda };
+enum class Device { kCpu, kCuda };
 enum class Precision { kFloat32, kBfloat16, kAuto };
 enum class ViewType {
   kReal,
@@ -51,6 +52,7 @@ enum class Unlabelled { kZero, kSkip };
 inline Words names_of(ModelKind /*any*/) {
   return {"network", "dbn", "dwh", "twh", "mmh", "mmtwh", "gm_mix", "gm_lda", "corr_lda"};
 }
+inline Words names_of(Device /*any*/) { return {"cpu", "cuda"}; }
 inline Words names_of(Precision /*any*/) { return {"float32", "bfloat16", "auto"}; }
 Words names_of(ViewType any);
 Words names_of(TaskType any);
@@ -80,6 +82,9 @@ Words names_in(const List& list) {
 
 /// Refuses a value of --dates that names none.
 DateOrder date_order_named(const std::string& name);
+
+/// Likewise for the device that `flag` gave.
+Device device_named(const std::string& name, const std::string& flag);
 
 /// What a type of view holds, and its defaults in a DBN.
 struct ViewTraits {

@@ -173,6 +173,7 @@ void describe(Visitor& v, Settings& s) {
   v.key("seed", s.seed, Whole{});
   v.key("batch_size", s.batch_size, WholeOrAuto{{1, limits::kBatchSize}});
   v.key("threads", s.threads, Whole{0, 1024});
+  v.key("device", s.device);
   v.key("precision", s.precision);
   v.key("reproducible", s.reproducible);
   v.key("init_from", s.init_from, Path{});

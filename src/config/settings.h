@@ -165,6 +165,7 @@ struct Settings {
   size_t seed = 1;
   size_t batch_size = 100;
   size_t threads = 0;
+  Device device = Device::kCpu;
   Precision precision = Precision::kAuto;
   bool reproducible = false;
   std::string init_from;

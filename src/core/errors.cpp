@@ -34,7 +34,12 @@ std::string suggest(std::string_view word, const std::vector<std::string>& choic
   if (choices.empty()) return "There is nothing to choose from.";
   const auto distance = [&](const std::string& choice) { return edit_distance(word, choice); };
   const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
-  if (2 * distance(nearest) <= word.size()) return fmt::format("Did you mean \"{}\"?", nearest);
+  if (2 * distance(nearest) <= word.size()) {
+    const std::string question = fmt::format("Did you mean \"{}\"?", nearest);
+    if (choices.size() != 2) return question;
+    // Whoever types "gpu" does not mean "cpu".
+    return fmt::format("{} The other choice is \"{}\".", question, choices[nearest == choices[0] ? 1 : 0]);
+  }
   constexpr std::size_t kMostListed = 24;
   if (choices.size() <= kMostListed) return fmt::format("The choices are: {}.", join(choices));
   return fmt::format("The choices include: {}.", join({choices.begin(), choices.begin() + kMostListed}));

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/anywhere.h"
+
 namespace manywing {
 
 /// A sum in fixed point, so that its value does not depend on the order of its terms or on how ranks share them.
@@ -14,7 +16,7 @@ struct ExactSum {
   /// Base-2^24 digits, the highest first, which are never carried; then the number of terms out of range.
   std::array<std::int64_t, kDigits + 1> words{};
 
-  void add(double term) {
+  MANYWING_ANYWHERE void add(double term) {
     double rest = term * 0x1p-72;
     if (!(std::abs(rest) < 1)) {
       ++words[kDigits];

@@ -43,24 +43,33 @@ struct BasicWindow {
   size_t columns = 0;
   size_t stride = 0;
 
-  std::span<T> row(size_t r) const { return {data + r * stride, columns}; }
+  constexpr std::span<T> row(size_t r) const { return {data + r * stride, columns}; }
   /// All values, of a window that has no gaps between its rows.
-  std::span<T> flat() const { return {data, rows * columns}; }
-  T& operator()(size_t r, size_t c) const { return data[r * stride + c]; }
-  BasicWindow slice_rows(size_t first, size_t count) const { return {data + first * stride, count, columns, stride}; }
-  BasicWindow slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
+  constexpr std::span<T> flat() const { return {data, rows * columns}; }
+  constexpr T& operator()(size_t r, size_t c) const { return data[r * stride + c]; }
+  constexpr BasicWindow slice_rows(size_t first, size_t count) const {
+    return {data + first * stride, count, columns, stride};
+  }
+  constexpr BasicWindow slice_columns(size_t first, size_t count) const { return {data + first, rows, count, stride}; }
   BasicWindow slice_rows(Range range) const { return slice_rows(range.first, range.count()); }
   /// Rows `first`, `first + 2`, ... of an even number of rows.
   BasicWindow alternate_rows(size_t first) const { return {data + first * stride, rows / 2, columns, 2 * stride}; }
-  operator BasicWindow<const T>() const requires(!std::is_const_v<T>) { return {data, rows, columns, stride}; }
+  constexpr operator BasicWindow<const T>() const requires(!std::is_const_v<T>) {
+    return {data, rows, columns, stride};
+  }
 };
 
 using Window = BasicWindow<float>;
 using ConstWindow = BasicWindow<const float>;
 
 template <class T>
-BasicWindow<T> as_row(std::span<T> values) {
+constexpr BasicWindow<T> as_row(std::span<T> values) {
   return {values.data(), 1, values.size(), values.size()};
+}
+
+template <class T>
+BasicWindow<T> as_column(std::span<T> values) {
+  return {values.data(), values.size(), 1, 1};
 }
 
 /// The first, among equals.

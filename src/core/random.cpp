@@ -6,38 +6,11 @@
 #include <numbers>
 
 namespace manywing {
-namespace {
-
-float to_unit_interval(std::uint32_t word) { return static_cast<float>(word >> 8) * 0x1p-24F; }
-
-}  // namespace
 
 Key Key::with(std::string_view word) const {
   Key key = with(word.size());
   for (const unsigned char letter : word) key = key.with(letter);
   return key;
-}
-
-// Philox4x32-10 of Salmon et al., "Parallel random numbers: as easy as 1, 2, 3" (2011).
-std::array<std::uint32_t, 4> Key::philox(std::uint32_t counter, std::uint32_t row) const {
-  constexpr int kRounds = 10;
-  const auto low = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair); };
-  const auto high = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair >> 32); };
-  std::array<std::uint32_t, 4> words{counter, row, 0, 0};
-  std::array<std::uint32_t, 2> key{low(bits_), high(bits_)};
-  for (int round = 0; round < kRounds; ++round) {
-    const std::uint64_t first = std::uint64_t{kPhiloxFactors[0]} * words[0];
-    const std::uint64_t second = std::uint64_t{kPhiloxFactors[1]} * words[2];
-    words = {high(second) ^ words[1] ^ key[0], low(second), high(first) ^ words[3] ^ key[1], low(first)};
-    key = {key[0] + kPhiloxKeySteps[0], key[1] + kPhiloxKeySteps[1]};
-  }
-  return words;
-}
-
-float Key::uniform(std::uint32_t row, std::size_t unit) const {
-  constexpr std::size_t kCounters = kGroup / 4;
-  const auto counter = static_cast<std::uint32_t>(unit / kGroup * kCounters + unit % kCounters);
-  return to_unit_interval(philox(counter, row)[unit % kGroup / kCounters]);
 }
 
 float Key::normal(std::uint32_t row, std::size_t unit) const {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/anywhere.h"
+
 namespace manywing {
 
 /// SplitMix64's finaliser: a bijection that spreads every input bit over the output.
@@ -17,8 +19,10 @@ constexpr std::uint64_t mix(std::uint64_t x) {
 }
 
 /// The constants of Philox4x32, which the vector code shares.
-inline constexpr std::array<std::uint32_t, 2> kPhiloxFactors{0xD2511F53, 0xCD9E8D57};
-inline constexpr std::array<std::uint32_t, 2> kPhiloxKeySteps{0x9E3779B9, 0xBB67AE85};
+inline constexpr std::uint32_t kPhiloxFactor0 = 0xD2511F53;
+inline constexpr std::uint32_t kPhiloxFactor1 = 0xCD9E8D57;
+inline constexpr std::uint32_t kPhiloxKeyStep0 = 0x9E3779B9;
+inline constexpr std::uint32_t kPhiloxKeyStep1 = 0xBB67AE85;
 
 /// Names one table of random numbers, addressed by (row, unit). There is no generator state: a number depends on
 /// what it is for and never on which rank asks, or when.
@@ -35,7 +39,13 @@ class Key {
   constexpr std::uint64_t bits() const { return bits_; }
 
   /// Uniform on [0, 1).
-  float uniform(std::uint32_t row, std::size_t unit) const;
+  MANYWING_ANYWHERE float uniform(std::uint32_t row, std::size_t unit) const {
+    constexpr std::size_t kCounters = kGroup / 4;
+    const auto words = philox(static_cast<std::uint32_t>(unit / kGroup * kCounters + unit % kCounters), row);
+    // An index that is known only now would move the words out of a GPU's registers.
+    const std::size_t word = unit % kGroup / kCounters;
+    return to_unit_interval(word < 2 ? (word == 0 ? words[0] : words[1]) : (word == 2 ? words[2] : words[3]));
+  }
   /// Standard normal. Do not mix with `uniform` on one key.
   float normal(std::uint32_t row, std::size_t unit) const;
   /// Poisson with mean `rate`. Do not mix with the others on one key.
@@ -43,7 +53,24 @@ class Key {
 
  private:
   static constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15ULL;
-  std::array<std::uint32_t, 4> philox(std::uint32_t counter, std::uint32_t row) const;
+  static constexpr float to_unit_interval(std::uint32_t word) { return static_cast<float>(word >> 8) * 0x1p-24F; }
+
+  /// Philox4x32-10 of Salmon et al., "Parallel random numbers: as easy as 1, 2, 3" (2011).
+  MANYWING_ANYWHERE std::array<std::uint32_t, 4> philox(std::uint32_t counter, std::uint32_t row) const {
+    constexpr int kRounds = 10;
+    const auto low = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair); };
+    const auto high = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair >> 32); };
+    std::array<std::uint32_t, 4> words{counter, row, 0, 0};
+    std::array<std::uint32_t, 2> key{low(bits_), high(bits_)};
+    for (int round = 0; round < kRounds; ++round) {
+      const std::uint64_t first = std::uint64_t{kPhiloxFactor0} * words[0];
+      const std::uint64_t second = std::uint64_t{kPhiloxFactor1} * words[2];
+      words = {high(second) ^ words[1] ^ key[0], low(second), high(first) ^ words[3] ^ key[1], low(first)};
+      key = {key[0] + kPhiloxKeyStep0, key[1] + kPhiloxKeyStep1};
+    }
+    return words;
+  }
+
   std::uint64_t bits_;
 };
 

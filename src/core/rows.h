@@ -29,7 +29,7 @@ class Rows {
   Rows(SparseWindow sparse) : sparse_(sparse) {}
 
   bool is_sparse() const { return sparse_.starts != nullptr; }
-  ConstWindow dense() const { return dense_; }
+  constexpr ConstWindow dense() const { return dense_; }
   SparseWindow sparse() const { return sparse_; }
   size_t rows() const { return is_sparse() ? sparse_.rows : dense_.rows; }
   size_t columns() const { return is_sparse() ? sparse_.columns : dense_.columns; }
@@ -73,6 +73,8 @@ class Rows {
   void copy_to(Window target) const;
 
  private:
+  friend class Uses;
+
   ConstWindow dense_;
   SparseWindow sparse_;
 };

@@ -27,6 +27,7 @@ struct RankFindings {
   std::string host;
   std::string build;  ///< the versions of the program and its libraries
   std::string kernels;
+  std::string gpus;  ///< those that it sees, or why it has none
   std::string blas_warning;
   std::vector<int> cores;
   std::vector<int> physical_cores;  ///< for each of those, its first hardware thread

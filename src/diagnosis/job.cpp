@@ -7,7 +7,10 @@
 #include <set>
 
 #include "core/console.h"
+#include "core/errors.h"
+#include "core/text.h"
 #include "diagnosis/findings.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/engine_choice.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
@@ -66,11 +69,23 @@ std::string kernels_here() {
   return bfloat16 ? fmt::format("{}, or {}", usual, describe(*bfloat16)) : usual;
 }
 
+std::string gpus_here() {
+  try {
+    Words cards;
+    for (const cuda::Card& card : find_cards())
+      cards.push_back(fmt::format("{} ({})", card.name, format_bytes(static_cast<double>(card.bytes))));
+    return fmt::format("A rank sees {}: {}.", counted(cards.size(), "GPU"), join(cards));
+  } catch (const InputError& lack) {
+    return fmt::format("A rank has no GPU: {}", lack.what());
+  }
+}
+
 RankFindings examine_rank(const std::string& program, const Collective& collective) {
   RankFindings found;
   found.host = host_name();
   found.build = fmt::format("{}\n{}\n{}", program, hdf5_version(), blas_version());
   found.kernels = kernels_here();
+  found.gpus = gpus_here();
   found.blas_warning = slow_kernel_warning(blas_kernel(), processor_has_avx2()).value_or("");
   found.cores = allowed_cores();
   for (const int core : found.cores) found.physical_cores.push_back(first_hardware_thread(core));
@@ -92,7 +107,8 @@ RankFindings examine_rank(const std::string& program, const Collective& collecti
 std::vector<Host> gather_hosts(const RankFindings& own, Collective& collective) {
   std::vector<Bytes> outgoing(collective.size());
   std::vector<Bytes> incoming(collective.size());
-  for (const std::string* text : {&own.host, &own.build, &own.kernels, &own.blas_warning}) pack(outgoing[0], *text);
+  for (const std::string* text : {&own.host, &own.build, &own.kernels, &own.gpus, &own.blas_warning})
+    pack(outgoing[0], *text);
   pack(outgoing[0], own.cores);
   pack(outgoing[0], own.physical_cores);
   pack(outgoing[0], own.figures);
@@ -103,7 +119,7 @@ std::vector<Host> gather_hosts(const RankFindings& own, Collective& collective) 
   for (const Bytes& message : incoming) {
     Unpacker parts(message);
     RankFindings rank;
-    for (std::string* text : {&rank.host, &rank.build, &rank.kernels, &rank.blas_warning})
+    for (std::string* text : {&rank.host, &rank.build, &rank.kernels, &rank.gpus, &rank.blas_warning})
       *text = parts.take<std::string>();
     rank.cores = parts.take<std::vector<int>>();
     rank.physical_cores = parts.take<std::vector<int>>();

@@ -150,7 +150,7 @@ Evaluation evaluate_rows(const TrainedModel& model, const Split& rows, const std
   result.rows = rows.rows();
   result.is_out_of_fold = rows.is_out_of_fold;
   const bool has_relevance = rows.has(model.settings.evaluate.relevance);
-  Vectors embedding = limited_vectors(model.settings);
+  Vectors embedding = limited_vectors(model);
   result.tasks = measure_tasks(model, rows, training, has_relevance ? &embedding : nullptr, work);
   if (!has_relevance) return result;
   const Searcher searcher(model.settings, rows, std::nullopt, work);
@@ -190,7 +190,7 @@ Evaluation evaluate_model(const TrainedModel& model, const Selection& selection,
   // The views are often the largest vectors, so they are gone before the others come.
   const Searcher searcher(model.settings, selection.rows, gallery, work, !among_training);
   result.baseline = search_by_views(model, other, selection.rows, searcher, work);
-  Vectors vectors = limited_vectors(model.settings);
+  Vectors vectors = limited_vectors(model);
   result.tasks = measure_tasks(model, selection.rows, selection.training, &vectors, work);
   const auto [of_queries, of_gallery] = sides_of_search(model, other);
   if (of_queries != Side::kAny) vectors = embedded_vectors(model, selection.rows, work, of_queries);

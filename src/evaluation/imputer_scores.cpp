@@ -4,7 +4,7 @@
 
 #include "evaluation/nearest_rows.h"
 #include "imputation/cells.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "data/schema/block_reader.h"
 #include "evaluation/retrieval.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
@@ -172,14 +172,13 @@ std::optional<size_t> find_best_view(const BalancedViews& views, const TrainedMo
 
 Vectors mapped_vectors(const LinearMap& map, const TrainedModel& model, const Split& split, const SharedWork& work) {
   return vectors_of(
-      model.settings, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
+      model, split, model.schema.unwhitened_views(), work, "projecting the rows for a baseline",
       [&](size_t /*first*/, std::span<const Input> views, Vectors& own) { own.append(map.apply(views).window()); });
 }
 
 Vectors vectors_of_view(const BalancedViews& views, size_t view, const TrainedModel& model, const Split& split,
                         const SharedWork& work) {
-  return vectors_of(model.settings, split, {model.schema.unwhitened_views()[view]}, work,
-                    "projecting the rows for a baseline",
+  return vectors_of(model, split, {model.schema.unwhitened_views()[view]}, work, "projecting the rows for a baseline",
                     [&](size_t /*first*/, std::span<const Input> rows, Vectors& own) {
                       own.append(views.scores(view, rows.front(), model.dimensions()).window());
                     });

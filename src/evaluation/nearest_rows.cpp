@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "imputation/cells.h"
+#include "kernels/cpu/sort.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/products.h"
-#include "kernels/sort.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/figures.h"
 #include "core/random.h"
-#include "kernels/ranker.h"
+#include "kernels/cpu/ranker.h"
 #include "parallel/shared_work.h"
 #include "similarity/similarity.h"
 

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/matrix.h"
-#include "kernels/sort.h"
+#include "kernels/cpu/sort.h"
 
 namespace manywing {
 namespace {

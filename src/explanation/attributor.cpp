@@ -1,8 +1,8 @@
 #include "explanation/attributor.h"
 
 #include "explanation/network_trace.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

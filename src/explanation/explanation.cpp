@@ -5,7 +5,7 @@
 
 #include "answers/passes.h"
 #include "core/text.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

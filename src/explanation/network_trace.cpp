@@ -2,10 +2,10 @@
 
 #include "core/errors.h"
 #include "explanation/differences.h"
-#include "kernels/activations.h"
-#include "kernels/bins.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/bins.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

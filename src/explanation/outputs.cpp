@@ -4,8 +4,8 @@
 
 #include "answers/predictor.h"
 #include "core/text.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/principal_axes.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,8 @@
 #include "explanation/view_path.h"
 
 #include "explanation/differences.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

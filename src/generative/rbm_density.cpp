@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "kernels/activations.h"
-#include "kernels/sampling.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sampling.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

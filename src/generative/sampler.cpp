@@ -5,8 +5,8 @@
 #include "core/limits.h"
 #include "data/schema/block_reader.h"
 #include "generative/whole_rows.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 #include "models/units/thurstonian.h"
 
 namespace manywing {

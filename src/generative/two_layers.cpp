@@ -1,8 +1,8 @@
 #include "generative/two_layers.h"
 
-#include "kernels/activations.h"
-#include "kernels/sampling.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sampling.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

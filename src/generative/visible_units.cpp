@@ -1,6 +1,6 @@
 #include "generative/visible_units.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 

@@ -2,7 +2,7 @@
 
 #include "core/random.h"
 #include "data/schema/block_reader.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 

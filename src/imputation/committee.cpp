@@ -5,12 +5,12 @@
 
 #include "imputation/gaussian.h"
 #include "kernels/cholesky.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 #include "similarity/kmeans.h"
 
 namespace manywing {

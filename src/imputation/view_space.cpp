@@ -5,9 +5,9 @@
 #include "imputation/cells.h"
 #include "imputation/gaussian.h"
 #include "kernels/cholesky.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/principal_axes.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

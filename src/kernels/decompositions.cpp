@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/errors.h"
-#include "kernels/packing.h"
+#include "kernels/cpu/packing.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/threads.h"

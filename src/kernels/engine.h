@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "core/matrix.h"
+
 namespace manywing {
 
 /// What multiplies dense matrices.
@@ -25,5 +27,18 @@ constexpr bool is_bfloat16(Engine engine) { return takes_pairs(engine) && engine
 
 /// Whether a product replaces what its result held, or is added to it.
 enum class Write : std::uint8_t { kReplace, kAdd };
+
+/// A matrix, or the transpose of one.
+struct Factor {
+  ConstWindow stored;
+  bool transposed = false;
+
+  size_t rows() const { return transposed ? stored.columns : stored.rows; }
+  size_t columns() const { return transposed ? stored.rows : stored.columns; }
+  Factor block(size_t row, size_t column, size_t height, size_t width) const {
+    if (transposed) return {stored.slice_rows(column, width).slice_columns(row, height), true};
+    return {stored.slice_rows(row, height).slice_columns(column, width)};
+  }
+};
 
 }  // namespace manywing

@@ -5,7 +5,7 @@
 
 namespace manywing {
 
-/// Matrix products of dense or sparse rows. Any dimension may be zero.
+/// Matrix products of dense or sparse rows. Any dimension may be zero. While a Tape is being written, they go there.
 class Multiplier {
  public:
   Multiplier() = default;

@@ -1,22 +1,12 @@
 #include "kernels/special.h"
 
 #include <algorithm>
-#include <numbers>
 
 namespace manywing {
 namespace {
 
 /// Every proposal below is accepted at least once in five times, so only a NaN takes so many.
 constexpr std::uint64_t kMostAttempts = 200;
-
-double log_density(double x) { return -(x * x + std::log(2 * std::numbers::pi)) / 2; }
-
-double log_cdf(double x) {
-  constexpr double kFar = -30;
-  if (x > kFar) return std::log(std::erfc(-x / std::numbers::sqrt2) / 2);
-  const double y = 1 / (x * x);
-  return log_density(x) - std::log(-x) + std::log1p(-y * (1 - y * (3 - 15 * y)));
-}
 
 /// The random numbers of one attempt at a draw.
 struct Attempt {
@@ -79,18 +69,9 @@ std::uint64_t draw_binomial(std::uint64_t trials, double chance, Key key, std::u
 
 double normal_quantile(double share) {
   double x = 0;
-  for (int halving = 0; halving < 50; ++halving) x += std::ldexp(log_cdf(x) < std::log(share) ? 8 : -8, -halving);
+  for (int halving = 0; halving < 50; ++halving)
+    x += std::ldexp(normal_log_cdf(x) < std::log(share) ? 8 : -8, -halving);
   return x;
-}
-
-double NormalInterval::log_mass() const {
-  if (lower > -upper) return NormalInterval{-upper, -lower}.log_mass();
-  return log_cdf(upper) + std::log(-std::expm1(log_cdf(lower) - log_cdf(upper)));
-}
-
-NormalInterval::Slopes NormalInterval::slopes() const {
-  const double mass = log_mass();
-  return {-std::exp(log_density(lower) - mass), std::exp(log_density(upper) - mass)};
 }
 
 double NormalInterval::mean() const {

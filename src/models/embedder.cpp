@@ -2,10 +2,12 @@
 
 #include "kernels/processor.h"
 #include "kernels/threads.h"
+#include "models/gpu_embedder.h"
 
 namespace manywing {
 
-BlockEmbedder::BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make) : make_(std::move(make)) {
+BlockEmbedder::BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make, std::shared_ptr<Gpu> gpu)
+    : make_(std::move(make)), gpu_(std::move(gpu)) {
   dimensions_ = idle_.emplace_back(make_())->dimensions();
 }
 
@@ -19,6 +21,12 @@ std::unique_ptr<Embedder> BlockEmbedder::borrow() {
 
 Matrix BlockEmbedder::embed(std::span<const Input> views, std::span<const std::uint8_t> members) {
   Matrix all(views.front().values.rows(), dimensions());
+  if (gpu_) {
+    const std::scoped_lock lock(mutex_);
+    if (!on_gpu_) on_gpu_ = std::make_shared<GpuEmbedder>(make_(), gpu_);
+    on_gpu_->embed(views, members, all.window());
+    return all;
+  }
   const size_t blocks = (all.rows() + kEmbeddingBlock - 1) / kEmbeddingBlock;
   std::vector<std::unique_ptr<Embedder>> own(std::min(blocks, free_threads()));
   for (std::unique_ptr<Embedder>& embedder : own) embedder = borrow();

@@ -56,15 +56,20 @@ class Embedder {
 /// Rows that are encoded at a time outside a training step: enough for the products to run at full speed.
 inline constexpr size_t kEmbeddingBlock = 256;
 
-/// Encodes any number of rows, in blocks that several threads share.
+class Gpu;
+class GpuEmbedder;
+
+/// Encodes any number of rows, in blocks that several threads share, or that a GPU takes.
 class BlockEmbedder {
  public:
   /// `make` gives an embedder for kEmbeddingBlock rows, or for all that will come. Each thread gets one.
-  explicit BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make);
+  explicit BlockEmbedder(std::function<std::unique_ptr<Embedder>()> make, std::shared_ptr<Gpu> gpu = nullptr);
 
   size_t dimensions() const { return dimensions_; }
   /// `members` are those of `Embedder::embed_apart`, or empty. Several threads may call it at once.
   Matrix embed(std::span<const Input> views, std::span<const std::uint8_t> members = {});
+  /// After the parameters have changed, of which a GPU has its own copy.
+  void note_new_parameters() { on_gpu_.reset(); }
 
  private:
   std::unique_ptr<Embedder> borrow();
@@ -73,6 +78,8 @@ class BlockEmbedder {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Embedder>> idle_;
   size_t dimensions_;
+  std::shared_ptr<Gpu> gpu_;
+  std::shared_ptr<GpuEmbedder> on_gpu_;
 };
 
 }  // namespace manywing

@@ -1,9 +1,16 @@
 #include "models/layer.h"
 
-#include "kernels/activations.h"
-#include "kernels/vectors.h"
+#include "kernels/batch.h"
 
 namespace manywing {
+namespace {
+
+rules::Curve curve_of(Activation activation) {
+  if (activation == Activation::kLinear) return rules::Curve::kStraight;
+  return activation == Activation::kSigmoid ? rules::Curve::kSigmoid : rules::Curve::kRectifier;
+}
+
+}  // namespace
 
 Layer::Layer(const Parameters& parameters, LayerId id, bool bias_per_count, Compute compute)
     : multiplier(compute.multiplier),
@@ -22,21 +29,16 @@ Layer Layer::over(Range inputs) const {
 
 void Layer::run(const Rows& input, Activation function, Window output) const {
   multiply(input, output);
-  if (bias_per_count_) {
-    for (size_t r = 0; r < output.rows; ++r) add_scaled(bias_->flat(), sum(input.values(r)) - 1, output.row(r));
-  }
+  if (bias_per_count_) batch::for_rows(output.rows, rules::AddBiasPerCount{input, bias_->values(), output});
   add_bias_and_apply(function, output);
 }
 
 void Layer::add_bias_and_apply(Activation function, Window output) const {
-  if (function == Activation::kSigmoid) add_bias_sigmoid(output, bias_->flat());
-  if (function == Activation::kRelu) add_bias_rectify(output, bias_->flat());
-  if (function == Activation::kLinear) add_bias(output, bias_->flat());
+  batch::activate(curve_of(function), output, bias_->flat());
 }
 
 void Layer::through_activation(Window gradient, ConstWindow output, float kept) const {
-  if (activation == Activation::kSigmoid) sigmoid_backward(gradient, output, kept);
-  if (activation == Activation::kRelu) rectify_backward(gradient, output, kept);
+  batch::multiply_by_slope(curve_of(activation), gradient, output, kept);
 }
 
 void Layer::backward(ConstWindow above, Window result) const {
@@ -55,7 +57,7 @@ void Layer::add_weight_gradient(const Rows& input, ConstWindow delta, GradientSu
 void Layer::add_bias_gradient(const Rows& input, ConstWindow delta, GradientSum& gradient) {
   if (frozen) return;
   if (!bias_per_count_) return gradient.add_rows(*bias_, delta);
-  for (size_t r = 0; r < delta.rows; ++r) totals_(r, 0) = sum(input.values(r));
+  batch::for_rows(delta.rows, rules::SumEachRow{input, totals_.top(delta.rows)});
   gradient.add_products(*bias_, totals_.top(delta.rows), delta);
 }
 

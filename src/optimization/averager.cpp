@@ -1,6 +1,6 @@
 #include "optimization/averager.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

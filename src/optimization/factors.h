@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/packed_factors.h"
+#include "kernels/cpu/packed_factors.h"
 #include "kernels/products.h"
 #include "optimization/store.h"
 

@@ -26,23 +26,29 @@ std::vector<std::span<float>> followed_by(std::vector<std::span<float>> runs, st
 Learner::Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
                  size_t spare_runs)
     : layout_(sparse_last(std::move(arrays))),
-      summed_(without_sparse(layout_.arrays())),
+      summed_(cooperation.on_gpu.gpu ? layout_.arrays() : without_sparse(layout_.arrays())),
       optimizer_(optimizer),
-      cooperation_(cooperation),
+      cooperation_(std::move(cooperation)),
       collective_(&collective),
       team_(form_team(spare_runs)),
       store_(layout_, optimizer.state_names().size(), team_),
       free_memory_(team_->memory().subspan(store_.runs().size() * layout_.size())),
       gradient_(summed_, take_memory(summed_.size())),
       spare_(take_memory(spare_runs * layout_.size())),
-      last_steps_(take_memory(Layout::padded(SparseUpdater::rows_in(layout_)))),
+      last_steps_(take_memory(Layout::padded(layout_.sparse_row_count()))),
       averager_(*team_, followed_by(store_.runs(), last_steps_), outer_momentum(),
                 take_memory(Averager::runs_for(outer_momentum()) * layout_.size())),
-      crew_(sends_factors() ? 1 : cooperation.threads),
-      starts_(summed_.cut(team_->size() * crew_.size())),
-      reducer_(make_reducer()) {
+      crew_(sends_factors() ? 1 : cooperation_.threads),
+      starts_(summed_.cut(team_->size() * crew_.size())) {
+  Collective* const all_teams = cooperation_.apart ? nullptr : &collective;
+  if (cooperation_.on_gpu.gpu) {
+    Tape& tape = tape_.emplace(cooperation_.on_gpu);
+    for (const std::span<float> run : followed_by(store_.runs(), last_steps_)) tape.keep(run);
+    gpu_reducer_.emplace(gradient_, tape, has_several_copies() ? all_teams : nullptr);
+    return;
+  }
+  reducer_ = make_reducer();
   if (last_steps_.empty()) return;
-  Collective* const all_teams = cooperation.apart ? nullptr : &collective;
   sparse_.emplace(SparseUpdater::Setup{layout_, *team_, all_teams, crew_, store_.runs(), last_steps_, thread_rows()});
 }
 
@@ -52,8 +58,9 @@ std::span<float> Learner::take_memory(size_t floats) {
 
 std::shared_ptr<HostTeam> Learner::form_team(size_t spare_runs) const {
   const size_t runs = 1 + optimizer_.state_names().size() + spare_runs + Averager::runs_for(outer_momentum());
-  const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(SparseUpdater::rows_in(layout_));
+  const size_t floats = runs * layout_.size() + summed_.size() + Layout::padded(layout_.sparse_row_count());
   const auto outboxes_in_team_of = [&](size_t ranks) {
+    if (cooperation_.on_gpu.gpu) return size_t{0};
     const bool is_divided = cooperation_.divided_among == ranks * cooperation_.threads;
     return cooperation_.threads * GradientOutbox::words(summed_, thread_rows(), cooperation_.in_order,
                                                         is_divided ? cooperation_.divided_among : 0);
@@ -84,7 +91,7 @@ std::unique_ptr<Reducer> Learner::make_reducer() {
 }
 
 bool Learner::takes_many_parts(const Parameter& parameter) const {
-  return !cooperation_.in_order &&
+  return !cooperation_.in_order && !tape_ &&
          GradientOutbox::is_narrow(layout_.arrays()[layout_.index_of(parameter)], thread_rows());
 }
 
@@ -102,8 +109,10 @@ std::map<std::string, Window> Learner::state() const {
   const Words names = optimizer_.state_names();
   for (size_t i = 0; i < names.size(); ++i) add_run(names[i], store_.runs()[1 + i]);
   if (outer_momentum() > 0) add_run("outer_velocity", averager_.velocity());
-  for (size_t array = summed_.arrays().size(); array < layout_.arrays().size(); ++array)
-    state["last_step/" + layout_.parameter(array).path()] = sparse_->last_steps(array);
+  for (size_t array = 0; array < layout_.arrays().size(); ++array) {
+    if (layout_.arrays()[array].is_updated_sparsely)
+      state["last_step/" + layout_.parameter(array).path()] = as_row(layout_.sparse_rows(array).of(last_steps_));
+  }
   return state;
 }
 
@@ -113,20 +122,25 @@ void Learner::collect(const std::function<void(size_t, GradientSum&)>& add) {
   reducer_->collect(std::cref(divide));
 }
 
+Window Learner::part_of(size_t run, size_t array) const {
+  return run < store_.runs().size() ? layout_.window(store_.runs()[run], array) : Window();
+}
+
+UpdateRates Learner::rates_for(size_t array, const Update& update, size_t rows) const {
+  const Trainable& trainable = layout_.arrays()[array];
+  return {trainable.learning_rate * update.rate_factor * update.annealing, 1 / static_cast<float>(rows),
+          trainable.weight_decay};
+}
+
 void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
   if (is_apart()) averager_.count(row_count);
-  const auto rows = static_cast<float>(row_count);
   const AdamCorrections corrections(static_cast<double>(update.number + 1));
   const auto move = [&](size_t array, size_t first_row, ConstWindow slope, std::optional<size_t> steps = {}) {
-    if (rows == 0) return;
-    const auto part_of = [&](size_t run) {
-      if (run >= store_.runs().size()) return std::span<float>();
-      return layout_.window(store_.runs()[run], array).slice_rows(first_row, slope.rows).flat();
-    };
-    const Trainable& trainable = layout_.arrays()[array];
-    const UpdateRates rates{trainable.learning_rate * update.rate_factor * update.annealing, 1 / rows,
-                            trainable.weight_decay, steps};
-    optimizer_.update(part_of(0), slope.flat(), {part_of(1), part_of(2)}, rates, corrections);
+    if (row_count == 0) return;
+    const auto rows_in = [&](size_t run) { return part_of(run, array).slice_rows(first_row, slope.rows).flat(); };
+    UpdateRates rates = rates_for(array, update, row_count);
+    rates.steps = steps;
+    optimizer_.update(rows_in(0), slope.flat(), {rows_in(1), rows_in(2)}, rates, corrections);
   };
   if (in_blocks) {
     reducer_->visit_in_blocks(std::cref(move));
@@ -136,6 +150,28 @@ void Learner::apply(const Update& update, size_t row_count, bool in_blocks) {
   if (sparse_) sparse_->visit_rows(update.number + 1, std::cref(move));
   team_->meet(0);
   if (update.ends_round && is_apart()) averager_.average();
+}
+
+void Learner::step_on_gpu(const Update& update, const std::function<void(size_t, GradientSum&)>& add) {
+  const size_t row_count = rows_of(update);
+  const AdamCorrections corrections(static_cast<double>(update.number + 1));
+  if (is_apart()) averager_.count(row_count);
+  tape_->run([&] {
+    gpu_reducer_->sum(add);
+    for (size_t array = 0; array < layout_.arrays().size() && row_count > 0; ++array) {
+      const rules::TouchedRows touched{gpu_reducer_->touched_rows(array),
+                                       as_column(layout_.sparse_rows(array).of(last_steps_)), update.number + 1};
+      // A bias's gradient is summed by columns, and so its update can follow in the same kernel.
+      const auto shaped = [&](Window part) { return layout_.arrays()[array].is_bias ? as_column(part.flat()) : part; };
+      const Window values = shaped(part_of(0, array));
+      tape_->add(values.rows, rules::UpdateRows{values, shaped(gradient_.of(array)), shaped(part_of(1, array)),
+                                                shaped(part_of(2, array)), rates_for(array, update, row_count),
+                                                optimizer_.momentum(), corrections, touched});
+    }
+  });
+  if (!update.ends_round || !is_apart()) return;
+  tape_->settle();
+  averager_.average();
 }
 
 }  // namespace manywing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimization/averager.h"
+#include "optimization/gpu_reducer.h"
 #include "optimization/optimizer.h"
 #include "optimization/sparse_updater.h"
 
@@ -17,6 +18,7 @@ struct Cooperation {
   Precision wire = Precision::kFloat32;  ///< of the gradient, between copies
   float outer_momentum = 0;              ///< of the averages
   size_t divided_among = 0;              ///< the members of a team that the arrays' shares are for, if they have any
+  GpuUse on_gpu{};                       ///< if it has a GPU, each rank has one thread and its own copy
 };
 
 /// What a step needs to know besides its gradient.
@@ -33,8 +35,8 @@ struct Update {
 /// order. No step allocates.
 class Learner {
  public:
-  /// It sets `spare_runs` of the layout's size aside in the team's memory. Only `step(update, add)` serves arrays that
-  /// are updated sparsely.
+  /// It sets `spare_runs` of the layout's size aside in the team's memory. Only `step(update, add)` serves a GPU, and
+  /// arrays that are updated sparsely.
   Learner(std::vector<Trainable> arrays, Optimizer optimizer, Cooperation cooperation, Collective& collective,
           size_t spare_runs = 0);
 
@@ -55,6 +57,7 @@ class Learner {
   /// rows.
   template <class Add>
   void step(const Update& update, const Add& add) {
+    if (tape_) return step_on_gpu(update, std::cref(add));
     collect(std::cref(add));
     const bool in_blocks = reducer_->can_visit_in_blocks();
     if (!in_blocks) {
@@ -85,6 +88,15 @@ class Learner {
     return gradient_;
   }
 
+  /// On a GPU: these sums stay there too, like the weights and the optimiser's state.
+  void keep_on_gpu(std::span<ExactSum> sums) {
+    if (tape_) tape_->keep(sums);
+  }
+  /// Waits for a GPU's steps, and brings all that back. Until then, the host must not use any of it.
+  void settle() {
+    if (tape_) tape_->settle();
+  }
+
   /// Runs work that changes the team's memory. One rank does it, while the others keep off that memory.
   template <class Work>
   void once(const Work& work) {
@@ -107,10 +119,14 @@ class Learner {
   std::span<float> take_memory(size_t floats);
   void collect(const std::function<void(size_t, GradientSum&)>& add);
   std::unique_ptr<Reducer> make_reducer();
+  /// Of an array in one of the store's runs. Empty if there is no such run.
+  Window part_of(size_t run, size_t array) const;
+  UpdateRates rates_for(size_t array, const Update& update, size_t rows) const;
   void apply(const Update& update, size_t row_count, bool in_blocks);
+  void step_on_gpu(const Update& update, const std::function<void(size_t, GradientSum&)>& add);
 
   Layout layout_;  ///< the arrays that are updated sparsely come last
-  Layout summed_;  ///< without those
+  Layout summed_;  ///< without those, unless a GPU sums them
   Optimizer optimizer_;
   Cooperation cooperation_;
   Collective* collective_;
@@ -126,6 +142,9 @@ class Learner {
   std::vector<size_t> starts_;  ///< of the slice of each thread of the team
   std::unique_ptr<Reducer> reducer_;
   std::optional<SparseUpdater> sparse_;
+  // A GPU has these in place of those two.
+  std::optional<Tape> tape_;
+  std::optional<GpuReducer> gpu_reducer_;
 };
 
 }  // namespace manywing

@@ -4,7 +4,7 @@
 
 #include "config/choices.h"
 #include "core/matrix.h"
-#include "kernels/updates.h"
+#include "kernels/cpu/updates.h"
 
 namespace manywing {
 
@@ -29,6 +29,8 @@ class Optimizer {
     if (method_ == Method::kAdamW) return {"mean", "square"};
     return momentum_ > 0 ? Words{"velocity"} : Words();
   }
+
+  float momentum() const { return momentum_; }
 
   void update(std::span<float> values, std::span<const float> slope, Memory state, UpdateRates rates,
               AdamCorrections corrections) const {

@@ -1,7 +1,7 @@
 #include "optimization/outbox.h"
 
-#include "kernels/sparse_products.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/sparse_products.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

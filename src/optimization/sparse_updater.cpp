@@ -1,9 +1,7 @@
 #include "optimization/sparse_updater.h"
 
-#include <cmath>
-#include <limits>
-
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
+#include "kernels/rules/update_factors.h"
 
 namespace manywing {
 namespace {
@@ -12,38 +10,24 @@ constexpr int kIndexBits = 32;
 
 size_t row_of(std::uint64_t key) { return key >> kIndexBits; }
 
-/// At least 1. The last step is only nearly whole once copies have averaged it, and a float rounds it beyond 2^24.
-size_t steps_since(float last, size_t step) {
-  const double steps = static_cast<double>(step) - last;
-  const double rounding = std::numeric_limits<float>::epsilon() * last;
-  return steps <= 1 + rounding ? 1 : static_cast<size_t>(std::llround(steps));
-}
-
 }  // namespace
-
-size_t SparseUpdater::rows_in(const Layout& layout) {
-  size_t rows = 0;
-  for (const Trainable& array : layout.arrays()) rows += array.is_updated_sparsely ? array.parameter->rows() : 0;
-  return rows;
-}
 
 SparseUpdater::SparseUpdater(const Setup& setup) : setup_(setup), workers_(setup.crew.size()) {
   const size_t ranks = setup.all_teams != nullptr ? setup.all_teams->size() : setup.team.size();
   size_t words = 0;
   size_t entries = 0;
   size_t columns = 0;
-  for (size_t index = 0, first = 0; index < setup.layout.arrays().size(); ++index) {
+  for (size_t index = 0; index < setup.layout.arrays().size(); ++index) {
     const Trainable& array = setup.layout.arrays()[index];
     if (!array.is_updated_sparsely) continue;
-    rows_[index] = {first, first + array.parameter->rows()};
-    first = rows_[index].end;
+    arrays_.push_back(index);
     words += Factors::words_for_batch(array, array.parameter->rows(), setup.most_rows);
     entries = std::max(entries, Factors::kMostCalls * ranks * array.most_entries.value());
     columns = std::max(columns, array.parameter->columns());
   }
   for (Worker& worker : workers_) {
     worker.layout = &setup.layout;
-    worker.calls.reserve(Factors::kMostCalls * rows_.size());
+    worker.calls.reserve(Factors::kMostCalls * arrays_.size());
     worker.words.reserve(words);
     worker.terms.reserve(entries);
     worker.keys.reserve(entries);
@@ -51,10 +35,8 @@ SparseUpdater::SparseUpdater(const Setup& setup) : setup_(setup), workers_(setup
   }
   own_words_.reserve(workers_.size() * words);
   all_words_.reserve(ranks * workers_.size() * words);
-  factors_.reserve(ranks * workers_.size() * Factors::kMostCalls * rows_.size());
+  factors_.reserve(ranks * workers_.size() * Factors::kMostCalls * arrays_.size());
 }
-
-Window SparseUpdater::last_steps(size_t array) const { return as_row(rows_.at(array).of(setup_.last_steps)); }
 
 GradientSum& SparseUpdater::open(size_t thread, GradientSum& others) {
   Worker& worker = workers_[thread];
@@ -111,7 +93,7 @@ void SparseUpdater::list_terms(size_t thread, size_t array) {
 void SparseUpdater::visit_terms(Worker& worker, size_t array, size_t step, const Visit& visit) const {
   const std::span keys(worker.keys);
   const std::span slope = std::span(worker.slope).first(setup_.layout.parameter(array).columns());
-  const std::span last = last_steps(array).flat();
+  const std::span last = setup_.layout.sparse_rows(array).of(setup_.last_steps);
   // The rows lie anywhere in arrays that are far larger than the cache.
   const auto fetch = [&](size_t row) {
     __builtin_prefetch(&last[row], 1);
@@ -137,7 +119,7 @@ void SparseUpdater::visit_terms(Worker& worker, size_t array, size_t step, const
 void SparseUpdater::visit_rows(size_t step, const Visit& visit) {
   share_factors();
   setup_.crew.run([&](size_t thread) {
-    for (const auto& [array, rows] : rows_) {
+    for (const size_t array : arrays_) {
       list_terms(thread, array);
       visit_terms(workers_[thread], array, step, visit);
     }

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "kernels/sort.h"
+#include "kernels/cpu/sort.h"
 #include "optimization/factors.h"
 #include "optimization/reducer.h"
 
@@ -18,14 +18,10 @@ class SparseUpdater {
     Collective* all_teams;  ///< null if a team learns from its own rows
     ThreadCrew& crew;
     const std::vector<std::span<float>>& runs;  ///< the weights and the optimiser's state, which a visit will need
-    std::span<float> last_steps;                ///< room for `rows_in(layout)` numbers in the team's memory
+    std::span<float> last_steps;                ///< for each sparse row, the step that last updated it, from 1
     size_t most_rows;                           ///< that any thread has of a batch
   };
   explicit SparseUpdater(const Setup& setup);
-
-  static size_t rows_in(const Layout& layout);
-  /// For each row of an array, the number of the step that last updated it, from 1.
-  Window last_steps(size_t array) const;
 
   /// The place for one thread's factors of a batch. It passes those of all other arrays on to `others`.
   GradientSum& open(size_t thread, GradientSum& others);
@@ -60,7 +56,7 @@ class SparseUpdater {
   void visit_terms(Worker& worker, size_t array, size_t step, const Visit& visit) const;
 
   Setup setup_;
-  std::map<size_t, Range> rows_;  ///< of each array among `last_steps`
+  std::vector<size_t> arrays_;  ///< that are updated sparsely
   std::deque<Worker> workers_;
   Floats own_words_;
   Floats all_words_;

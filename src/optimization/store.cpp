@@ -16,7 +16,10 @@ void add_trainables(std::vector<Trainable>& list, Parameters& parameters, const 
 }
 
 Layout::Layout(std::vector<Trainable> arrays) : arrays_(std::move(arrays)) {
-  for (const Trainable& array : arrays_) offsets_.push_back(offsets_.back() + padded(array.parameter->size()));
+  for (const Trainable& array : arrays_) {
+    offsets_.push_back(offsets_.back() + padded(array.parameter->size()));
+    sparse_starts_.push_back(sparse_starts_.back() + (array.is_updated_sparsely ? array.parameter->rows() : 0));
+  }
 }
 
 size_t Layout::index_of(const Parameter& parameter) const {

@@ -52,6 +52,10 @@ class Layout {
   /// One array's part of a run of floats.
   Window window(std::span<float> values, size_t array) const;
 
+  /// How many rows the arrays that are updated sparsely have, and where those of one array lie among them.
+  size_t sparse_row_count() const { return sparse_starts_.back(); }
+  Range sparse_rows(size_t array) const { return {sparse_starts_[array], sparse_starts_[array + 1]}; }
+
   /// Where each of `count` slices starts, and where the last ends. They hold whole rows and equal work.
   std::vector<size_t> cut(size_t count) const;
   /// The rows of an array that lie in a slice.
@@ -60,6 +64,7 @@ class Layout {
  private:
   std::vector<Trainable> arrays_;
   std::vector<size_t> offsets_{0};
+  std::vector<size_t> sparse_starts_{0};
 };
 
 /// Owns the arrays of a stage, and the optimiser's state, in the memory of a team of ranks. While it lives, the

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

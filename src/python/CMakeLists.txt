@@ -48,6 +48,14 @@ target_link_options(_core PRIVATE LINKER:--as-needed)
 manywing_module(_mpi mpi_module.cpp)
 target_link_libraries(_mpi PRIVATE manywing_mpi)
 
+set_target_properties(_core PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN")
+
 if(SKBUILD)
   install(TARGETS manywing DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  if(builds_cuda)
+    install(TARGETS manywing_cuda LIBRARY DESTINATION manywing)
+    # From the folder of the scripts.
+    set_property(TARGET manywing PROPERTY INSTALL_RPATH
+                 "$ORIGIN/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/manywing")
+  endif()
 endif()

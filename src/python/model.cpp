@@ -4,7 +4,7 @@
 #include "answers/search.h"
 #include "applying.h"
 #include "evaluation/evaluator.h"
-#include "models/units/cut_points.h"
+#include "kernels/cut_points.h"
 #include "trained/model_file.h"
 
 namespace manywing {
@@ -86,6 +86,11 @@ TrainedModel allowing_shift(TrainedModel model) {
   return model;
 }
 
+TrainedModel on_device(TrainedModel model, const std::string& name) {
+  model.use_device(device_named(name, "device"));
+  return model;
+}
+
 TrainedModel load(const fs::path& path) {
   return without_gil([&](const Warn& warn) {
     const std::scoped_lock lock(files_mutex);
@@ -146,6 +151,7 @@ void bind_model(nb::module_& module) {
       .def("to_bytes", to_bytes)
       .def("variant", variant)
       .def("allowing_shift", allowing_shift)
+      .def("on_device", on_device, WithoutGil())
       .def("embed", embed)
       .def("predict", predict)
       .def("search", search)

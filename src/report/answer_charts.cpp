@@ -4,7 +4,7 @@
 
 #include "answers/predictor.h"
 #include "data/schema/block_reader.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "report/sections.h"
 
 namespace manywing {

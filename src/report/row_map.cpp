@@ -5,7 +5,7 @@
 #include "answers/passes.h"
 #include "core/text.h"
 #include "data/schema/block_reader.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "report/labels.h"
 #include "similarity/clustering.h"
 #include "similarity/layout.h"

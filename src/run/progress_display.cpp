@@ -1,7 +1,6 @@
 #include "run/progress_display.h"
 
 #include "core/text.h"
-#include "kernels/engine_choice.h"
 
 namespace manywing {
 namespace {
@@ -23,7 +22,7 @@ void ProgressDisplay::on_start(const TrainedModel& model, const Overview& overvi
                             counted(model.settings.tasks.size(), "task"), counted(parameters, "parameter"),
                             overview.training_rows, overview.validation_rows,
                             overview.is_synthetic ? " (synthetic)" : "", counted(overview.ranks, "rank"),
-                            counted(overview.threads, "thread"), describe(overview.engine)));
+                            counted(overview.threads, "thread"), overview.kernels));
   if (model.settings.trains_members_apart()) {
     const size_t members = model.settings.members;
     const bool has_folds = !model.schema.row_folds.empty();

@@ -9,8 +9,8 @@ bool is_free_to_change(const std::string& key, const Settings& stored) {
     return !stored.selects_by_retrieval() || key == "evaluate.gallery" || key == "evaluate.baseline_rows";
   }
   // The data file may move: what it holds is checked by its fingerprints.
-  return key.starts_with("checkpoint.") || key == "threads" || key == "parallel.shared_memory" || key == "data.file" ||
-         key == "data.memory" || key == "impute.rows";
+  return key.starts_with("checkpoint.") || key == "threads" || key == "device" || key == "parallel.shared_memory" ||
+         key == "data.file" || key == "data.memory" || key == "impute.rows";
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 #include "similarity/communities.h"
 #include "similarity/neighbour_graph.h"
 #include "similarity/spectral.h"

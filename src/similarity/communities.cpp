@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "kernels/activations.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/principal_axes.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/products.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/random.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
-#include "kernels/vectors.h"
 #include "similarity/similarity.h"
 
 namespace manywing {

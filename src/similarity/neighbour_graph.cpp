@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
-#include "kernels/vectors.h"
 #include "similarity/similarity.h"
 
 namespace manywing {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/sort.h"
+#include "kernels/cpu/sort.h"
 #include "similarity/kmeans.h"
 #include "similarity/unit_vectors.h"
 

@@ -1,11 +1,11 @@
 #include "similarity/similarity.h"
 
 #include "core/random.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/engine_choice.h"
 #include "kernels/processor.h"
 #include "kernels/products.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {
@@ -76,6 +76,7 @@ Engine engine_for(const Vectors& gallery, Cosines cosines) {
 
 Similarity::Similarity(const Vectors& gallery, Cosines cosines)
     : gallery_(&gallery),
+      on_gpu_(GpuCosines::of(gallery)),
       engine_(engine_for(gallery, cosines)),
       workers_(free_threads()),
       cosines_(workers_, Matrix(0, gallery.rows())) {
@@ -109,15 +110,17 @@ void Similarity::for_each_query(const Vectors& queries, std::span<const std::uin
       cosines_[worker].resize_rows(block[0].rows());
     }
     const Window cosines = cosines_[worker].top(block[0].rows());
-    for_each_stretch(block,
-                     [&](size_t row, ConstWindow some) { copy(some, cosines.slice_columns(row, some.columns)); });
+    const auto keep = [&](size_t row, ConstWindow some) { copy(some, cosines.slice_columns(row, some.columns)); };
+    on_gpu_ ? on_gpu_->write(block, cosines) : for_each_stretch(block, keep);
     for (size_t q = 0; q < cosines.rows; ++q) visit(worker, first + q, cosines.row(q));
   });
 }
 
 void Similarity::offer(const Vectors& queries, std::span<const std::uint32_t> which, size_t first_number,
                        std::span<BestMatches> best) const {
-  in_query_blocks(queries, which, kMostQueries, [&](size_t /*worker*/, size_t first, const auto& block) {
+  const size_t most = on_gpu_ ? queries_for_whole_gallery(gallery_->rows()) : kMostQueries;
+  in_query_blocks(queries, which, most, [&](size_t /*worker*/, size_t first, const auto& block) {
+    if (on_gpu_) return on_gpu_->offer(block, first_number, best.subspan(first, block[0].rows()));
     for_each_stretch(block, [&](size_t row, ConstWindow cosines) {
       for (size_t q = 0; q < cosines.rows; ++q) best[first + q].add(cosines.row(q), first_number + row);
     });

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "kernels/cpu/sort.h"
 #include "kernels/engine.h"
-#include "kernels/sort.h"
-#include "similarity/unit_vectors.h"
+#include "similarity/gpu_cosines.h"
 
 namespace manywing {
 
@@ -46,6 +46,7 @@ class Similarity {
   void for_each_stretch(const std::vector<RowStore>& queries, const StretchUse& use) const;
 
   const Vectors* gallery_;
+  std::unique_ptr<GpuCosines> on_gpu_;
   Engine engine_;
   std::vector<RowStore> by_column_;  ///< of the sparse parts that are held in memory
   size_t workers_;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

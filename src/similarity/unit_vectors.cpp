@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "parallel/row_exchange.h"
 
 namespace manywing {

@@ -4,6 +4,8 @@
 
 namespace manywing {
 
+class Gpu;
+
 /// Vectors of length 1 or 0, kept as parts side by side so that a sparse view can stay sparse.
 class Vectors {
  public:
@@ -37,6 +39,8 @@ class Vectors {
     std::vector<SpilledRows> for_search{};  ///< the same, but a sparse part is transposed
   };
   const std::vector<Tile>& tiles() const { return tiles_; }
+
+  std::shared_ptr<Gpu> gpu;  ///< that searches them, if any
 
  private:
   void add_part(const Rows& like, size_t expected_rows);

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/column_sums.h"
+#include "kernels/cpu/sort.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
 #include "kernels/products.h"
-#include "kernels/sort.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -46,7 +46,9 @@ Engine TrainedModel::engine() const {
 }
 
 std::optional<std::string> TrainedModel::precision_warning() const {
-  if (settings.precision != Precision::kBfloat16 || is_bfloat16(engine())) return std::nullopt;
+  if (settings.precision != Precision::kBfloat16 || (gpu ? gpu->card().has_bfloat16 : is_bfloat16(engine())))
+    return std::nullopt;
+  if (gpu) return "This GPU has no instructions for bfloat16, so the products are in float32.";
   if (requested_engine()) return "MANYWING_KERNELS asks for float32, so precision = \"bfloat16\" has no effect.";
   return "This processor has no instructions for bfloat16, so the products are in float32.";
 }
@@ -56,7 +58,7 @@ std::unique_ptr<Embedder> TrainedModel::embedder(size_t most_rows) const {
 }
 
 BlockEmbedder TrainedModel::block_embedder(size_t most_rows) const {
-  return BlockEmbedder([this, most_rows] { return embedder(std::min(most_rows, kEmbeddingBlock)); });
+  return BlockEmbedder([this, most_rows] { return embedder(std::min(most_rows, kEmbeddingBlock)); }, gpu);
 }
 
 std::vector<std::uint8_t> TrainedModel::members_for(const Split& rows, size_t first, size_t count) const {
@@ -91,6 +93,12 @@ void TrainedModel::require_rbm(const LayerId& layer) const {
         "load(run, pretrained=True)), or train with finetune.epochs = 0.",
         layer.path());
   }
+}
+
+void TrainedModel::use_device(Device device, size_t place_on_host) {
+  if (device == Device::kCuda && !settings.is_layered())
+    refuse("A GPU cannot run model = \"{}\". Use the device \"cpu\".", name_of(settings.model));
+  gpu = device == Device::kCuda ? Gpu::open(place_on_host) : nullptr;
 }
 
 void TrainedModel::use_views(const Words& names, const std::string& flag) {

@@ -2,6 +2,7 @@
 
 #include "core/figures.h"
 #include "data/batches/splits.h"
+#include "kernels/cuda/gpu.h"
 #include "kernels/processor.h"
 #include "models/model_family.h"
 #include "models/tasks/decision.h"
@@ -29,6 +30,8 @@ struct TrainedModel {
   Figures chosen;
   /// Not stored. Whether rows that are grossly unlike the training rows get a warning in place of a refusal.
   bool allows_shift = false;
+  /// Not stored. The GPU that embeds and searches for it, if any. `settings.device` says only where it is trained.
+  std::shared_ptr<Gpu> gpu;
 
   bool is_inherited(const LayerId& layer) const { return std::ranges::count(inherited, layer.path()) > 0; }
   std::vector<size_t> view_widths() const;
@@ -67,6 +70,8 @@ struct TrainedModel {
   size_t find_view(const std::string& name, const std::string& flag) const;
   /// Refuses a layer of a DBN whose weights are not those of its RBM.
   void require_rbm(const LayerId& layer) const;
+  /// From now on it answers there. For a GPU, it opens that of the rank with this place on its host, or refuses.
+  void use_device(Device device, size_t place_on_host = 0);
   /// From now on it reads only these views, and takes the others as absent. No names mean all. `flag` gave them.
   void use_views(const Words& names, const std::string& flag);
   Selection select(const Dataset& data, const std::string& split, Purpose purpose = Purpose::kApply) const {

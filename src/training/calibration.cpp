@@ -3,9 +3,9 @@
 #include <cmath>
 #include <mutex>
 
-#include "kernels/activations.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -1,6 +1,6 @@
 #include "training/classifier.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "models/harmonium/topics.h"
 #include "parallel/row_exchange.h"
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "data/schema/block_reader.h"
+#include "kernels/engine_choice.h"
 #include "similarity/similarity.h"
 #include "training/memory/check.h"
 #include "training/network/stages.h"
@@ -60,6 +61,7 @@ bool has_collapsed(const Context& context) {
 
 std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const TrainingSplits& data,
                                 Collective& collective, const Observers& observers) {
+  const GpuUse steps_on = choose_gpu(model, collective);
   const std::optional<size_t> earlier_block_steps = block_steps_of(progress.record);
   const RowBudget budget = plan_memory(model, data, earlier_block_steps, collective);
   progress.record.numbers[Record::kBlockMark] = static_cast<double>(budget.block_steps);
@@ -76,7 +78,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
       .watch(projects ? Need::Cause::kProjection : Need::Cause::kRows,
              projects ? standing_needs(model, collective, false) : Needs(), budget.loaded_bytes,
              [&] { shards.emplace(data, model.settings, model.schema, collective, budget); });
-  const Context context{model, *shards, collective, threads, engine};
+  const Context context{model, *shards, collective, threads, engine, steps_on};
   const Plan plan = plan_training(model);
   fit_view_bins(context);
   start_direct_path(context);
@@ -100,7 +102,7 @@ std::optional<TrainedModel> fit(TrainedModel model, Progress progress, const Tra
                             collective.size(),
                             threads,
                             data.whole.source().is_synthetic(),
-                            engine};
+                            steps_on.gpu ? describe(steps_on) : describe(engine)};
     for (Observer* observer : observers) observer->on_start(model, overview);
   });
 

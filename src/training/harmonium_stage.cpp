@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "kernels/sampling.h"
+#include "kernels/batch.h"
 #include "models/harmonium/density_bound.h"
 #include "models/harmonium/harmonium.h"
 #include "models/harmonium/topics.h"
@@ -149,7 +149,7 @@ class HarmoniumStage final : public Stage {
 
   void drop_inputs(Worker& worker, Noise noise) const {
     for (size_t v = 0; v < settings_.views.size(); ++v)
-      drop_out(worker.buffers[v].batch().values, static_cast<float>(settings_.views[v].dropout), noise.with(v));
+      batch::drop_out(worker.buffers[v].batch().values, static_cast<float>(settings_.views[v].dropout), noise.with(v));
   }
 
   void add_batch(Worker& worker, const Step& step, GradientSum& gradient, std::span<ExactSum> losses) const {

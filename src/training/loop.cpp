@@ -112,6 +112,7 @@ Loop::Flags Loop::run_round(Stage& stage, size_t steps) {
                    : step_of(context_, key, record_.epoch, record_.step, ends_round),
                record_.losses);
   }
+  if (record_.step == steps) stage.settle(record_.losses);
 
   // Any rank may raise a flag, and all act on it at the same step.
   const auto flag = [](bool raised) { return raised ? 1.0F : 0.0F; };
@@ -147,7 +148,8 @@ void Loop::restore(Stage& stage) {
   for (const auto& [name, target] : state.numbers) *target = record_.numbers.at(name);
 }
 
-std::vector<ExactSum> Loop::collect_losses(const Stage& stage) {
+std::vector<ExactSum> Loop::collect_losses(Stage& stage) {
+  stage.settle(record_.losses);
   std::vector<ExactSum> totals = record_.losses;
   context_.collective.sum(std::span(totals));
   record_.losses = context_.collective.is_root() ? totals : std::vector<ExactSum>(totals.size());

@@ -45,7 +45,7 @@ class Loop {
   void restore(Stage& stage);
   void end_epoch(Stage& stage);
   /// Moves all ranks' losses to the root, and fails if the stage has diverged.
-  std::vector<ExactSum> collect_losses(const Stage& stage);
+  std::vector<ExactSum> collect_losses(Stage& stage);
   void keep_if_best(Stage& stage, const Figures& validation);
   void save(Stage& stage, size_t steps_done);
 

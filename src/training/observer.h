@@ -34,7 +34,7 @@ struct Overview {
   size_t ranks;
   size_t threads;
   bool is_synthetic;
-  Engine engine;
+  std::string kernels;  ///< in words
 };
 
 struct EpochResult {

@@ -18,6 +18,9 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
   const size_t sharing = settings.parallel.shared_memory ? collective.team_size() : 1;
   if (settings.reproducible && sharing < collective.size() && !is_apart) return 1;
   const size_t networks = is_apart ? (settings.members + collective.size() - 1) / collective.size() : 1;
+  // One thread feeds the GPU with each network.
+  if (settings.device == Device::kCuda)
+    return std::min({networks, settings.threads > 0 ? settings.threads : allowed, collective.cores()});
   if (is_apart) rows = settings.batch_size;
   if (settings.threads > 0) return std::min(settings.threads, networks * rows);
   size_t parameters = 0;
@@ -45,6 +48,14 @@ std::optional<std::string> crowding_warning(size_t threads, Collective& collecti
       "doctor` says more.",
       is_ranks ? "ranks" : "threads", counted(threads, "thread"), cores,
       is_ranks ? "Start fewer ranks, or give them more cores" : "Set threads = 0, or give the job more cores");
+}
+
+GpuUse choose_gpu(TrainedModel& model, Collective& collective) {
+  const Settings& settings = model.settings;
+  if (settings.device == Device::kCpu) return {};
+  collective.together("opening the GPU", [&] { model.use_device(Device::kCuda, collective.place_on_host()); });
+  if (settings.precision == Precision::kFloat32 || !model.gpu->card().has_bfloat16) return {model.gpu};
+  return {model.gpu, settings.precision == Precision::kAuto ? cuda::Arithmetic::kTf32 : cuda::Arithmetic::kBfloat16};
 }
 
 /// EM and a line search need true values.

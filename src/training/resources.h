@@ -22,4 +22,7 @@ std::optional<std::string> crowding_warning(size_t threads, Collective& collecti
 /// the run has used it. The choice is noted there, because their last bits differ.
 Engine choose_engine(const TrainedModel& model, Record& record, Collective& collective);
 
+/// Gives the model its rank's GPU, if the settings ask for one.
+GpuUse choose_gpu(TrainedModel& model, Collective& collective);
+
 }  // namespace manywing

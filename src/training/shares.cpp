@@ -50,6 +50,11 @@ void LaneShares::share_rows(size_t thread, bool apart, Matrix& all) {
     if (from != thread)
       copy(offered_[from].slice_rows(first, end - first), all.window().slice_rows(first, end - first));
   };
+  if (Tape* tape = Tape::current()) {
+    if (!apart && context_.collective.size() > 1)
+      tape->visit_host(all.flat(), [this, thread, apart, &all] { share_rows(thread, apart, all); });
+    return;
+  }
   offered_[thread] = all.window();
   crew_->meet();
   for (size_t other = 0; other < threads(); ++other)

@@ -21,8 +21,10 @@ struct Context {
   Collective& collective;
   size_t threads = 1;  ///< of every rank, in a step
   Engine engine = Engine::kTiles;
+  GpuUse steps_on{};
 
   const Settings& settings() const { return model.settings; }
+  bool on_gpu() const { return steps_on.gpu != nullptr; }
   /// For the layers whose output is computed once, on several threads.
   Compute compute() const { return model.compute(data.stream.lanes()); }
   /// For up to `most_rows` rows of each batch.
@@ -38,13 +40,14 @@ struct Context {
   Cooperation cooperation(size_t divided_among = 0) const {
     return {data.stream.assignment().first_lane(1),
             settings().reproducible,
-            settings().parallel.shared_memory,
+            settings().parallel.shared_memory && !on_gpu(),
             settings().parallel.average_every > 1,
             threads,
             engine,
             settings().parallel.wire,
             static_cast<float>(settings().parallel.outer_momentum),
-            divided_among};
+            divided_among,
+            steps_on};
   }
 };
 
@@ -74,6 +77,9 @@ class Stage {
   virtual void begin() {}
   /// Learns from one batch, and adds this rank's rows to `losses`. It must not allocate.
   virtual void step(const Step& step, std::span<ExactSum> losses) = 0;
+  /// Steps on a GPU may still be running. This waits for them, brings the parameters and the state back to the host,
+  /// and adds the losses that `step` has not.
+  virtual void settle(std::span<ExactSum> /*losses*/) {}
   /// `epoch` counts from 1.
   virtual void end_epoch(size_t /*epoch*/) {}
   virtual State state() = 0;

@@ -68,6 +68,7 @@ double Validator::working_bytes() const {
 Figures Validator::measure(bool with_tasks) {
   if (rows() == 0 || (!with_tasks && !has_relevance_)) return {};
   const Inputs& validation = context_.data.validation;
+  embedder_.note_new_parameters();
   const Matrix own = embedder_.embed(validation.views);
   const bool needs_all = has_relevance_ || std::ranges::any_of(tasks_, &Task::compares_rows);
   const RowStore all = needs_all ? gather_rows(own.window(), validation.file_rows, context_.collective) : RowStore();
@@ -161,6 +162,7 @@ void Validator::add_loss_in_batches(size_t task, ConstWindow all, const Rows& ow
 
 Figures Validator::measure_retrieval_of(ConstWindow all) {
   Vectors vectors;
+  vectors.gpu = context_.model.gpu;
   constexpr size_t kBlockRows = 8192;
   for (size_t first = 0; first < rows(); first += kBlockRows) {
     Matrix block(std::min(kBlockRows, rows() - first), embedder_.dimensions());

@@ -1,7 +1,7 @@
 // The public API on arrays in memory. This program never starts MPI.
 #include <cmath>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "manywing/evaluate.h"
 #include "manywing/fit.h"
 #include "storage/hdf5_file.h"

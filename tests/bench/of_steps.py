@@ -35,9 +35,9 @@ def write_wide_rows(rows=50_000, columns=1_000_000, entries=20):
     product.write_data("wide.h5", {"train": {"words": words, "class": where[:, 0] % 10}})
 
 
-def network_epoch():
+def network_epoch(*settings, ranks=2):
     """It leaves the shapes of the layers for the peers. Those get their bins ready, and no task for the cosines."""
-    seconds = last_epochs(DATA, "data.validation_fraction=0", config=NETWORK, ranks=2)["finetune"]
+    seconds = last_epochs(DATA, "data.validation_fraction=0", *settings, config=NETWORK, ranks=ranks)["finetune"]
     shapes = {name: values.shape for name, values in product.parameters("run").items() if name.endswith("weight")}
     towers = [shape for name, shape in shapes.items() if name.startswith("views")]
     upper = [shape for name, shape in sorted(shapes.items()) if not name.startswith("views")]

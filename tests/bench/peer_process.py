@@ -28,10 +28,10 @@ def python_for(script):
 class Peer:
     """A process that stays, asleep, between its turns."""
 
-    def __init__(self, cleanup, script, *arguments):
+    def __init__(self, cleanup, script, *arguments, python=None):
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         options["env"] = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": ""}
-        command = [python_for(script), Path(__file__).with_name(f"{script}.py"), *map(str, arguments)]
+        command = [python or python_for(script), Path(__file__).with_name(f"{script}.py"), *map(str, arguments)]
         self.job = cleanup.enter_context(subprocess.Popen(command, **options))
 
     def stages(self, name):

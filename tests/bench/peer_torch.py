@@ -1,11 +1,12 @@
 """Steps A, B and C, the default network and MMH in PyTorch, with manywing's default settings.
 
-Usage: peer_torch.py DATA (float32 | bfloat16).
+Usage: peer_torch.py DATA (float32 | bfloat16) [(cpu | cuda | graphs) BATCH HIDDEN]. A GPU takes float32 as TF32.
 CD is written in place with both phases in one product, which in float32 goes straight into the velocity.
 In bfloat16 the rows, the activations and a copy of each array are kept in that type, so nothing else is converted.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -14,17 +15,70 @@ from peer_data import REAL, read_network, read_views, serve
 
 DATA = Path(sys.argv[1])
 PRECISION = torch.bfloat16 if sys.argv[2] == "bfloat16" else torch.float32
-BATCH, HIDDEN, TOPICS = 100, 200, 20
+WAY, BATCH, HIDDEN = (sys.argv[3], *map(int, sys.argv[4:])) if sys.argv[3:] else ("cpu", 100, 200)
+DEVICE = "cpu" if WAY == "cpu" else "cuda"
+TOPICS = 20
 IS_ROUNDED = PRECISION is not torch.float32
 FUSES_GRADIENT = not IS_ROUNDED
+BRANCHES = [torch.cuda.Stream() for _ in range(8 if WAY == "graphs" else 0)]
 
 
 def tensors(arrays):
-    return {name: torch.from_numpy(values) for name, values in arrays.items()}
+    return {name: torch.as_tensor(values, device=DEVICE) for name, values in arrays.items()}
 
 
 def batches(rows):
     return torch.randperm(len(rows)).split(BATCH)
+
+
+def as_graph(step):
+    """A step with the same arguments, which replays as a CUDA graph."""
+    places, graph, stream = torch.zeros(BATCH, dtype=torch.long), torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step(places)
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph, stream=stream):
+        step(places)
+
+    def replay(batch):
+        places.copy_(batch)
+        graph.replay()
+
+    return replay
+
+
+def epoch_of(step, rows):
+    """`step` takes the places of a batch, and gives its loss."""
+    total = torch.zeros(())
+
+    def add_loss(batch):
+        total.add_(step(batch))
+
+    take = as_graph(add_loss) if WAY == "graphs" else add_loss
+
+    def epoch():
+        total.zero_()
+        for batch in batches(rows):
+            take(batch)
+        return total.item() / len(rows)
+
+    return epoch
+
+
+def side_by_side(jobs):
+    """In a graph, each has a branch of its own."""
+    if WAY != "graphs" or len(jobs) == 1:
+        return [job() for job in jobs]
+    trunk, results = torch.cuda.current_stream(), []
+    for job, branch in zip(jobs, BRANCHES, strict=False):
+        branch.wait_stream(trunk)
+        with torch.cuda.stream(branch):
+            results.append(job())
+    for branch in BRANCHES[: len(jobs)]:
+        trunk.wait_stream(branch)
+    return results
 
 
 def carve(shapes, dtype=torch.float32):
@@ -34,11 +88,13 @@ def carve(shapes, dtype=torch.float32):
 
 
 def start_weight(inputs, outputs):
-    return 0.01 * torch.randn(inputs, outputs, generator=torch.Generator().manual_seed(inputs))
+    return 0.01 * torch.randn(inputs, outputs, generator=torch.Generator(DEVICE).manual_seed(inputs))
 
 
 def drop(values, rate=0.2):
-    """Faster on a CPU than F.dropout."""
+    if DEVICE == "cuda":
+        return F.dropout(values, rate)
+    # This is faster on a CPU.
     return values * torch.rand(values.shape).ge_(rate).mul_(1 / (1 - rate)).to(values.dtype)
 
 
@@ -97,16 +153,16 @@ class Rbm:
 def pretraining(rbms):
     parts = carve([array.shape for rbm in rbms for array in rbm.arrays], PRECISION)
 
-    @torch.no_grad()
-    def epoch():
-        loss = 0
-        for batch in batches(rbms[0].rows):
-            for i, rbm in enumerate(rbms):
-                loss += rbm.infer(batch, parts[3 * i : 3 * i + 3])
-                rbm.update(parts[3 * i : 3 * i + 3])
-        return loss / len(rbms[0].rows)
+    def learn(i, batch):
+        loss = rbms[i].infer(batch, parts[3 * i : 3 * i + 3])
+        rbms[i].update(parts[3 * i : 3 * i + 3])
+        return loss
 
-    return epoch
+    @torch.no_grad()
+    def step(batch):
+        return torch.stack(side_by_side([partial(learn, i, batch) for i in range(len(rbms))])).sum()
+
+    return epoch_of(step, rbms[0].rows)
 
 
 def backpropagation(inputs, targets, layers, activation, loss_of):
@@ -115,31 +171,29 @@ def backpropagation(inputs, targets, layers, activation, loss_of):
     rounded = [array.detach().to(PRECISION).requires_grad_() for array in arrays]
     weights, biases = rounded[::2], rounded[1::2]
     groups = [{"params": arrays[::2], "weight_decay": 0.01}, {"params": arrays[1::2], "weight_decay": 0}]
-    optimizer = torch.optim.AdamW(groups, lr=0.001, fused=True)
+    optimizer = torch.optim.AdamW(groups, lr=0.001, fused=True, capturable=WAY == "graphs")
     parts = carve([array.shape for array in arrays])
 
-    def epoch():
-        total = 0
-        for batch in batches(targets):
-            values = torch.cat(
-                [torch.addmm(biases[v], drop(rows[batch]), weights[v]) for v, rows in enumerate(inputs)], 1
-            )
-            for layer in range(len(inputs), len(layers)):
-                values = torch.addmm(biases[layer], drop(activation(values)), weights[layer])
-            loss = loss_of(values.float(), targets[batch])
-            slopes = torch.autograd.grad(loss, rounded)
-            if IS_ROUNDED:
-                torch._foreach_copy_(parts, slopes)
-            for array, slope in zip(arrays, parts if IS_ROUNDED else slopes, strict=True):
-                array.grad = slope
-            optimizer.step()
-            if IS_ROUNDED:
-                with torch.no_grad():
-                    torch._foreach_copy_(rounded, arrays)
-            total += loss.item() * BATCH
-        return total / len(targets)
+    def tower(v, batch):
+        return torch.addmm(biases[v], drop(inputs[v][batch]), weights[v])
 
-    return epoch
+    def step(batch):
+        values = torch.cat(side_by_side([partial(tower, v, batch) for v in range(len(inputs))]), 1)
+        for layer in range(len(inputs), len(layers)):
+            values = torch.addmm(biases[layer], drop(activation(values)), weights[layer])
+        loss = loss_of(values.float(), targets[batch])
+        slopes = torch.autograd.grad(loss, rounded)
+        if IS_ROUNDED:
+            torch._foreach_copy_(parts, slopes)
+        for array, slope in zip(arrays, parts if IS_ROUNDED else slopes, strict=True):
+            array.grad = slope
+        optimizer.step()
+        if IS_ROUNDED:
+            with torch.no_grad():
+                torch._foreach_copy_(rounded, arrays)
+        return loss.detach() * BATCH
+
+    return epoch_of(step, targets)
 
 
 def finetuning(views, rbms):
@@ -151,7 +205,7 @@ def finetuning(views, rbms):
 def network():
     towers, upper, inputs, labels = read_network()
     layers = [[start_weight(*shape), torch.zeros(shape[1])] for shape in towers + upper]
-    inputs, labels = map(torch.from_numpy, inputs), torch.from_numpy(labels)
+    *inputs, labels = (torch.as_tensor(values, device=DEVICE) for values in (*inputs, labels))
     return {"finetune": backpropagation(inputs, labels, layers, torch.relu, F.binary_cross_entropy_with_logits)}
 
 
@@ -210,6 +264,9 @@ def dbn():
     return {"views": step_a, "joint": step_b, "finetune": finetuning(views, [*rbms, joint])}
 
 
+if DEVICE == "cuda":
+    torch.set_default_device(DEVICE)
+    torch.set_float32_matmul_precision("high")
 torch.set_num_threads(2)
 torch.set_flush_denormal(True)
 torch.manual_seed(0)

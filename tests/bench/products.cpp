@@ -4,15 +4,15 @@
 #include <fmt/format.h>
 
 #include "core/console.h"
+#include "kernels/cpu/packed_factors.h"
 #include "kernels/engine_choice.h"
-#include "kernels/packed_factors.h"
 #include "kernels/processor.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/products.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/lanes-inl.h"
+#include "kernels/cpu/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace manywing::HWY_NAMESPACE {

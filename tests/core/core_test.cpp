@@ -84,7 +84,8 @@ TEST(RowStore, TransposesDenseAndSparseRows) {
 }
 
 TEST(Suggest, OffersTheNearestChoiceOrAll) {
-  EXPECT_EQ(suggest("epoch", {"momentum", "epochs"}), "Did you mean \"epochs\"?");
+  EXPECT_EQ(suggest("epoch", {"momentum", "epochs", "seed"}), "Did you mean \"epochs\"?");
+  EXPECT_EQ(suggest("gpu", {"cpu", "cuda"}), R"(Did you mean "cpu"? The other choice is "cuda".)");
   EXPECT_EQ(suggest("xyz", {"momentum", "epochs"}), "The choices are: momentum, epochs.");
 }
 

@@ -80,5 +80,5 @@ def test_by_default_only_training_rounds_and_not_if_it_must_be_exact(data):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a compiler for x86")
 def test_the_kernels_compile_for_the_newest_processors():
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    (entry,) = [one for one in commands if "manywing_kernels.dir/kernels/vectors.cpp" in one["command"]]
+    (entry,) = [one for one in commands if "manywing_kernels.dir/kernels/cpu/vectors.cpp" in one["command"]]
     run("-c", entry["command"] + " -march=sapphirerapids -fsyntax-only", program="sh", cwd=entry["directory"])

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "evaluation/cluster_scores.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/engine_choice.h"
 #include "kernels/processor.h"
-#include "kernels/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {

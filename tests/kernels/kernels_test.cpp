@@ -1,12 +1,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/activations.h"
+#include "kernels/batch.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sampling.h"
+#include "kernels/cpu/sort.h"
+#include "kernels/cpu/updates.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/processor.h"
-#include "kernels/sampling.h"
-#include "kernels/sort.h"
-#include "kernels/updates.h"
-#include "kernels/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {
@@ -77,8 +78,8 @@ TEST(Sampling, DropoutTakesTheSameValuesFromDenseAndSparseRowsAndKeepsTheMean) {
   const auto rows = first_numbers(50);
   RowStore dense(values);
   RowStore sparse = sparse_copy(values);
-  drop_out(dense, 0.3F, {Key(1), rows});
-  drop_out(sparse, 0.3F, {Key(1), rows});
+  batch::drop_out(dense, 0.3F, {Key(1), rows});
+  batch::drop_out(sparse, 0.3F, {Key(1), rows});
   Matrix result(50, 200);
   sparse.window().copy_to(result.window());
   EXPECT_EQ(result, Matrix(dense.window().dense()));

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <thread>
 
+#include "kernels/cpu/packed_factors.h"
+#include "kernels/cpu/sparse_products.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/engine_choice.h"
-#include "kernels/packed_factors.h"
 #include "kernels/processor.h"
-#include "kernels/sparse_products.h"
-#include "kernels/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {

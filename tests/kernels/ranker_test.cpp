@@ -1,4 +1,4 @@
-#include "kernels/ranker.h"
+#include "kernels/cpu/ranker.h"
 
 #include <cmath>
 

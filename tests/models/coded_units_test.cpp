@@ -1,7 +1,7 @@
 // The unit types that have a coding, against the likelihood of a tiny RBM by enumeration and quadrature.
 #include "data/schema/codings.h"
 #include "data/schema/gaps.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "models/rbm/rbm.h"
 #include "models/tasks/task.h"
 #include "support/helpers.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "support/helpers.h"
 
 namespace manywing {

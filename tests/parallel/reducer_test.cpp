@@ -1,4 +1,4 @@
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "manywing/train.h"
 #include "parallel/mpi/collective.h"
 #include "support/small_job.h"

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "optimization/learner.h"
 #include "parallel/mpi/collective.h"
 #include "support/helpers.h"

@@ -51,7 +51,11 @@ BatchBuffer::BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows)
     : BatchBuffer(feed, rows, most_rows, rows->most_values(most_rows), {0, rows->columns()}) {}
 
 BatchBuffer::BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows, size_t most_values, Range columns)
-    : block_(feed.follow(rows)), columns_(columns), batch_{RowStore(columns.count(), rows->is_sparse()), {}} {
+    : block_(feed.follow(rows)),
+      columns_(columns),
+      batch_{RowStore(columns.count(), rows->is_sparse()), {}},
+      most_rows_(most_rows),
+      is_one_block_(rows->blocks() == 1 && !rows->is_on_disk()) {
   batch_.values.reserve(most_rows, most_values);
   batch_.present.reserve(most_rows);
   if (rows->has_gaps()) batch_.gaps.reserve(most_rows, most_values);
@@ -65,10 +69,21 @@ Input BatchBuffer::own_columns(Input rows) const {
 OwnedInput& BatchBuffer::gather(std::span<const std::uint32_t> places) {
   start(places.size());
   add(places);
-  return batch_;
+  return batch();
+}
+
+OwnedInput& BatchBuffer::batch() {
+  if (!on_gpu_) return batch_;
+  return is_held_ ? on_gpu_->pick(*Tape::current(), *block_, places_)
+                  : on_gpu_->send(*Tape::current(), batch_.window());
 }
 
 void BatchBuffer::start(size_t rows) {
+  if (Tape* tape = Tape::current(); tape != nullptr && !on_gpu_) {
+    on_gpu_.emplace(most_rows_, columns_.count());
+    is_held_ = is_one_block_ && GatheredRows::hold(*tape, *block_);
+  }
+  places_ = {};
   filled_ = 0;
   if (batch_.values.is_sparse()) return batch_.clear();
   // Dense rows are written over the last ones, which saves clearing them.
@@ -78,6 +93,8 @@ void BatchBuffer::start(size_t rows) {
 }
 
 void BatchBuffer::add(std::span<const std::uint32_t> places) {
+  places_ = places;
+  if (is_held_) return;
   const Input block = own_columns(*block_);
   for (size_t i = 0; i < places.size(); ++i) {
     prefetch_row(block.values, places, i);

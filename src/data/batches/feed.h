@@ -3,6 +3,7 @@
 #include <future>
 
 #include "data/batches/shard_rows.h"
+#include "kernels/cuda/gathered_rows.h"
 
 namespace manywing {
 
@@ -42,7 +43,8 @@ inline void prefetch_row(const Rows& block, std::span<const std::uint32_t> place
     __builtin_prefetch(&later[column], 0, 2);
 }
 
-/// Copies a batch's rows out of the feed's current block, into space that is allocated once.
+/// Copies a batch's rows out of the feed's current block, into space that is allocated once. In a step of a GPU, that
+/// space is the GPU's, which holds all rows if they are in one block and it has the room.
 class BatchBuffer {
  public:
   BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows);
@@ -50,8 +52,8 @@ class BatchBuffer {
   BatchBuffer(Feed& feed, const SharedRows& rows, size_t most_rows, size_t most_values, Range columns);
 
   OwnedInput& gather(std::span<const std::uint32_t> places);
-  /// What was gathered last.
-  OwnedInput& batch() { return batch_; }
+  /// What was gathered last. For a GPU, each call gathers it there anew.
+  OwnedInput& batch();
 
   /// The same in several steps, which must add up to `rows`. Some rows may come from elsewhere.
   void start(size_t rows);
@@ -66,6 +68,12 @@ class BatchBuffer {
   Range columns_;
   OwnedInput batch_;
   size_t filled_ = 0;  ///< rows, if they are dense
+
+  size_t most_rows_;
+  bool is_one_block_;  ///< in memory
+  std::optional<GatheredRows> on_gpu_;
+  bool is_held_ = false;  ///< by the GPU. Then the host only notes the places
+  std::span<const std::uint32_t> places_;
 };
 
 }  // namespace manywing

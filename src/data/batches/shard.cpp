@@ -4,7 +4,7 @@
 #include "data/batches/statistics.h"
 #include "data/schema/field_reader.h"
 #include "data/schema/gaps.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "parallel/row_exchange.h"
 
 namespace manywing {

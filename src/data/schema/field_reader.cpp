@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "data/schema/matching.h"
 #include "data/schema/offsets.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

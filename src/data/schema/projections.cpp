@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/random.h"
-#include "kernels/activations.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/tags.h"
 #include "core/text.h"
 #include "data/schema/schema.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

@@ -8,8 +8,8 @@
 #include "core/random.h"
 #include "data/batches/statistics.h"
 #include "data/schema/gaps.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/threads.h"
-#include "kernels/vectors.h"
 #include "parallel/row_exchange.h"
 
 namespace manywing {

@@ -5,8 +5,8 @@
 #include "core/column_sums.h"
 #include "core/random.h"
 #include "data/schema/field_reader.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/principal_axes.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/cpu/vectors.h"
 #include "kernels/products.h"
-#include "kernels/vectors.h"
 
 namespace manywing {
 namespace {

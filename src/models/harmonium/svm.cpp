@@ -1,7 +1,7 @@
 #include <array>
 #include <numeric>
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "models/harmonium/topics.h"
 
 namespace manywing {

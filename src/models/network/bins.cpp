@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/bins.h"
-#include "kernels/sort.h"
+#include "kernels/batch.h"
+#include "kernels/cpu/sort.h"
 #include "kernels/threads.h"
 
 namespace manywing {
@@ -111,11 +111,9 @@ Matrix fit_bins(const Rows& sample, size_t count) {
 
 Window BinCoder::code(const Rows& rows) {
   const Window coded = coded_.top(rows.rows());
-  for (size_t r = 0; r < coded.rows; ++r) {
-    const std::span values = coded.row(r).first(rows.columns());
-    rows.copy_row(r, values);
-    code_by_bins(values, bins_->values(), coded.row(r).subspan(rows.columns()));
-  }
+  const Window values = coded.slice_columns(0, rows.columns());
+  batch::copy(rows, values);
+  batch::code_by_bins(values, bins_->values(), coded.slice_columns(values.columns, bins_->columns()));
   return coded;
 }
 

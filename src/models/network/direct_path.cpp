@@ -1,6 +1,6 @@
 #include "models/network/direct_path.h"
 
-#include "kernels/vectors.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 namespace {
@@ -38,6 +38,7 @@ DirectPath::DirectPath(std::unique_ptr<Embedder> network, const Settings& settin
     : network_(std::move(network)),
       blend_(linear_layer(parameters, LayerId::blend(), compute)),
       parts_(compute.most_rows, blend_.inputs()),
+      guesses_(parts_),
       embedding_(compute.most_rows, blend_.units()) {
   for (const ViewSettings& view : settings.views) {
     components_.push_back(linear_layer(parameters, LayerId::components(view.name), compute));
@@ -48,18 +49,16 @@ DirectPath::DirectPath(std::unique_ptr<Embedder> network, const Settings& settin
 ConstWindow DirectPath::parts_of(std::span<const Input> views) {
   const Window parts = parts_.top(views.front().values.rows());
   const Window learnt = parts.slice_columns(0, network_->dimensions());
-  copy(network_->embed(views), learnt);
-  for (size_t r = 0; r < parts.rows; ++r) normalize(learnt.row(r));
+  batch::copy(network_->embed(views), learnt);
+  batch::for_rows(parts.rows, rules::Normalize{learnt});
   for (size_t v = 0, first = learnt.columns; v < views.size(); first += components_[v++].units()) {
     const Window own = parts.slice_columns(first, components_[v].units());
     components_[v].forward(views[v].values, own);
-    for (size_t r = 0; r < parts.rows; ++r) {
-      if (views[v].has(r)) {
-        normalize_softly(own.row(r), kSoftness);
-      } else {
-        stand_ins_[v].forward(learnt.slice_rows(r, 1), own.slice_rows(r, 1));
-      }
-    }
+    batch::for_rows(parts.rows, rules::Normalize{own, kSoftness});
+    if (views[v].present.empty()) continue;
+    const Window guesses = guesses_.top(parts.rows).slice_columns(first, own.columns);
+    stand_ins_[v].forward(learnt, guesses);
+    batch::for_rows(parts.rows, rules::ReplaceAbsent{Presence(views[v]), guesses, own});
   }
   return parts;
 }

@@ -34,6 +34,7 @@ class DirectPath final : public Embedder {
   std::vector<Layer> stand_ins_;
   Layer blend_;
   Matrix parts_;
+  Matrix guesses_;  ///< of the stand-ins, in the places of the parts
   Matrix embedding_;
 };
 

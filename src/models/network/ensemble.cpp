@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/vectors.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 
@@ -27,19 +27,18 @@ ConstWindow Ensemble::embed_apart(std::span<const Input> views, std::span<const 
     if (const auto values = code(v, views[v].values)) coded_[v].values = *values;
   }
   const ConstWindow embedding = forward(coded_, 0, {Key(0), {}});
-  for (size_t r = 0; r < members.size() && members_.size() > 1; ++r) {
-    if (members[r] < members_.size()) std::ranges::copy(outputs_[members[r]].row(r), mean_.row(r).begin());
-  }
+  for (size_t m = 0; m < members_.size() && members_.size() > 1; ++m)
+    batch::for_rows(members.size(), rules::TakeMember{as_column(members), m, outputs_[m], mean_.top(members.size())});
   return embedding;
 }
 
 ConstWindow Ensemble::forward(std::span<const Input> views, float dropout, Noise noise) {
   if (members_.size() == 1) return members_.front().forward(views, dropout, noise);
   const Window mean = mean_.top(views.front().values.rows());
-  fill(mean, 0);
+  batch::fill(mean, 0);
   for (size_t m = 0; m < members_.size(); ++m) {
     outputs_[m] = members_[m].forward(views, dropout, noise.with(m));
-    add_scaled(outputs_[m].flat(), 1 / static_cast<float>(members_.size()), mean.flat());
+    batch::add_scaled(outputs_[m], 1 / static_cast<float>(members_.size()), mean);
   }
   return mean;
 }
@@ -48,8 +47,7 @@ void Ensemble::backward(std::span<const Input> views, Window output_gradient, Gr
   if (members_.size() == 1) return members_.front().backward(views, output_gradient, gradient);
   const Window share = share_.top(output_gradient.rows);
   for (Network& member : members_) {
-    for (size_t r = 0; r < share.rows; ++r)
-      affine(output_gradient.row(r), 1 / static_cast<float>(members_.size()), 0, share.row(r));
+    batch::affine(output_gradient, 1 / static_cast<float>(members_.size()), 0, share);
     member.backward(views, share, gradient);
   }
 }

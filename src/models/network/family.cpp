@@ -1,4 +1,4 @@
-#include "kernels/bins.h"
+#include "kernels/cpu/bins.h"
 #include "models/model_family.h"
 #include "models/network/direct_path.h"
 #include "models/network/ensemble.h"

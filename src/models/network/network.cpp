@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "kernels/batch.h"
+
 namespace manywing {
 
 Network::Network(const Architecture& architecture, size_t most_rows)
@@ -46,7 +48,7 @@ ConstWindow Network::forward(std::span<const Input> views, float dropout, Noise 
   for (size_t v = 0, first = 0; v < views.size(); ++v) {
     const Window output = joined.slice_columns(first, towers_[v].stack().outputs());
     towers_[v].forward(views[v].values, output, dropout, noise.with(v));
-    views[v].clear_absent(output);
+    batch::clear_absent(views[v], output);
     first += output.columns;
   }
   if (joint_.stack().layers.empty()) return joined;

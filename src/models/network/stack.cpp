@@ -1,6 +1,6 @@
 #include "models/network/stack.h"
 
-#include "kernels/sampling.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 
@@ -22,7 +22,7 @@ StackPass::StackPass(Stack stack, size_t most_rows) : stack_(std::move(stack)) {
 }
 
 void StackPass::forward(const Rows& input, Window output, float dropout, Noise noise) {
-  stack_.layers.empty() ? input.copy_to(output) : stack_.layers.front().forward(input, output_of(0, output));
+  stack_.layers.empty() ? batch::copy(input, output) : stack_.layers.front().forward(input, output_of(0, output));
   forward_above_first(output, dropout, noise);
 }
 
@@ -34,12 +34,12 @@ void StackPass::forward_from_product(Window output, float dropout, Noise noise) 
 void StackPass::forward_above_first(Window output, float dropout, Noise noise) {
   dropout_ = dropout;
   for (size_t i = 0; i < inner_.size(); ++i) {
-    drop_out(output_of(i, output), dropout, noise.with(i));
+    batch::drop_out(output_of(i, output), dropout, noise.with(i));
     stack_.layers[i + 1].forward(output_of(i, output), output_of(i + 1, output));
   }
   // A linear layer is the embedding itself, whose cosines should be those that a search will see.
   if (!stack_.layers.empty() && stack_.layers.back().activation == Activation::kLinear) return;
-  drop_out(output, dropout, noise.with(inner_.size()));
+  batch::drop_out(output, dropout, noise.with(inner_.size()));
 }
 
 ConstWindow StackPass::backward_above_first(ConstWindow output, Window output_gradient, GradientSum& gradient) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/exact_sum.h"
-#include "core/rows.h"
-#include "kernels/vectors.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 
@@ -18,9 +16,8 @@ class Phases {
 
   /// Returns the negative phase less the positive one, which is used up, and adds the squares of that to `error`.
   ConstWindow difference(size_t rows, ExactSum& error) {
-    const Window result = positive(rows);
-    for (size_t r = 0; r < rows; ++r) error.add(subtract(negative(rows).row(r), result.row(r), result.row(r)));
-    return result;
+    batch::for_rows(rows, rules::PhaseDifference{negative(rows), positive(rows), &error});
+    return positive(rows);
   }
 
  private:

@@ -1,7 +1,6 @@
 #include "models/rbm/rbm.h"
 
-#include "kernels/sampling.h"
-#include "kernels/sparse_products.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 
@@ -52,8 +51,8 @@ void Rbm::sum_phases(const Input& data, Noise noise, bool first_step, GradientSu
   const auto sparsity = static_cast<float>(settings_.sparsity_weight);  // gamma / eta
   const auto target = static_cast<float>(settings_.sparsity_target);    // q
   const Window pull = hidden_.positive(rows);                           // takes the place of h_bar
-  for (size_t r = 0; r < rows; ++r) affine(pull.row(r), sparsity - 1, -sparsity * target, pull.row(r));
-  for (const Window part : {pull, hidden_.negative(rows), visible_.negative(rows)}) data.clear_absent(part);
+  batch::affine(pull, sparsity - 1, -sparsity * target, pull);
+  for (const Window part : {pull, hidden_.negative(rows), visible_.negative(rows)}) batch::clear_absent(data, part);
 
   for_both_phases(data.values, visible_, hidden_, [&](const Rows& visible, ConstWindow hidden) {
     layer_.add_weight_gradient(visible, hidden, gradient);                               // Eq. 5
@@ -64,7 +63,7 @@ void Rbm::sum_phases(const Input& data, Noise noise, bool first_step, GradientSu
 
 void Rbm::add_visible_bias_gradient(ConstWindow slopes, GradientSum& gradient) {
   if (!complete_) return gradient.add_rows(*visible_bias_, slopes);
-  sum_rows(slopes, visible_units_.of(bias_slope_.flat()), Write::kReplace);
+  batch::sum_rows(slopes, visible_units_.of(bias_slope_.flat()), Write::kReplace);
   gradient.add_rows(*visible_bias_, bias_slope_.window());
 }
 
@@ -77,7 +76,7 @@ void Rbm::infer_hidden(const Rows& visible, Window hidden) const {
 
 /// v is the data, and h_bar = P(h | v).
 void Rbm::run_positive_phase(const Rows& data) {
-  data.copy_to(visible_.positive(data.rows()));
+  batch::copy(data, visible_.positive(data.rows()));
   infer_hidden(data, hidden_.positive(data.rows()));
 }
 
@@ -85,12 +84,12 @@ void Rbm::run_positive_phase(const Rows& data) {
 void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
   const size_t rows = data.values.rows();
   const Window sample = sample_.top(rows);
-  if (!settings_.persistent || first_step) sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
+  if (!settings_.persistent || first_step) batch::sample_bernoulli(hidden_.positive(rows), noise.with(0), sample);
   for (size_t step = 1; step <= settings_.cd_steps; ++step) {
     reconstruct(sample, 1, data, noise.with(2 * step - 1), visible_.negative(rows));
     infer_hidden(visible_.negative(rows), hidden_.negative(rows));
     const bool goes_on = settings_.persistent || step < settings_.cd_steps;
-    if (goes_on) sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
+    if (goes_on) batch::sample_bernoulli(hidden_.negative(rows), noise.with(2 * step), sample);
   }
 }
 
@@ -98,19 +97,17 @@ void Rbm::run_negative_phase(const Input& data, Noise noise, bool first_step) {
 void Rbm::reconstruct(ConstWindow hidden, float coupling, const Input& data, Noise noise, Window visible) {
   const ConstWindow observed = visible_.positive(hidden.rows);
   layer_.multiplier.multiply_sample_transposed(hidden, layer_.weights(), visible);
-  for (size_t r = 0; r < visible.rows && coupling != 1; ++r) scale(visible.row(r), coupling);
-  data.fill_gaps(visible, kNoShare);
-  for (size_t r = 0; r < visible.rows; ++r) {
-    const VisibleRow row{visible.row(r), observed.row(r), groups_};
-    // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled,
-    // and so must one that is compared with sampled utilities.
-    if (settings_.persistent || utilities_) {
-      type_->draw(row, visible_bias_->flat(), noise.key, noise.rows[r]);
-    } else {
-      type_->mean(row, visible_units_.of(visible_bias_->flat()));
-    }
+  if (coupling != 1) batch::affine(visible, coupling, 0, visible);
+  batch::fill_gaps(data, visible, kNoShare);
+  // CD keeps the means, as in the paper: the same learning with less noise. A chain that lives on must be sampled,
+  // and so must one that is compared with sampled utilities.
+  if (settings_.persistent || utilities_) {
+    for (size_t r = 0; r < visible.rows; ++r)
+      type_->draw({visible.row(r), observed.row(r), groups_}, visible_bias_->flat(), noise.key, noise.rows[r]);
+  } else {
+    type_->find_means(visible, observed, groups_, visible_units_.of(visible_bias_->flat()));
   }
-  data.fill_gaps(visible, 0);
+  batch::fill_gaps(data, visible, 0);
 }
 
 }  // namespace manywing

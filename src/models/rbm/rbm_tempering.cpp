@@ -1,6 +1,6 @@
 // The negative phase of an RBM by parallel tempering.
-#include "kernels/activations.h"
-#include "kernels/sampling.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sampling.h"
 #include "models/rbm/rbm.h"
 
 namespace manywing {

@@ -1,10 +1,10 @@
-#include "kernels/activations.h"
-#include "kernels/sort.h"
-#include "kernels/vectors.h"
+#include "kernels/batch.h"
 #include "models/tasks/task.h"
 
 namespace manywing {
 namespace {
+
+using rules::kWishes;
 
 constexpr size_t kParts = 2;
 
@@ -13,7 +13,9 @@ class Dealer final : public RowSplitter {
   Dealer(std::span<const size_t> view_widths, std::vector<float> view_lengths, size_t most_rows)
       : view_lengths_(std::move(view_lengths)),
         present_(kParts * view_widths.size(), most_rows),
+        had_(kParts * most_rows, view_widths.size()),
         draws_(view_widths.size()),
+        order_(view_widths.size()),
         likeness_(most_rows, likeness_columns(view_widths)) {}
 
   static size_t likeness_columns(std::span<const size_t> view_widths) {
@@ -22,70 +24,39 @@ class Dealer final : public RowSplitter {
     return total;
   }
 
-  /// Deals each row's views at random into two parts, neither of them empty. A row with one view has it in both.
-  /// So do some of the others with all of theirs, or else the model would lose all that only one view knows.
-  void keep_part(size_t part, Noise noise, std::span<Input> views) override;
-  /// The likeness, which tells which rows are alike: each view, scaled so that its squared length is its weight, and
-  /// then those lengths. An absent view has zeros.
-  ConstWindow target_of(std::span<const Input> views) override;
+  void keep_part(size_t part, Noise noise, std::span<Input> views) override {
+    const size_t rows = noise.rows.size();
+    const Window had = had_.window().slice_rows(part * present_.columns(), rows);
+    const Window present = present_.window().slice_rows(part * views.size(), views.size());
+    batch::note_presence(views, had);
+    batch::for_rows(rows, rules::DealViews{part, had, noise, present, as_scratch(draws_), as_scratch(order_)});
+    for (size_t v = 0; v < views.size(); ++v) views[v].present = present.row(v).first(rows);
+  }
+
+  /// The likeness: the values of all views, and then their lengths.
+  ConstWindow target_of(std::span<const Input> views) override {
+    const Window all = likeness_.top(views.front().values.rows());
+    for (size_t v = 0, first = 0; v < views.size(); ++v) {
+      const Rows& view = views[v].values;
+      const Window values = all.slice_columns(first, std::min(view.columns(), kMostColumns));
+      const Window lengths = all.slice_columns(all.columns - views.size() + v, 1);
+      batch::for_rows(all.rows,
+                      rules::ViewLikeness{view, view.columns(), Presence(views[v]), view_lengths_[v], values, lengths});
+      first += values.columns;
+    }
+    return all;
+  }
 
  private:
-  /// A wider view is folded into so many columns, with random signs. That keeps its cosines to about 0.03.
-  static constexpr size_t kMostColumns = 1024;
+  static constexpr size_t kMostColumns = rules::ViewLikeness::kMostColumns;
 
   std::vector<float> view_lengths_;
   Matrix present_;  ///< [views x rows] for each part
-  std::vector<std::pair<float, size_t>> draws_;
+  Matrix had_;      ///< [rows x views] for each part
+  std::vector<float> draws_;
+  std::vector<std::uint32_t> order_;
   Matrix likeness_;
 };
-
-void Dealer::keep_part(size_t part, Noise noise, std::span<Input> views) {
-  constexpr float kWholeShare = 0.3F;
-  const size_t rows = noise.rows.size();
-  const Window present = present_.window().slice_rows(part * views.size(), views.size());
-  fill(present, 0);
-  for (size_t r = 0; r < rows; ++r) {
-    draws_.clear();
-    for (size_t v = 0; v < views.size(); ++v) {
-      if (views[v].has(r)) draws_.emplace_back(noise.key.uniform(noise.rows[r], v), v);
-    }
-    std::ranges::sort(draws_);
-    const float cuts = static_cast<float>(draws_.size()) - 1;
-    const size_t cut = 1 + static_cast<size_t>(std::max(0.0F, noise.key.uniform(noise.rows[r], views.size()) * cuts));
-    const bool stays_whole = draws_.size() == 1 || noise.key.uniform(noise.rows[r], views.size() + 1) < kWholeShare;
-    for (size_t i = 0; i < draws_.size(); ++i) {
-      if (stays_whole || (i < cut) == (part == 0)) present(draws_[i].second, r) = 1;
-    }
-  }
-  for (size_t v = 0; v < views.size(); ++v) views[v].present = present.row(v).first(rows);
-}
-
-ConstWindow Dealer::target_of(std::span<const Input> views) {
-  const Window all = likeness_.top(views.front().values.rows());
-  const Window present = all.slice_columns(all.columns - views.size(), views.size());
-  fill(all, 0);
-  for (size_t v = 0, first = 0; v < views.size(); ++v) {
-    const Rows& values = views[v].values;
-    const Window own = all.slice_columns(first, std::min(values.columns(), kMostColumns));
-    const float length = view_lengths_[v];
-    for (size_t r = 0; r < all.rows; ++r) {
-      if (!views[v].has(r)) continue;
-      if (values.columns() == own.columns) {
-        values.copy_row(r, own.row(r));
-      } else {
-        values.for_each_nonzero(r, [&](size_t column, float value) {
-          const std::uint64_t hash = mix(column + 1);
-          own(r, hash / 2 % kMostColumns) += hash % 2 == 0 ? value : -value;
-        });
-      }
-      normalize(own.row(r));
-      scale(own.row(r), length);
-      present(r, v) = length;
-    }
-    first += own.columns;
-  }
-  return all;
-}
 
 /// The root of each view's weight in the likeness. The least is at least 1.
 std::vector<float> view_lengths_of(const TaskSetup& setup) {
@@ -123,9 +94,8 @@ class AgreementLoss final : public Task {
         logits_{Matrix(most_rows_, all_rows_), Matrix(most_rows_, all_rows_)},
         lengths_(most_rows_, kParts),
         scratch_(all_rows_),
-        slope_(most_rows_, dimensions_) {
-    nearest_.reserve(all_rows_);
-  }
+        nearest_(rules::kWishedNeighbours),
+        slopes_(most_rows_, kParts * dimensions_) {}
 
   void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override;
   /// The gradient is that of all ranks' losses with respect to this rank's rows.
@@ -136,25 +106,18 @@ class AgreementLoss final : public Task {
   }
 
  private:
-  static constexpr size_t kNeighbours = 16;
-  static constexpr size_t kWishes = kNeighbours + 1;
-  static constexpr float kOwnShare = 0.4F;
-
   Window units_of(size_t part) { return units_.window().slice_columns(part * dimensions_, dimensions_); }
   Window likeness() {
     return units_.window().slice_columns(kParts * dimensions_, units_.columns() - kParts * dimensions_ - 1);
   }
-  float& takes_part(size_t row) { return units_.row(row).back(); }
-  Window log_totals() { return choices_.window().slice_columns(0, kParts); }
+  Window takes_part() { return units_.window().slice_columns(units_.columns() - 1, 1); }
+  Window log_totals(size_t part) { return choices_.window().slice_columns(part, 1); }
   /// The rows that each row should choose, and the share of each.
   Window wished_rows() { return choices_.window().slice_columns(kParts, kWishes); }
   Window wished_shares() { return choices_.window().slice_columns(kParts + kWishes, kWishes); }
+  Window own(Window all) const { return all.slice_rows(first_, rows_); }
 
-  void share_rows(ConstWindow embedding, const Input& target, ExactSum& loss);
-  void find_neighbours();
-  void wish_for(size_t row, std::span<const Match> neighbours);
-  /// Turns a part's logits into the gradient at them, of the choices in both directions.
-  void to_pulls(size_t part);
+  void find_wishes();
 
   float weight_;
   float sharpness_;  ///< 1 / temperature
@@ -176,117 +139,52 @@ class AgreementLoss final : public Task {
   Matrix lengths_;
   std::vector<float> scratch_;
   std::vector<Match> nearest_;
-  Matrix slope_;
+  Matrix slopes_;
 };
 
-void AgreementLoss::share_rows(ConstWindow embedding, const Input& target, ExactSum& loss) {
-  fill(units_.window().slice_rows(first_, most_rows_), 0);
-  for (size_t r = 0; r < rows_; ++r) {
-    for (size_t part = 0; part < kParts; ++part) {
-      const auto own = embedding.row(r).subspan(part * dimensions_, dimensions_);
-      lengths_(r, part) = static_cast<float>(std::sqrt(precise_dot(own, own)));
-      if (!std::isfinite(lengths_(r, part))) loss.add(lengths_(r, part));
-      if (std::isnormal(lengths_(r, part))) affine(own, 1 / lengths_(r, part), 0, units_of(part).row(first_ + r));
-    }
-    if (all_within(target.values.values(r), 0) || !std::isnormal(lengths_(r, 0)) || !std::isnormal(lengths_(r, 1)))
-      continue;
-    target.values.copy_row(r, likeness().row(first_ + r));
-    takes_part(first_ + r) = 1;
-  }
-  share_(units_);
-}
-
-void AgreementLoss::find_neighbours() {
-  // Equals are taken from the row's own place on, or else the first rows of the batch would be everyone's neighbours.
-  const float tie_break = 1e-5F / static_cast<float>(all_rows_);
-  const ConstWindow values = likeness().slice_columns(0, likeness().columns - view_widths_.size());
-  const ConstWindow present = likeness().slice_columns(values.columns, view_widths_.size());
+void AgreementLoss::find_wishes() {
+  const Window values = likeness().slice_columns(0, likeness().columns - view_widths_.size());
+  const Window present = likeness().slice_columns(values.columns, view_widths_.size());
   const Window cosines = logits_[0].top(rows_);
   const Window shared_views = logits_[1].top(rows_);
-  multiplier_.multiply_transposed(values.slice_rows(first_, rows_), values, cosines);
-  multiplier_.multiply_transposed(present.slice_rows(first_, rows_), present, shared_views);
-  fill(choices_.window().slice_rows(first_, most_rows_), 0);
-  for (size_t r = 0, row = first_; r < rows_; ++r, ++row) {
-    if (takes_part(row) == 0) continue;
-    for (size_t other = 0; other < all_rows_; ++other) {
-      const auto distance = static_cast<float>(other > row ? other - row : other + all_rows_ - row);
-      scratch_[other] = cosines(r, other) / std::max(1.0F, shared_views(r, other)) - tie_break * distance;
-    }
-    scratch_[row] = 0;
-    top_k(scratch_, kNeighbours, nearest_);
-    std::erase_if(nearest_, [](Match match) { return match.score <= 0; });
-    wish_for(row, nearest_);
-  }
-}
-
-/// The neighbour in place n gets a share in proportion to 1 / n. That suits many small groups, and a few large ones.
-void AgreementLoss::wish_for(size_t row, std::span<const Match> neighbours) {
-  const auto shares = wished_shares().row(row);
-  for (size_t place = 1; place <= neighbours.size(); ++place) {
-    wished_rows()(row, place) = static_cast<float>(neighbours[place - 1].index);
-    shares[place] = 1 / static_cast<float>(place);
-  }
-  if (!neighbours.empty()) scale(shares, (1 - kOwnShare) / sum(shares));
-  wished_rows()(row, 0) = static_cast<float>(row);
-  shares[0] = neighbours.empty() ? 1 : kOwnShare;
+  multiplier_.multiply_transposed(own(values), values, cosines);
+  multiplier_.multiply_transposed(own(present), present, shared_views);
+  batch::fill(choices_.window().slice_rows(first_, most_rows_), 0);
+  batch::for_rows(rows_, rules::FindWishes{first_, own(takes_part()), cosines, shared_views, own(wished_rows()),
+                                           own(wished_shares()), as_scratch(nearest_)});
 }
 
 void AgreementLoss::add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) {
-  // So far below any real logit that it counts for nothing.
-  const float never = -sharpness_ - 50;
   rows_ = embedding.rows;
-  share_rows(embedding, target, loss);
-  find_neighbours();
+  batch::fill(units_.window().slice_rows(first_, most_rows_), 0);
+  batch::for_rows(rows_,
+                  rules::JoinAgreement{embedding, target.values, own(units_.window()), lengths_.top(rows_), &loss});
+  share_(units_);
+  find_wishes();
   for (size_t part = 0; part < kParts; ++part) {
     const Window logits = logits_.at(part).top(rows_);
-    multiplier_.multiply_transposed(units_of(part).slice_rows(first_, rows_), units_of(1 - part), logits);
-    for (size_t r = 0, row = first_; r < rows_; ++r, ++row) {
-      for (size_t other = 0; other < all_rows_; ++other)
-        logits(r, other) = takes_part(other) == 0 ? never : sharpness_ * logits(r, other);
-      std::ranges::copy(logits.row(r), scratch_.begin());
-      const double log_total = softmax(scratch_);
-      log_totals()(row, part) = static_cast<float>(log_total);
-      for (size_t i = 0; i < kWishes && wished_shares()(row, i) > 0; ++i) {
-        const double share = wished_shares()(row, i);
-        loss.add(weight_ * share *
-                 (std::log(share) - logits(r, static_cast<size_t>(wished_rows()(row, i))) + log_total));
-      }
-    }
-  }
-}
-
-void AgreementLoss::to_pulls(size_t part) {
-  const Window pulls = logits_.at(part).top(rows_);
-  for (size_t r = 0; r < rows_; ++r) {
-    affine(pulls.row(r), 1, -log_totals()(first_ + r, part), scratch_);
-    for (size_t other = 0; other < all_rows_; ++other) pulls(r, other) -= log_totals()(other, 1 - part);
-    exponentiate(scratch_);
-    exponentiate(pulls.row(r));
-    for (size_t other = 0; other < all_rows_; ++other)
-      pulls(r, other) = takes_part(other) == 0 ? 0 : pulls(r, other) + scratch_[other];
-  }
-  const auto is_own = [&](size_t row) { return row >= first_ && row < first_ + rows_; };
-  for (size_t row = 0; row < all_rows_; ++row) {
-    for (size_t i = 0; i < kWishes && wished_shares()(row, i) > 0; ++i) {
-      const auto wished = static_cast<size_t>(wished_rows()(row, i));
-      if (is_own(row)) pulls(row - first_, wished) -= wished_shares()(row, i);
-      if (is_own(wished)) pulls(wished - first_, row) -= wished_shares()(row, i);
-    }
+    multiplier_.multiply_transposed(own(units_of(part)), units_of(1 - part), logits);
+    batch::for_rows(
+        rows_, rules::ChooseParts{weight_, sharpness_, takes_part(), own(wished_rows()), own(wished_shares()), logits,
+                                  own(log_totals(part)), as_scratch(scratch_), &loss});
   }
 }
 
 void AgreementLoss::backward(ConstWindow /*embedding*/, GradientSum& /*gradient*/, Window embedding_gradient) {
-  // With the other rows' totals and wishes, a rank can tell how they choose its own rows.
   share_(choices_);
   for (size_t part = 0; part < kParts; ++part) {
-    to_pulls(part);
-    multiplier_.multiply(logits_.at(part).top(rows_), units_of(1 - part), slope_.top(rows_));
-    const Window result = embedding_gradient.slice_columns(part * dimensions_, dimensions_);
-    for (size_t r = 0; r < rows_; ++r) {
-      if (takes_part(first_ + r) == 0) continue;
-      add_through_unit_length(slope_.row(r), units_of(part).row(first_ + r), weight_ * sharpness_ / lengths_(r, part),
-                              result.row(r));
-    }
+    const Window pulls = logits_.at(part).top(rows_);
+    const Window slopes = slopes_.top(rows_).slice_columns(part * dimensions_, dimensions_);
+    batch::for_rows(rows_, rules::PullParts{takes_part(), own(log_totals(part)), log_totals(1 - part), pulls,
+                                            as_scratch(scratch_)});
+    for (const bool for_earlier_rows : {false, true})
+      batch::for_rows(all_rows_,
+                      rules::SubtractWishes{first_, for_earlier_rows, wished_rows(), wished_shares(), pulls});
+    multiplier_.multiply(pulls, units_of(1 - part), slopes);
+    batch::for_rows(rows_,
+                    rules::AddThroughUnitLength{slopes, own(units_of(part)), lengths_.top(rows_).slice_columns(part, 1),
+                                                own(takes_part()), weight_, sharpness_,
+                                                embedding_gradient.slice_columns(part * dimensions_, dimensions_)});
   }
 }
 

@@ -1,5 +1,5 @@
+#include "kernels/batch.h"
 #include "models/tasks/task.h"
-#include "models/units/cut_points.h"
 
 namespace manywing {
 namespace {
@@ -29,21 +29,11 @@ class OrdinalTask final : public Task {
     CutPoints::store(above, parameters.at(layer_.id(), Role::kCutPoints).flat());
   }
 
-  /// Leaves the gradient by the means in their place, and that by the cut points in `by_class_`.
   void add_loss(ConstWindow embedding, const Input& target, ExactSum& loss) override {
-    const CutPoints cuts(cut_points_->flat());
     const Window means = means_.top(embedding.rows);
     layer_.forward(embedding, means);
-    fill(by_class_.top(means.rows), 0);
-    for (size_t r = 0; r < means.rows; ++r) {
-      const float mean = std::exchange(means(r, 0), 0);
-      if (!target.has(r)) continue;
-      const double weight = loss_weight_ * target.weight(r);
-      target.values.for_each_nonzero(r, [&](size_t level, float /*one*/) {
-        loss.add(-weight * cuts.bounds(level, mean).log_mass());
-        means(r, 0) = static_cast<float>(-weight * cuts.add_slopes(level, mean, -weight, by_class_.row(r)));
-      });
-    }
+    batch::for_rows(means.rows, rules::OrdinalLoss{loss_weight_, cut_points_->values(), means, target.values,
+                                                   Presence(target), by_class_.top(means.rows), &loss});
   }
 
   void backward(ConstWindow embedding, GradientSum& gradient, Window embedding_gradient) override {

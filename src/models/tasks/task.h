@@ -6,7 +6,7 @@
 #include "config/settings.h"
 #include "core/exact_sum.h"
 #include "core/figures.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "models/layer.h"
 
 namespace manywing {
@@ -70,14 +70,6 @@ std::unique_ptr<Task> make_max_margin(const TaskSetup& setup);
 std::unique_ptr<Task> make_neighbours(const TaskSetup& setup);
 std::unique_ptr<Task> make_agreement(const TaskSetup& setup);
 std::unique_ptr<Task> make_ordinal(const TaskSetup& setup);
-
-/// Adds `factor` times a gradient at a vector of unit length to `result`, as the gradient before it was scaled to that
-/// length. Nothing along the vector itself gets past the scaling. `slope` is used up.
-inline void add_through_unit_length(std::span<float> slope, std::span<const float> unit, float factor,
-                                    std::span<float> result) {
-  add_scaled(unit, -dot(slope, unit), slope);
-  add_scaled(slope, factor, result);
-}
 
 inline std::unique_ptr<Task> make_task(const TaskSetup& setup) {
   constexpr std::array kByType{make_regression, make_logistic,   make_poisson,    make_labels,    make_ranking,

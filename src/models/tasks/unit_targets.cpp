@@ -1,5 +1,7 @@
 #include "models/tasks/unit_targets.h"
 
+#include "kernels/batch.h"
+
 namespace manywing {
 
 size_t UnitTargets::width_for(size_t columns, std::optional<size_t> longest) {
@@ -11,11 +13,14 @@ size_t UnitTargets::width_for(size_t columns, std::optional<size_t> longest) {
 UnitTargets::UnitTargets(size_t columns, std::optional<size_t> longest)
     : width_(width_for(columns, longest)), spread_(width_ == columns ? 0 : columns) {}
 
-void UnitTargets::write(const Rows& targets, size_t r, std::span<float> row) const {
-  if (!keeps_entries()) {
-    targets.copy_row(r, row);
-    return normalize(row);
+void UnitTargets::write(const Rows& targets, ConstWindow row_weights, Window units) const {
+  if (!keeps_entries()) return batch::for_rows(units.rows, rules::UnitTarget{targets, row_weights, units});
+  for (size_t r = 0; r < units.rows; ++r) {
+    if (row_weights(r, 0) != 0) write_entries(targets, r, units.row(r));
   }
+}
+
+void UnitTargets::write_entries(const Rows& targets, size_t r, std::span<float> row) const {
   const std::span values = row.last(width_ / 2);
   size_t count = 0;
   targets.for_each_nonzero(r, [&](size_t column, float value) {

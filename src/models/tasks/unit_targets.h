@@ -12,12 +12,13 @@ class UnitTargets {
   static size_t width_for(size_t columns, std::optional<size_t> longest);
 
   size_t width() const { return width_; }
-  /// `row` starts as zeros.
-  void write(const Rows& targets, size_t r, std::span<float> row) const;
+  /// Of the rows whose weight is not 0. `units` start as zeros.
+  void write(const Rows& targets, ConstWindow row_weights, Window units) const;
   void find_cosines(ConstWindow some, ConstWindow all, Multiplier multiplier, Window cosines);
 
  private:
   bool keeps_entries() const { return !spread_.empty(); }
+  void write_entries(const Rows& targets, size_t r, std::span<float> row) const;
   template <class Visit>
   void for_each_entry(std::span<const float> row, const Visit& visit) const;
 

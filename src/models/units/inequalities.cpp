@@ -1,4 +1,4 @@
-#include "models/units/cut_points.h"
+#include "kernels/cut_points.h"
 #include "models/units/thurstonian.h"
 
 namespace manywing {

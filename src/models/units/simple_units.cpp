@@ -1,14 +1,11 @@
 #include <numbers>
-#include "kernels/activations.h"
-#include "kernels/sampling.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/sampling.h"
+#include "kernels/cpu/vectors.h"
 #include "models/units/unit_type.h"
 
 namespace manywing {
 namespace {
-
-/// Tran et al., Eq. 3.
-void binary_mean(VisibleRow row, std::span<const float> bias) { add_bias_sigmoid(as_row(row.values), bias); }
 
 void binary_sample(VisibleRow row, Key key, std::uint32_t row_number) {
   sample_bernoulli(as_row(row.values), {key, {&row_number, 1}}, as_row(row.values));
@@ -23,7 +20,8 @@ double binary_log_measure(std::span<const float> /*values*/, std::span<const siz
 
 }  // namespace
 
-const UnitType kBinaryUnits{.mean = binary_mean,
+const UnitType kBinaryUnits{.mean = mean_by_rule<rules::UnitMean::kBinary>,
+                            .mean_rule = rules::UnitMean::kBinary,
                             .sample = binary_sample,
                             .variance = bernoulli_variance,
                             .bias_for_mean = logit_link,
@@ -32,9 +30,6 @@ const UnitType kBinaryUnits{.mean = binary_mean,
 
 namespace {
 
-/// Tran et al., Eq. 8. The variance is 1.
-void gaussian_mean(VisibleRow row, std::span<const float> bias) { add_scaled(bias, 1, row.values); }
-
 void gaussian_sample(VisibleRow row, Key key, std::uint32_t row_number) {
   for (size_t i = 0; i < row.values.size(); ++i) row.values[i] += key.normal(row_number, i);
 }
@@ -42,7 +37,7 @@ void gaussian_sample(VisibleRow row, Key key, std::uint32_t row_number) {
 void variance(std::span<float> means) { std::ranges::fill(means, 1.0F); }
 
 double gaussian_log_normalizer(VisibleRow row, std::span<const float> bias) {
-  gaussian_mean(row, bias);
+  add_scaled(bias, 1, row.values);
   return precise_dot(row.values, row.values) / 2;
 }
 
@@ -53,7 +48,8 @@ double gaussian_log_measure(std::span<const float> values, std::span<const size_
 
 }  // namespace
 
-const UnitType kGaussianUnits{.mean = gaussian_mean,
+const UnitType kGaussianUnits{.mean = mean_by_rule<rules::UnitMean::kGaussian>,
+                              .mean_rule = rules::UnitMean::kGaussian,
                               .sample = gaussian_sample,
                               .variance = variance,
                               .bias_for_mean = identity_link,
@@ -63,12 +59,6 @@ const UnitType kGaussianUnits{.mean = gaussian_mean,
 
 namespace {
 
-/// The constrained Poisson rates of Tran et al., section 3.2: they add up to the row's total.
-void poisson_mean(VisibleRow row, std::span<const float> bias) {
-  add_scaled(bias, 1, row.values);
-  softmax(row.values, sum(row.data));
-}
-
 void poisson_sample(VisibleRow row, Key key, std::uint32_t row_number) {
   for (size_t i = 0; i < row.values.size(); ++i) row.values[i] = key.poisson(row_number, i, row.values[i]);
 }
@@ -76,7 +66,8 @@ void poisson_sample(VisibleRow row, Key key, std::uint32_t row_number) {
 }  // namespace
 
 // Given their total, Poisson counts are multinomial: so many draws from one categorical group.
-const UnitType kPoissonUnits{.mean = poisson_mean,
+const UnitType kPoissonUnits{.mean = mean_by_rule<rules::UnitMean::kPoisson>,
+                             .mean_rule = rules::UnitMean::kPoisson,
                              .sample = poisson_sample,
                              .variance = poisson_variance,
                              .bias_for_mean = log_link,

@@ -1,8 +1,8 @@
 #include <numeric>
 
-#include "kernels/activations.h"
+#include "kernels/cpu/activations.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/special.h"
-#include "kernels/vectors.h"
 #include "models/units/unit_type.h"
 
 // Groups of units that share a softmax. A categorical group is drawn from once; the replicated softmax
@@ -18,11 +18,6 @@ void for_each_group(VisibleRow row, const Visit& visit) {
     visit(first, row.values.subspan(first, width), sum(row.data.subspan(first, width)));
     first += width;
   }
-}
-
-void softmax_mean(VisibleRow row, std::span<const float> bias) {
-  add_scaled(bias, 1, row.values);
-  for_each_group(row, [](size_t /*first*/, std::span<float> values, float total) { softmax(values, total); });
 }
 
 /// For draws that far outnumber the units. Each unit takes a binomial share of those that the units before it have
@@ -80,7 +75,8 @@ double softmax_log_measure(std::span<const float> values, std::span<const size_t
 
 }  // namespace
 
-const UnitType kReplicatedSoftmaxUnits{.mean = softmax_mean,
+const UnitType kReplicatedSoftmaxUnits{.mean = mean_by_rule<rules::UnitMean::kSoftmax>,
+                                       .mean_rule = rules::UnitMean::kSoftmax,
                                        .sample = softmax_sample,
                                        .variance = poisson_variance,
                                        .bias_for_mean = log_link,
@@ -88,7 +84,8 @@ const UnitType kReplicatedSoftmaxUnits{.mean = softmax_mean,
                                        .log_measure = softmax_log_measure,
                                        .bias_per_count = true};
 
-const UnitType kCategoricalUnits{.mean = softmax_mean,
+const UnitType kCategoricalUnits{.mean = mean_by_rule<rules::UnitMean::kSoftmax>,
+                                 .mean_rule = rules::UnitMean::kSoftmax,
                                  .sample = softmax_sample,
                                  .variance = bernoulli_variance,
                                  .bias_for_mean = log_link,

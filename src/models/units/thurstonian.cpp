@@ -1,7 +1,7 @@
 #include "models/units/thurstonian.h"
 
-#include "kernels/sampling.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/sampling.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "config/choices.h"
+#include "kernels/batch.h"
 #include "models/parameters.h"
 
 namespace manywing {
@@ -30,6 +32,8 @@ struct Thurstonian;
 struct UnitType {
   /// Turns the input from the hidden units into the units' means, given the visible bias.
   void (*mean)(VisibleRow row, std::span<const float> bias);
+  /// The same as a rule, for the types that a GPU can train.
+  std::optional<rules::UnitMean> mean_rule{};
   /// Turns means into a sample.
   void (*sample)(VisibleRow row, Key key, std::uint32_t row_number);
   /// Turns means into variances, taking the units as independent.
@@ -60,6 +64,15 @@ struct UnitType {
 
   const UnitType& with_density() const { return stand_in == nullptr ? *this : *stand_in; }
 
+  /// As `mean`, for the rows of a batch.
+  void find_means(Window values, ConstWindow observed, std::span<const size_t> groups,
+                  std::span<const float> bias) const {
+    if (mean_rule)
+      return batch::for_rows(values.rows,
+                             rules::VisibleMeans{*mean_rule, values, observed, as_row(bias), as_row(groups)});
+    for (size_t r = 0; r < values.rows; ++r) mean({values.row(r), observed.row(r), groups}, bias);
+  }
+
   /// Turns the input from the hidden units into a sample.
   void draw(VisibleRow row, std::span<const float> bias, Key key, std::uint32_t row_number) const {
     if (sample_from_input != nullptr) return sample_from_input(row, bias, key, row_number);
@@ -72,6 +85,11 @@ struct UnitType {
     std::ranges::transform(means, bias.begin(), bias_for_mean);
   }
 };
+
+template <rules::UnitMean kRule>
+void mean_by_rule(VisibleRow row, std::span<const float> bias) {
+  rules::VisibleMeans{kRule, as_row(row.values), as_row(row.data), as_row(bias), as_row(row.groups)}(CpuOps(), 0);
+}
 
 inline void bernoulli_variance(std::span<float> means) {
   for (float& mean : means) mean *= 1 - mean;

@@ -38,6 +38,8 @@ COMMON_DOCS = """
     batch_key : str, optional
         The name of a column of `X` or of its `obs`, or a key of a dict, that has each row's batch, such as its site.
         The batches' effects are taken out. New rows need that column too, and may be of new batches.
+    device : {"cpu", "cuda"}, optional
+        Where to train, as the config's `device`. The fitted model answers there too, until it is pickled.
     paper : bool, default=False
         Whether to follow Tran et al., with pretrained RBMs, as `init --paper` does.
     config : str or path, optional
@@ -88,6 +90,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     # For an estimator that an earlier version has pickled.
     allow_shift = False
     batch_key: str | None = None
+    device: str | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -99,6 +102,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         n_components: int | None = None,
         *,
         batch_key: str | None = None,
+        device: str | None = None,
         paper: bool = False,
         config: str | os.PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -108,6 +112,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     ) -> None:
         self.n_components = n_components
         self.batch_key = batch_key
+        self.device = device
         self.paper = paper
         self.config = config
         self.settings = settings
@@ -181,6 +186,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 validation_weights,
                 self._balances_classes(data),
                 self.batch_key,
+                self.device,
             )
             plan = _training.plan(data, wishes, comm)
         model = Model._of(_training.train(plan, run, comm, self.verbose))

@@ -93,6 +93,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         *,
         class_weight: Mapping[Any, float] | str | None = None,
         batch_key: str | None = None,
+        device: str | None = None,
         paper: bool = False,
         config: str | os.PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -103,6 +104,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         super().__init__(
             n_components,
             batch_key=batch_key,
+            device=device,
             paper=paper,
             config=config,
             settings=settings,

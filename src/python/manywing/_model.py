@@ -419,10 +419,11 @@ class Model:
         export(reader.model, path)
 
 
-def load(path: str | os.PathLike[str], *, pretrained: bool = False) -> Model:
+def load(path: str | os.PathLike[str], *, pretrained: bool = False, device: str = "cpu") -> Model:
     """Reads a model.h5, a checkpoint, or the model of a run folder.
 
     With `pretrained`, a fine-tuned model gives way to its run's checkpoint at the end of pretraining, which
-    `likelihood` and `sample` need.
+    `likelihood` and `sample` need. With `device="cuda"`, it embeds and searches on a GPU.
     """
-    return Model._of(_core.load_pretrained(path) if pretrained else _core.Model.load(path))
+    model = _core.load_pretrained(path) if pretrained else _core.Model.load(path)
+    return Model._of(model if device == "cpu" else model.on_device(str(device)))

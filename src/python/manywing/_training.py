@@ -33,6 +33,7 @@ class Wishes:
     validation_weights: Any
     balances_classes: bool
     batch_key: str | None
+    device: str | None
 
 
 @dataclass
@@ -90,6 +91,8 @@ def _own_config(data: Dataset, path: str | os.PathLike[str], given: list[str]) -
 
 def plan(data: Dataset, wishes: Wishes, comm: Any) -> Plan:
     given = list(overrides({} if wishes.settings is None else wishes.settings))
+    if wishes.device is not None:
+        given += overrides({"device": wishes.device})
     roles = {
         "groups": data.add("groups", wishes.groups),
         "weights": data.add("weights", wishes.weights, wishes.validation_weights),

@@ -1,6 +1,6 @@
 #include "training/division/board.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "parallel/lone_team.h"
 
 namespace manywing {

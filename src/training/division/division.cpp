@@ -73,7 +73,7 @@ bool Division::can_divide_model(const Context& context) {
   const size_t ranks = ranks_in_team(context);
   const size_t all_ranks = context.collective.size();
   // A member must know the lanes of its team, and every rank what the rows look like.
-  return !context.settings().reproducible && (ranks == 1 || ranks == all_ranks) &&
+  return !context.settings().reproducible && !context.on_gpu() && (ranks == 1 || ranks == all_ranks) &&
          context.data.stream.assignment().lanes() >= all_ranks;
 }
 

@@ -23,7 +23,8 @@ class Division {
 
   /// The threads of one rank, each with its own lanes of every part.
   static Division by_rows(const Context& context, size_t threads, size_t parts);
-  /// Whether the other two are possible. They do not keep the order of sums that `reproducible` needs.
+  /// Whether the other two are possible. They do not keep the order of sums that `reproducible` needs, and a GPU has no
+  /// use for them.
   static bool can_divide_model(const Context& context);
   /// Gives the members equal shares of the parts' `work`, and as few parts as possible to more than one of them.
   static Division by_parts(const Context& context, std::span<const double> work);

@@ -48,6 +48,12 @@ Needs passing_copies(const Context& context, Stage& stage, bool keeps_best) {
   return needs;
 }
 
+/// A step that only rehearses takes the GPU's memory, and so is refused if there is too little.
+void rehearse_step(const Context& context, Stage& stage) {
+  std::vector<ExactSum> losses(stage.loss_names().size());
+  stage.step(stage.own_epoch() ? Step{{}, {Key(0), {}}, 0} : step_of(context, Key(0), 0, 0, false), losses);
+}
+
 }  // namespace
 
 void require_room_for_stages(const Context& context, const Plan& plan, const Record& record, const RowBudget& budget,
@@ -59,7 +65,8 @@ void require_room_for_stages(const Context& context, const Plan& plan, const Rec
                        Needs{{Need::Cause::kRows, budget.loaded_bytes, Need::Holder::kEveryRank, blocks},
                              {Need::Cause::kValidation, validator.working_bytes(), Need::Holder::kRoot}};
   SilentRanks alone(context.collective);
-  const Context rehearsal{context.model, context.data, alone, context.threads, context.engine};
+  const Context rehearsal{context.model,   context.data,   alone,
+                          context.threads, context.engine, {context.steps_on.gpu, context.steps_on.arithmetic, true}};
   std::set<std::pair<std::string, size_t>> built;  // Candidates differ only in their numbers.
   for (const StagePlan& own : std::span(plan.stages).subspan(record.finished_stages.size())) {
     if (own.epochs == 0 || !built.emplace(own.name, own.layer).second) continue;
@@ -73,6 +80,7 @@ void require_room_for_stages(const Context& context, const Plan& plan, const Rec
               settings.is_topic_model() ? Need::Cause::kTopics : Need::Cause::kBatch, beside,
               std::numeric_limits<double>::infinity(), [&] { stage = own.make(rehearsal); },
               [&] { return passing_copies(rehearsal, *stage, keeps_best); });
+      if (context.on_gpu()) rehearse_step(rehearsal, *stage);
     });
   }
 }

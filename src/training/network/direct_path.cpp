@@ -4,9 +4,9 @@
 
 #include "data/schema/block_reader.h"
 #include "kernels/cholesky.h"
+#include "kernels/cpu/vectors.h"
 #include "kernels/decompositions.h"
 #include "kernels/principal_axes.h"
-#include "kernels/vectors.h"
 #include "models/network/ensemble.h"
 #include "parallel/row_exchange.h"
 #include "similarity/view_weights.h"

@@ -1,6 +1,6 @@
 #include "training/network/divided_towers.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

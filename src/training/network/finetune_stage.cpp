@@ -1,4 +1,4 @@
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "optimization/conjugate_gradients.h"
 #include "training/network/divided_towers.h"
 #include "training/network/stages.h"
@@ -23,6 +23,7 @@ class FinetuneStage : public Stage {
         division_(DividedTowers::divide(context, layers_)),
         learner_(trainables(), optimizer, cooperation(), context.collective, spare_runs),
         shares_(context, learner_.crew(), context.settings().tasks.size()) {
+    learner_.keep_on_gpu(shares_.losses(0));
     if (division_ && learner_.is_divided()) towers_.emplace(context, layers_, *division_, learner_.crew());
     for (size_t thread = 0; thread < shares_.threads(); ++thread) {
       const Compute compute = shares_.compute(thread);
@@ -97,6 +98,11 @@ class MinibatchStage final : public FinetuneStage {
     learner_.step(
         step.update(context_.annealing(settings.schedule, settings.epochs, step.number)),
         [&](size_t thread, GradientSum& gradient) { add_batch(thread, step.batch, step.noise.key, gradient); });
+    shares_.move_losses_to(losses);
+  }
+
+  void settle(std::span<ExactSum> losses) override {
+    learner_.settle();
     shares_.move_losses_to(losses);
   }
 

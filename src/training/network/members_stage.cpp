@@ -16,6 +16,7 @@ TrainedModel lone_network(const TrainedModel& whole, size_t member) {
   settings.members = 1;
   settings.seed = Key(settings.seed).with("member").with(member).bits();
   TrainedModel model(settings);
+  model.gpu = whole.gpu;
   model.schema.views = whole.schema.views;
   model.schema.tasks = whole.schema.tasks;
   model.reset_parameters();
@@ -33,7 +34,8 @@ struct Member {
       : model(lone_network(whole.model, index)),
         best(model),
         data(rows.data_of(index)),
-        context{model, *data, alone, std::min(threads, data->stream.lanes()), whole.engine},
+        context{model,        *data,         alone, whole.on_gpu() ? 1 : std::min(threads, data->stream.lanes()),
+                whole.engine, whole.steps_on},
         stage(make_finetune_stage(context)),
         validator(context, nullptr),
         losses(model.settings.tasks.size()) {}
@@ -97,6 +99,7 @@ class MembersStage final : public Stage {
     share_out(step.number + 1 - first + (ends_epoch ? 1 : 0), [&](Member& member, size_t turn) {
       const size_t number = first + turn;
       if (number > step.number) {
+        member.stage->settle(member.losses);
         member.figures = member.validator.measure(true);
       } else if (number % epoch_.steps < member.data->stream.steps()) {
         const Key key(member.model.settings.seed);
@@ -104,9 +107,12 @@ class MembersStage final : public Stage {
                            member.losses);
       }
     });
-    for (Member* member : own_) {
-      for (size_t t = 0; t < losses.size(); ++t) losses[t].add(std::exchange(member->losses[t], {}));
-    }
+    move_losses_to(losses);
+  }
+
+  void settle(std::span<ExactSum> losses) override {
+    for (Member* member : own_) member->stage->settle(member->losses);
+    move_losses_to(losses);
   }
 
   /// The mean over the rows of all members.
@@ -173,6 +179,12 @@ class MembersStage final : public Stage {
 
  private:
   size_t owner_of(size_t member) const { return member % context_.collective.size(); }
+
+  void move_losses_to(std::span<ExactSum> losses) {
+    for (Member* member : own_) {
+      for (size_t t = 0; t < losses.size(); ++t) losses[t].add(std::exchange(member->losses[t], {}));
+    }
+  }
 
   /// Gives each of this rank's members its `turns`, in order. All those turns form one line, of which each thread takes
   /// an equal stretch (McNaughton's rule). A member that lies across a border starts on the later thread, at once, and

@@ -1,7 +1,7 @@
 #include "training/network/merging.h"
 
 #include "kernels/cholesky.h"
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 
 namespace manywing {
 namespace {

@@ -1,5 +1,5 @@
 #include "training/network/passes.h"
-#include "kernels/sampling.h"
+#include "kernels/batch.h"
 
 namespace manywing {
 namespace {
@@ -88,8 +88,8 @@ std::unique_ptr<Pass> make_whole_pass(const FreeLayers& layers, const Context& c
 
 Rows noisy_input(RowStore& values, std::optional<Window> coded, float dropout, size_t view,
                  std::optional<Noise> noise) {
-  if (noise && coded) drop_out(*coded, dropout, noise->with(0).with(view));
-  if (noise && !coded) drop_out(values, dropout, noise->with(0).with(view));
+  if (noise && coded) batch::drop_out(*coded, dropout, noise->with(0).with(view));
+  if (noise && !coded) batch::drop_out(values, dropout, noise->with(0).with(view));
   return coded ? Rows(*coded) : values.window();
 }
 
@@ -112,11 +112,11 @@ void PartPasses::add_batch(const Batch& batch, std::optional<Noise> noise, Gradi
   for (size_t part = 0; part < passes_.size(); ++part) {
     const std::optional<Noise> own = noise ? std::optional(noise->with(part)) : std::nullopt;
     splitter_->keep_part(part, deal, passes_[part]->gather(batch, own));
-    copy(passes_[part]->forward(own), embeddings.slice_columns(part * dimensions, dimensions));
+    batch::copy(passes_[part]->forward(own), embeddings.slice_columns(part * dimensions, dimensions));
   }
   for (size_t v = 0; v < views_.size(); ++v) views_[v] = view_buffers_[v].gather(batch.places).window();
   task_->add_loss(embeddings, {splitter_->target_of(views_), {}}, loss);
-  fill(embedding_gradients, 0);
+  batch::fill(embedding_gradients, 0);
   task_->backward(embeddings, gradient, embedding_gradients);
   for (size_t part = 0; part < passes_.size(); ++part)
     passes_[part]->backward(embedding_gradients.slice_columns(part * dimensions, dimensions), gradient);

@@ -50,6 +50,7 @@ class RbmStage final : public Stage {
                                                     : Division::by_rows(context, shares_.threads(), plans_.size())),
         rows_(context, division_, learner_.crew(), shards_of(plans_)),
         workers_(shares_.threads()) {
+    learner_.keep_on_gpu(shares_.losses(0));
     for (const LayerPlan& plan : plans_) {
       const UnitType& type = units_of(plan.type);
       if (type.constrain != nullptr)
@@ -84,6 +85,11 @@ class RbmStage final : public Stage {
                     for (Worker& worker : workers_[thread]) add_rows(worker, step, gradient, shares_.losses(thread));
                   });
     constrain();
+    shares_.move_losses_to(losses);
+  }
+
+  void settle(std::span<ExactSum> losses) override {
+    learner_.settle();
     shares_.move_losses_to(losses);
   }
 

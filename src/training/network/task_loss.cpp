@@ -1,5 +1,7 @@
 #include "training/network/task_loss.h"
 
+#include "kernels/batch.h"
+
 namespace manywing {
 namespace {
 
@@ -43,10 +45,14 @@ std::vector<Trainable> finetuned_arrays(const Context& context) {
 
 TaskLoss::TaskLoss(const Context& context, const MakePass& make_pass, Compute compute, const WholeBatch& whole_batch)
     : context_(context),
-      present_(context.settings().views.size(), compute.most_rows),
+      had_(compute.most_rows, context.settings().views.size()),
+      present_(had_.columns(), had_.rows()),
       embedding_gradient_(compute.most_rows, context.model.dimensions()) {
+  for (const ViewSettings& view : context.settings().views) drop_rates_.push_back(view.drop_view);
   for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
-    tasks_.push_back(context.model.task(t, compute, whole_batch, context.data.longest_targets[t]));
+    // On a GPU, the targets of a batch are dense.
+    const std::optional<size_t> longest = context.on_gpu() ? std::nullopt : context.data.longest_targets[t];
+    tasks_.push_back(context.model.task(t, compute, whole_batch, longest));
     if (const size_t parts = context.settings().tasks[t].parts(); parts > 0) {
       parts_.try_emplace(t, *tasks_[t], parts, make_pass, context, compute.most_rows);
     } else {
@@ -57,14 +63,9 @@ TaskLoss::TaskLoss(const Context& context, const MakePass& make_pass, Compute co
 }
 
 void TaskLoss::drop_views(Noise noise, std::span<Input> views) {
-  for (size_t r = 0; r < noise.rows.size(); ++r) {
-    const auto stays = [&](size_t v) {
-      return views[v].has(r) && noise.key.uniform(noise.rows[r], v) >= context_.settings().views[v].drop_view;
-    };
-    bool any_stays = false;
-    for (size_t v = 0; v < views.size(); ++v) any_stays = any_stays || stays(v);
-    for (size_t v = 0; v < views.size(); ++v) present_(v, r) = (any_stays ? stays(v) : views[v].has(r)) ? 1 : 0;
-  }
+  const Window had = had_.top(noise.rows.size());
+  batch::note_presence(views, had);
+  batch::for_rows(had.rows, rules::DropViews{had, as_row(std::span(drop_rates_)), noise, present_.window()});
   for (size_t v = 0; v < views.size(); ++v) views[v].present = present_.row(v).first(noise.rows.size());
 }
 
@@ -90,7 +91,7 @@ void TaskLoss::add_whole_rows(const Batch& batch, std::optional<Noise> noise, Gr
   if (noise && context_.settings().drops_views()) drop_views(noise->with(2), views);
   const ConstWindow embedding = whole_rows_->forward(noise);
   const Window embedding_gradient = embedding_gradient_.top(embedding.rows);
-  fill(embedding_gradient, 0);
+  batch::fill(embedding_gradient, 0);
   for (auto& [t, target] : targets_) {
     tasks_[t]->add_loss(embedding, target.gather(batch.places).window(), losses[t]);
     tasks_[t]->backward(embedding, gradient, embedding_gradient);

@@ -29,6 +29,8 @@ class TaskLoss {
   std::vector<std::unique_ptr<Task>> tasks_;
   std::map<size_t, BatchBuffer> targets_;  ///< by task, of those that read an array
   std::unique_ptr<Pass> whole_rows_;       ///< null without such tasks
+  std::vector<double> drop_rates_;         ///< by view
+  Matrix had_;                             ///< [rows x views]
   Matrix present_;                         ///< [views x rows], after some have been dropped
   Matrix embedding_gradient_;
   std::map<size_t, PartPasses> parts_;  ///< by task, of those that split rows

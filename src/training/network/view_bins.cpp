@@ -1,4 +1,4 @@
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "models/network/bins.h"
 #include "parallel/row_exchange.h"
 #include "training/network/stages.h"

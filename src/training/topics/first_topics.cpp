@@ -1,6 +1,6 @@
 #include "training/topics/first_topics.h"
 
-#include "kernels/vectors.h"
+#include "kernels/cpu/vectors.h"
 #include "parallel/row_exchange.h"
 #include "similarity/kmeans.h"
 
