@@ -53,23 +53,8 @@ find_path(MATIO_INCLUDE_DIR matio.h)
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)
 find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-pthread openblas-openmp openblas REQUIRED)
 
-set(builds_cuda OFF)
 if(MANYWING_CUDA AND NOT CMAKE_CROSSCOMPILING)
-  # This fails where nvcc refuses the C++ compiler, and the rest is then built without the module.
-  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    # The driver compiles the first for any other GPU, at its first use.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "")
-    set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
-    enable_language(CUDA)
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this only from 3.25.2 on.
-    find_package(CUDAToolkit 12 QUIET)
-    if(TARGET CUDA::cublas)
-      set(builds_cuda ON)
-    endif()
-  endif()
+  include(src/cmake/cuda.cmake)
 endif()
 
 add_subdirectory(src)

@@ -109,23 +109,13 @@ target_link_options(manywing_library PRIVATE LINKER:--version-script=${CMAKE_CUR
 target_compile_features(manywing_library PUBLIC cxx_std_17)
 target_include_directories(manywing_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:include>)
-# Where the libraries came from modules, the installed files keep finding them. They find the CUDA module beside
-# themselves, or in the folder of the libraries.
-include(GNUInstallDirs)
-set_target_properties(manywing manywing_library PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}
-                      INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+# Where the libraries came from modules, the installed files keep finding them.
 set_target_properties(manywing manywing_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-# Nothing links to this module. It is loaded only for device = "cuda".
-if(builds_cuda)
-  add_library(manywing_cuda MODULE kernels/cuda/module.cu)
-  target_include_directories(manywing_cuda PRIVATE .)
-  target_compile_definitions(manywing_cuda PRIVATE MANYWING_BUILD_MARK="${PROJECT_VERSION}")
-  # Warning 554 is about a conversion that a constraint has ruled out.
-  target_compile_options(manywing_cuda PRIVATE --expt-relaxed-constexpr -fmad=false -diag-suppress=554
-                         $<$<BOOL:${MANYWING_WERROR}>:-Werror=all-warnings>)
-  target_link_libraries(manywing_cuda PRIVATE CUDA::cublas)
-  set_target_properties(manywing_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                        CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
+if(TARGET manywing_cuda)
+  include(GNUInstallDirs)
   add_dependencies(manywing manywing_cuda)
+  set_property(TARGET manywing manywing_library APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
+  set_property(TARGET manywing APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  set_property(TARGET manywing_library APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 endif()

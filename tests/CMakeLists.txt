@@ -32,6 +32,10 @@ target_compile_definitions(emulated_gpu PRIVATE MANYWING_BUILD_MARK="${PROJECT_V
 target_compile_options(emulated_gpu PRIVATE -ffp-contract=off)
 target_link_libraries(emulated_gpu PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads)
 
+if(TARGET manywing_cuda)
+  set_property(TARGET unit_tests APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
+endif()
+
 add_library(full_quota MODULE mocks/full_quota.cpp)
 add_executable(fit_arrays mocks/fit_arrays.cpp)
 target_link_libraries(fit_arrays PRIVATE manywing::manywing)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS manywing)
 install(TARGETS manywing_library EXPORT manywing-targets)
-if(builds_cuda)
+if(TARGET manywing_cuda)
   install(TARGETS manywing_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT cuda)
 endif()
 install(DIRECTORY include/manywing TYPE INCLUDE)

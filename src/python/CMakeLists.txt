@@ -48,14 +48,16 @@ target_link_options(_core PRIVATE LINKER:--as-needed)
 manywing_module(_mpi mpi_module.cpp)
 target_link_libraries(_mpi PRIVATE manywing_mpi)
 
-set_target_properties(_core PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN")
-
 if(SKBUILD)
   install(TARGETS manywing DESTINATION ${SKBUILD_SCRIPTS_DIR})
-  if(builds_cuda)
-    install(TARGETS manywing_cuda LIBRARY DESTINATION manywing)
-    # From the folder of the scripts.
-    set_property(TARGET manywing PROPERTY INSTALL_RPATH
-                 "$ORIGIN/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/manywing")
-  endif()
+endif()
+
+if(TARGET manywing_cuda)
+  set_property(TARGET _core APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
+  set_property(TARGET _core APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+endif()
+if(TARGET manywing_cuda AND SKBUILD)
+  install(TARGETS manywing_cuda LIBRARY DESTINATION manywing)
+  set_property(TARGET manywing APPEND PROPERTY INSTALL_RPATH
+               "$ORIGIN/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/manywing")
 endif()

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import time
+from pathlib import Path
 from statistics import median
 
 from measure import DBN, FULL_SHAPE, VIEWS, duration, last_epochs, print_heading, print_row, product, ratio
@@ -22,6 +23,11 @@ PEERS = {
     "graphs, TF32": ("float32", "graphs"),
     "graphs, bfloat16": ("bfloat16", "graphs"),
 }
+
+
+def write_rows(count):
+    Path("data.h5").unlink(missing_ok=True)
+    write_images("data.h5", count)
 
 
 def print_steps(title, steps, rounds, ours, job, units, batch):
@@ -53,19 +59,19 @@ def whole_train(*settings):
 
 
 def measure(rounds):
-    columns = [*(f"{threads} cores" for threads in THREADS), *(f"GPU, {name}" for name in GPUS)]
+    columns = [*(f"{threads} of the cores" for threads in THREADS), *(f"GPU, {name}" for name in GPUS)]
     print_heading("Microseconds for a step of", *columns, *(f"PyTorch, {name}" for name in PEERS), "Our lead")
-    write_images("data.h5", ROWS)
+    write_rows(ROWS)
     for units, batch in SHAPES:
         print_dbn(rounds, units, batch)
-    write_images("data.h5", NETWORK_ROWS)
+    write_rows(NETWORK_ROWS)
 
     def network(*settings):
         return network_epoch("batch_size=100", *settings, ranks=None)
 
     print_steps("the default network", NETWORK_ROWS // 100, rounds, network, "network", 200, 100)
 
-    write_images("data.h5", ALL_IMAGES)
+    write_rows(ALL_IMAGES)
     epochs = "pretrain.epochs=10", "finetune.epochs=10"
     pair = whole_train(*epochs), whole_train(*epochs, "device=cuda")
     print_heading("The whole train", f"{CORES} cores", "GPU", "Ratio")

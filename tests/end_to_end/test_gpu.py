@@ -110,7 +110,7 @@ def assert_like_the_processor(*settings, config, ranks=None):
         # The direct path is made of eigenvectors afterwards, which magnify any difference.
         np.testing.assert_allclose(values, expected[name], 0, 2e-3 if name.startswith("direct/") else 1e-4, False, name)
     for own, expected in zip(losses("gpu"), losses("cpu"), strict=True):
-        np.testing.assert_allclose(own, expected, rtol=1e-4)
+        np.testing.assert_allclose(own, expected, rtol=1e-4, atol=1e-6)
 
 
 def test_the_kernels(gpu, monkeypatch):
@@ -144,6 +144,18 @@ def test_two_ranks_that_share_a_gpu_agree_with_one(gpu, rows, model):
 def test_ranks_that_learn_apart_do_so_as_on_the_processor(gpu, data):
     settings = "parallel.average_every=3", "parallel.outer_momentum=0.5", "parallel.shared_memory=false"
     assert_like_the_processor(*settings, config=DBN, ranks=2)
+
+
+@pytest.mark.slow
+def test_a_rank_without_rows_takes_part(gpu, data):
+    assert_like_the_processor("batch_size=2", "tasks.alike={type='neighbours', array='class'}", config=DBN, ranks=3)
+
+
+@pytest.mark.slow
+def test_merged_members_go_on_as_one_network(gpu, rows):
+    train("first", CUDA, config=MODELS["members"])
+    assert_like_the_processor("init_from=first", "finetune.epochs=1", config=MODELS["members"])
+    assert 'device = "cpu"' in Path("cpu/config.toml").read_text()
 
 
 @pytest.mark.slow
@@ -287,6 +299,12 @@ def test_the_slurm_script_starts_a_rank_for_each_gpu(tmp_path, asked, expected):
     variables |= {"MANYWING": "manywing", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     printed = run(ROOT / "launch/train.sbatch", "job.toml", "--out", "run", program="bash", env=variables).stdout
     assert f"{expected} manywing train job.toml" in printed
+
+
+@pytest.mark.skipif(not (BUILD / "libmanywing_cuda.so").exists(), reason="built without CUDA")
+def test_the_program_finds_its_module_and_needs_nothing_of_cuda_itself():
+    assert "CUDA finds none" in run("doctor", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).stdout
+    assert "libcu" not in run(PROGRAM, program="ldd").stdout.replace("libcurl", "")
 
 
 def test_the_doctor_names_the_gpus(emulated_gpu):

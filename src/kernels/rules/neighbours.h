@@ -23,6 +23,14 @@ MANYWING_ANYWHERE float checked_length(auto ops, std::span<const float> vector, 
 /// So far below any real logit that it counts for nothing.
 constexpr float never_chosen(float sharpness) { return -sharpness - 50; }
 
+/// Replaces the values for the rows whose weight is 0.
+MANYWING_ANYWHERE void leave_out(auto ops, std::span<float> values, std::span<const float> weights, float instead) {
+  ops.each(values.size(), [=](size_t other) {
+    const float value = values[other];
+    values[other] = weights[other] == 0 ? instead : value;
+  });
+}
+
 /// Adds a gradient at vectors of unit length to `result`, as the gradient before they were scaled to that length.
 /// Nothing along a vector itself gets past the scaling.
 struct AddThroughUnitLength {
@@ -128,9 +136,8 @@ struct ChooseNeighbours {
                                   std::span<float> own_chances) const {
     ops.affine(logits, sharpness, 0, logits);
     ops.add_scaled(weight_lists.row(1), 1, logits);
-    ops.each(logits.size(), [&](size_t other) {
-      if (weight_lists(0, other) == 0 || other == row) logits[other] = never_chosen(sharpness);
-    });
+    leave_out(ops, logits, weight_lists.row(0), never_chosen(sharpness));
+    ops.set(logits[row], never_chosen(sharpness));
     ops.copy(logits, own_chances);
     return ops.softmax(own_chances, 1);
   }
@@ -141,7 +148,7 @@ struct ChooseNeighbours {
 struct PullNeighbours {
   size_t first;
   ConstWindow weight_lists;
-  ConstWindow log_totals;  ///< [all rows x 2]
+  ConstWindow log_totals;  ///< [all rows x 2], without gaps
   Window given;
   Window wanted;
   Window chances;
@@ -155,15 +162,15 @@ struct PullNeighbours {
     for (size_t side = 0; side < 2; ++side) {
       const std::span<float> logits = side == 0 ? given.row(r) : wanted.row(r);
       ops.affine(logits, 1, -log_totals(first + r, side), own_chances);
-      ops.each(logits.size(), [&](size_t other) { logits[other] -= log_totals(other, side); });
+      ops.each(logits.size(),
+               [=, totals = log_totals.data + side](size_t other) { logits[other] -= totals[2 * other]; });
       ops.exponentiate(own_chances);
       ops.exponentiate(logits);
       ops.add_scaled(own_chances, 1, logits);
     }
-    ops.each(given.columns, [&](size_t other) {
-      const bool is_left_out = weight_lists(0, other) == 0 || other == first + r;
-      given(r, other) = is_left_out ? 0 : given(r, other) - wanted(r, other);
-    });
+    ops.subtract(given.row(r), wanted.row(r), given.row(r));
+    leave_out(ops, given.row(r), weight_lists.row(0), 0);
+    ops.set(given(r, first + r), 0);
   }
 };
 
