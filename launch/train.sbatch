@@ -33,6 +33,7 @@ program=${MANYWING:-$SLURM_SUBMIT_DIR/build/manywing}
 
 # A line "#SBATCH --ntasks" would overrule --ntasks-per-node. Without either, there is a rank for each CPU of the job.
 ranks=0
+# shellcheck disable=SC2153  # Slurm sets both names
 for nodes in ${SLURM_TASKS_PER_NODE//,/ }; do # such as 32(x3),16
   [[ $nodes =~ ^([0-9]+)(\(x([0-9]+)\))?$ ]] && ((ranks += BASH_REMATCH[1] * ${BASH_REMATCH[3]:-1}))
 done

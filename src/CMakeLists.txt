@@ -109,13 +109,17 @@ target_link_options(manywing_library PRIVATE LINKER:--version-script=${CMAKE_CUR
 target_compile_features(manywing_library PUBLIC cxx_std_17)
 target_include_directories(manywing_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:include>)
-# Where the libraries came from modules, the installed files keep finding them.
-set_target_properties(manywing manywing_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Where the libraries came from modules, these files keep finding them. They have those paths in the build folder too,
+# where CMake would otherwise add an empty one, and so let the working folder supply libraries.
+set_target_properties(manywing manywing_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+if(conda_prefix AND has_conda_compiler)
+  # CMake leaves out an environment that lies within the checkout.
+  set_property(TARGET manywing manywing_library APPEND PROPERTY INSTALL_RPATH ${conda_prefix}/lib)
+endif()
 
 if(TARGET manywing_cuda)
   include(GNUInstallDirs)
   add_dependencies(manywing manywing_cuda)
-  set_property(TARGET manywing manywing_library APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
-  set_property(TARGET manywing APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  set_property(TARGET manywing APPEND PROPERTY INSTALL_RPATH "$ORIGIN" "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
   set_property(TARGET manywing_library APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 endif()

@@ -32,8 +32,9 @@ size_t place_in(const Indices& rising, std::uint32_t index) {
 std::vector<std::vector<Match>> nearest(const Vectors& queries, const Indices& which, const SearchRows& gallery,
                                         size_t count) {
   std::vector<BestMatches> best(which.size(), BestMatches(std::min(count, gallery.rows())));
-  gallery.for_each_block(
-      [&](size_t first, const Vectors& block) { Similarity(block).offer(queries, which, first, best); });
+  gallery.for_each_block([&](size_t first, const Vectors& block) {
+    Similarity(block, Cosines::kExact, queries.gpu).offer(queries, which, first, best);
+  });
   std::vector<std::vector<Match>> all;
   for (BestMatches& one : best) all.push_back(std::move(one).sorted());
   return all;

@@ -40,4 +40,5 @@ target_include_directories(manywing_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(manywing_cuda PRIVATE ${cuda_mark})
 target_compile_options(manywing_cuda PRIVATE ${cuda_options} $<$<BOOL:${MANYWING_WERROR}>:-Werror=all-warnings>)
 target_link_libraries(manywing_cuda PRIVATE CUDA::cublas)
-set_target_properties(manywing_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(manywing_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/gathered_rows.h"
+#include "kernels/cuda/tape.h"
 #include "models/embedder.h"
 
 namespace manywing {
@@ -17,7 +17,6 @@ class GpuEmbedder {
  private:
   std::unique_ptr<Embedder> embedder_;
   Tape tape_;
-  std::vector<GatheredRows> views_;
 };
 
 }  // namespace manywing

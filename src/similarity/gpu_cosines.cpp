@@ -1,13 +1,15 @@
 #include "similarity/gpu_cosines.h"
 
+#include "kernels/cuda/gathered_rows.h"
+
 namespace manywing {
 
-std::unique_ptr<GpuCosines> GpuCosines::of(const Vectors& gallery) {
+std::unique_ptr<GpuCosines> GpuCosines::of(const Vectors& gallery, const std::shared_ptr<Gpu>& gpu) {
   const bool is_plain = gallery.tiles().empty() && std::ranges::none_of(gallery.parts(), &RowStore::is_sparse);
-  if (!gallery.gpu || !is_plain || gallery.rows() == 0) return nullptr;
+  if (!gpu || !is_plain || gallery.rows() == 0) return nullptr;
   std::vector<std::span<const std::byte>> parts;
   for (const RowStore& part : gallery.parts()) parts.push_back(std::as_bytes(part.window().dense().flat()));
-  auto result = std::make_unique<GpuCosines>(gallery);
+  auto result = std::make_unique<GpuCosines>(gallery, gpu);
   return result->tape_.hold(parts) ? std::move(result) : nullptr;
 }
 
@@ -15,8 +17,7 @@ Window GpuCosines::multiply(const std::vector<RowStore>& queries) {
   const size_t rows = queries.front().rows();
   const Window cosines = tape_.temporary<float>(rows, gallery_->rows());
   for (size_t p = 0; p < queries.size(); ++p) {
-    const Window part = tape_.temporary<float>(rows, queries[p].columns());
-    tape_.add(rows, rules::Gather{{}, queries[p].window().dense(), {}, {}, part});
+    const ConstWindow part = send_rows(tape_, {queries[p].window(), {}}).values.dense();
     tape_.multiply({part}, {gallery_->parts()[p].window().dense(), true}, cosines,
                    p == 0 ? Write::kReplace : Write::kAdd);
   }

@@ -8,9 +8,9 @@ namespace manywing {
 /// A gallery on a GPU, which multiplies it by blocks of queries in float32. Several threads may use it at once.
 class GpuCosines {
  public:
-  /// Null unless the gallery has a GPU, is dense and in memory, and fits there. It must outlive the result.
-  static std::unique_ptr<GpuCosines> of(const Vectors& gallery);
-  explicit GpuCosines(const Vectors& gallery) : gallery_(&gallery), tape_({gallery.gpu}) {}
+  /// Null unless there is a GPU, and the gallery is dense, in memory, and fits there. It must outlive the result.
+  static std::unique_ptr<GpuCosines> of(const Vectors& gallery, const std::shared_ptr<Gpu>& gpu);
+  GpuCosines(const Vectors& gallery, const std::shared_ptr<Gpu>& gpu) : gallery_(&gallery), tape_({gpu}) {}
 
   /// `cosines` [queries x gallery rows] has no gaps between its rows.
   void write(const std::vector<RowStore>& queries, Window cosines);

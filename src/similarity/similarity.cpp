@@ -74,9 +74,9 @@ Engine engine_for(const Vectors& gallery, Cosines cosines) {
 
 }  // namespace
 
-Similarity::Similarity(const Vectors& gallery, Cosines cosines)
+Similarity::Similarity(const Vectors& gallery, Cosines cosines, const std::shared_ptr<Gpu>& gpu)
     : gallery_(&gallery),
-      on_gpu_(GpuCosines::of(gallery)),
+      on_gpu_(GpuCosines::of(gallery, gpu)),
       engine_(engine_for(gallery, cosines)),
       workers_(free_threads()),
       cosines_(workers_, Matrix(0, gallery.rows())) {

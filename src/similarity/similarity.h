@@ -14,7 +14,10 @@ enum class Cosines { kExact, kClose };
 /// Cosines with a gallery, for a block of queries at a time. The gallery must outlive it.
 class Similarity {
  public:
-  explicit Similarity(const Vectors& gallery, Cosines cosines = Cosines::kExact);
+  explicit Similarity(const Vectors& gallery, Cosines cosines = Cosines::kExact)
+      : Similarity(gallery, cosines, gallery.gpu) {}
+  /// With this GPU, or none, in place of the gallery's own.
+  Similarity(const Vectors& gallery, Cosines cosines, const std::shared_ptr<Gpu>& gpu);
 
   /// How many threads `for_each_query` uses.
   size_t workers() const { return workers_; }

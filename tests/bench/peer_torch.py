@@ -28,7 +28,7 @@ def tensors(arrays):
 
 
 def batches(rows):
-    return torch.randperm(len(rows)).split(BATCH)
+    return torch.randperm(len(rows), device=DEVICE).split(BATCH)
 
 
 def as_graph(step):
@@ -46,6 +46,7 @@ def as_graph(step):
         places.copy_(batch)
         graph.replay()
 
+    replay.step = step  # The graph uses its tensors.
     return replay
 
 
@@ -264,10 +265,16 @@ def dbn():
     return {"views": step_a, "joint": step_b, "finetune": finetuning(views, [*rbms, joint])}
 
 
+def on_device(set_up):
+    """A default device slows every call, so it holds only while the tensors are made."""
+    with torch.device(DEVICE):
+        return set_up()
+
+
 if DEVICE == "cuda":
-    torch.set_default_device(DEVICE)
     torch.set_float32_matmul_precision("high")
 torch.set_num_threads(2)
 torch.set_flush_denormal(True)
 torch.manual_seed(0)
-serve({"dbn": dbn, "network": network, "mmh": lambda: {"harmonium": harmonium(tensors(read_views(DATA, "mmh")))}})
+JOBS = {"dbn": dbn, "network": network, "mmh": lambda: {"harmonium": harmonium(tensors(read_views(DATA, "mmh")))}}
+serve({name: partial(on_device, set_up) for name, set_up in JOBS.items()})

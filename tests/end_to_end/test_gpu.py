@@ -225,6 +225,13 @@ def test_the_answers_are_those_of_the_processor(gpu, rows, model):
     assert found["cuda"][3] == pytest.approx(found["cpu"][3], abs=1e-4)
 
 
+@pytest.mark.parametrize("verb", [["search", "--query-split", "train"], ["evaluate", "--relevance", "class"]])
+def test_the_gallery_is_multiplied_on_the_gpu(emulated_gpu, data, verb):
+    train("run", config=NETWORK)
+    run(verb[0], "run", *verb[1:], "--device", "cuda", env=os.environ | {"EMULATED_GPU_LOG": "gpu.log"})
+    assert f"product with {len(data['test']['class'])} columns" in Path("gpu.log").read_text()
+
+
 def test_a_step_is_a_graph_of_few_turns_however_many_views_it_has(emulated_gpu, data):
     train("run", CUDA, "finetune.epochs=0", env=os.environ | {"EMULATED_GPU_LOG": "gpu.log"})
     graphs = [line.split()[1:] for line in Path("gpu.log").read_text().splitlines() if line.startswith("graph")]

@@ -46,3 +46,9 @@ def test_the_launcher_of_another_mpi_is_refused_before_writing(data):
 
 def test_an_mpirun_inside_a_step_counts_its_own_ranks(data):
     assert "1 rank of" in train("run", ranks=1, env=os.environ | SLURM_STEP).stderr
+
+
+def test_no_library_is_loaded_from_the_working_folder():
+    for name in ("libz.so.1", "libm.so.6", "libcublas.so.13", "libmanywing_cuda.so"):
+        Path(name).write_text("A folder of someone else's data could hold anything under this name.")
+    assert "invalid ELF header" not in run("doctor").stdout

@@ -3,7 +3,7 @@
 // that kernels/cuda/module.cu is right, nor how fast anything is.
 //
 // EMULATED_GPUS is the number of cards, EMULATED_GPU_BYTES their memory, and EMULATED_GPU_THREADS the threads of a
-// block. With EMULATED_GPU_LOG, each queue that is opened and each graph that is captured adds a line to that file.
+// block. With EMULATED_GPU_LOG, each queue, graph and product adds a line to that file.
 // EMULATED_GPU_FAULT spoils the products.
 #include <cblas.h>
 
@@ -88,6 +88,7 @@ void multiply(const Product& product) {
   const auto form = [](const Product::Side& side) { return side.transposed ? CblasTrans : CblasNoTrans; };
   const std::vector<float> a = rounded(product.a, product.m, product.k, product.arithmetic);
   const std::vector<float> b = rounded(product.b, product.k, product.n, product.arithmetic);
+  log_line("product with " + std::to_string(product.m) + " columns");
   const float alpha = setting("EMULATED_GPU_FAULT", 0) == 0 ? 1 : 1.01F;
   cblas_sgemm(CblasColMajor, form(product.a), form(product.b), product.m, product.n, product.k, alpha, a.data(),
               product.a.stride, b.data(), product.b.stride, product.beta, product.c, product.c_stride);

@@ -27,5 +27,5 @@ def gpu(request, monkeypatch):
     if request.param == "emulated":
         monkeypatch.setenv("MANYWING_CUDA_MODULE", EMULATION)
     elif lack_of_gpu():
-        pytest.skip("there is no GPU")
+        pytest.skip(lack_of_gpu())
     return request.param

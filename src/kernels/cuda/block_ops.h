@@ -90,29 +90,33 @@ struct BlockOps {
     return sum_each(x.size(), [&](size_t i) { return x[i] != 0 ? 1.0F : 0.0F; }) == 0;
   }
 
+  static constexpr std::uint64_t kAboveAll = std::numeric_limits<std::uint64_t>::max();
   /// A number that is larger for the better of two matches: the higher score, and among equals the lower index.
   MANYWING_ANYWHERE static std::uint64_t merit(In scores, size_t i) {
-    const auto bits = static_cast<std::uint32_t>(scalar::hn::BitCast(scalar::hn::Integer(), scores[i] + 0.0F));
+    // Both zeros are one value, and NaN must stay within the range of the others.
+    const float score = std::isnan(scores[i]) ? std::numeric_limits<float>::infinity() : scores[i] + 0.0F;
+    const auto bits = static_cast<std::uint32_t>(scalar::hn::BitCast(scalar::hn::Integer(), score));
     const std::uint32_t rising = bits >> 31 == 1 ? ~bits : bits | 1U << 31;
     return std::uint64_t{rising} << 32 | ~static_cast<std::uint32_t>(i);
   }
-  MANYWING_ANYWHERE size_t index_of_largest(In x) const {
+  /// The index of the best score whose merit is below `bar`. There must be one.
+  MANYWING_ANYWHERE std::uint32_t best_below(In scores, std::uint64_t bar) const {
     std::uint64_t best = 0;
-    for (size_t i = block.index(); i < x.size(); i += block.size()) best = std::max(best, merit(x, i));
+    for (size_t i = block.index(); i < scores.size(); i += block.size()) {
+      if (const std::uint64_t own = merit(scores, i); own < bar && own > best) best = own;
+    }
     return ~static_cast<std::uint32_t>(block.join(best, [](auto a, auto b) { return a < b ? b : a; }));
   }
-  /// Each score counts those that are better, which is quick for the rows of a batch.
+  MANYWING_ANYWHERE size_t index_of_largest(In x) const { return best_below(x, kAboveAll); }
   MANYWING_ANYWHERE void top_few(In scores, std::span<Match> best) const {
-    each(std::max(scores.size(), best.size()), [&](size_t i) {
-      if (i >= scores.size()) {
-        best[i] = {};
-        return;
-      }
-      const std::uint64_t own = merit(scores, i);
-      size_t place = 0;
-      for (size_t other = 0; other < scores.size(); ++other) place += merit(scores, other) > own ? 1 : 0;
-      if (place < best.size()) best[place] = {scores[i], static_cast<std::uint32_t>(i)};
-    });
+    each(best.size(), [&](size_t place) { best[place] = {}; });
+    std::uint64_t bar = kAboveAll;
+    for (size_t place = 0; place < std::min(best.size(), scores.size()); ++place) {
+      const std::uint32_t index = best_below(scores, bar);
+      if (block.index() == 0) best[place] = {scores[index], index};
+      bar = merit(scores, index);
+    }
+    block.meet();
   }
 
   MANYWING_ANYWHERE float sum(In x) const {

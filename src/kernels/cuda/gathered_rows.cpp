@@ -21,11 +21,31 @@ rules::Gather gathering_of_gaps(const Rows& gaps) {
   return rule;
 }
 
+/// Each of the targets has no rows if there is nothing for it.
+void gather_into(Tape& tape, const Input& source, std::span<const std::uint32_t> places, Window values, Window present,
+                 Window gaps) {
+  const auto add = [&](rules::Gather rule, Window to) {
+    rule.places = as_column(places);
+    rule.to = to;
+    tape.add(to.rows, rule);
+  };
+  add(gathering_from(source.values), values);
+  add(gathering_from(as_column(source.present)), present);
+  add(gathering_of_gaps(source.gaps), gaps);
+}
+
 }  // namespace
+
+Input send_rows(Tape& tape, const Input& rows) {
+  const Window values = tape.temporary<float>(rows.values.rows(), rows.values.columns());
+  const Window present = tape.temporary<float>(rows.present.size(), 1);
+  const Window gaps = tape.temporary<float>(rows.gaps.rows(), values.columns);
+  gather_into(tape, rows, {}, values, present, gaps);
+  return {values, present.flat(), gaps};
+}
 
 GatheredRows::GatheredRows(size_t most_rows, size_t columns)
     : most_rows_(most_rows), names_{RowStore(columns, false), {}, RowStore(columns, false)} {
-  names_.values.reserve(most_rows, 0);
   names_.present.reserve(most_rows);
 }
 
@@ -43,17 +63,13 @@ OwnedInput& GatheredRows::pick(Tape& tape, const Input& held, std::span<const st
 }
 
 OwnedInput& GatheredRows::gather(Tape& tape, const Input& source, std::span<const std::uint32_t> places, size_t count) {
-  const auto add = [&](rules::Gather rule, std::span<float> to, size_t columns) {
-    rule.places = as_column(places);
-    rule.to = {to.data(), count, columns, columns};
-    if (!to.empty()) tape.add(count, rule);
+  const auto sized = [&](RowStore& names, size_t rows) {
+    if (rows > 0) names.reserve(most_rows_, 0);
+    return Window{names.resize(rows, 0).values.data(), rows, names.columns(), names.columns()};
   };
-  const size_t columns = names_.values.columns();
-  add(gathering_from(source.values), names_.values.resize(count, 0).values, columns);
   names_.present.resize(source.present.empty() ? 0 : count);
-  add(gathering_from(as_column(source.present)), names_.present, 1);
-  if (source.gaps.is_sparse()) names_.gaps.reserve(most_rows_, 0);
-  add(gathering_of_gaps(source.gaps), names_.gaps.resize(source.gaps.is_sparse() ? count : 0, 0).values, columns);
+  gather_into(tape, source, places, sized(names_.values, count), as_column(std::span(names_.present)),
+              sized(names_.gaps, source.gaps.is_sparse() ? count : 0));
   return names_;
 }
 

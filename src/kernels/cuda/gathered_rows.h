@@ -4,7 +4,10 @@
 
 namespace manywing {
 
-/// A batch's rows on the GPU, where they are dense, and so are their gaps. Its memory on the host only gives the names.
+/// Sends rows with the step, and gives them as the GPU has them: dense, and with dense gaps.
+Input send_rows(Tape& tape, const Input& rows);
+
+/// A batch's rows on the GPU, in that form, for a step that changes them. Its memory on the host only gives the names.
 class GatheredRows {
  public:
   GatheredRows(size_t most_rows, size_t columns);

@@ -80,6 +80,11 @@ std::shared_ptr<cuda::Queue> Gpu::borrow_queue() {
           }};
 }
 
+void Gpu::note_need() {
+  const std::scoped_lock lock(mutex_);
+  room_for_work_ = std::max(room_for_work_, card_.bytes - driver().free_bytes(index_));
+}
+
 bool Gpu::Mirror::covers(std::uintptr_t start, size_t bytes) const {
   const auto own = reinterpret_cast<std::uintptr_t>(host.data());
   return start >= own && start + bytes <= own + host.size();
@@ -97,7 +102,7 @@ std::shared_ptr<const Gpu::Mirror> Gpu::hold(std::span<const std::byte> host, cu
   std::erase_if(held_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<const Mirror>& known = held_[{host.data(), host.size()}];
   if (auto shared = known.lock()) return shared;
-  if (host.size() + card_.bytes / 2 > driver().free_bytes(index_)) return nullptr;
+  if (host.size() + room_for_work_ > driver().free_bytes(index_)) return nullptr;
   const auto made = std::make_shared<const Mirror>(mirror(host));
   queue.upload(host, made->place_of(reinterpret_cast<std::uintptr_t>(host.data())));
   queue.wait();  // Other queues may read it at once.

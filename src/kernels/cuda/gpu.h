@@ -38,14 +38,18 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   /// with too little room for the work itself.
   std::shared_ptr<const Mirror> hold(std::span<const std::byte> host, cuda::Queue& queue);
 
+  /// Later work will need all the memory that is in use now, so `hold` must leave room for that.
+  void note_need();
+
   /// Runs work that may run out of the GPU's memory, and makes a refusal of that.
   void within_memory(const std::function<void()>& work) const;
 
  private:
-  Gpu(size_t index, cuda::Card card) : index_(index), card_(std::move(card)) {}
+  Gpu(size_t index, cuda::Card card) : index_(index), card_(std::move(card)), room_for_work_(card_.bytes / 2) {}
 
   size_t index_;
   cuda::Card card_;
+  size_t room_for_work_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<cuda::Queue>> idle_queues_;
   std::map<std::pair<const std::byte*, size_t>, std::weak_ptr<const Mirror>> held_;

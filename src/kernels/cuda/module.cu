@@ -2,6 +2,8 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 
+#include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
@@ -60,10 +62,14 @@ void check(cublasStatus_t status, const char* call) {
 /// Calls that wait for the whole GPU must not fall into another thread's capture.
 std::recursive_mutex capture_mutex;
 
+/// A static object may hold handles until after CUDA itself has ended.
+std::atomic<bool> is_exiting = false;
+
 /// Owns one of CUDA's handles. An error at its end is that of earlier work, whose own call reports it.
 template <class Handle, auto kEnd>
 struct Ender {
   void operator()(Handle handle) const {
+    if (is_exiting) return;
     const std::scoped_lock lock(capture_mutex);
     kEnd(handle);
     cudaGetLastError();
@@ -154,6 +160,7 @@ class CudaQueue final : public Queue {
     cublasHandle_t blas = nullptr;
     CHECKED(cublasCreate, &blas);
     blas_.reset(blas);
+    std::atexit([] { is_exiting = true; });
   }
 
   /// Waiting for a free parcel keeps the host from running more than a few steps ahead.
@@ -276,6 +283,7 @@ class CudaDriver final : public Driver {
   }
 
   void release(size_t card, std::byte* memory) noexcept override {
+    if (is_exiting) return;
     const Memory ending(memory);
     const std::scoped_lock lock(capture_mutex);
     if (cudaSetDevice(static_cast<int>(card)) == cudaSuccess) cudaDeviceSynchronize();

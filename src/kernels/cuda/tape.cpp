@@ -82,7 +82,7 @@ void Tape::run(const std::function<void()>& step) {
     throw;
   }
   Program& program = program_for_notes();
-  if (use_.only_rehearses) return;
+  if (use_.only_rehearses) return use_.gpu->note_need();
   memory_.move_to_gpu();
   send_notes(program);
   const auto on_host = [&](size_t index, std::byte* place) {
@@ -108,9 +108,7 @@ Program& Tape::program_for_notes() {
   if (known != programs_.end()) {
     programs_.splice(programs_.begin(), programs_, known);
   } else {
-    const size_t scratch_before = memory_.scratch_bytes();
-    std::vector<std::byte*> places = memory_.place(notes_.outline.uses);
-    if (memory_.scratch_bytes() != scratch_before) programs_.clear();
+    std::vector<std::byte*> places = memory_.place(notes_.outline.uses, [&] { programs_.clear(); });
     if (programs_.size() == kMostPrograms) programs_.pop_back();
     programs_.emplace_front(notes_.outline, std::move(places), inbox_.get(), use_.arithmetic, *use_.gpu, *queue_);
   }

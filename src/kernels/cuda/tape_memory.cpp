@@ -59,7 +59,7 @@ const Gpu::Mirror* TapeMemory::mirror_for(const Region& region) {
   return mirror.get();
 }
 
-std::vector<std::byte*> TapeMemory::place(std::span<const Use> uses) {
+std::vector<std::byte*> TapeMemory::place(std::span<const Use> uses, const std::function<void()>& forget) {
   std::vector<std::byte*> places(uses.size());
   std::vector<std::pair<size_t, size_t>> in_scratch;  // a use, and its place there
   size_t needed = 0;
@@ -74,6 +74,7 @@ std::vector<std::byte*> TapeMemory::place(std::span<const Use> uses) {
     needed = first + (region.end - region.start);
   }
   if (needed > scratch_bytes_ || !scratch_) {
+    forget();
     scratch_.reset();
     scratch_ = gpu_->allocate(needed);
     scratch_bytes_ = needed;

@@ -21,9 +21,8 @@ class TapeMemory {
   /// For all of these or none: as Gpu::hold.
   bool hold(std::span<const std::span<const std::byte>> hosts);
 
-  /// The GPU's address of each use. If the scratch has to grow, those of earlier calls are no longer valid.
-  std::vector<std::byte*> place(std::span<const Use> uses);
-  size_t scratch_bytes() const { return scratch_bytes_; }
+  /// The GPU's address of each use. If the scratch has to grow, it first calls `forget` for those of earlier calls.
+  std::vector<std::byte*> place(std::span<const Use> uses, const std::function<void()>& forget);
   void clear_scratch() { queue_->clear(scratch_.get(), scratch_bytes_); }
 
  private:

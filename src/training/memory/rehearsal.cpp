@@ -75,12 +75,14 @@ void require_room_for_stages(const Context& context, const Plan& plan, const Rec
     context.collective.together("checking the memory", [&] {
       if (context.collective.place_on_host() > 0) return;
       std::unique_ptr<Stage> stage;  // It allocates as it goes, which must not be refused.
+      const auto make = [&] {
+        stage = own.make(rehearsal);
+        if (context.on_gpu()) rehearse_step(rehearsal, *stage);
+      };
       MemoryLimits(context.collective)
-          .watch(
-              settings.is_topic_model() ? Need::Cause::kTopics : Need::Cause::kBatch, beside,
-              std::numeric_limits<double>::infinity(), [&] { stage = own.make(rehearsal); },
-              [&] { return passing_copies(rehearsal, *stage, keeps_best); });
-      if (context.on_gpu()) rehearse_step(rehearsal, *stage);
+          .watch(settings.is_topic_model() ? Need::Cause::kTopics : Need::Cause::kBatch, beside,
+                 std::numeric_limits<double>::infinity(), make,
+                 [&] { return passing_copies(rehearsal, *stage, keeps_best); });
     });
   }
 }
