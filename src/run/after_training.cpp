@@ -6,6 +6,7 @@
 #include "imputation/cells.h"
 #include "imputation/committee.h"
 #include "imputation/imputer.h"
+#include "kernels/engine_choice.h"
 #include "report/row_map.h"
 #include "similarity/similarity.h"
 
@@ -105,6 +106,15 @@ Need projections_of(const Schema& schema) {
   return {Need::Cause::kProjection, floats(static_cast<double>(values))};
 }
 
+/// Apart from a choice of the user, only principal axes take OpenBLAS.
+bool calls_blas_up_to_imputer(const TrainedModel& model) {
+  const std::vector<Encoding> views = plain_views(model.schema);
+  const bool shortens_a_view = !std::ranges::equal(coordinates_of(views), views, {}, {}, &Encoding::width);
+  return shortens_a_view || model.settings.has_direct_path() || !model.settings.evaluate.relevance.empty() ||
+         std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected) ||
+         requested_engine() == Engine::kBlas;
+}
+
 }  // namespace
 
 void require_room_after_training(const TrainedModel& model, const TrainingSplits& splits, bool evaluates,
@@ -112,16 +122,18 @@ void require_room_after_training(const TrainedModel& model, const TrainingSplits
   collective.together("checking the memory", [&] {
     const bool imputes = model.settings.impute.rows > 0;
     if (imputes) require_imputable(model.schema);
-    // The report's map starts from principal components.
-    const bool calls_blas = evaluates || imputes || !model.settings.evaluate.relevance.empty() ||
-                            std::ranges::any_of(arrays_to_load(model.schema), &Encoding::is_projected);
-    const Needs beside = standing_needs(model, collective, calls_blas) +
-                         Needs{whole_arrays_of(model, splits), projections_of(model.schema)};
+    const auto beside = [&](bool calls_blas) {
+      return standing_needs(model, collective, calls_blas) +
+             Needs{whole_arrays_of(model, splits), projections_of(model.schema)};
+    };
     const MemoryLimits limits(collective);
     if (imputes)
-      limits.require(beside + Needs{{Need::Cause::kImputer, imputer_bytes(model, splits), Need::Holder::kRoot}});
+      limits.require(beside(calls_blas_up_to_imputer(model)) +
+                     Needs{{Need::Cause::kImputer, imputer_bytes(model, splits), Need::Holder::kRoot}});
+    // The report's map starts from principal components.
     if (evaluates)
-      limits.require(beside + Needs{{Need::Cause::kEvaluation, evaluation_bytes(model, splits), Need::Holder::kRoot}});
+      limits.require(beside(true) +
+                     Needs{{Need::Cause::kEvaluation, evaluation_bytes(model, splits), Need::Holder::kRoot}});
   });
 }
 

@@ -39,11 +39,16 @@ struct CpuOps {
   static void copy(In from, Out to) { std::copy_n(from.data(), from.size(), to.data()); }
   static bool are_zeros(In x) { return all_within(x, 0); }
   static size_t index_of_largest(In x) { return manywing::index_of_largest(x); }
-  /// As `top_k`, with k the size of `best`. Places that are left over get a score of 0.
+  /// The highest of the scores above 0, in the order of `top_k`. Places that are left over get no such score.
   static void top_few(In scores, std::span<Match> best) {
-    static thread_local std::vector<Match> found;
-    top_k(scores, best.size(), found);
-    std::fill(std::ranges::copy(found, best.begin()).out, best.end(), Match{});
+    std::ranges::fill(best, Match{});
+    for (std::uint32_t index = 0; index < scores.size(); ++index) {
+      const float score = scores[index];
+      if (!(score > best.back().score)) continue;
+      size_t place = best.size() - 1;
+      for (; place > 0 && score > best[place - 1].score; --place) best[place] = best[place - 1];
+      best[place] = {score, index};
+    }
   }
 
   static float sum(In x) { return manywing::sum(x); }
