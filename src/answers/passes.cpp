@@ -17,7 +17,7 @@ void in_row_blocks(const Split& split, const std::vector<const Encoding*>& encod
       const size_t own = first + turn * stride;
       return make(own, inputs_of(reader->read(own, std::min(block, split.rows() - own))));
     };
-    if (!ahead) ahead.emplace((split.rows() - first + stride - 1) / stride, kCellsForThread, make_own);
+    if (!ahead) ahead.emplace(divided_up(split.rows() - first, stride), kCellsForThread, make_own);
     return ahead->next();
   };
   work.in_blocks(what, split.rows(), block, next_parcel, take);
@@ -59,7 +59,7 @@ Matrix embedding_of(const TrainedModel& model, const Split& split) {
 Vectors limited_vectors(const TrainedModel& model) {
   // An evaluation holds up to four sets at once, and each may have room to spare or a transposed copy.
   constexpr size_t kShares = 8;
-  Vectors vectors((model.settings.data.memory.bytes + kShares - 1) / kShares);
+  Vectors vectors(divided_up(model.settings.data.memory.bytes, kShares));
   vectors.gpu = model.gpu;
   return vectors;
 }

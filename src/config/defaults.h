@@ -3,6 +3,7 @@
 #include <map>
 
 #include "config/resolve.h"
+#include "core/rounding.h"
 
 // The parts of `resolve`.
 namespace manywing {
@@ -15,8 +16,8 @@ struct Resolution : Draft {
 
   /// `usual` epochs, or as many more as it takes to make `updates` steps.
   size_t epochs_for(size_t usual, size_t updates) const {
-    const size_t steps = (training_rows + settings.batch_size - 1) / settings.batch_size;
-    return std::max(usual, (updates + steps - 1) / steps);
+    const size_t steps = divided_up(training_rows, settings.batch_size);
+    return std::max(usual, divided_up(updates, steps));
   }
 };
 

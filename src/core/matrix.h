@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/rounding.h"
+
 namespace manywing {
 
 using std::size_t;
@@ -26,7 +28,7 @@ struct Range {
   }
   /// Of `parts` nearly equal ones. The longer ones tend to come first.
   Range part(size_t index, size_t parts) const {
-    return {first + (index * count() + parts - 1) / parts, first + ((index + 1) * count() + parts - 1) / parts};
+    return {first + divided_up(index * count(), parts), first + divided_up((index + 1) * count(), parts)};
   }
   template <class Values>
   auto of(Values&& values) const {

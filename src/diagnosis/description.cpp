@@ -22,16 +22,6 @@ std::string table_of_hosts(const std::vector<Host>& hosts) {
          "The threads and the memory are those of one rank. The speeds of a product are in GFLOP/s for one thread.\n";
 }
 
-/// Hosts with the same GPUs share a line.
-std::string describe_gpus(const std::vector<Host>& hosts) {
-  std::map<std::string, Words> names;
-  for (const Host& host : hosts) names[host.first().gpus].push_back(host.first().host);
-  std::string text;
-  for (const auto& [gpus, where] : names)
-    text += names.size() == 1 ? gpus + "\n" : fmt::format("On {}: {}\n", shown(where), gpus);
-  return text;
-}
-
 std::string describe_folder(const FolderFindings& folder) {
   constexpr std::array kLocks{"It locks", "It locks only within a host", "It does not lock"};
   return fmt::format("The run folder is in {} ({}), with {} free. {}, and {}; writing {} takes {}.\n",
@@ -42,6 +32,16 @@ std::string describe_folder(const FolderFindings& folder) {
 
 }  // namespace
 
+Words said_of_hosts(const std::vector<Host>& hosts, std::string (*say)(const Host&)) {
+  std::map<std::string, Words> names;
+  for (const Host& host : hosts) names[say(host)].push_back(host.first().host);
+  names.erase("");
+  Words sentences;
+  for (const auto& [said, where] : names)
+    sentences.push_back(where.size() == hosts.size() ? said : fmt::format("On {}: {}", shown(where), said));
+  return sentences;
+}
+
 std::string describe(const Findings& findings) {
   std::string text =
       fmt::format("{}\n\n{} on {}:\n{}\n", findings.hosts[0].first().build, counted(findings.ranks, "rank"),
@@ -51,7 +51,8 @@ std::string describe(const Findings& findings) {
         fmt::format("An allreduce takes {} for one number, and {} for {}.\n", short_time(findings.small_sum_seconds),
                     short_time(findings.large_sum_seconds), format_bytes(kTrialBytes));
   }
-  text += describe_gpus(findings.hosts);
+  for (const std::string& gpus : said_of_hosts(findings.hosts, [](const Host& host) { return host.first().gpus; }))
+    text += gpus + "\n";
   text += describe_folder(findings.folder);
   const Words remedies = remedies_for(findings);
   text += remedies.empty() ? "\nThere is nothing to change.\n" : "\nWhat to change:\n";

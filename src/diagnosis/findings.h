@@ -82,6 +82,8 @@ FolderFindings examine_folder(const std::filesystem::path& run_folder, Collectiv
 std::string file_system_of(const std::filesystem::path& path);
 inline bool is_in_memory(std::string_view file_system) { return file_system == "tmpfs" || file_system == "ramfs"; }
 
+/// Hosts of which the same is said share a sentence, which names them unless they are all. `say` may say nothing.
+Words said_of_hosts(const std::vector<Host>& hosts, std::string (*say)(const Host&));
 /// What to change, each in a sentence or two.
 Words remedies_for(const Findings& findings);
 /// The findings and their remedies, for people.

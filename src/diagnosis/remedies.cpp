@@ -68,15 +68,6 @@ std::string remedy_for_scratch(const Host& host) {
   return "The temporary folder is in memory. If your rows exceed data.memory, set TMPDIR to a local disk.";
 }
 
-/// Hosts with the same trouble share a sentence.
-void add_for_hosts(const std::vector<Host>& hosts, std::string (*remedy_for)(const Host&), Words& remedies) {
-  std::map<std::string, Words> names;
-  for (const Host& host : hosts) names[remedy_for(host)].push_back(host.first().host);
-  names.erase("");
-  for (const auto& [remedy, where] : names)
-    remedies.push_back(where.size() == hosts.size() ? remedy : fmt::format("On {}: {}", shown(where), remedy));
-}
-
 void add_for_differences(const std::vector<Host>& hosts, Words& remedies) {
   const auto differ = [&](const auto& property) {
     return std::ranges::any_of(hosts, [&](const Host& host) { return property(host) != property(hosts[0]); });
@@ -136,7 +127,7 @@ void add_for_folder(const FolderFindings& folder, Words& remedies) {
 Words remedies_for(const Findings& findings) {
   Words remedies;
   for (const auto remedy_for : {remedy_for_cores, remedy_for_threads, remedy_for_kernels, remedy_for_scratch})
-    add_for_hosts(findings.hosts, remedy_for, remedies);
+    std::ranges::move(said_of_hosts(findings.hosts, remedy_for), std::back_inserter(remedies));
   add_for_differences(findings.hosts, remedies);
   add_for_messages(findings, remedies);
   add_for_folder(findings.folder, remedies);

@@ -110,7 +110,7 @@ QueryScores score_ranked_list(Levels levels, size_t rows, size_t k, size_t ndcg_
   if (relevant == 0) return scores;
   score_top(levels, std::min(k, rows), ndcg_depth, scores);
 
-  const auto hits_for = [&](size_t recall) { return ((recall + 1) * relevant + kRecallLevels - 1) / kRecallLevels; };
+  const auto hits_for = [&](size_t recall) { return divided_up((recall + 1) * relevant, kRecallLevels); };
   size_t recall = 0;
   size_t needed = hits_for(0);
   Tie tie{};

@@ -30,7 +30,7 @@ Numbers in_pieces(const std::string& what, size_t total, size_t piece, size_t pi
     for (Unpacker unpacker(parcel.for_all); !unpacker.done();)
       std::ranges::copy(unpacker.take<Numbers>(), std::back_inserter(all));
   };
-  const size_t pieces = (total + piece - 1) / piece;
+  const size_t pieces = divided_up(total, piece);
   work.in_blocks(what, pieces, work.even_block(pieces, pieces_at_once), make, take);
   return all;
 }

@@ -17,7 +17,7 @@ void multiply_anywhere(Engine engine, Factor a, Factor b, Window c, Write write)
 
 void Multiplier::multiply(const Rows& a, ConstWindow b, Window c, Write write) const {
   if (a.is_sparse()) return multiply_sparse(a.sparse(), b, c, write);
-  if (engine_ == Engine::kTiles && c.rows == 1 && b.rows > 0 && b.columns > 0 && Tape::current() == nullptr)
+  if (engine_ == Engine::kTiles && c.rows == 1 && Tape::current() == nullptr)
     return multiply_row(a.values(0), b, c.row(0), write);
   multiply_anywhere(engine_, {a.dense()}, {b}, c, write);
 }

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/rounding.h"
+
 namespace manywing {
 namespace {
 
@@ -47,7 +49,7 @@ void in_parallel(size_t items, size_t workers, const ItemWork& work) {
 }
 
 void in_parallel_blocks(size_t total, size_t block, const std::function<void(size_t, size_t)>& work) {
-  in_parallel((total + block - 1) / block, free_threads(),
+  in_parallel(divided_up(total, block), free_threads(),
               [&](size_t /*worker*/, size_t item) { work(item * block, std::min(block, total - item * block)); });
 }
 

@@ -27,7 +27,7 @@ Matrix BlockEmbedder::embed(std::span<const Input> views, std::span<const std::u
     on_gpu_->embed(views, members, all.window());
     return all;
   }
-  const size_t blocks = (all.rows() + kEmbeddingBlock - 1) / kEmbeddingBlock;
+  const size_t blocks = divided_up(all.rows(), kEmbeddingBlock);
   std::vector<std::unique_ptr<Embedder>> own(std::min(blocks, free_threads()));
   for (std::unique_ptr<Embedder>& embedder : own) embedder = borrow();
   in_parallel(blocks, own.size(), [&](size_t worker, size_t block) {

@@ -31,7 +31,7 @@ void GpuReducer::add_products(ParameterRows target, const Rows& left, ConstWindo
   tape_->multiply({left.dense(), true}, {right}, gradient_.of(array), next_write(array));
   constexpr size_t kWidth = rules::MarkColumns::kWidth;
   const std::span<float> marks = marks_of(array);
-  tape_->add((marks.size() + kWidth - 1) / kWidth, rules::MarkColumns{left.dense(), as_row(marks)});
+  tape_->add(divided_up(marks.size(), kWidth), rules::MarkColumns{left.dense(), as_row(marks)});
 }
 
 void GpuReducer::add_rows(const Parameter& parameter, ConstWindow rows) {

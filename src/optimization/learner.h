@@ -109,7 +109,7 @@ class Learner {
   bool has_several_copies() const { return team_->size() < collective_->size(); }
   float outer_momentum() const { return cooperation_.apart ? cooperation_.outer_momentum : 0; }
   bool sends_factors() const { return cooperation_.in_order && has_several_copies(); }
-  size_t thread_rows() const { return (cooperation_.most_rows + cooperation_.threads - 1) / cooperation_.threads; }
+  size_t thread_rows() const { return divided_up(cooperation_.most_rows, cooperation_.threads); }
   /// How many rows the gradient covers.
   size_t rows_of(const Update& update) { return is_apart() ? team_->meet(update.own_rows) : update.all_rows; }
   /// What some of this rank's threads update.

@@ -153,7 +153,7 @@ void GradientOutbox::multiply(Factors::Left kind, const Rows& left, ConstWindow 
 void GradientOutbox::relay(Factors::Call call, const Rows& left, ConstWindow right) {
   Array& array = arrays_[call.array];
   const Window total = setup_.gradient.of(call.array);
-  const size_t piece_rows = rounded_up((total.rows + kMostPieces - 1) / kMostPieces, PackedFactors::kBlockRows);
+  const size_t piece_rows = rounded_up(divided_up(total.rows, kMostPieces), PackedFactors::kBlockRows);
   const Write write = member_ == 0 && array.relays == 0 ? write_ : Write::kAdd;
   const auto turn = static_cast<std::uint32_t>(array.turns + member_);
   for (size_t piece = 0, first = 0; first < total.rows; ++piece, first += piece_rows) {

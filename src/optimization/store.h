@@ -43,7 +43,7 @@ class Layout {
  public:
   explicit Layout(std::vector<Trainable> arrays);
 
-  static size_t padded(size_t floats) { return (floats + 15) / 16 * 16; }
+  static size_t padded(size_t floats) { return rounded_up(floats, 16); }
 
   const std::vector<Trainable>& arrays() const { return arrays_; }
   const Parameter& parameter(size_t array) const { return *arrays_[array].parameter; }

@@ -34,8 +34,8 @@ void SharedWork::on_helpers(std::string_view what, const std::function<void()>& 
 
 size_t SharedWork::even_block(size_t total, size_t most) const {
   const size_t in_round = std::max<size_t>(1, most) * helpers();
-  const size_t blocks = std::max<size_t>(1, (total + in_round - 1) / in_round) * helpers();
-  return std::max<size_t>(1, (total + blocks - 1) / blocks);
+  const size_t blocks = std::max<size_t>(1, divided_up(total, in_round)) * helpers();
+  return std::max<size_t>(1, divided_up(total, blocks));
 }
 
 std::vector<Parcel> SharedWork::deliver(Parcel own, size_t count) const {
@@ -55,7 +55,7 @@ std::vector<Parcel> SharedWork::deliver(Parcel own, size_t count) const {
 void SharedWork::in_blocks(const std::string& what, size_t total, size_t block, const Make& make,
                            const Take& take) const {
   constexpr double kLongSeconds = 1;
-  const size_t blocks = (total + block - 1) / block;
+  const size_t blocks = divided_up(total, block);
   const auto count_of = [&](size_t index) { return std::min(block, total - index * block); };
   const Stopwatch watch;
   bool was_shown = false;

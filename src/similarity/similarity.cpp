@@ -93,7 +93,7 @@ double Similarity::working_memory(size_t gallery_rows) {
 void Similarity::in_query_blocks(const Vectors& queries, std::span<const std::uint32_t> which, size_t most,
                                  const std::function<void(size_t, size_t, const std::vector<RowStore>&)>& work) const {
   const size_t workers = std::min(workers_, free_threads());
-  const size_t blocks = std::min(which.size(), (which.size() + most * workers - 1) / (most * workers) * workers);
+  const size_t blocks = std::min(which.size(), divided_up(which.size(), most * workers) * workers);
   in_parallel(blocks, workers, [&](size_t worker, size_t block) {
     const size_t first = block * which.size() / blocks;
     const size_t end = (block + 1) * which.size() / blocks;

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "core/errors.h"
+#include "core/rounding.h"
 
 namespace manywing {
 namespace {
@@ -67,7 +68,7 @@ class ContentsReader {
     const size_t length = short_length > 0 ? short_length : word(rest);
     if (short_length == 0) skip(4);
     const std::string_view content = rest.substr(0, length);
-    skip(short_length > 0 ? 4 : (length + 7) / 8 * 8);
+    skip(short_length > 0 ? 4 : rounded_up(length, 8));
     return content;
   }
 

@@ -17,7 +17,7 @@ size_t useful_threads(const TrainedModel& model, size_t rows, size_t allowed, co
   // Sums in order that travel in messages are made by one thread.
   const size_t sharing = settings.parallel.shared_memory ? collective.team_size() : 1;
   if (settings.reproducible && sharing < collective.size() && !is_apart) return 1;
-  const size_t networks = is_apart ? (settings.members + collective.size() - 1) / collective.size() : 1;
+  const size_t networks = is_apart ? divided_up(settings.members, collective.size()) : 1;
   // One thread feeds the GPU with each network.
   if (settings.device == Device::kCuda)
     return std::min({networks, settings.threads > 0 ? settings.threads : allowed, collective.cores()});

@@ -11,7 +11,7 @@ namespace manywing {
 Validator::Validator(const Context& context, const TrainingSplits* partition)
     : context_(context), embedder_(context.model.block_embedder()), work_(context.collective) {
   // Rows are compared on the root alone, in batches of equal size.
-  const size_t batch_rows = context.collective.is_root() && rows() > 0 ? (rows() + batches() - 1) / batches() : 0;
+  const size_t batch_rows = context.collective.is_root() && rows() > 0 ? divided_up(rows(), batches()) : 0;
   const auto make_tasks = [&] {
     for (size_t t = 0; t < context.settings().tasks.size(); ++t) {
       const size_t most_rows = context.settings().tasks[t].has_head() ? kEmbeddingBlock : batch_rows;

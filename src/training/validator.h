@@ -33,7 +33,7 @@ class Validator {
   Figures measure(bool with_tasks);
 
  private:
-  size_t batches() const { return (rows() + context_.settings().batch_size - 1) / context_.settings().batch_size; }
+  size_t batches() const { return divided_up(rows(), context_.settings().batch_size); }
   /// `own` is the embedding of this rank's rows, and `all`, on the root, that of all ranks' rows.
   Figures measure_tasks(ConstWindow own, ConstWindow all);
   void measure_head(size_t task, ConstWindow own, ExactSum& loss, Accuracy& accuracy);

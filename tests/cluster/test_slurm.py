@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from gpus import EMULATION
 from hosts import hosts_or_skip
 from product import (
     MPI,
@@ -74,6 +75,17 @@ def test_two_nodes_with_two_tasks_each_train_on_four_ranks_and_requeue_to_the_sa
     assert output().count("4 ranks") == 3 and "Resuming" in output()
     assert_same_parameters("unbroken", "run")
     assert timeless_log("unbroken") == timeless_log("run")
+
+
+@pytest.mark.parametrize("launcher_name", ["srun", "mpirun"])
+@pytest.mark.parametrize("gpus", [1, 2])
+def test_a_job_with_gpus_has_a_rank_for_each(two_nodes, data, launcher_name, gpus):
+    arguments = train_arguments("run", "device=cuda")[1:]
+    variables = {"MANYWING_LAUNCHER": launcher_name, "MANYWING_CUDA_MODULE": EMULATION}
+    job = two_nodes.submit("train.sbatch", *arguments, options=["-N2", f"--gpus-per-node={gpus}"], **variables)
+    two_nodes.wait_for(job)
+    assert two_nodes.field(job, "JobState") == "COMPLETED", output()
+    assert f"{2 * gpus} ranks of 1 thread; Emulated GPU" in output()
 
 
 def test_doctor_sees_both_of_two_nodes(two_nodes):

@@ -170,6 +170,7 @@ def test_training_rows_are_not_scored_once_the_data_has_changed():
     Path("data.h5").unlink()
     run("import", "noise.csv", "--out", "data.h5")
     assert "--split train" in error_of(run("evaluate", "run", code=2))
+    assert evaluate("run", "--split", "all") == evaluate("run", "--split", "train")
     assert "has changed since training" in error_of(run("predict", "run", "--split", "test", "--out", "p.csv", code=2))
     assert len(predict()["class"]) == 305
     shutil.move("data.h5", "moved.h5")

@@ -25,6 +25,7 @@ SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+GresTypes=gpu
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
@@ -84,9 +85,13 @@ def running_slurm(folder, hosts=0):
         folder=folder,
         ports=(free_port(), free_port()),
         listening="" if hosts else "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny",
-        nodes="\n".join(f"NodeName={name} NodeAddr={address} CPUs=2" for name, address, _ in nodes),
+        nodes="\n".join(f"NodeName={name} NodeAddr={address} CPUs=2 Gres=gpu:2" for name, address, _ in nodes),
     )
     Path(folder, "slurm.conf").write_text(config)
+    # Slurm takes any file for a GPU.
+    Path(folder, "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
+    for name in ("gpu0", "gpu1"):
+        Path(folder, name).touch()
     for name in ("state", *(f"spool-{name}" for name, _, _ in nodes)):
         Path(folder, name).mkdir()
     key = Path(folder, "munge.key")

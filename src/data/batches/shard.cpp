@@ -21,7 +21,7 @@ void prepare_in_rounds(const Split& split, const Encoding& encoding, Collective&
   const FieldReader& reader = opened.value();
   const size_t rows = split.file_rows();
   const size_t block = reader.block_rows();
-  const size_t rounds = std::max<size_t>(1, (rows + collective.size() * block - 1) / (collective.size() * block));
+  const size_t rounds = std::max<size_t>(1, divided_up(rows, collective.size() * block));
   using Prepared = decltype(prepare(0, OwnedInput()));
   ReadAhead<Prepared> ahead(rounds, block * reader.work_in_row(), [&](size_t round) {
     const size_t first = std::min(rows, (round * collective.size() + collective.rank()) * block);

@@ -181,6 +181,10 @@ bool was_trained_on(const Schema& schema, const Split& whole) {
 
 Selection select_stored(const Dataset& anchored, std::string name, Purpose purpose) {
   if (name.empty()) name = anchored.has("test") || !anchored.has("train") ? "test" : "train";
+  // `import` puts rows into /train unless it is told otherwise.
+  if (name == "all" && anchored.has("train") && !anchored.has(name) && !anchored.has("test") &&
+      !anchored.has("validation"))
+    name = "train";
   const Split rows = anchored.split(name);
   Selection selection{rows.name(), rows};
   if (purpose == Purpose::kMeasure && rows.name() != "train" && anchored.has("train") && anchored.has_anchor("train"))

@@ -30,7 +30,7 @@ class RowAssignment {
   size_t test_rows() const { return test_rows_; }
   size_t lanes() const { return lanes_; }
   /// Rank r owns the lanes from first_lane(r) up to first_lane(r + 1).
-  size_t first_lane(size_t rank) const { return (rank * lanes_ + ranks_ - 1) / ranks_; }
+  size_t first_lane(size_t rank) const { return divided_up(rank * lanes_, ranks_); }
   size_t lane_length(size_t lane) const { return (training_rows() + lanes_ - 1 - lane) / lanes_; }
   size_t steps_per_epoch() const { return lane_length(0); }
 
@@ -67,7 +67,7 @@ class Stream {
   size_t first_lane() const { return first_lane_; }
   size_t lanes() const { return places_.size(); }
   size_t steps() const { return assignment_.steps_per_epoch(); }
-  size_t blocks() const { return (steps() + block_steps_ - 1) / block_steps_; }
+  size_t blocks() const { return divided_up(steps(), block_steps_); }
   size_t block_of(const RowAssignment::Entry& row) const { return row.index_in_lane / block_steps_; }
   /// The file's number of each row in the shard, or in one block.
   const std::vector<std::uint32_t>& shard_rows() const { return shard_rows_; }

@@ -58,7 +58,7 @@ void for_each_block(const Split& split, const std::vector<const Encoding*>& enco
   const size_t block = reader.block_rows();
   const size_t spread = split.file_rows() / std::max<size_t>(1, split.rows());
   ReadAhead<std::vector<OwnedInput>> ahead(
-      (split.rows() + block - 1) / block, block * spread * reader.work_in_row(),
+      divided_up(split.rows(), block), block * spread * reader.work_in_row(),
       [&](size_t index) { return reader.read(index * block, std::min(block, split.rows() - index * block)); });
   for (size_t first = 0; first < split.rows(); first += block) {
     std::vector<OwnedInput> fields = ahead.next();

@@ -25,7 +25,7 @@ class ReadAhead {
       : read_(std::move(read)),
         blocks_(blocks),
         in_a_run_(1 + kCellsForThread / (1 + cells)),
-        threads_(std::min(reading_threads(), (blocks + in_a_run_ - 1) / in_a_run_)) {}
+        threads_(std::min(reading_threads(), divided_up(blocks, in_a_run_))) {}
 
   /// Throws what `read` threw for this very block.
   Block next() {

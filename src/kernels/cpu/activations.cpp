@@ -30,15 +30,22 @@ void add_bias_rectify(Window x, const float* bias) {
   }
 }
 
-void rectify_backward(Window gradient, ConstWindow output, float kept) {
+HWY_INLINE void multiply_by_slopes(Window gradient, ConstWindow output, auto slope_at) {
   for (size_t r = 0; r < gradient.rows; ++r) {
     float* to = gradient.row(r).data();
     const float* from = output.row(r).data();
     for_lanes(gradient.columns, [=](auto d, size_t i) HWY_ATTR {
-      const auto slope = rectifier_slope(d, hn::LoadU(d, from + i), kept);
-      hn::StoreU(hn::Mul(hn::LoadU(d, to + i), slope), d, to + i);
+      hn::StoreU(hn::Mul(hn::LoadU(d, to + i), slope_at(d, hn::LoadU(d, from + i))), d, to + i);
     });
   }
+}
+
+void sigmoid_backward(Window gradient, ConstWindow output, float kept) {
+  multiply_by_slopes(gradient, output, [=](auto d, auto value) HWY_ATTR { return sigmoid_slope(d, value, kept); });
+}
+
+void rectify_backward(Window gradient, ConstWindow output, float kept) {
+  multiply_by_slopes(gradient, output, [=](auto d, auto value) HWY_ATTR { return rectifier_slope(d, value, kept); });
 }
 
 float sigmoid_with_softplus(float* x, size_t count) {
@@ -74,17 +81,6 @@ double softmax(float* x, size_t count, float total) {
   for_lanes(count,
             [=](auto d, size_t i) HWY_ATTR { hn::StoreU(hn::Mul(hn::LoadU(d, x + i), hn::Set(d, factor)), d, x + i); });
   return top + std::log(static_cast<double>(exponentials));
-}
-
-void sigmoid_backward(Window gradient, ConstWindow output, float kept) {
-  for (size_t r = 0; r < gradient.rows; ++r) {
-    float* to = gradient.row(r).data();
-    const float* from = output.row(r).data();
-    for_lanes(gradient.columns, [=](auto d, size_t i) HWY_ATTR {
-      const auto slope = sigmoid_slope(d, hn::LoadU(d, from + i), kept);
-      hn::StoreU(hn::Mul(hn::LoadU(d, to + i), slope), d, to + i);
-    });
-  }
 }
 
 }  // namespace manywing::HWY_NAMESPACE

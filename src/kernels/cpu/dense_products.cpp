@@ -26,8 +26,8 @@ void multiply_with_blas(Factor a, Factor b, Window c, Write write) {
 
 /// The size of the nearly equal blocks, of at most `most` and a multiple of `unit`, that cover `total`.
 size_t block_size(size_t total, size_t most, size_t unit) {
-  const size_t blocks = (total + most - 1) / most;
-  return rounded_up((total + blocks - 1) / blocks, unit);
+  const size_t blocks = divided_up(total, most);
+  return rounded_up(divided_up(total, blocks), unit);
 }
 
 /// The rows of a weight are already what the tiles read, unless they would share a few sets of the cache.

@@ -9,8 +9,6 @@ namespace manywing {
 /// Floats in a cache line, which is also the widest vector.
 inline constexpr size_t kLine = 16;
 
-constexpr size_t rounded_up(size_t count, size_t unit) { return (count + unit - 1) / unit * unit; }
-
 /// Memory that will be needed soon. A product asks for it a line at a time, so that it arrives during the arithmetic.
 /// It is never read, and need not exist.
 class Lookahead {
@@ -31,7 +29,7 @@ class Lookahead {
     if (count_ == regions_.size() || values.rows * values.columns == 0) return;
     const auto start = reinterpret_cast<std::uintptr_t>(values.data);
     const bool has_gaps = values.rows > 1 && values.stride > values.columns + kLine;
-    const size_t lines = rounded_up((has_gaps ? 0 : values.rows - 1) * values.stride + values.columns, kLine) / kLine;
+    const size_t lines = divided_up((has_gaps ? 0 : values.rows - 1) * values.stride + values.columns, kLine);
     regions_[count_++] = has_gaps ? Region{start, values.stride * sizeof(float), values.rows, lines + 1}
                                   : Region{start, kLineBytes, lines, 1};
   }

@@ -10,7 +10,7 @@ constexpr size_t kTermDepth = kMostPairedDepth;
 
 }  // namespace
 
-size_t PackedFactors::terms() const { return (depth_ + kTermDepth - 1) / kTermDepth; }
+size_t PackedFactors::terms() const { return divided_up(depth_, kTermDepth); }
 
 size_t PackedFactors::depth_of(size_t index) const { return std::min(kTermDepth, depth_ - index * kTermDepth); }
 

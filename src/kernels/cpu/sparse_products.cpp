@@ -150,7 +150,8 @@ void multiply_sparse(SparseWindow a, ConstWindow b, Window c, Write write) {
 }
 
 void multiply_row(std::span<const float> a, ConstWindow b, std::span<float> c, Write write) {
-  HWY_DYNAMIC_DISPATCH(multiply_row)(a, b, c, write);
+  if (!a.empty() && !c.empty()) return HWY_DYNAMIC_DISPATCH(multiply_row)(a, b, c, write);
+  if (write == Write::kReplace) std::ranges::fill(c, 0.0F);
 }
 
 void sum_chosen_columns(ConstWindow chosen, ConstWindow b, Window c) {

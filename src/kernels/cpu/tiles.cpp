@@ -136,7 +136,7 @@ HWY_INLINE void multiply_panel(std::span<const Term> terms, size_t vectors, Plac
     if (vectors < kVectors) return multiply_panel<Sum, kVectors - 1>(terms, vectors, place, rows, c, write, ahead);
   }
   // Tiles are of nearly equal height, because a low one has too few sums to keep the multipliers busy.
-  const size_t tiles = (rows + most_rows(kVectors) - 1) / most_rows(kVectors);
+  const size_t tiles = divided_up(rows, most_rows(kVectors));
   const size_t low = rows / tiles;
   const size_t higher_tiles = rows % tiles;
   for (size_t i = 0; i < tiles; ++i) {
@@ -149,7 +149,7 @@ HWY_INLINE void multiply_panel(std::span<const Term> terms, size_t vectors, Plac
 /// c has at least one whole vector.
 template <class Sum>
 HWY_INLINE void multiply_panels(std::span<const Term> terms, const Window& c, Write write, Lookahead& ahead) {
-  const size_t vectors = (c.columns + kLanes - 1) / kLanes;
+  const size_t vectors = divided_up(c.columns, kLanes);
   const size_t panels = kRegisters == 32 ? (vectors + 3) / 4 : std::max<size_t>(1, vectors / 2);
   for (size_t panel = 0, done = 0; panel < panels; ++panel) {
     const size_t count = (vectors - done) / (panels - panel);

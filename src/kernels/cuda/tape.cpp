@@ -33,7 +33,7 @@ void Tape::add_rule(size_t number, size_t rows, std::span<const std::byte> field
   std::vector<std::byte>& table = notes_.table;
   add_entry({.kind = TapeEntry::Kind::kRule, .uses = {}, .rule = number, .rows = rows, .place = table.size()});
   table.insert(table.end(), fields.begin(), fields.end());
-  table.resize((table.size() + kRuleAlignment - 1) / kRuleAlignment * kRuleAlignment);
+  table.resize(rounded_up(table.size(), kRuleAlignment));
 }
 
 Use Tape::factor_of(ConstWindow values) {
@@ -43,7 +43,7 @@ Use Tape::factor_of(ConstWindow values) {
     if (known == use) return copy;
   }
   // The matrix units want rows that start on multiples of 16 bytes.
-  const auto copy = notes_.temporary<std::uint16_t>(values.rows, values.columns, (values.columns + 7) / 8 * 8);
+  const auto copy = notes_.temporary<std::uint16_t>(values.rows, values.columns, rounded_up(values.columns, 8));
   add(values.rows, rules::RoundToBfloat16{values, copy});
   return rounded_.emplace_back(use, Use::of(copy, Use::Mode::kReads)).second;
 }

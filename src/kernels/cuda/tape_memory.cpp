@@ -69,7 +69,7 @@ std::vector<std::byte*> TapeMemory::place(std::span<const Use> uses, const std::
       continue;
     }
     // cuBLAS chooses its kernels by the alignment, which so must not depend on where the host's memory happens to be.
-    const size_t first = (needed + 255) / 256 * 256 + region.start % kAlignedBytes;
+    const size_t first = rounded_up(needed, 256) + region.start % kAlignedBytes;
     for (const size_t use : region.uses) in_scratch.emplace_back(use, first + (uses[use].start - region.start));
     needed = first + (region.end - region.start);
   }

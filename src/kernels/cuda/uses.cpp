@@ -16,7 +16,7 @@ void Uses::send(std::span<const std::byte> bytes, const void* field) {
   auto found = std::ranges::find_if(notes_->sent, is_same);
   if (found == notes_->sent.end()) {
     std::vector<std::byte>& load = notes_->load;
-    load.resize((load.size() + 15) / 16 * 16);
+    load.resize(rounded_up(load.size(), 16));
     found = notes_->sent.insert(found, {bytes, load.size()});
     load.insert(load.end(), bytes.begin(), bytes.end());
   }

@@ -66,7 +66,7 @@ struct Notes {
   template <class T>
   BasicWindow<T> temporary(size_t rows, size_t columns, size_t stride) {
     auto* const name = reinterpret_cast<T*>(next_temporary);  // NOLINT(performance-no-int-to-ptr)
-    next_temporary += (rows * stride * sizeof(T) + 255) / 256 * 256;
+    next_temporary += rounded_up(rows * stride * sizeof(T), 256);
     return {name, rows, columns, stride};
   }
 

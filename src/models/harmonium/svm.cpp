@@ -14,7 +14,7 @@ class Solver {
         labels_(labels),
         cost_(cost),
         duals_(features.rows * classes),
-        weights_(features.columns * ((classes + kGroup - 1) / kGroup * kGroup)),
+        weights_(features.columns * rounded_up(classes, kGroup)),
         slopes_(classes),
         limits_(classes),
         sorted_(classes) {}

@@ -95,16 +95,15 @@ std::unique_ptr<TrainingData> MemberRows::data_of(size_t member) const {
   }
   // Batches of equal size: a last one of a few rows would move the weights as far as a full one.
   const size_t rows = folds_.size() - in_fold.size();
-  const size_t steps = (rows + settings_.batch_size - 1) / settings_.batch_size;
+  const size_t steps = divided_up(rows, settings_.batch_size);
   const Key key = Key(settings_.data.split_seed).with("member").with(member);
-  const RowAssignment assignment(uses, (rows + steps - 1) / steps, key.bits(), 1);
+  const RowAssignment assignment(uses, divided_up(rows, steps), key.bits(), 1);
 
   std::vector<std::uint32_t> places(validation_rows_);
   std::iota(places.begin(), places.end(), 0);
   if (validation_rows_ > 0)
     return std::make_unique<TrainingData>(training_, assignment, pick_fields(validation_, places), longest_targets_);
-  places =
-      draw_rows(key, in_fold.size(), (settings_.data.max_validation_rows + settings_.members - 1) / settings_.members);
+  places = draw_rows(key, in_fold.size(), divided_up(settings_.data.max_validation_rows, settings_.members));
   for (std::uint32_t& place : places) place = in_fold[place];
   return std::make_unique<TrainingData>(training_, assignment, pick_fields(training_, places), longest_targets_);
 }
