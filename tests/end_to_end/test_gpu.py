@@ -125,7 +125,7 @@ def test_training_gives_what_the_processor_gives(gpu, rows, model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["steps A, B and C", "a network without labels", "wide rows without labels"])
+@pytest.mark.parametrize("model", MODELS)
 def test_the_threads_of_a_block_give_the_same(emulated_gpu, rows, model, monkeypatch):
     monkeypatch.setenv("EMULATED_GPU_THREADS", "2")
     assert_like_the_processor(config=MODELS[model])
