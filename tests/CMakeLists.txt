@@ -25,12 +25,15 @@ target_link_libraries(unit_tests PRIVATE GTest::gmock_main)
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 
 # In place of the CUDA module, it runs the GPU's work on the processor.
-add_library(emulated_gpu MODULE mocks/emulated_gpu.cpp)
-target_include_directories(emulated_gpu PRIVATE ../src)
-target_include_directories(emulated_gpu SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
-target_compile_definitions(emulated_gpu PRIVATE MANYWING_BUILD_MARK="${PROJECT_VERSION}")
-target_compile_options(emulated_gpu PRIVATE -ffp-contract=off)
-target_link_libraries(emulated_gpu PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads)
+function(emulated_gpu name)
+  add_library(${name} MODULE ${ARGN} mocks/emulated_gpu.cpp)
+  target_include_directories(${name} PRIVATE ../src)
+  target_include_directories(${name} SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
+  target_compile_definitions(${name} PRIVATE MANYWING_BUILD_MARK="${PROJECT_VERSION}")
+  target_compile_options(${name} PRIVATE -ffp-contract=off)
+  target_link_libraries(${name} PRIVATE ${OPENBLAS_LIBRARY} Threads::Threads)
+endfunction()
+emulated_gpu(emulated_gpu)
 
 if(TARGET manywing_cuda)
   set_property(TARGET unit_tests APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
@@ -42,15 +45,19 @@ target_link_libraries(fit_arrays PRIVATE manywing::manywing)
 add_executable(failing_rank mocks/failing_rank.cpp)
 target_link_libraries(failing_rank PRIVATE manywing::manywing)
 
-# Only `tests/run --slow` builds it: the code that runs on several threads, under ThreadSanitizer.
+# Only `tests/run --slow` builds these: the code that runs on several threads, under ThreadSanitizer.
 file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/similarity/*.cpp ../src/evaluation/retrieval.cpp
      ../src/evaluation/ranked_list.cpp ../src/evaluation/cluster_scores.cpp ../src/optimization/*.cpp
      ../src/kernels/crew.cpp ../src/kernels/cpu/vectors.cpp ../src/kernels/cpu/updates.cpp)
 add_executable(races EXCLUDE_FROM_ALL kernels/races.cpp ${threaded_sources})
 target_include_directories(races PRIVATE ../src)
 target_link_libraries(races PRIVATE manywing_evaluation hwy::hwy)
-target_compile_options(races PRIVATE -O1 -g -fsanitize=thread)
-target_link_options(races PRIVATE -fsanitize=thread)
+emulated_gpu(gpu_races EXCLUDE_FROM_ALL)
+add_dependencies(races gpu_races)
+foreach(name races gpu_races)
+  target_compile_options(${name} PRIVATE -O1 -g -fsanitize=thread)
+  target_link_options(${name} PRIVATE -fsanitize=thread)
+endforeach()
 
 add_executable(api_example ../docs/example/example.cpp)
 target_link_libraries(api_example PRIVATE manywing::manywing)

@@ -104,6 +104,10 @@ def losses(run_folder):
 def assert_like_the_processor(*settings, config, ranks=None):
     train("cpu", EXACT, *settings, config=config, ranks=ranks)
     train("gpu", EXACT, CUDA, *settings, config=config, ranks=ranks)
+    assert_the_two_runs_agree()
+
+
+def assert_the_two_runs_agree():
     expected = parameters("cpu")
     assert expected.keys() == parameters("gpu").keys()
     for name, values in parameters("gpu").items():
@@ -125,10 +129,18 @@ def test_training_gives_what_the_processor_gives(gpu, rows, model):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif("MANYWING_SANITIZED" in os.environ, reason="ThreadSanitizer excludes the other sanitizers")
 @pytest.mark.parametrize("model", MODELS)
-def test_the_threads_of_a_block_give_the_same(emulated_gpu, rows, model, monkeypatch):
-    monkeypatch.setenv("EMULATED_GPU_THREADS", "2")
-    assert_like_the_processor(config=MODELS[model])
+def test_the_threads_of_a_block_give_the_same_and_have_no_data_race(rows, model):
+    module = BUILD / "tests" / "libgpu_races.so"
+    sanitizer = next(word for word in run(module, program="ldd").stdout.split() if "/libtsan" in word)
+    variables = {"MANYWING_CUDA_MODULE": str(module), "EMULATED_GPU_THREADS": "2", "TSAN_OPTIONS": "halt_on_error=1"}
+    # ThreadSanitizer needs addresses that are less random, and cannot see how the program's own threads meet.
+    start = ["-R", "env", f"LD_PRELOAD={sanitizer}", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", PROGRAM]
+    arguments = train_arguments("gpu", EXACT, CUDA, config=MODELS[model])
+    run(*start, *arguments, program="setarch", env=os.environ | variables)
+    train("cpu", EXACT, config=MODELS[model])
+    assert_the_two_runs_agree()
 
 
 @pytest.mark.parametrize(
